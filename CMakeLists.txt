@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.22)
+project(tilecheck VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILECHECK_TESTS "Build the tests" ON)
+option(TILECHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+foreach(folder support case ir ptx interp compiler oracle tools)
+  add_subdirectory(${folder})
+endforeach()
+
+if(TILECHECK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

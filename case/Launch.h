@@ -1,0 +1,50 @@
+// One launch of a kernel: its grid, its memory and its arguments, checked against the signature.
+#pragma once
+
+#include "case/Scalar.h"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tilecheck {
+
+/// A whole allocation. On a device its base is aligned to `alignment`.
+struct Buffer {
+  static constexpr uint64_t alignment = 256;
+
+  std::string name;
+  /// BOOL is I1.
+  Scalar type = Scalar::I8;
+  bool isUnsigned = false;
+  std::vector<int64_t> shape;
+  std::vector<std::byte> bytes;
+
+  size_t elementCount() const { return bytes.size() / byteWidth(type); }
+};
+
+/// What is passed for one parameter.
+struct Argument {
+  /// For a pointer or a descriptor: an index into the launch's buffers. None is a null pointer.
+  std::optional<size_t> buffer;
+  /// In bytes from the buffer's base.
+  int64_t offset = 0;
+  /// For a value: its bits in the parameter's type, zero-extended.
+  uint64_t bits = 0;
+  /// For a descriptor: reads outside it give NaN, not zero.
+  bool padsWithNaN = false;
+};
+
+using Grid = std::array<uint32_t, 3>;
+
+struct Launch {
+  Grid grid{1, 1, 1};
+  std::vector<Buffer> buffers;
+  /// One for each parameter of the signature.
+  std::vector<Argument> arguments;
+};
+
+} // namespace tilecheck

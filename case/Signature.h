@@ -1,0 +1,32 @@
+// What a kernel takes: the part of its IR that a launch has to know.
+#pragma once
+
+#include "case/Scalar.h"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tilecheck {
+
+struct Parameter {
+  /// A descriptor is followed by `rank` i32 sizes and `rank` i64 strides, which also describe it.
+  enum class Kind : uint8_t { Value, Pointer, Descriptor };
+
+  Kind kind = Kind::Value;
+  /// The value's type, or the type of what is pointed to. A pointer to pointers has I64.
+  Scalar type = Scalar::I32;
+  /// The Python name where the IR has it, else `arg0`, `arg1` and so on.
+  std::string name;
+  /// The kernel's promise that the value, or the address in bytes, is a multiple of this.
+  uint64_t divisibility = 1;
+  /// The block of a descriptor.
+  std::vector<int64_t> blockShape;
+};
+
+struct Signature {
+  std::string name;
+  std::vector<Parameter> parameters;
+};
+
+} // namespace tilecheck

@@ -1,0 +1,45 @@
+// Pure functions of lanes that the engine applies without knowing them: `math` ops, libdevice and
+// OCML functions, and inline assembly.
+#pragma once
+
+#include "interp/range/Legal.h"
+#include "support/Result.h"
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+namespace tilecheck {
+
+class LaneFunction {
+public:
+  virtual ~LaneFunction() = default;
+
+  /// How many neighbouring lanes one application takes. Only packed assembly takes several.
+  virtual unsigned pack() const { return 1; }
+
+  /// Computes one legal result for each of `lanes` lanes, a multiple of `pack()`. Each array holds
+  /// lanes as tiles do: `int32_t`, sign-extended, for integers of up to 32 bits (a true i1 is -1),
+  /// `int64_t` for i64 and pointers, `float` for floats of up to 32 bits, and `double` for f64.
+  virtual void evaluate(std::span<const void *const> operands, std::span<void *const> results,
+                        size_t lanes) const = 0;
+
+  /// Gives every result that one application may legally have, for any operands in the given
+  /// ranges. Both spans hold `pack()` lanes of the first value, then of the second, and so on.
+  /// The ends of an operand's interval need not be numbers of its type; those of a result are.
+  virtual void bound(std::span<const Legal> operands, std::span<Legal> results) const = 0;
+};
+
+/// The function behind an op name (`math.exp`, `math.ctlz`, `tt.precise_sqrt`) or a library symbol
+/// (`__nv_expf`, `__ocml_exp_f32`). An unknown name, or types that it does not take, is
+/// inconclusive. The caller fills in the failure's place.
+Result<std::shared_ptr<const LaneFunction>>
+findLibraryFunction(std::string_view name, std::span<const Scalar> operands, Scalar result);
+
+/// The function that a `tt.elementwise_inline_asm` computes. Pointers are passed as I64. An
+/// unknown instruction is inconclusive, by name.
+Result<std::shared_ptr<const LaneFunction>>
+compileInlineAssembly(std::string_view assembly, std::string_view constraints, unsigned pack,
+                      std::span<const Scalar> operands, std::span<const Scalar> results);
+
+} // namespace tilecheck

@@ -1,0 +1,16 @@
+// From the text of a kernel to its plan.
+#pragma once
+
+#include "interp/plan/Plan.h"
+#include "support/Result.h"
+
+#include <string_view>
+
+namespace tilecheck {
+
+/// Reads `text`, which messages call `fileName`, and lowers the function named `entry`, or the only
+/// public function if `entry` is empty. Invalid IR is an error. An op or type that the interpreter
+/// does not model is inconclusive, by name.
+Result<Plan> planKernel(std::string_view text, std::string_view fileName, std::string_view entry);
+
+} // namespace tilecheck

@@ -1,0 +1,251 @@
+// The instructions of a plan, and the attribute that each carries.
+#pragma once
+
+#include "case/FloatFormat.h"
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace tilecheck {
+
+class LaneFunction;
+
+/// Names a value of a plan. Only `Move` writes a register that another instruction writes too.
+using Register = uint32_t;
+/// The index of an instruction.
+using Label = uint32_t;
+
+/// Each comment reads: operands -> results; attribute. Operands of an elementwise instruction have
+/// the result's shape, or are scalars.
+enum class Opcode : uint8_t {
+  // Sources.
+  Constant,    ///< -> value; ConstantBits
+  Poison,      ///< -> value
+  Iota,        ///< -> the rank-1 tile start, start + 1, ... of any integer type; Start
+  ProgramId,   ///< -> i32; Axis
+  NumPrograms, ///< -> i32; Axis
+
+  // Integers, elementwise, named after `arith`.
+  AddI, ///< This, SubI, MulI and ShlI may carry NoWrap.
+  SubI,
+  MulI,
+  ShlI,
+  ShrSI,
+  ShrUI,
+  DivSI,
+  DivUI,
+  RemSI,
+  RemUI,
+  CeilDivSI,
+  CeilDivUI,
+  FloorDivSI,
+  MulHiSI,
+  MulHiUI,
+  AndI,
+  OrI,
+  XorI,
+  MinSI,
+  MaxSI,
+  MinUI,
+  MaxUI,
+  AbsI,
+  CmpI, ///< IntPredicate
+
+  // Floats, elementwise, named after `arith`.
+  AddF,
+  SubF,
+  MulF,
+  DivF,        ///< Approximate: `arith.divf` and `tt.approx_divf`.
+  PreciseDivF, ///< Correctly rounded.
+  RemF,
+  Fma,
+  NegF,
+  AbsF,
+  MinNumF,
+  MaxNumF,
+  MinimumF,
+  MaximumF,
+  ClampF, ///< x, low, high; Clamp
+  CmpF,   ///< FloatPredicate
+
+  // Conversions, elementwise.
+  ExtSI,
+  ExtUI,
+  TruncI,
+  SIToFP,
+  UIToFP,
+  FPToSI,
+  FPToUI,
+  ConvertF, ///< Between any two float types; Conversion
+  Bitcast,  ///< Between types of one width. A cast between pointers needs no instruction.
+  PtrToInt,
+  IntToPtr,
+
+  // Other elementwise instructions.
+  Select, ///< condition, if true, if false
+  AddPtr, ///< pointer, signed offset of any integer type; Stride
+  Apply,  ///< operands... -> results...; Callee
+
+  // Shapes.
+  Broadcast, ///< A scalar, or a tile of the result's rank, to the result's shape.
+  Reshape,   ///< In row-major order; also `expand_dims` and `unsplat`.
+  Shuffle,   ///< A reshape whose order is unspecified.
+  Trans,     ///< Permutation
+  Cat,       ///< Two tiles, in unspecified order.
+  Join,
+  Split,
+  Gather,    ///< source, indices; Axis
+  Histogram, ///< source [, mask]
+
+  // Memory. The value's type is the type of the access, and an i1 takes a byte.
+  Load,      ///< pointer [, mask [, other]] -> value; Access
+  Store,     ///< pointer, value [, mask]; Access
+  AtomicRMW, ///< pointer, value [, mask] -> old value; AtomicKind
+  AtomicCAS, ///< pointer, expected, value -> old value
+  Barrier,   ///< Orders one program's accesses to global memory.
+
+  // Matrix products, of rank 2 or 3.
+  Dot,       ///< a, b, c -> d; DotPrecision
+  DotScaled, ///< a, b, c [, a's scale] [, b's scale] -> d; Scaling
+
+  // Instructions with a body over scalars, which follows at once and ends in one Return.
+  Reduce, ///< operands... -> results...; Body
+  Scan,   ///< operands... -> results...; Body
+  Map,    ///< operands... -> results...; Body
+
+  // Checks and output.
+  Require, ///< A scalar or tile of i1 that is true, or the kernel is undefined; Requirement
+  Hint,    ///< value -> the same value, about which the kernel promises; Promise
+  Print,   ///< values...; Printing
+
+  // Control flow.
+  Move,   ///< sources... -> destinations..., all at once.
+  Jump,   ///< Target
+  Branch, ///< scalar i1; Fork
+  Merge,  ///< The paths of a Branch meet; the operands are the registers that they set.
+  Return, ///< Ends the program, or gives a body's results.
+};
+
+/// Zero-extended bits: one entry for a scalar or a splat, else one for each lane.
+struct ConstantBits {
+  std::vector<uint64_t> lanes;
+};
+struct Start {
+  int64_t value = 0;
+};
+struct Axis {
+  unsigned index = 0;
+};
+/// A result that wraps in the named sense is poison.
+struct NoWrap {
+  bool asSigned = false;
+  bool asUnsigned = false;
+};
+
+/// In the order of `arith.cmpi`.
+enum class IntPredicate : uint8_t { EQ, NE, SLT, SLE, SGT, SGE, ULT, ULE, UGT, UGE };
+
+/// The outcomes of a comparison for which it is true.
+struct FloatPredicate {
+  bool less = false;
+  bool equal = false;
+  bool greater = false;
+  bool unordered = false;
+};
+
+struct Clamp {
+  bool propagatesNaN = false;
+};
+struct Conversion {
+  Rounding rounding = Rounding::NearestEven;
+  Overflow overflow = Overflow::Standard;
+};
+/// The size of what a pointer points to.
+struct Stride {
+  int64_t bytes = 1;
+};
+struct Callee {
+  std::shared_ptr<const LaneFunction> function;
+};
+/// Dimension i of the result is dimension `order[i]` of the source.
+struct Permutation {
+  std::vector<unsigned> order;
+};
+
+struct Access {
+  /// A volatile or atomic access: programs may use it to talk to each other.
+  bool isAtomic = false;
+};
+
+/// FMin and FMax come from descriptors only.
+enum class AtomicKind : uint8_t { And, Or, Xor, Add, FAdd, Max, Min, UMax, UMin, FMax, FMin, Swap };
+
+/// Matters only for f32 operands.
+enum class DotPrecision : uint8_t { IEEE, TF32, TF32x3, BF16x3, BF16x6 };
+
+struct ScaledOperand {
+  /// What the operand's bits stand for; its register may have type i8.
+  Scalar format = Scalar::BF16;
+  bool hasScale = false;
+  /// Whether pairs of F4E2M1 lie along K, or along the other dimension.
+  bool isPackedAlongK = true;
+};
+struct Scaling {
+  ScaledOperand a;
+  ScaledOperand b;
+  bool fastMath = false;
+};
+
+struct Body {
+  /// The body's arguments, in the order of the IR's block.
+  std::vector<Register> parameters;
+  /// The instruction after the body's Return.
+  Label end = 0;
+  unsigned axis = 0;      ///< Reduce and Scan.
+  bool isReverse = false; ///< Scan.
+  unsigned pack = 1;      ///< Map.
+};
+
+struct Requirement {
+  /// What it means if the condition is false, such as "assertion failed: x > 0".
+  std::string message;
+};
+
+/// One entry for each dimension (one for a scalar), or none.
+struct Promise {
+  std::vector<int64_t> divisibility;
+  std::vector<int64_t> contiguity;
+  std::vector<int64_t> constancy;
+  /// What neighbouring lanes differ by when contiguous: a pointer's Stride, else 1.
+  int64_t step = 1;
+};
+
+struct Printing {
+  std::string prefix;
+  bool hex = false;
+  std::vector<bool> isSigned;
+};
+
+struct Target {
+  Label label = 0;
+};
+
+/// A branch belongs to a construct (an `if`, a loop, or a region of several blocks), whose code
+/// lies from `begin` up to its Merge. Every path from the branch reaches that Merge. If the
+/// condition is in doubt, so is all that the construct yields and stores.
+struct Fork {
+  Label ifTrue = 0;
+  Label ifFalse = 0;
+  Label begin = 0;
+  Label merge = 0;
+};
+
+using Attribute =
+    std::variant<std::monostate, ConstantBits, Start, Axis, NoWrap, IntPredicate, FloatPredicate,
+                 Clamp, Conversion, Stride, Callee, Permutation, Access, AtomicKind, DotPrecision,
+                 Scaling, Body, Requirement, Promise, Printing, Target, Fork>;
+
+} // namespace tilecheck

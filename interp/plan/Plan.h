@@ -1,0 +1,83 @@
+// A kernel as a flat list of instructions over typed registers, with every call inlined. Nothing
+// past this point knows MLIR.
+#pragma once
+
+#include "case/Signature.h"
+#include "interp/plan/Opcode.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tilecheck {
+
+/// Empty for a scalar.
+using Shape = std::vector<int64_t>;
+
+inline constexpr size_t maxRank = 31;
+/// Triton's own limit on a tensor.
+inline constexpr size_t maxLanes = size_t{1} << 20;
+
+inline size_t laneCount(const Shape &shape) {
+  size_t count = 1;
+  for (int64_t size : shape)
+    count *= static_cast<size_t>(size);
+  return count;
+}
+
+struct TileType {
+  /// I64 for a pointer.
+  Scalar element = Scalar::I32;
+  bool isPointer = false;
+  Shape shape;
+};
+
+/// Where an instruction came from.
+struct Site {
+  /// Such as `tt.load`.
+  std::string op;
+  /// `kernel.py:12:8`, or empty if the IR has no location for the op.
+  std::string source;
+  /// The source lines of the calls that led here, innermost first.
+  std::vector<std::string> callers;
+  /// `kernel.ttir:40:5`.
+  std::string ir;
+  /// The Python variable that the op sets, if the IR names it.
+  std::string variable;
+
+  const std::string &place() const { return source.empty() ? ir : source; }
+};
+
+struct Instruction {
+  Opcode opcode = Opcode::Return;
+  std::vector<Register> operands;
+  std::vector<Register> results;
+  Attribute attribute;
+  /// An index into the plan's sites.
+  uint32_t site = 0;
+
+  template <typename T>
+  const T &get() const {
+    return std::get<T>(attribute);
+  }
+};
+
+/// The registers that a launch sets for one parameter.
+struct ParameterRegisters {
+  /// The value, the pointer, or a descriptor's base pointer.
+  Register value = 0;
+  /// For a descriptor: an i1.
+  std::optional<Register> padsWithNaN;
+};
+
+/// Code runs from instruction 0 to the last, which is the program's only Return. Outside Moves, a
+/// register is written earlier in the list than it is read.
+struct Plan {
+  Signature signature;
+  std::vector<ParameterRegisters> parameters;
+  std::vector<TileType> registers;
+  std::vector<Instruction> code;
+  std::vector<Site> sites;
+};
+
+} // namespace tilecheck

@@ -1,0 +1,1 @@
+tilecheck_library(TilecheckSupport SOURCES Text.cpp USES LLVMSupportStatic)
