@@ -1,1 +1,1 @@
-tilecheck_library(TilecheckSupport SOURCES Text.cpp USES LLVMSupportStatic)
+tilecheck_library(TilecheckSupport SOURCES File.cpp Json.cpp Text.cpp USES LLVMSupportStatic)

@@ -1,0 +1,21 @@
+// A list of names for a message.
+#pragma once
+
+#include "support/Text.h"
+
+#include <algorithm>
+#include <span>
+#include <string>
+
+namespace tilecheck {
+
+/// "a, b, c", cut short if there are many, or "none".
+inline std::string listOf(std::span<const std::string> names) {
+  constexpr size_t most = 24;
+  std::string text = names.empty() ? "none" : "";
+  for (size_t i = 0; i < std::min(names.size(), most); ++i)
+    text += concat(i ? ", " : "", printable(names[i]));
+  return names.size() > most ? concat(text, " and ", names.size() - most, " more") : text;
+}
+
+} // namespace tilecheck
