@@ -1,0 +1,123 @@
+#include "case/Case.h"
+#include "case/TensorFile.h"
+#include "support/File.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <cerrno>
+#include <cmath>
+#include <unistd.h>
+
+namespace tilecheck {
+namespace {
+
+std::string quoted(std::string_view text) { return jsonText(jsonString(text)); }
+
+std::string argumentText(const CaseArgument &argument) {
+  if (const auto *address = std::get_if<CaseArgument::Address>(&argument.value))
+    return concat("{\"buffer\": ", quoted(address->buffer), ", \"offset\": ", address->offset,
+                  address->padsWithNaN ? R"(, "padding": "nan"})" : "}");
+  if (const auto *number = std::get_if<Number>(&argument.value))
+    return concat("{\"value\": ",
+                  std::isfinite(toDouble(*number)) ? spell(*number) : quoted(spell(*number)), "}");
+  return "null";
+}
+
+std::string recordingText(const Recording &recording) {
+  return concat("{\"target\": ", quoted(recording.target),
+                ", \"triton\": ", quoted(recording.triton),
+                ", \"device\": ", quoted(recording.device), "}");
+}
+
+void setMember(std::vector<JsonMember> &members, const std::string &key, std::string text) {
+  auto found = llvm::find_if(members, [&](const JsonMember &member) { return member.key == key; });
+  if (found == members.end())
+    members.push_back({key, std::move(text)});
+  else
+    found->text = std::move(text);
+}
+
+/// Adds those of `buffers` that are not the same in `before`.
+Status addTensors(OutputFolder &folder, const std::string &name, std::span<const Buffer> buffers,
+                  std::span<const Buffer> before = {}) {
+  std::vector<const Buffer *> chosen;
+  for (auto [index, buffer] : llvm::enumerate(buffers))
+    if (index >= before.size() || buffer.bytes != before[index].bytes)
+      chosen.push_back(&buffer);
+  Result<OutputFile *> file = folder.add(name);
+  TILECHECK_TRY(file);
+  return writeSafetensors(**file, chosen);
+}
+
+} // namespace
+
+json::Object toJson(const CompileOptions &options) {
+  json::Object object;
+  for (const auto &[name, value] : options)
+    object[name] = value;
+  return object;
+}
+
+Status checkRecordable(const Case &source) {
+  if (source.folder.empty())
+    return badInput(source.kernelPath, "a recording is stored in a case; name a case folder");
+  if (source.launchIsChanged)
+    return badInput(source.folder, "a recording must be of the case's own grid and arguments; "
+                                   "leave out --arg and --grid, or change the case itself");
+  return {};
+}
+
+Status storeRecording(const Case &source, const Recording &recording,
+                      std::span<const Buffer> after) {
+  TILECHECK_TRY(checkRecordable(source));
+  Result<JsonDocument> document = readJson(joinPath(source.folder, caseFileName));
+  TILECHECK_TRY(document);
+  const json::Object *written = document->object.getObject("options");
+  if (json::Object options = toJson(source.options);
+      written ? *written != options : !options.empty())
+    setMember(document->members, "options", jsonText(std::move(options)));
+  setMember(document->members, "recorded", recordingText(recording));
+
+  OutputFolder folder(source.folder);
+  TILECHECK_TRY(addTensors(folder, outputsFileName, after, source.buffers));
+  TILECHECK_TRY(folder.add(caseFileName, jsonText(document->members)));
+  return folder.commit();
+}
+
+Status saveCase(const Case &source, const std::string &path, const std::vector<Buffer> *after) {
+  std::string arguments;
+  for (auto [index, argument] : llvm::enumerate(source.arguments)) {
+    if (std::holds_alternative<CaseArgument::Missing>(argument.value))
+      return badInput(path, concat("cannot save a case whose argument ", index, " has no value"));
+    arguments += concat(index ? "," : "", "\n  ", argumentText(argument));
+  }
+  std::string kernel = source.kernelPath.ends_with(".ttgir") ? "kernel.ttgir" : "kernel.ttir";
+  std::vector<JsonMember> members{{"format", concat(caseFormat)}, {"kernel", quoted(kernel)}};
+  if (!source.entry.empty())
+    members.push_back({"entry", quoted(source.entry)});
+  members.push_back(
+      {"grid", concat("[", source.grid[0], ", ", source.grid[1], ", ", source.grid[2], "]")});
+  members.push_back({"args", concat("[", arguments, "\n ]")});
+  if (!source.target.empty())
+    members.push_back({"target", quoted(source.target)});
+  if (!source.options.empty())
+    members.push_back({"options", jsonText(toJson(source.options))});
+  if (after && source.recorded)
+    members.push_back({"recorded", recordingText(*source.recorded)});
+  llvm::append_range(members, source.otherKeys);
+
+  OutputFolder folder(path);
+  TILECHECK_TRY(folder.add(kernel, source.kernelText));
+  TILECHECK_TRY(addTensors(folder, inputsFileName, source.buffers));
+  if (after)
+    TILECHECK_TRY(addTensors(folder, outputsFileName, *after, source.buffers));
+  TILECHECK_TRY(folder.add(caseFileName, jsonText(members)));
+  TILECHECK_TRY(folder.commit());
+  std::string stale = joinPath(path, outputsFileName);
+  if (!after && ::unlink(stale.c_str()) != 0 && errno != ENOENT)
+    return badInput(stale, concat("cannot remove this earlier recording: ", systemError(errno)));
+  return {};
+}
+
+} // namespace tilecheck

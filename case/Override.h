@@ -1,0 +1,19 @@
+// Changes that the command line makes to a case: `--arg`, `--grid` and `--option`.
+#pragma once
+
+#include "case/Case.h"
+
+#include <string_view>
+
+namespace tilecheck {
+
+/// `NAME=VALUE`, where NAME is a parameter's name, `argN` or N. docs/cases.md lists the values.
+Status applyArgument(Case &target, const Signature &signature, std::string_view assignment);
+
+/// `X`, `X,Y` or `X,Y,Z`.
+Status applyGrid(Case &target, std::string_view sizes);
+
+/// `NAME=VALUE`, where VALUE is JSON, Python's True, False or None, or else plain text.
+Status applyOption(Case &target, std::string_view assignment);
+
+} // namespace tilecheck

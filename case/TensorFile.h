@@ -1,0 +1,44 @@
+// Buffers on disk: safetensors files, read and written, and NumPy's .npy files, read.
+#pragma once
+
+#include "case/Launch.h"
+#include "support/File.h"
+#include "support/Result.h"
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilecheck {
+
+/// The most that the buffers of one case may hold together. More is inconclusive.
+constexpr uint64_t maxBufferBytes = uint64_t{4} << 30;
+
+/// Gives `buffer` the zeroed bytes that its type and shape call for, within the limit.
+Status allocate(Buffer &buffer, const std::string &place);
+
+/// The bytes that the buffer's type and shape call for; the largest number if that overflows.
+uint64_t byteCountOf(const Buffer &buffer);
+
+/// Success if `total` bytes of buffers are within the limit.
+Status checkBufferBytes(uint64_t total, const std::string &place);
+
+/// The buffer's type as safetensors spells it: `F32`, `U8`, `BOOL`.
+std::string_view dtypeOf(const Buffer &buffer);
+
+/// The tensors in the order of the header.
+Result<std::vector<Buffer>> readSafetensors(const std::string &path);
+
+/// One tensor: the first of `names` that the file has or, with `orOnlyOne`, the only one in it.
+Result<Buffer> readSafetensor(const std::string &path, std::span<const std::string> names,
+                              bool orOnlyOne);
+
+/// A buffer whose shape does not account for its bytes is written as one row.
+Status writeSafetensors(OutputFile &file, std::span<const Buffer *const> buffers);
+Status writeSafetensors(const std::string &path, std::span<const Buffer *const> buffers);
+
+/// The array in row-major order and little-endian, with no name.
+Result<Buffer> readNpy(const std::string &path);
+
+} // namespace tilecheck

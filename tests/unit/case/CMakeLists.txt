@@ -1,0 +1,1 @@
+tilecheck_unit_test(CaseTests SOURCES CaseTest.cpp FileTest.cpp USES TilecheckCase)
