@@ -26,6 +26,8 @@ struct Failure {
   std::string place;
   /// Further lines, such as a source line with a caret or a compiler's output.
   std::string detail;
+  /// For a crash: the compiler pass that failed, where that is known.
+  std::string pass;
 
   /// The place and the message, as one line.
   std::string summary() const { return place.empty() ? message : place + ": " + message; }

@@ -1,0 +1,40 @@
+// Running a compiled kernel on the GPU. The driver is loaded only in child processes, so a fault
+// or a hang costs one launch.
+#pragma once
+
+#include "case/Launch.h"
+#include "case/Signature.h"
+#include "compiler/ChildProcess.h"
+#include "compiler/CompiledKernel.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tilecheck {
+
+struct Device {
+  /// Such as "NVIDIA H200".
+  std::string name;
+  Target target;
+};
+
+/// The first GPU that `backend` sees, or with none given the first of CUDA, then of HIP. The Error
+/// says why there is none.
+Result<Device> findDevice(std::optional<Target::Backend> backend = std::nullopt);
+
+struct GpuRun {
+  /// All of the launch's buffers afterwards, in its order.
+  std::vector<Buffer> buffers;
+  Device device;
+};
+
+/// `timeLimit` counts the kernel's run alone. The failure's kind is
+/// - Crash for a fault, a hang, or a write into the guard band around a buffer. That is the
+///   compiler's doing only if the launch is defined, which the caller must know;
+/// - Inconclusive if the device cannot hold the kernel or its buffers;
+/// - Error if there is no driver or GPU, or the kernel is for another GPU or another signature.
+Result<GpuRun> launchOnGpu(const CompiledKernel &kernel, const Signature &signature,
+                           const Launch &launch, Seconds timeLimit = Seconds(20));
+
+} // namespace tilecheck

@@ -1,0 +1,54 @@
+// The real Triton compiler, in a Python process that lives as long as its Worker.
+#pragma once
+
+#include "compiler/ChildProcess.h"
+#include "compiler/CompiledKernel.h"
+
+#include <optional>
+#include <string>
+
+namespace tilecheck {
+
+/// `requested` (from `--python`) if it is not empty, then $TILECHECK_PYTHON, then the Python that
+/// set-up made if it is still there, then `python3`.
+std::string findPython(const std::string &requested = {});
+
+struct CompileRequest {
+  /// Names the IR in messages.
+  std::string path;
+  /// TTIR, which goes through the TTIR stage too, or TTGIR, which is told by its layouts.
+  std::string text;
+  /// Empty means the only public function.
+  std::string entry;
+  Target target;
+  CompileOptions options;
+  Seconds timeLimit{45};
+};
+
+/// One thread may use a Worker at a time. Any number of Workers may run side by side.
+class Worker {
+public:
+  /// Starts `python` and imports Triton. An Error if either is missing, or Triton is too old.
+  static Result<Worker> start(const std::string &python);
+
+  const std::string &tritonVersion() const { return version; }
+
+  /// Whatever becomes of one request, the next is served. The failure's kind is
+  /// - Crash if the compiler failed or hung on IR that it had accepted; `pass` is set where known,
+  ///   and `detail` holds its output;
+  /// - Inconclusive if it declined something that the target lacks;
+  /// - Error for a bad option or target, a missing tool, or IR that this Triton cannot read.
+  Result<CompiledKernel> compile(const CompileRequest &request);
+
+private:
+  explicit Worker(std::string python) : python(std::move(python)) {}
+
+  Status connect();
+  Result<CompiledKernel> attempt(const CompileRequest &request);
+
+  std::string python;
+  std::string version;
+  std::optional<ChildProcess> process;
+};
+
+} // namespace tilecheck
