@@ -1,1 +1,9 @@
-add_library(TilecheckPtx INTERFACE)
+tilecheck_library(TilecheckPtx
+  SOURCES
+    Decoder.cpp
+    Execute.cpp
+    FloatOperations.cpp
+    Form.cpp
+    IntegerOperations.cpp
+    Reader.cpp
+  USES TilecheckCase TilecheckSupport)

@@ -1,0 +1,210 @@
+#include "ptx/Reader.h"
+
+#include "support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <bit>
+#include <charconv>
+
+namespace tilecheck::ptx {
+namespace {
+
+using llvm::StringRef;
+
+bool isWordCharacter(char c) { return llvm::isAlnum(c) || StringRef("_$%.").contains(c); }
+
+std::optional<Term> numberFrom(StringRef word) {
+  Term term{.kind = Term::Kind::Integer};
+  if (word.starts_with_insensitive("0f") || word.starts_with_insensitive("0d")) {
+    bool isSingle = llvm::toLower(word[1]) == 'f';
+    term.kind = isSingle ? Term::Kind::Single : Term::Kind::Double;
+    if (word.size() != (isSingle ? 10 : 18) || word.drop_front(2).getAsInteger(16, term.bits))
+      return std::nullopt;
+    return term;
+  }
+  if (!word.drop_back(word.ends_with("U") ? 1 : 0).getAsInteger(0, term.bits))
+    return term;
+  double value = 0;
+  auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  if (error != std::errc() || end != word.end() || word.find_first_of(".eE") == StringRef::npos)
+    return std::nullopt;
+  return Term{.kind = Term::Kind::Double, .bits = std::bit_cast<uint64_t>(value)};
+}
+
+class Reader {
+public:
+  explicit Reader(StringRef text) : rest(text) { skip(0); }
+
+  Result<std::vector<Statement>> readAll() {
+    std::vector<Statement> statements;
+    while (!rest.empty()) {
+      if (accept(';'))
+        continue;
+      StringRef start = rest;
+      Statement statement{.line = line};
+      if (!read(statement)) {
+        StringRef text = start.take_front(start.find_first_of(";\r\n")).take_front(80).rtrim();
+        return inconclusive("", concat("cannot read the PTX statement `", printable(text), "`"));
+      }
+      statements.push_back(std::move(statement));
+    }
+    return statements;
+  }
+
+private:
+  /// Moves past `count` characters, and then past blanks and comments.
+  void skip(size_t count) {
+    StringRef start = rest;
+    rest = rest.substr(count).ltrim();
+    while (true) {
+      if (rest.starts_with("//"))
+        rest = rest.substr(rest.find('\n')).ltrim();
+      else if (size_t end = rest.starts_with("/*") ? rest.find("*/", 2) : StringRef::npos;
+               end != StringRef::npos)
+        rest = rest.substr(end + 2).ltrim();
+      else
+        break;
+    }
+    line += start.drop_back(rest.size()).count('\n');
+  }
+
+  bool accept(char c) {
+    if (!rest.starts_with(c))
+      return false;
+    skip(1);
+    return true;
+  }
+
+  bool atNumber() const {
+    StringRef digits = rest.substr(rest.starts_with('.') ? 1 : 0);
+    return !digits.empty() && llvm::isDigit(digits.front());
+  }
+
+  /// A name with its dots and `::`, or a number with its exponent.
+  StringRef readWord() {
+    bool isDecimal = atNumber() && !(rest.size() > 1 && StringRef("xXfFdD").contains(rest[1]));
+    size_t size = 0;
+    while (size < rest.size()) {
+      StringRef next = rest.substr(size);
+      if (next.starts_with("::") ||
+          (isDecimal && (next.starts_with_insensitive("e-") || next.starts_with_insensitive("e+"))))
+        size += 2;
+      else if (isWordCharacter(next.front()))
+        ++size;
+      else
+        break;
+    }
+    StringRef word = rest.take_front(size);
+    skip(size);
+    return word;
+  }
+
+  bool readAtom(Term &term) {
+    bool isNegative = accept('-');
+    bool isInverted = accept('~');
+    if (!atNumber()) {
+      term.isNegated = accept('!');
+      term.name = readWord();
+      return !term.name.empty() && !isNegative && !isInverted;
+    }
+    std::optional<Term> number = numberFrom(readWord());
+    if (!number)
+      return false;
+    term = *number;
+    if (term.kind == Term::Kind::Integer) {
+      term.bits = isInverted ? ~term.bits : term.bits;
+      term.bits = isNegative ? -term.bits : term.bits;
+      return true;
+    }
+    term.bits ^= static_cast<uint64_t>(isNegative) << (term.kind == Term::Kind::Single ? 31 : 63);
+    return !isInverted;
+  }
+
+  bool readVectorOrAtom(Term &term) {
+    if (!accept('{'))
+      return readAtom(term);
+    term.kind = Term::Kind::Vector;
+    do {
+      if (!readAtom(term.parts.emplace_back()))
+        return false;
+    } while (accept(','));
+    return accept('}');
+  }
+
+  bool readTerm(Term &term) {
+    if (accept('[')) {
+      term.kind = Term::Kind::Address;
+      do {
+        if (!readVectorOrAtom(term.parts.emplace_back()))
+          return false;
+      } while (accept('+') || accept(',') || rest.starts_with('-'));
+      return accept(']');
+    }
+    if (!readVectorOrAtom(term))
+      return false;
+    if (!accept('|'))
+      return true;
+    Term first = std::exchange(term, Term{.kind = Term::Kind::Pair});
+    term.parts.push_back(std::move(first));
+    return readAtom(term.parts.emplace_back());
+  }
+
+  bool readDeclaredName(Term &term) {
+    if (!readAtom(term) || term.kind != Term::Kind::Name)
+      return false;
+    return !accept('<') || (!readWord().getAsInteger(10, term.bits) && accept('>'));
+  }
+
+  bool read(Statement &statement) {
+    using enum Statement::Kind;
+    if (rest.starts_with('{') || rest.starts_with('}')) {
+      statement.kind = rest.starts_with('{') ? OpenScope : CloseScope;
+      skip(1);
+      return true;
+    }
+    if (accept('@') && !readAtom(statement.guard.emplace()))
+      return false;
+    std::string &name = statement.name;
+    name = readWord();
+    if (name.empty())
+      return false;
+    if (accept(':')) {
+      statement.kind = Label;
+      return true;
+    }
+    if (name.starts_with('.') && name != ".reg" && !name.starts_with(".reg.")) {
+      statement.kind = Directive;
+      if (line == statement.line)
+        skip(rest.find_first_of(";\n"));
+      return true;
+    }
+    // Blanks may stand between modifiers.
+    while (rest.starts_with('.') && !atNumber())
+      name += readWord();
+    if (name.starts_with(".reg")) {
+      statement.kind = Registers;
+      name.erase(0, 4);
+    }
+    if (accept(';'))
+      return true;
+    do {
+      Term &term = statement.operands.emplace_back();
+      if (!(statement.kind == Registers ? readDeclaredName(term) : readTerm(term)))
+        return false;
+    } while (accept(','));
+    return accept(';');
+  }
+
+  StringRef rest;
+  unsigned line = 1;
+};
+
+} // namespace
+
+Result<std::vector<Statement>> readStatements(std::string_view text) {
+  return Reader(text).readAll();
+}
+
+} // namespace tilecheck::ptx
