@@ -1,0 +1,20 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
+
+target_sources(TilecheckInterp PRIVATE
+  AssemblyBounds.cpp
+  DiscreteFunctions.cpp
+  FloatKernels.cpp
+  InlineAssembly.cpp
+  Intrinsics.cpp
+  Library.cpp
+  OperationBounds.cpp
+  RealFunction.cpp
+  RealRules.cpp
+  RealTable.cpp
+  Samples.cpp
+  SpecialFunctions.cpp)
+target_link_libraries(TilecheckInterp PRIVATE Boost::headers)
+
+# GCC vectorises loops of unknown length only at -O3, and their choices only if floats cannot trap.
+set_source_files_properties(FloatKernels.cpp TARGET_DIRECTORY TilecheckInterp
+  PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

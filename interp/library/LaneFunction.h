@@ -18,6 +18,10 @@ public:
   /// How many neighbouring lanes one application takes. Only packed assembly takes several.
   virtual unsigned pack() const { return 1; }
 
+  /// Whether the compiler may fuse a multiplication that gives an operand into this function, as
+  /// `ptxas` does with `add.f32`. The operand's interval must then hold the unrounded product too.
+  virtual bool fusesOperands() const { return false; }
+
   /// Computes one legal result for each of `lanes` lanes, a multiple of `pack()`. Each array holds
   /// lanes as tiles do: `int32_t`, sign-extended, for integers of up to 32 bits (a true i1 is -1),
   /// `int64_t` for i64 and pointers, `float` for floats of up to 32 bits, and `double` for f64.
