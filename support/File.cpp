@@ -141,14 +141,18 @@ Result<std::string> readText(const std::string &path, uint64_t limit) {
   TILECHECK_TRY(bytes);
   Result<std::string> text = decodeText(std::move(*bytes), displayName(path));
   TILECHECK_TRY(text);
+  return withPlainSpaces(std::move(*text));
+}
+
+std::string withPlainSpaces(std::string text) {
   size_t kept = 0;
-  for (std::string_view rest = *text; !rest.empty();) {
+  for (std::string_view rest = text; !rest.empty();) {
     size_t length = unusualSpaceLength(rest);
     if (!rest.starts_with("\u200b") && !rest.starts_with("\ufeff"))
-      (*text)[kept++] = length ? ' ' : rest[0];
+      text[kept++] = length ? ' ' : rest[0];
     rest.remove_prefix(length ? length : 1);
   }
-  text->resize(kept);
+  text.resize(kept);
   return text;
 }
 

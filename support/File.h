@@ -56,7 +56,10 @@ Result<std::string> decodeText(std::string bytes, const std::string &place);
 /// The length of the non-breaking or zero-width space that `text` starts with, or 0.
 size_t unusualSpaceLength(std::string_view text);
 
-/// `readFile` and `decodeText`, with the spaces that web pages put in made plain.
+/// `text` with the spaces that web pages put in made plain.
+std::string withPlainSpaces(std::string text);
+
+/// `readFile`, `decodeText` and `withPlainSpaces`.
 Result<std::string> readText(const std::string &path, uint64_t limit);
 
 /// A regular file that is read piece by piece.
