@@ -14,3 +14,32 @@ target_include_directories(LLVMSupportStatic SYSTEM INTERFACE ${LLVM_INCLUDE_DIR
 target_link_libraries(LLVMSupportStatic INTERFACE
   ${LLVM_LIBRARY_DIR}/libLLVMSupport.a ${LLVM_LIBRARY_DIR}/libLLVMDemangle.a
   Threads::Threads ${CMAKE_DL_LIBS})
+
+# tilecheck_mlir_archives(NAME libraries...) declares NAME as the archives of these MLIR libraries
+# and of all that they use, again without libLLVM.so.
+function(tilecheck_mlir_archives name)
+  set(pending ${ARGN})
+  set(seen "")
+  set(archives "")
+  while(pending)
+    list(POP_FRONT pending library)
+    if(NOT library MATCHES "^MLIR" OR library IN_LIST seen)
+      continue()
+    endif()
+    list(APPEND seen ${library})
+    get_target_property(archive ${library} LOCATION)
+    list(APPEND archives ${archive})
+    get_target_property(uses ${library} INTERFACE_LINK_LIBRARIES)
+    if(uses)
+      list(APPEND pending ${uses})
+    endif()
+  endwhile()
+  add_library(${name} INTERFACE)
+  target_include_directories(${name} SYSTEM INTERFACE ${MLIR_INCLUDE_DIRS})
+  target_link_libraries(${name} INTERFACE
+    -Wl,--start-group ${archives} -Wl,--end-group LLVMSupportStatic)
+endfunction()
+
+tilecheck_mlir_archives(MLIRStatic
+  MLIRAsmParser MLIRArithDialect MLIRControlFlowDialect MLIRMathDialect MLIRSCFDialect
+  MLIRUBDialect)

@@ -1,0 +1,215 @@
+#include "ir/Prescan.h"
+
+#include "ir/Limits.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+#include <algorithm>
+
+using llvm::StringRef;
+
+namespace tilecheck {
+namespace {
+
+bool isNameCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$'; }
+
+/// Saturates far above every limit, and far below where a product with one could overflow.
+uint64_t consumeNumber(StringRef &text) {
+  uint64_t value = 0;
+  for (; !text.empty() && llvm::isDigit(text.front()); text = text.drop_front())
+    value = std::min(value * 10 + (text.front() - '0'), uint64_t{1} << 32);
+  return value;
+}
+
+class Scanner {
+public:
+  explicit Scanner(const Source &source) : source(source), text(source.text()), output(text) {}
+
+  Result<std::string> run() {
+    while (next < text.size()) {
+      start = next;
+      TILECHECK_TRY(scanToken());
+    }
+    return std::move(output);
+  }
+
+private:
+  /// How large an attribute or a type is with its aliases written out.
+  struct Extent {
+    size_t depth = 0;
+    size_t bytes = 0;
+  };
+
+  StringRef token() const { return text.slice(start, next); }
+  StringRef rest() const { return text.substr(next); }
+
+  Failure refuse(std::string message) const {
+    return source.failureAt(start, Failure::Kind::Inconclusive, std::move(message));
+  }
+
+  Status scanToken() {
+    char first = text[next++];
+    switch (first) {
+    case '"': scanString(); return {};
+    case '#':
+    case '!': return scanAlias();
+    case '%': return scanValue();
+    case '(': return open(')');
+    case '[': return open(']');
+    case '{': return open('}');
+    case '<': TILECHECK_TRY(checkShape()); return open('>');
+    case '-': next += rest().starts_with('>') ? 1 : 0; return {};
+    case '/':
+      if (rest().starts_with('/'))
+        next = std::min(text.find('\n', next), text.size());
+      return {};
+    default:
+      if (isNameCharacter(first))
+        return scanWord();
+      if (!closers.empty() && closers.back() == first)
+        closers.pop_back();
+      return {};
+    }
+  }
+
+  void skipName() { next += rest().take_while(isNameCharacter).size(); }
+
+  /// What follows `%`, `#` or `!` may hold dashes, as in `%c-1_i32`.
+  void skipSuffix() {
+    next += rest().take_while([](char c) { return isNameCharacter(c) || c == '-'; }).size();
+  }
+
+  void scanString() {
+    while (next < text.size() && text[next] != '"' && text[next] != '\n')
+      next += text[next] == '\\' ? 2 : 1;
+    next = std::min(next + 1, text.size());
+    // The name of an op in generic form.
+    if (rest().starts_with('('))
+      upgradeName();
+  }
+
+  Status scanWord() {
+    skipName();
+    lastWord = token();
+    // The parser recurses on their operators, with no bracket to count.
+    if (lastWord == "affine_map" || lastWord == "affine_set")
+      return refuse(concat("unsupported attribute `", lastWord.str(), "`"));
+    if (closers.empty() && (lastWord == "module" || lastWord == "tt.func"))
+      defined = nullptr;
+    upgradeName();
+    return {};
+  }
+
+  /// Triton 3.3 has `tt.experimental_descriptor_load` for `tt.descriptor_load`, and so on.
+  void upgradeName() {
+    constexpr StringRef dialect = "tt.";
+    constexpr StringRef dropped = "experimental_";
+    if (!token().ltrim('"').starts_with("tt.experimental_descriptor_"))
+      return;
+    std::string name = token().str();
+    name.erase(name.find(dialect) + dialect.size(), dropped.size());
+    name.append(dropped.size(), ' ');
+    std::ranges::copy(name, output.begin() + static_cast<ptrdiff_t>(start));
+  }
+
+  Status scanValue() {
+    skipSuffix();
+    StringRef after = rest().ltrim();
+    if (after.consume_front("#") && consumeNumber(after) >= limits::opResults)
+      return refuse(concat("an op may have at most ", limits::opResults, " results"));
+    return {};
+  }
+
+  Status scanAlias() {
+    skipSuffix();
+    lastWord = token();
+    if (closers.empty() && rest().ltrim().starts_with('=')) {
+      defined = &aliases[token()];
+      definitionStart = start;
+      return {};
+    }
+    auto used = aliases.find(token());
+    if (used == aliases.end())
+      return {};
+    Extent extent = used->second;
+    if (defined) {
+      defined->bytes += extent.bytes;
+      if (defined->bytes > limits::aliasBytes)
+        return refuse(concat("an alias stands for more than the limit of ",
+                             limits::aliasBytes >> 20, " MiB of text"));
+    }
+    return reach(closers.size() + extent.depth);
+  }
+
+  Status open(char closer) {
+    // Such a bracket opens an op's operands or region, so any definition has ended.
+    if (closers.empty() && start > 0 && text[start - 1] == '"')
+      defined = nullptr;
+    closers.push_back(closer);
+    return reach(closers.size());
+  }
+
+  Status reach(size_t depth) {
+    if (depth > limits::irNesting)
+      return refuse(concat("regions, types, attributes or locations are nested deeper than the "
+                           "limit of ",
+                           limits::irNesting));
+    if (defined) {
+      defined->depth = std::max(defined->depth, depth);
+      defined->bytes += next - definitionStart;
+      definitionStart = next;
+    }
+    return {};
+  }
+
+  /// Checks the dimensions that follow a `<`, so that no verifier computes with a wild shape.
+  Status checkShape() const {
+    // A descriptor's type can lose its name, as in `<8x64xf16>`. Hex constants look like shapes.
+    if (lastWord == "dense" || lastWord == "sparse")
+      return {};
+    StringRef shape = rest().ltrim();
+    uint64_t elements = 1;
+    for (size_t rank = 1;; ++rank) {
+      bool isDynamic = shape.consume_front("?") || shape.consume_front("*");
+      if (!isDynamic && (shape.empty() || !llvm::isDigit(shape.front())))
+        return {};
+      elements *= consumeNumber(shape);
+      shape = shape.ltrim();
+      if (!shape.consume_front("x"))
+        return {};
+      shape = shape.ltrim();
+      if (isDynamic)
+        return refuse("tensors of dynamic shape are not supported");
+      if (elements == 0)
+        return refuse("tensors with no elements are not supported");
+      if (elements > limits::tensorElements)
+        return refuse(
+            concat("a tensor has more than the limit of ", limits::tensorElements, " elements"));
+      if (rank > limits::tensorRank)
+        return refuse(
+            concat("a tensor has more than the limit of ", limits::tensorRank, " dimensions"));
+    }
+  }
+
+  const Source &source;
+  StringRef text;
+  std::string output;
+  /// The current token.
+  size_t start = 0;
+  size_t next = 0;
+  StringRef lastWord;
+  /// What would close each bracket that is open.
+  std::string closers;
+  llvm::StringMap<Extent> aliases;
+  /// The alias whose definition is being read, and how much of it has been counted.
+  Extent *defined = nullptr;
+  size_t definitionStart = 0;
+};
+
+} // namespace
+
+Result<std::string> prescan(const Source &source) { return Scanner(source).run(); }
+
+} // namespace tilecheck
