@@ -1,0 +1,226 @@
+// Calls, branches and loops, and the ops that check or print values.
+#include "interp/lower/Lowering.h"
+#include "support/Text.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/RegionGraphTraits.h"
+#include "llvm/ADT/PostOrderIterator.h"
+
+using namespace mlir;
+
+namespace tilecheck::lower {
+namespace {
+
+/// The registers that the terminator of `region`'s one block is given.
+Result<Registers> lowerOnlyBlock(Lowering &lowering, Region &region, RegisterList arguments) {
+  uint32_t site = lowering.site;
+  lowering.bind(region.getArguments(), arguments);
+  TILECHECK_TRY(lowering.lowerBlock(region.front()));
+  lowering.site = site;
+  return lowering.partsOf(region.front().getTerminator()->getOperands());
+}
+
+bool leavesRegion(Operation *op) {
+  return isa<tt::ReturnOp, tt::ReduceReturnOp, tt::ScanReturnOp, tt::MapReturnOp>(op);
+}
+
+/// A region whose blocks branch to each other, as one construct.
+class BlockGraph {
+public:
+  explicit BlockGraph(Lowering &lowering) : lowering(lowering), construct(lowering) {}
+
+  Result<Registers> lower(Region &region, RegisterList arguments, TypeRange resultTypes) {
+    uint32_t site = lowering.site;
+    results = lowering.newRegisters(resultTypes);
+    lowering.bind(region.getArguments(), arguments);
+    for (Block *block : llvm::ReversePostOrderTraversal<Block *>(&region.front())) {
+      labels[block] = lowering.nextLabel();
+      TILECHECK_TRY(lowering.lowerBlock(*block));
+      TILECHECK_TRY(lowerTerminator(block->getTerminator()));
+    }
+    labels[nullptr] = lowering.nextLabel();
+    for (auto [jump, target] : jumps)
+      lowering.attributeAt<Target>(jump).label = labels.at(target);
+    lowering.site = site;
+    construct.merge(results);
+    return results;
+  }
+
+private:
+  /// A null `target` is the end of the region.
+  void jump(Block *target, ValueRange values) {
+    // In reverse post-order, the first branch to a block comes before the block.
+    if (target && entered.insert(target).second)
+      lowering.define(target->getArguments());
+    lowering.move(lowering.partsOf(values),
+                  target ? lowering.partsOf(target->getArguments()) : results);
+    jumps.emplace_back(lowering.emit(Opcode::Jump, {}, {}, Target{}), target);
+  }
+
+  void jumpIf(Register condition, Block *target, ValueRange values) {
+    Label branch = construct.skipUnless(condition);
+    jump(target, values);
+    construct.land(branch);
+  }
+
+  Status lowerTerminator(Operation *op) {
+    lowering.enter(op);
+    TILECHECK_TRY(lowering.checkFitsBody(op));
+    if (leavesRegion(op)) {
+      jump(nullptr, op->getOperands());
+    } else if (auto branch = dyn_cast<cf::BranchOp>(op)) {
+      jump(branch.getDest(), branch.getDestOperands());
+    } else if (auto fork = dyn_cast<cf::CondBranchOp>(op)) {
+      jumpIf(lowering[fork.getCondition()], fork.getTrueDest(), fork.getTrueDestOperands());
+      jump(fork.getFalseDest(), fork.getFalseDestOperands());
+    } else if (auto choice = dyn_cast<cf::SwitchOp>(op)) {
+      Register flag = lowering[choice.getFlag()];
+      for (auto [index, target] : llvm::enumerate(choice.getCaseDestinations())) {
+        APInt value = choice.getCaseValuesAttr().getValues<APInt>()[index];
+        Register label = lowering.constantLike(flag, value.getZExtValue());
+        jumpIf(lowering.compare(IntPredicate::EQ, flag, label), target,
+               choice.getCaseOperands(index));
+      }
+      jump(choice.getDefaultDestination(), choice.getDefaultOperands());
+    } else {
+      return lowering.unsupported(op, concat("op `", op->getName().getStringRef().str(), "`"));
+    }
+    return {};
+  }
+
+  Lowering &lowering;
+  Construct construct;
+  Registers results;
+  DenseSet<Block *> entered;
+  DenseMap<Block *, Label> labels;
+  SmallVector<std::pair<Label, Block *>> jumps;
+};
+
+Status lowerCall(Lowering &lowering, tt::CallOp op) {
+  lowering.calls.push_back(lowering.site);
+  Result<Registers> results =
+      lowering.lowerRegion(lowering.module.calleeOf(op).getBody(), lowering.partsOf(op.getValues()),
+                           op.getResultTypes());
+  lowering.calls.pop_back();
+  TILECHECK_TRY(results);
+  lowering.bind(op.getResults(), *results);
+  return {};
+}
+
+Status lowerIf(Lowering &lowering, scf::IfOp op) {
+  Registers results = lowering.define(op.getResults());
+  auto lowerArm = [&](Region &arm) -> Status {
+    Result<Registers> yielded = lowerOnlyBlock(lowering, arm, {});
+    TILECHECK_TRY(yielded);
+    lowering.move(*yielded, results);
+    return {};
+  };
+
+  Construct construct(lowering);
+  Label branch = construct.skipUnless(lowering[op.getCondition()]);
+  TILECHECK_TRY(lowerArm(op.getThenRegion()));
+  if (op.getElseRegion().empty()) {
+    construct.land(branch);
+  } else {
+    Label skipElse = lowering.emit(Opcode::Jump, {}, {}, Target{});
+    construct.land(branch);
+    TILECHECK_TRY(lowerArm(op.getElseRegion()));
+    lowering.attributeAt<Target>(skipElse).label = lowering.nextLabel();
+  }
+  construct.merge(results);
+  return {};
+}
+
+Status lowerFor(Lowering &lowering, scf::ForOp op) {
+  bool isSigned = !op.getUnsignedCmp();
+  Register step = lowering[op.getStep()];
+  lowering.require(lowering.compare(isSigned ? IntPredicate::SGT : IntPredicate::UGT, step,
+                                    lowering.constantLike(step, 0)),
+                   "the step of a loop is not positive");
+  Registers initial = lowering.partsOf(op.getInitArgs());
+  initial.insert(initial.begin(), lowering[op.getLowerBound()]);
+  Registers state = lowering.newRegisters(op.getBody()->getArgumentTypes());
+  Register counter = state.front();
+  lowering.move(initial, state);
+
+  Construct loop(lowering);
+  Label test = loop.skipUnless(lowering.compare(isSigned ? IntPredicate::SLT : IntPredicate::ULT,
+                                                counter, lowering[op.getUpperBound()]));
+  Result<Registers> next = lowerOnlyBlock(lowering, op.getRegion(), state);
+  TILECHECK_TRY(next);
+  next->insert(next->begin(), lowering.binary(Opcode::AddI, counter, step));
+  lowering.move(*next, state);
+  loop.repeat();
+
+  loop.land(test);
+  Registers results = lowering.define(op.getResults());
+  lowering.move(RegisterList(state).drop_front(), results);
+  loop.merge(results);
+  return {};
+}
+
+Status lowerWhile(Lowering &lowering, scf::WhileOp op) {
+  Registers state = lowering.newRegisters(op.getInits().getTypes());
+  lowering.move(lowering.partsOf(op.getInits()), state);
+
+  Construct loop(lowering);
+  Result<Registers> tested = lowerOnlyBlock(lowering, op.getBefore(), state);
+  TILECHECK_TRY(tested);
+  Label test = loop.skipUnless(tested->front());
+  RegisterList forwarded = RegisterList(*tested).drop_front();
+  Result<Registers> next = lowerOnlyBlock(lowering, op.getAfter(), forwarded);
+  TILECHECK_TRY(next);
+  lowering.move(*next, state);
+  loop.repeat();
+
+  loop.land(test);
+  Registers results = lowering.define(op.getResults());
+  lowering.move(forwarded, results);
+  loop.merge(results);
+  return {};
+}
+
+Status requireAsserted(Lowering &lowering, Value condition, StringRef message) {
+  lowering.require(lowering[condition], concat("assertion failed: ", printable(message)));
+  return {};
+}
+
+Status lowerPrint(Lowering &lowering, tt::PrintOp op) {
+  Printing printing{op.getPrefix().str(), op.getHex(), {}};
+  Registers values;
+  for (auto [value, isSigned] : llvm::zip_equal(op.getValues(), op.getIsSigned())) {
+    values.push_back(lowering[value]);
+    printing.isSigned.push_back(isSigned != 0);
+  }
+  lowering.emit(Opcode::Print, values, {}, std::move(printing));
+  return {};
+}
+
+} // namespace
+
+Result<Registers> Lowering::lowerRegion(Region &region, RegisterList arguments,
+                                        TypeRange resultTypes) {
+  if (region.hasOneBlock() && !region.front().empty() && leavesRegion(&region.front().back()))
+    return lowerOnlyBlock(*this, region, arguments);
+  return BlockGraph(*this).lower(region, arguments, resultTypes);
+}
+
+void addControlRules(Rules &rules) {
+  rules.add(lowerCall);
+  rules.add(lowerIf);
+  rules.add(lowerFor);
+  rules.add(lowerWhile);
+  rules.add(lowerPrint);
+  rules.add(+[](Lowering &lowering, tt::AssertOp op) {
+    return requireAsserted(lowering, op.getCondition(), op.getMessage());
+  });
+  rules.add(+[](Lowering &lowering, cf::AssertOp op) {
+    return requireAsserted(lowering, op.getArg(), op.getMsg());
+  });
+  rules.add(+[](Lowering &lowering, tt::AssumeOp op) {
+    return lowering.direct(op, Opcode::Require, Requirement{"an assumption is false"});
+  });
+}
+
+} // namespace tilecheck::lower

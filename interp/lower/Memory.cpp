@@ -1,0 +1,297 @@
+// Loads, stores and atomics, through pointers, block pointers and descriptors.
+#include "interp/lower/Lowering.h"
+#include "interp/lower/Window.h"
+#include "support/Text.h"
+
+using namespace mlir;
+
+namespace tilecheck::lower {
+namespace {
+
+/// How long a poll with a timeout goes on. A GPU counts time, so any number is legal.
+constexpr uint64_t pollsBeforeTimeout = 64;
+
+constexpr Access atomic{.isAtomic = true};
+
+//===--- Pointers ----------------------------------------------------------------------------===//
+
+Footprint footprintOf(Lowering &lowering, Value pointers, Value mask) {
+  return {lowering[pointers], mask ? std::optional(lowering[mask]) : std::nullopt};
+}
+
+/// `other` may be a scalar.
+Status load(Lowering &lowering, Value result, const Footprint &footprint,
+            std::optional<Register> other, Access access) {
+  TileType type = tileTypeOf(result.getType());
+  Shape shape = lowering.shapeOf(footprint.pointers);
+  Registers operands{footprint.pointers};
+  if (footprint.mask) {
+    operands.push_back(*footprint.mask);
+    if (other)
+      operands.push_back(lowering.broadcast(lowering.toNumbers(*other), shape));
+  }
+  Register value = lowering.compute(Opcode::Load, operands, numbers(type.element, shape), access);
+  lowering.bind(result, lowering.fromNumbers(lowering.reshape(value, type.shape), type));
+  return {};
+}
+
+Registers operandsToWrite(Lowering &lowering, const Footprint &footprint, Value value) {
+  Registers operands{footprint.pointers, lowering.reshape(lowering.toNumbers(lowering[value]),
+                                                          lowering.shapeOf(footprint.pointers))};
+  if (footprint.mask)
+    operands.push_back(*footprint.mask);
+  return operands;
+}
+
+Status store(Lowering &lowering, const Footprint &footprint, Value value, Access access = {}) {
+  lowering.emit(Opcode::Store, operandsToWrite(lowering, footprint, value), {}, access);
+  return {};
+}
+
+//===--- Block pointers ----------------------------------------------------------------------===//
+
+Window windowOf(Lowering &lowering, Value value) {
+  return Window::fromParts(lowering.partsOf(value), tt::blockOf(value.getType()).getRank());
+}
+
+Register paddingOf(Lowering &lowering, Type type, tt::Padding padding) {
+  uint64_t bits = 0;
+  if (auto real = dyn_cast<FloatType>(tt::elementOf(type)); real && padding == tt::Padding::NaN)
+    bits = APFloat::getQNaN(real.getFloatSemantics()).bitcastToAPInt().getZExtValue();
+  return lowering.constant(numbers(scalarOf(type)), bits);
+}
+
+/// For `tt.load` and `tt.store`, which take either kind of pointer.
+template <typename Op>
+Footprint footprintOf(Lowering &lowering, Op op) {
+  Type type = op.getPointer().getType();
+  RankedTensorType block = tt::blockOf(type);
+  if (!block)
+    return footprintOf(lowering, op.getPointer(), op.getMask());
+  Window window = windowOf(lowering, op.getPointer());
+  return locate(lowering, window, blockIndices(lowering, window.rest, block.getShape()),
+                pointeeOf(type), op.getBoundaryCheck());
+}
+
+Status lowerLoad(Lowering &lowering, tt::LoadOp op) {
+  std::optional<Register> other;
+  if (op.getOther())
+    other = lowering[op.getOther()];
+  else if (auto padding = op.getPadding(); padding && tt::blockOf(op.getPointer().getType()))
+    other = paddingOf(lowering, op.getType(), *padding);
+  return load(lowering, op.getResult(), footprintOf(lowering, op), other, {op.getIsVolatile()});
+}
+
+Status lowerStore(Lowering &lowering, tt::StoreOp op) {
+  return store(lowering, footprintOf(lowering, op), op.getValue());
+}
+
+Status lowerMakeBlockPointer(Lowering &lowering, tt::MakeBlockPointerOp op) {
+  Window window{lowering[op.getBase()], lowering.partsOf(op.getShape()),
+                lowering.partsOf(op.getStrides()),
+                widen(lowering, lowering.partsOf(op.getOffsets()))};
+  lowering.bind(op.getResult(), window.parts());
+  return {};
+}
+
+Status lowerAdvance(Lowering &lowering, tt::AdvanceOp op) {
+  Window window = windowOf(lowering, op.getPointer());
+  for (auto [offset, step] :
+       llvm::zip_equal(window.rest, widen(lowering, lowering.partsOf(op.getOffsets()))))
+    offset = lowering.binary(Opcode::AddI, offset, step);
+  lowering.bind(op.getResult(), window.parts());
+  return {};
+}
+
+//===--- Descriptors -------------------------------------------------------------------------===//
+
+Status lowerMakeDescriptor(Lowering &lowering, tt::MakeDescriptorOp op) {
+  Register padsWithNaN =
+      lowering.constant(numbers(Scalar::I1), op.getPadding() == tt::Padding::NaN ? 1 : 0);
+  Window window =
+      makeDescriptor(lowering, lowering[op.getBase()], lowering.partsOf(op.getShape()),
+                     lowering.partsOf(op.getStrides()), padsWithNaN, pointeeOf(op.getType()));
+  lowering.bind(op.getResult(), window.parts());
+  return {};
+}
+
+template <typename Op>
+Footprint blockAt(Lowering &lowering, Op op) {
+  tt::DescriptorType type = op.getDescriptor().getType();
+  Registers offsets = lowering.partsOf(op.getOffsets());
+  return locateInDescriptor(lowering, windowOf(lowering, op.getDescriptor()),
+                            blockIndices(lowering, offsets, type.getBlock().getShape()),
+                            offsets.back(), pointeeOf(type));
+}
+
+template <typename Op>
+Footprint rowsAt(Lowering &lowering, Op op) {
+  tt::DescriptorType type = op.getDescriptor().getType();
+  Register column = lowering[op.getColumn()];
+  Registers indices = widen(lowering, lowering[op.getRows()]);
+  indices.append(blockIndices(lowering, column, type.getBlock().getShape().take_back()));
+  return locateInDescriptor(lowering, windowOf(lowering, op.getDescriptor()), indices, column,
+                            pointeeOf(type));
+}
+
+Status loadPadded(Lowering &lowering, Value result, Value descriptor, const Footprint &footprint) {
+  Register padding = paddingOf(lowering, result.getType(), tt::Padding::Zero);
+  if (isFloat(scalarOf(result.getType()))) {
+    Register padsWithNaN = windowOf(lowering, descriptor).rest.front();
+    Register nan = paddingOf(lowering, result.getType(), tt::Padding::NaN);
+    padding = lowering.compute(Opcode::Select, {padsWithNaN, nan, padding}, lowering.typeOf(nan));
+  }
+  return load(lowering, result, footprint, padding, {});
+}
+
+std::optional<AtomicKind> atomicKindOf(tt::BlockUpdate update, Type element) {
+  auto choose = [&](AtomicKind ofFloats, AtomicKind ofUnsigned, AtomicKind ofSigned) {
+    if (isa<FloatType>(element))
+      return ofFloats;
+    return element.isUnsignedInteger() ? ofUnsigned : ofSigned;
+  };
+  switch (update) {
+  case tt::BlockUpdate::Add: return choose(AtomicKind::FAdd, AtomicKind::Add, AtomicKind::Add);
+  case tt::BlockUpdate::Min: return choose(AtomicKind::FMin, AtomicKind::UMin, AtomicKind::Min);
+  case tt::BlockUpdate::Max: return choose(AtomicKind::FMax, AtomicKind::UMax, AtomicKind::Max);
+  case tt::BlockUpdate::And: return AtomicKind::And;
+  case tt::BlockUpdate::Or: return AtomicKind::Or;
+  case tt::BlockUpdate::Xor: return AtomicKind::Xor;
+  default: return std::nullopt;
+  }
+}
+
+Status lowerDescriptorReduce(Lowering &lowering, tt::DescriptorReduceOp op) {
+  RankedTensorType block = op.getDescriptor().getType().getBlock();
+  std::optional<AtomicKind> kind = atomicKindOf(op.getKind(), block.getElementType());
+  if (!kind)
+    return lowering.unsupported(op, concat("update `", stringifyEnum(op.getKind()).str(), "`"));
+  lowering.compute(Opcode::AtomicRMW,
+                   operandsToWrite(lowering, blockAt(lowering, op), op.getValue()),
+                   numbers(scalarOf(op.getValue().getType()), block.getShape()), *kind);
+  return {};
+}
+
+void addDescriptorRules(Rules &rules) {
+  rules.add(lowerMakeDescriptor);
+  rules.add(lowerDescriptorReduce);
+  rules.add(+[](Lowering &lowering, tt::DescriptorLoadOp op) {
+    return loadPadded(lowering, op.getResult(), op.getDescriptor(), blockAt(lowering, op));
+  });
+  rules.add(+[](Lowering &lowering, tt::DescriptorGatherOp op) {
+    return loadPadded(lowering, op.getResult(), op.getDescriptor(), rowsAt(lowering, op));
+  });
+  rules.add(+[](Lowering &lowering, tt::DescriptorStoreOp op) {
+    return store(lowering, blockAt(lowering, op), op.getValue());
+  });
+  rules.add(+[](Lowering &lowering, tt::DescriptorScatterOp op) {
+    return store(lowering, rowsAt(lowering, op), op.getValue());
+  });
+}
+
+//===--- Atomics and barriers ----------------------------------------------------------------===//
+
+AtomicKind atomicKindOf(tt::Update update) {
+  switch (update) {
+  case tt::Update::And: return AtomicKind::And;
+  case tt::Update::Or: return AtomicKind::Or;
+  case tt::Update::Xor: return AtomicKind::Xor;
+  case tt::Update::Add: return AtomicKind::Add;
+  case tt::Update::FAdd: return AtomicKind::FAdd;
+  case tt::Update::Max: return AtomicKind::Max;
+  case tt::Update::Min: return AtomicKind::Min;
+  case tt::Update::UMax: return AtomicKind::UMax;
+  case tt::Update::UMin: return AtomicKind::UMin;
+  case tt::Update::Exch: break;
+  }
+  return AtomicKind::Swap;
+}
+
+/// A scalar that is true if any lane of `flags` is.
+Register anyOf(Builder &builder, Register flags) {
+  Shape shape = builder.shapeOf(flags);
+  if (shape.empty())
+    return flags;
+  Register line = builder.reshape(flags, {static_cast<int64_t>(laneCount(shape))});
+  Register lhs = builder.newRegister(numbers(Scalar::I1));
+  Register rhs = builder.newRegister(numbers(Scalar::I1));
+  Label head = builder.nextLabel();
+  Register any = builder.compute(Opcode::Reduce, line, numbers(Scalar::I1), Body{{lhs, rhs}});
+  builder.emit(Opcode::Return, builder.binary(Opcode::OrI, lhs, rhs), {});
+  builder.attributeAt<Body>(head).end = builder.nextLabel();
+  return any;
+}
+
+/// Each lane is read until it has been seen to hold its value once.
+Status lowerPoll(Lowering &lowering, tt::AtomicPollOp op) {
+  Register expected = lowering[op.getExpected()];
+  TileType flags = tileTypeOf(op.getType());
+  TileType counter = numbers(Scalar::I32);
+  Register waiting = lowering.newRegister(flags);
+  Register polls = lowering.newRegister(counter);
+  lowering.move({lowering.constant(flags, 1), lowering.constant(counter, 1)}, {waiting, polls});
+
+  Construct loop(lowering);
+  Register seen = lowering.compute(Opcode::Load, {lowering[op.getPointer()], waiting, expected},
+                                   lowering.typeOf(expected), atomic);
+  Register stillWaiting = lowering.compare(IntPredicate::NE, seen, expected);
+  Register goesOn = anyOf(lowering, stillWaiting);
+  if (op.getTimeout()) {
+    Register limit = lowering.constant(counter, pollsBeforeTimeout);
+    goesOn =
+        lowering.binary(Opcode::AndI, goesOn, lowering.compare(IntPredicate::SLT, polls, limit));
+  }
+  Label test = loop.skipUnless(goesOn);
+  // A counter that nothing reads would hide from the engine that the loop only waits.
+  Register nextPoll =
+      op.getTimeout() ? lowering.binary(Opcode::AddI, polls, lowering.constant(counter, 1)) : polls;
+  lowering.move({stillWaiting, nextPoll}, {waiting, polls});
+  loop.repeat();
+
+  loop.land(test);
+  Registers result = lowering.define(op.getResult());
+  lowering.move(lowering.compare(IntPredicate::EQ, seen, expected), result);
+  loop.merge(result);
+  return {};
+}
+
+/// One kernel runs at a time, so there is no other grid to wait for or to start.
+template <typename Op>
+Status lowerGridDependency(Lowering &, Op) {
+  return {};
+}
+
+void addAtomicRules(Rules &rules) {
+  rules.add(+[](Lowering &lowering, tt::AtomicRMWOp op) {
+    return lowering.direct(op, Opcode::AtomicRMW, atomicKindOf(op.getAtomicRmwOp()));
+  });
+  rules.addDirect<tt::AtomicCASOp>(Opcode::AtomicCAS);
+  rules.add(+[](Lowering &lowering, tt::AtomicLoadOp op) {
+    return load(lowering, op.getResult(), footprintOf(lowering, op.getPointer(), op.getMask()),
+                std::nullopt, atomic);
+  });
+  rules.add(+[](Lowering &lowering, tt::AtomicStoreOp op) {
+    return store(lowering, footprintOf(lowering, op.getPointer(), op.getMask()), op.getValue(),
+                 atomic);
+  });
+  rules.add(lowerPoll);
+  rules.addDirect<tt::BarrierOp>(Opcode::Barrier);
+  rules.add(+[](Lowering &lowering, tt::SpaceBarrierOp op) {
+    return op.ordersGlobalMemory() ? lowering.direct(op, Opcode::Barrier) : Status();
+  });
+  rules.add(lowerGridDependency<tt::GridWaitOp>);
+  rules.add(lowerGridDependency<tt::GridLaunchOp>);
+}
+
+} // namespace
+
+void addMemoryRules(Rules &rules) {
+  rules.add(lowerLoad);
+  rules.add(lowerStore);
+  rules.add(lowerMakeBlockPointer);
+  rules.add(lowerAdvance);
+  addDescriptorRules(rules);
+  addAtomicRules(rules);
+}
+
+} // namespace tilecheck::lower

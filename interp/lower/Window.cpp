@@ -1,0 +1,116 @@
+#include "interp/lower/Window.h"
+
+#include "support/Text.h"
+
+#include "llvm/ADT/Sequence.h"
+
+namespace tilecheck::lower {
+namespace {
+
+constexpr unsigned descriptorAlignment = 16;
+
+/// Requires that `count` things of `bytes` each make a multiple of the alignment.
+void requireAligned(Builder &builder, Register count, unsigned bytes, std::string_view what) {
+  Register lowBits = builder.constantLike(count, descriptorAlignment / bytes - 1);
+  Register excess = builder.binary(Opcode::AndI, count, lowBits);
+  builder.require(builder.compare(IntPredicate::EQ, excess, builder.constantLike(count, 0)),
+                  concat(what, " is not a multiple of ", descriptorAlignment, " bytes"));
+}
+
+std::vector<TileType> baseAndIntegers(size_t count) {
+  std::vector<TileType> types(1 + count, numbers(Scalar::I64));
+  types.front().isPointer = true;
+  return types;
+}
+
+} // namespace
+
+Registers Window::parts() const {
+  Registers all{base};
+  all.append(sizes);
+  all.append(strides);
+  all.append(rest);
+  return all;
+}
+
+Window Window::fromParts(RegisterList parts, size_t rank) {
+  return {parts.front(), Registers(parts.slice(1, rank)), Registers(parts.slice(1 + rank, rank)),
+          Registers(parts.drop_front(1 + 2 * rank))};
+}
+
+std::vector<TileType> Window::blockPointerTypes(size_t rank) { return baseAndIntegers(3 * rank); }
+
+std::vector<TileType> Window::descriptorTypes(size_t rank) {
+  std::vector<TileType> types = baseAndIntegers(2 * rank);
+  types.push_back(numbers(Scalar::I1));
+  return types;
+}
+
+Registers widen(Builder &builder, RegisterList values) {
+  Registers wide;
+  for (Register value : values)
+    wide.push_back(builder.resize(value, Scalar::I64));
+  return wide;
+}
+
+Registers blockIndices(Builder &builder, RegisterList offsets, llvm::ArrayRef<int64_t> shape) {
+  Registers indices;
+  for (auto [offset, size] : llvm::zip_equal(widen(builder, offsets), shape)) {
+    Register range = builder.compute(Opcode::Iota, {}, numbers(Scalar::I64, {size}), Start{0});
+    indices.push_back(builder.binary(Opcode::AddI, range, offset));
+  }
+  return indices;
+}
+
+Footprint locate(Builder &builder, const Window &window, RegisterList indices, Scalar element,
+                 llvm::ArrayRef<int32_t> checked) {
+  Footprint footprint{window.base, std::nullopt};
+  // The tiles grow by one dimension at a time, so that only the last step has every lane.
+  Shape shape(indices.size(), 1);
+  for (size_t axis = 0; axis < indices.size(); ++axis) {
+    Register index = indices[axis];
+    Shape along(indices.size(), 1);
+    along[axis] = shape[axis] = builder.shapeOf(index).front();
+    auto spread = [&](Register line) {
+      return builder.broadcast(builder.reshape(line, along), shape);
+    };
+
+    Register offsets = spread(builder.binary(Opcode::MulI, index, window.strides[axis]));
+    Register pointers = builder.broadcast(footprint.pointers, shape);
+    footprint.pointers = builder.compute(Opcode::AddPtr, {pointers, offsets},
+                                         builder.typeOf(pointers), Stride{byteWidth(element)});
+
+    if (!llvm::is_contained(checked, static_cast<int32_t>(axis)))
+      continue;
+    Register fromStart = builder.compare(IntPredicate::SGE, index, builder.constantLike(index, 0));
+    Register beforeEnd = builder.compare(IntPredicate::SLT, index, window.sizes[axis]);
+    Register inside = spread(builder.binary(Opcode::AndI, fromStart, beforeEnd));
+    if (footprint.mask)
+      inside = builder.binary(Opcode::AndI, builder.broadcast(*footprint.mask, shape), inside);
+    footprint.mask = inside;
+  }
+  if (footprint.mask)
+    footprint.mask = builder.broadcast(*footprint.mask, shape);
+  return footprint;
+}
+
+Window makeDescriptor(Builder &builder, Register base, RegisterList sizes, RegisterList strides,
+                      Register padsWithNaN, Scalar element) {
+  requireAligned(builder, builder.toNumbers(base), 1, "a tensor descriptor's base address");
+  for (Register stride : strides.drop_back())
+    requireAligned(builder, stride, byteWidth(element), "a stride of a tensor descriptor");
+  Register last = strides.back();
+  builder.require(builder.compare(IntPredicate::EQ, last, builder.constantLike(last, 1)),
+                  "the last stride of a tensor descriptor is not 1");
+  return {base, widen(builder, sizes), Registers(strides), {padsWithNaN}};
+}
+
+Footprint locateInDescriptor(Builder &builder, const Window &descriptor, RegisterList indices,
+                             Register lastOffset, Scalar element) {
+  requireAligned(builder, lastOffset, byteWidth(element),
+                 "the offset in the last dimension of a tensor descriptor");
+  auto everyAxis = llvm::to_vector(llvm::seq(static_cast<int32_t>(indices.size())));
+  return locate(builder, descriptor, indices, element, everyAxis);
+}
+
+} // namespace tilecheck::lower
