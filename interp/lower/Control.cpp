@@ -43,18 +43,25 @@ public:
     for (auto [jump, target] : jumps)
       lowering.attributeAt<Target>(jump).label = labels.at(target);
     lowering.site = site;
-    construct.merge(results);
+    construct.merge(computed(results));
     return results;
   }
 
 private:
+  /// In a body, tensors are never computed.
+  Registers computed(Registers values) const {
+    if (lowering.isInBody)
+      llvm::erase_if(values, [&](Register value) { return !lowering.shapeOf(value).empty(); });
+    return values;
+  }
+
   /// A null `target` is the end of the region.
   void jump(Block *target, ValueRange values) {
     // In reverse post-order, the first branch to a block comes before the block.
     if (target && entered.insert(target).second)
       lowering.define(target->getArguments());
-    lowering.move(lowering.partsOf(values),
-                  target ? lowering.partsOf(target->getArguments()) : results);
+    lowering.move(computed(lowering.partsOf(values)),
+                  computed(target ? lowering.partsOf(target->getArguments()) : results));
     jumps.emplace_back(lowering.emit(Opcode::Jump, {}, {}, Target{}), target);
   }
 
@@ -66,7 +73,6 @@ private:
 
   Status lowerTerminator(Operation *op) {
     lowering.enter(op);
-    TILECHECK_TRY(lowering.checkFitsBody(op));
     if (leavesRegion(op)) {
       jump(nullptr, op->getOperands());
     } else if (auto branch = dyn_cast<cf::BranchOp>(op)) {

@@ -75,7 +75,6 @@ public:
   /// Makes `op` the site of the instructions to come.
   void enter(mlir::Operation *op);
   Status checkType(mlir::Operation *op, mlir::Type type) const;
-  Status checkFitsBody(mlir::Operation *op) const;
   Failure unsupported(mlir::Operation *op, std::string_view what) const;
 
   /// The register of a number, a pointer or a tensor.
@@ -93,6 +92,7 @@ public:
 
 private:
   Status lowerOp(mlir::Operation *op);
+  Status checkFitsBody(mlir::Operation *op) const;
   void lowerHints(mlir::Operation *op);
 
   Rules rules;
