@@ -29,6 +29,7 @@ from typing import Any, NoReturn
 Json = dict[str, Any]
 
 OLDEST_TRITON = (3, 3)
+OLDEST_LLD = 17
 SOURCE_NAME = "tilecheck-input.mlir"
 MOST_THREADS = 1024
 MOST_OUTPUT = 1 << 22
@@ -400,6 +401,13 @@ def identify_ptxas(capability: int) -> None:
         module.get_ptxas(*[capability][: len(inspect.signature(module.get_ptxas).parameters)])
 
 
+def choose_amd_linker() -> None:
+    """Without ROCm, Triton 3.3 and 3.4 take /usr/bin/ld.lld, which is often too old for them."""
+    linkers = {path.name.split("-")[1]: path for path in Path("/usr/bin").glob("ld.lld-[0-9][0-9]")}
+    if linkers and int(max(linkers)) >= OLDEST_LLD and not Path("/opt/rocm/llvm/bin").exists():
+        os.environ.setdefault("TRITON_HIP_LLD_PATH", str(linkers[max(linkers)]))
+
+
 def greeting() -> Json:
     try:
         import triton
@@ -419,6 +427,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     for name in IGNORED_VARIABLES:
         os.environ.pop(name, None)
+    choose_amd_linker()
     server = Server(socket.socket(fileno=3))
     server.channel.set_inheritable(False)
     server.send(greeting())

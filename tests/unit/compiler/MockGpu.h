@@ -1,0 +1,55 @@
+// The GPU behind both mock drivers. Its memory is the host's, a kernel's name says what it does,
+// and its binary is the size of each parameter, one byte each.
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+#include <unistd.h>
+#include <vector>
+
+namespace tilecheck {
+
+struct MockGpu {
+  static constexpr int threads = 512;
+  static constexpr int sharedBytes = 100000;
+  static constexpr size_t memoryBytes = 1 << 20;
+
+  std::string binary, kernel;
+  /// What the kernel `echo` writes before its parameters.
+  std::vector<uint64_t> launch;
+  bool hasFaulted = false;
+
+  /// Badly aligned on purpose.
+  static void *allocate(size_t bytes) {
+    return bytes > memoryBytes ? nullptr : static_cast<char *>(std::malloc(bytes + 3)) + 3;
+  }
+
+  void run(void **parameters) {
+    std::vector<uint64_t> words;
+    for (size_t index = 0; index < binary.size(); ++index) {
+      size_t size = static_cast<unsigned char>(binary[index]), at = words.size();
+      words.resize(at + (size + 7) / 8);
+      std::memcpy(&words[at], parameters[index], size);
+    }
+    char *first = *static_cast<char **>(parameters[0]);
+    if (kernel == "echo") {
+      words.insert(words.begin(), launch.begin(), launch.end());
+      std::memcpy(first, words.data(), words.size() * sizeof(uint64_t));
+    } else if (kernel == "poke") {
+      first[static_cast<int64_t>(words[1])] = 7;
+    } else if (kernel == "poke_scratch") {
+      (*static_cast<char **>(parameters[2]))[words[1]] = 7;
+    } else if (kernel == "abort") {
+      std::fputs("memory access fault\n", stderr);
+      std::abort();
+    }
+    while (kernel == "hang")
+      pause();
+    hasFaulted = kernel == "fault";
+  }
+};
+
+} // namespace tilecheck

@@ -1,0 +1,63 @@
+// A HIP runtime for tests, built on HIP's own headers.
+#include "tests/unit/compiler/MockGpu.h"
+
+#include <hip/hip_runtime_api.h>
+
+namespace {
+
+using tilecheck::MockGpu;
+
+MockGpu gpu;
+
+} // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+hipError_t hipInit(unsigned) { return std::getenv("MOCK_NO_GPU") ? hipErrorNoDevice : hipSuccess; }
+const char *hipGetErrorName(hipError_t) { return "mock error"; }
+hipError_t hipDeviceSynchronize() { return gpu.hasFaulted ? hipErrorIllegalAddress : hipSuccess; }
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int) {
+  std::snprintf(properties->name, sizeof properties->name, "Mock GPU");
+  std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "gfx942:sramecc+:xnack-");
+  properties->maxThreadsPerBlock = MockGpu::threads;
+  properties->sharedMemPerBlock = MockGpu::sharedBytes;
+  return hipSuccess;
+}
+
+hipError_t hipModuleLoadData(hipModule_t *, const void *image) {
+  gpu.binary = static_cast<const char *>(image);
+  return gpu.binary.empty() ? hipErrorInvalidImage : hipSuccess;
+}
+
+hipError_t hipModuleGetFunction(hipFunction_t *, hipModule_t, const char *name) {
+  gpu.kernel = name;
+  return hipSuccess;
+}
+
+hipError_t hipMalloc(void **address, size_t bytes) {
+  *address = MockGpu::allocate(bytes);
+  return *address ? hipSuccess : hipErrorOutOfMemory;
+}
+
+hipError_t hipMemcpy(void *to, const void *from, size_t bytes, hipMemcpyKind) {
+  std::memcpy(to, from, bytes);
+  return hipSuccess;
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t, unsigned x, unsigned y, unsigned z,
+                                 unsigned threads, unsigned, unsigned, unsigned sharedBytes,
+                                 hipStream_t, void **parameters, void **) {
+  gpu.launch = {x, y, z, threads, sharedBytes, 0, 1, 0};
+  gpu.run(parameters);
+  return hipSuccess;
+}
+
+extern "C" hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t, unsigned x, unsigned y,
+                                                       unsigned z, unsigned threads, unsigned,
+                                                       unsigned, unsigned sharedBytes, hipStream_t,
+                                                       void **parameters) {
+  gpu.launch = {x, y, z, threads, sharedBytes, 1, 1, 0};
+  gpu.run(parameters);
+  return hipSuccess;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
