@@ -1,0 +1,48 @@
+# Each target does the set-up that it needs. docs/building.md has the details.
+
+BUILD ?= build
+# Set-up makes this folder only where the distribution has no MLIR 22.
+export PATH := $(CURDIR)/.deps/conda/bin:$(PATH)
+
+.PHONY: build setup test demo sanitize lint format install clean packages venv configure
+.NOTPARALLEL:
+
+build: configure
+	cmake --build $(BUILD) --target tilecheck
+
+setup: venv build
+
+test: venv configure
+	cmake --build $(BUILD)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel "$$(nproc)"
+
+demo: setup
+	tools/demo.sh $(BUILD)/bin/tilecheck
+
+# MLIR's archives are not instrumented, so they would trip over what its inline allocators poison.
+sanitize:
+	ASAN_OPTIONS=allow_user_poisoning=0 UBSAN_OPTIONS=print_stacktrace=1 \
+	  $(MAKE) test BUILD=build-sanitize CMAKE_FLAGS="-DTILECHECK_SANITIZE=ON $(CMAKE_FLAGS)"
+
+# clang-tidy reads generated headers, so the build comes first.
+lint: venv configure
+	cmake --build $(BUILD)
+	tools/setup/lint.sh check $(BUILD)
+
+format: venv
+	tools/setup/lint.sh format
+
+install: build
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
+
+clean:
+	rm -rf build build-sanitize
+
+packages:
+	@tools/setup/packages.sh
+
+venv: packages
+	@tools/setup/venv.sh
+
+configure: packages
+	@tools/setup/configure.sh $(BUILD) $(CMAKE_FLAGS)

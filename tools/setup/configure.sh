@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# usage: configure.sh BUILD_FOLDER [CMAKE_FLAG...]
+# Runs CMake for the packages that set-up chose, unless it has already run with the same flags.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+build=$1
+flags=(-G Ninja -B "$build" "-DTILECHECK_SETUP_PYTHON=$PWD/.venv/bin/python")
+conda=$PWD/.deps/conda
+if [[ -e $conda/installed.txt ]]; then
+  flags+=("-DCMAKE_PREFIX_PATH=$conda" "-DCMAKE_C_COMPILER=$conda/bin/gcc"
+    "-DCMAKE_CXX_COMPILER=$conda/bin/g++")
+fi
+flags+=("${@:2}")
+
+record=$build/configured.txt
+[[ -e $build/build.ninja && -e $record && $(<"$record") == "${flags[*]}" ]] && exit
+cmake --log-level=WARNING "${flags[@]}"
+echo "${flags[*]}" >"$record"

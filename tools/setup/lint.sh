@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# usage: lint.sh check BUILD_FOLDER | lint.sh format
+# Checks or formats all the code that git does not ignore. A check goes on after a finding.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+# Debian adds the release to the name, and conda-forge does not.
+llvm() { command -v "$1-22" || command -v "$1"; }
+
+# usage: each PATTERN... -- XARGS_ARGUMENT...
+each() {
+  local patterns=() file
+  while [[ $1 != -- ]]; do
+    patterns+=("$1")
+    shift
+  done
+  git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" |
+    while IFS= read -r -d '' file; do [[ ! -e $file ]] || printf '%s\0' "$file"; done |
+    xargs -0 --no-run-if-empty "${@:2}"
+}
+
+if [[ $1 == format ]]; then
+  each '*.h' '*.cpp' -- "$(llvm clang-format)" -i
+  .venv/bin/ruff check --quiet --select I --fix
+  .venv/bin/ruff format --quiet
+  exit
+fi
+
+failed=()
+check() {
+  echo "lint: $1"
+  "${@:2}" || failed+=("$1")
+}
+
+check clang-format each '*.h' '*.cpp' -- "$(llvm clang-format)" --dry-run --Werror
+check "ruff format" .venv/bin/ruff format --check --quiet
+check "ruff check" .venv/bin/ruff check --quiet
+check mypy each '*.py' ':!tests/' -- .venv/bin/mypy --strict
+check clang-tidy each '*.cpp' -- -n 1 -P "$(nproc)" "$(llvm clang-tidy)" --quiet -p "$2"
+
+if ((${#failed[@]})); then
+  echo "lint: failed: ${failed[*]}. \`make format\` mends the layout." >&2
+  exit 1
+fi
