@@ -92,11 +92,10 @@ constexpr uint32_t widenOne(uint32_t bits) {
   if constexpr (Type == Scalar::BF16)
     return bits << 16;
   constexpr FloatFormat format = lookUp(Type);
-  constexpr uint32_t smallestNormal = floatPowerOfTwo(format.minExponent);
+  constexpr uint32_t firstNormal = floatPowerOfTwo(format.minExponent);
   uint32_t aligned = (bits & (signBit(Type) - 1)) << (24 - format.precision);
-  uint32_t subnormal = bitsOf(floatOf(aligned + smallestNormal) - floatOf(smallestNormal));
-  uint32_t wide =
-      choose(isBelow(aligned, 1 << 23), subnormal, aligned + smallestNormal - (1 << 23));
+  uint32_t subnormal = bitsOf(floatOf(aligned + firstNormal) - floatOf(firstNormal));
+  uint32_t wide = choose(isBelow(aligned, 1 << 23), subnormal, aligned + firstNormal - (1 << 23));
   wide = choose(isBelow(bitsOf(format.max), wide), aligned | floatInfinity, wide);
   if constexpr (!format.hasNegativeZero)
     wide = choose(bits == signBit(Type), floatQuietNaN, wide);
@@ -111,11 +110,11 @@ constexpr uint32_t narrowOne(uint32_t wide) {
   uint32_t magnitude = wide & ~floatSign;
   uint32_t bits = magnitude >> dropped;
   if constexpr (Type != Scalar::BF16) {
-    constexpr uint32_t smallestNormal = floatPowerOfTwo(format.minExponent);
-    uint32_t subnormal = bitsOf(floatOf(magnitude) + floatOf(smallestNormal)) - smallestNormal;
-    bits = choose(isBelow(magnitude, smallestNormal), subnormal,
-                  magnitude - smallestNormal + (1 << 23)) >>
-           dropped;
+    constexpr uint32_t firstNormal = floatPowerOfTwo(format.minExponent);
+    uint32_t subnormal = bitsOf(floatOf(magnitude) + floatOf(firstNormal)) - firstNormal;
+    bits =
+        choose(isBelow(magnitude, firstNormal), subnormal, magnitude - firstNormal + (1 << 23)) >>
+        dropped;
   }
   bool isSpecial = !isBelow(magnitude, floatInfinity);
   uint32_t sign = (wide & floatSign) >> (32 - bitWidth(Type));
@@ -185,6 +184,8 @@ auto forNarrowType(Scalar type, Action action) {
 } // namespace
 
 const FloatFormat &formatOf(Scalar type) { return lookUp(type); }
+
+double smallestNormal(Scalar type) { return powerOfTwo(lookUp(type).minExponent); }
 
 double roundTo(double value, Scalar type, Rounding rounding, Overflow overflow) {
   if (overflow == Overflow::Standard) {

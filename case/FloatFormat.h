@@ -19,6 +19,9 @@ struct FloatFormat {
 
 const FloatFormat &formatOf(Scalar type);
 
+/// 2^minExponent.
+double smallestNormal(Scalar type);
+
 enum class Rounding : uint8_t { NearestEven, NearestAway, TowardZero, Down, Up };
 
 enum class Overflow : uint8_t {

@@ -42,13 +42,14 @@ double multiplyAdd(const Operation &operation, double a, double b, double c) {
   return sum;
 }
 
-double smallestNormal(Scalar type) { return std::ldexp(1.0, formatOf(type).minExponent); }
-
-/// In a conversion, `.ftz` concerns only f32.
+/// In a conversion, `.ftz` concerns only f32. A result is subnormal if it is so after rounding to
+/// the full precision, which doubling it brings about.
 double flushed(const Operation &operation, double value, Scalar type) {
-  bool flushes =
-      operation.has(FlushToZero) && (operation.opcode != Opcode::Convert || type == Scalar::F32);
-  return flushes && std::abs(value) < smallestNormal(type) ? std::copysign(0.0, value) : value;
+  if (!operation.has(FlushToZero) || (operation.opcode == Opcode::Convert && type != Scalar::F32))
+    return value;
+  bool isSubnormal =
+      std::abs(roundTo(2 * value, type, operation.rounding)) < 2 * smallestNormal(type);
+  return isSubnormal ? std::copysign(0.0, value) : value;
 }
 
 double extremum(const Operation &operation, double a, double b) {
@@ -108,11 +109,11 @@ uint64_t finish(const Operation &operation, double value) {
     value = value > 0 ? std::min(value, 1.0) : 0.0;
   if (operation.has(Relu) && value <= 0)
     value = 0;
-  value = roundTo(value, type, operation.rounding,
+  value = roundTo(flushed(operation, value, type), type, operation.rounding,
                   operation.has(SaturateFinite) ? Overflow::Saturate : Overflow::Standard);
   if (std::isnan(value))
     return ~uint64_t{0} >> (65 - bitWidth(type));
-  return encodeFloat(flushed(operation, value, type), type);
+  return encodeFloat(value, type);
 }
 
 uint64_t toTf32(const Operation &operation, uint64_t bits) {

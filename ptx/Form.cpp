@@ -225,6 +225,9 @@ bool refineConversion(Form &form, StringRef to, StringRef from) {
     operation.opcode = Opcode::FromScale;
     return to == "bf16x2";
   }
+  // Hopper ignores `.ftz` on the way to f16.
+  if (to == "f16")
+    operation.flags &= ~FlushToZero;
   if (to == "tf32") {
     operation.flags |= ToTf32;
     return from == "f32";

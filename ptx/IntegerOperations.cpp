@@ -117,6 +117,9 @@ void computeOnIntegers(const Operation &operation, const SourceArrays &sources,
     return operation.has(Saturate) ? saturated(value, resultType) : static_cast<Bits>(value);
   };
 
+  // The manual reads 8 bits of a field's position and length. Hopper reads all in the 64-bit forms.
+  const Bits fieldMask = width == 64 ? ~Bits{0} : 0xff;
+
   // clang-format off
   switch (operation.opcode) {
   case Opcode::Move:         return each([](Bits a, auto...) { return a; });
@@ -132,8 +135,8 @@ void computeOnIntegers(const Operation &operation, const SourceArrays &sources,
   case Opcode::FunnelShift:  return each([&](Bits a, Bits b, Bits n, Bits) { return funnelShift(operation, a, b, n); });
   case Opcode::Permute:      return each([](Bits a, Bits b, Bits c, Bits) { return permute(a, b, c); });
   case Opcode::Reverse:      return each([&](Bits a, auto...) { return llvm::reverseBits(a) >> (64 - width); });
-  case Opcode::ExtractField: return each([&](Bits a, Bits at, Bits n, Bits) { return extractField(a, at & 0xff, n & 0xff, type); });
-  case Opcode::InsertField:  return each([](Bits a, Bits b, Bits at, Bits n) { return insertField(a, b, at & 0xff, n & 0xff); });
+  case Opcode::ExtractField: return each([&](Bits a, Bits at, Bits n, Bits) { return extractField(a, at & fieldMask, n & fieldMask, type); });
+  case Opcode::InsertField:  return each([&](Bits a, Bits b, Bits at, Bits n) { return insertField(a, b, at & fieldMask, n & fieldMask); });
   case Opcode::CountOnes:    return each([](Bits a, auto...) { return std::popcount(a); });
   case Opcode::CountLeadingZeros: return each([&](Bits a, auto...) { return width - std::bit_width(a); });
   case Opcode::FindTopBit:   return each([&](Bits a, auto...) { return findTopBit(operation, a); });

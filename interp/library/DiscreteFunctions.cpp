@@ -39,7 +39,7 @@ class FunctionOfFloat final : public LaneFunction {
 public:
   FunctionOfFloat(const FloatRow &row, const Call &call)
       : meaning(row.meaning), type(call.operands[0]), result(call.result),
-        normal(std::ldexp(1.0, formatOf(type).minExponent)) {}
+        normal(smallestNormal(type)) {}
 
   void evaluate(std::span<const void *const> operands, std::span<void *const> results,
                 size_t lanes) const override {

@@ -60,7 +60,7 @@ Patterns floatPatterns(const Operation &operation, std::span<const Legal> source
     const auto &other = std::get<Interval>(sources[1 - position]);
     breaks = {other.lo, other.hi};
   } else if (operation.opcode == Opcode::Classify) {
-    double normal = std::ldexp(1.0, formatOf(type).minExponent);
+    double normal = smallestNormal(type);
     breaks = {-normal, -normal / 2, normal / 2, normal};
   }
   Patterns patterns;
@@ -219,7 +219,7 @@ Interval beforeFlushing(const Operation &operation, std::span<const Legal> sourc
   if (!operation.has(ptx::FlushToZero))
     return rule(operation, sources);
   Scalar type = operation.type.scalar;
-  double normal = std::ldexp(1.0, formatOf(type).minExponent);
+  double normal = smallestNormal(type);
   auto flush = [&](double x) { return std::abs(x) < normal ? std::copysign(0.0, x) : x; };
   llvm::SmallVector<Legal, ptx::maxSources> flushed;
   for (const Legal &source : sources) {
@@ -256,7 +256,7 @@ Legal boundOperation(const Operation &operation, std::span<const Legal> sources,
       flushed[i] = withFlushed(std::get<Interval>(sources[i]), Scalar::F32);
   Legal range = rangeAsWritten(operation, flushed);
   if (operation.type.scalar == Scalar::F32)
-    return withFlushed(std::get<Interval>(range), Scalar::F32);
+    return withFlushedResult(std::get<Interval>(range));
   return range;
 }
 

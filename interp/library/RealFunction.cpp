@@ -68,14 +68,19 @@ public:
 
   void bound(std::span<const Legal> operands, std::span<Legal> results) const override {
     Application application{&meaning, vendor, working, ulps};
+    // A compile option decides whether library code flushes f32 subnormals.
+    bool mayFlush = working == Scalar::F32;
     for (size_t i = 0; i < types.size(); ++i) {
-      if (const auto *range = std::get_if<IntRange>(&operands[i]))
-        application.operands[i] = {static_cast<double>(range->lo), static_cast<double>(range->hi)};
-      else
-        application.operands[i] =
-            perhapsFlushed(roundedOutwards(std::get<Interval>(operands[i]), types[i]));
+      Interval &x = application.operands[i];
+      if (const auto *range = std::get_if<IntRange>(&operands[i])) {
+        x = {static_cast<double>(range->lo), static_cast<double>(range->hi)};
+      } else {
+        x = roundedOutwards(std::get<Interval>(operands[i]), types[i]);
+        x = mayFlush ? withFlushed(x, working) : x;
+      }
     }
-    Interval legal = perhapsFlushed(rule(application));
+    application.isExactIfSimple = llvm::all_of(application.ranges(), isZeroOrInfinite);
+    Interval legal = mayFlush ? withFlushedResult(rule(application)) : rule(application);
     if (result != working) {
       // A target may have an approximation of its own for the narrow type.
       int slack = ulps != 0 && !legal.isPoint() ? 1 : 0;
@@ -92,11 +97,6 @@ private:
     if (ulps == 0 || working == Scalar::F32)
       return meaning.inDouble(point.data());
     return static_cast<double>(inLongDouble(meaning, point.data()));
-  }
-
-  /// A compile option decides whether library code flushes f32 subnormals.
-  Interval perhapsFlushed(const Interval &x) const {
-    return working == Scalar::F32 ? withFlushed(x, working) : x;
   }
 
   const Meaning &meaning;
@@ -122,8 +122,7 @@ Interval Application::at(const double *point) const {
   if (ulps == 0)
     return Interval::point(exactValue(*meaning, type, point));
   auto approximate = [&](auto value) {
-    // Every library returns the likes of exp(0), tanh(inf) and normcdf(0) exactly.
-    if (llvm::all_of(ranges(), isZeroOrInfinite) && 2 * value == std::trunc(2 * value))
+    if (isExactIfSimple && 2 * value == std::trunc(2 * value))
       return Interval::point(static_cast<double>(value));
     return approximationsOf(value, type, ulps);
   };

@@ -31,6 +31,9 @@ struct Application {
   Scalar type = Scalar::F32;
   int ulps = 0;
   std::array<Interval, maxArity> operands;
+  /// Whether a true value that is a multiple of 1/2 comes out exactly, as exp(0), tanh(inf) and
+  /// normcdf(0) do.
+  bool isExactIfSimple = false;
 
   /// The legal results at one point.
   Interval at(const double *point) const;

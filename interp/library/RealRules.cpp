@@ -9,8 +9,6 @@ namespace {
 
 constexpr long double pi = std::numbers::pi_v<long double>;
 
-double smallestNormal(Scalar type) { return std::ldexp(1.0, formatOf(type).minExponent); }
-
 /// Whether `x` may hold a number `(phase + n) * period` for an integer n.
 bool reaches(const Interval &x, long double period, long double phase) {
   long double margin = (x.magnitude() / period + 1) * 0x1p-60L;
@@ -48,28 +46,54 @@ Interval remainder(const Application &application, double offset) {
   return result;
 }
 
+double widthOf(const Interval &x) { return x.hi - x.lo; }
+
 /// The bound on the absolute error that CUDA gives where a Bessel function oscillates.
 double besselError(Scalar type) { return type == Scalar::F32 ? 2.2e-6 : 5e-12; }
 
-/// For a Bessel function whose slope is at most 1 over `x`, its last operand.
-Interval oscillating(const Application &application, const Interval &x) {
-  double slack = x.lo < x.hi ? (x.hi - x.lo) / 2 : 0;
-  return widenedBy(application.atCorners(), slack + besselError(application.type),
-                   application.type);
+/// For a Bessel function. Below `turn` it is monotone, and below `zero` it has a bound in ulps.
+/// From `gentle` on its slope is at most 1.
+Interval bessel(Application application, double zero, double turn, double gentle) {
+  application.isExactIfSimple = false;
+  Interval x = absolute(application.ranges().back());
+  Interval result = application.atCorners();
+  if (x.hi < zero)
+    return result;
+  double drift = x.hi < turn || application.isAtPoint() ? 0 : widthOf(application.ranges().back());
+  if (drift != 0 && x.lo < gentle)
+    return Interval::anything();
+  return widenedBy(result, drift / 2 + besselError(application.type), application.type);
 }
 
-/// Recurrences give the functions of higher order, and their errors grow with it.
-std::optional<Application> withOrder(Application application) {
-  if (application.ranges().size() == 1)
-    return application;
+bool hasModestOrder(const Application &application) {
   const Interval &order = application.operands[0];
-  if (order.lo != order.hi || order.lo > 128)
-    return std::nullopt;
-  application.ulps += static_cast<int>(std::ceil(2.5 * std::max(order.lo, 0.0)));
-  return application;
+  return order.lo == order.hi && order.lo <= 128;
+}
+
+/// The part of `x` that libdevice may take for zero in one step and not in the next.
+Interval subnormalPart(const Application &application) {
+  const Interval &x = application.operands[0];
+  double normal = smallestNormal(Scalar::F32);
+  if (application.type != Scalar::F32 || application.vendor == Vendor::Amd || x.lo >= normal ||
+      x.hi <= -normal || x.magnitude() == 0)
+    return {};
+  return {std::max(x.lo, -normal), std::min(x.hi, normal)};
 }
 
 } // namespace
+
+Interval cubeRoot(const Application &application) {
+  // libdevice gives NaN for a subnormal number when it flushes.
+  Interval result = application.atCorners();
+  result.mayBeNaN |= subnormalPart(application).hasNumbers();
+  return result;
+}
+
+Interval scaling(const Application &application) {
+  // libdevice doubles a subnormal number when it flushes, whatever the exponent.
+  Interval part = subnormalPart(application);
+  return hull(application.atCorners(), {2 * part.lo, 2 * part.hi});
+}
 
 Interval exponential(const Application &application) {
   Interval result = application.atCorners();
@@ -98,15 +122,21 @@ Interval tangent(const Application &application) {
   return result;
 }
 
-Interval power(const Application &application) {
-  const Interval &x = application.operands[0];
+Interval power(const Application &original) {
+  Application application = original;
+  Interval &x = application.operands[0];
   const Interval &y = application.operands[1];
+  // When it flushes, libdevice reads a subnormal base as one close to the smallest normal number.
+  Interval part = subnormalPart(original);
+  if (part.hi > 0)
+    x.include(smallestNormal(Scalar::F32));
+  if (part.lo < 0)
+    x.include(-smallestNormal(Scalar::F32));
   if (!std::signbit(x.lo) || !(y.lo < y.hi))
     return application.atCorners({-1.0, 1.0});
   // With a negative base, the sign and whether it is NaN change at every integer exponent.
-  Application ofMagnitude = application;
-  ofMagnitude.operands[0] = absolute(x);
-  Interval result = ofMagnitude.atCorners({1.0});
+  x = absolute(x);
+  Interval result = application.atCorners({1.0});
   result.mayBeNaN = true;
   return hull(result, negated(result));
 }
@@ -175,26 +205,30 @@ Interval logGamma(const Application &application) {
   return result;
 }
 
-Interval besselJ(const Application &original) {
-  std::optional<Application> application = withOrder(original);
-  if (!application)
+Interval besselJ(const Application &application) { return bessel(application, 1.8, 1.8, 0); }
+Interval besselY(const Application &application) { return bessel(application, 0.5, 2.1, 1); }
+
+Interval besselJn(const Application &application) {
+  if (!hasModestOrder(application))
     return Interval::anything();
-  const Interval &x = application->ranges().back();
-  return x.magnitude() < 1.8 ? application->atCorners() : oscillating(*application, x);
+  // libdevice's recurrence overflows near zero.
+  Interval result = bessel(application, 0, 1.8, 0);
+  result.mayBeNaN |= absolute(application.operands[1]).lo < 0x1p-10;
+  return result;
 }
 
-Interval besselY(const Application &original) {
-  std::optional<Application> application = withOrder(original);
-  if (!application)
+Interval besselYn(const Application &application) {
+  const Interval &x = application.operands[1];
+  if (!hasModestOrder(application) || (x.lo < 0x1p-100 && x.hi >= 0))
     return Interval::anything();
-  const Interval &x = application->ranges().back();
-  // It rises from minus infinity to a first maximum, which lies past the order plus 2.
-  double order = application->ranges().size() == 2 ? application->operands[0].lo : 0;
-  if (x.hi < order + 2)
-    return x.hi < 0.5 ? application->atCorners()
-                      : widenedBy(application->atCorners(), besselError(application->type),
-                                  application->type);
-  return x.lo > order + 1 ? oscillating(*application, x) : Interval::anything();
+  // It rises from minus infinity until x is past the order. The recurrence multiplies the errors of
+  // y0 and y1 by as much.
+  double order = application.operands[0].lo;
+  Application recurrence = application;
+  recurrence.ulps =
+      static_cast<int>(8 * besselError(application.type) / ulpOf(1, application.type)) +
+      static_cast<int>(2.5 * std::max(order, 0.0));
+  return bessel(recurrence, 0, order + 2, order + 1);
 }
 
 Interval fastTanh(const Application &application) {

@@ -11,6 +11,17 @@ Interval monotone(const Application &application) {
   return application.atCorners({static_cast<double>(Breaks)...});
 }
 
+/// For a function whose zero may have either sign where libdevice has flushed a subnormal number.
+template <Rule Inner>
+Interval losingSign(const Application &application) {
+  Interval result = Inner(application);
+  if (application.type == Scalar::F32 && !result.isPoint() && withFlushedResult(result).mayBeZero())
+    result.include(Interval{-0.0, 0.0});
+  return result;
+}
+
+Interval cubeRoot(const Application &application);
+Interval scaling(const Application &application);
 Interval exponential(const Application &application);
 Interval sine(const Application &application);
 Interval cosine(const Application &application);
@@ -27,6 +38,8 @@ Interval gamma(const Application &application);
 Interval logGamma(const Application &application);
 Interval besselJ(const Application &application);
 Interval besselY(const Application &application);
+Interval besselJn(const Application &application);
+Interval besselYn(const Application &application);
 Interval fastTanh(const Application &application);
 
 } // namespace tilecheck::rules

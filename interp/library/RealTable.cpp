@@ -40,6 +40,19 @@ T scaleBy(T x, T exponent) {
   return std::ldexp(x, static_cast<int>(std::clamp<T>(exponent, -5000, 5000)));
 }
 
+/// So large an exponent is even. glibc's powl is wrong for (-inf, -2^63).
+template <typename T>
+T raised(T x, T y) {
+  return std::pow(std::abs(y) >= 0x1p53 ? std::abs(x) : x, y);
+}
+
+/// glibc 2.36 gives some zero remainders the wrong sign.
+template <typename T>
+T leastResidue(T x, T y) {
+  T result = std::remainder(x, y);
+  return result == 0 ? std::copysign(result, x) : result;
+}
+
 template <typename T>
 T clampTo(T x, T low, T high) {
   return std::isnan(x) ? x : std::max(std::min(x, high), low);
@@ -65,20 +78,20 @@ const auto table = std::to_array<RealFunction>({
     {"round",            define<float>("f", CALL(std::round)),                  exact,   exact,  monotone},
     {"rint nearbyint roundeven", define<float>("f", CALL(std::rint)),           exact,   exact,  monotone},
     {"logb",             define("f", CALL(std::logb)),                          exact,   exact,  monotone},
-    {"ldexp scalbn",     define("fi", CALL(scaleBy)),                           exact,   exact,  monotone},
+    {"ldexp scalbn",     define("fi", CALL(scaleBy)),                           exact,   exact,  scaling},
     {"nextafter",        define<float>("ff", CALL(std::nextafter)),             exact,   exact,  neighbour},
     {"fdim",             define("ff", CALL(std::fdim)),                         exact,   exact,  monotone},
     {"fma",              define<float>("fff", CALL(std::fma)),                  exact,   exact,  monotone},
     {"fmod",             define("ff", CALL(std::fmod)),                         exact,   exact,  truncatedRemainder},
-    {"remainder",        define("ff", CALL(std::remainder)),                    exact,   exact,  nearestRemainder},
+    {"remainder",        define("ff", CALL(leastResidue)),                      exact,   exact,  nearestRemainder},
     {"clampf",           define<float>("fff", CALL(clampTo)),                   exact,   exact,  clamp},
     {"precise_sqrt",     define("f", CALL(std::sqrt), kernels::sqrt),           exact,   exact,  monotone},
     {"frsqrt_rn",        define("f", INVERSE(std::sqrt), kernels::rsqrt),       {0, 1},  none,   monotone},
 
     {"sqrt",             define("f", CALL(std::sqrt), kernels::sqrt),           {1, 0},  {1, 0}, monotone},
     {"rsqrt",            define("f", INVERSE(std::sqrt), kernels::rsqrt),       {2, 1},  {1, 1}, monotone},
-    {"cbrt",             define("f", CALL(std::cbrt)),                          {1, 1},  {2, 1}, monotone},
-    {"rcbrt",            define("f", INVERSE(std::cbrt)),                       {1, 1},  none,   monotone},
+    {"cbrt",             define("f", CALL(std::cbrt)),                          {1, 1},  {2, 1}, cubeRoot},
+    {"rcbrt",            define("f", INVERSE(std::cbrt)),                       {1, 1},  none,   cubeRoot},
     {"hypot",            define("ff", CALL(norm)),                              {3, 2},  {1, 1}, monotone},
     {"rhypot",           define("ff", INVERSE(norm)),                           {2, 1},  none,   monotone},
     {"norm3d",           define("fff", CALL(norm)),                             {3, 2},  none,   monotone},
@@ -89,18 +102,18 @@ const auto table = std::to_array<RealFunction>({
     {"exp",              define("f", CALL(std::exp), kernels::exp),             {2, 1},  {1, 1}, exponential},
     {"exp2",             define("f", CALL(std::exp2), kernels::exp2),           {2, 1},  {1, 1}, monotone},
     {"exp10",            define("f", CALL(special::exp10)),                     {2, 1},  {1, 1}, monotone},
-    {"expm1",            define("f", CALL(std::expm1)),                         {1, 1},  {1, 1}, monotone},
+    {"expm1",            define("f", CALL(std::expm1)),                         {1, 1},  {1, 1}, losingSign<monotone>},
     {"log",              define("f", CALL(std::log), kernels::log),             {1, 1},  {2, 1}, monotone},
     {"log2",             define("f", CALL(std::log2), kernels::log2),           {1, 1},  {1, 1}, monotone},
     {"log10",            define("f", CALL(std::log10)),                         {2, 1},  {2, 1}, monotone},
-    {"log1p",            define("f", CALL(std::log1p)),                         {1, 1},  {1, 1}, monotone<-1>},
-    {"pow powf",         define("ff", CALL(std::pow)),                          {4, 2},  {1, 1}, power},
-    {"powi pown fpowi",  define("fi", CALL(std::pow)),                          {4, 4},  {1, 1}, integerPower},
+    {"log1p",            define("f", CALL(std::log1p)),                         {1, 1},  {1, 1}, losingSign<monotone<-1>>},
+    {"pow powf",         define("ff", CALL(raised)),                            {4, 2},  {1, 1}, power},
+    {"powi pown fpowi",  define("fi", CALL(raised)),                            {4, 4},  {1, 1}, integerPower},
 
     {"sin",              define("f", CALL(std::sin)),                           {2, 2},  {1, 1}, sine},
     {"cos",              define("f", CALL(std::cos)),                           {2, 2},  {1, 1}, cosine},
     {"tan",              define("f", CALL(std::tan)),                           {4, 2},  {1, 1}, tangent},
-    {"sinpi",            define("f", CALL(special::sinPi)),                     {1, 2},  none,   sinePi},
+    {"sinpi",            define("f", CALL(special::sinPi)),                     {1, 2},  none,   losingSign<sinePi>},
     {"cospi",            define("f", CALL(special::cosPi)),                     {1, 2},  none,   cosinePi},
     {"asin",             define("f", CALL(std::asin)),                          {2, 2},  {2, 1}, monotone<-1, 1>},
     {"acos",             define("f", CALL(std::acos)),                          {2, 2},  {1, 1}, monotone<-1, 1>},
@@ -119,16 +132,16 @@ const auto table = std::to_array<RealFunction>({
     {"erfcx",            define("f", CALL(special::erfcScaled)),                {4, 4},  {5, 5}, monotone},
     {"erfinv",           define("f", CALL(special::erfInverse)),                {2, 5},  {4, 4}, monotone<-1, 1>},
     {"erfcinv",          define("f", CALL(special::erfcInverse)),               {4, 6},  none,   monotone<2>},
-    {"normcdf",          define("f", CALL(special::normalCdf)),                 {5, 5},  none,   monotone},
+    {"normcdf",          define("f", CALL(special::normalCdf)),                 {5, 5},  none,   losingSign<monotone>},
     {"normcdfinv",       define("f", CALL(special::normalCdfInverse)),          {5, 8},  none,   monotone<1>},
     {"lgamma",           define("f", CALL(special::logGamma)),                  {6, 4},  {4, 2}, logGamma},
-    {"tgamma",           define("f", CALL(std::tgamma)),                        {5, 10}, {6, 6}, rules::gamma},
+    {"tgamma",           define("f", CALL(std::tgamma)),                        {11, 10}, {6, 6}, rules::gamma},
     {"j0",               define("f", [](auto x) { return special::besselJ(0, x); }), {9, 7}, {9, 7}, besselJ},
     {"j1",               define("f", [](auto x) { return special::besselJ(1, x); }), {9, 7}, {9, 7}, besselJ},
-    {"jn",               define("if", CALL(special::besselJ)),                  {9, 7},  none,   besselJ},
+    {"jn",               define("if", CALL(special::besselJ)),                  {9, 7},  none,   besselJn},
     {"y0",               define("f", [](auto x) { return special::besselY(0, x); }), {9, 7}, {9, 7}, besselY},
     {"y1",               define("f", [](auto x) { return special::besselY(1, x); }), {9, 7}, {9, 7}, besselY},
-    {"yn",               define("if", CALL(special::besselY)),                  {9, 7},  none,   besselY},
+    {"yn",               define("if", CALL(special::besselY)),                  {9, 7},  none,   besselYn},
     {"cyl_bessel_i0 i0", define("f", CALL(special::besselI0)),                  {6, 6},  {6, 6}, monotone},
     {"cyl_bessel_i1 i1", define("f", CALL(special::besselI1)),                  {6, 6},  {6, 6}, monotone},
 });

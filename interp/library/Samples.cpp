@@ -10,6 +10,12 @@ Interval roundedOutwards(const Interval &x, Scalar type) {
   return hull(rounded(x, type, Rounding::Down), rounded(x, type, Rounding::Up));
 }
 
+Interval withFlushedResult(const Interval &x) {
+  constexpr double normal = std::numeric_limits<float>::min();
+  return {x.lo > 0 && x.lo <= normal ? 0.0 : x.lo, x.hi < 0 && x.hi >= -normal ? -0.0 : x.hi,
+          x.mayBeNaN};
+}
+
 llvm::SmallVector<double, 8> samplesOf(const Interval &x, llvm::ArrayRef<double> breaks) {
   static constexpr std::array bothZeros{-0.0, 0.0};
   llvm::SmallVector<double, 8> samples;

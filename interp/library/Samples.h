@@ -15,6 +15,10 @@ inline constexpr size_t maxArity = 4;
 /// `x` with its ends moved outwards to numbers of `type`.
 Interval roundedOutwards(const Interval &x, Scalar type);
 
+/// `withFlushed` for an f32 result. One that rounds up to the smallest normal number may be flushed
+/// as well.
+Interval withFlushedResult(const Interval &x);
+
 /// The ends of `x`; both zeros and the `breaks`, where they lie inside; and a NaN of each sign if
 /// `x` may be one. A function that is monotone or NaN between these has its extremes at them.
 llvm::SmallVector<double, 8> samplesOf(const Interval &x, llvm::ArrayRef<double> breaks = {});
