@@ -204,6 +204,7 @@ Status readFolder(Case &result) {
 
 std::string bufferNames(const Case &source) {
   std::vector<std::string> names;
+  names.reserve(source.buffers.size());
   for (const Buffer &buffer : source.buffers)
     names.push_back(buffer.name);
   return listOf(names);

@@ -20,6 +20,7 @@ std::string flagPlace(std::string_view flag, StringRef text) {
 
 Result<size_t> findParameter(const Signature &signature, StringRef name, const std::string &place) {
   std::vector<std::string> names;
+  names.reserve(signature.parameters.size());
   for (const Parameter &parameter : signature.parameters)
     names.push_back(parameter.name);
   name.consume_front("%");

@@ -101,6 +101,7 @@ Result<Entry> readEntry(const std::string &name, const json::Value &value,
 /// The tensors must tile the data exactly.
 Status checkLayout(const Index &index) {
   std::vector<const Entry *> order;
+  order.reserve(index.entries.size());
   for (const Entry &entry : index.entries)
     order.push_back(&entry);
   llvm::sort(order, [](const Entry *a, const Entry *b) {

@@ -34,6 +34,13 @@ FileHandle raised(int number) {
   return FileHandle(::fcntl(number, F_DUPFD_CLOEXEC, channelNumber + 1));
 }
 
+/// An exception must not unwind into the frames that the child shares with its parent.
+[[noreturn]] void runAndExit(const std::function<void(Channel &)> &body,
+                             Channel &channel) noexcept {
+  body(channel);
+  ::_exit(0);
+}
+
 } // namespace
 
 void Channel::setTimeLimit(Seconds limit) { deadline = std::chrono::steady_clock::now() + limit; }
@@ -169,8 +176,7 @@ Result<ChildProcess> ChildProcess::fork(const std::function<void(Channel &)> &bo
   // Holding another child's channel open would hide that child's end from its owner.
   ::closefrom(channelNumber + 1);
   Channel channel{FileHandle(channelNumber)};
-  body(channel);
-  ::_exit(0);
+  runAndExit(body, channel);
 }
 
 std::string ChildProcess::stop(Seconds grace) {

@@ -80,7 +80,7 @@ Result<CompiledKernel> readLaunchMetadata(const json::Object &fields, const std:
 
 Status saveCompiledKernel(const CompiledKernel &kernel, const std::string &path) {
   std::vector<JsonMember> members;
-  auto write = [&](const char *name, json::Value value) {
+  auto write = [&](const char *name, const json::Value &value) {
     members.push_back({name, jsonText(value)});
     return true;
   };

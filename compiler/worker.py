@@ -35,7 +35,11 @@ MOST_THREADS = 1024
 MOST_OUTPUT = 1 << 22
 # These would compile something other than the kernel and target that were asked for.
 FIXED_OPTIONS = ("arch", "backend_name", "warp_size", "ir_override", "instrumentation_mode")
-IGNORED_VARIABLES = ("TRITON_OVERRIDE_ARCH", "TRITON_REPRODUCER_PATH", "TRITON_INSTRUMENTATION_MODE")
+IGNORED_VARIABLES = (
+    "TRITON_OVERRIDE_ARCH",
+    "TRITON_REPRODUCER_PATH",
+    "TRITON_INSTRUMENTATION_MODE",
+)
 # Triton's metadata numbers these three types as `tensormap.replace` does, not as the driver.
 DRIVER_DATA_TYPES = {8: 10, 9: 8, 10: 9}
 
@@ -156,7 +160,7 @@ class Compilation:
         function = re.compile(r'^(\s*tt\.func) (?:public )?@("[^"]*"|[^(]+)', re.MULTILINE)
         text = str(module)
         names = [name.strip('"') for _, name in function.findall(text)]
-        entry = self.request["entry"] or (names[0] if len(names) == 1 else None)
+        entry = self.request["entry"] or (names[0] if len(names) == 1 else "")
         if entry not in names:
             listed = ", ".join(names) or "none"
             raise RefusalError("error", f'set "entry" to one of the public functions: {listed}')
@@ -190,7 +194,9 @@ class Compilation:
             raise RefusalError("error", f"this TTGIR is laid out for {other}; use that target")
         lanes = module.get_int_attr("ttg.threads-per-warp") or 32
         if lanes != self.backend.target.warp_size:
-            raise RefusalError("error", f"this TTGIR has {lanes} lanes a warp, unlike {self.target}")
+            raise RefusalError(
+                "error", f"this TTGIR has {lanes} lanes a warp, unlike {self.target}"
+            )
         return {"num_warps": warps, "num_ctas": module.get_int_attr("ttg.num-ctas") or 1}
 
     def parse_options(self, chosen: Json) -> Any:
@@ -338,8 +344,8 @@ class Server:
 
     def has_ended(self, lifeline: int, seconds: float) -> bool:
         """Waits for the copy. The channel can only stir now because tilecheck has gone."""
-        ready, _, _ = select.select([lifeline, self.channel], [], [], seconds)
-        if self.channel in ready:
+        ready, _, _ = select.select([lifeline, self.channel.fileno()], [], [], seconds)
+        if self.channel.fileno() in ready:
             sys.exit()
         return bool(ready)
 

@@ -34,6 +34,7 @@ protected:
 
   static void putTensors(const std::string &path, const std::vector<Buffer> &buffers) {
     std::vector<const Buffer *> all;
+    all.reserve(buffers.size());
     for (const Buffer &buffer : buffers)
       all.push_back(&buffer);
     ASSERT_TRUE(writeSafetensors(path, all));
@@ -88,7 +89,7 @@ TEST_F(Cases, AnotherKernelCanStandIn) {
 }
 
 TEST_F(Cases, ValuesGetTheBitsOfTheirType) {
-  for (auto [text, type, bits] : std::vector<std::tuple<std::string, Scalar, uint64_t>>{
+  for (const auto &[text, type, bits] : std::vector<std::tuple<std::string, Scalar, uint64_t>>{
            {"-1", I32, 0xffffffff},
            {"4294967295", I32, 0xffffffff},
            {"-128", I8, 0x80},
@@ -113,7 +114,8 @@ TEST_F(Cases, ValuesGetTheBitsOfTheirType) {
 }
 
 TEST_F(Cases, ArgumentsThatDoNotFitAreRefused) {
-  for (auto [text, parameter, words] : std::vector<std::tuple<std::string, Parameter, std::string>>{
+  for (const auto &[text, parameter, words] :
+       std::vector<std::tuple<std::string, Parameter, std::string>>{
            {R"({"value": 4294967296})", value("n", I32), "args[0]: n (i32): 4294967296 is out of"},
            {R"({"value": -129})", value("n", I8), "from -128 to 255"},
            {R"({"value": 18446744073709551616})", value("n", I64), "out of range"},
@@ -147,7 +149,7 @@ TEST_F(Cases, BuffersMayBeViewedAsOtherTypes) {
 }
 
 TEST_F(Cases, BadKeysAreNamed) {
-  for (auto [text, words] : std::vector<std::pair<std::string, std::string>>{
+  for (const auto &[text, words] : std::vector<std::pair<std::string, std::string>>{
            {R"({"format": 2})", "c/case.json: format: format 2 is unknown"},
            {R"({"format": "1"})", "format: expected the number 1"},
            {R"({"format": 1})", "kernel: this key is missing"},
@@ -187,7 +189,7 @@ TEST_F(Cases, ARecordingHoldsWhatChangedAndKeepsOtherKeys) {
 }
 
 TEST_F(Cases, OutputsMustMatchTheInputs) {
-  for (auto [buffer, words] : std::vector<std::pair<Buffer, std::string>>{
+  for (const auto &[buffer, words] : std::vector<std::pair<Buffer, std::string>>{
            {bufferOf<float>("z", F32, {1}), "z: inputs.safetensors has no such buffer"},
            {bufferOf<float>("a", F32, {1}), "this is 1 x F32, but in inputs.safetensors it is 4"},
            {bufferOf<int>("a", I32, {1, 2, 3, 4}), "this is 4 x I32"}}) {
@@ -271,7 +273,7 @@ TEST_F(Cases, DistributionsHaveTheirMomentsAndRanges) {
 }
 
 TEST_F(Cases, BadInlineBuffersAreRefused) {
-  for (auto [text, words] : std::vector<std::pair<std::string, std::string>>{
+  for (const auto &[text, words] : std::vector<std::pair<std::string, std::string>>{
            {"zeros()", "write zeros(N)"},
            {"randint(4,1)", "write randint(N,LO,HI)"},
            {"zeros(-1)", "count of elements"},

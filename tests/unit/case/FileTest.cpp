@@ -116,7 +116,7 @@ std::string entry(const std::string &name, const std::string &dtype, const std::
 
 TEST_F(Tensors, EveryDtypeIsReadAndWrittenBack) {
   using enum Scalar;
-  for (auto [dtype, type, isUnsigned] :
+  for (const auto &[dtype, type, isUnsigned] :
        std::vector<std::tuple<std::string, Scalar, bool>>{{"BOOL", I1, false},
                                                           {"I8", I8, false},
                                                           {"U8", I8, true},
@@ -164,11 +164,11 @@ TEST_F(Tensors, DamageIsRefusedWithItsCause) {
   auto file = [](const std::string &entries, const std::string &data = "1234") {
     return safetensors("{" + entries + "}", data);
   };
-  for (auto [content, cause] : std::vector<std::pair<std::string, std::string>>{
+  for (const auto &[content, cause] : std::vector<std::pair<std::string, std::string>>{
            {file(a, "12345"), "1 byte after its last tensor"},
            {file(a + "," + entry("b", "U8", "[2]", 2, 4)), "b overlaps"},
            {file(entry("a", "U8", "[2]", 2, 4)), "gap of 2 bytes"},
-           {file(a + "," + a), "appears twice"},
+           {file(concat(a, ",", a)), "appears twice"},
            {file(entry("a", "I16", "[3]", 0, 4)), "t: a: the shape [3] of I16 does not fit"},
            {file(entry("a", "U8", "[4611686018427387905,4]", 0, 4)), "does not fit"},
            {file(entry("a", "U8", "[-4]", 0, 4)), "none negative"},
@@ -214,7 +214,7 @@ TEST_F(Tensors, NpyComesOutRowMajorAndLittleEndian) {
 }
 
 TEST_F(Tensors, DamagedNpyIsRefused) {
-  for (auto [content, cause] : std::vector<std::pair<std::string, std::string>>{
+  for (const auto &[content, cause] : std::vector<std::pair<std::string, std::string>>{
            {npy("'<f4'", "False", "(2,)", "1234"), "truncated"},
            {npy("'<f4'", "False", "(-1,)", "1234"), "header is damaged"},
            {npy("'|O'", "False", "(1,)", "1234"), "|O is not supported"},

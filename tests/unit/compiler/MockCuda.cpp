@@ -35,7 +35,7 @@ unsigned largestCluster = 8;
 CUresult validIf(bool condition) { return condition ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; }
 
 template <typename T>
-CUresult give(T *to, std::type_identity_t<T> value) {
+CUresult give(T *to, const std::type_identity_t<T> &value) {
   *to = value;
   return CUDA_SUCCESS;
 }

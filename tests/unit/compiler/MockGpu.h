@@ -24,7 +24,8 @@ struct MockGpu {
 
   /// Badly aligned on purpose.
   static void *allocate(size_t bytes) {
-    return bytes > memoryBytes ? nullptr : static_cast<char *>(std::malloc(bytes + 3)) + 3;
+    auto *start = static_cast<char *>(bytes > memoryBytes ? nullptr : std::malloc(bytes + 3));
+    return start ? start + 3 : nullptr;
   }
 
   void run(void **parameters) {
