@@ -1,8 +1,60 @@
 tilecheck_library(TilecheckInterp
   SOURCES
+    Interpreter.cpp
+    LegalResults.cpp
+    engine/Diagnose.cpp
+    engine/Executable.cpp
+    engine/Frame.cpp
+    engine/Machine.cpp
+    engine/Scheduler.cpp
+    memory/History.cpp
+    memory/Memory.cpp
+    memory/Shadow.cpp
+    ops/AddressDoubts.cpp
+    ops/Apply.cpp
+    ops/Atomic.cpp
+    ops/Check.cpp
+    ops/Conversion.cpp
+    ops/Elementwise.cpp
+    ops/Float.cpp
+    ops/Indexing.cpp
+    ops/Integer.cpp
+    ops/LoadStore.cpp
+    ops/Select.cpp
+    ops/Shape.cpp
+    ops/Source.cpp
+    ops/Targets.cpp
+    ops/combine/Combine.cpp
+    ops/combine/Combiner.cpp
+    ops/combine/Orders.cpp
+    ops/dot/Dot.cpp
+    ops/dot/DotBounds.cpp
+    ops/dot/MatrixProduct.cpp
+    ops/dot/Scaling.cpp
+    plan/Analysis.cpp
+    plan/BodyFacts.cpp
+    range/Arithmetic.cpp
+    range/DotSum.cpp
+    range/IntRules.cpp
     range/Interval.cpp
     range/Legal.cpp
+    range/Loose.cpp
+    range/Sum.cpp
+    tile/Affine.cpp
+    tile/Packing.cpp
+    tile/Rearrange.cpp
+    tile/Storage.cpp
+    tile/Tile.cpp
   USES TilecheckSupport TilecheckCase TilecheckPtx TilecheckIR)
+target_link_libraries(TilecheckInterp PRIVATE Eigen3::Eigen)
+
+# These hold the loops over lanes, which GCC vectorises only at -O3.
+if(NOT TILECHECK_SANITIZE)
+  set_source_files_properties(
+    ops/Conversion.cpp ops/Elementwise.cpp ops/Float.cpp ops/Integer.cpp ops/Select.cpp
+    ops/dot/Dot.cpp tile/Affine.cpp tile/Packing.cpp tile/Rearrange.cpp tile/Tile.cpp
+    PROPERTIES COMPILE_OPTIONS -O3)
+endif()
 
 add_subdirectory(library)
 add_subdirectory(lower)

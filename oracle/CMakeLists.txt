@@ -1,0 +1,4 @@
+tilecheck_library(TilecheckOracle
+  SOURCES Comparison.cpp GpuExecutor.cpp Judge.cpp RecordedExecutor.cpp Subject.cpp Verdict.cpp
+          Wording.cpp
+  USES TilecheckInterp TilecheckCompiler)

@@ -1,0 +1,14 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(tilecheck cli/Commands.cpp cli/Main.cpp cli/Options.cpp)
+target_link_libraries(tilecheck PRIVATE TilecheckOracle CLI11::CLI11)
+set_source_files_properties(cli/Options.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_compile_definitions(tilecheck PRIVATE TILECHECK_VERSION="${PROJECT_VERSION}")
+if(NOT TILECHECK_SANITIZE)
+  target_link_options(tilecheck PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+
+include(GNUInstallDirs)
+install(TARGETS tilecheck)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/library/LaneFunction.h"
+#include "interp/range/IntRules.h"
 #include "ptx/Operation.h"
 
 #include <vector>
@@ -32,9 +33,6 @@ compileAssembly(std::string_view text, std::string_view constraints, unsigned pa
 /// Runs the code on ranges. A bit that nothing has written may have any value.
 void boundAssembly(const Assembly &assembly, std::span<const Legal> operands,
                    std::span<Legal> results);
-
-/// The numbers of `width` bits that differ from `bits` only in the bits of `unknown`.
-IntRange withKnownBits(uint64_t bits, uint64_t unknown, unsigned width);
 
 /// Every legal result of one operation, in the type of its destination.
 Legal boundOperation(const ptx::Operation &operation, std::span<const Legal> sources,

@@ -110,14 +110,6 @@ void run(const Operation &operation, const Operand &destination, Flushing flushi
 
 } // namespace
 
-IntRange withKnownBits(uint64_t bits, uint64_t unknown, unsigned width) {
-  uint64_t sign = unknown & uint64_t{1} << (width - 1);
-  bits &= ~unknown;
-  return {signExtend(bits | sign, width), signExtend((bits | unknown) & ~sign, width),
-          static_cast<uint64_t>(signExtend(bits, width)),
-          static_cast<uint64_t>(signExtend(unknown, width))};
-}
-
 void boundAssembly(const Assembly &assembly, std::span<const Legal> operands,
                    std::span<Legal> results) {
   auto spare = static_cast<uint32_t>(assembly.registerCount);

@@ -88,7 +88,7 @@ void Construct::land(Label branch) {
   builder.attributeAt<Fork>(branch).ifFalse = builder.nextLabel();
 }
 
-void Construct::repeat() { builder.emit(Opcode::Jump, {}, {}, Target{begin}); }
+void Construct::repeat() { builder.emit(Opcode::Jump, {}, {}, Destination{begin}); }
 
 void Construct::merge(RegisterList results) {
   Label label = builder.emit(Opcode::Merge, results, {});

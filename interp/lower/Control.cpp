@@ -41,7 +41,7 @@ public:
     }
     labels[nullptr] = lowering.nextLabel();
     for (auto [jump, target] : jumps)
-      lowering.attributeAt<Target>(jump).label = labels.at(target);
+      lowering.attributeAt<Destination>(jump).label = labels.at(target);
     lowering.site = site;
     construct.merge(computed(results));
     return results;
@@ -62,7 +62,7 @@ private:
       lowering.define(target->getArguments());
     lowering.move(computed(lowering.partsOf(values)),
                   computed(target ? lowering.partsOf(target->getArguments()) : results));
-    jumps.emplace_back(lowering.emit(Opcode::Jump, {}, {}, Target{}), target);
+    jumps.emplace_back(lowering.emit(Opcode::Jump, {}, {}, Destination{}), target);
   }
 
   void jumpIf(Register condition, Block *target, ValueRange values) {
@@ -129,10 +129,10 @@ Status lowerIf(Lowering &lowering, scf::IfOp op) {
   if (op.getElseRegion().empty()) {
     construct.land(branch);
   } else {
-    Label skipElse = lowering.emit(Opcode::Jump, {}, {}, Target{});
+    Label skipElse = lowering.emit(Opcode::Jump, {}, {}, Destination{});
     construct.land(branch);
     TILECHECK_TRY(lowerArm(op.getElseRegion()));
-    lowering.attributeAt<Target>(skipElse).label = lowering.nextLabel();
+    lowering.attributeAt<Destination>(skipElse).label = lowering.nextLabel();
   }
   construct.merge(results);
   return {};

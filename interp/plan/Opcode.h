@@ -123,7 +123,7 @@ enum class Opcode : uint8_t {
 
   // Control flow.
   Move,   ///< sources... -> destinations..., all at once.
-  Jump,   ///< Target
+  Jump,   ///< Destination
   Branch, ///< scalar i1; Fork
   Merge,  ///< The paths of a Branch meet; the operands are the registers that they set.
   Return, ///< Ends the program, or gives a body's results.
@@ -229,7 +229,7 @@ struct Printing {
   std::vector<bool> isSigned;
 };
 
-struct Target {
+struct Destination {
   Label label = 0;
 };
 
@@ -246,6 +246,6 @@ struct Fork {
 using Attribute =
     std::variant<std::monostate, ConstantBits, Start, Axis, NoWrap, IntPredicate, FloatPredicate,
                  Clamp, Conversion, Stride, Callee, Permutation, Access, AtomicKind, DotPrecision,
-                 Scaling, Body, Requirement, Promise, Printing, Target, Fork>;
+                 Scaling, Body, Requirement, Promise, Printing, Destination, Fork>;
 
 } // namespace tilecheck

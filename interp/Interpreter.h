@@ -1,0 +1,42 @@
+// Runs a kernel on the CPU and gives one legal result.
+#pragma once
+
+#include "case/Launch.h"
+#include "interp/plan/Plan.h"
+#include "support/Result.h"
+
+#include <functional>
+
+namespace tilecheck {
+
+/// Something that is not defined, but that real kernels get away with.
+struct Warning {
+  std::string place;
+  std::string message;
+};
+
+struct RunSettings {
+  /// What one program may spend. An op costs one step, and one more for every 64 lanes.
+  uint64_t maxSteps = 100'000'000;
+  /// Whether to look for races and missing barriers, which costs time and memory.
+  bool checksRaces = false;
+  /// A tile with fewer lanes than this is held by several threads.
+  unsigned threadsPerProgram = 128;
+  /// Takes each line of `tt.print`.
+  std::function<void(std::string_view)> print;
+};
+
+struct RunReport {
+  /// For each buffer, whether the kernel stored to it.
+  std::vector<bool> wasStored;
+  std::vector<Warning> warnings;
+};
+
+/// Runs every program of `launch`, and leaves the results in its buffers. Fails as undefined if the
+/// kernel is at fault, and as inconclusive at a limit.
+Result<RunReport> interpret(const Plan &plan, Launch &launch, const RunSettings &settings);
+
+/// `(x, y, z)` for the program with this number, x counting fastest.
+std::string programName(uint32_t program, const Grid &grid);
+
+} // namespace tilecheck

@@ -1,0 +1,33 @@
+// Finds every result that a correct compiler may give for a launch.
+#pragma once
+
+#include "interp/Interpreter.h"
+#include "interp/memory/StoredValue.h"
+
+namespace tilecheck {
+
+struct BoundSettings {
+  RunSettings run;
+  /// Whether the compiler may fuse a multiplication into an addition.
+  bool mayFuse = true;
+  /// Whether combiners are tried in many orders. It is slower, and only ever widens a range.
+  bool isThorough = false;
+};
+
+struct LegalResults {
+  /// One for each buffer of the launch.
+  std::vector<LegalBuffer> buffers;
+  std::vector<Warning> warnings;
+  /// One of the warnings, if the ranges hold only as long as the kernel gets away with it.
+  std::optional<Warning> caveat;
+  /// Whether a thorough run could widen some range.
+  bool hasSampledOrders = false;
+  /// If not 0, some values are taken as determined because this many schedules agreed on them.
+  unsigned agreeingSchedules = 0;
+};
+
+/// Fails as `interpret` does, and as undefined on a race.
+Result<LegalResults> findLegalResults(const Plan &plan, const Launch &launch,
+                                      const BoundSettings &settings);
+
+} // namespace tilecheck

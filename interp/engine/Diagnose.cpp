@@ -1,0 +1,68 @@
+// How a frame words what is wrong with a kernel.
+#include "interp/engine/Frame.h"
+
+#include "support/Text.h"
+
+namespace tilecheck {
+namespace {
+
+std::string sentence(const Site &site, std::string_view what, std::string_view where) {
+  return concat(site.op, site.variable.empty() ? "" : concat(" of `", site.variable, "`"), " ",
+                what, ", in ", where);
+}
+
+} // namespace
+
+std::string Frame::describeLane(const Tile &tile, Register value, size_t lane) const {
+  std::string text = concat("program ", programName(program, machine.launch.grid));
+  const Shape &shape = typeOf(value).shape;
+  if (shape.empty())
+    return text;
+  std::string index;
+  for (size_t d = shape.size(); d-- > 0;) {
+    size_t size = tile.varying >> d & 1 ? shape[d] : 1;
+    index = concat(d ? ", " : "", lane % size, index);
+    lane /= size;
+  }
+  return concat(text, ", lane [", index, "]");
+}
+
+Failure Frame::fail(Failure::Kind kind, const Instruction &instruction, std::string_view what,
+                    std::string_view where) const {
+  const Site &site = machine.plan.sites[instruction.site];
+  std::string whole = concat("program ", programName(program, machine.launch.grid));
+  Failure failure{kind, sentence(site, what, where.empty() ? whole : where), site.place(), {}};
+  for (const std::string &caller : site.callers)
+    failure.detail += concat("called from ", caller, "\n");
+  if (!site.source.empty())
+    failure.detail += concat("the op is at ", site.ir, "\n");
+  return failure;
+}
+
+void Frame::warn(const Instruction &instruction, std::string_view what, std::string_view where) {
+  const Site &site = machine.plan.sites[instruction.site];
+  machine.warnings.push_back({site.place(), sentence(site, what, where)});
+}
+
+Status Frame::observeDoubts(const Instruction &instruction, size_t index, const Tile &tile,
+                            size_t lane, std::string_view role) {
+  Doubts doubts = tile.doubtsAt(lane);
+  auto where = [&] { return describeLane(tile, instruction.operands[index], lane); };
+  if (doubts & doubt::poison) {
+    const Site &origin = machine.plan.sites[tile.poisonSite];
+    return fail(Failure::Kind::Undefined, instruction,
+                concat("has poison in ", role, ", made by ", origin.op, " at ", origin.place()),
+                where());
+  }
+  for (Doubts topic : {doubt::maskedOff, doubt::order, doubt::brokenHint}) {
+    if (!(doubts & topic) || !machine.isNewWarning(instruction.site, topic))
+      continue;
+    std::string_view cause = topic == doubt::maskedOff
+                                 ? "the zero that a masked load without `other` happens to give"
+                                 : doubt::describe(topic);
+    warn(instruction, concat("depends, in ", role, ", on ", cause), where());
+  }
+  return {};
+}
+
+} // namespace tilecheck

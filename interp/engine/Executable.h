@@ -1,0 +1,28 @@
+// A plan made ready to run: each instruction with its facts and the function that carries it out.
+#pragma once
+
+#include "interp/ops/Handler.h"
+#include "interp/plan/Analysis.h"
+#include "interp/plan/BodyFacts.h"
+
+#include <unordered_map>
+
+namespace tilecheck {
+
+struct Executable {
+  explicit Executable(const Plan &plan);
+
+  const Plan &plan;
+  std::vector<InstructionFacts> facts;
+  /// Null for control flow, which the frame carries out itself.
+  std::vector<Handler> handlers;
+  std::unordered_map<Label, BodyFacts> bodies;
+
+  Label labelOf(const Instruction &instruction) const { return &instruction - plan.code.data(); }
+  const InstructionFacts &factsOf(const Instruction &instruction) const {
+    return facts[labelOf(instruction)];
+  }
+  const BodyFacts &bodyFactsOf(const Instruction &owner) const { return bodies.at(labelOf(owner)); }
+};
+
+} // namespace tilecheck

@@ -1,0 +1,191 @@
+// A frame's registers, and its control flow.
+#include "interp/engine/Frame.h"
+
+#include "interp/tile/Affine.h"
+#include "interp/tile/Rearrange.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck {
+namespace {
+
+constexpr size_t maxTileBytes = size_t{4} << 30;
+/// A polling loop that keeps changing memory lets others run after this many trips.
+constexpr uint32_t tripsPerTurn = 64;
+
+Tile argumentTile(const Parameter &parameter, const Argument &argument) {
+  if (parameter.kind == Parameter::Kind::Value)
+    return Tile::scalar(parameter.type, argument.bits);
+  if (!argument.buffer)
+    return Tile::scalar(Scalar::I64, 0);
+  Tile pointer = Tile::scalar(Scalar::I64, Memory::baseOf(*argument.buffer) + argument.offset);
+  pointer.origin = *argument.buffer;
+  return pointer;
+}
+
+} // namespace
+
+void Frame::start(uint32_t number) {
+  program = number;
+  domain = machine.shadow ? Domain::Bounded : Domain::Concrete;
+  fences = {};
+  doubtedBranches.clear();
+  next = 0;
+  steps = 0;
+  hasPolled = false;
+  for (auto [parameter, argument, where] : llvm::zip_equal(
+           machine.plan.signature.parameters, machine.launch.arguments, machine.plan.parameters)) {
+    registers[where.value] = argumentTile(parameter, argument);
+    if (where.padsWithNaN)
+      registers[*where.padsWithNaN] = Tile::scalar(Scalar::I1, argument.padsWithNaN);
+  }
+}
+
+const Tile &Frame::withValues(Register value) {
+  Tile &tile = registers[value];
+  if (!tile.values)
+    fillValues(tile, typeOf(value).shape);
+  return tile;
+}
+
+Tile Frame::inOrder(Register value) {
+  Tile tile = withValues(value);
+  if (std::exchange(tile.shuffle, 0))
+    tile.addDoubts(doubt::order);
+  return tile;
+}
+
+Tile Frame::dense(Register value) {
+  const Shape &shape = typeOf(value).shape;
+  return shape.empty() ? inOrder(value) : expand(inOrder(value), shape);
+}
+
+uint32_t Frame::commonShuffle(const Instruction &instruction) const {
+  std::optional<uint32_t> common;
+  for (Register operand : instruction.operands) {
+    const Tile &tile = registers[operand];
+    if (tile.count == 1)
+      continue;
+    if (common.value_or(tile.shuffle) != tile.shuffle)
+      return 0;
+    common = tile.shuffle;
+  }
+  return common.value_or(0);
+}
+
+Result<Frame::State> Frame::resume() {
+  pollingTrips = 0;
+  versionAtTripStart = machine.memory.version;
+  uint64_t before = steps;
+  Result<State> state = run(next, true);
+  machine.steps += steps - before;
+  return state;
+}
+
+Result<const Instruction *> Frame::runBody(const Instruction &owner) {
+  Label label = machine.executable.labelOf(owner) + 1;
+  TILECHECK_TRY(run(label, false));
+  return &machine.plan.code[label];
+}
+
+Result<Frame::State> Frame::run(Label &label, bool mayYield) {
+  const Executable &executable = machine.executable;
+  for (;;) {
+    const Instruction &instruction = executable.plan.code[label];
+    const InstructionFacts &facts = executable.facts[label];
+    Label here = label++;
+    if (facts.isDead)
+      continue;
+    steps += facts.cost;
+    if (facts.cost > 1 || steps > machine.settings.maxSteps)
+      TILECHECK_TRY(checkLimits(instruction));
+
+    switch (instruction.opcode) {
+    case Opcode::Return: label = here; return State::Finished;
+    case Opcode::Move: move(instruction); break;
+    case Opcode::Merge: merge(instruction); break;
+    case Opcode::Jump: label = instruction.get<Destination>().label; break;
+    case Opcode::Branch: {
+      Result<Label> target = branch(instruction);
+      TILECHECK_TRY(target);
+      label = *target;
+      break;
+    }
+    default:
+      TILECHECK_TRY(executable.handlers[here](*this, instruction));
+      if (const auto *body = std::get_if<Body>(&instruction.attribute))
+        label = body->end;
+    }
+    for (Register unused : facts.lastUses)
+      registers[unused] = {};
+
+    if (!mayYield)
+      continue;
+    if (label <= here)
+      if (std::optional<State> state = endTrip())
+        return *state;
+    if (machine.schedule.kind == Schedule::Kind::Random && accessesMemory(instruction.opcode) &&
+        machine.random.below(2))
+      return State::Ready;
+  }
+}
+
+std::optional<Frame::State> Frame::endTrip() {
+  bool isIdle = std::exchange(versionAtTripStart, machine.memory.version) == machine.memory.version;
+  if (!std::exchange(hasPolled, false))
+    return std::nullopt;
+  if (isIdle)
+    return State::Waiting;
+  return ++pollingTrips < tripsPerTurn ? std::nullopt : std::optional(State::Ready);
+}
+
+Status Frame::checkLimits(const Instruction &instruction) const {
+  if (steps > machine.settings.maxSteps)
+    return fail(Failure::Kind::Inconclusive, instruction,
+                concat("was still running after ", machine.settings.maxSteps,
+                       " steps; the loop around it may be endless, or raise --max-steps"));
+  if (Storage::bytesReserved() > maxTileBytes)
+    return fail(Failure::Kind::Inconclusive, instruction,
+                concat("needs more than the limit of ", maxTileBytes >> 30, " GiB for tiles"));
+  return {};
+}
+
+void Frame::move(const Instruction &instruction) {
+  llvm::SmallVector<Tile, 8> moving;
+  for (Register source : instruction.operands)
+    moving.push_back(registers[source]);
+  for (auto [destination, tile] : llvm::zip_equal(instruction.results, moving))
+    registers[destination] = std::move(tile);
+}
+
+/// The frame follows one legal path. If another is legal too, nothing that the construct yields or
+/// could store can be trusted.
+Result<Label> Frame::branch(const Instruction &instruction) {
+  const Fork &fork = instruction.get<Fork>();
+  const Tile &condition = registers[instruction.operands[0]];
+  TILECHECK_TRY(observe(instruction, 0, condition, 0, "its condition"));
+  if (!condition.isCertainAt(0)) {
+    Doubts doubts = doubt::mixed(condition.doubtsAt(0) & doubt::undetermined) |
+                    (condition.intRange(0).isPoint() ? 0 : doubt::open);
+    if (doubtedBranches.empty() || doubtedBranches.back().merge != fork.merge)
+      doubtedBranches.push_back({fork.merge, 0, controlDoubts()});
+    doubtedBranches.back().own |= doubts;
+    doubtedBranches.back().all |= doubts;
+    machine.forEachBuffer(machine.executable.facts[fork.merge].roots,
+                          [&](uint32_t buffer) { machine.doubtBuffer(buffer, doubts); });
+  }
+  return condition.integer(0) ? fork.ifTrue : fork.ifFalse;
+}
+
+void Frame::merge(const Instruction &instruction) {
+  if (doubtedBranches.empty() ||
+      doubtedBranches.back().merge != machine.executable.labelOf(instruction))
+    return;
+  for (Register result : instruction.operands)
+    if (Tile &tile = registers[result]; tile.values || tile.affine)
+      tile.addDoubts(doubtedBranches.back().own);
+  doubtedBranches.pop_back();
+}
+
+} // namespace tilecheck

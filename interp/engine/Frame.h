@@ -1,0 +1,118 @@
+// One program in flight: its registers and its place in the code. It can be suspended and resumed.
+#pragma once
+
+#include "interp/engine/Machine.h"
+#include "interp/tile/Tile.h"
+
+namespace tilecheck {
+
+/// What float ops compute beside one legal result.
+enum class Domain : uint8_t {
+  /// Nothing.
+  Concrete,
+  /// The interval of all legal results.
+  Bounded,
+  /// An interval that also stands for other orders of a combiner; see range/Loose.h.
+  Loose,
+};
+
+class Frame {
+public:
+  enum class State : uint8_t {
+    Finished,
+    /// It polls memory that only another program can change.
+    Waiting,
+    /// It gave up its turn, and can go on.
+    Ready,
+  };
+
+  explicit Frame(Machine &machine) : machine(machine), registers(machine.plan.registers.size()) {}
+
+  /// Makes the frame that of a program that has not begun.
+  void start(uint32_t number);
+  Result<State> resume();
+  /// Runs the body of `owner` once, its parameters having been set, and gives its Return.
+  Result<const Instruction *> runBody(const Instruction &owner);
+
+  const TileType &typeOf(Register value) const { return machine.plan.registers[value]; }
+  const TileType &operandType(const Instruction &instruction, size_t index) const {
+    return typeOf(instruction.operands[index]);
+  }
+  const TileType &resultType(const Instruction &instruction, size_t index = 0) const {
+    return typeOf(instruction.results[index]);
+  }
+
+  /// The tile as it is held: perhaps only affine, perhaps shuffled.
+  Tile &operator[](Register value) { return registers[value]; }
+  /// The tile with its values. It may be shuffled.
+  const Tile &withValues(Register value);
+  /// The tile with its values, where the order of lanes matters: a shuffle becomes a doubt.
+  Tile inOrder(Register value);
+  /// The same, with every lane stored.
+  Tile dense(Register value);
+  /// The shuffle that every operand but the splats has, or 0.
+  uint32_t commonShuffle(const Instruction &instruction) const;
+
+  void setResult(const Instruction &instruction, Tile tile, size_t index = 0) {
+    registers[instruction.results[index]] = std::move(tile);
+  }
+
+  bool isBounded() const { return domain != Domain::Concrete; }
+  /// The doubts of the conditions that led here.
+  Doubts controlDoubts() const { return doubtedBranches.empty() ? 0 : doubtedBranches.back().all; }
+  /// Notes a read through which the program may be waiting for another.
+  void notePoll(const Instruction &read) {
+    hasPolled = true;
+    poll = &read;
+  }
+  /// The read that a waiting program polls with.
+  const Instruction &lastPoll() const { return *poll; }
+
+  /// "program (1, 0, 0), lane [2, 5]", for a stored lane of `tile`, which has the shape of `value`.
+  std::string describeLane(const Tile &tile, Register value, size_t lane) const;
+  /// A failure at `instruction`. `what` follows the op's name, and `where` is from describeLane.
+  Failure fail(Failure::Kind kind, const Instruction &instruction, std::string_view what,
+               std::string_view where = {}) const;
+  /// Checks a lane of operand `index` that decides what the kernel does. Poison is a failure, and
+  /// some other doubts get a warning. `role` is the lane's part, such as "its address".
+  Status observe(const Instruction &instruction, size_t index, const Tile &tile, size_t lane,
+                 std::string_view role) {
+    return tile.doubtsAt(lane) ? observeDoubts(instruction, index, tile, lane, role) : Status();
+  }
+  void warn(const Instruction &instruction, std::string_view what, std::string_view where);
+
+  Machine &machine;
+  uint32_t program = 0;
+  Domain domain = Domain::Concrete;
+  Fences fences;
+
+private:
+  struct DoubtedBranch {
+    Label merge;
+    Doubts own;
+    /// With those of the branches around it.
+    Doubts all;
+  };
+
+  /// Runs from `label` until a Return or, if `mayYield`, until another program should have a turn.
+  Result<State> run(Label &label, bool mayYield);
+  Result<Label> branch(const Instruction &instruction);
+  void merge(const Instruction &instruction);
+  void move(const Instruction &instruction);
+  /// Called at the end of a loop's trip.
+  std::optional<State> endTrip();
+  Status checkLimits(const Instruction &instruction) const;
+  Status observeDoubts(const Instruction &instruction, size_t index, const Tile &tile, size_t lane,
+                       std::string_view role);
+
+  std::vector<Tile> registers;
+  std::vector<DoubtedBranch> doubtedBranches;
+  Label next = 0;
+  uint64_t steps = 0;
+  const Instruction *poll = nullptr;
+  bool hasPolled = false;
+  uint32_t pollingTrips = 0;
+  uint64_t versionAtTripStart = 0;
+};
+
+} // namespace tilecheck

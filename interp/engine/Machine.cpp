@@ -1,0 +1,52 @@
+#include "interp/engine/Machine.h"
+
+#include <numeric>
+
+namespace tilecheck {
+
+uint64_t Random::below(uint64_t limit) {
+  uint64_t mixed = state += 0x9e3779b97f4a7c15;
+  mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
+  mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
+  return (mixed ^ mixed >> 31) % limit;
+}
+
+std::vector<uint32_t> Random::permutation(size_t count) {
+  std::vector<uint32_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  for (size_t rest = count; rest > 1; --rest)
+    std::swap(numbers[rest - 1], numbers[below(rest)]);
+  return numbers;
+}
+
+Machine::Machine(const Executable &executable, Launch &launch, const RunSettings &settings,
+                 Schedule schedule)
+    : executable(executable), plan(executable.plan), launch(launch), settings(settings),
+      schedule(schedule), random(schedule.seed), memory(launch.buffers) {
+  for (const Instruction &instruction : plan.code)
+    if (accessesMemory(instruction.opcode))
+      forEachBuffer(executable.factsOf(instruction).roots, [&](uint32_t buffer) {
+        memory.expectAccess(buffer, byteWidth(accessType(plan, instruction)),
+                            writesMemory(instruction.opcode));
+      });
+}
+
+void Machine::forEachBuffer(const llvm::SmallBitVector &roots,
+                            llvm::function_ref<void(uint32_t)> visit) const {
+  for (unsigned parameter : roots.set_bits())
+    if (std::optional<size_t> buffer = launch.arguments[parameter].buffer)
+      visit(*buffer);
+}
+
+void Machine::doubtBuffer(uint32_t buffer, Doubts doubts) {
+  if (history && (doubts & doubt::schedule))
+    history->contendAnywhere(buffer);
+  if (shadow)
+    shadow->doubtBuffer(buffer, doubts);
+}
+
+Grid programId(uint32_t program, const Grid &grid) {
+  return {program % grid[0], program / grid[0] % grid[1], program / grid[0] / grid[1]};
+}
+
+} // namespace tilecheck

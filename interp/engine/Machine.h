@@ -1,0 +1,83 @@
+// What the programs of one run share.
+#pragma once
+
+#include "interp/Interpreter.h"
+#include "interp/engine/Executable.h"
+#include "interp/memory/History.h"
+#include "interp/memory/Shadow.h"
+
+#include <set>
+
+namespace tilecheck {
+
+/// The order in which programs, and the lanes of an atomic, take their turns.
+struct Schedule {
+  enum class Kind : uint8_t { Forward, Backward, Random };
+
+  Kind kind = Kind::Forward;
+  uint64_t seed = 0;
+  /// What all programs together may spend.
+  uint64_t maxSteps = ~uint64_t{0};
+};
+
+/// SplitMix64. The standard library's distributions and shuffle differ from machine to machine.
+class Random {
+public:
+  explicit Random(uint64_t seed) : state(seed) {}
+
+  uint64_t below(uint64_t limit);
+  /// The numbers below `count`, shuffled.
+  std::vector<uint32_t> permutation(size_t count);
+
+private:
+  uint64_t state;
+};
+
+class Machine {
+public:
+  Machine(const Executable &executable, Launch &launch, const RunSettings &settings,
+          Schedule schedule = {});
+
+  /// Calls `visit` with each buffer that the parameters in `roots` point into.
+  void forEachBuffer(const llvm::SmallBitVector &roots,
+                     llvm::function_ref<void(uint32_t)> visit) const;
+  /// Notes that a store may have gone anywhere in `buffer`.
+  void doubtBuffer(uint32_t buffer, Doubts doubts);
+  /// Whether loads from `buffer` can give anything but its first contents with certainty.
+  bool tracks(uint32_t buffer) const { return history && memory.mayBeWritten(buffer); }
+
+  /// Whether `site` has yet to get a warning about `topic`. It counts as having one from now on.
+  bool isNewWarning(uint32_t site, Doubts topic) { return warned.emplace(site, topic).second; }
+
+  const Executable &executable;
+  const Plan &plan;
+  const Launch &launch;
+  const RunSettings &settings;
+  const Schedule schedule;
+  Random random;
+  Memory memory;
+
+  /// Present if races are looked for.
+  std::optional<History> history;
+  /// Present, with `history`, if ranges of legal values are computed.
+  std::optional<Shadow> shadow;
+  /// Whether the compiler may fuse a multiplication into an addition.
+  bool mayFuse = true;
+  /// Whether combiners are tried in many orders, and not only in a few.
+  bool isThorough = false;
+
+  std::vector<Warning> warnings;
+  /// A warning that could explain any wrong result: a missing barrier, a false divisibility hint.
+  std::optional<Warning> caveat;
+  /// Whether some range rests on trying orders of a combiner.
+  bool hasSampledOrders = false;
+  uint32_t lastShuffle = 0;
+  uint64_t steps = 0;
+
+private:
+  std::set<std::pair<uint32_t, Doubts>> warned;
+};
+
+Grid programId(uint32_t program, const Grid &grid);
+
+} // namespace tilecheck

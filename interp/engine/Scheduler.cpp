@@ -1,0 +1,126 @@
+#include "interp/engine/Scheduler.h"
+
+#include "interp/engine/Frame.h"
+#include "support/Text.h"
+
+#include <deque>
+
+namespace tilecheck {
+namespace {
+
+constexpr uint64_t maxPrograms = uint64_t{1} << 28;
+/// More than any GPU holds at once, so a kernel that needs more would hang there too.
+constexpr size_t maxResident = 16384;
+/// How many programs a random schedule interleaves when none has to wait.
+constexpr size_t interleaved = 4;
+/// What programs may spend on polling while nothing changes. A poll can have a time-out.
+constexpr uint64_t maxIdleSteps = 10'000'000;
+
+/// The kernel's promises about its arguments, on which the compiler bases vector accesses.
+Status checkArguments(const Plan &plan, const Launch &launch) {
+  for (auto [parameter, argument] : llvm::zip_equal(plan.signature.parameters, launch.arguments)) {
+    bool isValue = parameter.kind == Parameter::Kind::Value;
+    auto divisor = static_cast<int64_t>(
+        isValue ? parameter.divisibility : std::min(parameter.divisibility, Buffer::alignment));
+    int64_t value = isValue ? signExtend(argument.bits, bitWidth(parameter.type)) : argument.offset;
+    if (divisor > 1 && !(isValue && isFloat(parameter.type)) && value % divisor != 0)
+      return Failure{
+          Failure::Kind::Undefined,
+          concat("argument `", parameter.name, "` is ", isValue ? "" : "misaligned: its offset is ",
+                 value, ", but tt.divisibility promises a multiple of ", parameter.divisibility),
+          concat("@", plan.signature.name)};
+  }
+  return {};
+}
+
+class Scheduler {
+public:
+  Scheduler(Machine &machine, uint32_t programCount) : machine(machine), total(programCount) {
+    if (isRandom())
+      order = machine.random.permutation(total);
+  }
+
+  Status run() {
+    while (started < total || !suspended.empty()) {
+      std::unique_ptr<Frame> frame = shouldStartAnother() ? startNext() : takeSuspended();
+      uint64_t version = machine.memory.version;
+      Result<Frame::State> state = frame->resume();
+      TILECHECK_TRY(state);
+      if (*state == Frame::State::Finished || machine.memory.version != version)
+        stepsAtProgress = machine.steps;
+      if (*state == Frame::State::Finished) {
+        spare = std::move(frame);
+        toRetry = suspended.size();
+      } else {
+        suspended.push_back(std::move(frame));
+      }
+      lastWaited = *state == Frame::State::Waiting;
+      TILECHECK_TRY(checkProgress());
+    }
+    return {};
+  }
+
+private:
+  bool isRandom() const { return machine.schedule.kind == Schedule::Kind::Random; }
+  bool canStartAnother() const { return started < total && suspended.size() < maxResident; }
+
+  bool shouldStartAnother() const {
+    if (isRandom())
+      return canStartAnother() && (suspended.size() < interleaved || lastWaited);
+    return canStartAnother() && toRetry == 0;
+  }
+
+  std::unique_ptr<Frame> startNext() {
+    std::unique_ptr<Frame> frame = spare ? std::move(spare) : std::make_unique<Frame>(machine);
+    uint32_t index = started++;
+    bool isBackward = machine.schedule.kind == Schedule::Kind::Backward;
+    frame->start(isRandom() ? order[index] : isBackward ? total - 1 - index : index);
+    return frame;
+  }
+
+  std::unique_ptr<Frame> takeSuspended() {
+    if (isRandom())
+      std::swap(suspended.front(), suspended[machine.random.below(suspended.size())]);
+    toRetry -= toRetry > 0;
+    std::unique_ptr<Frame> frame = std::move(suspended.front());
+    suspended.pop_front();
+    return frame;
+  }
+
+  Status checkProgress() const {
+    if (machine.steps > machine.schedule.maxSteps)
+      return inconclusive("", "this schedule takes too many steps");
+    if (!lastWaited || canStartAnother() ||
+        machine.steps - stepsAtProgress < std::min(maxIdleSteps, machine.settings.maxSteps))
+      return {};
+    const Frame &frame = *suspended.back();
+    return frame.fail(Failure::Kind::Inconclusive, frame.lastPoll(),
+                      concat("waits for a value that no program writes, with ",
+                             plural(suspended.size(), "program"), " waiting"));
+  }
+
+  Machine &machine;
+  uint32_t total;
+  uint32_t started = 0;
+  std::vector<uint32_t> order;
+  std::deque<std::unique_ptr<Frame>> suspended;
+  /// A finished frame, whose registers the next program reuses.
+  std::unique_ptr<Frame> spare;
+  /// How many suspended programs have not had a turn since another finished.
+  size_t toRetry = 0;
+  bool lastWaited = false;
+  uint64_t stepsAtProgress = 0;
+};
+
+} // namespace
+
+Status runPrograms(Machine &machine) {
+  TILECHECK_TRY(checkArguments(machine.plan, machine.launch));
+  auto [x, y, z] = machine.launch.grid;
+  if (double(x) * y * z > maxPrograms)
+    return inconclusive("", concat("the grid of ", x, " x ", y, " x ", z,
+                                   " has more than the limit of ", maxPrograms, " programs"));
+  return Scheduler(machine, x * y * z).run();
+}
+
+} // namespace tilecheck

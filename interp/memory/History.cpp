@@ -1,0 +1,129 @@
+#include "interp/memory/History.h"
+
+namespace tilecheck {
+namespace {
+
+/// Stands for the lane when several lanes of one op read a place.
+constexpr uint32_t manyLanes = (1U << 29) - 1;
+
+void keepWorse(Conflict &worst, const Conflict &conflict) {
+  if (conflict.kind > worst.kind)
+    worst = conflict;
+}
+
+} // namespace
+
+/// Two programs count as synchronised if the first released after its access and the second has
+/// acquired since, whatever the addresses. That misses some races, but the values that they touch
+/// are still marked as depending on the schedule.
+History::Order History::orderOf(const Touch &earlier, const Touch &now,
+                                const Fences &fences) const {
+  if (!earlier.time)
+    return Order::Fixed;
+  if (earlier.program != now.program) {
+    bool isSynchronized =
+        lastRelease.lookup(earlier.program) >= earlier.time && fences.lastAcquire > earlier.time;
+    return isSynchronized ? Order::Synchronized : Order::Unsynchronized;
+  }
+  if (earlier.time < fences.lastBarrier || earlier.lane == now.lane)
+    return Order::Fixed;
+  return earlier.time == now.time ? Order::SameOp : Order::Unfenced;
+}
+
+void History::contend(Place place) {
+  if (contention.places[place.buffer].insert(place.offset).second && cells[place].read.time)
+    contention.cameTooLate = true;
+}
+
+void History::contendAnywhere(uint32_t buffer) {
+  if (!contention.isAnywhere[buffer] && wasRead[buffer])
+    contention.cameTooLate = true;
+  contention.isAnywhere[buffer] = true;
+}
+
+bool History::dependsOnSchedule(Place place, size_t size) const {
+  bool depends = contention.isAnywhere[place.buffer];
+  for (size_t part = 0; part < size; part += memory.granule(place.buffer))
+    depends = depends || contention.places[place.buffer].contains(place.offset + part);
+  return depends;
+}
+
+Conflict::Kind History::meetReadAndWrite(Place place, const Touch &earlier, const Touch &now,
+                                         const Fences &fences, bool changesValue) {
+  Order order = orderOf(earlier, now, fences);
+  if (order == Order::Fixed)
+    return Conflict::None;
+  if (order == Order::Unfenced && !(earlier.isAtomic && now.isAtomic))
+    return changesValue ? Conflict::MissingBarrier : Conflict::None;
+  if (order == Order::Unsynchronized && !earlier.isAtomic && !now.isAtomic)
+    return changesValue ? Conflict::Race : Conflict::None;
+  contend(place);
+  return Conflict::None;
+}
+
+Conflict::Kind History::meetWrites(Place place, const Touch &now, const Fences &fences,
+                                   bool changesValue) {
+  const Cell &cell = cells[place];
+  Order order = orderOf(cell.write, now, fences);
+  if (order == Order::Fixed)
+    return Conflict::None;
+  if (order == Order::Synchronized || (cell.write.isAtomic && now.isAtomic) ||
+      (order == Order::Unsynchronized && (cell.write.isAcquire || now.isAcquire))) {
+    contend(place);
+    return Conflict::None;
+  }
+  // A plain store can undo an atomic even if it stores what is there already.
+  if (order == Order::SameOp || !(changesValue || cell.write.isAtomic))
+    return Conflict::Duplicate;
+  return order == Order::Unfenced ? Conflict::MissingBarrier : Conflict::Race;
+}
+
+Conflict History::read(Place place, size_t size, const Touch &touch, const Fences &fences) {
+  Conflict worst;
+  wasRead[place.buffer] = true;
+  for (size_t part = 0; part < size; part += memory.granule(place.buffer)) {
+    Place at{place.buffer, place.offset + part};
+    Cell &cell = cells[at];
+    // One thread stores a replicated lane, and all of them load it.
+    Touch reader = touch;
+    if (touch.isReplicated && !touch.isAtomic)
+      reader.lane = manyLanes;
+    keepWorse(worst,
+              {meetReadAndWrite(at, cell.write, reader, fences, cell.hasChanged), cell.write});
+
+    bool followsOtherLane =
+        cell.read.program == touch.program && orderOf(cell.read, touch, fences) != Order::Fixed;
+    if (cell.read.program != touch.program)
+      cell.otherRead = cell.read;
+    cell.read = touch;
+    if (followsOtherLane)
+      cell.read.lane = manyLanes;
+  }
+  return worst;
+}
+
+Conflict History::write(Place place, size_t size, const Touch &touch, const Fences &fences,
+                        AtomicKind kind, bool changesValue) {
+  Conflict worst;
+  for (size_t part = 0; part < size; part += memory.granule(place.buffer)) {
+    Place at{place.buffer, place.offset + part};
+    Cell &cell = cells[at];
+    keepWorse(worst, {meetWrites(at, touch, fences, changesValue), cell.write});
+    for (const Touch &read : {cell.read, cell.otherRead})
+      keepWorse(worst, {meetReadAndWrite(at, read, touch, fences, changesValue), read});
+
+    // The other program may yet come last, so from now on a change races with it, as with a read.
+    if (worst.kind == Conflict::Duplicate && cell.write.program != touch.program)
+      cell.otherRead = cell.write;
+    cell.hasMixedKinds |= cell.write.time && cell.kind != kind;
+    if ((cell.hasMixedKinds || kind == AtomicKind::Swap) &&
+        contention.places[at.buffer].contains(at.offset))
+      keepWorse(worst, {Conflict::Scheduled});
+    cell.write = touch;
+    cell.kind = kind;
+    cell.hasChanged |= changesValue;
+  }
+  return worst;
+}
+
+} // namespace tilecheck

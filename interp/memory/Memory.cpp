@@ -1,0 +1,27 @@
+#include "interp/memory/Memory.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tilecheck {
+
+uint64_t Memory::readBits(Place place, size_t size) const {
+  uint64_t bits = 0;
+  std::memcpy(&bits, at(place), size);
+  return bits;
+}
+
+void Memory::expectAccess(uint32_t buffer, size_t size, bool isWrite) {
+  traits[buffer].granule = std::min(traits[buffer].granule, size);
+  traits[buffer].mayBeWritten |= isWrite;
+}
+
+std::vector<bool> Memory::storedBuffers() const {
+  std::vector<bool> stored;
+  stored.reserve(traits.size());
+  for (const Traits &buffer : traits)
+    stored.push_back(buffer.wasStored);
+  return stored;
+}
+
+} // namespace tilecheck

@@ -1,0 +1,126 @@
+#include "interp/memory/Shadow.h"
+
+#include "interp/range/IntRules.h"
+
+namespace tilecheck {
+namespace {
+
+Scalar integerOfSize(size_t bytes) {
+  return static_cast<Scalar>(static_cast<int>(Scalar::I8) + std::countr_zero(bytes));
+}
+
+/// Where the value of `type` that covers `place` starts. Every access is aligned to its size.
+Place startOf(Place place, Scalar type) {
+  return {place.buffer, place.offset & ~uint64_t{byteWidth(type) - 1}};
+}
+
+int64_t addressOf(Place place) {
+  return Memory::baseOf(place.buffer) + static_cast<int64_t>(place.offset);
+}
+
+} // namespace
+
+Legal Shadow::storedAt(Place place) const {
+  const Cell &cell = cells.peek(place);
+  return cell.hasRange ? ranges[cell.range - 1]
+                       : legalPoint(memory.readBits(place, byteWidth(cell.type)), cell.type);
+}
+
+IntRange Shadow::granuleBits(Place place) const {
+  size_t size = memory.granule(place.buffer);
+  const Cell &cell = cells.peek(place);
+  if (!cell.isStored)
+    return IntRange::point(signExtend(memory.readBits(place, size), size * 8));
+  Place start = startOf(place, cell.type);
+  auto whole =
+      std::get<IntRange>(bitcast(storedAt(start), cell.type, integerOfSize(byteWidth(cell.type))));
+  uint64_t shift = (place.offset - start.offset) * 8;
+  return withKnownBits(whole.bits >> shift, whole.unknown >> shift, size * 8);
+}
+
+Held Shadow::read(Place place, Scalar type) const {
+  size_t size = byteWidth(type);
+  size_t granule = memory.granule(place.buffer);
+  const Cell &first = cells.peek(place);
+  Doubts doubts = bufferDoubts[place.buffer];
+  if (first.isStored && byteWidth(first.type) == size)
+    return {bitcast(storedAt(place), first.type, type), Doubts(doubts | first.doubts)};
+
+  uint64_t bits = 0;
+  uint64_t unknown = 0;
+  for (size_t part = 0; part < size; part += granule) {
+    Place at{place.buffer, place.offset + part};
+    IntRange range = granuleBits(at);
+    bits |= zeroExtend(range.bits, granule * 8) << part * 8;
+    unknown |= zeroExtend(range.unknown, granule * 8) << part * 8;
+    doubts |= doubt::mixed(cells.peek(at).doubts);
+  }
+  return {bitcast(withKnownBits(bits, unknown, size * 8), integerOfSize(size), type), doubts};
+}
+
+void Shadow::setRange(Cell &cell, const Legal &legal) {
+  cell.hasRange = !isPoint(legal);
+  if (!cell.hasRange)
+    return;
+  if (!cell.range) {
+    ranges.emplace_back();
+    cell.range = ranges.size();
+  }
+  ranges[cell.range - 1] = legal;
+}
+
+void Shadow::split(Place place) {
+  size_t granule = memory.granule(place.buffer);
+  Scalar type = cells[place].type;
+  Place start = startOf(place, type);
+  // The first granule holds the range of all, so it changes last.
+  for (size_t part = byteWidth(type); part > 0; part -= granule) {
+    Place at{place.buffer, start.offset + part - granule};
+    IntRange bits = granuleBits(at);
+    Cell &cell = cells[at];
+    cell.type = integerOfSize(granule);
+    cell.doubts = doubt::mixed(cell.doubts);
+    setRange(cell, bits);
+  }
+  sums.erase(addressOf(start));
+}
+
+void Shadow::write(Place place, Scalar type, const Held &value, uint32_t site, uint32_t program) {
+  size_t size = byteWidth(type);
+  if (const Cell &old = cells[place]; old.isStored && byteWidth(old.type) > size)
+    split(place);
+  for (size_t part = 0; part < size; part += memory.granule(place.buffer)) {
+    Place at{place.buffer, place.offset + part};
+    Cell &cell = cells[at];
+    cell = {cell.range, site, program, type, value.doubts, true, false};
+    if (!sums.empty())
+      sums.erase(addressOf(at));
+  }
+  setRange(cells[place], value.legal);
+}
+
+void Shadow::accumulate(Place place, Scalar type, const Held &term, uint32_t site,
+                        uint32_t program) {
+  Held old = read(place, type);
+  auto known = sums.find(addressOf(place));
+  Sum sum = known != sums.end() && known->second.first == type
+                ? known->second.second
+                : Sum(std::get<Interval>(old.legal), type);
+  sum.merge(Sum(std::get<Interval>(term.legal), type));
+  // NVIDIA's f32 atomic addition flushes subnormal numbers.
+  Interval total = type == Scalar::F32 ? sum.boundWithFlushing(type) : sum.bound(type);
+  write(place, type, {total, Doubts(old.doubts | term.doubts)}, site, program);
+  sums[addressOf(place)] = {type, sum};
+}
+
+LegalBuffer Shadow::contents(uint32_t buffer) const {
+  LegalBuffer result{.doubts = bufferDoubts[buffer]};
+  cells.forEach(buffer, [&](Place place, const Cell &cell) {
+    if (cell.isStored && startOf(place, cell.type).offset == place.offset)
+      result.stored.push_back(
+          {storedAt(place), place.offset, cell.site, cell.program, cell.type, cell.doubts});
+  });
+  return result;
+}
+
+} // namespace tilecheck

@@ -1,0 +1,72 @@
+// The ranges and doubts of the values in memory. The buffers themselves hold one legal result.
+#pragma once
+
+#include "interp/memory/CellMap.h"
+#include "interp/memory/StoredValue.h"
+#include "interp/range/Sum.h"
+
+#include <deque>
+#include <unordered_map>
+
+namespace tilecheck {
+
+/// All that is known of one value.
+struct Held {
+  Legal legal;
+  Doubts doubts = 0;
+
+  void include(const Held &other) {
+    legal = hull(legal, other.legal);
+    doubts |= other.doubts;
+  }
+};
+
+class Shadow {
+public:
+  explicit Shadow(const Memory &memory)
+      : memory(memory), cells(memory), bufferDoubts(memory.bufferCount()) {}
+
+  /// What a load of `type` may give. It need not be the type that was stored.
+  Held read(Place place, Scalar type) const;
+
+  /// Call it before the buffer's own bytes change.
+  void write(Place place, Scalar type, const Held &value, uint32_t site, uint32_t program);
+  /// The same for an atomic addition: the terms added to one place may come in any order.
+  void accumulate(Place place, Scalar type, const Held &term, uint32_t site, uint32_t program);
+
+  /// Notes that a store may have gone anywhere in `buffer`.
+  void doubtBuffer(uint32_t buffer, Doubts doubts) { bufferDoubts[buffer] |= doubts; }
+
+  LegalBuffer contents(uint32_t buffer) const;
+
+private:
+  struct Cell {
+    /// One more than an index into `ranges`, kept for reuse when `hasRange` is false.
+    uint32_t range = 0;
+    uint32_t site = 0;
+    uint32_t program = 0;
+    /// The type of the stored value that this granule is part of.
+    Scalar type = Scalar::I8;
+    Doubts doubts = 0;
+    bool isStored = false;
+    /// Without one, the buffer's bytes are the only legal value.
+    bool hasRange = false;
+  };
+
+  /// The stored value that starts at `place`, in its own type.
+  Legal storedAt(Place place) const;
+  /// The bits of one granule, as an integer of its size.
+  IntRange granuleBits(Place place) const;
+  /// Turns the wider value that covers `place` into one integer for each granule.
+  void split(Place place);
+  void setRange(Cell &cell, const Legal &legal);
+
+  const Memory &memory;
+  CellMap<Cell> cells;
+  std::deque<Legal> ranges;
+  /// By address.
+  std::unordered_map<int64_t, std::pair<Scalar, Sum>> sums;
+  std::vector<Doubts> bufferDoubts;
+};
+
+} // namespace tilecheck

@@ -1,0 +1,91 @@
+// Library functions and inline assembly, whose meaning is in interp/library.
+#include "interp/library/LaneFunction.h"
+#include "interp/ops/Elementwise.h"
+#include "interp/tile/Rearrange.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck {
+namespace {
+
+using Tiles = llvm::SmallVector<Tile, 3>;
+
+/// Fills `results`, which like `operands` have `count` lanes, a multiple of the function's pack.
+void applyToLanes(const LaneFunction &function, const Tiles &operands, Tiles &results, size_t count,
+                  bool isBounded) {
+  llvm::SmallVector<const void *, 3> in;
+  llvm::SmallVector<void *, 1> out;
+  for (const Tile &operand : operands)
+    in.push_back(operand.lanes<std::byte>());
+  for (Tile &result : results)
+    out.push_back(result.lanes<std::byte>());
+  function.evaluate(in, out, count);
+  if (!isBounded)
+    return;
+
+  size_t pack = function.pack();
+  std::vector<Legal> arguments(operands.size() * pack);
+  std::vector<Legal> legal(results.size() * count);
+  for (size_t first = 0; first < count; first += pack) {
+    for (size_t index = 0; index < arguments.size(); ++index)
+      arguments[index] = operands[index / pack].legal(first + index % pack);
+    function.bound(arguments,
+                   std::span(legal).subspan(first * results.size(), results.size() * pack));
+  }
+  for (size_t index = 0; index < results.size(); ++index)
+    results[index].setRanges([&](size_t lane) {
+      return legal[(lane - lane % pack) * results.size() + index * pack + lane % pack];
+    });
+}
+
+/// Packed assembly takes neighbouring lanes of the whole tile, and the last pack is filled up.
+Status applyPacked(Frame &frame, const Instruction &instruction, const LaneFunction &function) {
+  const Shape &shape = frame.resultType(instruction).shape;
+  size_t count = laneCount(shape);
+  std::vector<uint32_t> lanes(llvm::alignTo(count, function.pack()));
+  for (size_t lane = 0; lane < lanes.size(); ++lane)
+    lanes[lane] = std::min(lane, count - 1);
+
+  Tiles operands;
+  Tiles results;
+  for (Register operand : instruction.operands)
+    operands.push_back(pick(repeat(frame.dense(operand), count), lanes));
+  for (Register result : instruction.results)
+    results.push_back(Tile::row(frame.typeOf(result).element, lanes.size()));
+  applyToLanes(function, operands, results, lanes.size(), frame.isBounded());
+
+  for (auto [index, padded] : llvm::enumerate(results)) {
+    Tile result = shaped(pick(padded, View{0, {{static_cast<int64_t>(count), 1}}}), shape);
+    for (const Tile &operand : operands) {
+      for (size_t lane = 0; operand.doubts && lane < count; ++lane)
+        result.addDoubts(lane, doubt::mixed(operand.doubtsAt(lane)));
+      result.inheritPoisonSite(operand);
+    }
+    frame.setResult(instruction, std::move(result), index);
+  }
+  return {};
+}
+
+Status apply(Frame &frame, const Instruction &instruction) {
+  const LaneFunction &function = *instruction.get<Callee>().function;
+  if (function.pack() > 1 || instruction.operands.empty())
+    return applyPacked(frame, instruction, function);
+
+  Elementwise in(frame, instruction);
+  Tiles operands;
+  Tiles results;
+  for (size_t index = 0; index < in.size(); ++index)
+    operands.push_back(in[index]);
+  for (size_t index = 0; index < instruction.results.size(); ++index)
+    results.push_back(in.result(index));
+  applyToLanes(function, operands, results, in.count(), frame.isBounded());
+  for (auto [index, result] : llvm::enumerate(results))
+    frame.setResult(instruction, std::move(result), index);
+  return {};
+}
+
+} // namespace
+
+Handler applyHandler(Opcode opcode) { return opcode == Opcode::Apply ? apply : nullptr; }
+
+} // namespace tilecheck

@@ -1,0 +1,185 @@
+// Atomic read-modify-write and compare-and-swap, one lane after another.
+#include "interp/ops/FloatRules.h"
+#include "interp/ops/IntegerRules.h"
+#include "interp/ops/Targets.h"
+
+#include <cstring>
+#include <numeric>
+
+namespace tilecheck {
+namespace {
+
+Opcode integerOpcode(AtomicKind kind) {
+  switch (kind) {
+  case AtomicKind::And: return Opcode::AndI;
+  case AtomicKind::Or: return Opcode::OrI;
+  case AtomicKind::Xor: return Opcode::XorI;
+  case AtomicKind::Max: return Opcode::MaxSI;
+  case AtomicKind::Min: return Opcode::MinSI;
+  case AtomicKind::UMax: return Opcode::MaxUI;
+  case AtomicKind::UMin: return Opcode::MinUI;
+  default: return Opcode::AddI;
+  }
+}
+
+uint64_t updatedBits(AtomicKind kind, Scalar type, uint64_t old, uint64_t operand) {
+  if (kind == AtomicKind::Swap)
+    return operand;
+  unsigned width = bitWidth(type);
+  if (!isFloat(type))
+    return integer::withOp(integerOpcode(kind), [&]<typename Op>() {
+      return zeroExtend(Op::apply(signExtend(old, width), signExtend(operand, width), width),
+                        width);
+    });
+  double a = decodeFloat(old, type);
+  double b = decodeFloat(operand, type);
+  double result = kind == AtomicKind::FMax   ? floating::MaxNum::apply(a, b)
+                  : kind == AtomicKind::FMin ? floating::MinNum::apply(a, b)
+                                             : roundTo(a + b, type);
+  return encodeFloat(result, type);
+}
+
+/// Float addition is not here: the shadow keeps its terms, to bound them in any order.
+Legal updatedRange(AtomicKind kind, Scalar type, const Legal &old, const Legal &operand) {
+  if (kind == AtomicKind::Swap)
+    return operand;
+  if (isFloat(type))
+    return (kind == AtomicKind::FMax ? floating::MaxNum::bound : floating::MinNum::bound)(
+        std::get<Interval>(old), std::get<Interval>(operand), type);
+  return integer::withOp(integerOpcode(kind), [&]<typename Op>() {
+    return integer::boundOf<Op>(std::get<IntRange>(old), std::get<IntRange>(operand),
+                                bitWidth(type));
+  });
+}
+
+std::vector<uint32_t> laneOrder(Machine &machine, size_t count) {
+  if (machine.schedule.kind == Schedule::Kind::Random)
+    return machine.random.permutation(count);
+  std::vector<uint32_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  if (machine.schedule.kind == Schedule::Kind::Backward)
+    std::ranges::reverse(order);
+  return order;
+}
+
+class Atomic {
+public:
+  Atomic(Frame &frame, const Instruction &instruction, Targets &targets)
+      : frame(frame), machine(frame.machine), instruction(instruction), targets(targets),
+        isCompare(instruction.opcode == Opcode::AtomicCAS),
+        kind(isCompare ? AtomicKind::Swap : instruction.get<AtomicKind>()),
+        value(targets.operand(isCompare ? 2 : 1)),
+        expected(isCompare ? targets.operand(1) : Tile()), result(targets.blankResult()) {}
+
+  Status run() {
+    if (machine.history)
+      olds.assign(targets.count(), {legalPoint(0, targets.type)});
+    for (uint32_t lane : laneOrder(machine, targets.count())) {
+      if (!targets.isCertain(lane))
+        targets.doubtBuffers(lane);
+      if (targets.isActive(lane)) {
+        TILECHECK_TRY(update(lane));
+        continue;
+      }
+      result.setBits(lane, 0);
+      result.addDoubts(lane, doubt::poison);
+      result.poisonSite = instruction.site;
+    }
+    if (machine.history)
+      setHeld(result, olds, false);
+    for (size_t lane = 0; !targets.areCertain() && lane < targets.count(); ++lane)
+      result.addDoubts(lane, targets.doubtsAt(lane) | (targets.hasRangeAt(lane) ? doubt::open : 0));
+    frame.setResult(instruction, std::move(result));
+    return {};
+  }
+
+private:
+  Status update(size_t lane) {
+    TILECHECK_TRY(frame.observe(instruction, 0, value, lane, "its value"));
+    if (isCompare)
+      TILECHECK_TRY(frame.observe(instruction, 0, expected, lane, "its expected value"));
+    Place place = targets.place(lane);
+    uint64_t old = machine.memory.readBits(place, targets.size);
+    bool applies = !isCompare || old == expected.bits(lane);
+    uint64_t updated = applies ? updatedBits(kind, targets.type, old, value.bits(lane)) : old;
+    if (machine.history)
+      TILECHECK_TRY(track(lane, applies, updated != old));
+    result.setBits(lane, old);
+    std::memcpy(machine.memory.at(place), &updated, targets.size);
+    machine.memory.noteStore(place.buffer);
+    machine.memory.version += updated != old;
+    return {};
+  }
+
+  Status track(size_t lane, bool applies, bool changesValue) {
+    Place place = targets.place(lane);
+    Scalar type = targets.type;
+    Held old = machine.shadow
+                   ? machine.shadow->read(place, type)
+                   : Held{legalPoint(machine.memory.readBits(place, targets.size), type)};
+    olds[lane] = old;
+    if (machine.executable.factsOf(instruction).isResultUsed) {
+      Result<Doubts> doubts = targets.noteRead(lane);
+      TILECHECK_TRY(doubts);
+      olds[lane].doubts |= *doubts;
+    }
+    Result<Conflict::Kind> conflict = targets.noteWrite(lane, kind, changesValue);
+    TILECHECK_TRY(conflict);
+    if (!machine.shadow)
+      return {};
+
+    Held held = heldAt(value, lane, false);
+    held.doubts |= frame.controlDoubts() | (*conflict == Conflict::Scheduled ? doubt::schedule : 0);
+    if (kind == AtomicKind::FAdd) {
+      machine.shadow->accumulate(place, type, held, instruction.site, frame.program);
+      return {};
+    }
+    held.legal = updatedRange(kind, type, old.legal, held.legal);
+    if (isCompare)
+      held = compared(old, heldAt(expected, lane, false), held, applies);
+    else if (kind != AtomicKind::Swap)
+      held.doubts = doubt::mixed(held.doubts | old.doubts);
+    machine.shadow->write(place, type, held, instruction.site, frame.program);
+    return {};
+  }
+
+  /// What a compare-and-swap leaves. It compares bits, which for a NaN are not known.
+  Held compared(const Held &old, const Held &wanted, Held desired, bool applies) const {
+    auto hasKnownBits = [](const Legal &legal) {
+      const auto *interval = std::get_if<Interval>(&legal);
+      return isPoint(legal) && !(interval && interval->mayBeNaN);
+    };
+    if (!hasKnownBits(old.legal) || !hasKnownBits(wanted.legal))
+      desired.include(old);
+    else if (!applies)
+      desired.legal = old.legal;
+    desired.doubts |= old.doubts | doubt::mixed(wanted.doubts);
+    return desired;
+  }
+
+  Frame &frame;
+  Machine &machine;
+  const Instruction &instruction;
+  Targets &targets;
+  bool isCompare;
+  AtomicKind kind;
+  Tile value;
+  Tile expected;
+  Tile result;
+  std::vector<Held> olds;
+};
+
+Status atomic(Frame &frame, const Instruction &instruction) {
+  size_t maskIndex = instruction.opcode == Opcode::AtomicRMW ? 2 : instruction.operands.size();
+  Result<Targets> targets = Targets::resolve(frame, instruction, maskIndex);
+  TILECHECK_TRY(targets);
+  return Atomic(frame, instruction, *targets).run();
+}
+
+} // namespace
+
+Handler atomicHandler(Opcode opcode) {
+  return opcode == Opcode::AtomicRMW || opcode == Opcode::AtomicCAS ? atomic : nullptr;
+}
+
+} // namespace tilecheck

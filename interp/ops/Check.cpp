@@ -1,0 +1,162 @@
+// Ops that check or show values: assertions, assumptions, hints and `tt.print`.
+#include "interp/engine/Frame.h"
+#include "interp/tile/Rearrange.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace tilecheck {
+namespace {
+
+Status require(Frame &frame, const Instruction &instruction) {
+  const Tile &condition = frame.withValues(instruction.operands[0]);
+  for (size_t lane = 0; lane < condition.count; ++lane) {
+    if (condition.doubtsAt(lane) & doubt::poison)
+      TILECHECK_TRY(frame.observe(instruction, 0, condition, lane, "its condition"));
+    if (!condition.integer(lane))
+      return frame.fail(Failure::Kind::Undefined, instruction,
+                        concat("stops the kernel: ", instruction.get<Requirement>().message),
+                        frame.describeLane(condition, instruction.operands[0], lane));
+  }
+  return {};
+}
+
+/// The lanes of a tile along one dimension, in aligned groups.
+struct Groups {
+  const Tile &tile;
+  size_t length;
+  size_t stride;
+
+  /// How far into its group of `size` a lane is.
+  size_t place(size_t lane, int64_t size) const { return lane / stride % length % size; }
+  /// Whether the lane is `step` times its place more than the first of its group.
+  bool follows(size_t lane, int64_t size, int64_t step) const {
+    size_t offset = place(lane, size);
+    return tile.bits(lane) ==
+           zeroExtend(tile.bits(lane - offset * stride) + offset * step, bitWidth(tile.type));
+  }
+  /// The longest groups that count up by `step`, which the compiler might find by itself.
+  int64_t contiguity(int64_t step) const {
+    auto size = static_cast<int64_t>(std::bit_floor(length));
+    for (size_t lane = 0; lane < tile.count && size > 1; ++lane)
+      while (!follows(lane, size, step))
+        size /= 2;
+    return size;
+  }
+};
+
+/// Lanes that break a promise of contiguity or constancy may get the value that it implies.
+/// Kernels get away with that in lanes that they mask off later.
+Status hint(Frame &frame, const Instruction &instruction) {
+  const Promise &promise = instruction.get<Promise>();
+  Register source = instruction.operands[0];
+  const Shape &shape = frame.typeOf(source).shape;
+  Tile result = frame[source];
+  if (isFloat(result.type) || result.shuffle || (shape.empty() && result.count > 1)) {
+    frame.setResult(instruction, std::move(result));
+    return {};
+  }
+  Tile tile = frame.dense(source);
+  auto complain = [&](size_t lane, std::string_view name, int64_t size) {
+    if (frame.machine.isNewWarning(instruction.site, doubt::brokenHint))
+      frame.warn(instruction, concat("breaks its promise of ", name, " = ", size),
+                 frame.describeLane(tile, source, lane));
+  };
+
+  size_t stride = tile.count;
+  for (size_t d = 0; d < std::max<size_t>(shape.size(), 1); ++d) {
+    size_t length = shape.empty() ? 1 : shape[d];
+    Groups groups{tile, length, stride /= length};
+    auto entry = [&](const std::vector<int64_t> &sizes) {
+      return d < sizes.size() ? std::max<int64_t>(sizes[d], 1) : 1;
+    };
+    int64_t contiguity = entry(promise.contiguity);
+    int64_t constancy = entry(promise.constancy);
+    int64_t divisor = entry(promise.divisibility);
+    if (frame.typeOf(source).isPointer)
+      divisor = std::min<int64_t>(divisor, Buffer::alignment);
+    int64_t leaders = divisor > 1 ? std::max(contiguity, groups.contiguity(promise.step)) : 1;
+
+    for (size_t lane = 0; lane < tile.count; ++lane) {
+      if (tile.doubtsAt(lane) & (doubt::poison | doubt::maskedOff))
+        continue;
+      bool isContiguous = groups.follows(lane, contiguity, promise.step);
+      if (!isContiguous || !groups.follows(lane, constancy, 0)) {
+        complain(lane, isContiguous ? "tt.constancy" : "tt.contiguity",
+                 isContiguous ? constancy : contiguity);
+        tile.addDoubts(lane, doubt::brokenHint);
+        result = tile;
+      }
+      if (groups.place(lane, leaders) != 0 || tile.integer(lane) % divisor == 0)
+        continue;
+      // For a tile, the promise is often made for every dimension and meant for one.
+      if (shape.empty())
+        return frame.fail(Failure::Kind::Undefined, instruction,
+                          concat("breaks its promise of tt.divisibility = ", divisor),
+                          frame.describeLane(tile, source, lane));
+      complain(lane, "tt.divisibility", divisor);
+      if (!frame.machine.caveat)
+        frame.machine.caveat = frame.machine.warnings.back();
+    }
+  }
+  frame.setResult(instruction, std::move(result));
+  return {};
+}
+
+void printLane(llvm::raw_ostream &out, const Tile &tile, size_t lane, bool inHex, bool isSigned) {
+  if (inHex)
+    out << llvm::format_hex(tile.bits(lane), 2 + std::max(1U, bitWidth(tile.type) / 4));
+  else if (isFloat(tile.type))
+    out << llvm::format("%f", tile.number(lane));
+  else if (isSigned && tile.type != Scalar::I1)
+    out << tile.integer(lane);
+  else
+    out << tile.bits(lane);
+}
+
+/// One line for each lane, laid out as a GPU prints it.
+Status print(Frame &frame, const Instruction &instruction) {
+  const auto &sink = frame.machine.settings.print;
+  if (!sink)
+    return {};
+  const Printing &printing = instruction.get<Printing>();
+  std::string program = concat("pid ", programName(frame.program, frame.machine.launch.grid));
+  if (instruction.operands.empty())
+    sink(program + printing.prefix);
+  for (auto [index, operand] : llvm::enumerate(instruction.operands)) {
+    const TileType &type = frame.typeOf(operand);
+    Tile tile = frame.dense(operand);
+    for (size_t lane = 0; lane < tile.count; ++lane) {
+      std::string line;
+      llvm::raw_string_ostream out(line);
+      out << program << " idx (";
+      size_t stride = tile.count;
+      llvm::interleaveComma(type.shape, out, [&](int64_t size) {
+        stride /= size;
+        out << llvm::format_decimal(lane / stride % size, std::to_string(size - 1).size());
+      });
+      out << ")" << printing.prefix;
+      if (instruction.operands.size() > 1)
+        out << "(operand " << index << ") ";
+      printLane(out, tile, lane, printing.hex || type.isPointer,
+                index >= printing.isSigned.size() || printing.isSigned[index]);
+      sink(line);
+    }
+  }
+  return {};
+}
+
+} // namespace
+
+Handler checkHandler(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::Require: return require;
+  case Opcode::Hint: return hint;
+  case Opcode::Print: return print;
+  default: return nullptr;
+  }
+}
+
+} // namespace tilecheck

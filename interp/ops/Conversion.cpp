@@ -1,0 +1,200 @@
+// Conversions between integers, floats and pointers.
+#include "interp/ops/Elementwise.h"
+#include "interp/tile/Affine.h"
+#include "interp/tile/Packing.h"
+
+namespace tilecheck {
+namespace {
+
+Status resizeInteger(Frame &frame, const Instruction &instruction) {
+  const TileType &type = frame.resultType(instruction);
+  bool isUnsigned = instruction.opcode == Opcode::ExtUI;
+  if (std::optional<Affine> form = Affine::of(frame[instruction.operands[0]]))
+    if (!isUnsigned || form->extremes(type.shape).first >= 0)
+      if (std::optional<Tile> tile = form->toTile(type.element, type.shape)) {
+        frame.setResult(instruction, std::move(*tile));
+        return {};
+      }
+
+  Elementwise in(frame, instruction);
+  Tile result = in.result();
+  unsigned from = bitWidth(in[0].type);
+  uint64_t mask = zeroExtend(~uint64_t{0}, isUnsigned ? from : 64);
+  withIntLanes(in[0].type, [&]<typename From>() {
+    withIntLanes(result.type, [&]<typename To>() {
+      auto apply = [=](uint64_t x) { return x & mask; };
+      mapLanes(in.count(), result.lanes<To>(), apply, in[0].lanes<From>());
+    });
+  });
+  normalize(result);
+  if (in.hasRanges())
+    result.setRanges([&](size_t lane) {
+      IntRange x = in[0].intRange(lane);
+      return truncated(isUnsigned ? zeroExtended(x, from) : x, bitWidth(result.type));
+    });
+  frame.setResult(instruction, std::move(result));
+  return {};
+}
+
+/// `value` rounded once. On its way through a double, a sticky bit keeps what is cut off.
+double integerToFloat(Int128 value, Scalar type) {
+  auto magnitude = static_cast<uint64_t>(value < 0 ? -value : value);
+  if (type != Scalar::F64 && magnitude >> 53)
+    magnitude = (magnitude & ~uint64_t{0xfff}) | (magnitude & 0xfff ? 0x800 : 0);
+  return roundTo(value < 0 ? -double(magnitude) : double(magnitude), type);
+}
+
+Status fromInteger(Frame &frame, const Instruction &instruction) {
+  Elementwise in(frame, instruction);
+  Tile result = in.result();
+  Scalar type = result.type;
+  unsigned width = bitWidth(in[0].type);
+  bool isUnsigned = instruction.opcode == Opcode::UIToFP;
+  auto read = [=](int64_t x) { return isUnsigned ? Int128{zeroExtend(x, width)} : Int128{x}; };
+  withIntLanes(in[0].type, [&]<typename From>() {
+    withFloatLanes(type, [&]<typename To>() {
+      auto apply = [=](From x) { return integerToFloat(read(x), type); };
+      mapLanes(in.count(), result.lanes<To>(), apply, in[0].lanes<From>());
+    });
+  });
+  // Targets without the instruction go through f32, and so round twice.
+  bool mayRoundTwice = frame.isBounded() && bitWidth(type) < 32 && width >= 32;
+  if (in.hasRanges() || mayRoundTwice)
+    result.setRanges([&](size_t lane) {
+      IntRange x = in[0].intRange(lane);
+      bool wraps = isUnsigned && x.lo < 0 && x.hi >= 0;
+      Interval range;
+      for (Int128 end : {read(wraps ? 0 : x.lo), read(wraps ? -1 : x.hi)}) {
+        range.include(integerToFloat(end, type));
+        if (mayRoundTwice)
+          range.include(roundTo(integerToFloat(end, Scalar::F32), type));
+      }
+      return range;
+    });
+  frame.setResult(instruction, std::move(result));
+  return {};
+}
+
+/// `value` without its fraction, or nothing if that is not an integer of `width` bits.
+std::optional<Int128> floatToInteger(double value, unsigned width, bool isUnsigned) {
+  double whole = std::trunc(value);
+  double half = double(uint64_t{1} << (width - 1));
+  if (isUnsigned)
+    return whole >= 0 && whole < 2 * half ? std::optional<Int128>(uint64_t(whole)) : std::nullopt;
+  return whole >= -half && whole < half ? std::optional<Int128>(int64_t(whole)) : std::nullopt;
+}
+
+Status toInteger(Frame &frame, const Instruction &instruction) {
+  Elementwise in(frame, instruction);
+  Tile result = in.result();
+  unsigned width = bitWidth(result.type);
+  bool isUnsigned = instruction.opcode == Opcode::FPToUI;
+  withIntLanes(result.type, [&]<typename To>() {
+    for (size_t lane = 0; lane < in.count(); ++lane) {
+      std::optional<Int128> value = floatToInteger(in[0].number(lane), width, isUnsigned);
+      result.lanes<To>()[lane] = static_cast<To>(value.value_or(0));
+      if (!value)
+        in.poison(result, lane);
+    }
+  });
+  normalize(result);
+  if (in.hasRanges())
+    result.setRanges([&](size_t lane) {
+      Interval x = in[0].interval(lane);
+      std::optional<Int128> lo = floatToInteger(x.lo, width, isUnsigned);
+      std::optional<Int128> hi = floatToInteger(x.hi, width, isUnsigned);
+      return lo && hi && !x.mayBeNaN ? wrapped(*lo, *hi, width) : IntRange::anything(width);
+    });
+  frame.setResult(instruction, std::move(result));
+  return {};
+}
+
+/// A product stays fusable when it is widened. When it is narrowed, it does if the wide product was
+/// exact, since LLVM then multiplies in the narrow type.
+Terms termsOfConversion(const Tile &source, size_t lane, Scalar to) {
+  const auto *product = source.termsAt<Product>(lane);
+  if (!product || bitWidth(to) < 16)
+    return {};
+  if (bitWidth(to) < bitWidth(source.type))
+    for (double factor : {product->loLeft, product->loRight, product->hiLeft, product->hiRight})
+      if (roundTo(factor, to) != factor)
+        return {};
+  return *product;
+}
+
+Status convertFloat(Frame &frame, const Instruction &instruction) {
+  Elementwise in(frame, instruction);
+  Tile result = in.result();
+  Scalar type = result.type;
+  auto [rounding, overflow] = instruction.get<Conversion>();
+  bool isPlain = rounding == Rounding::NearestEven && overflow == Overflow::Standard &&
+                 (in[0].type != Scalar::F64 || bitWidth(type) >= 32);
+  withFloatLanes(in[0].type, [&]<typename From>() {
+    withFloatLanes(type, [&]<typename To>() {
+      auto apply = [=](From x) { return roundTo(x, type, rounding, overflow); };
+      if (isPlain)
+        mapLanes(in.count(), result.lanes<To>(), std::identity(), in[0].lanes<From>());
+      else
+        mapLanes(in.count(), result.lanes<To>(), apply, in[0].lanes<From>());
+    });
+  });
+  normalize(result);
+  if (in.hasRanges())
+    result.setRanges(
+        [&](size_t lane) { return rounded(in[0].interval(lane), type, rounding, overflow); });
+  if (in[0].terms)
+    result.setTerms([&](size_t lane) { return termsOfConversion(in[0], lane, type); });
+  frame.setResult(instruction, std::move(result));
+  return {};
+}
+
+Status reinterpret(Frame &frame, const Instruction &instruction) {
+  Scalar from = frame.operandType(instruction, 0).element;
+  if (from == frame.resultType(instruction).element) {
+    frame.setResult(instruction, frame[instruction.operands[0]]);
+    return {};
+  }
+  Elementwise in(frame, instruction);
+  Tile result = in.result();
+  Storage bytes(in.count() * byteWidth(from));
+  packLanes(in[0], 0, in.count(), bytes.as<std::byte>());
+  unpackLanes(bytes.as<std::byte>(), result, 0, in.count());
+  // Even a certain NaN has uncertain bits.
+  if (in.hasRanges() || (frame.isBounded() && isFloat(from)))
+    result.setRanges([&](size_t lane) { return bitcast(in[0].legal(lane), from, result.type); });
+  frame.setResult(instruction, std::move(result));
+  return {};
+}
+
+Status convertPointer(Frame &frame, const Instruction &instruction) {
+  Tile tile = frame.withValues(instruction.operands[0]);
+  tile.origin = Tile::anyBuffer;
+  for (size_t lane = 0; lane < tile.count; ++lane) {
+    bool isAddress = instruction.opcode == Opcode::PtrToInt && tile.integer(lane) != 0;
+    tile.setDoubts(lane,
+                   (tile.doubtsAt(lane) & ~doubt::address) | (isAddress ? doubt::address : 0));
+  }
+  frame.setResult(instruction, std::move(tile));
+  return {};
+}
+
+} // namespace
+
+Handler conversionHandler(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::ExtSI:
+  case Opcode::ExtUI:
+  case Opcode::TruncI: return resizeInteger;
+  case Opcode::SIToFP:
+  case Opcode::UIToFP: return fromInteger;
+  case Opcode::FPToSI:
+  case Opcode::FPToUI: return toInteger;
+  case Opcode::ConvertF: return convertFloat;
+  case Opcode::Bitcast: return reinterpret;
+  case Opcode::PtrToInt:
+  case Opcode::IntToPtr: return convertPointer;
+  default: return nullptr;
+  }
+}
+
+} // namespace tilecheck

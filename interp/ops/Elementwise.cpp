@@ -1,0 +1,73 @@
+#include "interp/ops/Elementwise.h"
+
+#include "interp/tile/Rearrange.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <span>
+
+namespace tilecheck {
+
+Elementwise::Elementwise(Frame &frame, const Instruction &instruction)
+    : frame(frame), instruction(instruction), shuffle(frame.commonShuffle(instruction)) {
+  Dimensions varying = 0;
+  size_t count = 1;
+  for (Register operand : instruction.operands) {
+    operands.push_back(shuffle ? frame.withValues(operand) : frame.inOrder(operand));
+    varying |= operands.back().varying;
+    count = std::max<size_t>(count, operands.back().count);
+  }
+  // In a body the type is scalar, and the operands are rows or splats.
+  const Shape &shape = frame.resultType(instruction).shape;
+  for (Tile &operand : operands)
+    if (operand.varying != varying)
+      operand = shape.empty() ? repeat(operand, count) : expand(operand, shape, varying);
+}
+
+bool Elementwise::hasRanges() const {
+  return llvm::any_of(operands, [](const Tile &operand) { return bool(operand.ranges); });
+}
+
+bool Elementwise::hasDoubts() const {
+  return llvm::any_of(operands, [](const Tile &operand) { return bool(operand.doubts); });
+}
+
+Tile Elementwise::blankResult(size_t index) const {
+  Tile tile = Tile::uninitialized(frame.resultType(instruction, index).element, operands[0].varying,
+                                  count());
+  tile.shuffle = shuffle;
+  return tile;
+}
+
+Tile Elementwise::result(size_t index) const {
+  Tile tile = blankResult(index);
+  size_t lanes = count();
+  for (const Tile &operand : operands) {
+    if (!operand.doubts)
+      continue;
+    if (!tile.doubts) {
+      tile.doubts = Storage(lanes);
+      std::fill_n(tile.doubts.as<Doubts>(), lanes, 0);
+    }
+    Doubts *__restrict to = tile.doubts.as<Doubts>();
+    const Doubts *from = operand.doubts.as<Doubts>();
+    for (size_t lane = 0; lane < lanes; ++lane)
+      to[lane] |= doubt::mixed(from[lane]);
+    tile.inheritPoisonSite(operand);
+  }
+  return tile;
+}
+
+void normalize(Tile &tile) {
+  unsigned width = bitWidth(tile.type);
+  if (width >= 32)
+    return;
+  if (isFloat(tile.type)) {
+    roundFloats(tile.lanes<float>(), tile.count, tile.type);
+    return;
+  }
+  for (int32_t &lane : std::span(tile.lanes<int32_t>(), tile.count))
+    lane = static_cast<int32_t>(static_cast<uint32_t>(lane) << (32 - width)) >> (32 - width);
+}
+
+} // namespace tilecheck

@@ -1,0 +1,54 @@
+// What every elementwise op does before and after its own work.
+#pragma once
+
+#include "interp/engine/Frame.h"
+
+namespace tilecheck {
+
+/// The operands of an instruction, stored alike, so that lane i of one goes with lane i of another.
+/// A dimension along which all of them are constant is still stored once.
+class Elementwise {
+public:
+  Elementwise(Frame &frame, const Instruction &instruction);
+
+  const Tile &operator[](size_t index) const { return operands[index]; }
+  size_t size() const { return operands.size(); }
+  size_t count() const { return operands[0].count; }
+
+  bool hasRanges() const;
+  bool hasDoubts() const;
+  /// Whether two operands are one value, and so are equal whatever their range.
+  bool areSame(size_t first, size_t second) const {
+    return instruction.operands[first] == instruction.operands[second];
+  }
+
+  /// A result with no values yet, and no doubts.
+  Tile blankResult(size_t index = 0) const;
+  /// The same, with the doubts of all operands in each lane.
+  Tile result(size_t index = 0) const;
+
+  /// Makes a lane of `result` poison, through the fault of this instruction.
+  void poison(Tile &result, size_t lane) const {
+    result.addDoubts(lane, doubt::poison);
+    result.poisonSite = instruction.site;
+  }
+
+private:
+  Frame &frame;
+  const Instruction &instruction;
+  llvm::SmallVector<Tile, 3> operands;
+  uint32_t shuffle;
+};
+
+/// `out[i] = op(in[i]...)`, in a loop that the compiler can vectorise.
+template <typename Out, typename Op, typename... In>
+void mapLanes(size_t count, Out *__restrict out, Op op, const In *...in) {
+  for (size_t lane = 0; lane < count; ++lane)
+    out[lane] = static_cast<Out>(op(in[lane]...));
+}
+
+/// Brings freshly computed lanes into the range of the tile's type: wraps narrow integers, and
+/// rounds narrow floats.
+void normalize(Tile &tile);
+
+} // namespace tilecheck

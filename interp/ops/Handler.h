@@ -1,0 +1,29 @@
+// The families of ops. Each has a file that gives their meaning and their rule for ranges.
+#pragma once
+
+#include "interp/plan/Plan.h"
+#include "support/Result.h"
+
+namespace tilecheck {
+
+class Frame;
+
+/// Carries out one instruction: reads its operands from the frame and sets its results.
+using Handler = Status (*)(Frame &, const Instruction &);
+
+// Each gives null for an opcode of another family.
+Handler sourceHandler(Opcode opcode);
+Handler integerHandler(Opcode opcode);
+Handler floatHandler(Opcode opcode);
+Handler conversionHandler(Opcode opcode);
+Handler selectHandler(Opcode opcode);
+Handler applyHandler(Opcode opcode);
+Handler shapeHandler(Opcode opcode);
+Handler indexingHandler(Opcode opcode);
+Handler loadStoreHandler(Opcode opcode);
+Handler atomicHandler(Opcode opcode);
+Handler dotHandler(Opcode opcode);
+Handler combineHandler(Opcode opcode);
+Handler checkHandler(Opcode opcode);
+
+} // namespace tilecheck

@@ -1,0 +1,265 @@
+// Loads, stores and barriers.
+#include "interp/ops/Targets.h"
+#include "interp/tile/Affine.h"
+#include "interp/tile/Packing.h"
+#include "interp/tile/Rearrange.h"
+
+#include <cstring>
+
+namespace tilecheck {
+namespace {
+
+/// Calls `body` with `size` as a constant, so that copying one element is one instruction.
+template <typename Body>
+void withSize(size_t size, Body body) {
+  switch (size) {
+  case 1: return body(std::integral_constant<size_t, 1>());
+  case 2: return body(std::integral_constant<size_t, 2>());
+  case 4: return body(std::integral_constant<size_t, 4>());
+  default: return body(std::integral_constant<size_t, 8>());
+  }
+}
+
+/// The bytes that a plain access through an affine pointer walks over, if no lane is masked off and
+/// the two ends are in bounds. That is all the checking that such an access needs.
+std::optional<View> directView(Frame &frame, const Instruction &instruction, size_t maskIndex) {
+  const Tile &pointer = frame[instruction.operands[0]];
+  std::optional<Affine> form = Affine::of(pointer);
+  const Shape &shape = frame.operandType(instruction, 0).shape;
+  if (!form || pointer.origin == Tile::anyBuffer || frame.machine.tracks(pointer.origin) ||
+      instruction.get<Access>().isAtomic || shape.size() > Affine::maxRank)
+    return std::nullopt;
+  if (maskIndex < instruction.operands.size()) {
+    const Tile &mask = frame[instruction.operands[maskIndex]];
+    if (mask.count > 1 || !mask.isCertain() || !mask.integer(0))
+      return std::nullopt;
+  }
+  int64_t size = byteWidth(accessType(frame.machine.plan, instruction));
+  auto [lo, hi] = form->extremes(shape);
+  for (Int128 end : {lo, hi})
+    if (!frame.machine.memory.holds(pointer.origin, static_cast<int64_t>(end), size))
+      return std::nullopt;
+  View view{form->base - Memory::baseOf(pointer.origin), {}};
+  for (size_t d = 0; d < shape.size(); ++d) {
+    if (form->strides[d] % size != 0)
+      return std::nullopt;
+    view.axes.push_back({shape[d], form->strides[d]});
+  }
+  return view;
+}
+
+void loadDirectly(Frame &frame, const Instruction &instruction, View view) {
+  const Tile &pointer = frame[instruction.operands[0]];
+  for (View::Axis &axis : view.axes)
+    axis.size = axis.stride ? axis.size : 1;
+  Tile result =
+      Tile::uninitialized(frame.resultType(instruction).element, pointer.varying, pointer.count);
+  const std::byte *base = frame.machine.memory.at({pointer.origin, 0});
+  size_t done = 0;
+  withSize(byteWidth(result.type), [&](auto size) {
+    view.forEachRun([&](int64_t first, size_t length, int64_t stride) {
+      if (stride == int64_t{size}) {
+        unpackLanes(base + first, result, done, length);
+      } else {
+        Storage packed(length * size);
+        for (size_t i = 0; i < length; ++i)
+          std::memcpy(packed.as<std::byte>() + i * size, base + first + int64_t(i) * stride, size);
+        unpackLanes(packed.as<std::byte>(), result, done, length);
+      }
+      done += length;
+    });
+  });
+  frame.setResult(instruction, std::move(result));
+}
+
+void storeDirectly(Frame &frame, const Instruction &instruction, const View &view) {
+  uint32_t buffer = frame[instruction.operands[0]].origin;
+  Tile value =
+      expand(frame.withValues(instruction.operands[1]), frame.operandType(instruction, 0).shape);
+  std::byte *base = frame.machine.memory.at({buffer, 0});
+  int64_t size = byteWidth(value.type);
+  size_t done = 0;
+  view.forEachRun([&](int64_t first, size_t length, int64_t stride) {
+    if (stride == size)
+      packLanes(value, done, length, base + first);
+    else
+      for (size_t i = 0; i < length; ++i)
+        packLanes(value, done + i, 1, base + first + int64_t(i) * stride);
+    done += length;
+  });
+  frame.machine.memory.noteStore(buffer);
+}
+
+/// What one lane of a load may give, `other` being its value when it is masked off.
+Result<Held> boundLoad(Frame &frame, Targets &targets, size_t lane, const Held &other) {
+  Machine &machine = frame.machine;
+  if (!targets.mayBeActive(lane))
+    return other;
+  auto read = [&](Place place) {
+    return machine.shadow && machine.tracks(place.buffer)
+               ? machine.shadow->read(place, targets.type)
+               : Held{legalPoint(machine.memory.readBits(place, targets.size), targets.type)};
+  };
+  Held held = targets.isActive(lane) ? read(targets.place(lane)) : other;
+  if (targets.isActive(lane) && machine.tracks(targets.place(lane).buffer)) {
+    Result<Doubts> doubts = targets.noteRead(lane);
+    TILECHECK_TRY(doubts);
+    held.doubts |= *doubts;
+  }
+  if (targets.isCertain(lane))
+    return held;
+
+  Doubts doubts = targets.doubtsAt(lane);
+  held.doubts |= doubts;
+  // The schedule is fixed for a run, and other doubts leave nothing to bound.
+  if (!frame.isBounded() || !targets.hasRangeAt(lane))
+    return held;
+  if (!targets.isMaskCertain(lane))
+    held.include(other);
+  llvm::SmallVector<Place, 2> places = targets.candidates(lane);
+  for (Place place : places)
+    held.include(read(place));
+  held.doubts |= places.empty() ? doubt::open : 0;
+  return held;
+}
+
+Status load(Frame &frame, const Instruction &instruction) {
+  constexpr size_t maskIndex = 1;
+  constexpr size_t otherIndex = 2;
+  if (std::optional<View> view = directView(frame, instruction, maskIndex)) {
+    loadDirectly(frame, instruction, *view);
+    return {};
+  }
+  Result<Targets> targets = Targets::resolve(frame, instruction, maskIndex);
+  TILECHECK_TRY(targets);
+  size_t count = targets->count();
+  Tile result = targets->blankResult();
+  bool hasOther = instruction.operands.size() > otherIndex;
+  Tile other =
+      hasOther ? targets->operand(otherIndex) : repeat(Tile::scalar(result.type, 0), count);
+
+  Storage packed(count * targets->size);
+  packLanes(other, 0, count, packed.as<std::byte>());
+  bool isTracked = false;
+  withSize(targets->size, [&](auto size) {
+    for (size_t lane = 0; lane < count; ++lane) {
+      if (!targets->isActive(lane))
+        continue;
+      Place place = targets->place(lane);
+      std::memcpy(packed.as<std::byte>() + lane * size, frame.machine.memory.at(place), size);
+      isTracked |= frame.machine.tracks(place.buffer);
+    }
+  });
+  unpackLanes(packed.as<std::byte>(), result, 0, count);
+
+  result.poisonSite = other.poisonSite;
+  for (size_t lane = 0; lane < count; ++lane)
+    if (!targets->isActive(lane))
+      result.addDoubts(lane, hasOther ? other.doubtsAt(lane) : doubt::maskedOff);
+  if (isTracked || !targets->areCertain() || other.ranges) {
+    bool isPointer = frame.resultType(instruction).isPointer;
+    std::vector<Held> lanes;
+    lanes.reserve(count);
+    for (size_t lane = 0; lane < count; ++lane) {
+      Result<Held> held = boundLoad(frame, *targets, lane, heldAt(other, lane, false));
+      TILECHECK_TRY(held);
+      lanes.push_back(*held);
+    }
+    setHeld(result, lanes, isPointer);
+  }
+  frame.setResult(instruction, std::move(result));
+  return {};
+}
+
+/// Enters one lane of a store in the history and the shadow, before memory changes.
+Status trackStore(Frame &frame, const Instruction &instruction, Targets &targets, const Tile &value,
+                  size_t lane) {
+  Machine &machine = frame.machine;
+  Held held = heldAt(value, lane, frame.operandType(instruction, 1).isPointer);
+  held.doubts |= frame.controlDoubts() | targets.doubtsAt(lane);
+  auto write = [&](Place place, bool mayKeepOld) {
+    if (!machine.shadow)
+      return;
+    Held now = held;
+    if (mayKeepOld)
+      now.include(machine.shadow->read(place, targets.type));
+    machine.shadow->write(place, targets.type, now, instruction.site, frame.program);
+  };
+
+  bool isCertain = targets.isCertain(lane);
+  if (targets.isActive(lane)) {
+    Place place = targets.place(lane);
+    bool changesValue = value.bits(lane) != machine.memory.readBits(place, targets.size);
+    Result<Conflict::Kind> conflict = targets.noteWrite(lane, AtomicKind::Swap, changesValue);
+    TILECHECK_TRY(conflict);
+    if (*conflict == Conflict::Scheduled)
+      held.doubts |= doubt::schedule;
+    if (*conflict == Conflict::Duplicate && changesValue) {
+      held.doubts |= doubt::order;
+      if (machine.isNewWarning(instruction.site, doubt::order))
+        frame.warn(instruction, "writes different values to one address, and any of them may stay",
+                   targets.describe(lane));
+    }
+    write(place, *conflict == Conflict::Duplicate || targets.hasRangeAt(lane));
+  }
+  if (isCertain)
+    return {};
+  llvm::SmallVector<Place, 2> places = targets.candidates(lane);
+  if (places.empty() || (targets.doubtsAt(lane) & doubt::schedule))
+    targets.doubtBuffers(lane);
+  else
+    for (Place place : places)
+      write(place, true);
+  return {};
+}
+
+Status store(Frame &frame, const Instruction &instruction) {
+  constexpr size_t maskIndex = 2;
+  Memory &memory = frame.machine.memory;
+  ++memory.version;
+  if (frame[instruction.operands[1]].isCertain())
+    if (std::optional<View> view = directView(frame, instruction, maskIndex)) {
+      storeDirectly(frame, instruction, *view);
+      return {};
+    }
+  Result<Targets> targets = Targets::resolve(frame, instruction, maskIndex);
+  TILECHECK_TRY(targets);
+  Tile value = targets->operand(1);
+  Storage packed(value.count * targets->size);
+  packLanes(value, 0, value.count, packed.as<std::byte>());
+
+  for (size_t lane = 0; lane < targets->count(); ++lane) {
+    bool isActive = targets->isActive(lane);
+    if (isActive && value.doubtsAt(lane))
+      TILECHECK_TRY(frame.observe(instruction, 0, value, lane, "its value"));
+    if (frame.machine.history && targets->mayBeActive(lane))
+      TILECHECK_TRY(trackStore(frame, instruction, *targets, value, lane));
+    if (!isActive)
+      continue;
+    Place place = targets->place(lane);
+    withSize(targets->size, [&](auto size) {
+      std::memcpy(memory.at(place), packed.as<std::byte>() + lane * size, size);
+    });
+    memory.noteStore(place.buffer);
+  }
+  return {};
+}
+
+Status barrier(Frame &frame, const Instruction &) {
+  if (frame.machine.history)
+    frame.fences.lastBarrier = frame.machine.history->tick();
+  return {};
+}
+
+} // namespace
+
+Handler loadStoreHandler(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::Load: return load;
+  case Opcode::Store: return store;
+  case Opcode::Barrier: return barrier;
+  default: return nullptr;
+  }
+}
+
+} // namespace tilecheck

@@ -1,0 +1,78 @@
+// `arith.select`.
+#include "interp/ops/Elementwise.h"
+
+namespace tilecheck {
+namespace {
+
+/// The operand that a lane takes in the result at hand.
+const Tile &chosen(const Elementwise &in, size_t lane) { return in[in[0].integer(lane) ? 1 : 2]; }
+
+/// The operands that a lane may take: the same one twice, if the condition is decided.
+std::pair<const Tile *, const Tile *> choices(const Elementwise &in, size_t lane) {
+  IntRange condition = in[0].intRange(lane);
+  return {&in[condition.lo ? 1 : 2], &in[condition.hi ? 1 : 2]};
+}
+
+void selectDoubts(const Elementwise &in, Tile &result) {
+  for (size_t lane = 0; lane < in.count(); ++lane) {
+    auto [first, second] = choices(in, lane);
+    // Poison that the result at hand does not take is no proof of a fault.
+    Doubts either = first->doubtsAt(lane) | second->doubtsAt(lane);
+    if ((either & doubt::poison) && first != second)
+      either = (either & ~doubt::poison) | doubt::open;
+    result.setDoubts(lane,
+                     doubt::mixed(in[0].doubtsAt(lane)) | either | chosen(in, lane).doubtsAt(lane));
+  }
+  for (size_t index = 0; index < in.size(); ++index)
+    result.inheritPoisonSite(in[index]);
+}
+
+/// The compiler can move a later addition into both arms, and fuse it there.
+Terms selectTerms(const Elementwise &in, size_t lane) {
+  auto [first, second] = choices(in, lane);
+  if (first == second)
+    return first->terms ? first->terms.as<Terms>()[lane] : Terms();
+  std::optional<Product> all;
+  for (const Tile *arm : {first, second})
+    if (const auto *product = arm->termsAt<Product>(lane))
+      all = hull(all.value_or(*product), *product);
+  return all ? Terms(*all) : Terms();
+}
+
+Status select(Frame &frame, const Instruction &instruction) {
+  if (const Tile &condition = frame[instruction.operands[0]];
+      condition.count == 1 && condition.isCertain()) {
+    frame.setResult(instruction, frame[instruction.operands[condition.integer(0) ? 1 : 2]]);
+    return {};
+  }
+  Elementwise in(frame, instruction);
+  Tile result = in.blankResult();
+  result.origin = in[1].origin == in[2].origin ? in[1].origin : Tile::anyBuffer;
+  auto run = [&]<typename T>() {
+    auto apply = [](int32_t condition, T a, T b) { return condition ? a : b; };
+    mapLanes(in.count(), result.lanes<T>(), apply, in[0].lanes<int32_t>(), in[1].lanes<T>(),
+             in[2].lanes<T>());
+  };
+  if (isFloat(result.type))
+    withFloatLanes(result.type, run);
+  else
+    withIntLanes(result.type, run);
+
+  if (in.hasDoubts())
+    selectDoubts(in, result);
+  if (in.hasRanges())
+    result.setRanges([&](size_t lane) {
+      auto [first, second] = choices(in, lane);
+      return hull(first->legal(lane), second->legal(lane));
+    });
+  if (in[1].terms || in[2].terms)
+    result.setTerms([&](size_t lane) { return selectTerms(in, lane); });
+  frame.setResult(instruction, std::move(result));
+  return {};
+}
+
+} // namespace
+
+Handler selectHandler(Opcode opcode) { return opcode == Opcode::Select ? select : nullptr; }
+
+} // namespace tilecheck

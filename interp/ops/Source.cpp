@@ -1,0 +1,57 @@
+// Ops without operands: constants, ranges and program ids.
+#include "interp/engine/Frame.h"
+#include "interp/tile/Affine.h"
+
+namespace tilecheck {
+namespace {
+
+Status constant(Frame &frame, const Instruction &instruction) {
+  const TileType &type = frame.resultType(instruction);
+  const std::vector<uint64_t> &lanes = instruction.get<ConstantBits>().lanes;
+  Tile tile = lanes.size() == 1 ? Tile::row(type.element, 1)
+                                : Tile::uninitialized(type.element, type.shape);
+  for (size_t lane = 0; lane < lanes.size(); ++lane)
+    tile.setBits(lane, lanes[lane]);
+  frame.setResult(instruction, std::move(tile));
+  return {};
+}
+
+Status poison(Frame &frame, const Instruction &instruction) {
+  Tile tile = Tile::scalar(frame.resultType(instruction).element, 0);
+  tile.addDoubts(doubt::poison);
+  tile.poisonSite = instruction.site;
+  frame.setResult(instruction, std::move(tile));
+  return {};
+}
+
+Status iota(Frame &frame, const Instruction &instruction) {
+  const TileType &type = frame.resultType(instruction);
+  int64_t start = instruction.get<Start>().value;
+  std::optional<Tile> tile = Affine{start, {1}}.toTile(type.element, type.shape);
+  if (!tile)
+    return frame.fail(Failure::Kind::Undefined, instruction, "counts past the end of its type");
+  frame.setResult(instruction, std::move(*tile));
+  return {};
+}
+
+Status gridQuery(Frame &frame, const Instruction &instruction) {
+  const Grid &grid = frame.machine.launch.grid;
+  Grid answer = instruction.opcode == Opcode::ProgramId ? programId(frame.program, grid) : grid;
+  frame.setResult(instruction, Tile::scalar(Scalar::I32, answer[instruction.get<Axis>().index]));
+  return {};
+}
+
+} // namespace
+
+Handler sourceHandler(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::Constant: return constant;
+  case Opcode::Poison: return poison;
+  case Opcode::Iota: return iota;
+  case Opcode::ProgramId:
+  case Opcode::NumPrograms: return gridQuery;
+  default: return nullptr;
+  }
+}
+
+} // namespace tilecheck

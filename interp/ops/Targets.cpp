@@ -1,0 +1,234 @@
+#include "interp/ops/Targets.h"
+
+#include "interp/range/IntRules.h"
+#include "interp/tile/Rearrange.h"
+#include "support/Text.h"
+
+namespace tilecheck {
+namespace {
+
+/// An address in doubt is followed to this many places.
+constexpr uint64_t maxCandidates = 64;
+/// Each tracked granule costs about 200 bytes.
+constexpr size_t maxTrackedCells = size_t{1} << 25;
+
+std::string elementName(const Buffer &buffer, int64_t offset) {
+  int64_t width = byteWidth(buffer.type);
+  return concat(printable(buffer.name), "[", (offset < 0 ? offset - width + 1 : offset) / width,
+                "]");
+}
+
+} // namespace
+
+Targets::Targets(Frame &frame, const Instruction &instruction)
+    : type(std::max(accessType(frame.machine.plan, instruction), Scalar::I8)),
+      size(byteWidth(type)), frame(&frame), instruction(&instruction),
+      shuffle(frame.commonShuffle(instruction)) {}
+
+Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, size_t maskIndex) {
+  Targets targets(frame, instruction);
+  targets.pointer = targets.operand(0);
+  targets.mask = maskIndex < instruction.operands.size()
+                     ? targets.operand(maskIndex)
+                     : repeat(Tile::scalar(Scalar::I1, 1), targets.count());
+
+  // A load only passes other doubts on, and they may never reach memory.
+  Doubts watched = writesMemory(instruction.opcode) ? ~0 : doubt::poison | doubt::maskedOff;
+  for (size_t lane = 0; (targets.pointer.doubts || targets.mask.doubts) && lane < targets.count();
+       ++lane) {
+    if (targets.mask.doubtsAt(lane) & watched)
+      TILECHECK_TRY(frame.observe(instruction, 0, targets.mask, lane, "its mask"));
+    if (targets.isActive(lane) && (targets.pointer.doubtsAt(lane) & watched))
+      TILECHECK_TRY(frame.observe(instruction, 0, targets.pointer, lane, "its address"));
+  }
+  TILECHECK_TRY(targets.checkBounds());
+
+  Machine &machine = frame.machine;
+  const auto *access = std::get_if<Access>(&instruction.attribute);
+  Touch &touch = targets.touch;
+  touch = {.program = frame.program, .site = instruction.site};
+  touch.isAtomic = !access || access->isAtomic;
+  touch.isAcquire = touch.isAtomic && machine.executable.factsOf(instruction).isResultUsed;
+  touch.isReplicated = targets.count() < machine.settings.threadsPerProgram;
+  if (touch.isAcquire)
+    frame.notePoll(instruction);
+  if (!machine.history)
+    return targets;
+
+  if (machine.history->cellCount() > maxTrackedCells)
+    return frame.fail(Failure::Kind::Inconclusive, instruction,
+                      concat("goes past the limit of ", maxTrackedCells,
+                             " elements that can be tracked in buffers that are written"));
+  touch.time = machine.history->tick();
+  if (touch.isAcquire)
+    frame.fences.lastAcquire = touch.time;
+  if (touch.isAtomic && writesMemory(instruction.opcode))
+    machine.history->release(frame.program);
+  return targets;
+}
+
+Tile Targets::operand(size_t index) const {
+  Register value = instruction->operands[index];
+  Tile tile = expand(shuffle ? frame->withValues(value) : frame->inOrder(value),
+                     frame->operandType(*instruction, 0).shape);
+  tile.shuffle = 0;
+  return tile;
+}
+
+Tile Targets::blankResult() const {
+  Tile tile =
+      Tile::uninitialized(frame->resultType(*instruction).element, pointer.varying, count());
+  tile.shuffle = shuffle;
+  return tile;
+}
+
+std::optional<uint32_t> Targets::bufferOf(size_t lane) const {
+  if (pointer.origin != Tile::anyBuffer)
+    return pointer.origin;
+  std::optional<uint32_t> found;
+  frame->machine.forEachBuffer(frame->machine.executable.factsOf(*instruction).roots,
+                               [&](uint32_t buffer) {
+                                 if (buffer == Memory::windowOf(pointer.integer(lane)))
+                                   found = buffer;
+                               });
+  return found;
+}
+
+Status Targets::checkBounds() const {
+  const Memory &memory = frame->machine.memory;
+  const auto *addresses = pointer.lanes<int64_t>();
+  for (size_t lane = 0; lane < count(); ++lane) {
+    if (!isActive(lane))
+      continue;
+    std::optional<uint32_t> buffer = bufferOf(lane);
+    if (!buffer || !memory.holds(*buffer, addresses[lane], size))
+      return describeStray(lane);
+  }
+  return {};
+}
+
+Failure Targets::describeStray(size_t lane) const {
+  auto fail = [&](Failure::Kind kind, const std::string &what) {
+    return frame->fail(kind, *instruction, what, describe(lane));
+  };
+  std::optional<uint32_t> index = bufferOf(lane);
+  int64_t address = pointer.integer(lane);
+  if (!index) {
+    constexpr int64_t nearNull = int64_t{1} << 36;
+    if (address > -nearNull && address < nearNull)
+      return fail(Failure::Kind::Undefined, "goes through a null pointer");
+    if (address >= Memory::baseOf(0) / 3 * 2 &&
+        Memory::windowOf(address) < static_cast<int64_t>(frame->machine.memory.bufferCount()) &&
+        !frame->machine.executable.factsOf(*instruction).roots.all())
+      return fail(Failure::Kind::Undefined, "is far outside the buffer that its pointer came from");
+    return fail(Failure::Kind::Inconclusive,
+                "goes to an address outside every buffer; a case cannot hold addresses as data");
+  }
+
+  const Buffer &buffer = frame->machine.memory.buffer(*index);
+  auto offset = static_cast<int64_t>(static_cast<uint64_t>(address) - Memory::baseOf(*index));
+  std::string verb = instruction->opcode == Opcode::Load ? "reads " : "writes ";
+  if (offset >= 0 && offset + size <= buffer.bytes.size())
+    return fail(Failure::Kind::Undefined,
+                concat("is misaligned: it ", verb, plural(size, "byte"), " at byte ", offset,
+                       " of ", printable(buffer.name)));
+  return fail(Failure::Kind::Undefined,
+              concat("is out of bounds: it ", verb, elementName(buffer, offset), ", but ",
+                     printable(buffer.name), " has ", plural(buffer.elementCount(), "element")));
+}
+
+Doubts Targets::doubtsAt(size_t lane) const {
+  Doubts ofPointer = mayBeActive(lane) ? pointer.doubtsAt(lane) : 0;
+  // Poison in an active lane has been reported. In one that only may be active, it proves nothing.
+  if (ofPointer & doubt::poison)
+    ofPointer = (ofPointer & ~doubt::poison) | doubt::open;
+  return doubt::mixed((ofPointer | mask.doubtsAt(lane)) & doubt::undetermined);
+}
+
+llvm::SmallVector<Place, 2> Targets::candidates(size_t lane) const {
+  IntRange range = pointer.intRange(lane);
+  std::optional<uint32_t> buffer = bufferOf(lane);
+  const Memory &memory = frame->machine.memory;
+  if ((pointer.doubtsAt(lane) & doubt::undetermined) || range.span() / size >= maxCandidates ||
+      !buffer || !memory.holds(*buffer, range.lo, size) || !memory.holds(*buffer, range.hi, size))
+    return {};
+  llvm::SmallVector<Place, 2> places;
+  for (int64_t address = range.lo; address <= range.hi; address += static_cast<int64_t>(size))
+    if (range.contains(address))
+      places.push_back(Memory::placeOf(address));
+  return places;
+}
+
+void Targets::doubtBuffers(size_t lane) const {
+  Machine &machine = frame->machine;
+  Doubts doubts = doubtsAt(lane);
+  if (!doubts || hasRangeAt(lane))
+    doubts |= doubt::open;
+  machine.forEachBuffer(machine.executable.factsOf(*instruction).roots, [&](uint32_t buffer) {
+    if (pointer.origin == Tile::anyBuffer || pointer.origin == buffer)
+      machine.doubtBuffer(buffer, doubts);
+  });
+}
+
+Status Targets::report(const Conflict &conflict, size_t lane, bool isWrite) {
+  Machine &machine = frame->machine;
+  if (conflict.kind < Conflict::MissingBarrier ||
+      (conflict.kind == Conflict::MissingBarrier &&
+       !machine.isNewWarning(instruction->site, doubt::schedule)))
+    return {};
+  const Site &other = machine.plan.sites[conflict.other.site];
+  Place at = place(lane);
+  std::string what =
+      concat(isWrite ? "writes " : "reads ",
+             elementName(machine.memory.buffer(at.buffer), static_cast<int64_t>(at.offset)));
+  std::string by = concat(other.op, " at ", other.place());
+  if (conflict.kind == Conflict::Race)
+    return frame->fail(Failure::Kind::Undefined, *instruction,
+                       concat(what, " in a race with the ", by, " of program ",
+                              programName(conflict.other.program, machine.launch.grid)),
+                       describe(lane));
+  frame->warn(*instruction,
+              concat(what, " with no barrier after the ", by, ", which another thread may run"),
+              describe(lane));
+  machine.caveat = machine.warnings.back();
+  return {};
+}
+
+Result<Doubts> Targets::noteRead(size_t lane) {
+  History &history = *frame->machine.history;
+  touch.lane = lane;
+  TILECHECK_TRY(report(history.read(place(lane), size, touch, frame->fences), lane, false));
+  return Doubts(history.dependsOnSchedule(place(lane), size) ? doubt::schedule : 0);
+}
+
+Result<Conflict::Kind> Targets::noteWrite(size_t lane, AtomicKind kind, bool changesValue) {
+  touch.lane = lane;
+  Conflict conflict =
+      frame->machine.history->write(place(lane), size, touch, frame->fences, kind, changesValue);
+  TILECHECK_TRY(report(conflict, lane, true));
+  return conflict.kind;
+}
+
+Held heldAt(const Tile &tile, size_t lane, bool isPointer) {
+  Held held{tile.legal(lane), Doubts(tile.doubtsAt(lane) & doubt::undetermined)};
+  if (tile.type == Scalar::I1)
+    held.legal = zeroExtended(tile.intRange(lane), 1);
+  if (isPointer && tile.integer(lane) != 0)
+    held.doubts |= doubt::address;
+  if (held.doubts & doubt::poison)
+    held.doubts = (held.doubts & ~doubt::poison) | doubt::open;
+  return held;
+}
+
+void setHeld(Tile &tile, const std::vector<Held> &lanes, bool isPointer) {
+  tile.setRanges([&](size_t lane) -> Legal {
+    if (tile.type != Scalar::I1)
+      return lanes[lane].legal;
+    const auto &byte = std::get<IntRange>(lanes[lane].legal);
+    return truthRange(byte.lo != 0 || byte.hi != 0, byte.contains(0));
+  });
+  for (size_t lane = 0; lane < tile.count; ++lane)
+    tile.addDoubts(lane, lanes[lane].doubts & ~(isPointer ? doubt::address : 0));
+}
+
+} // namespace tilecheck

@@ -1,0 +1,206 @@
+// `tt.reduce`, `tt.scan` and `tt.map_elementwise`.
+#include "interp/ops/combine/Orders.h"
+#include "interp/range/Loose.h"
+#include "interp/tile/Rearrange.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck {
+namespace {
+
+/// What one thread commonly holds along an axis, and the most that its registers can.
+constexpr size_t usualChain = 8;
+constexpr size_t longestChain = 256;
+constexpr unsigned randomOrders = 8;
+
+/// A shape as the dimensions before an axis, the axis, and those after it.
+struct AxisSplit {
+  AxisSplit(const Shape &shape, unsigned axis)
+      : outer(laneCount(Shape(shape.begin(), shape.begin() + axis))), length(shape[axis]),
+        inner(laneCount(Shape(shape.begin() + axis + 1, shape.end()))) {}
+
+  int64_t outer, length, inner;
+};
+
+/// A reduction of a whole tile does not care how its lanes were shuffled.
+Sequence gatherSequence(Frame &frame, const Instruction &instruction) {
+  const Body &body = instruction.get<Body>();
+  const Shape &shape = frame.operandType(instruction, 0).shape;
+  auto [outer, length, inner] = AxisSplit(shape, body.axis);
+  bool ignoresOrder = instruction.opcode == Opcode::Reduce && outer * inner == 1 &&
+                      frame.commonShuffle(instruction);
+  View view{body.isReverse ? (length - 1) * inner : 0,
+            {{length, body.isReverse ? -inner : inner}, {outer, length * inner}, {inner, 1}}};
+  Sequence sequence{{}, static_cast<size_t>(outer * inner)};
+  for (Register operand : instruction.operands)
+    sequence.rows.push_back(
+        pick(ignoresOrder ? expand(frame.withValues(operand), shape) : frame.dense(operand), view));
+  return sequence;
+}
+
+void setResults(Frame &frame, const Instruction &instruction, const Sequence &sequence) {
+  const Body &body = instruction.get<Body>();
+  auto [outer, length, inner] = AxisSplit(frame.operandType(instruction, 0).shape, body.axis);
+  int64_t width = outer * inner;
+  View view{body.isReverse ? (length - 1) * width : 0,
+            {{outer, inner}, {length, body.isReverse ? -width : width}, {inner, 1}}};
+  for (auto [index, row] : llvm::enumerate(sequence.rows))
+    frame.setResult(instruction,
+                    shaped(instruction.opcode == Opcode::Scan ? pick(row, view) : row,
+                           frame.resultType(instruction, index).shape),
+                    index);
+}
+
+Result<Sequence> inFirstOrder(Orders orders, const Instruction &instruction,
+                              const Sequence &input) {
+  return instruction.opcode == Opcode::Scan ? orders.scanPairs(input)
+                                            : orders.reduceNeighbours(input);
+}
+
+/// Sums have a bound that holds for every order.
+Result<Sequence> boundSums(Combiner &combiner, const Instruction &instruction,
+                           const Sequence &input) {
+  Sequence plain = input;
+  for (Tile &row : plain.rows)
+    row.ranges = row.terms = {};
+  Result<Sequence> result = inFirstOrder(Orders(combiner, Domain::Concrete), instruction, plain);
+  TILECHECK_TRY(result);
+
+  for (auto [terms, row] : llvm::zip_equal(input.rows, result->rows)) {
+    std::vector<Sum> sums(row.count);
+    for (size_t lane = 0; lane < terms.count; ++lane) {
+      Sum &sum = sums[lane % row.count];
+      if (instruction.opcode == Opcode::Scan && lane >= input.width)
+        sum = sums[lane - input.width];
+      sum.merge(Sum(terms.unrounded(lane), terms.type));
+    }
+    row.setRanges([&](size_t lane) { return sums[lane].bound(row.type); });
+    if (instruction.opcode == Opcode::Reduce)
+      row.setTerms([&](size_t lane) { return sums[lane]; });
+  }
+  return result;
+}
+
+bool overlap(const Legal &a, const Legal &b) {
+  if (const auto *x = std::get_if<IntRange>(&a))
+    return x->lo <= std::get<IntRange>(b).hi && std::get<IntRange>(b).lo <= x->hi;
+  const auto &x = std::get<Interval>(a);
+  const auto &y = std::get<Interval>(b);
+  return (x.mayBeNaN && y.mayBeNaN) ||
+         (x.hasNumbers() && y.hasNumbers() && x.lo <= y.hi && y.lo <= x.hi);
+}
+
+/// Widens `first` by the result of another order. Where the two have no value in common, the
+/// combiner is not associative or not commutative, and orders not tried may give anything.
+void includeOrder(Sequence &first, const Sequence &other) {
+  for (auto [row, otherRow] : llvm::zip_equal(first.rows, other.rows)) {
+    Tile before = row;
+    row.setRanges([&](size_t lane) { return hull(before.legal(lane), otherRow.legal(lane)); });
+    for (size_t lane = 0; lane < row.count; ++lane) {
+      Doubts doubts = otherRow.doubtsAt(lane);
+      if ((doubts & ~before.doubtsAt(lane) & doubt::poison) ||
+          !overlap(before.legal(lane), otherRow.legal(lane)))
+        doubts = (doubts & ~doubt::poison) | doubt::order;
+      row.addDoubts(lane, doubts);
+    }
+  }
+}
+
+/// Any other combiner is tried in several orders. That is evidence and not proof, so a mismatch is
+/// judged again with more of them.
+Result<Sequence> boundByOrders(Frame &frame, Combiner &combiner, const Instruction &instruction,
+                               Sequence input) {
+  for (Tile &row : input.rows) {
+    if (!row.terms)
+      continue;
+    Tile before = row;
+    row.setRanges([&](size_t lane) { return before.unrounded(lane); });
+    row.terms = {};
+  }
+  Orders orders(combiner, Domain::Loose);
+  Result<Sequence> result = inFirstOrder(orders, instruction, input);
+  TILECHECK_TRY(result);
+  auto include = [&](const Result<Sequence> &other) -> Status {
+    TILECHECK_TRY(other);
+    includeOrder(*result, *other);
+    return {};
+  };
+
+  bool isThorough = frame.machine.isThorough;
+  frame.machine.hasSampledOrders = true;
+  if (instruction.opcode == Opcode::Scan) {
+    TILECHECK_TRY(include(orders.scanDoubling(input)));
+    for (size_t chain = 2; isThorough && chain <= longestChain; chain *= 4)
+      TILECHECK_TRY(include(orders.scanChains(input, chain)));
+  } else {
+    TILECHECK_TRY(include(orders.reduceHalves(input)));
+    TILECHECK_TRY(include(orders.reduceChains(input, usualChain)));
+    if (isThorough)
+      TILECHECK_TRY(include(orders.reduceChains(input, longestChain)));
+    Random random(0);
+    for (unsigned round = 0; isThorough && round < randomOrders; ++round)
+      TILECHECK_TRY(include(orders.reduceChains(input.at(random.permutation(input.length())),
+                                                size_t{1} << round % 6)));
+  }
+
+  for (Tile &row : result->rows) {
+    Tile before = row;
+    if (isFloat(row.type))
+      row.setRanges([&](size_t lane) { return loose::enclose(before.interval(lane), row.type); });
+  }
+  return result;
+}
+
+Result<Sequence> combineSequence(Frame &frame, const Instruction &instruction,
+                                 const Sequence &input) {
+  const BodyFacts &facts = frame.machine.executable.bodyFactsOf(instruction);
+  Combiner combiner(frame, instruction);
+  if (!frame.isBounded() || facts.isOrderFree || input.length() == 1)
+    return inFirstOrder(Orders(combiner, frame.domain), instruction, input);
+  return facts.isFloatSum ? boundSums(combiner, instruction, input)
+                          : boundByOrders(frame, combiner, instruction, input);
+}
+
+Status reduceOrScan(Frame &frame, const Instruction &instruction) {
+  Result<Sequence> result = combineSequence(frame, instruction, gatherSequence(frame, instruction));
+  TILECHECK_TRY(result);
+  setResults(frame, instruction, *result);
+  return {};
+}
+
+/// The body takes `pack` neighbouring lanes of the first operand, then of the second, and so on.
+Status map(Frame &frame, const Instruction &instruction) {
+  const Shape &shape = frame.resultType(instruction).shape;
+  int64_t pack = instruction.get<Body>().pack;
+  auto groups = static_cast<int64_t>(laneCount(shape)) / pack;
+  if (groups * pack != static_cast<int64_t>(laneCount(shape)))
+    return frame.fail(Failure::Kind::Inconclusive, instruction,
+                      "has a pack that does not divide its lanes");
+  Rows parameters;
+  for (Register operand : instruction.operands) {
+    Tile tile = frame.dense(operand);
+    for (int64_t member = 0; member < pack; ++member)
+      parameters.push_back(pick(tile, View{member, {{groups, pack}}}));
+  }
+  Result<Rows> rows = Combiner(frame, instruction).run(parameters, frame.domain);
+  TILECHECK_TRY(rows);
+  for (size_t index = 0; index < instruction.results.size(); ++index) {
+    Tile members = concatenate(llvm::ArrayRef(*rows).slice(index * pack, pack));
+    frame.setResult(instruction,
+                    shaped(pick(members, View{0, {{groups, 1}, {pack, groups}}}), shape), index);
+  }
+  return {};
+}
+
+} // namespace
+
+Handler combineHandler(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::Reduce:
+  case Opcode::Scan: return reduceOrScan;
+  case Opcode::Map: return map;
+  default: return nullptr;
+  }
+}
+
+} // namespace tilecheck

@@ -1,0 +1,78 @@
+#include "interp/ops/combine/Combiner.h"
+
+#include "interp/tile/Rearrange.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace tilecheck {
+
+Result<Rows> Combiner::runOnce(const Rows &parameters) {
+  for (auto [parameter, row] : llvm::zip_equal(owner.get<Body>().parameters, parameters))
+    frame[parameter] = row;
+  Result<const Instruction *> end = frame.runBody(owner);
+  TILECHECK_TRY(end);
+  Rows results;
+  for (Register result : (*end)->operands)
+    results.push_back(repeat(frame.withValues(result), parameters[0].count));
+  return results;
+}
+
+Result<Rows> Combiner::runLaneByLane(const Rows &parameters) {
+  llvm::SmallVector<std::vector<Tile>, 3> lanes;
+  for (uint32_t lane = 0; lane < parameters[0].count; ++lane) {
+    Rows scalars;
+    for (const Tile &row : parameters)
+      scalars.push_back(pick(row, llvm::ArrayRef(lane)));
+    Result<Rows> results = runOnce(scalars);
+    TILECHECK_TRY(results);
+    lanes.resize(results->size());
+    for (auto [all, result] : llvm::zip_equal(lanes, *results))
+      all.push_back(std::move(result));
+  }
+  Rows results;
+  for (const std::vector<Tile> &all : lanes)
+    results.push_back(concatenate(all));
+  return results;
+}
+
+Status Combiner::narrowAtPivot(const BodyFacts::Pivot &pivot, const Rows &parameters,
+                               Rows &results) {
+  const Tile &wide = parameters[pivot.parameter];
+  if (!wide.ranges)
+    return {};
+  llvm::SmallVector<Rows, 2> atEnds;
+  for (double Interval::*end : {&Interval::lo, &Interval::hi}) {
+    Rows pinned = parameters;
+    pinned[pivot.parameter].setRanges([&](size_t lane) {
+      Interval x = wide.interval(lane);
+      return x.isFinite() ? Interval::point(x.*end) : x;
+    });
+    Result<Rows> rows = runOnce(pinned);
+    TILECHECK_TRY(rows);
+    atEnds.push_back(std::move(*rows));
+  }
+  for (unsigned index : pivot.results.set_bits()) {
+    Tile plain = results[index];
+    results[index].setRanges([&](size_t lane) {
+      Interval x = plain.interval(lane);
+      Interval y = hull(atEnds[0][index].interval(lane), atEnds[1][index].interval(lane));
+      y.include(plain.number(lane));
+      return x.isFinite() && y.isFinite()
+                 ? Interval{precedes(x.lo, y.lo) ? y.lo : x.lo, precedes(y.hi, x.hi) ? y.hi : x.hi}
+                 : x;
+    });
+  }
+  return {};
+}
+
+Result<Rows> Combiner::run(const Rows &parameters, Domain domain) {
+  llvm::SaveAndRestore outer(frame.domain, domain);
+  Result<Rows> results = facts.runsOnRows ? runOnce(parameters) : runLaneByLane(parameters);
+  if (results && domain == Domain::Loose)
+    for (const BodyFacts::Pivot &pivot : facts.pivots)
+      TILECHECK_TRY(narrowAtPivot(pivot, parameters, *results));
+  return results;
+}
+
+} // namespace tilecheck

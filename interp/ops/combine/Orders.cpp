@@ -1,0 +1,143 @@
+#include "interp/ops/combine/Orders.h"
+
+#include "interp/tile/Rearrange.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <numeric>
+
+namespace tilecheck {
+namespace {
+
+Sequence joined(llvm::ArrayRef<Sequence> parts) {
+  Sequence result{{}, parts[0].width};
+  for (size_t index = 0; index < parts[0].rows.size(); ++index) {
+    std::vector<Tile> tiles;
+    for (const Sequence &part : parts)
+      tiles.push_back(part.rows[index]);
+    result.rows.push_back(concatenate(tiles));
+  }
+  return result;
+}
+
+/// The largest length up to `chain` that divides `length`.
+size_t chainFor(size_t length, size_t chain) { return std::gcd(length, chain); }
+
+} // namespace
+
+Sequence Sequence::slice(size_t first, size_t count, int64_t step) const {
+  auto lanes = static_cast<int64_t>(width);
+  View view{static_cast<int64_t>(first) * lanes,
+            {{static_cast<int64_t>(count), step * lanes}, {lanes, 1}}};
+  Sequence result{{}, width};
+  for (const Tile &row : rows)
+    result.rows.push_back(pick(row, view));
+  return result;
+}
+
+Sequence Sequence::followedBy(const Sequence &more) const { return joined({*this, more}); }
+
+Sequence Sequence::at(llvm::ArrayRef<uint32_t> positions) const {
+  std::vector<uint32_t> lanes;
+  lanes.reserve(positions.size() * width);
+  for (uint32_t position : positions)
+    for (size_t lane = 0; lane < width; ++lane)
+      lanes.push_back(position * width + lane);
+  Sequence result{{}, width};
+  for (const Tile &row : rows)
+    result.rows.push_back(pick(row, lanes));
+  return result;
+}
+
+Result<Sequence> Orders::combine(const Sequence &left, const Sequence &right) {
+  Rows parameters = left.rows;
+  parameters.append(right.rows);
+  Result<Rows> rows = combiner.run(parameters, domain);
+  TILECHECK_TRY(rows);
+  return Sequence{std::move(*rows), left.width};
+}
+
+Result<Sequence> Orders::reduceNeighbours(Sequence input) {
+  while (size_t pairs = input.length() / 2) {
+    Result<Sequence> next = combine(input.slice(0, pairs, 2), input.slice(1, pairs, 2));
+    TILECHECK_TRY(next);
+    input = input.length() % 2 ? next->followedBy(input.slice(2 * pairs, 1)) : std::move(*next);
+  }
+  return input;
+}
+
+Result<Sequence> Orders::reduceHalves(Sequence input) {
+  while (size_t half = input.length() / 2) {
+    Result<Sequence> next = combine(input.slice(half, half), input.slice(0, half));
+    TILECHECK_TRY(next);
+    input = input.length() % 2 ? next->followedBy(input.slice(2 * half, 1)) : std::move(*next);
+  }
+  return input;
+}
+
+Result<Sequence> Orders::reduceChains(Sequence input, size_t chain) {
+  chain = chainFor(input.length(), chain);
+  size_t chains = input.length() / chain;
+  Result<Sequence> totals = input.slice(0, chains, static_cast<int64_t>(chain));
+  for (size_t link = 1; link < chain && totals; ++link)
+    totals = combine(*totals, input.slice(link, chains, static_cast<int64_t>(chain)));
+  return totals ? reduceHalves(std::move(*totals)) : totals;
+}
+
+Result<Sequence> Orders::scanPairs(const Sequence &input) {
+  size_t length = input.length();
+  if (length == 1)
+    return input;
+  size_t pairs = length / 2;
+  Result<Sequence> odd = combine(input.slice(0, pairs, 2), input.slice(1, pairs, 2));
+  if (odd)
+    odd = scanPairs(*odd);
+  TILECHECK_TRY(odd);
+  Sequence even = input.slice(0, 1);
+  if (size_t rest = length - pairs - 1) {
+    Result<Sequence> filled = combine(odd->slice(0, rest), input.slice(2, rest, 2));
+    TILECHECK_TRY(filled);
+    even = even.followedBy(*filled);
+  }
+  std::vector<uint32_t> positions(length);
+  for (auto [index, position] : llvm::enumerate(positions))
+    position = index / 2 + (index % 2 ? length - pairs : 0);
+  return even.followedBy(*odd).at(positions);
+}
+
+Result<Sequence> Orders::scanDoubling(Sequence input) {
+  size_t length = input.length();
+  for (size_t back = 1; back < length; back *= 2) {
+    Result<Sequence> rest =
+        combine(input.slice(0, length - back), input.slice(back, length - back));
+    TILECHECK_TRY(rest);
+    input = input.slice(0, back).followedBy(*rest);
+  }
+  return input;
+}
+
+Result<Sequence> Orders::scanChains(const Sequence &input, size_t chain) {
+  size_t length = input.length();
+  chain = chainFor(length, chain);
+  size_t chains = length / chain;
+  auto step = static_cast<int64_t>(chain);
+  // links[i] holds element i of every chain.
+  std::vector<Sequence> links{input.slice(0, chains, step)};
+  for (size_t link = 1; link < chain; ++link) {
+    Result<Sequence> next = combine(links.back(), input.slice(link, chains, step));
+    TILECHECK_TRY(next);
+    links.push_back(std::move(*next));
+  }
+  Sequence all = joined(links);
+  std::vector<Sequence> parts;
+  for (size_t index = 0; index < chains; ++index) {
+    Result<Sequence> part = all.slice(index, chain, static_cast<int64_t>(chains));
+    if (index > 0)
+      part = combine(parts.back().slice(chain - 1, chain, 0), *part);
+    TILECHECK_TRY(part);
+    parts.push_back(std::move(*part));
+  }
+  return joined(parts);
+}
+
+} // namespace tilecheck

@@ -1,0 +1,179 @@
+// `tt.dot` and `tt.dot_scaled`.
+#include "interp/engine/Frame.h"
+#include "interp/ops/Elementwise.h"
+#include "interp/ops/dot/DotBounds.h"
+#include "interp/ops/dot/Scaling.h"
+#include "interp/range/IntRules.h"
+
+namespace tilecheck {
+namespace {
+
+/// Operands with every lane stored, and one or more matrices of `size` in each.
+struct Operands {
+  Tile a, b, c;
+  ProductSize size;
+
+  size_t batches() const { return c.count / (size.m * size.n); }
+
+  /// `sum += left * right` for each batch.
+  template <typename T>
+  void multiplyAddAll(const T *left, const T *right, T *sum) const {
+    for (size_t batch = 0; batch < batches(); ++batch)
+      multiplyAdd(left + batch * size.m * size.k, right + batch * size.k * size.n,
+                  sum + batch * size.m * size.n, size);
+  }
+};
+
+template <typename Read>
+std::vector<double> toDoubles(const Tile &tile, Read read) {
+  std::vector<double> lanes(tile.count);
+  for (size_t lane = 0; lane < tile.count; ++lane)
+    lanes[lane] = read(tile, lane);
+  return lanes;
+}
+
+/// An element has the doubts of its row of `a`, of its column of `b` and of its own `c`.
+template <typename DoubtsOf>
+void spreadDoubts(const Operands &in, Tile &result, DoubtsOf doubtsOf) {
+  auto [m, n, k] = in.size;
+  std::vector<Doubts> rows(in.batches() * m);
+  std::vector<Doubts> columns(in.batches() * n);
+  for (size_t lane = 0; lane < in.a.count; ++lane)
+    rows[lane / k] |= doubtsOf(in.a, lane);
+  for (size_t lane = 0; lane < in.b.count; ++lane)
+    columns[lane / (k * n) * n + lane % n] |= doubtsOf(in.b, lane);
+  for (size_t lane = 0; lane < result.count; ++lane)
+    result.addDoubts(lane, doubt::mixed(rows[lane / n] | columns[lane / (m * n) * n + lane % n] |
+                                        doubtsOf(in.c, lane)));
+  for (const Tile *operand : {&in.a, &in.b, &in.c})
+    result.inheritPoisonSite(*operand);
+}
+
+Tile truncatedToTF32(const Tile &tile) {
+  Tile result = Tile::row(Scalar::F32, tile.count);
+  mapLanes(tile.count, result.lanes<float>(), truncateToTF32, tile.lanes<float>());
+  return result;
+}
+
+Tile multiplyFloats(const Frame &frame, const Operands &in, DotMethod method) {
+  Tile result = Tile::uninitialized(in.c.type, in.c.varying, in.c.count);
+  if (in.a.type == Scalar::F64 || in.b.type == Scalar::F64 || result.type == Scalar::F64) {
+    auto read = std::mem_fn(&Tile::number);
+    std::vector<double> sum = toDoubles(in.c, read);
+    in.multiplyAddAll(toDoubles(in.a, read).data(), toDoubles(in.b, read).data(), sum.data());
+    withFloatLanes(result.type, [&]<typename T>() {
+      mapLanes(result.count, result.lanes<T>(), std::identity(), sum.data());
+    });
+  } else {
+    bool truncates = method.precision == DotPrecision::TF32;
+    Tile a = truncates ? truncatedToTF32(in.a) : in.a;
+    Tile b = truncates ? truncatedToTF32(in.b) : in.b;
+    std::copy_n(in.c.lanes<float>(), result.count, result.lanes<float>());
+    in.multiplyAddAll(a.lanes<float>(), b.lanes<float>(), result.lanes<float>());
+  }
+  normalize(result);
+  if (in.a.doubts || in.b.doubts || in.c.doubts)
+    spreadDoubts(in, result, std::mem_fn(&Tile::doubtsAt));
+  if (frame.isBounded())
+    boundDot(in.a, in.b, in.c, in.size, method, result);
+  return result;
+}
+
+/// Sums of products of bytes are exact in doubles. If one can overflow, some instructions wrap and
+/// others saturate.
+Tile multiplyIntegers(const Frame &frame, const Operands &in) {
+  Tile result = Tile::uninitialized(in.c.type, in.c.varying, in.c.count);
+  auto product = [&](auto read) {
+    std::vector<double> sum(result.count);
+    in.multiplyAddAll(toDoubles(in.a, read).data(), toDoubles(in.b, read).data(), sum.data());
+    return sum;
+  };
+  std::vector<double> sum =
+      product([](const Tile &tile, size_t lane) { return double(tile.integer(lane)); });
+  for (size_t lane = 0; lane < result.count; ++lane)
+    result.setBits(lane,
+                   static_cast<uint64_t>(in.c.integer(lane)) + static_cast<int64_t>(sum[lane]));
+  spreadDoubts(in, result, [](const Tile &tile, size_t lane) {
+    return Doubts(tile.doubtsAt(lane) | (tile.intRange(lane).isPoint() ? 0 : doubt::open));
+  });
+  if (!frame.isBounded())
+    return result;
+  std::vector<double> reach =
+      product([](const Tile &tile, size_t lane) { return std::abs(double(tile.integer(lane))); });
+  for (size_t lane = 0; lane < result.count; ++lane) {
+    Int128 start = in.c.integer(lane);
+    if (!fitsIn(start + static_cast<int64_t>(reach[lane] + sum[lane]) / 2, bitWidth(result.type)) ||
+        !fitsIn(start - static_cast<int64_t>(reach[lane] - sum[lane]) / 2, bitWidth(result.type)))
+      result.addDoubts(lane, doubt::open);
+  }
+  return result;
+}
+
+ProductSize sizeOf(const Shape &a, const Shape &c) {
+  return {static_cast<size_t>(c[c.size() - 2]), static_cast<size_t>(c.back()),
+          static_cast<size_t>(a.back())};
+}
+
+DotMethod methodOf(const Operands &in, DotPrecision precision) {
+  if (isFloat8(in.a.type) && isFloat8(in.b.type))
+    return {DotUnit::Float8Core};
+  bool isWide = bitWidth(in.a.type) >= 32 || bitWidth(in.b.type) >= 32;
+  if (in.a.type == Scalar::F32 && in.b.type == Scalar::F32 && precision != DotPrecision::IEEE)
+    return {DotUnit::TensorCore, precision};
+  // A tile too small for a tensor core may be summed in a 16-bit accumulator, product by product.
+  bool isSmall = in.size.m < 16 || in.size.n < 16 || in.size.k < 16;
+  return {isWide || (isSmall && bitWidth(in.c.type) < 32) ? DotUnit::Scalar : DotUnit::TensorCore};
+}
+
+Status dot(Frame &frame, const Instruction &instruction) {
+  Operands in{frame.dense(instruction.operands[0]), frame.dense(instruction.operands[1]),
+              frame.dense(instruction.operands[2]),
+              sizeOf(frame.operandType(instruction, 0).shape, frame.resultType(instruction).shape)};
+  if (isFloat(in.c.type))
+    frame.setResult(instruction,
+                    multiplyFloats(frame, in, methodOf(in, instruction.get<DotPrecision>())));
+  else if (bitWidth(in.a.type) <= 16 && bitWidth(in.b.type) <= 16)
+    frame.setResult(instruction, multiplyIntegers(frame, in));
+  else
+    return frame.fail(Failure::Kind::Inconclusive, instruction,
+                      "is not supported for integers of more than 16 bits");
+  return {};
+}
+
+Status dotScaled(Frame &frame, const Instruction &instruction) {
+  const Scaling &scaling = instruction.get<Scaling>();
+  std::optional<Scalar> emulatedIn;
+  if (frame.isBounded())
+    emulatedIn = scaling.a.format == Scalar::F16 || scaling.b.format == Scalar::F16 ? Scalar::F16
+                                                                                    : Scalar::BF16;
+  size_t nextScale = 3;
+  auto unpack = [&](size_t index, const ScaledOperand &layout) {
+    ScaledFactor factor{frame.dense(instruction.operands[index]),
+                        frame.operandType(instruction, index).shape,
+                        layout,
+                        {},
+                        index == 0};
+    if (layout.hasScale)
+      factor.scales = frame.dense(instruction.operands[nextScale++]);
+    return applyScales(factor, scaling.fastMath, emulatedIn);
+  };
+  auto [a, aShape] = unpack(0, scaling.a);
+  Operands in{a, unpack(1, scaling.b).first, frame.dense(instruction.operands[2]),
+              sizeOf(aShape, frame.resultType(instruction).shape)};
+  bool isPlainFloat8 = nextScale == 3 && isFloat8(scaling.a.format) && isFloat8(scaling.b.format);
+  DotMethod method{isPlainFloat8 ? DotUnit::Float8Core : DotUnit::TensorCore};
+  frame.setResult(instruction, multiplyFloats(frame, in, method));
+  return {};
+}
+
+} // namespace
+
+Handler dotHandler(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::Dot: return dot;
+  case Opcode::DotScaled: return dotScaled;
+  default: return nullptr;
+  }
+}
+
+} // namespace tilecheck

@@ -1,0 +1,169 @@
+#include "interp/plan/Analysis.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck {
+namespace {
+
+using Facts = std::vector<InstructionFacts>;
+/// For each register, the instructions that write it.
+using Writers = std::vector<llvm::SmallVector<Label, 1>>;
+
+Writers findWriters(const Plan &plan) {
+  Writers writers(plan.registers.size());
+  for (Label label = 0; label < plan.code.size(); ++label)
+    for (Register result : plan.code[label].results)
+      writers[result].push_back(label);
+  return writers;
+}
+
+/// A load counts: an access out of bounds is a fault whether or not its value is used.
+bool mustRun(const Instruction &instruction) {
+  return instruction.results.empty() || accessesMemory(instruction.opcode) ||
+         instruction.opcode == Opcode::Hint || std::holds_alternative<Body>(instruction.attribute);
+}
+
+void findDeadCode(const Plan &plan, const Writers &writers, Facts &facts) {
+  std::vector<Label> pending;
+  for (Label label = 0; label < plan.code.size(); ++label) {
+    facts[label].isDead = !mustRun(plan.code[label]);
+    if (!facts[label].isDead && plan.code[label].opcode != Opcode::Merge)
+      pending.push_back(label);
+  }
+  while (!pending.empty()) {
+    const Instruction &user = plan.code[pending.back()];
+    pending.pop_back();
+    for (Register operand : user.operands) {
+      for (Label writer : writers[operand]) {
+        facts[writer].isResultUsed = true;
+        if (std::exchange(facts[writer].isDead, false))
+          pending.push_back(writer);
+      }
+    }
+  }
+}
+
+/// For each instruction, one more than the start of the innermost stretch of code around it that
+/// can run again, or 0.
+std::vector<Label> findRepeatStarts(const Plan &plan) {
+  std::vector<Label> starts(plan.code.size(), 0);
+  auto mark = [&](Label first, Label last) {
+    for (Label label = first; label <= last; ++label)
+      starts[label] = std::max(starts[label], first + 1);
+  };
+  for (Label label = 0; label < plan.code.size(); ++label) {
+    const Attribute &attribute = plan.code[label].attribute;
+    if (const auto *target = std::get_if<Destination>(&attribute)) {
+      mark(target->label, label);
+    } else if (const auto *fork = std::get_if<Fork>(&attribute)) {
+      mark(fork->ifTrue, label);
+      mark(fork->ifFalse, label);
+    } else if (const auto *body = std::get_if<Body>(&attribute)) {
+      mark(label + 1, body->end - 1);
+    }
+  }
+  return starts;
+}
+
+void findLastUses(const Plan &plan, const Writers &writers, Facts &facts) {
+  std::vector<Label> repeatStarts = findRepeatStarts(plan);
+  std::vector<bool> isReadLater(plan.registers.size());
+  for (Label label = plan.code.size(); label-- > 0;) {
+    if (facts[label].isDead)
+      continue;
+    for (Register operand : plan.code[label].operands) {
+      bool isWrittenAgainFirst =
+          writers[operand].size() == 1 && writers[operand][0] + 1 >= repeatStarts[label];
+      if (!isReadLater[operand] && isWrittenAgainFirst)
+        facts[label].lastUses.push_back(operand);
+      isReadLater[operand] = true;
+    }
+  }
+}
+
+/// Whether a pointer that the instruction gives is one of its operands, moved or advanced.
+bool keepsRoots(const Instruction &instruction) {
+  return !accessesMemory(instruction.opcode) && instruction.opcode != Opcode::IntToPtr &&
+         instruction.opcode != Opcode::Apply &&
+         !std::holds_alternative<Body>(instruction.attribute);
+}
+
+std::vector<llvm::SmallBitVector> findPointerRoots(const Plan &plan) {
+  size_t parameterCount = plan.parameters.size();
+  std::vector roots(plan.registers.size(), llvm::SmallBitVector(parameterCount));
+  const llvm::SmallBitVector all(parameterCount, true);
+  for (size_t index = 0; index < parameterCount; ++index)
+    roots[plan.parameters[index].value].set(index);
+
+  for (bool hasGrown = true; std::exchange(hasGrown, false);) {
+    auto flow = [&](const llvm::SmallBitVector &from, Register to) {
+      if (plan.registers[to].isPointer && from.test(roots[to])) {
+        roots[to] |= from;
+        hasGrown = true;
+      }
+    };
+    for (const Instruction &instruction : plan.code) {
+      if (const auto *body = std::get_if<Body>(&instruction.attribute))
+        for (Register parameter : body->parameters)
+          flow(all, parameter);
+      for (auto [index, result] : llvm::enumerate(instruction.results)) {
+        if (instruction.opcode == Opcode::Move)
+          flow(roots[instruction.operands[index]], result);
+        else if (!keepsRoots(instruction))
+          flow(all, result);
+        else
+          for (Register operand : instruction.operands)
+            if (plan.registers[operand].isPointer)
+              flow(roots[operand], result);
+      }
+    }
+  }
+  return roots;
+}
+
+void findRoots(const Plan &plan, Facts &facts) {
+  std::vector<llvm::SmallBitVector> roots = findPointerRoots(plan);
+  std::vector<Label> writes;
+  for (Label label = 0; label < plan.code.size(); ++label) {
+    const Instruction &instruction = plan.code[label];
+    if (accessesMemory(instruction.opcode))
+      facts[label].roots = roots[instruction.operands[0]];
+    if (writesMemory(instruction.opcode))
+      writes.push_back(label);
+  }
+  for (const Instruction &instruction : plan.code)
+    if (const auto *fork = std::get_if<Fork>(&instruction.attribute))
+      for (auto write = llvm::lower_bound(writes, fork->begin);
+           write != writes.end() && *write < fork->merge; ++write)
+        facts[fork->merge].roots |= facts[*write].roots;
+}
+
+uint32_t costOf(const Plan &plan, Label label) {
+  constexpr size_t lanesPerStep = 64;
+  constexpr size_t productsPerLane = 8;
+  const Instruction &instruction = plan.code[label];
+  size_t lanes = 1;
+  for (Register value : llvm::concat<const Register>(instruction.operands, instruction.results))
+    lanes = std::max(lanes, laneCount(plan.registers[value].shape));
+  if (instruction.opcode == Opcode::Dot || instruction.opcode == Opcode::DotScaled)
+    lanes += laneCount(plan.registers[instruction.results[0]].shape) *
+             plan.registers[instruction.operands[0]].shape.back() / productsPerLane;
+  if (const auto *body = std::get_if<Body>(&instruction.attribute))
+    lanes *= body->end - label;
+  return 1 + std::min<size_t>(lanes / lanesPerStep, 1 << 30);
+}
+
+} // namespace
+
+Facts analyze(const Plan &plan) {
+  Facts facts(plan.code.size());
+  Writers writers = findWriters(plan);
+  findDeadCode(plan, writers, facts);
+  findLastUses(plan, writers, facts);
+  findRoots(plan, facts);
+  for (Label label = 0; label < plan.code.size(); ++label)
+    facts[label].cost = costOf(plan, label);
+  return facts;
+}
+
+} // namespace tilecheck

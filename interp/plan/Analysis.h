@@ -1,0 +1,39 @@
+// What can be known of a plan before it runs.
+#pragma once
+
+#include "interp/plan/Plan.h"
+
+#include "llvm/ADT/SmallBitVector.h"
+#include "llvm/ADT/SmallVector.h"
+
+namespace tilecheck {
+
+struct InstructionFacts {
+  /// Nothing that the kernel does depends on it. The frontend leaves much of this behind.
+  bool isDead = false;
+  /// For an atomic: whether anything depends on the old value that it gives.
+  bool isResultUsed = false;
+  /// Its share of the limit on steps, roughly in proportion to its time.
+  uint32_t cost = 1;
+  /// Registers that are not read again, so their memory can be reused.
+  llvm::SmallVector<Register, 2> lastUses;
+  /// For a memory access: the parameters that its pointer may come from. For a Merge: the same for
+  /// all the writes of its construct.
+  llvm::SmallBitVector roots;
+};
+
+/// One entry for each instruction.
+std::vector<InstructionFacts> analyze(const Plan &plan);
+
+inline bool writesMemory(Opcode opcode) {
+  return opcode == Opcode::Store || opcode == Opcode::AtomicRMW || opcode == Opcode::AtomicCAS;
+}
+inline bool accessesMemory(Opcode opcode) { return opcode == Opcode::Load || writesMemory(opcode); }
+
+/// The type of the values that a memory access moves.
+inline Scalar accessType(const Plan &plan, const Instruction &access) {
+  Register value = access.opcode == Opcode::Load ? access.results[0] : access.operands[1];
+  return plan.registers[value].element;
+}
+
+} // namespace tilecheck

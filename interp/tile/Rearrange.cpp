@@ -1,0 +1,166 @@
+#include "interp/tile/Rearrange.h"
+
+#include "interp/range/IntRules.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace tilecheck {
+namespace {
+
+/// Calls `body.operator()<Lane>(plane)` for each member of Tile that holds one entry for each lane.
+template <typename Body>
+void forEachPlane(Scalar type, Body body) {
+  if (isFloat(type)) {
+    withFloatLanes(type, [&]<typename T>() { body.template operator()<T>(&Tile::values); });
+    body.template operator()<Interval>(&Tile::ranges);
+    body.template operator()<Terms>(&Tile::terms);
+  } else {
+    withIntLanes(type, [&]<typename T>() { body.template operator()<T>(&Tile::values); });
+    body.template operator()<IntRange>(&Tile::ranges);
+  }
+  body.template operator()<Doubts>(&Tile::doubts);
+}
+
+/// A row of `count` lanes whose planes `copy(from, to)` fills from those of `tile`.
+template <typename Copy>
+Tile mapPlanes(const Tile &tile, size_t count, Copy copy) {
+  Tile result{.type = tile.type,
+              .varying = count > 1,
+              .count = static_cast<uint32_t>(count),
+              .origin = tile.origin,
+              .poisonSite = tile.poisonSite};
+  forEachPlane(tile.type, [&]<typename Lane>(Storage Tile::*plane) {
+    if (!(tile.*plane))
+      return;
+    result.*plane = Storage(count * sizeof(Lane));
+    copy((tile.*plane).template as<const Lane>(), (result.*plane).template as<Lane>());
+  });
+  return result;
+}
+
+/// What a missing plane stands for.
+template <typename Lane>
+Lane impliedEntry(const Tile &tile, size_t lane) {
+  if constexpr (std::is_same_v<Lane, Interval>)
+    return tile.interval(lane);
+  else if constexpr (std::is_same_v<Lane, IntRange>)
+    return tile.intRange(lane);
+  else
+    return Lane{};
+}
+
+} // namespace
+
+size_t View::count() const {
+  size_t count = 1;
+  for (const Axis &axis : axes)
+    count *= axis.size;
+  return count;
+}
+
+void View::forEachRun(llvm::function_ref<void(int64_t, size_t, int64_t)> visit) const {
+  llvm::SmallVector<Axis, 6> outer;
+  for (const Axis &axis : axes) {
+    if (axis.size == 1)
+      continue;
+    if (!outer.empty() && outer.back().stride == Int128{axis.stride} * axis.size)
+      outer.back() = {outer.back().size * axis.size, axis.stride};
+    else
+      outer.push_back(axis);
+  }
+  Axis run = outer.empty() ? Axis{1, 1} : outer.pop_back_val();
+  llvm::SmallVector<int64_t, 6> index(outer.size(), 0);
+  for (int64_t first = offset;;) {
+    visit(first, run.size, run.stride);
+    size_t d = outer.size();
+    for (; d > 0 && ++index[d - 1] == outer[d - 1].size; --d) {
+      first -= (outer[d - 1].size - 1) * outer[d - 1].stride;
+      index[d - 1] = 0;
+    }
+    if (d == 0)
+      return;
+    first += outer[d - 1].stride;
+  }
+}
+
+View viewOf(const Shape &shape, Dimensions varying) {
+  View view;
+  view.axes.resize(shape.size());
+  int64_t stride = 1;
+  for (size_t d = shape.size(); d-- > 0;) {
+    bool isStored = varying >> d & 1;
+    view.axes[d] = {shape[d], isStored ? stride : 0};
+    stride *= isStored ? shape[d] : 1;
+  }
+  return view;
+}
+
+Tile pick(const Tile &tile, const View &view) {
+  return mapPlanes(tile, view.count(), [&](const auto *from, auto *to) {
+    view.forEachRun([&](int64_t first, size_t size, int64_t stride) {
+      if (stride == 1)
+        std::copy_n(from + first, size, to);
+      else if (stride == 0)
+        std::fill_n(to, size, from[first]);
+      else
+        for (size_t i = 0; i < size; ++i)
+          to[i] = from[first + static_cast<int64_t>(i) * stride];
+      to += size;
+    });
+  });
+}
+
+Tile pick(const Tile &tile, llvm::ArrayRef<uint32_t> positions) {
+  return mapPlanes(tile, positions.size(), [&](const auto *from, auto *to) {
+    for (uint32_t position : positions)
+      *to++ = from[position];
+  });
+}
+
+Tile expand(const Tile &tile, const Shape &shape, Dimensions varying) {
+  if (tile.varying == varying)
+    return tile;
+  View view = viewOf(shape, tile.varying);
+  for (size_t d = 0; d < shape.size(); ++d)
+    if (!(varying >> d & 1))
+      view.axes[d].size = 1;
+  Tile result = pick(tile, view);
+  result.varying = varying;
+  return result;
+}
+
+Tile repeat(const Tile &tile, size_t count) {
+  if (tile.count == count)
+    return tile;
+  return mapPlanes(tile, count, [&](const auto *from, auto *to) { std::fill_n(to, count, *from); });
+}
+
+Tile concatenate(llvm::ArrayRef<Tile> parts) {
+  Tile result{.type = parts[0].type, .count = 0, .origin = parts[0].origin};
+  for (const Tile &part : parts) {
+    result.count += part.count;
+    result.origin = part.origin == result.origin ? part.origin : Tile::anyBuffer;
+    result.inheritPoisonSite(part);
+  }
+  result.varying = result.count > 1;
+  forEachPlane(result.type, [&]<typename Lane>(Storage Tile::*plane) {
+    if (llvm::none_of(parts, [&](const Tile &part) { return bool(part.*plane); }))
+      return;
+    result.*plane = Storage(result.count * sizeof(Lane));
+    Lane *to = (result.*plane).template as<Lane>();
+    for (const Tile &part : parts) {
+      if (part.*plane)
+        std::copy_n((part.*plane).template as<Lane>(), part.count, to);
+      else
+        for (size_t lane = 0; lane < part.count; ++lane)
+          to[lane] = impliedEntry<Lane>(part, lane);
+      to += part.count;
+    }
+  });
+  return result;
+}
+
+} // namespace tilecheck

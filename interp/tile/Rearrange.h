@@ -1,0 +1,52 @@
+// Moving lanes around, with everything that is known about them.
+#pragma once
+
+#include "interp/tile/Tile.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/SmallVector.h"
+
+namespace tilecheck {
+
+/// A walk over positions: `offset` plus a multiple of each axis's stride, the last axis fastest.
+struct View {
+  struct Axis {
+    int64_t size = 1;
+    int64_t stride = 0;
+  };
+
+  int64_t offset = 0;
+  llvm::SmallVector<Axis, 6> axes;
+
+  size_t count() const;
+  /// Calls `visit` with the first position, the length and the stride of each of the fewest evenly
+  /// spaced runs that make up the walk.
+  void forEachRun(llvm::function_ref<void(int64_t first, size_t size, int64_t stride)> visit) const;
+};
+
+/// The walk over every lane of `shape`, in the storage of a tile that varies along `varying`.
+View viewOf(const Shape &shape, Dimensions varying);
+
+/// The stored lanes at the positions of `view`, as a row.
+Tile pick(const Tile &tile, const View &view);
+Tile pick(const Tile &tile, llvm::ArrayRef<uint32_t> positions);
+
+/// The same tile, stored along all of `varying`, which includes what it is stored along now.
+Tile expand(const Tile &tile, const Shape &shape, Dimensions varying);
+inline Tile expand(const Tile &tile, const Shape &shape) {
+  return expand(tile, shape, allDimensions(shape));
+}
+/// A row of `count` lanes, from such a row or from a splat.
+Tile repeat(const Tile &tile, size_t count);
+
+/// The stored lanes of `parts`, one after the other, as a row.
+Tile concatenate(llvm::ArrayRef<Tile> parts);
+
+/// A row's lanes as the lanes of `shape`.
+inline Tile shaped(Tile row, const Shape &shape) {
+  row.varying = allDimensions(shape);
+  return row;
+}
+
+} // namespace tilecheck

@@ -1,0 +1,51 @@
+// Holds a launch's actual results against its legal ones.
+#pragma once
+
+#include "case/Launch.h"
+#include "interp/memory/StoredValue.h"
+
+#include <span>
+
+namespace tilecheck {
+
+/// Of the values that the kernel stored.
+struct ElementCounts {
+  /// One value is legal, and it was compared bit for bit.
+  uint64_t exact = 0;
+  /// A range of values is legal.
+  uint64_t bounded = 0;
+  /// Nothing is known of it, or too little for agreement to mean anything.
+  uint64_t undetermined = 0;
+};
+
+struct WrongElement {
+  /// For an element that the kernel does not store to, its value before the launch.
+  StoredValue expected;
+  bool isStored = true;
+  uint64_t actualBits = 0;
+  /// From the nearest legal value.
+  double distance = 0;
+};
+
+struct WrongBuffer {
+  size_t buffer = 0;
+  uint64_t count = 0;
+  WrongElement first;
+  WrongElement worst;
+};
+
+struct Comparison {
+  ElementCounts counts;
+  /// The doubts of all undetermined elements.
+  Doubts doubts = 0;
+  /// The widths of the bounded elements' ranges, in units in the last place.
+  double medianWidth = 0;
+  double largestWidth = 0;
+  std::vector<WrongBuffer> wrong;
+};
+
+/// The three spans have one entry for each buffer, and `before` and `after` have the same sizes.
+Comparison compare(std::span<const LegalBuffer> legal, std::span<const Buffer> before,
+                   std::span<const Buffer> after);
+
+} // namespace tilecheck

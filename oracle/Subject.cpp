@@ -1,0 +1,38 @@
+#include "oracle/Subject.h"
+
+#include "case/Override.h"
+#include "interp/lower/Lower.h"
+
+namespace tilecheck {
+
+Result<Case> openCase(const CaseRequest &request) {
+  Result<Case> source = loadCase(request.input, request.kernel);
+  TILECHECK_TRY(source);
+  if (!request.entry.empty())
+    source->entry = request.entry;
+  if (!request.grid.empty())
+    TILECHECK_TRY(applyGrid(*source, request.grid));
+  for (const std::string &option : request.options)
+    TILECHECK_TRY(applyOption(*source, option));
+  return source;
+}
+
+Result<Subject> prepare(const CaseRequest &request, CaseBuffers buffers) {
+  Result<Case> source = openCase(request);
+  TILECHECK_TRY(source);
+  Result<Plan> plan = planKernel(source->kernelText, source->kernelPath, source->entry);
+  TILECHECK_TRY(plan);
+  for (const std::string &argument : request.arguments)
+    TILECHECK_TRY(applyArgument(*source, plan->signature, argument));
+
+  std::vector<Buffer> contents = std::exchange(source->buffers, {});
+  Case toBind = *source;
+  if (buffers == CaseBuffers::Keep)
+    source->buffers = contents;
+  toBind.buffers = std::move(contents);
+  Result<Launch> launch = bind(std::move(toBind), plan->signature);
+  TILECHECK_TRY(launch);
+  return Subject{std::move(*source), std::move(*plan), std::move(*launch)};
+}
+
+} // namespace tilecheck

@@ -1,0 +1,16 @@
+// Puts a comparison into words and into JSON.
+#pragma once
+
+#include "oracle/Comparison.h"
+#include "oracle/Subject.h"
+#include "oracle/Verdict.h"
+
+namespace tilecheck {
+
+/// Agree, mismatch, or inconclusive if nothing could be compared.
+Verdict describe(const Comparison &comparison, const Subject &subject);
+
+/// A value of `type`, in the fewest digits that tell it from its neighbours.
+std::string valueText(uint64_t bits, Scalar type, bool isUnsigned);
+
+} // namespace tilecheck

@@ -1,0 +1,163 @@
+#include "tools/cli/Options.h"
+
+#include "support/Text.h"
+
+#include <CLI/CLI.hpp>
+
+namespace tilecheck {
+namespace {
+
+constexpr const char *exitCodes = R"(Exit codes:
+  0  agree            every comparable element is legal; for run, the kernel finished
+  1  mismatch, crash  the compiler is wrong, or fails or hangs on valid input
+  2  error            bad input or usage, or a missing tool
+  3  undefined        the kernel itself is at fault
+  4  inconclusive     an unsupported op, a limit, or nothing to compare)";
+
+CLI::Validator positive() {
+  return {[](const std::string &text) -> std::string {
+            std::optional<Number> number = parseNumber(text);
+            bool isValid = number && toDouble(*number) > 0 && toDouble(*number) < 1e18;
+            return isValid ? "" : concat("`", text, "` is not a positive number");
+          },
+          ""};
+}
+
+void addToolFlags(CLI::App &command, Options &options) {
+  command
+      .add_option("--python", options.gpu.python,
+                  "The Python that has Triton (default: $TILECHECK_PYTHON, then the one that "
+                  "set-up made, then python3)")
+      ->type_name("PATH");
+  command.add_flag("--json", options.isJson, "Write the answer as one JSON object");
+}
+
+void addKernelFlags(CLI::App &command, Options &options) {
+  CaseRequest &request = options.request;
+  command.add_option("INPUT", request.input, "A case folder, an IR file, or - for standard input")
+      ->required()
+      ->type_name("");
+  command.add_option("--kernel", request.kernel, "Use this IR in place of the case's kernel")
+      ->type_name("FILE");
+  command.add_option("--entry", request.entry, "The function to launch, if there are several")
+      ->type_name("NAME");
+  command
+      .add_option("--target", options.gpu.target, "What to compile for: cuda:90, hip:gfx942, ...")
+      ->type_name("TARGET");
+  command.add_option("--option", request.options, "A Triton compile option, such as num_warps=8")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  addToolFlags(command, options);
+}
+
+void addLaunchFlags(CLI::App &command, Options &options) {
+  command.add_option("--grid", options.request.grid, "The number of programs on each axis")
+      ->type_name("X,Y,Z");
+  command
+      .add_option("--arg", options.request.arguments,
+                  "An argument: a number, a .npy or .safetensors file, [1,2,3], zeros(N), "
+                  "full(N,V), iota(N), normal(N), uniform(N,LO,HI) or randint(N,LO,HI)")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("--strict", options.judging.isStrict,
+                   "Call the kernel undefined for what is otherwise a warning");
+  command
+      .add_option("--max-steps", options.judging.run.maxSteps,
+                  "Give up on a program after this many steps")
+      ->type_name("N")
+      ->check(positive())
+      ->capture_default_str();
+}
+
+void addCompileTimeout(CLI::App &command, Options &options) {
+  command
+      .add_option("--compile-timeout", options.gpu.compileSeconds,
+                  "Call the compiler hung after this long")
+      ->type_name("SECONDS")
+      ->check(positive())
+      ->capture_default_str();
+}
+
+CLI::App &addCommand(CLI::App &app, Options &options, Options::Command command, const char *name,
+                     const char *job) {
+  return *app.add_subcommand(name, job)->callback(
+      [&options, command] { options.command = command; });
+}
+
+void addRun(CLI::App &app, Options &options) {
+  CLI::App &run =
+      addCommand(app, options, Options::Command::Run, "run", "Interpret a kernel on the CPU");
+  run.add_option("-o,--output", options.output,
+                 "Write the buffers that were stored to, as safetensors")
+      ->type_name("FILE");
+  run.add_flag("--print", options.printsBuffers, "Print the buffers that were stored to");
+  run.add_flag("--check-races", options.judging.run.checksRaces,
+               "Look for races and missing barriers, as diff always does");
+  addLaunchFlags(run, options);
+  addKernelFlags(run, options);
+}
+
+void addDiff(CLI::App &app, Options &options) {
+  CLI::App &diff = addCommand(app, options, Options::Command::Diff, "diff",
+                              "Say whether a GPU's results for a kernel are legal");
+  diff.add_option("--against", options.against,
+                  "gpu: compile with Triton and launch; recorded: the case's stored outputs "
+                  "(default: gpu if there is one)")
+      ->type_name("gpu|recorded");
+  diff.add_flag("--record", options.gpu.records, "Store the GPU's results in the case");
+  diff.add_option("--compiled", options.gpu.compiledFolder,
+                  "Launch this folder from `tilecheck compile`; needs no Triton")
+      ->type_name("DIR");
+  addCompileTimeout(diff, options);
+  diff.add_option("--launch-timeout", options.gpu.launchSeconds,
+                  "Call the kernel hung on the GPU after this long")
+      ->type_name("SECONDS")
+      ->check(positive())
+      ->capture_default_str();
+  addLaunchFlags(diff, options);
+  addKernelFlags(diff, options);
+}
+
+void addCompile(CLI::App &app, Options &options) {
+  CLI::App &compile = addCommand(app, options, Options::Command::Compile, "compile",
+                                 "Compile a kernel with Triton; needs no GPU");
+  compile.add_option("-o,--output", options.output, "Save it for `tilecheck diff --compiled`")
+      ->type_name("DIR");
+  addCompileTimeout(compile, options);
+  addKernelFlags(compile, options);
+}
+
+} // namespace
+
+Result<Options> parseOptions(int argc, const char *const *argv) {
+  Options options;
+  CLI::App app("A reference interpreter for Triton's tile IR, and a tester for its compiler.",
+               "tilecheck");
+  app.footer(exitCodes);
+  app.set_version_flag("--version", "tilecheck " TILECHECK_VERSION);
+  addRun(app, options);
+  addDiff(app, options);
+  addCompile(app, options);
+  addToolFlags(addCommand(app, options, Options::Command::Doctor, "doctor",
+                          "Say what is installed and what is missing"),
+               options);
+  app.require_subcommand(1);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp &) {
+    return Options{.text = app.help()};
+  } catch (const CLI::CallForVersion &version) {
+    return Options{.text = concat(version.what(), "\n")};
+  } catch (const CLI::ParseError &error) {
+    std::vector<CLI::App *> commands = app.get_subcommands();
+    if (!commands.empty())
+      return badInput(
+          "", concat(error.what(), "; see `tilecheck ", commands[0]->get_name(), " --help`"));
+    return badInput("", concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
+                               "; use run, diff, compile or doctor, or see `tilecheck --help`"));
+  }
+  return options;
+}
+
+} // namespace tilecheck

@@ -1,0 +1,26 @@
+// The command line. docs/cli.md describes it.
+#pragma once
+
+#include "oracle/Judge.h"
+
+namespace tilecheck {
+
+struct Options {
+  enum class Command : uint8_t { Run, Diff, Compile, Doctor, Help };
+
+  Command command = Command::Help;
+  /// For Help: the help text or the version.
+  std::string text;
+  CaseRequest request;
+  JudgeSettings judging;
+  GpuSettings gpu;
+  std::string output;
+  /// Empty if it was not given.
+  std::string against;
+  bool printsBuffers = false;
+  bool isJson = false;
+};
+
+Result<Options> parseOptions(int argc, const char *const *argv);
+
+} // namespace tilecheck
