@@ -9,11 +9,12 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(Threads REQUIRED)
 
 # LLVM's own CMake targets pull in libLLVM.so. The archives keep the binary self-contained.
+set(llvm_support ${LLVM_LIBRARY_DIR}/libLLVMSupport.a)
+set(llvm_demangle ${LLVM_LIBRARY_DIR}/libLLVMDemangle.a)
 add_library(LLVMSupportStatic INTERFACE)
 target_include_directories(LLVMSupportStatic SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(LLVMSupportStatic INTERFACE
-  ${LLVM_LIBRARY_DIR}/libLLVMSupport.a ${LLVM_LIBRARY_DIR}/libLLVMDemangle.a
-  Threads::Threads ${CMAKE_DL_LIBS})
+  ${llvm_support} ${llvm_demangle} Threads::Threads ${CMAKE_DL_LIBS})
 
 # tilecheck_mlir_archives(NAME libraries...) declares NAME as the archives of these MLIR libraries
 # and of all that they use, again without libLLVM.so.
@@ -36,8 +37,10 @@ function(tilecheck_mlir_archives name)
   endwhile()
   add_library(${name} INTERFACE)
   target_include_directories(${name} SYSTEM INTERFACE ${MLIR_INCLUDE_DIRS})
+  # One item, since CMake knows nothing of how the archives depend on each other and reorders them.
+  list(JOIN archives "," archives)
   target_link_libraries(${name} INTERFACE
-    -Wl,--start-group ${archives} -Wl,--end-group LLVMSupportStatic)
+    "-Wl,--start-group,${archives},${llvm_support},${llvm_demangle},--end-group" LLVMSupportStatic)
 endfunction()
 
 tilecheck_mlir_archives(MLIRStatic
