@@ -20,10 +20,12 @@ bool removeSuffix(Call &call, bool isOcml) {
 LaneFunctionPtr find(Call call) {
   if (call.name.consume_front("__nv_")) {
     call.vendor = Vendor::Nvidia;
+    // The commonest functions with a rounding mode have a faster form than their PTX.
+    if (LaneFunctionPtr plain = call.name.ends_with("_rn") ? findRealFunction(call) : nullptr)
+      return plain;
     if (LaneFunctionPtr intrinsic = findIntrinsic(call))
       return intrinsic;
-    // This one has its `f` in front.
-    if (call.name != "frsqrt_rn" && !removeSuffix(call, false))
+    if (!removeSuffix(call, false))
       return nullptr;
   } else if (call.name.consume_front("__ocml_") || call.name.consume_front("__ockl_")) {
     call.vendor = Vendor::Amd;

@@ -131,6 +131,13 @@ Interval Application::at(const double *point) const {
 }
 
 Interval Application::atCorners(llvm::ArrayRef<double> breaks) const {
+  // Most lanes are points, or have one operand that stays clear of zero.
+  if (llvm::all_of(ranges(), [](const Interval &x) { return !x.mayBeNaN && x.isPoint(); }))
+    return at(std::array{operands[0].lo, operands[1].lo, operands[2].lo, operands[3].lo}.data());
+  if (const Interval &x = operands[0];
+      ranges().size() == 1 && breaks.empty() && x.isFinite() && !x.mayBeZero())
+    return hull(at(&x.lo), at(&x.hi));
+
   llvm::SmallVector<llvm::SmallVector<double, 8>, maxArity> samples;
   for (const Interval &x : ranges())
     samples.push_back(samplesOf(x, breaks));

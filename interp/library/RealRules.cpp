@@ -126,6 +126,12 @@ Interval power(const Application &original) {
   Application application = original;
   Interval &x = application.operands[0];
   const Interval &y = application.operands[1];
+  // The error of the powf in Triton's libdevice grows with the exponent of the result.
+  if (application.type == Scalar::F32 && x.hasNumbers()) {
+    Interval base = absolute(x);
+    double binades = std::max(std::abs(std::logb(base.lo)), std::abs(std::logb(base.hi))) + 1;
+    application.ulps += static_cast<int>(std::fmin(binades * y.magnitude(), 128) / 16);
+  }
   // When it flushes, libdevice reads a subnormal base as one close to the smallest normal number.
   Interval part = subnormalPart(original);
   if (part.hi > 0)

@@ -5,7 +5,10 @@ namespace tilecheck {
 static_assert(std::numeric_limits<long double>::digits >= 64, "f64 bounds need a wider type");
 
 Interval roundedOutwards(const Interval &x, Scalar type) {
-  if (!x.hasNumbers() || (roundTo(x.lo, type) == x.lo && roundTo(x.hi, type) == x.hi))
+  auto isOfType = [&](double end) {
+    return end == (type == Scalar::F32 ? static_cast<float>(end) : roundTo(end, type));
+  };
+  if (!x.hasNumbers() || (isOfType(x.lo) && isOfType(x.hi)))
     return x;
   return hull(rounded(x, type, Rounding::Down), rounded(x, type, Rounding::Up));
 }
@@ -49,6 +52,14 @@ Interval approximationsOf(Wide value, Scalar type, int ulps) {
   // Some hundred ulps of double, or some ten of long double: more than the host's libm is off by.
   constexpr Wide doubt = std::is_same_v<Wide, double> ? 0x1p-44 : 0x1p-59;
   Wide magnitude = std::abs(value);
+  if (type == Scalar::F32 && magnitude > 0x1p-120 && magnitude < 0x1p120) {
+    // The usual case, far from zero and infinity, is worth doing on the bits.
+    auto step = [](Wide end, int steps) -> double {
+      return std::bit_cast<float>(std::bit_cast<int32_t>(static_cast<float>(end)) + steps);
+    };
+    int outwards = value < 0 ? -ulps : ulps;
+    return {step(value - magnitude * doubt, -outwards), step(value + magnitude * doubt, outwards)};
+  }
   if (std::isnan(value))
     return Interval::nan();
   if (magnitude / 2 > formatOf(type).max)

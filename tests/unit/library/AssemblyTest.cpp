@@ -91,6 +91,16 @@ TEST(Assembly, OnlyAProductWithNoRoundingModeMayBeFused) {
   EXPECT_FALSE(fuses("add.rn.f32 $0, $1, $1;"));
 }
 
+/// An H200 gave these, which are too rare to be in the recorded sample.
+TEST(Assembly, AResultThatRoundsUpToANormalNumberMayStillBeFlushed) {
+  EXPECT_EQ(assembly("mul.rn.ftz.f16 $0, $1, $2;", "=h,h,h", {F16, F16}, {F16})
+                .evaluate({0x0619, 0x393f})[0],
+            0);
+  EXPECT_EQ(assembly("div.rp.ftz.f32 $0, $1, $2;", "=f,f,f", {F32, F32}, {F32})
+                .evaluate({0x00800000, 0x3f800001})[0],
+            0);
+}
+
 TEST(Assembly, AScaleComesFromTheLowByte) {
   Subject scale = assembly("cvt.rp.satfinite.ue8m0x2.f32 $0, 0.0, $1;", "=h,r", {F32}, {I16});
   EXPECT_RANGE(scale.bound({Interval{2.5, 3.5}})[0], IntRange::point(129));

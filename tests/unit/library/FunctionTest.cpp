@@ -114,6 +114,11 @@ TEST(Bounds, MathExpAllowsForItsRoundedProductAndLibdevicesDoesNot) {
   EXPECT_EQ(hull(op, symbol), op);
 }
 
+TEST(Bounds, PowfGetsMoreRoomAsItsResultGrows) {
+  EXPECT_RANGE(over("__nv_powf", F32, {{2, 2}, {3, 3}}), around(8, 8, F32, 4));
+  EXPECT_RANGE(over("__nv_powf", F32, {{2, 2}, {120, 120}}), around(0x1p120, 0x1p120, F32, 12));
+}
+
 TEST(Bounds, FollowExtremaPolesAndDomainEdges) {
   EXPECT_RANGE(over("math.sin", F32, {{1, 2}}), around(std::sin(1), 1, F32, 2));
   EXPECT_RANGE(over("math.cos", F32, {{1, 2}}), around(std::cos(2), std::cos(1), F32, 2));

@@ -223,7 +223,11 @@ def programs() -> Iterator[Probe]:
         ("cvt.rzi.u8.f32 $0, $1;", "s32", ["f32"]),
         ("cvt.rn.f32.s8 $0, $1;", "f32", ["s32"]),
         ("mov.b64 $0, {$2, $1};", "b64", ["b32", "f32"]),
-        ("{ .reg .b8 b<4>; mov.b32 {b0,b1,b2,b3}, $1; mov.b32 $0, {b3,b0,b0,b2}; }", "b32", ["b32"]),
+        (
+            "{ .reg .b8 b<4>; mov.b32 {b0,b1,b2,b3}, $1; mov.b32 $0, {b3,b0,b0,b2}; }",
+            "b32",
+            ["b32"],
+        ),
         ("mov.b32 $0, $1; cvt.rn.f16x2.f32 $0, $0, $2;", "b32", ["f32", "f32"]),
         (
             "{ .reg .pred p, q; setp.gt.s32 p, $1, 9; setp.lt.xor.f32 p|q, $2, $3, !p;"
