@@ -82,7 +82,7 @@ def fill_cache(probe: Probe) -> None:
 
 
 def mixed(random: np.random.Generator, edges: Any, others: list[Any], position: int) -> Any:
-    """Each lane comes from the edges or one of the others. The first operand starts with all edges."""
+    """Draws each lane from the edges or another kind. The first operand starts with all edges."""
     lanes = len(others[0])
     choices = np.stack([*others, *(random.choice(edges, lanes) for _ in range(3))])
     values = choices[random.integers(len(choices), size=lanes), np.arange(lanes)]
@@ -153,7 +153,7 @@ def operand(kind: str, position: int, lanes: int) -> NDArray[np.uint8]:
 
 def run(probe: Probe, kernel: Any, lanes: int) -> list[bytes]:
     """The bytes of the results, and then of the operands."""
-    import torch
+    import torch  # type: ignore[import-not-found, unused-ignore]
 
     padded = -(-lanes // BLOCK) * BLOCK
     kinds = list(probe.operands)
