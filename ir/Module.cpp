@@ -84,7 +84,10 @@ struct Module::State {
 Failure Module::State::describe(Diagnostic &diagnostic) const {
   std::string message = diagnostic.str();
   Failure::Kind kind = Failure::Kind::Error;
-  if (std::optional<std::string> op = unknownOpIn(message)) {
+  std::optional<std::string> op = unknownOpIn(message);
+  if (op && StringRef(text).rtrim().ends_with(*op)) {
+    message = "the text ends in the middle of an op; is the file cut short?";
+  } else if (op) {
     kind = Failure::Kind::Inconclusive;
     message = concat("unsupported op `", *op, "`");
   } else if (StringRef(message).starts_with("custom op '") &&
@@ -94,8 +97,8 @@ Failure Module::State::describe(Diagnostic &diagnostic) const {
   message = shortened(std::move(message));
 
   Location location = diagnostic.getLocation();
-  if (auto *op = OpaqueLoc::getUnderlyingLocationOrNull<Operation *>(location))
-    return source.failureAt(offsetOf(op), kind, std::move(message));
+  if (auto *broken = OpaqueLoc::getUnderlyingLocationOrNull<Operation *>(location))
+    return source.failureAt(offsetOf(broken), kind, std::move(message));
   if (auto place = dyn_cast<FileLineColLoc>(location); place && isMadeUp(place))
     return source.failureAt(source.offsetOf(place.getLine(), place.getColumn()), kind,
                             std::move(message));

@@ -23,6 +23,13 @@ uint64_t consumeNumber(StringRef &text) {
   return value;
 }
 
+/// MLIR takes spaces and comments between any two tokens.
+StringRef skipBlanks(StringRef text) {
+  for (text = text.ltrim(); text.starts_with("//");)
+    text = text.split('\n').second.ltrim();
+  return text;
+}
+
 class Scanner {
 public:
   explicit Scanner(const Source &source) : source(source), text(source.text()), output(text) {}
@@ -116,7 +123,7 @@ private:
 
   Status scanValue() {
     skipSuffix();
-    StringRef after = rest().ltrim();
+    StringRef after = skipBlanks(rest());
     if (after.consume_front("#") && consumeNumber(after) >= limits::opResults)
       return refuse(concat("an op may have at most ", limits::opResults, " results"));
     return {};
@@ -125,7 +132,7 @@ private:
   Status scanAlias() {
     skipSuffix();
     lastWord = token();
-    if (closers.empty() && rest().ltrim().starts_with('=')) {
+    if (closers.empty() && skipBlanks(rest()).starts_with('=')) {
       defined = &aliases[token()];
       definitionStart = start;
       return {};
@@ -169,17 +176,17 @@ private:
     // A descriptor's type can lose its name, as in `<8x64xf16>`. Hex constants look like shapes.
     if (lastWord == "dense" || lastWord == "sparse")
       return {};
-    StringRef shape = rest().ltrim();
+    StringRef shape = skipBlanks(rest());
     uint64_t elements = 1;
     for (size_t rank = 1;; ++rank) {
       bool isDynamic = shape.consume_front("?") || shape.consume_front("*");
       if (!isDynamic && (shape.empty() || !llvm::isDigit(shape.front())))
         return {};
       elements *= consumeNumber(shape);
-      shape = shape.ltrim();
+      shape = skipBlanks(shape);
       if (!shape.consume_front("x"))
         return {};
-      shape = shape.ltrim();
+      shape = skipBlanks(shape);
       if (isDynamic)
         return refuse("tensors of dynamic shape are not supported");
       if (elements == 0)
