@@ -272,7 +272,8 @@ std::optional<Form> match(const Row &row, llvm::ArrayRef<StringRef> words) {
   bool needsTest = row.opcode == Opcode::Compare || row.opcode == Opcode::Classify;
   // Only `cvt` knows the types of less than 16 bits and rounds ties away from zero.
   bool isNarrow = types.back().element.width() < 16 && types.back().element.width() > 1;
-  if ((needsTest && operation.accepted == 0) || isNarrow ||
+  bool mixesKinds = row.opcode == Opcode::Dot4 && types.front().element.isFloat();
+  if ((needsTest && operation.accepted == 0) || isNarrow || mixesKinds ||
       operation.rounding == Rounding::NearestAway)
     return std::nullopt;
   return form;

@@ -64,7 +64,9 @@ Patterns floatPatterns(const Operation &operation, std::span<const Legal> source
     breaks = {-normal, -normal / 2, normal / 2, normal};
   }
   Patterns patterns;
-  for (double sample : samplesOf(std::get<Interval>(sources[position]), breaks)) {
+  // Unknown bits read as any float, infinities included, which some formats cannot hold.
+  Interval x = roundedOutwards(std::get<Interval>(sources[position]), type);
+  for (double sample : samplesOf(x, breaks)) {
     uint64_t sign = static_cast<uint64_t>(std::signbit(sample)) << (bitWidth(type) - 1);
     patterns.push_back(encodeFloat(sample, type) | sign);
   }

@@ -61,7 +61,7 @@ std::vector<uint64_t> magnitudePatterns(Scalar type) {
       patterns.push_back(bits);
     return patterns;
   }
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): tests must repeat.
   for (uint64_t start = 0; start < last; start += 1 << 23)
     for (uint64_t step : {0UL, 1UL, 2UL, random() % (1 << 23), 0x7ffffeUL, 0x7fffffUL})
       patterns.push_back(start + step);

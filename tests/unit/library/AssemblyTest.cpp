@@ -67,6 +67,12 @@ TEST(Assembly, IntervalsSurviveMovesPackingAndOpenConditions) {
   EXPECT_RANGE(onFloats("cvt.rni.s32.f32 $0, $1;", {x}, I32), IntRange::between(-1, 2));
 }
 
+TEST(Assembly, UnknownBitsMayBeAnyNumberOfAFormatWithNoInfinity) {
+  Subject widen =
+      assembly(".reg .b32 w; cvt.rn.f16x2.e4m3x2 w, $1; mov.b32 {$0, _}, w;", "=h,h", {I16}, {F16});
+  EXPECT_RANGE(widen.bound({legalAnything(I16)})[0], Interval{-448, 448, true});
+}
+
 TEST(Assembly, ApproximateInstructionsGetTheirErrorAndNoMore) {
   EXPECT_RANGE(onFloats("ex2.approx.ftz.f32 $0, $1;", {Interval{1, 3}}),
                widenedByUlps({2, 8}, F32, 2));
@@ -144,7 +150,7 @@ TEST(Assembly, DamagedTextIsRefusedOrRunsWithinItsBounds) {
   for (const Probe &probe : recordedProbes())
     if (!probe.constraints.empty())
       probes.push_back(&probe);
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): tests must repeat.
   auto cut = [&](const std::string &text) {
     size_t from = random() % text.size();
     return random() % 8 == 0 ? from : std::min(text.find_first_of(". ", from), text.size());

@@ -46,6 +46,8 @@ uint64_t randomLane(Random &random, Scalar type) {
 
 /// A range that holds `bits`, anywhere from a point to everything.
 Legal rangeAround(Random &random, uint64_t bits, Scalar type) {
+  if (random() % 16 == 0)
+    return legalAnything(type);
   Legal range = legalPoint(bits, type);
   for (uint64_t count = random() % 3; count > 0; --count) {
     uint64_t step = zeroExtend(random(), 1 + random() % bitWidth(type));
@@ -59,9 +61,9 @@ Legal rangeAround(Random &random, uint64_t bits, Scalar type) {
 
 void expectRangesToHold(Random &random, const std::string &name, const Subject &subject,
                         const Bits &operands, const Bits &results) {
-  std::vector<Legal> ranges;
+  std::vector<Legal> ranges(operands.size());
   for (size_t i = 0; i < operands.size(); ++i)
-    ranges.push_back(rangeAround(random, operands[i], subject.operandType(i)));
+    ranges[i] = rangeAround(random, operands[i], subject.operandType(i));
   std::vector<Legal> bounds = subject.bound(ranges);
   for (size_t i = 0; i < results.size(); ++i) {
     Scalar type = subject.resultType(i);

@@ -83,7 +83,7 @@ TEST(Reader, ReadsNumbersInEveryBase) {
 }
 
 TEST(Decoder, NamesWhatItRefuses) {
-  for (auto [text, expected] : std::initializer_list<std::pair<std::string, const char *>>{
+  for (const auto &[text, expected] : std::initializer_list<std::pair<std::string, const char *>>{
            {"ld.global.b32 lane, [out];", "`ld.global.b32`: it is not a per-lane instruction"},
            {"shfl.sync.bfly.b32 lane, lane, 1, 31, -1;", "`shfl.sync.bfly.b32`"},
            {"add.cc.u32 lane, lane, 1;", "`add.cc.u32`"},
@@ -91,6 +91,7 @@ TEST(Decoder, NamesWhatItRefuses) {
            {"cvt.rs.f16x2.f32 lane, lane, lane, lane;", "`cvt.rs.f16x2.f32`"},
            {"cvt.s32.f32 lane, lane;", "`cvt.s32.f32`"},
            {"mul.s32 lane, lane, 2;", "`mul.s32`"},
+           {"dp4a.f32.s32 lane, lane, lane, lane;", "`dp4a.f32.s32`"},
            {"add.s32 lane, lane;", "3 operands"},
            {"mov.b32 lane, %tid.x;", "`%tid.x` is not a known register"},
            {".reg .b32 r<2>; mov.b32 r2, 0;", "`r2` is not a known register"},
