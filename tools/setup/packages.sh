@@ -49,7 +49,7 @@ from_conda() {
   mapfile -t packages < <(listed conda)
   [[ -d $prefix/conda-meta ]] && action=install
   say "installing from conda-forge into .deps/conda: ${packages[*]}"
-  "$tool" "$action" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+  "$tool" "$action" --yes --prefix "$prefix" --override-channels --channel conda-forge \
     "${packages[@]}"
   cp tools/setup/conda.txt "$prefix/installed.txt"
 }
