@@ -24,11 +24,15 @@ void applyToLanes(const LaneFunction &function, const Tiles &operands, Tiles &re
     return;
 
   size_t pack = function.pack();
+  bool fuses = function.fusesOperands();
   std::vector<Legal> arguments(operands.size() * pack);
   std::vector<Legal> legal(results.size() * count);
   for (size_t first = 0; first < count; first += pack) {
-    for (size_t index = 0; index < arguments.size(); ++index)
-      arguments[index] = operands[index / pack].legal(first + index % pack);
+    for (size_t index = 0; index < arguments.size(); ++index) {
+      const Tile &operand = operands[index / pack];
+      size_t lane = first + index % pack;
+      arguments[index] = fuses && operand.terms ? operand.unrounded(lane) : operand.legal(lane);
+    }
     function.bound(arguments,
                    std::span(legal).subspan(first * results.size(), results.size() * pack));
   }

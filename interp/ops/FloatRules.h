@@ -60,8 +60,12 @@ struct Remainder {
     if (std::optional<Product> product = Product::of(whole, b, type))
       result.include(add(negated(*product), a, type));
     if (a.isPoint() && b.isPoint())
-      result.include(apply(a.lo, b.lo));
-    else if (result.mayBeZero())
+      return hull(result, Interval::point(apply(a.lo, b.lo)));
+    // Where the exact quotient may cross a whole number, fmod jumps.
+    Interval exact = widenedByUlps(quotient, type, 1);
+    if (std::trunc(exact.lo) != std::trunc(exact.hi))
+      result.include({a.lo < 0 ? -b.magnitude() : 0, a.hi > 0 ? b.magnitude() : 0});
+    if (result.mayBeZero())
       result.include({-0.0, 0.0});
     return result;
   }

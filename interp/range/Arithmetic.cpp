@@ -20,9 +20,10 @@ double addToOdd(double a, double b) {
 bool productPrecedes(double a, double b, double c, double d) {
   double left = a * b;
   double right = c * d;
-  if (left != right || left == 0)
+  if (left != right || std::signbit(left) != std::signbit(right))
     return precedes(left, right);
-  if (std::isinf(left))
+  // Near the ends of the range, what rounding lost cannot be held in a double.
+  if (std::isinf(left) || std::abs(left) < 0x1p-900)
     return static_cast<long double>(a) * b < static_cast<long double>(c) * d;
   return std::fma(a, b, -left) < std::fma(c, d, -right);
 }

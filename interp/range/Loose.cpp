@@ -70,7 +70,9 @@ Interval multiply(const Interval &a, const Interval &b, Scalar type) {
   return widenRelatively(exact, type, 1);
 }
 
-Interval square(const Interval &a, Scalar type) { return loose::multiply(absolute(a), absolute(a), type); }
+Interval square(const Interval &a, Scalar type) {
+  return loose::multiply(absolute(a), absolute(a), type);
+}
 
 Interval divide(const Interval &a, const Interval &b, Scalar type, int halfUlps) {
   Interval exact = tilecheck::divide(a, b, Scalar::F64);

@@ -16,10 +16,10 @@ int16_t quantumOf(const Interval &x) {
 
 Sum::Sum(const Interval &term, Scalar type) : depth(1) {
   Interval finite = finitePart(term, type);
-  traits = (term.mayBeNaN ? MayBeNaN : 0) | (term.hi == infinity ? MayBePlusInfinity : 0) |
-           (term.lo == -infinity ? MayBeMinusInfinity : 0) |
-           (finite.hasNumbers() ? 0 : IsNotFinite) | (term.hasNumbers() ? 0 : IsNaN) |
-           (term.contains(-0.0) ? 0 : IsNotMinusZero);
+  traits =
+      (term.mayBeNaN ? MayBeNaN : 0) | (term.hi == infinity ? MayBePlusInfinity : 0) |
+      (term.lo == -infinity ? MayBeMinusInfinity : 0) | (term.lo == infinity ? IsPlusInfinity : 0) |
+      (term.hi == -infinity ? IsMinusInfinity : 0) | (term.contains(-0.0) ? 0 : IsNotMinusZero);
   if (!finite.hasNumbers())
     return;
   lo = finite.lo;
@@ -90,16 +90,14 @@ Interval Sum::finiteBound(Scalar type) const {
 }
 
 Interval Sum::bound(Scalar type) const {
-  if (traits & IsNaN)
-    return Interval::nan();
   Interval finite = finiteBound(type);
   bool mayRise = (traits & MayBePlusInfinity) || finite.hi == infinity;
   bool mayFall = (traits & MayBeMinusInfinity) || finite.lo == -infinity;
-  Interval result = traits & IsNotFinite ? Interval{} : finite;
+  Interval result = traits & (IsPlusInfinity | IsMinusInfinity) ? Interval{} : finite;
   result.mayBeNaN |= (traits & MayBeNaN) || (mayRise && mayFall);
-  if (traits & MayBePlusInfinity)
+  if ((traits & MayBePlusInfinity) && !(traits & IsMinusInfinity))
     result.include(infinity);
-  if (traits & MayBeMinusInfinity)
+  if ((traits & MayBeMinusInfinity) && !(traits & IsPlusInfinity))
     result.include(-infinity);
   return result;
 }

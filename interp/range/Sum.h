@@ -41,9 +41,9 @@ private:
     MayBeNaN = 1,
     MayBePlusInfinity = 2,
     MayBeMinusInfinity = 4,
-    /// Some term is sure to be NaN or infinite.
-    IsNotFinite = 8,
-    IsNaN = 16,
+    /// Some term is sure to be this infinity, or NaN.
+    IsPlusInfinity = 8,
+    IsMinusInfinity = 16,
     /// Some term is sure not to be -0, so a zero total is +0.
     IsNotMinusZero = 32,
   };

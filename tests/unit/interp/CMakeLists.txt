@@ -1,0 +1,3 @@
+tilecheck_unit_test(InterpTest
+  SOURCES FloatRuleTest.cpp IntegerRuleTest.cpp OrderTest.cpp TileTest.cpp
+  USES TilecheckInterp)

@@ -1,0 +1,234 @@
+// What may be in memory afterwards: stray writes, aliasing, atomics, locks and races.
+#include "tests/unit/oracle/Fixture.h"
+
+namespace tilecheck {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const std::string constants = R"(%c0 = arith.constant 0 : i32
+                                 %c1 = arith.constant 1 : i32
+                                 %c2 = arith.constant 2 : i32
+                                 )";
+
+std::string atomic(const std::string &result, const std::string &kind, const std::string &pointer,
+                   const std::string &value) {
+  return result + " = tt.atomic_rmw " + kind + ", acq_rel, gpu, " + pointer + ", " + value +
+         " : (!tt.ptr<!e>, !e) -> !e\n";
+}
+
+/// `ops` under a lock in `y`.
+std::string locked(const std::string &ops) {
+  return constants + R"(
+    scf.while : () -> () {
+      %old = tt.atomic_cas acq_rel, gpu, %y, %c0, %c1 : (!tt.ptr<!e>, i32, i32) -> i32
+      %taken = arith.cmpi ne, %old, %c0 : i32
+      scf.condition(%taken)
+    } do { scf.yield }
+    )" + ops +
+         "\ngpu.barrier\n" + atomic("%released", "exch", "%y", "%c0");
+}
+
+const std::string addProgramId = R"(%seen = tt.load %pout : !p
+                                    %mine = tt.splat %pid : i32 -> !t
+                                    %sum = arith.addi %seen, %mine : !t
+                                    tt.store %pout, %sum : !p)";
+
+TEST(Memory, AWriteWhereTheKernelStoresNothingIsAMismatch) {
+  Kernel kernel{.type = "i32", .body = "tt.store %pout, %i : !p", .out = "zeros(6)"};
+  EXPECT_EQ(kernel.verdict("[0, 1, 2, 3, 0, 0]"), "agree");
+  EXPECT_THAT(kernel.judged("[0, 1, 2, 3, 0, 5]").message,
+              HasSubstr("out[5] is 5, but must stay 0"));
+  EXPECT_EQ(kernel.judged("[0, 1, 2, 3, 0, 0]", {"x=[0, 0, 1, 0]"}).name(), "mismatch");
+}
+
+TEST(Memory, AKernelThatStoresNothingIsInconclusive) {
+  EXPECT_EQ(Kernel{}.verdict("zeros(4)"), "inconclusive");
+}
+
+// 9 / 6 lies within two ulps of 1.5, which is 0x3fc00000.
+TEST(Memory, ARangeSurvivesAStoreAndAPartialOverwrite) {
+  Kernel kernel{.lanes = 1,
+                .body = elementwise("%r = arith.divf %a, %b : !t") + R"(
+                  gpu.barrier
+                  %bytes = tt.bitcast %out : !tt.ptr<f32> -> !tt.ptr<i8>
+                  %three = arith.constant 3 : i32
+                  %top = tt.addptr %bytes, %three : !tt.ptr<i8>, i32
+                  %byte = tt.load %top : !tt.ptr<i8>
+                  %one = arith.constant 1 : i8
+                  %next = arith.addi %byte, %one : i8
+                  tt.store %top, %next : !tt.ptr<i8>)",
+                .x = "[9]",
+                .y = "[6]",
+                .out = "[0]"};
+  EXPECT_EQ(kernel.verdict("[6]"), "agree");
+  EXPECT_EQ(kernel.verdict("[5.9999995]"), "agree");
+  EXPECT_EQ(kernel.verdict("[1.5]"), "mismatch");
+}
+
+TEST(Memory, LanesThatStoreToOneAddressLeaveItUndetermined) {
+  Kernel kernel{.type = "i32",
+                .body = R"(%index = tt.load %px : !p
+                           %value = tt.load %py : !p
+                           %at = tt.addptr %sout, %index : !p, !i
+                           tt.store %at, %value : !p)",
+                .x = "[0, 0, 1, 1]",
+                .y = "[5, 6, 7, 7]"};
+  EXPECT_THAT(countsOf(kernel.judged("[5, 7, 0, 0]")), ElementsAre(1, 0, 1));
+  EXPECT_EQ(kernel.verdict("[6, 7, 0, 0]"), "agree");
+  EXPECT_EQ(kernel.verdict("[6, 8, 0, 0]"), "mismatch");
+}
+
+TEST(Memory, AtomicTotalsAreDeterminedThoughTicketsAreNot) {
+  Kernel kernel{.type = "i32",
+                .body = constants + atomic("%ticket", "add", "%y", "%c1") + R"(
+                  %mine = tt.addptr %out, %pid : !tt.ptr<!e>, i32
+                  tt.store %mine, %ticket : !tt.ptr<!e>)",
+                .y = "[0]",
+                .programs = 4};
+  Verdict verdict = kernel.judged("[2, 0, 3, 1]", {"y=[4]"});
+  EXPECT_EQ(verdict.name(), "agree");
+  EXPECT_THAT(countsOf(verdict), ElementsAre(1, 0, 4));
+  EXPECT_EQ(kernel.judged("[0, 1, 2, 3]", {"y=[3]"}).name(), "mismatch");
+}
+
+// In the few schedules that are tried, most programs never come first.
+TEST(Memory, ElementsOnWhichSchedulesAgreeByChanceAreNotTrusted) {
+  Kernel kernel{.type = "i32",
+                .body = constants + atomic("%ticket", "add", "%y", "%c1") + R"(
+                  %isFirst = arith.cmpi eq, %ticket, %c0 : i32
+                  scf.if %isFirst {
+                    %mine = tt.addptr %out, %pid : !tt.ptr<!e>, i32
+                    tt.store %mine, %c1 : !tt.ptr<!e>
+                  })",
+                .y = "[0]",
+                .out = "zeros(24)",
+                .programs = 24};
+  for (int winner = 0; winner < 24; ++winner) {
+    std::string actual;
+    for (int program = 0; program < 24; ++program)
+      actual += std::string(program ? "," : "[") + (program == winner ? "1" : "0");
+    EXPECT_EQ(kernel.judged(actual + "]", {"y=[24]"}).name(), "agree") << winner;
+  }
+}
+
+TEST(Memory, FloatAtomicsMayAddInAnyOrder) {
+  Kernel kernel{.body = R"(%a = tt.load %px : !p
+                           %old = tt.atomic_rmw fadd, relaxed, gpu, %sout, %a : (!p, !t) -> !t)",
+                .x = "[16777216, 1, 1, 0]",
+                .out = "[0]"};
+  EXPECT_EQ(kernel.verdict("[16777216]"), "agree");
+  EXPECT_EQ(kernel.verdict("[16777218]"), "agree");
+  EXPECT_EQ(kernel.verdict("[16777224]"), "mismatch");
+}
+
+TEST(Memory, AtomicsOfDifferentKindsDependOnTheSchedule) {
+  Kernel kernel{.type = "i32",
+                .body = constants + atomic("%first", "add", "%out", "%c1") +
+                        atomic("%second", "max", "%out", "%c2"),
+                .out = "[0]",
+                .programs = 2};
+  EXPECT_EQ(kernel.verdict("[2]"), "inconclusive");
+  EXPECT_EQ(kernel.verdict("[3]"), "inconclusive");
+}
+
+TEST(Memory, ASumUnderALockIsDetermined) {
+  Kernel kernel{.type = "i32", .body = locked(addProgramId), .programs = 5};
+  EXPECT_EQ(kernel.verdict("full(4, 10)"), "agree");
+  EXPECT_EQ(kernel.verdict("[10, 10, 7, 10]"), "mismatch");
+}
+
+TEST(Memory, TheLastProgramToTakeALockIsNotKnown) {
+  Kernel kernel{.type = "i32",
+                .body = locked("tt.store %out, %pid : !tt.ptr<!e>"),
+                .out = "[0]",
+                .programs = 5};
+  for (const char *actual : {"[0]", "[2]", "[4]"}) {
+    EXPECT_EQ(kernel.verdict(actual), "agree");
+    EXPECT_EQ(countsOf(kernel.judged(actual))[2], 1);
+  }
+}
+
+TEST(Memory, TheSameSumWithoutTheLockIsARace) {
+  Verdict verdict =
+      Kernel{.type = "i32", .body = addProgramId, .programs = 5}.judged("full(4, 10)");
+  EXPECT_EQ(verdict.name(), "undefined");
+  EXPECT_THAT(verdict.message, HasSubstr("out[0] in a race with the tt.store"));
+}
+
+TEST(Memory, ProgramsMayAllStoreTheSameValue) {
+  Kernel kernel{.type = "i32", .body = "tt.store %pout, %i : !p", .programs = 3};
+  EXPECT_THAT(countsOf(kernel.judged("[0, 1, 2, 3]")), ElementsAre(4, 0, 0));
+}
+
+TEST(Memory, AProgramMayWaitForALaterOne) {
+  Kernel kernel{.type = "i32",
+                .body = constants + R"(
+                  %isLast = arith.cmpi eq, %pid, %c2 : i32
+                  scf.if %isLast {
+                    tt.store %x, %c2 : !tt.ptr<!e>
+                    )" + atomic("%set", "exch", "%y", "%c1") +
+                        R"(
+                  }
+                  scf.while : () -> () {
+                    )" + atomic("%flag", "add", "%y", "%c0") +
+                        R"(
+                    %isUnset = arith.cmpi eq, %flag, %c0 : i32
+                    scf.condition(%isUnset)
+                  } do { scf.yield }
+                  gpu.barrier
+                  %message = tt.load %x : !tt.ptr<!e>
+                  %mine = tt.addptr %out, %pid : !tt.ptr<!e>, i32
+                  tt.store %mine, %message : !tt.ptr<!e>)",
+                .x = "[0]",
+                .y = "[0]",
+                .out = "zeros(3)",
+                .programs = 3};
+  EXPECT_EQ(kernel.judged("[2, 2, 2]", {"x=[2]", "y=[1]"}).name(), "agree");
+  EXPECT_EQ(kernel.judged("[0, 2, 2]", {"x=[2]", "y=[1]"}).name(), "mismatch");
+
+  kernel.programs = 2;
+  kernel.settings.run.maxSteps = 10000;
+  Verdict stuck = kernel.judged("zeros(3)");
+  EXPECT_EQ(stuck.name(), "inconclusive");
+  EXPECT_THAT(stuck.message, HasSubstr("waits for a value that no program writes"));
+}
+
+TEST(Memory, AMissingBarrierIsNotBlamedOnTheCompiler) {
+  auto reversal = [](const std::string &barrier) {
+    return Kernel{.type = "i32",
+                  .body = R"(%a = tt.load %pout : !p
+                             %last = arith.constant dense<3> : !i
+                             %mirror = arith.subi %last, %i : !i
+                             %at = tt.addptr %sout, %mirror : !p, !i
+                             )" +
+                          barrier + "\ntt.store %at, %a : !p",
+                  .out = "[1, 2, 3, 4]"};
+  };
+  EXPECT_EQ(reversal("gpu.barrier").verdict("[1, 2, 2, 1]"), "mismatch");
+  EXPECT_TRUE(reversal("gpu.barrier").judged("[4, 3, 2, 1]").warnings.empty());
+
+  Kernel racy = reversal("");
+  EXPECT_EQ(racy.verdict("[1, 2, 2, 1]"), "inconclusive");
+  EXPECT_EQ(racy.verdict("[4, 3, 2, 1]"), "agree");
+  racy.settings.isStrict = true;
+  EXPECT_THAT(racy.judged("[4, 3, 2, 1]").message, HasSubstr("with no barrier after the tt.load"));
+  EXPECT_EQ(racy.verdict("[4, 3, 2, 1]"), "undefined");
+}
+
+TEST(Memory, OnlyTheLanesThatBreakAHintAreUndetermined) {
+  Kernel kernel{.type = "i32",
+                .body = R"(%three = arith.constant dense<3> : !i
+                           %index = arith.remsi %i, %three {tt.contiguity = dense<4> : tensor<1xi32>} : !i
+                           %at = tt.addptr %sx, %index : !p, !i
+                           %a = tt.load %at : !p
+                           tt.store %pout, %a : !p)",
+                .x = "[5, 6, 7, 8]"};
+  EXPECT_EQ(kernel.verdict("[5, 6, 7, 5]"), "agree");
+  EXPECT_THAT(countsOf(kernel.judged("[5, 6, 7, 8]")), ElementsAre(3, 0, 1));
+  EXPECT_EQ(kernel.verdict("[5, 6, 6, 5]"), "mismatch");
+}
+
+} // namespace
+} // namespace tilecheck

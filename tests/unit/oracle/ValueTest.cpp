@@ -1,0 +1,220 @@
+// Which values are legal: each freedom of the compiler is allowed, and no more than that.
+#include "tests/unit/oracle/Fixture.h"
+
+namespace tilecheck {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(Values, ExactArithmeticIsComparedBitForBit) {
+  Kernel kernel{.body = elementwise("%r = arith.addf %a, %b : !t"),
+                .x = "[1, -0.0, inf, 0.1]",
+                .y = "[2, -0.0, -inf, 0.2]"};
+  EXPECT_THAT(countsOf(kernel.judged("[3, -0.0, nan, 0.3]")), ElementsAre(4, 0, 0));
+  EXPECT_EQ(kernel.verdict("[3, -0.0, nan, 0.3]"), "agree");
+  EXPECT_EQ(kernel.verdict("[3.0000002, -0.0, nan, 0.3]"), "mismatch");
+  EXPECT_EQ(kernel.verdict("[3, 0.0, nan, 0.3]"), "mismatch");
+  EXPECT_EQ(kernel.verdict("[3, -0.0, inf, 0.3]"), "mismatch");
+  EXPECT_EQ(kernel.verdict("[nan, -0.0, nan, 0.3]"), "mismatch");
+}
+
+TEST(Values, AMismatchNamesTheFirstAndTheWorstElementAndTheStore) {
+  Kernel kernel{.body = R"(%a = tt.load %px : !p
+                           tt.store %pout, %a : !p loc("copy.py":7:4))",
+                .x = "[1, 2, 3, 4]"};
+  Verdict verdict = kernel.judged("[1, 2.5, 3, 40]");
+  EXPECT_EQ(verdict.exitCode(), 1);
+  EXPECT_THAT(verdict.detail, HasSubstr("out: 2 wrong of 4 elements"));
+  EXPECT_THAT(verdict.detail, HasSubstr("first: out[1] is 2.5, but must be 2"));
+  EXPECT_THAT(verdict.detail, HasSubstr("worst: out[3] is 40, but must be 4"));
+  EXPECT_THAT(verdict.detail, HasSubstr("tt.store at copy.py:7:4, in program (0, 0, 0)"));
+}
+
+// (1 + 2^-12)^2 - 1 is 2^-11 + 2^-24, and 2^-11 if the square is rounded first.
+TEST(Values, AProductMayBeFusedOnlyIfTheOptionAllowsIt) {
+  Kernel kernel{.body = elementwise(R"(%p = arith.mulf %a, %a : !t
+                                       %r = arith.subf %p, %b : !t)"),
+                .x = "full(4, 1.000244140625)",
+                .y = "full(4, 1)"};
+  const char *fused = "full(4, 0.000488340854644775390625)";
+  EXPECT_EQ(kernel.verdict("full(4, 0.00048828125)"), "agree");
+  EXPECT_EQ(kernel.verdict(fused), "agree");
+  EXPECT_EQ(kernel.verdict("full(4, 0.0004884)"), "mismatch");
+  kernel.options.emplace("enable_fp_fusion", false);
+  EXPECT_EQ(kernel.verdict(fused), "mismatch");
+}
+
+TEST(Values, AProductMayBeFusedAcrossTheEdgeOfInlineAssembly) {
+  auto assembly = [](const std::string &result, const std::string &text, const std::string &of) {
+    return result + " = tt.elementwise_inline_asm \"" + text + R"( $0, $1, $2;"
+      {constraints = "=f,f,f", packed_element = 1 : i32, pure = true} )" +
+           of + " : !t, !t -> !t\n";
+  };
+  auto verdictOnFused = [](const std::string &ops) {
+    Kernel kernel{.body = elementwise(ops), .x = "full(4, 1.000244140625)", .y = "full(4, 1)"};
+    return kernel.verdict("full(4, 0.000488340854644775390625)");
+  };
+  std::string square = "%p = arith.mulf %a, %a : !t\n";
+  std::string difference = "%r = arith.subf %p, %b : !t";
+  EXPECT_EQ(verdictOnFused(square + assembly("%r", "sub.f32", "%p, %b")), "agree");
+  EXPECT_EQ(verdictOnFused(square + assembly("%r", "sub.rn.f32", "%p, %b")), "mismatch");
+  EXPECT_EQ(verdictOnFused(assembly("%p", "mul.f32", "%a, %a") + difference), "agree");
+  EXPECT_EQ(verdictOnFused(assembly("%p", "mul.rn.f32", "%a, %a") + difference), "mismatch");
+}
+
+TEST(Values, ASumMayTakeAnyOrderButPlainAdditionsMayNot) {
+  Kernel sum{.body =
+                 elementwise(reduction("%s", "arith.addf", "%a") + "%r = tt.splat %s : !e -> !t"),
+             .x = "[16777216, 1, 1, 0]"};
+  EXPECT_EQ(sum.verdict("[16777216, 16777218, 16777216, 16777218]"), "agree");
+  EXPECT_EQ(sum.verdict("full(4, 16777224)"), "mismatch");
+
+  Kernel chain{.body = elementwise(R"(%s = arith.addf %a, %b : !t
+                                      %r = arith.addf %s, %b : !t)"),
+               .x = "full(4, 16777216)",
+               .y = "full(4, 1)"};
+  EXPECT_EQ(chain.verdict("full(4, 16777216)"), "agree");
+  EXPECT_EQ(chain.verdict("full(4, 16777218)"), "mismatch");
+}
+
+// Each reduction is exact, but adding the two tiles lane by lane first loses the 1.
+TEST(Values, ASumOfReductionsMayBeRegrouped) {
+  Kernel kernel{.body = elementwise(reduction("%s", "arith.addf", "%a") +
+                                    reduction("%z", "arith.addf", "%b") + R"(
+                                    %both = arith.addf %s, %z : !e
+                                    %r = tt.splat %both : !e -> !t)"),
+                .x = "[16777216, -16777216, 0, 0]",
+                .y = "[1, 0, 0, 0]"};
+  EXPECT_EQ(kernel.verdict("full(4, 1)"), "inconclusive");
+  EXPECT_EQ(kernel.verdict("full(4, 0)"), "inconclusive");
+  EXPECT_EQ(kernel.verdict("full(4, 4)"), "mismatch");
+}
+
+// Sixteen products of 0.75 make 12, but an accumulator of 2^24 swallows each of them.
+TEST(Values, WhatIsAddedToADotMayBecomeItsAccumulator) {
+  auto kernel = [](const std::string &epilogue) {
+    return Kernel{.lanes = 256,
+                  .body = elementwise(R"(
+                    %zero = arith.constant dense<0.0> : tensor<16x16xf32>
+                    %one = arith.constant dense<1.0> : tensor<16x16xf32>
+                    %m = tt.reshape %a : !t -> tensor<16x16xf32>
+                    %d = tt.dot %m, %one, %zero : tensor<16x16xf32> * tensor<16x16xf32> -> tensor<16x16xf32>
+                    %flat = tt.reshape %d : tensor<16x16xf32> -> !t
+                    )" + epilogue),
+                  .x = "full(256, 0.75)",
+                  .y = "full(256, 16777216)",
+                  .out = "zeros(256)"};
+  };
+  Kernel added = kernel("%r = arith.addf %flat, %b : !t");
+  EXPECT_EQ(added.verdict("full(256, 16777228)"), "agree");
+  EXPECT_EQ(added.verdict("full(256, 16777216)"), "agree");
+  EXPECT_EQ(added.verdict("full(256, 16777300)"), "mismatch");
+  Kernel subtracted = kernel("%r = arith.subf %b, %flat : !t");
+  EXPECT_THAT(countsOf(subtracted.judged("full(256, 16777204)")), ElementsAre(256, 0, 0));
+  EXPECT_EQ(subtracted.verdict("full(256, 16777216)"), "mismatch");
+}
+
+// 9 / 3 may come out just under 3, or just over.
+const std::string nearlyThree = "%q = arith.divf %a, %b : !t\n";
+
+TEST(Values, AnOpenComparisonAllowsEitherChoice) {
+  Kernel kernel{.body = elementwise(nearlyThree + R"(
+                  %limit = arith.constant dense<3.0> : !t
+                  %less = arith.cmpf olt, %q, %limit : !t
+                  %r = arith.select %less, %a, %b : !b, !t)"),
+                .x = "[9, 9, 3, 30]",
+                .y = "full(4, 3)"};
+  EXPECT_THAT(countsOf(kernel.judged("[9, 3, 3, 3]")), ElementsAre(2, 0, 2));
+  EXPECT_EQ(kernel.verdict("[9, 3, 3, 3]"), "agree");
+  EXPECT_EQ(kernel.verdict("[9, 3, 3, 30]"), "mismatch");
+}
+
+TEST(Values, AnIndexThatMayGoEitherWayAllowsBothElements) {
+  Kernel kernel{.body = elementwise(nearlyThree + R"(
+                  %index = arith.fptosi %q : !t to !i
+                  %at = tt.addptr %sx, %index : !p, !i
+                  %r = tt.load %at : !p)"),
+                .x = "[9, 9, 9.125, 9.25]",
+                .y = "full(4, 3)"};
+  EXPECT_EQ(kernel.verdict("[9.125, 9.25, 9.25, 9.25]"), "agree");
+  EXPECT_EQ(kernel.verdict("[9, 9.25, 9.25, 9.25]"), "mismatch");
+  EXPECT_EQ(kernel.verdict("[9.25, 9.25, 9.125, 9.25]"), "mismatch");
+}
+
+TEST(Values, AnOpenBranchLeavesWhatEitherPathStoresUndetermined) {
+  Kernel kernel{.body = R"(
+                  %a = tt.load %x : !tt.ptr<!e>
+                  %three = arith.constant 3.0 : !e
+                  %q = arith.divf %a, %three : !e
+                  %less = arith.cmpf olt, %q, %three : !e
+                  scf.if %less { tt.store %out, %a : !tt.ptr<!e> }
+                  tt.store %y, %a : !tt.ptr<!e>)",
+                .x = "[9]",
+                .y = "[0]",
+                .out = "[0]"};
+  EXPECT_EQ(kernel.judged("[0]", {"y=[9]"}).name(), "agree");
+  EXPECT_THAT(countsOf(kernel.judged("[9]", {"y=[9]"})), ElementsAre(1, 0, 1));
+  kernel.x = "[12]";
+  EXPECT_EQ(kernel.judged("[12]", {"y=[12]"}).name(), "mismatch");
+}
+
+TEST(Values, AReorderingReshapeMattersOnlyWhereOrderDoes) {
+  std::string shuffled = "%m = tt.reshape %a allow_reorder : !t -> !t\n";
+  Kernel total{.type = "i32",
+               .body = elementwise(shuffled + "%mm = arith.muli %m, %m : !t\n" +
+                                   reduction("%s", "arith.addi", "%mm") +
+                                   "%r = tt.splat %s : !e -> !t"),
+               .x = "[1, 2, 3, 4]"};
+  EXPECT_EQ(total.verdict("full(4, 30)"), "agree");
+  EXPECT_EQ(total.verdict("full(4, 31)"), "mismatch");
+
+  Kernel byPosition{.type = "i32",
+                    .body = elementwise(shuffled + "%r = arith.muli %m, %i : !t"),
+                    .x = "[1, 2, 3, 4]"};
+  Verdict verdict = byPosition.judged("[0, 1, 8, 9]");
+  EXPECT_EQ(verdict.name(), "agree");
+  EXPECT_THAT(countsOf(verdict), ElementsAre(1, 0, 3));
+}
+
+TEST(Values, ACombinerThatDependsOnOrderIsUndetermined) {
+  Kernel kernel{
+      .type = "i32",
+      .body = elementwise(reduction("%s", "arith.subi", "%a") + "%r = tt.splat %s : !e -> !t"),
+      .x = "[1, 20, 300, 4000]"};
+  EXPECT_EQ(kernel.verdict("full(4, 3681)"), "inconclusive");
+  EXPECT_EQ(kernel.verdict("full(4, -4319)"), "inconclusive");
+}
+
+TEST(Values, OnlyTheLowBitsOfAnAddressAreKnown) {
+  auto kernel = [](const std::string &op, const std::string &number) {
+    return Kernel{.type = "i64",
+                  .body = elementwise("%n = arith.constant dense<" + number + R"(> : !t
+                                       %address = tt.ptr_to_int %px : !p -> !t
+                                       %r = )" +
+                                      op + " %address, %n : !t")};
+  };
+  EXPECT_EQ(kernel("arith.andi", "255").verdict("[0, 8, 16, 24]"), "agree");
+  EXPECT_EQ(kernel("arith.andi", "255").verdict("[8, 8, 16, 24]"), "mismatch");
+  EXPECT_EQ(kernel("arith.andi", "511").verdict("[256, 264, 272, 280]"), "inconclusive");
+  EXPECT_EQ(kernel("arith.addi", "1").verdict("[1, 2, 3, 4]"), "inconclusive");
+}
+
+TEST(Values, ANaNMayHaveAnyBits) {
+  Kernel kernel{.type = "i32",
+                .body = elementwise(R"(%f = arith.bitcast %a : !t to tensor<4xf32>
+                                       %n = arith.subf %f, %f : tensor<4xf32>
+                                       %r = arith.bitcast %n : tensor<4xf32> to !t)"),
+                .x = "[0x7f800000, 0x7f800000, 1, 2]"};
+  EXPECT_EQ(kernel.verdict("[0x7fffffff, 0xffc00000, 0, 0]"), "agree");
+}
+
+TEST(Values, FlushingThatIsNotModelledIsNotBlamedOnTheCompiler) {
+  Kernel kernel{.body = elementwise("%r = arith.addf %a, %b : !t"), .x = "full(4, 1e-40)"};
+  EXPECT_EQ(kernel.verdict("zeros(4)"), "mismatch");
+  kernel.options.emplace("allow_flush_denorm", true);
+  EXPECT_EQ(kernel.verdict("zeros(4)"), "inconclusive");
+}
+
+} // namespace
+} // namespace tilecheck
