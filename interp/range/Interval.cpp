@@ -46,11 +46,11 @@ Interval withFlushed(const Interval &x, Scalar type) {
   // Every format's subnormal numbers lie below this, which spares most lanes the look-up.
   if (x.lo >= 1 || x.hi <= -1 || !x.hasNumbers())
     return x;
-  double smallestNormal = std::ldexp(1.0, formatOf(type).minExponent);
+  double least = smallestNormal(type);
   Interval result = x;
-  if (x.lo > 0 && x.lo < smallestNormal)
+  if (x.lo > 0 && x.lo < least)
     result.lo = 0.0;
-  if (x.hi < 0 && x.hi > -smallestNormal)
+  if (x.hi < 0 && x.hi > -least)
     result.hi = -0.0;
   return result;
 }

@@ -25,6 +25,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
 config.substitutions += [
     ("%tilecheck", shlex.quote(config.binary)),
+    ("%mock_cuda", shlex.quote(config.mock_cuda)),
     ("%python", shlex.quote(sys.executable)),
     ("%corpus", shlex.quote(str(here.parents[1] / "corpus"))),
 ]
