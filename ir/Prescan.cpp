@@ -3,6 +3,7 @@
 #include "ir/Limits.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -103,10 +104,23 @@ private:
     // The parser recurses on their operators, with no bracket to count.
     if (lastWord == "affine_map" || lastWord == "affine_set")
       return refuse(concat("unsupported attribute `", lastWord.str(), "`"));
+    if (lastWord == "array")
+      TILECHECK_TRY(checkArrayType());
     if (closers.empty() && (lastWord == "module" || lastWord == "tt.func"))
       defined = nullptr;
     upgradeName();
     return {};
+  }
+
+  /// MLIR 22 crashes on `array<index: 1>`.
+  Status checkArrayType() const {
+    StringRef after = skipBlanks(rest());
+    if (!after.consume_front("<") ||
+        llvm::is_contained({"i1", "i8", "i16", "i32", "i64", "f32", "f64"},
+                           skipBlanks(after).take_while(isNameCharacter)))
+      return {};
+    return source.failureAt(start, Failure::Kind::Error,
+                            "expected an array of integers or floats, such as `array<i32: 0>`");
   }
 
   /// Triton 3.3 has `tt.experimental_descriptor_load` for `tt.descriptor_load`, and so on.

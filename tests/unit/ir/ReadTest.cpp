@@ -192,6 +192,7 @@ TEST(Read, TextAsPeopleSaveIt) {
 TEST(Read, RefusesWhatIsNotIR) {
   expectRefusal("ML\xEFR\x01", Error, "bytecode");
   expectRefusal(std::string_view("\177ELF\0\0\0", 7), Error, "binary");
+  expectRefusal(kernel("", "gpu.barrier {a = array<index: 1>}"), Error, "expected an array");
   expectRefusal("import triton\n", Error, "expected an op");
   expectRefusal("\"builtin.module\"() {a = @x} : () -> ()", Error, "region");
 }
