@@ -8,8 +8,11 @@ build=$1
 flags=(-G Ninja -B "$build" "-DTILECHECK_SETUP_PYTHON=$PWD/.venv/bin/python")
 conda=$PWD/.deps/conda
 if [[ -e $conda/installed.txt ]]; then
+  # conda-forge's HIP runtime comes without headers, but Triton's wheel has them.
+  tools/setup/venv.sh
+  packages=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
   flags+=("-DCMAKE_PREFIX_PATH=$conda" "-DCMAKE_C_COMPILER=$conda/bin/gcc"
-    "-DCMAKE_CXX_COMPILER=$conda/bin/g++")
+    "-DCMAKE_CXX_COMPILER=$conda/bin/g++" "-DHIP_INCLUDE_DIR=$packages/triton/backends/amd/include")
 fi
 flags+=("${@:2}")
 
