@@ -32,13 +32,8 @@ struct Divide {
   }
 };
 
-/// Triton before 3.5 flushes subnormal numbers here.
 struct PreciseDivide : Divide {
-  static Interval bound(Range a, Range b, Scalar type) {
-    if (type != Scalar::F32)
-      return divide(a, b, type);
-    return withFlushed(divide(withFlushed(a, type), withFlushed(b, type), type), type);
-  }
+  static Interval bound(Range a, Range b, Scalar type) { return divide(a, b, type); }
 };
 
 /// The IR means C's fmod, but GPUs compute `a - trunc(a / b) * b`, fused or not.

@@ -11,7 +11,11 @@ from harness import expect
 
 folder = Path(sys.argv[1])
 with_gpu = {**os.environ, "TILECHECK_CUDA_LIBRARY": sys.argv[2], "TILECHECK_PYTHON": "/missing"}
-without_gpu = {**os.environ, "TILECHECK_CUDA_LIBRARY": "/missing", "TILECHECK_HIP_LIBRARY": "/missing"}
+without_gpu = {
+    **os.environ,
+    "TILECHECK_CUDA_LIBRARY": "/missing",
+    "TILECHECK_HIP_LIBRARY": "/missing",
+}
 
 
 def make_case(name, behaviour, stored=7, index=1):
@@ -50,7 +54,9 @@ expect("agree", "1 exact", "diff", *right, "--record", env=with_gpu)
 result = expect("agree", "1 exact", "diff", right[0], env=without_gpu)
 assert result["against"] == "recorded" and result["origin"]["target"] == "cuda:90", result
 
-result = expect("mismatch", "p[1] is 7, but must be 8", "diff", *make_case("wrong", "poke", 8), env=with_gpu)
+result = expect(
+    "mismatch", "p[1] is 7, but must be 8", "diff", *make_case("wrong", "poke", 8), env=with_gpu
+)
 (wrong,) = result["mismatches"]
 assert (wrong["buffer"], wrong["count"]) == ("p", 1), wrong
 assert wrong["first"]["legal"] == ["8", "8"] and wrong["first"]["store"] == "poke.py:3:4", wrong

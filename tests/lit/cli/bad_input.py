@@ -1,0 +1,50 @@
+# Bad input gets exit 2 and a message that names the place, and leaves no file behind.
+# RUN: rm -rf %t && env PYTHONPATH=%S/Inputs %python %s %corpus/var_mean/fp32_13x100_axis1_warps4 %t
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from harness import expect
+
+original, scratch = map(Path, sys.argv[1:])
+case, output = scratch / "case", scratch / "out.safetensors"
+settings = json.loads((original / "case.json").read_text())
+
+
+def refused(name, content, *texts):
+    shutil.copytree(original, case, dirs_exist_ok=True)
+    (case / name).write_bytes(content)
+    for words in (("run", case, "-o", output), ("diff", case, "--against", "recorded")):
+        for text in (name, *texts):
+            expect("error", text, *words)
+    assert [path.name for path in scratch.iterdir()] == ["case"]
+
+
+def changed(**keys):
+    return json.dumps({**settings, **keys}).encode()
+
+
+refused("case.json", changed(format=2), "format")
+refused("case.json", changed(args=settings["args"][:-1]), "argument")
+refused("case.json", changed(args=[{"value": 1.5}, *settings["args"][1:]]), "args[0]")
+refused("case.json", changed()[:-9])
+refused("inputs.safetensors", (original / "inputs.safetensors").read_bytes()[:-1])
+refused("kernel.ttir", (original / "kernel.ttir").read_bytes().replace(b"tt.load %", b"tt.load %_"))
+
+shutil.copytree(original, case, dirs_exist_ok=True)
+expect("error", "part of the input", "run", case, "-o", case / "inputs.safetensors")
+expect("error", "missing/out", "run", case, "-o", scratch / "missing/out")
+expect("error", "--grid", "run", case, "--grid", "two")
+expect("error", "not a positive number", "run", case, "--max-steps", "-1")
+expect("error", "--target", "run", case, "--target", "hopper")
+expect("error", "use gpu or recorded", "diff", case, "--against", "tpu")
+expect("error", "--record", "diff", case, "--against", "recorded", "--record")
+expect("error", "/missing", "compile", case, "--python", "/missing")
+expect("error", "run --help", "run", case, "--frobnicate")
+expect("error", "not a command", "frobnicate")
+
+# A kernel that fails half-way leaves the output as it was.
+output.write_text("earlier")
+expect("undefined", "out of bounds", "run", case, "--arg", "0=zeros(5)", "-o", output)
+assert output.read_text() == "earlier"
