@@ -34,8 +34,9 @@ void withholdBlame(Verdict &verdict, const LegalResults &legal, const CompileOpt
 void noteOrigin(Verdict &verdict, const Recording &origin) {
   std::string text;
   json::Object fields;
-  for (auto [key, value] : {std::pair("device", origin.device), std::pair("target", origin.target),
-                            std::pair("triton", origin.triton)}) {
+  for (const auto &[key, value] :
+       {std::pair("device", origin.device), std::pair("target", origin.target),
+        std::pair("triton", origin.triton)}) {
     if (value.empty())
       continue;
     fields[key] = jsonString(value);

@@ -4,13 +4,14 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 
 namespace tilecheck {
 namespace {
 
 template <typename Float>
 std::string shortest(Float value) {
-  if (value != value)
+  if (std::isnan(value))
     return "nan";
   std::array<char, 32> digits{};
   return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};

@@ -76,7 +76,7 @@ struct Extreme {
     Bits y = std::bit_cast<Bits>(b);
     // Equal numbers differ at most in the sign of a zero.
     T tie = std::bit_cast<T>(isMax ? x & y : x | y);
-    bool takesA = (isMax ? a > b : a < b) | (propagatesNaN ? a != a : b != b);
+    bool takesA = (isMax ? a > b : a < b) | (propagatesNaN ? std::isnan(a) : std::isnan(b));
     return a == b ? tie : takesA ? a : b;
   }
   static Interval bound(Range a, Range b, Scalar = Scalar::F64) {
@@ -102,7 +102,7 @@ using MaxNum = Extreme<true, false>;
 struct Clamped {
   template <typename T>
   static T apply(T x, T low, T high, Clamp clamp) {
-    return clamp.propagatesNaN && x != x ? x : MinNum::apply(MaxNum::apply(x, low), high);
+    return clamp.propagatesNaN && std::isnan(x) ? x : MinNum::apply(MaxNum::apply(x, low), high);
   }
   static Interval bound(Interval x, Range low, Range high, Clamp clamp) {
     if (low.mayBeNaN || high.mayBeNaN || low.lo > high.hi)
@@ -123,7 +123,7 @@ struct Compare {
   template <typename T>
   static bool apply(T a, T b, FloatPredicate p) {
     return (p.less & (a < b)) | (p.equal & (a == b)) | (p.greater & (a > b)) |
-           (p.unordered & ((a != a) | (b != b)));
+           (p.unordered & ((std::isnan(a)) | (std::isnan(b))));
   }
   /// If `areSame`, the operands are one value: the comparison is a test for NaN.
   static IntRange bound(Range a, Range b, FloatPredicate p, bool areSame) {

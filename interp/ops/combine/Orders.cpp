@@ -75,7 +75,7 @@ Result<Sequence> Orders::reduceHalves(Sequence input) {
   return input;
 }
 
-Result<Sequence> Orders::reduceChains(Sequence input, size_t chain) {
+Result<Sequence> Orders::reduceChains(const Sequence &input, size_t chain) {
   chain = chainFor(input.length(), chain);
   size_t chains = input.length() / chain;
   Result<Sequence> totals = input.slice(0, chains, static_cast<int64_t>(chain));

@@ -29,7 +29,7 @@ public:
   /// A balanced tree that pairs the second half, on the left, with the first.
   Result<Sequence> reduceHalves(Sequence input);
   /// As a GPU does: each thread goes through `chain` neighbours, and then the threads form a tree.
-  Result<Sequence> reduceChains(Sequence input, size_t chain);
+  Result<Sequence> reduceChains(const Sequence &input, size_t chain);
 
   /// Scans the sums of pairs, then fills in between: the least work.
   Result<Sequence> scanPairs(const Sequence &input);

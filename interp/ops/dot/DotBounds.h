@@ -15,7 +15,8 @@ struct DotMethod {
 
 /// An f32 without the 13 low bits that a tensor core does not read.
 inline float truncateToTF32(float value) {
-  return value != value ? value : std::bit_cast<float>(std::bit_cast<uint32_t>(value) & ~0x1fffU);
+  return std::isnan(value) ? value
+                           : std::bit_cast<float>(std::bit_cast<uint32_t>(value) & ~0x1fffU);
 }
 
 /// Sets the ranges of `result`, which is `a * b + c`, and its terms if `c` is zero. All four store

@@ -175,6 +175,7 @@ RC_GTEST_PROP(Orders, OfASumOfProductsLieInTheInterval, (uint64_t seed)) {
 
   using Term = std::pair<float, float>;
   std::vector<Term> terms;
+  terms.reserve(count);
   for (size_t index = 0; index < count; ++index)
     terms.emplace_back(a[index], b[index]);
   for (int round = 0; round < 20; ++round) {

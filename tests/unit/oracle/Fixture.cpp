@@ -46,9 +46,9 @@ Result<Verdict> judgeKernel(const Kernel &kernel, const std::vector<std::string>
   Case after = source;
   for (const std::string &result : results)
     TILECHECK_TRY(applyArgument(after, plan->signature, result));
-  std::vector<Buffer> buffers;
-  for (const Buffer &buffer : source.buffers)
-    buffers.push_back(after.buffers[after.findBuffer(buffer.name).value()]);
+  std::vector<Buffer> buffers = source.buffers;
+  for (Buffer &buffer : buffers)
+    buffer = after.buffers[after.findBuffer(buffer.name).value()];
   GivenResults executor(std::move(buffers));
   return judge({source, *plan, *launch}, executor, kernel.settings);
 }
