@@ -20,6 +20,7 @@ tilecheck_library(TilecheckInterp
     ops/Indexing.cpp
     ops/Integer.cpp
     ops/LoadStore.cpp
+    ops/Merging.cpp
     ops/Select.cpp
     ops/Shape.cpp
     ops/Source.cpp

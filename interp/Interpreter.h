@@ -16,7 +16,7 @@ struct Warning {
 };
 
 struct RunSettings {
-  /// What one program may spend. An op costs one step, and one more for every 64 lanes.
+  /// What may be spent until the next program finishes. An op costs about one step for 64 lanes.
   uint64_t maxSteps = 100'000'000;
   /// Whether to look for races and missing barriers, which costs time and memory.
   bool checksRaces = false;

@@ -8,7 +8,8 @@ namespace tilecheck {
 namespace {
 
 /// Beside the forward one: the backward one, and random ones.
-constexpr unsigned otherSchedules = 7;
+constexpr unsigned fewSchedules = 7;
+constexpr unsigned manySchedules = 63;
 /// Ranges cost extra steps inside combiners. The concrete run has shown that the kernel ends.
 constexpr uint64_t boundedStepFactor = 256;
 /// What another schedule may cost, in forward runs, before it is given up.
@@ -20,13 +21,34 @@ bool dependsOnSchedule(const LegalBuffer &buffer) {
                       [](const StoredValue &value) { return value.doubts & doubt::schedule; });
 }
 
-bool haveSameValues(const LegalBuffer &a, const LegalBuffer &b) {
+/// Widens `range` by that of another schedule, unless they differ by more than rounding in their
+/// bounds can explain.
+bool absorb(Legal &range, const Legal &other) {
+  auto *mine = std::get_if<Interval>(&range);
+  if (range == other || !mine)
+    return range == other;
+  const auto &theirs = std::get<Interval>(other);
+  Interval both = hull(*mine, theirs);
+  if (!both.isFinite() ||
+      both.hi - both.lo > 2 * std::min(mine->hi - mine->lo, theirs.hi - theirs.lo))
+    return false;
+  *mine = both;
+  return true;
+}
+
+bool absorb(LegalBuffer &buffer, const LegalBuffer &other) {
   auto isSame = [](Doubts x, Doubts y) { return !((x ^ y) & ~doubt::schedule); };
-  return isSame(a.doubts, b.doubts) &&
-         llvm::equal(a.stored, b.stored, [&](const StoredValue &x, const StoredValue &y) {
-           return x.offset == y.offset && x.type == y.type && isSame(x.doubts, y.doubts) &&
-                  (x.legal == y.legal || !((x.doubts | y.doubts | a.doubts) & doubt::schedule));
-         });
+  if (!isSame(buffer.doubts, other.doubts) || buffer.stored.size() != other.stored.size())
+    return false;
+  for (auto [mine, theirs] : llvm::zip_equal(buffer.stored, other.stored)) {
+    if (mine.offset != theirs.offset || mine.type != theirs.type ||
+        !isSame(mine.doubts, theirs.doubts))
+      return false;
+    if (((mine.doubts | theirs.doubts | buffer.doubts) & doubt::schedule) &&
+        !absorb(mine.legal, theirs.legal))
+      return false;
+  }
+  return true;
 }
 
 void forgetSchedule(LegalBuffer &buffer) {
@@ -64,7 +86,7 @@ private:
     Machine machine(executable, scratch, settings.run, schedule);
     machine.history.emplace(machine.memory, contention);
     machine.shadow.emplace(machine.memory);
-    machine.mayFuse = settings.mayFuse;
+    machine.freedoms = settings.freedoms;
     machine.isThorough = settings.isThorough;
     TILECHECK_TRY(runPrograms(machine));
     lastSteps = machine.steps;
@@ -86,6 +108,7 @@ private:
       if (dependsOnSchedule(buffer))
         agreeing.push_back(index);
 
+    unsigned otherSchedules = settings.isThorough ? manySchedules : fewSchedules;
     uint64_t budget = 1'000'000 + lastSteps * scheduleStepFactor;
     for (unsigned seed = 0; seed < otherSchedules && !agreeing.empty(); ++seed) {
       Result<LegalResults> other =
@@ -94,12 +117,13 @@ private:
         return other.failure().kind == Failure::Kind::Undefined ? Status(other.failure())
                                                                 : Status();
       std::erase_if(agreeing, [&](size_t index) {
-        return !haveSameValues(results.buffers[index], other->buffers[index]);
+        return !absorb(results.buffers[index], other->buffers[index]);
       });
     }
     for (size_t index : agreeing) {
       forgetSchedule(results.buffers[index]);
       results.agreeingSchedules = 1 + otherSchedules;
+      results.hasSampledOrders = true;
     }
     return {};
   }

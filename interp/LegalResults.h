@@ -1,6 +1,7 @@
 // Finds every result that a correct compiler may give for a launch.
 #pragma once
 
+#include "interp/Freedoms.h"
 #include "interp/Interpreter.h"
 #include "interp/memory/StoredValue.h"
 
@@ -8,9 +9,9 @@ namespace tilecheck {
 
 struct BoundSettings {
   RunSettings run;
-  /// Whether the compiler may fuse a multiplication into an addition.
-  bool mayFuse = true;
-  /// Whether combiners are tried in many orders. It is slower, and only ever widens a range.
+  Freedoms freedoms;
+  /// Whether many orders of combiners and many schedules are tried. It is slower, and only ever
+  /// makes more results legal.
   bool isThorough = false;
 };
 

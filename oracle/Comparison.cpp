@@ -41,10 +41,35 @@ double sureSize(const StoredValue &value) {
   return std::isfinite(size.lo) ? size.lo : 0;
 }
 
+/// The mean magnitude of the float input that has the largest, or 1 if there is none.
+double scaleOfInputs(std::span<const LegalBuffer> legal, std::span<const Buffer> before) {
+  constexpr size_t samples = 4096;
+  double scale = 0;
+  for (size_t index = 0; index < legal.size(); ++index) {
+    const Buffer &buffer = before[index];
+    size_t step = buffer.elementCount() / samples + 1;
+    size_t size = byteWidth(buffer.type);
+    double total = 0;
+    double count = 0;
+    for (size_t at = 0;
+         isFloat(buffer.type) && legal[index].stored.empty() && at < buffer.elementCount();
+         at += step) {
+      double magnitude = std::abs(decodeFloat(bitsAt(buffer, at * size, size), buffer.type));
+      total += std::isfinite(magnitude) ? magnitude : 0;
+      ++count;
+    }
+    scale = std::max(scale, total / std::max(count, 1.0));
+  }
+  return scale > 0 ? scale : 1;
+}
+
 class Comparer {
 public:
+  explicit Comparer(double inputScale) : inputScale(inputScale) {}
+
   void add(size_t index, const LegalBuffer &legal, const Buffer &before, const Buffer &after) {
     wrong = {.buffer = index};
+    undetermined = {.buffer = index};
     double typicalSize = 0;
     for (const StoredValue &value : legal.stored)
       typicalSize += sureSize(value) / static_cast<double>(legal.stored.size());
@@ -57,13 +82,17 @@ public:
         countUndetermined(doubts);
         continue;
       }
-      count(value, typicalSize);
+      if (count(value, typicalSize))
+        result.showsWork |= !holds(value, bitsAt(before, value.offset, byteWidth(value.type)));
       if (uint64_t bits = bitsAt(after, value.offset, byteWidth(value.type)); !holds(value, bits))
         addWrong({value, true, bits, distanceFrom(value, bits)});
     }
     addUntouched(legal, before, after, end, before.bytes.size());
     if (wrong.count)
       result.wrong.push_back(wrong);
+    undetermined.isWhole = undetermined.count >= legal.stored.size();
+    if (undetermined.count)
+      result.undetermined.push_back(undetermined);
   }
 
   Comparison finish() {
@@ -79,23 +108,32 @@ public:
 private:
   void countUndetermined(Doubts doubts) {
     ++result.counts.undetermined;
-    result.doubts |= doubts;
+    ++undetermined.count;
+    undetermined.doubts |= doubts;
   }
 
   /// A range as wide as the values around it would let almost any fault through. A value outside it
-  /// is still wrong, but one inside is not counted as checked.
-  void count(const StoredValue &value, double typicalSize) {
-    Interval range = asInterval(value.legal);
-    double width = range.lo == range.hi ? 0 : range.hi - range.lo;
+  /// is still wrong, but one inside is not counted as checked. A sum that cancels is measured
+  /// against the inputs. Gives whether the value is counted as checked.
+  bool count(const StoredValue &value, double typicalSize) {
     if (isPoint(value.legal)) {
       ++result.counts.exact;
-    } else if (width >= std::max({1.0, sureSize(value), typicalSize})) {
-      countUndetermined(doubt::open);
-    } else {
-      ++result.counts.bounded;
-      bool isScaled = isFloat(value.type) && width > 0;
-      widths.push_back(std::ceil(isScaled ? width / ulpOf(range.magnitude(), value.type) : width));
+      return true;
     }
+    Interval range = asInterval(value.legal);
+    double width = range.lo == range.hi ? 0 : range.hi - range.lo;
+    double size = std::max(sureSize(value), typicalSize);
+    bool isNarrow = isFloat(value.type)
+                        ? width < std::max(size, inputScale / 16)
+                        : width < size && width <= std::max(fewIntegers, size / 256);
+    if (!isNarrow) {
+      countUndetermined(doubt::open);
+      return false;
+    }
+    ++result.counts.bounded;
+    bool isScaled = isFloat(value.type) && width > 0;
+    widths.push_back(std::ceil(isScaled ? width / ulpOf(range.magnitude(), value.type) : width));
+    return true;
   }
 
   /// The bytes from `begin` to `end` must be as they were.
@@ -126,8 +164,12 @@ private:
       wrong.worst = element;
   }
 
+  static constexpr double fewIntegers = 4;
+
+  double inputScale;
   Comparison result;
   WrongBuffer wrong;
+  UndeterminedBuffer undetermined;
   std::vector<double> widths;
 };
 
@@ -135,7 +177,7 @@ private:
 
 Comparison compare(std::span<const LegalBuffer> legal, std::span<const Buffer> before,
                    std::span<const Buffer> after) {
-  Comparer comparer;
+  Comparer comparer(scaleOfInputs(legal, before));
   for (size_t index = 0; index < legal.size(); ++index)
     comparer.add(index, legal[index], before[index], after[index]);
   return comparer.finish();

@@ -34,10 +34,20 @@ struct WrongBuffer {
   WrongElement worst;
 };
 
+struct UndeterminedBuffer {
+  size_t buffer = 0;
+  uint64_t count = 0;
+  /// The doubts of those elements.
+  Doubts doubts = 0;
+  /// Whether they are all that was stored to it.
+  bool isWhole = false;
+};
+
 struct Comparison {
   ElementCounts counts;
-  /// The doubts of all undetermined elements.
-  Doubts doubts = 0;
+  /// Whether some compared element would have been wrong, had the kernel done nothing.
+  bool showsWork = false;
+  std::vector<UndeterminedBuffer> undetermined;
   /// The widths of the bounded elements' ranges, in units in the last place.
   double medianWidth = 0;
   double largestWidth = 0;

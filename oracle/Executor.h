@@ -15,16 +15,22 @@ struct Execution {
   Recording origin;
 };
 
+/// How a kernel was compiled, as far as that changes what is legal.
+struct Compilation {
+  CompileOptions options;
+  /// Empty if it is not known.
+  std::string target;
+};
+
 class Executor {
 public:
   virtual ~Executor() = default;
 
   /// As `--against` spells it.
   virtual std::string_view name() const = 0;
-  /// The compile options behind the results. Some of them change what is legal.
-  virtual CompileOptions optionsFor(const Subject &subject) const { return subject.source.options; }
-  /// Fails if the executor cannot serve this case, before any time is spent on it.
-  virtual Status check(const Subject &subject) = 0;
+  /// Says how the results will have been compiled. Fails if the executor cannot serve this case,
+  /// before any time is spent on it.
+  virtual Result<Compilation> prepare(const Subject &subject) = 0;
   /// Only for a kernel that is known to be defined.
   virtual Result<Execution> execute(const Subject &subject) = 0;
   /// Whether the last `execute` got as far as running the kernel, which may then share the blame

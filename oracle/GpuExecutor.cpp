@@ -13,11 +13,7 @@ public:
 
   std::string_view name() const override { return "gpu"; }
 
-  CompileOptions optionsFor(const Subject &subject) const override {
-    return precompiled ? precompiled->options : subject.source.options;
-  }
-
-  Status check(const Subject &subject) override {
+  Result<Compilation> prepare(const Subject &subject) override {
     if (settings.records)
       TILECHECK_TRY(checkRecordable(subject.source));
     if (!settings.compiledFolder.empty()) {
@@ -25,15 +21,15 @@ public:
           loadCompiledKernel(settings.compiledFolder, subject.source.kernelText);
       TILECHECK_TRY(loaded);
       precompiled = std::move(*loaded);
-      return {};
+      return Compilation{precompiled->options, precompiled->target.name()};
     }
     TILECHECK_TRY(chooseTarget(subject.source));
-    if (worker)
-      return {};
-    Result<Worker> started = Worker::start(findPython(settings.python));
-    TILECHECK_TRY(started);
-    worker.emplace(std::move(*started));
-    return {};
+    if (!worker) {
+      Result<Worker> started = Worker::start(findPython(settings.python));
+      TILECHECK_TRY(started);
+      worker.emplace(std::move(*started));
+    }
+    return Compilation{subject.source.options, target.name()};
   }
 
   Result<Execution> execute(const Subject &subject) override {

@@ -1,5 +1,6 @@
 #include "oracle/Judge.h"
 
+#include "compiler/Target.h"
 #include "interp/LegalResults.h"
 #include "oracle/Wording.h"
 #include "support/Text.h"
@@ -16,19 +17,30 @@ bool isSet(const CompileOptions &options, const std::string &name, bool byDefaul
   return value.getAsBoolean().value_or(!value.getAsNull() && value.getAsNumber() != 0);
 }
 
-/// The compiler is blamed only where nothing else can explain the result.
-void withholdBlame(Verdict &verdict, const LegalResults &legal, const CompileOptions &options) {
-  std::string reason;
-  if (legal.caveat)
-    reason =
-        concat("the kernel may be at fault: ", legal.caveat->place, ": ", legal.caveat->message);
-  else if (verdict.kind == Verdict::Kind::Mismatch && isSet(options, "allow_flush_denorm", false))
-    reason = "allow_flush_denorm permits results that are not modelled";
-  if (reason.empty())
-    return;
+Freedoms freedomsOf(const Compilation &compilation) {
+  constexpr unsigned hopper = 90;
+  unsigned capability = 0;
+  if (Result<Target> target = parseTarget(compilation.target);
+      target && target->backend == Target::Backend::Cuda)
+    llvm::StringRef(target->arch).consumeInteger(10, capability);
+  return {.mayFuse = isSet(compilation.options, "enable_fp_fusion", true),
+          .mayConvertFloat8Coarsely = capability && capability < hopper,
+          .mayIgnoreAccumulationLimit = capability != hopper};
+}
+
+void downgrade(Verdict &verdict, const std::string &reason) {
   verdict.detail = concat(verdict.message, "\n", verdict.detail);
   verdict.message = concat("the result is not the expected one, but ", reason);
   verdict.kind = Verdict::Kind::Inconclusive;
+}
+
+/// The compiler is blamed only where nothing else can explain the result.
+void withholdBlame(Verdict &verdict, const LegalResults &legal, const CompileOptions &options) {
+  if (legal.caveat)
+    downgrade(verdict, concat("the kernel may be at fault: ", legal.caveat->place, ": ",
+                              legal.caveat->message));
+  else if (verdict.kind == Verdict::Kind::Mismatch && isSet(options, "allow_flush_denorm", false))
+    downgrade(verdict, "allow_flush_denorm permits results that are not modelled");
 }
 
 void noteOrigin(Verdict &verdict, const Recording &origin) {
@@ -49,9 +61,10 @@ void noteOrigin(Verdict &verdict, const Recording &origin) {
 
 Result<Verdict> compareWith(const Subject &subject, Executor &executor,
                             const JudgeSettings &settings) {
-  TILECHECK_TRY(executor.check(subject));
-  CompileOptions options = executor.optionsFor(subject);
-  BoundSettings bounds{settings.run, isSet(options, "enable_fp_fusion", true)};
+  Result<Compilation> compilation = executor.prepare(subject);
+  TILECHECK_TRY(compilation);
+  const CompileOptions &options = compilation->options;
+  BoundSettings bounds{settings.run, freedomsOf(*compilation)};
   bounds.run.threadsPerProgram = threadsPerProgram(options);
   Result<LegalResults> legal = findLegalResults(subject.plan, subject.launch, bounds);
   TILECHECK_TRY(legal);
@@ -68,14 +81,17 @@ Result<Verdict> compareWith(const Subject &subject, Executor &executor,
   }
 
   Comparison comparison = compare(legal->buffers, subject.launch.buffers, execution->buffers);
+  Verdict verdict = describe(comparison, subject);
   if (!comparison.wrong.empty() && legal->hasSampledOrders) {
     bounds.isThorough = true;
     legal = findLegalResults(subject.plan, subject.launch, bounds);
     TILECHECK_TRY(legal);
-    comparison = compare(legal->buffers, subject.launch.buffers, execution->buffers);
+    Comparison second = compare(legal->buffers, subject.launch.buffers, execution->buffers);
+    if (second.wrong.empty() && second.counts.undetermined > comparison.counts.undetermined)
+      downgrade(verdict, "it depends on an order that is not fixed");
+    else
+      verdict = describe(second, subject);
   }
-
-  Verdict verdict = describe(comparison, subject);
   if (verdict.kind == Verdict::Kind::Mismatch)
     withholdBlame(verdict, *legal, options);
   if (legal->agreeingSchedules)

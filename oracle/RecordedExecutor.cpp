@@ -7,11 +7,13 @@ class RecordedExecutor : public Executor {
 public:
   std::string_view name() const override { return "recorded"; }
 
-  Status check(const Subject &subject) override {
+  Result<Compilation> prepare(const Subject &subject) override {
     Result<std::vector<Buffer>> read = readOutputs(subject.source);
     TILECHECK_TRY(read);
     outputs = std::move(*read);
-    return {};
+    const Case &source = subject.source;
+    std::string target = source.recorded.value_or(Recording{}).target;
+    return Compilation{source.options, target.empty() ? source.target : target};
   }
 
   Result<Execution> execute(const Subject &subject) override {

@@ -1,6 +1,6 @@
 #include "oracle/Wording.h"
 
-#include "support/Text.h"
+#include "support/List.h"
 
 namespace tilecheck {
 namespace {
@@ -119,19 +119,28 @@ Verdict describe(const Comparison &comparison, const Subject &subject) {
       json::Object{{"exact", exact}, {"bounded", bounded}, {"undetermined", undetermined}};
   std::string counts =
       concat(exact, " exact, ", bounded, " bounded, ", undetermined, " undetermined");
-  std::string_view cause = doubt::describe(comparison.doubts);
+  std::vector<std::string> unchecked;
+  std::string causes;
+  for (const UndeterminedBuffer &each : comparison.undetermined) {
+    const std::string &name = subject.launch.buffers[each.buffer].name;
+    if (each.isWhole)
+      unchecked.push_back(name);
+    causes += concat(printable(name), ": ", each.count, " undetermined, depending on ",
+                     doubt::describe(each.doubts), "\n");
+  }
 
   if (!comparison.wrong.empty()) {
     describeMismatch(comparison, subject, verdict);
     verdict.detail += concat("elements: ", counts, "\n");
-  } else if (exact + bounded == 0) {
+  } else if (undetermined ? !comparison.showsWork : exact + bounded == 0) {
     verdict.kind = Verdict::Kind::Inconclusive;
-    verdict.message = undetermined ? concat("nothing to compare: all that the kernel stores (",
-                                            plural(undetermined, "element"), ") depends on ", cause)
-                                   : "nothing to compare: the kernel stores nothing";
-    return verdict;
+    verdict.message =
+        concat("nothing to compare: ", undetermined ? "all that the kernel changes is undetermined"
+                                                    : "the kernel stores nothing");
   } else {
     verdict.message = concat("every comparable element is legal: ", counts);
+    if (!unchecked.empty())
+      verdict.message += concat("; nothing was checked in ", listOf(unchecked));
   }
 
   if (bounded) {
@@ -141,8 +150,7 @@ Verdict describe(const Comparison &comparison, const Subject &subject) {
     verdict.detail += concat("bounded ranges are ", plural(median, "ulp"),
                              " wide at the median, and ", largest, " at most\n");
   }
-  if (undetermined)
-    verdict.detail += concat("undetermined elements depend on ", cause, "\n");
+  verdict.detail += causes;
   return verdict;
 }
 

@@ -49,6 +49,8 @@ Status Frame::observeDoubts(const Instruction &instruction, size_t index, const 
   Doubts doubts = tile.doubtsAt(lane);
   auto where = [&] { return describeLane(tile, instruction.operands[index], lane); };
   if (doubts & doubt::poison) {
+    if (const Failure *race = machine.history ? machine.history->raceAt(tile.poisonSite) : nullptr)
+      return *race;
     const Site &origin = machine.plan.sites[tile.poisonSite];
     return fail(Failure::Kind::Undefined, instruction,
                 concat("has poison in ", role, ", made by ", origin.op, " at ", origin.place()),

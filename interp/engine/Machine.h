@@ -1,6 +1,7 @@
 // What the programs of one run share.
 #pragma once
 
+#include "interp/Freedoms.h"
 #include "interp/Interpreter.h"
 #include "interp/engine/Executable.h"
 #include "interp/memory/History.h"
@@ -61,8 +62,7 @@ public:
   std::optional<History> history;
   /// Present, with `history`, if ranges of legal values are computed.
   std::optional<Shadow> shadow;
-  /// Whether the compiler may fuse a multiplication into an addition.
-  bool mayFuse = true;
+  Freedoms freedoms;
   /// Whether combiners are tried in many orders, and not only in a few.
   bool isThorough = false;
 

@@ -49,6 +49,7 @@ public:
       if (*state == Frame::State::Finished || machine.memory.version != version)
         stepsAtProgress = machine.steps;
       if (*state == Frame::State::Finished) {
+        stepsAtFinish = machine.steps;
         spare = std::move(frame);
         toRetry = suspended.size();
       } else {
@@ -90,13 +91,19 @@ private:
   Status checkProgress() const {
     if (machine.steps > machine.schedule.maxSteps)
       return inconclusive("", "this schedule takes too many steps");
-    if (!lastWaited || canStartAnother() ||
-        machine.steps - stepsAtProgress < std::min(maxIdleSteps, machine.settings.maxSteps))
-      return {};
-    const Frame &frame = *suspended.back();
-    return frame.fail(Failure::Kind::Inconclusive, frame.lastPoll(),
-                      concat("waits for a value that no program writes, with ",
-                             plural(suspended.size(), "program"), " waiting"));
+    if (lastWaited && !canStartAnother() &&
+        machine.steps - stepsAtProgress >= std::min(maxIdleSteps, machine.settings.maxSteps / 2)) {
+      const Frame &frame = *suspended.back();
+      return frame.fail(Failure::Kind::Inconclusive, frame.lastPoll(),
+                        concat("waits for a value that no program writes, with ",
+                               plural(suspended.size(), "program"), " waiting"));
+    }
+    if (machine.steps - stepsAtFinish > machine.settings.maxSteps)
+      return inconclusive(concat("@", machine.plan.signature.name),
+                          concat("none of ", plural(suspended.size(), "program"),
+                                 " has finished after ", machine.settings.maxSteps,
+                                 " steps in all; they may loop for ever, or raise --max-steps"));
+    return {};
   }
 
   Machine &machine;
@@ -110,6 +117,7 @@ private:
   size_t toRetry = 0;
   bool lastWaited = false;
   uint64_t stepsAtProgress = 0;
+  uint64_t stepsAtFinish = 0;
 };
 
 } // namespace

@@ -41,7 +41,8 @@ DotPrecision precisionOf(tt::Precision precision) {
 }
 
 Status lowerDot(Lowering &lowering, tt::DotOp op) {
-  return lowering.direct(op, Opcode::Dot, precisionOf(op.getInputPrecision()));
+  return lowering.direct(op, Opcode::Dot,
+                         Accuracy{precisionOf(op.getInputPrecision()), op.getMaxNumImpreciseAcc()});
 }
 
 Result<ScaledOperand> describeScaled(Lowering &lowering, tt::DotScaledOp op,

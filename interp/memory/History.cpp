@@ -4,7 +4,7 @@ namespace tilecheck {
 namespace {
 
 /// Stands for the lane when several lanes of one op read a place.
-constexpr uint32_t manyLanes = (1U << 29) - 1;
+constexpr uint32_t manyLanes = (1U << 27) - 1;
 
 void keepWorse(Conflict &worst, const Conflict &conflict) {
   if (conflict.kind > worst.kind)
@@ -48,6 +48,19 @@ bool History::dependsOnSchedule(Place place, size_t size) const {
   return depends;
 }
 
+bool History::isRacy(Place place, size_t size, uint32_t program) const {
+  const auto &writers = contention.racingWriters[place.buffer];
+  for (size_t part = 0; part < size && !writers.empty(); part += memory.granule(place.buffer))
+    if (writers.lookup_or(place.offset + part, program) != program)
+      return true;
+  return false;
+}
+
+const Failure *History::raceAt(uint32_t site) const {
+  auto race = contention.races.find(site);
+  return race == contention.races.end() ? nullptr : &race->second;
+}
+
 Conflict::Kind History::meetReadAndWrite(Place place, const Touch &earlier, const Touch &now,
                                          const Fences &fences, bool changesValue) {
   Order order = orderOf(earlier, now, fences);
@@ -55,10 +68,19 @@ Conflict::Kind History::meetReadAndWrite(Place place, const Touch &earlier, cons
     return Conflict::None;
   if (order == Order::Unfenced && !(earlier.isAtomic && now.isAtomic))
     return changesValue ? Conflict::MissingBarrier : Conflict::None;
-  if (order == Order::Unsynchronized && !earlier.isAtomic && !now.isAtomic)
-    return changesValue ? Conflict::Race : Conflict::None;
-  contend(place);
-  return Conflict::None;
+  if (order != Order::Unsynchronized || earlier.isAtomic || now.isAtomic) {
+    contend(place);
+    return Conflict::None;
+  }
+  if (!changesValue)
+    return Conflict::None;
+  if (earlier.isWrite && now.isWrite)
+    return Conflict::WriteRace;
+  uint32_t writer = now.isWrite ? now.program : earlier.program;
+  if (contention.racingWriters[place.buffer].try_emplace(place.offset, writer).second &&
+      now.isWrite)
+    contention.cameTooLate = true;
+  return Conflict::ReadRace;
 }
 
 Conflict::Kind History::meetWrites(Place place, const Touch &now, const Fences &fences,
@@ -75,7 +97,7 @@ Conflict::Kind History::meetWrites(Place place, const Touch &now, const Fences &
   // A plain store can undo an atomic even if it stores what is there already.
   if (order == Order::SameOp || !(changesValue || cell.write.isAtomic))
     return Conflict::Duplicate;
-  return order == Order::Unfenced ? Conflict::MissingBarrier : Conflict::Race;
+  return order == Order::Unfenced ? Conflict::MissingBarrier : Conflict::WriteRace;
 }
 
 Conflict History::read(Place place, size_t size, const Touch &touch, const Fences &fences) {
@@ -84,6 +106,9 @@ Conflict History::read(Place place, size_t size, const Touch &touch, const Fence
   for (size_t part = 0; part < size; part += memory.granule(place.buffer)) {
     Place at{place.buffer, place.offset + part};
     Cell &cell = cells[at];
+    // A plain store publishes too, if another program polls for it.
+    if (touch.isAcquire && cell.write.time > lastRelease.lookup(cell.write.program))
+      lastRelease[cell.write.program] = cell.write.time;
     // One thread stores a replicated lane, and all of them load it.
     Touch reader = touch;
     if (touch.isReplicated && !touch.isAtomic)
@@ -96,7 +121,7 @@ Conflict History::read(Place place, size_t size, const Touch &touch, const Fence
     if (cell.read.program != touch.program)
       cell.otherRead = cell.read;
     cell.read = touch;
-    if (followsOtherLane)
+    if (followsOtherLane || (touch.isReplicated && touch.isSpread && !touch.isAtomic))
       cell.read.lane = manyLanes;
   }
   return worst;

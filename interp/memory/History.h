@@ -3,19 +3,28 @@
 
 #include "interp/memory/CellMap.h"
 #include "interp/plan/Opcode.h"
+#include "support/Result.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
+
+#include <map>
 
 namespace tilecheck {
 
 /// What runs have learnt about where programs meet. The first program to reach such a place cannot
 /// know that it is one, so a launch is run again until this stops growing.
 struct Contention {
-  explicit Contention(size_t bufferCount) : places(bufferCount), isAnywhere(bufferCount) {}
+  explicit Contention(size_t bufferCount)
+      : places(bufferCount), racingWriters(bufferCount), isAnywhere(bufferCount) {}
 
   /// For each buffer, the offsets whose value at a given moment depends on the schedule.
   std::vector<llvm::DenseSet<uint64_t>> places;
+  /// For each buffer and offset, a program whose write races with reads by others. What they read
+  /// is poison: a kernel may load such a place as long as it drops the value.
+  std::vector<llvm::DenseMap<uint64_t, uint32_t>> racingWriters;
+  /// By the site of such a read, what to report if its value is used.
+  std::map<uint32_t, Failure> races;
   /// For each buffer, whether it depends on the schedule which of its places are written.
   std::vector<bool> isAnywhere;
   /// Whether something was added that an earlier read should have known.
@@ -28,12 +37,15 @@ struct Touch {
   /// Counts the accesses and barriers of all programs, from 1.
   uint32_t time = 0;
   uint32_t site = 0;
-  uint32_t lane : 29 = 0;
+  uint32_t lane : 27 = 0;
+  bool isWrite : 1 = false;
   bool isAtomic : 1 = false;
   /// An atomic whose result is used, through which a program can learn of another's progress.
   bool isAcquire : 1 = false;
   /// Several threads hold the lane, and only one of them stores it.
   bool isReplicated : 1 = false;
+  /// A read whose value goes on to threads other than the one that would store this lane.
+  bool isSpread : 1 = false;
 };
 
 /// What one program has done to order its accesses.
@@ -53,7 +65,9 @@ struct Conflict {
     /// Another thread of this program may or may not have come first.
     MissingBarrier,
     /// Another program may or may not have come first, and nothing synchronises the two.
-    Race,
+    ReadRace,
+    /// The same, and both write.
+    WriteRace,
   };
 
   Kind kind = None;
@@ -75,6 +89,13 @@ public:
                  AtomicKind kind, bool changesValue);
 
   bool dependsOnSchedule(Place place, size_t size) const;
+  /// Whether a read by `program` races with a write, in this run or an earlier one.
+  bool isRacy(Place place, size_t size, uint32_t program) const;
+  /// The race that the read at `site` takes part in, if any.
+  const Failure *raceAt(uint32_t site) const;
+  void noteRace(uint32_t site, Failure race) {
+    contention.races.try_emplace(site, std::move(race));
+  }
   /// Notes that it depends on the schedule which places of `buffer` are written.
   void contendAnywhere(uint32_t buffer);
 

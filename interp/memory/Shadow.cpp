@@ -101,15 +101,22 @@ void Shadow::write(Place place, Scalar type, const Held &value, uint32_t site, u
 
 void Shadow::accumulate(Place place, Scalar type, const Held &term, uint32_t site,
                         uint32_t program) {
-  Held old = read(place, type);
-  auto known = sums.find(addressOf(place));
-  Sum sum = known != sums.end() && known->second.first == type
-                ? known->second.second
-                : Sum(std::get<Interval>(old.legal), type);
+  Sum sum = sumAt(place, type);
   sum.merge(Sum(std::get<Interval>(term.legal), type));
   // NVIDIA's f32 atomic addition flushes subnormal numbers.
   Interval total = type == Scalar::F32 ? sum.boundWithFlushing(type) : sum.bound(type);
-  write(place, type, {total, Doubts(old.doubts | term.doubts)}, site, program);
+  write(place, type, {total, Doubts(read(place, type).doubts | term.doubts)}, site, program);
+  keepSum(place, type, sum);
+}
+
+Sum Shadow::sumAt(Place place, Scalar type) const {
+  auto known = sums.find(addressOf(place));
+  return known != sums.end() && known->second.first == type
+             ? known->second.second
+             : Sum(std::get<Interval>(read(place, type).legal), type);
+}
+
+void Shadow::keepSum(Place place, Scalar type, const Sum &sum) {
   sums[addressOf(place)] = {type, sum};
 }
 

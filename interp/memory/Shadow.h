@@ -34,6 +34,11 @@ public:
   /// The same for an atomic addition: the terms added to one place may come in any order.
   void accumulate(Place place, Scalar type, const Held &term, uint32_t site, uint32_t program);
 
+  /// The running total at `place`: its terms if they were kept, else its value as one term.
+  Sum sumAt(Place place, Scalar type) const;
+  /// Keeps the terms of the value that was just written.
+  void keepSum(Place place, Scalar type, const Sum &sum);
+
   /// Notes that a store may have gone anywhere in `buffer`.
   void doubtBuffer(uint32_t buffer, Doubts doubts) { bufferDoubts[buffer] |= doubts; }
 

@@ -75,18 +75,20 @@ public:
     if (machine.history)
       olds.assign(targets.count(), {legalPoint(0, targets.type)});
     for (uint32_t lane : laneOrder(machine, targets.count())) {
-      if (!targets.isCertain(lane))
+      if (!targets.isCertain(lane) && !isOptional(lane))
         targets.doubtBuffers(lane);
       if (targets.isActive(lane)) {
         TILECHECK_TRY(update(lane));
         continue;
       }
+      if (isOptional(lane))
+        TILECHECK_TRY(track(lane, true, false));
       result.setBits(lane, 0);
       result.addDoubts(lane, doubt::poison);
       result.poisonSite = instruction.site;
     }
     if (machine.history)
-      setHeld(result, olds, false);
+      setHeld(result, olds, instruction.site);
     for (size_t lane = 0; !targets.areCertain() && lane < targets.count(); ++lane)
       result.addDoubts(lane, targets.doubtsAt(lane) | (targets.hasRangeAt(lane) ? doubt::open : 0));
     frame.setResult(instruction, std::move(result));
@@ -94,6 +96,12 @@ public:
   }
 
 private:
+  /// Whether the lane has one place, and its mask depends on an open comparison.
+  bool isOptional(size_t lane) const {
+    return targets.hasRangeAt(lane) && !targets.doubtsAt(lane) &&
+           targets.candidates(lane).size() == 1;
+  }
+
   Status update(size_t lane) {
     TILECHECK_TRY(frame.observe(instruction, 0, value, lane, "its value"));
     if (isCompare)
@@ -128,17 +136,21 @@ private:
     if (!machine.shadow)
       return {};
 
-    Held held = heldAt(value, lane, false);
+    Held held = heldAt(value, lane);
     held.doubts |= frame.controlDoubts() | (*conflict == Conflict::Scheduled ? doubt::schedule : 0);
     if (kind == AtomicKind::FAdd) {
+      if (isOptional(lane))
+        held.include({Interval::point(-0.0)});
       machine.shadow->accumulate(place, type, held, instruction.site, frame.program);
       return {};
     }
     held.legal = updatedRange(kind, type, old.legal, held.legal);
     if (isCompare)
-      held = compared(old, heldAt(expected, lane, false), held, applies);
+      held = compared(old, heldAt(expected, lane), held, applies);
     else if (kind != AtomicKind::Swap)
       held.doubts = doubt::mixed(held.doubts | old.doubts);
+    if (isOptional(lane))
+      held.include(old);
     machine.shadow->write(place, type, held, instruction.site, frame.program);
     return {};
   }

@@ -1,5 +1,5 @@
 // Conversions between integers, floats and pointers.
-#include "interp/ops/Elementwise.h"
+#include "interp/ops/Merging.h"
 #include "interp/tile/Affine.h"
 #include "interp/tile/Packing.h"
 
@@ -109,17 +109,19 @@ Status toInteger(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
-/// A product stays fusable when it is widened. When it is narrowed, it does if the wide product was
-/// exact, since LLVM then multiplies in the narrow type.
-Terms termsOfConversion(const Tile &source, size_t lane, Scalar to) {
-  const auto *product = source.termsAt<Product>(lane);
-  if (!product || bitWidth(to) < 16)
-    return {};
-  if (bitWidth(to) < bitWidth(source.type))
-    for (double factor : {product->loLeft, product->loRight, product->hiLeft, product->hiRight})
-      if (roundTo(factor, to) != factor)
-        return {};
-  return *product;
+Interval boundConversion(const Tile &source, size_t lane, Scalar to, Conversion conversion,
+                         bool isCoarse) {
+  Interval x = source.interval(lane);
+  Interval range = rounded(x, to, conversion.rounding, conversion.overflow);
+  if (const auto *sum = source.termsAt<NarrowableSum>(lane); sum && bitWidth(to) == 16)
+    range.include(rounded(sum->exact, to, conversion.rounding));
+  if (isCoarse) {
+    Interval half = rounded(x, Scalar::F16, Rounding::TowardZero);
+    range.include(rounded(half, to, conversion.rounding, conversion.overflow));
+    if (to == Scalar::F8E5M2 && conversion.rounding == Rounding::NearestEven)
+      range.include(rounded(half, to, Rounding::NearestAway));
+  }
+  return range;
 }
 
 Status convertFloat(Frame &frame, const Instruction &instruction) {
@@ -139,9 +141,11 @@ Status convertFloat(Frame &frame, const Instruction &instruction) {
     });
   });
   normalize(result);
-  if (in.hasRanges())
-    result.setRanges(
-        [&](size_t lane) { return rounded(in[0].interval(lane), type, rounding, overflow); });
+  bool isCoarse = isFloat8(type) && frame.machine.freedoms.mayConvertFloat8Coarsely;
+  if (in.hasRanges() || in.hasTerms() || isCoarse)
+    result.setRanges([&](size_t lane) {
+      return boundConversion(in[0], lane, type, {rounding, overflow}, isCoarse);
+    });
   if (in[0].terms)
     result.setTerms([&](size_t lane) { return termsOfConversion(in[0], lane, type); });
   frame.setResult(instruction, std::move(result));
@@ -162,6 +166,9 @@ Status reinterpret(Frame &frame, const Instruction &instruction) {
   // Even a certain NaN has uncertain bits.
   if (in.hasRanges() || (frame.isBounded() && isFloat(from)))
     result.setRanges([&](size_t lane) { return bitcast(in[0].legal(lane), from, result.type); });
+  // A cast to an integer and back is folded away. Other integer ops drop the terms.
+  if (bitWidth(from) >= 32)
+    result.terms = in[0].terms;
   frame.setResult(instruction, std::move(result));
   return {};
 }

@@ -32,6 +32,10 @@ bool Elementwise::hasDoubts() const {
   return llvm::any_of(operands, [](const Tile &operand) { return bool(operand.doubts); });
 }
 
+bool Elementwise::hasTerms() const {
+  return llvm::any_of(operands, [](const Tile &operand) { return bool(operand.terms); });
+}
+
 Tile Elementwise::blankResult(size_t index) const {
   Tile tile = Tile::uninitialized(frame.resultType(instruction, index).element, operands[0].varying,
                                   count());

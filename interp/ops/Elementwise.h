@@ -17,6 +17,7 @@ public:
 
   bool hasRanges() const;
   bool hasDoubts() const;
+  bool hasTerms() const;
   /// Whether two operands are one value, and so are equal whatever their range.
   bool areSame(size_t first, size_t second) const {
     return instruction.operands[first] == instruction.operands[second];

@@ -1,7 +1,7 @@
-// Float arithmetic over tiles. Additions and multiplications are here, since the compiler may merge
-// them with their neighbours; FloatRules.h has the other ops.
-#include "interp/ops/Elementwise.h"
+// Float arithmetic over tiles. Merging.h has the rules for ops that the compiler may merge with
+// their neighbours, and FloatRules.h those for the others.
 #include "interp/ops/FloatRules.h"
+#include "interp/ops/Merging.h"
 #include "interp/range/Loose.h"
 
 namespace tilecheck {
@@ -19,96 +19,19 @@ Tile compute(const Elementwise &in, Op op) {
   return result;
 }
 
-Sum sumOf(const Tile &tile, size_t lane) {
-  const auto *sum = tile.termsAt<Sum>(lane);
-  return sum ? *sum : Sum(tile.unrounded(lane), tile.type);
-}
-
-/// `a + b` or `a - b`, where either may be a product that is fused into it.
-Interval boundAddition(const Tile &a, const Tile &b, size_t lane, bool subtracts) {
-  Interval left = a.interval(lane);
-  Interval right = subtracts ? negated(b.interval(lane)) : b.interval(lane);
-  Interval result = add(left, right, a.type);
-  if (const auto *product = a.termsAt<Product>(lane))
-    result.include(add(*product, right, a.type));
-  if (const auto *product = b.termsAt<Product>(lane))
-    result.include(add(subtracts ? negated(*product) : *product, left, a.type));
-  return result;
-}
-
-/// What `a + b` leaves for later additions: a sum of reductions may be regrouped, and a dot still
-/// has room for an accumulator if only zero was added.
-Terms termsOfAddition(const Tile &a, const Tile &b, size_t lane) {
-  for (auto [dot, other] : {std::pair(&a, &b), std::pair(&b, &a)})
-    if (const auto *sum = dot->termsAt<DotSum>(lane); sum && other->interval(lane).isZero())
-      return *sum;
-  if (a.termsAt<Sum>(lane) || b.termsAt<Sum>(lane))
-    return Sum::regrouped(sumOf(a, lane), sumOf(b, lane));
-  return {};
-}
-
 Status addition(Frame &frame, const Instruction &instruction) {
   Elementwise in(frame, instruction);
-  Tile result = compute<0, 1>(in, std::plus());
-  const Tile &a = in[0];
-  const Tile &b = in[1];
-  if (frame.domain == Domain::Loose) {
-    result.setRanges(
-        [&](size_t lane) { return loose::add(a.interval(lane), b.interval(lane), a.type); });
-  } else if (in.hasRanges() || a.terms || b.terms) {
-    if (a.terms || b.terms)
-      result.setTerms([&](size_t lane) { return termsOfAddition(a, b, lane); });
-    result.setRanges([&](size_t lane) {
-      Interval range = boundAddition(a, b, lane, false);
-      if (const auto *sum = result.termsAt<Sum>(lane))
-        range.include(sum->bound(a.type));
-      // `dot(x, y, 0) + z` may become `dot(x, y, z)`.
-      for (auto [dot, other] : {std::pair(&a, &b), std::pair(&b, &a)})
-        if (const auto *sum = dot->termsAt<DotSum>(lane))
-          range.include(sum->accumulate(other->interval(lane), a.type));
-      return range;
-    });
-  }
-  frame.setResult(instruction, std::move(result));
-  return {};
-}
-
-Status subtraction(Frame &frame, const Instruction &instruction) {
-  Elementwise in(frame, instruction);
-  Tile result = compute<0, 1>(in, std::minus());
+  bool adds = instruction.opcode == Opcode::AddF;
+  Tile result = adds ? compute<0, 1>(in, std::plus()) : compute<0, 1>(in, std::minus());
   if (frame.domain == Domain::Loose)
     result.setRanges([&](size_t lane) {
-      return loose::subtract(in[0].interval(lane), in[1].interval(lane), result.type);
+      return (adds ? loose::add : loose::subtract)(in[0].interval(lane), in[1].interval(lane),
+                                                   result.type);
     });
-  else if (in.hasRanges() || in[0].terms || in[1].terms)
-    result.setRanges([&](size_t lane) { return boundAddition(in[0], in[1], lane, true); });
-  // Triton spells negation `0 - x`, and LLVM may move that into a product.
-  if (in[1].terms)
-    result.setTerms([&](size_t lane) {
-      const auto *product = in[1].termsAt<Product>(lane);
-      return product && in[0].interval(lane).isZero() ? Terms(negated(*product)) : Terms();
-    });
+  else if (in.hasRanges() || in.hasTerms())
+    (adds ? boundAddition : boundSubtraction)(in, result);
   frame.setResult(instruction, std::move(result));
   return {};
-}
-
-std::optional<Product> productOf(const Elementwise &in, size_t lane) {
-  Interval a = in[0].interval(lane);
-  return in.areSame(0, 1) ? Product::squareOf(a, in[0].type)
-                          : Product::of(a, in[1].interval(lane), in[0].type);
-}
-
-/// What a multiplication leaves for an addition to fuse with. LLVM drops a factor of 1 and turns -1
-/// into a negation, which uncovers an earlier product.
-Terms termsOfMultiplication(const Elementwise &in, size_t lane) {
-  for (size_t index : {0, 1}) {
-    const auto *earlier = in[index].termsAt<Product>(lane);
-    Interval factor = in[1 - index].interval(lane);
-    if (earlier && factor.isPoint() && std::abs(factor.lo) == 1)
-      return factor.lo > 0 ? *earlier : negated(*earlier);
-  }
-  std::optional<Product> product = productOf(in, lane);
-  return product ? Terms(*product) : Terms();
 }
 
 Status multiplication(Frame &frame, const Instruction &instruction) {
@@ -122,8 +45,12 @@ Status multiplication(Frame &frame, const Instruction &instruction) {
         return (isLoose ? loose::square : square)(a, result.type);
       return (isLoose ? loose::multiply : multiply)(a, in[1].interval(lane), result.type);
     });
-  if (frame.domain == Domain::Bounded && frame.machine.mayFuse)
-    result.setTerms([&](size_t lane) { return termsOfMultiplication(in, lane); });
+  if (frame.domain == Domain::Bounded && frame.machine.freedoms.mayFuse)
+    result.setTerms([&](size_t lane) {
+      std::optional<Product> product = productOf(in, lane);
+      return product ? Terms(*product) : Terms();
+    });
+  keepTermsOfIdentity(in, result, 1, true);
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -161,10 +88,7 @@ Status negation(Frame &frame, const Instruction &instruction) {
   if (in.hasRanges())
     result.setRanges([&](size_t lane) { return negated(in[0].interval(lane)); });
   if (in[0].terms)
-    result.setTerms([&](size_t lane) {
-      const auto *product = in[0].termsAt<Product>(lane);
-      return product ? Terms(negated(*product)) : Terms();
-    });
+    result.setTerms([&](size_t lane) { return termsOfNegation(in[0], lane); });
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -174,6 +98,12 @@ Status absoluteValue(Frame &frame, const Instruction &instruction) {
   Tile result = compute<0>(in, [](auto x) { return std::abs(x); });
   if (in.hasRanges())
     result.setRanges([&](size_t lane) { return absolute(in[0].interval(lane)); });
+  // LLVM drops it after a square.
+  if (in[0].terms)
+    result.setTerms([&](size_t lane) {
+      const auto *product = in[0].termsAt<Product>(lane);
+      return product && product->loLeft == product->loRight ? Terms(*product) : Terms();
+    });
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -190,6 +120,8 @@ Status binary(Frame &frame, const Instruction &instruction) {
       return isLooseDivision ? loose::divide(a, b, result.type, 2 * floating::Divide::ulps)
                              : Op::bound(a, b, result.type);
     });
+  if constexpr (requires { Op::neutral; })
+    keepTermsOfIdentity(in, result, Op::neutral, !std::is_base_of_v<floating::Divide, Op>);
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -230,8 +162,8 @@ Status compare(Frame &frame, const Instruction &instruction) {
 
 Handler floatHandler(Opcode opcode) {
   switch (opcode) {
-  case Opcode::AddF: return addition;
-  case Opcode::SubF: return subtraction;
+  case Opcode::AddF:
+  case Opcode::SubF: return addition;
   case Opcode::MulF: return multiplication;
   case Opcode::Fma: return fusedMultiplyAddition;
   case Opcode::NegF: return negation;

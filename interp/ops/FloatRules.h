@@ -14,6 +14,7 @@ using Range = const Interval &;
 /// `arith.divf`. NVIDIA multiplies by an approximate reciprocal, except in f64.
 struct Divide {
   static constexpr int ulps = 2;
+  static constexpr double neutral = 1;
 
   template <typename T>
   static T apply(T a, T b) {
@@ -69,6 +70,8 @@ struct Remainder {
 /// Minimum and maximum. Those that ignore a NaN may also give either of two zeros.
 template <bool isMax, bool propagatesNaN>
 struct Extreme {
+  static constexpr double neutral = isMax ? -infinity : infinity;
+
   template <typename T>
   static T apply(T a, T b) {
     using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;

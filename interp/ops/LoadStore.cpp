@@ -123,6 +123,17 @@ Result<Held> boundLoad(Frame &frame, Targets &targets, size_t lane, const Held &
   return held;
 }
 
+/// A float that programs pass around may be a running total, as under a lock. If what each adds to
+/// it may come in any order, its range does not depend on the schedule.
+Terms sharedTotal(const Machine &machine, const Targets &targets, size_t lane) {
+  if (!targets.isActive(lane) || !targets.isCertain(lane) ||
+      !machine.history->dependsOnSchedule(targets.place(lane), targets.size))
+    return {};
+  Sum sum = machine.shadow->sumAt(targets.place(lane), targets.type);
+  sum.share();
+  return sum;
+}
+
 Status load(Frame &frame, const Instruction &instruction) {
   constexpr size_t maskIndex = 1;
   constexpr size_t otherIndex = 2;
@@ -157,16 +168,17 @@ Status load(Frame &frame, const Instruction &instruction) {
     if (!targets->isActive(lane))
       result.addDoubts(lane, hasOther ? other.doubtsAt(lane) : doubt::maskedOff);
   if (isTracked || !targets->areCertain() || other.ranges) {
-    bool isPointer = frame.resultType(instruction).isPointer;
     std::vector<Held> lanes;
     lanes.reserve(count);
     for (size_t lane = 0; lane < count; ++lane) {
-      Result<Held> held = boundLoad(frame, *targets, lane, heldAt(other, lane, false));
+      Result<Held> held = boundLoad(frame, *targets, lane, heldAt(other, lane));
       TILECHECK_TRY(held);
       lanes.push_back(*held);
     }
-    setHeld(result, lanes, isPointer);
+    setHeld(result, lanes, instruction.site);
   }
+  if (frame.isBounded() && isFloat(result.type) && (result.anyDoubts() & doubt::schedule))
+    result.setTerms([&](size_t lane) { return sharedTotal(frame.machine, *targets, lane); });
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -175,7 +187,7 @@ Status load(Frame &frame, const Instruction &instruction) {
 Status trackStore(Frame &frame, const Instruction &instruction, Targets &targets, const Tile &value,
                   size_t lane) {
   Machine &machine = frame.machine;
-  Held held = heldAt(value, lane, frame.operandType(instruction, 1).isPointer);
+  Held held = heldAt(value, lane);
   held.doubts |= frame.controlDoubts() | targets.doubtsAt(lane);
   auto write = [&](Place place, bool mayKeepOld) {
     if (!machine.shadow)
@@ -200,7 +212,11 @@ Status trackStore(Frame &frame, const Instruction &instruction, Targets &targets
         frame.warn(instruction, "writes different values to one address, and any of them may stay",
                    targets.describe(lane));
     }
-    write(place, *conflict == Conflict::Duplicate || targets.hasRangeAt(lane));
+    bool mayKeepOld = *conflict == Conflict::Duplicate || targets.hasRangeAt(lane);
+    write(place, mayKeepOld);
+    if (const auto *sum = value.termsAt<Sum>(lane);
+        sum && sum->isShared() && isFloat(value.type) && !mayKeepOld)
+      machine.shadow->keepSum(place, targets.type, *sum);
   }
   if (isCertain)
     return {};

@@ -50,6 +50,7 @@ Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, s
   touch.isAtomic = !access || access->isAtomic;
   touch.isAcquire = touch.isAtomic && machine.executable.factsOf(instruction).isResultUsed;
   touch.isReplicated = targets.count() < machine.settings.threadsPerProgram;
+  touch.isSpread = machine.executable.factsOf(instruction).isResultSpread;
   if (touch.isAcquire)
     frame.notePoll(instruction);
   if (!machine.history)
@@ -170,65 +171,77 @@ void Targets::doubtBuffers(size_t lane) const {
   });
 }
 
-Status Targets::report(const Conflict &conflict, size_t lane, bool isWrite) {
+Status Targets::report(const Conflict &conflict, size_t lane) {
   Machine &machine = frame->machine;
+  uint32_t readSite = touch.isWrite ? conflict.other.site : touch.site;
   if (conflict.kind < Conflict::MissingBarrier ||
       (conflict.kind == Conflict::MissingBarrier &&
-       !machine.isNewWarning(instruction->site, doubt::schedule)))
+       !machine.isNewWarning(touch.site, doubt::schedule)) ||
+      (conflict.kind == Conflict::ReadRace && machine.history->raceAt(readSite)))
     return {};
   const Site &other = machine.plan.sites[conflict.other.site];
   Place at = place(lane);
   std::string what =
-      concat(isWrite ? "writes " : "reads ",
+      concat(touch.isWrite ? "writes " : "reads ",
              elementName(machine.memory.buffer(at.buffer), static_cast<int64_t>(at.offset)));
   std::string by = concat(other.op, " at ", other.place());
-  if (conflict.kind == Conflict::Race)
-    return frame->fail(Failure::Kind::Undefined, *instruction,
-                       concat(what, " in a race with the ", by, " of program ",
-                              programName(conflict.other.program, machine.launch.grid)),
-                       describe(lane));
-  frame->warn(*instruction,
-              concat(what, " with no barrier after the ", by, ", which another thread may run"),
-              describe(lane));
-  machine.caveat = machine.warnings.back();
+  if (conflict.kind == Conflict::MissingBarrier) {
+    frame->warn(*instruction,
+                concat(what, " with no barrier after the ", by, ", which another thread may run"),
+                describe(lane));
+    machine.caveat = machine.warnings.back();
+    return {};
+  }
+  Failure race = frame->fail(Failure::Kind::Undefined, *instruction,
+                             concat(what, " in a race with the ", by, " of program ",
+                                    programName(conflict.other.program, machine.launch.grid)),
+                             describe(lane));
+  if (conflict.kind == Conflict::WriteRace)
+    return race;
+  machine.history->noteRace(readSite, std::move(race));
   return {};
 }
 
 Result<Doubts> Targets::noteRead(size_t lane) {
   History &history = *frame->machine.history;
   touch.lane = lane;
-  TILECHECK_TRY(report(history.read(place(lane), size, touch, frame->fences), lane, false));
-  return Doubts(history.dependsOnSchedule(place(lane), size) ? doubt::schedule : 0);
+  touch.isWrite = false;
+  TILECHECK_TRY(report(history.read(place(lane), size, touch, frame->fences), lane));
+  bool isRacy = !touch.isAtomic && history.isRacy(place(lane), size, frame->program);
+  return Doubts((history.dependsOnSchedule(place(lane), size) ? doubt::schedule : 0) |
+                (isRacy ? doubt::poison : 0));
 }
 
 Result<Conflict::Kind> Targets::noteWrite(size_t lane, AtomicKind kind, bool changesValue) {
   touch.lane = lane;
+  touch.isWrite = true;
   Conflict conflict =
       frame->machine.history->write(place(lane), size, touch, frame->fences, kind, changesValue);
-  TILECHECK_TRY(report(conflict, lane, true));
+  TILECHECK_TRY(report(conflict, lane));
   return conflict.kind;
 }
 
-Held heldAt(const Tile &tile, size_t lane, bool isPointer) {
+Held heldAt(const Tile &tile, size_t lane) {
   Held held{tile.legal(lane), Doubts(tile.doubtsAt(lane) & doubt::undetermined)};
   if (tile.type == Scalar::I1)
     held.legal = zeroExtended(tile.intRange(lane), 1);
-  if (isPointer && tile.integer(lane) != 0)
-    held.doubts |= doubt::address;
   if (held.doubts & doubt::poison)
     held.doubts = (held.doubts & ~doubt::poison) | doubt::open;
   return held;
 }
 
-void setHeld(Tile &tile, const std::vector<Held> &lanes, bool isPointer) {
+void setHeld(Tile &tile, const std::vector<Held> &lanes, uint32_t site) {
   tile.setRanges([&](size_t lane) -> Legal {
     if (tile.type != Scalar::I1)
       return lanes[lane].legal;
     const auto &byte = std::get<IntRange>(lanes[lane].legal);
     return truthRange(byte.lo != 0 || byte.hi != 0, byte.contains(0));
   });
-  for (size_t lane = 0; lane < tile.count; ++lane)
-    tile.addDoubts(lane, lanes[lane].doubts & ~(isPointer ? doubt::address : 0));
+  for (size_t lane = 0; lane < tile.count; ++lane) {
+    tile.addDoubts(lane, lanes[lane].doubts);
+    if (lanes[lane].doubts & doubt::poison)
+      tile.poisonSite = site;
+  }
 }
 
 } // namespace tilecheck

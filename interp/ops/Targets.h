@@ -59,7 +59,7 @@ private:
   std::optional<uint32_t> bufferOf(size_t lane) const;
   Status checkBounds() const;
   Failure describeStray(size_t lane) const;
-  Status report(const Conflict &conflict, size_t lane, bool isWrite);
+  Status report(const Conflict &conflict, size_t lane);
 
   Frame *frame;
   const Instruction *instruction;
@@ -70,8 +70,8 @@ private:
 };
 
 /// What is known of a lane, as memory holds it.
-Held heldAt(const Tile &tile, size_t lane, bool isPointer);
-/// Sets the ranges and doubts of what a load or an atomic gives.
-void setHeld(Tile &tile, const std::vector<Held> &lanes, bool isPointer);
+Held heldAt(const Tile &tile, size_t lane);
+/// Sets the ranges and doubts of what the load or the atomic at `site` gives.
+void setHeld(Tile &tile, const std::vector<Held> &lanes, uint32_t site);
 
 } // namespace tilecheck

@@ -23,24 +23,40 @@ bool mustRun(const Instruction &instruction) {
          instruction.opcode == Opcode::Hint || std::holds_alternative<Body>(instruction.attribute);
 }
 
+/// Sets `fact` for each instruction that the operands of `users` depend on, except through `stop`.
+void markProducers(const Plan &plan, const Writers &writers, std::vector<Label> users,
+                   bool InstructionFacts::*fact, Facts &facts, std::optional<Opcode> stop = {}) {
+  while (!users.empty()) {
+    const Instruction &user = plan.code[users.back()];
+    users.pop_back();
+    for (Register operand : user.operands)
+      for (Label writer : writers[operand])
+        if (!std::exchange(facts[writer].*fact, true) && plan.code[writer].opcode != stop)
+          users.push_back(writer);
+  }
+}
+
 void findDeadCode(const Plan &plan, const Writers &writers, Facts &facts) {
-  std::vector<Label> pending;
-  for (Label label = 0; label < plan.code.size(); ++label) {
-    facts[label].isDead = !mustRun(plan.code[label]);
-    if (!facts[label].isDead && plan.code[label].opcode != Opcode::Merge)
-      pending.push_back(label);
-  }
-  while (!pending.empty()) {
-    const Instruction &user = plan.code[pending.back()];
-    pending.pop_back();
-    for (Register operand : user.operands) {
-      for (Label writer : writers[operand]) {
-        facts[writer].isResultUsed = true;
-        if (std::exchange(facts[writer].isDead, false))
-          pending.push_back(writer);
-      }
-    }
-  }
+  std::vector<Label> roots;
+  for (Label label = 0; label < plan.code.size(); ++label)
+    if (mustRun(plan.code[label]) && plan.code[label].opcode != Opcode::Merge)
+      roots.push_back(label);
+  markProducers(plan, writers, std::move(roots), &InstructionFacts::isResultUsed, facts);
+  for (Label label = 0; label < plan.code.size(); ++label)
+    facts[label].isDead = !mustRun(plan.code[label]) && !facts[label].isResultUsed;
+}
+
+void findSpreadResults(const Plan &plan, const Writers &writers, Facts &facts) {
+  std::vector<Label> roots;
+  auto lanesOf = [&](Register value) { return laneCount(plan.registers[value].shape); };
+  for (auto [label, instruction] : llvm::enumerate(plan.code))
+    if (instruction.opcode == Opcode::Branch ||
+        (instruction.opcode == Opcode::Broadcast && !facts[label].isDead &&
+         lanesOf(instruction.results[0]) > lanesOf(instruction.operands[0])))
+      roots.push_back(label);
+  // The threads that a reduction gathers from wait for each other.
+  markProducers(plan, writers, std::move(roots), &InstructionFacts::isResultSpread, facts,
+                Opcode::Reduce);
 }
 
 /// For each instruction, one more than the start of the innermost stretch of code around it that
@@ -141,6 +157,7 @@ void findRoots(const Plan &plan, Facts &facts) {
 uint32_t costOf(const Plan &plan, Label label) {
   constexpr size_t lanesPerStep = 64;
   constexpr size_t productsPerLane = 8;
+  constexpr size_t slowOpWeight = 16;
   const Instruction &instruction = plan.code[label];
   size_t lanes = 1;
   for (Register value : llvm::concat<const Register>(instruction.operands, instruction.results))
@@ -148,6 +165,9 @@ uint32_t costOf(const Plan &plan, Label label) {
   if (instruction.opcode == Opcode::Dot || instruction.opcode == Opcode::DotScaled)
     lanes += laneCount(plan.registers[instruction.results[0]].shape) *
              plan.registers[instruction.operands[0]].shape.back() / productsPerLane;
+  if (instruction.opcode == Opcode::AtomicRMW || instruction.opcode == Opcode::AtomicCAS ||
+      instruction.opcode == Opcode::Apply || instruction.opcode == Opcode::Print)
+    lanes *= slowOpWeight;
   if (const auto *body = std::get_if<Body>(&instruction.attribute))
     lanes *= body->end - label;
   return 1 + std::min<size_t>(lanes / lanesPerStep, 1 << 30);
@@ -159,6 +179,7 @@ Facts analyze(const Plan &plan) {
   Facts facts(plan.code.size());
   Writers writers = findWriters(plan);
   findDeadCode(plan, writers, facts);
+  findSpreadResults(plan, writers, facts);
   findLastUses(plan, writers, facts);
   findRoots(plan, facts);
   for (Label label = 0; label < plan.code.size(); ++label)

@@ -13,6 +13,8 @@ struct InstructionFacts {
   bool isDead = false;
   /// For an atomic: whether anything depends on the old value that it gives.
   bool isResultUsed = false;
+  /// Whether its result reaches a broadcast or a branch, and so matters in more threads than one.
+  bool isResultSpread = false;
   /// Its share of the limit on steps, roughly in proportion to its time.
   uint32_t cost = 1;
   /// Registers that are not read again, so their memory can be reused.

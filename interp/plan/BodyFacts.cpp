@@ -111,7 +111,8 @@ BodyFacts::BodyFacts(const Plan &plan, Label owner) {
                                   {AddI, MulI, AndI, OrI, XorI, MinSI, MaxSI, MinUI, MaxUI, MinNumF,
                                    MaxNumF, MinimumF, MaximumF});
   for (auto [index, parameter] : llvm::enumerate(body.parameters))
-    if (llvm::SmallBitVector results = resultsPivotingOn(code, parameter); results.any())
+    if (llvm::SmallBitVector results = resultsPivotingOn(code, parameter);
+        results.any() && isFloat(plan.registers[parameter].element))
       pivots.push_back({index, std::move(results)});
 }
 

@@ -108,7 +108,7 @@ enum class Opcode : uint8_t {
   Barrier,   ///< Orders one program's accesses to global memory.
 
   // Matrix products, of rank 2 or 3.
-  Dot,       ///< a, b, c -> d; DotPrecision
+  Dot,       ///< a, b, c -> d; Accuracy
   DotScaled, ///< a, b, c [, a's scale] [, b's scale] -> d; Scaling
 
   // Instructions with a body over scalars, which follows at once and ends in one Return.
@@ -186,6 +186,12 @@ enum class AtomicKind : uint8_t { And, Or, Xor, Add, FAdd, Max, Min, UMax, UMin,
 /// Matters only for f32 operands.
 enum class DotPrecision : uint8_t { IEEE, TF32, TF32x3, BF16x3, BF16x6 };
 
+struct Accuracy {
+  DotPrecision precision = DotPrecision::IEEE;
+  /// For fp8 operands: after this many products, their sum is added to the result in full f32.
+  uint32_t accumulationLimit = 0;
+};
+
 struct ScaledOperand {
   /// What the operand's bits stand for; its register may have type i8.
   Scalar format = Scalar::BF16;
@@ -245,7 +251,7 @@ struct Fork {
 
 using Attribute =
     std::variant<std::monostate, ConstantBits, Start, Axis, NoWrap, IntPredicate, FloatPredicate,
-                 Clamp, Conversion, Stride, Callee, Permutation, Access, AtomicKind, DotPrecision,
+                 Clamp, Conversion, Stride, Callee, Permutation, Access, AtomicKind, Accuracy,
                  Scaling, Body, Requirement, Promise, Printing, Destination, Fork>;
 
 } // namespace tilecheck

@@ -90,7 +90,7 @@ Interval Product::enclosure() const {
 Product hull(const Product &a, const Product &b) {
   const Product &low = productPrecedes(b.loLeft, b.loRight, a.loLeft, a.loRight) ? b : a;
   const Product &high = productPrecedes(a.hiLeft, a.hiRight, b.hiLeft, b.hiRight) ? b : a;
-  return {low.loLeft, low.loRight, high.hiLeft, high.hiRight};
+  return {low.loLeft, low.loRight, high.hiLeft, high.hiRight, a.isWidened || b.isWidened};
 }
 
 double fusedMultiplyAdd(double a, double b, double c, Scalar type) {
@@ -113,6 +113,13 @@ Interval add(const Product &product, const Interval &c, Scalar type) {
     result.include(fusedMultiplyAdd(product.hiLeft, product.hiRight, c.hi, type));
   }
   return result;
+}
+
+Interval addToOdd(const Product &product, const Interval &c) {
+  if (!c.hasNumbers())
+    return {};
+  return {addToOdd(product.loLeft * product.loRight, c.lo),
+          addToOdd(product.hiLeft * product.hiRight, c.hi)};
 }
 
 Interval multiply(const Interval &a, const Interval &b, Scalar type) {

@@ -37,7 +37,7 @@ Interval DotSum::accumulate(const Interval &accumulator, Scalar type) const {
     return result;
 
   int lowestBit = std::min(quantum, quantumOf(start));
-  int keptBits = unit == DotUnit::Float8Core ? std::min(13, format.precision) : format.precision;
+  int keptBits = unit >= DotUnit::Float8Core ? std::min(13, format.precision) : format.precision;
   bool isExact = lowestBit >= format.minExponent && reach < std::ldexp(1.0, lowestBit + keptBits);
   double error = 0;
   if (!isExact) {

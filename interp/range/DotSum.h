@@ -12,6 +12,8 @@ enum class DotUnit : uint8_t {
   TensorCore,
   /// The same, but keeps 13 bits below the largest addend, as Hopper does for fp8.
   Float8Core,
+  /// The same for short runs of products, whose totals are added to the accumulator in f32.
+  LimitedFloat8Core,
 };
 
 /// The finite products along K, without the accumulator.

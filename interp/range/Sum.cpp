@@ -49,6 +49,14 @@ Sum Sum::regrouped(const Sum &a, const Sum &b) {
   Sum sum = a;
   sum.merge(b);
   sum.depth = std::max(a.depth, b.depth) + 1;
+  sum.starts = a.starts + b.starts;
+  sum.links = a.links + b.links + 1;
+  return sum;
+}
+
+Sum Sum::addedTo(const Sum &start) const {
+  Sum sum = regrouped(*this, start);
+  sum.starts += start.positive + start.negative;
   return sum;
 }
 
@@ -65,7 +73,10 @@ double Sum::roundingError(Scalar type) const {
   double byCount = 0;
   for (int round = 0; round < 3; ++round)
     byCount = (count - 2) * 0.5 * ulpOf(reach + byCount, type);
-  double byDepth = std::expm1((depth - 1) * 0.5 * ulpOf(1, type)) * (positive + negative);
+  double byDepth =
+      std::expm1((depth - 1) * 0.5 * ulpOf(1, type)) * std::max(0.0, positive + negative - starts);
+  if (starts > 0)
+    byDepth += links * 0.5 * ulpOf(reach + byCount, type);
   return std::min(byCount, byDepth);
 }
 

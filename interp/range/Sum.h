@@ -24,9 +24,16 @@ public:
 
   /// Takes in the terms of `other`, all to be added in any order.
   void merge(const Sum &other);
-  /// The same for `a + b` in the IR, where the compiler may regroup two sums, but leaves no term
-  /// passing through more additions than it did.
+  /// `a + b` for two sums of reductions, which the compiler may regroup. It leaves no term passing
+  /// through more additions than it did.
   static Sum regrouped(const Sum &a, const Sum &b);
+  /// This sum added to the one term `start`, which regrouping keeps apart from the other terms.
+  Sum addedTo(const Sum &start) const;
+  bool isOneReduction() const { return links == 0; }
+
+  /// A running total that programs take turns to add to, so that any order is legal from here on.
+  bool isShared() const { return traits & IsShared; }
+  void share() { traits |= IsShared; }
 
   /// Every result that adding the terms in `type`, with rounding to nearest, can give.
   Interval bound(Scalar type) const;
@@ -46,6 +53,7 @@ private:
     IsMinusInfinity = 16,
     /// Some term is sure not to be -0, so a zero total is +0.
     IsNotMinusZero = 32,
+    IsShared = 64,
   };
 
   /// The totals of the terms' ends, and what computing them lost. Adding to -0 changes nothing.
@@ -55,10 +63,14 @@ private:
   /// No partial sum, in any order, is above `positive` or below minus `negative`.
   double positive = 0;
   double negative = 0;
+  /// How much of the two is due to start values.
+  double starts = 0;
   /// How many terms may differ from zero.
   uint32_t count = 0;
   /// One more than the additions that a term can pass through.
   uint32_t depth = 0;
+  /// The additions outside reductions.
+  uint32_t links = 0;
   int16_t quantum = noQuantum;
   uint8_t traits = 0;
 };

@@ -16,11 +16,11 @@ void forEachPlane(Scalar type, Body body) {
   if (isFloat(type)) {
     withFloatLanes(type, [&]<typename T>() { body.template operator()<T>(&Tile::values); });
     body.template operator()<Interval>(&Tile::ranges);
-    body.template operator()<Terms>(&Tile::terms);
   } else {
     withIntLanes(type, [&]<typename T>() { body.template operator()<T>(&Tile::values); });
     body.template operator()<IntRange>(&Tile::ranges);
   }
+  body.template operator()<Terms>(&Tile::terms);
   body.template operator()<Doubts>(&Tile::doubts);
 }
 

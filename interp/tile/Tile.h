@@ -8,12 +8,13 @@
 #include "interp/range/Legal.h"
 #include "interp/tile/Storage.h"
 
+#include <cassert>
 #include <variant>
 
 namespace tilecheck {
 
 /// How a float lane was made, where a later addition may be merged with that work.
-using Terms = std::variant<std::monostate, Product, Sum, DotSum>;
+using Terms = std::variant<std::monostate, Product, NarrowableSum, Sum, DotSum>;
 
 /// Lanes are `int32_t` (sign-extended), `int64_t`, `float` or `double`.
 constexpr size_t laneBytes(Scalar type) { return bitWidth(type) == 64 ? 8 : 4; }
@@ -142,6 +143,7 @@ void Tile::setRanges(Rule rule) {
     else
       setRanges([&](size_t lane) { return std::get<IntRange>(rule(lane)); });
   } else {
+    assert((isFloat(type) == std::is_same_v<Range, Interval>));
     Storage plane(count * sizeof(Range));
     bool addsNothing = true;
     for (size_t lane = 0; lane < count; ++lane) {

@@ -114,9 +114,13 @@ ProductSize sizeOf(const Shape &a, const Shape &c) {
           static_cast<size_t>(a.back())};
 }
 
-DotMethod methodOf(const Operands &in, DotPrecision precision) {
-  if (isFloat8(in.a.type) && isFloat8(in.b.type))
-    return {DotUnit::Float8Core};
+DotMethod methodOf(const Operands &in, Accuracy accuracy, const Freedoms &freedoms) {
+  auto [precision, limit] = accuracy;
+  if (isFloat8(in.a.type) && isFloat8(in.b.type)) {
+    if (freedoms.mayIgnoreAccumulationLimit || limit > in.size.k || in.c.type != Scalar::F32)
+      return {DotUnit::Float8Core};
+    return {.unit = DotUnit::LimitedFloat8Core, .run = limit};
+  }
   bool isWide = bitWidth(in.a.type) >= 32 || bitWidth(in.b.type) >= 32;
   if (in.a.type == Scalar::F32 && in.b.type == Scalar::F32 && precision != DotPrecision::IEEE)
     return {DotUnit::TensorCore, precision};
@@ -130,8 +134,9 @@ Status dot(Frame &frame, const Instruction &instruction) {
               frame.dense(instruction.operands[2]),
               sizeOf(frame.operandType(instruction, 0).shape, frame.resultType(instruction).shape)};
   if (isFloat(in.c.type))
-    frame.setResult(instruction,
-                    multiplyFloats(frame, in, methodOf(in, instruction.get<DotPrecision>())));
+    frame.setResult(instruction, multiplyFloats(frame, in,
+                                                methodOf(in, instruction.get<Accuracy>(),
+                                                         frame.machine.freedoms)));
   else if (bitWidth(in.a.type) <= 16 && bitWidth(in.b.type) <= 16)
     frame.setResult(instruction, multiplyIntegers(frame, in));
   else

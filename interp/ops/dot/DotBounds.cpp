@@ -64,10 +64,17 @@ Splitting splittingOf(DotPrecision precision) {
 }
 
 /// The sum, over the blocks along K, of the largest addend of each: a product or the running total.
-double float8Reach(const Factor &a, const Factor &b, ProductSize size, size_t row, size_t column) {
+double float8Reach(const Factor &a, const Factor &b, ProductSize size, size_t run, size_t index) {
+  size_t row = index / size.n;
+  size_t column = index % size.n;
+  size_t runStart = 0;
   double total = 0;
   double reach = 0;
   for (size_t first = 0; first < size.k; first += float8Block) {
+    if (first - runStart >= run) {
+      runStart = first;
+      total = 0;
+    }
     double largest = std::abs(total);
     for (size_t k = first; k < std::min(size.k, first + float8Block); ++k) {
       total += a.middle[row * size.k + k] * b.middle[k * size.n + column];
@@ -115,10 +122,9 @@ std::vector<DotSum> sumProducts(const Factor &a, const Factor &b, ProductSize si
     sum.extraError = magnitude[index] * (sum.count + 2) * 0x1p-53;
     if (splitting.bits)
       sum.extraError += magnitude[index] * (splitting.error + sum.count * 0x1p-29);
-    if (method.unit == DotUnit::Float8Core)
-      sum.extraError +=
-          float8BlockError * (float8Reach(a, b, size, index / size.n, index % size.n) +
-                              radius[index] * size.k / float8Block);
+    if (method.unit >= DotUnit::Float8Core)
+      sum.extraError += float8BlockError * (float8Reach(a, b, size, method.run, index) +
+                                            radius[index] * size.k / float8Block);
   }
   return sums;
 }

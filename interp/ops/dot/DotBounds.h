@@ -11,6 +11,8 @@ struct DotMethod {
   DotUnit unit = DotUnit::Scalar;
   /// Anything but IEEE only for f32 operands.
   DotPrecision precision = DotPrecision::IEEE;
+  /// The length of a LimitedFloat8Core's runs.
+  size_t run = ~size_t{0};
 };
 
 /// An f32 without the 13 low bits that a tensor core does not read.

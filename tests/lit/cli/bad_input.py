@@ -40,7 +40,7 @@ expect("error", "not a positive number", "run", case, "--max-steps", "-1")
 expect("error", "--target", "run", case, "--target", "hopper")
 expect("error", "use gpu or recorded", "diff", case, "--against", "tpu")
 expect("error", "--record", "diff", case, "--against", "recorded", "--record")
-expect("error", "/missing", "compile", case, "--python", "/missing")
+expect("error", "/missing", "compile", case, "--target", "cuda:90", "--python", "/missing")
 expect("error", "run --help", "run", case, "--frobnicate")
 expect("error", "not a command", "frobnicate")
 

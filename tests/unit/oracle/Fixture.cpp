@@ -12,7 +12,9 @@ public:
   explicit GivenResults(std::vector<Buffer> buffers) : buffers(std::move(buffers)) {}
 
   std::string_view name() const override { return "given"; }
-  Status check(const Subject &) override { return {}; }
+  Result<Compilation> prepare(const Subject &subject) override {
+    return Compilation{subject.source.options, subject.source.target};
+  }
   Result<Execution> execute(const Subject &) override { return Execution{buffers}; }
 
 private:
@@ -37,7 +39,7 @@ std::string textOf(const Kernel &kernel) {
 Result<Verdict> judgeKernel(const Kernel &kernel, const std::vector<std::string> &results) {
   Result<Plan> plan = planKernel(textOf(kernel), "kernel.ttir", "");
   TILECHECK_TRY(plan);
-  Case source{.grid = {kernel.programs, 1, 1}, .options = kernel.options};
+  Case source{.grid = {kernel.programs, 1, 1}, .target = kernel.target, .options = kernel.options};
   for (const std::string &argument : {"x=" + kernel.x, "y=" + kernel.y, "out=" + kernel.out})
     TILECHECK_TRY(applyArgument(source, plan->signature, argument));
   Result<Launch> launch = bind(source, plan->signature);

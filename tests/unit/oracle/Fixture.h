@@ -19,6 +19,7 @@ struct Kernel {
   std::string y = "zeros(4)";
   std::string out = "zeros(4)";
   uint32_t programs = 1;
+  std::string target = "cuda:90";
   CompileOptions options;
   JudgeSettings settings;
 

@@ -144,10 +144,110 @@ TEST(Memory, TheLastProgramToTakeALockIsNotKnown) {
                 .body = locked("tt.store %out, %pid : !tt.ptr<!e>"),
                 .out = "[0]",
                 .programs = 5};
-  for (const char *actual : {"[0]", "[2]", "[4]"}) {
-    EXPECT_EQ(kernel.verdict(actual), "agree");
-    EXPECT_EQ(countsOf(kernel.judged(actual))[2], 1);
-  }
+  // The lock itself is determined, but it ends as it began and so proves nothing.
+  for (const char *actual : {"[0]", "[2]", "[4]"})
+    EXPECT_EQ(kernel.verdict(actual), "inconclusive");
+}
+
+// Program p adds x[p]. Whoever comes after the large term is lost, unless two have joined first.
+TEST(Memory, AFloatSumUnderALockMayTakeAnyOrder) {
+  Kernel kernel{.type = "i32",
+                .body = locked(R"(%terms = tt.bitcast %x : !tt.ptr<i32> -> !tt.ptr<f32>
+                                  %total = tt.bitcast %out : !tt.ptr<i32> -> !tt.ptr<f32>
+                                  %mine = tt.addptr %terms, %pid : !tt.ptr<f32>, i32
+                                  %term = tt.load %mine : !tt.ptr<f32>
+                                  %seen = tt.load %total : !tt.ptr<f32>
+                                  %sum = arith.addf %seen, %term : f32
+                                  tt.store %total, %sum : !tt.ptr<f32>)"),
+                .x = "[0x4b800000, 0x3f800000, 0x3f800000]",
+                .out = "[0]",
+                .programs = 3};
+  EXPECT_EQ(kernel.verdict("[0x4b800000]"), "agree");
+  EXPECT_EQ(kernel.verdict("[0x4b800001]"), "agree");
+  EXPECT_EQ(kernel.verdict("[0x4b800004]"), "mismatch");
+}
+
+TEST(Memory, ARacyReadIsAFaultOnlyIfItsValueIsUsed) {
+  auto kernel = [](const std::string &stored) {
+    return Kernel{.type = "i32",
+                  .body = constants + R"(
+                    %neighbour = arith.xori %pid, %c1 : i32
+                    %theirs = tt.addptr %out, %neighbour : !tt.ptr<!e>, i32
+                    %seen = tt.load %theirs : !tt.ptr<!e>
+                    %mine = tt.addptr %out, %pid : !tt.ptr<!e>, i32
+                    %isFirst = arith.cmpi eq, %pid, %c0 : i32
+                    %onlyInFirst = arith.select %isFirst, %seen, %c2 : i32
+                    tt.store %mine, )" +
+                          stored + " : !tt.ptr<!e>",
+                  .out = "[5, 6]",
+                  .programs = 2};
+  };
+  EXPECT_EQ(kernel("%c2").verdict("[2, 2]"), "agree");
+  EXPECT_EQ(kernel("%onlyInFirst").verdict("[6, 2]"), "undefined");
+  EXPECT_THAT(kernel("%onlyInFirst").judged("[6, 2]").message, HasSubstr("in a race with"));
+}
+
+TEST(Memory, APlainStoreCanRaiseAFlag) {
+  Kernel kernel{.type = "i32",
+                .body = constants + R"(
+                  %isProducer = arith.cmpi eq, %pid, %c1 : i32
+                  scf.if %isProducer {
+                    tt.store %x, %c2 : !tt.ptr<!e>
+                    gpu.barrier
+                    tt.store %y, %c1 : !tt.ptr<!e>
+                  } else {
+                    scf.while : () -> () {
+                      %flag = tt.load %y {isVolatile = true} : !tt.ptr<!e>
+                      %isUnset = arith.cmpi eq, %flag, %c0 : i32
+                      scf.condition(%isUnset)
+                    } do { scf.yield }
+                    %message = tt.load %x : !tt.ptr<!e>
+                    tt.store %out, %message : !tt.ptr<!e>
+                  })",
+                .x = "[0]",
+                .y = "[0]",
+                .out = "[0]",
+                .programs = 2};
+  EXPECT_EQ(kernel.judged("[2]", {"x=[2]", "y=[1]"}).name(), "agree");
+  EXPECT_EQ(kernel.judged("[0]", {"x=[2]", "y=[1]"}).name(), "mismatch");
+}
+
+// One thread stores the scalar while others may still have to load it.
+TEST(Memory, AScalarThatAllThreadsUseNeedsABarrierBeforeItChanges) {
+  std::string increment = constants + R"(%old = tt.load %y : !tt.ptr<!e>
+                                         %new = arith.addi %old, %c1 : i32
+                                         tt.store %y, %new : !tt.ptr<!e>
+                                         )";
+  Kernel alone{.type = "i32", .body = increment, .y = "[5]"};
+  EXPECT_EQ(alone.judged("zeros(4)", {"y=[7]"}).name(), "mismatch");
+  Kernel spread = alone;
+  spread.body += "%all = tt.splat %old : i32 -> !t\ntt.store %pout, %all : !p";
+  EXPECT_EQ(spread.judged("[5, 5, 6, 6]", {"y=[6]"}).name(), "inconclusive");
+}
+
+// 9 / 3 may or may not be less than 3.
+TEST(Memory, AnAtomicWhoseMaskIsOpenAffectsOnlyItsOwnPlace) {
+  Kernel kernel{.body = R"(%a = tt.load %px : !p
+                           %three = arith.constant dense<3.0> : !t
+                           %q = arith.divf %a, %three : !t
+                           %less = arith.cmpf olt, %q, %three : !t
+                           %old = tt.atomic_rmw fadd, relaxed, gpu, %pout, %a, %less : (!p, !t, !b) -> !t)",
+                .x = "[9, 1, 2, 30]"};
+  EXPECT_EQ(kernel.verdict("[9, 1, 2, 0]"), "agree");
+  EXPECT_EQ(kernel.verdict("[0, 1, 2, 0]"), "agree");
+  EXPECT_EQ(kernel.verdict("[0, 1, 3, 0]"), "mismatch");
+}
+
+TEST(Memory, ProgramsThatAllLoopForEverShareOneLimit) {
+  Kernel kernel{.type = "i32",
+                .body = constants + "scf.while : () -> () {\n" +
+                        atomic("%old", "add", "%y", "%c2") + R"(
+                  %goesOn = arith.cmpi ne, %old, %c1 : i32
+                  scf.condition(%goesOn)
+                } do { scf.yield })",
+                .programs = 50};
+  kernel.settings.run.maxSteps = 20000;
+  EXPECT_THAT(kernel.judged("zeros(4)").message, HasSubstr("none of 50 programs has finished"));
 }
 
 TEST(Memory, TheSameSumWithoutTheLockIsARace) {

@@ -86,9 +86,84 @@ TEST(Values, ASumOfReductionsMayBeRegrouped) {
                                     %r = tt.splat %both : !e -> !t)"),
                 .x = "[16777216, -16777216, 0, 0]",
                 .y = "[1, 0, 0, 0]"};
-  EXPECT_EQ(kernel.verdict("full(4, 1)"), "inconclusive");
-  EXPECT_EQ(kernel.verdict("full(4, 0)"), "inconclusive");
+  EXPECT_EQ(kernel.verdict("full(4, 1)"), "agree");
+  EXPECT_EQ(kernel.verdict("full(4, 0)"), "agree");
   EXPECT_EQ(kernel.verdict("full(4, 4)"), "mismatch");
+}
+
+TEST(Values, ANumberAddedToASumIsNotOneOfItsTerms) {
+  Kernel kernel{.lanes = 1024,
+                .body = elementwise(reduction("%s", "arith.addf", "%a") + R"(
+                                    %all = tt.splat %s : !e -> !t
+                                    %r = arith.addf %all, %b : !t)"),
+                .x = "full(1024, 1e-5)",
+                .y = "full(1024, 1000)",
+                .out = "zeros(1024)"};
+  EXPECT_EQ(kernel.verdict("full(1024, 1000.01024)"), "agree");
+  EXPECT_EQ(kernel.verdict("full(1024, 1000.0105)"), "mismatch");
+}
+
+TEST(Values, AProductIsFusableThroughOpsThatFoldAway) {
+  for (const char *identity :
+       {"%q = arith.divf %p, %b : !t", "%q = arith.mulf %b, %p : !t", "%q = math.absf %p : !t",
+        "%zero = arith.constant dense<0.0> : !t\n%q = arith.subf %p, %zero : !t",
+        "%low = arith.constant dense<0xFF800000> : !t\n%q = arith.maxnumf %low, %p : !t",
+        "%bits = tt.bitcast %p : !t -> !i\n%q = tt.bitcast %bits : !i -> !t"}) {
+    Kernel kernel{.body = elementwise(std::string("%p = arith.mulf %a, %a : !t\n") + identity +
+                                      "\n%r = arith.subf %q, %b : !t"),
+                  .x = "full(4, 1.000244140625)",
+                  .y = "full(4, 1)"};
+    EXPECT_EQ(kernel.verdict("full(4, 0.000488340854644775390625)"), "agree") << identity;
+  }
+}
+
+// The sum is 2049 + 2^-15. In f32 that rounds to 2049, a tie in f16, and then down.
+TEST(Values, AWidenedSumMayBeFusedInTheNarrowType) {
+  Kernel kernel{.type = "f16",
+                .body = elementwise(R"(
+                  %factor = arith.constant dense<0.96973> : !t
+                  %p = arith.mulf %a, %factor : !t
+                  %wide = arith.extf %p : !t to tensor<4xf32>
+                  %addend = arith.extf %b : !t to tensor<4xf32>
+                  %sum = arith.addf %wide, %addend : tensor<4xf32>
+                  %r = arith.truncf %sum : tensor<4xf32> to !t)"),
+                .x = "full(4, 1.03125)",
+                .y = "full(4, 2048)"};
+  EXPECT_EQ(kernel.verdict("[2048, 2050, 2048, 2050]"), "agree");
+  EXPECT_EQ(kernel.verdict("full(4, 2052)"), "mismatch");
+}
+
+// 1.0626 is just above a tie of e4m3, and on it once cut to f16.
+TEST(Values, OnlyOlderTargetsRoundTwiceOnTheWayToFloat8) {
+  Kernel kernel{.body = elementwise(R"(
+                  %small = tt.fp_to_fp %a, rounding = rtne : !t -> tensor<4xf8E4M3FN>
+                  %r = tt.fp_to_fp %small : tensor<4xf8E4M3FN> -> !t)"),
+                .x = "full(4, 1.0626)"};
+  EXPECT_EQ(kernel.verdict("full(4, 1.125)"), "agree");
+  EXPECT_EQ(kernel.verdict("full(4, 1)"), "mismatch");
+  kernel.target = "cuda:89";
+  EXPECT_EQ(kernel.verdict("full(4, 1)"), "agree");
+}
+
+// Beside an accumulator of 2^20, 13 bits lose all 32 products of 1.
+TEST(Values, AFloat8DotKeepsItsAccumulatorIfItsLimitSaysSo) {
+  auto kernel = [](const std::string &limit) {
+    return Kernel{.lanes = 256,
+                  .body = elementwise(R"(
+                    %left = arith.constant dense<1.0> : tensor<16x32xf8E5M2>
+                    %right = arith.constant dense<1.0> : tensor<32x16xf8E5M2>
+                    %c = tt.reshape %a : !t -> tensor<16x16xf32>
+                    %d = tt.dot %left, %right, %c {maxNumImpreciseAcc = )" +
+                                      limit + R"( : i32}
+                      : tensor<16x32xf8E5M2> * tensor<32x16xf8E5M2> -> tensor<16x16xf32>
+                    %r = tt.reshape %d : tensor<16x16xf32> -> !t)"),
+                  .x = "full(256, 1048576)",
+                  .y = "zeros(256)",
+                  .out = "zeros(256)"};
+  };
+  EXPECT_EQ(kernel("1073741824").verdict("full(256, 1048576)"), "agree");
+  EXPECT_EQ(kernel("32").verdict("full(256, 1048576)"), "mismatch");
+  EXPECT_EQ(kernel("32").verdict("full(256, 1048608)"), "agree");
 }
 
 // Sixteen products of 0.75 make 12, but an accumulator of 2^24 swallows each of them.
@@ -171,7 +246,8 @@ TEST(Values, AReorderingReshapeMattersOnlyWhereOrderDoes) {
 
   Kernel byPosition{.type = "i32",
                     .body = elementwise(shuffled + "%r = arith.muli %m, %i : !t"),
-                    .x = "[1, 2, 3, 4]"};
+                    .x = "[1, 2, 3, 4]",
+                    .out = "full(4, -1)"};
   Verdict verdict = byPosition.judged("[0, 1, 8, 9]");
   EXPECT_EQ(verdict.name(), "agree");
   EXPECT_THAT(countsOf(verdict), ElementsAre(1, 0, 3));
@@ -205,7 +281,8 @@ TEST(Values, ANaNMayHaveAnyBits) {
                 .body = elementwise(R"(%f = arith.bitcast %a : !t to tensor<4xf32>
                                        %n = arith.subf %f, %f : tensor<4xf32>
                                        %r = arith.bitcast %n : tensor<4xf32> to !t)"),
-                .x = "[0x7f800000, 0x7f800000, 1, 2]"};
+                .x = "[0x7f800000, 0x7f800000, 1, 2]",
+                .out = "full(4, -1)"};
   EXPECT_EQ(kernel.verdict("[0x7fffffff, 0xffc00000, 0, 0]"), "agree");
 }
 

@@ -1,0 +1,15 @@
+// What the options and the target of a compilation change about the results that are legal.
+#pragma once
+
+namespace tilecheck {
+
+struct Freedoms {
+  /// A multiplication may be fused into an addition.
+  bool mayFuse = true;
+  /// A conversion to fp8 may go through f16 and round ties away from zero, as before Hopper.
+  bool mayConvertFloat8Coarsely = false;
+  /// An fp8 dot may ignore `maxNumImpreciseAcc`, which only Hopper's lowering reads.
+  bool mayIgnoreAccumulationLimit = true;
+};
+
+} // namespace tilecheck

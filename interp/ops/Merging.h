@@ -1,0 +1,23 @@
+// How the compiler may merge a float op with the ops that made its operands: by fusing a product,
+// by regrouping sums, by giving a dot an accumulator, or by folding away an op that does nothing.
+#pragma once
+
+#include "interp/ops/Elementwise.h"
+
+namespace tilecheck {
+
+/// Sets the ranges and the terms of `result`, the sum or the difference of the operands.
+void boundAddition(const Elementwise &in, Tile &result);
+void boundSubtraction(const Elementwise &in, Tile &result);
+
+/// The unrounded product of the first two operands.
+std::optional<Product> productOf(const Elementwise &in, size_t lane);
+
+/// Where the second operand is `neutral`, or either is if the op `commutes`, the op may be folded
+/// away, and the result has the other operand's terms. -1 is to 1 as a negation is to nothing.
+void keepTermsOfIdentity(const Elementwise &in, Tile &result, double neutral, bool commutes);
+
+Terms termsOfNegation(const Tile &source, size_t lane);
+Terms termsOfConversion(const Tile &source, size_t lane, Scalar to);
+
+} // namespace tilecheck
