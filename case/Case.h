@@ -75,6 +75,10 @@ struct Case {
   std::vector<JsonMember> otherKeys;
   /// The grid or an argument is no longer the folder's, so its recording does not apply.
   bool launchIsChanged = false;
+  /// Another kernel can be judged by the folder's recording, but cannot make one.
+  bool kernelIsChanged = false;
+  /// The files that it was read from or that belong to it, which no output may replace.
+  std::vector<std::string> sourceFiles;
 
   std::optional<size_t> findBuffer(std::string_view name) const;
   /// The index of the buffer that `address` lies in or at the end of.

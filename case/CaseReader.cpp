@@ -5,6 +5,7 @@
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <cmath>
@@ -146,6 +147,13 @@ private:
     if (!fields || !value == !fields->get("buffer"))
       return expected(key, R"(either {"buffer": NAME, "offset": BYTES} or {"value": NUMBER})",
                       &entry);
+    // A misspelt "offset" would launch something else than was recorded.
+    for (const auto &[name, unused] : *fields)
+      if (!llvm::is_contained<llvm::StringRef>({"buffer", "offset", "padding", "value", "name"},
+                                               llvm::StringRef(name)))
+        return badInput(concat(path, ": ", key),
+                        concat("the key \"", printable(name.str()),
+                               R"(" is unknown; use "buffer", "offset", "padding" or "value")"));
     if (!value)
       return readAddress(*fields, key, argument.value.emplace<CaseArgument::Address>());
     std::optional<Number> number = numberOf(*value);
@@ -248,6 +256,12 @@ Result<Case> loadCase(const std::string &input, const std::string &kernel) {
   std::string path = kernel.empty() ? result.kernelPath : kernel;
   Result<std::string> text = readText(path, maxKernelBytes);
   TILECHECK_TRY(text);
+  if (!result.folder.empty())
+    result.kernelIsChanged = !llvm::sys::fs::equivalent(path, result.kernelPath);
+  result.sourceFiles = {path, result.kernelPath};
+  for (const char *name : {caseFileName, inputsFileName, outputsFileName})
+    if (!result.folder.empty())
+      result.sourceFiles.push_back(joinPath(result.folder, name));
   result.kernelPath = displayName(path);
   result.kernelText = std::move(*text);
   return result;

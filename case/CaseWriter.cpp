@@ -65,6 +65,9 @@ Status checkRecordable(const Case &source) {
   if (source.launchIsChanged)
     return badInput(source.folder, "a recording must be of the case's own grid and arguments; "
                                    "leave out --arg and --grid, or change the case itself");
+  if (source.kernelIsChanged)
+    return badInput(source.folder, "a recording must be of the case's own kernel; leave out "
+                                   "--kernel and --entry, or change the case itself");
   return {};
 }
 

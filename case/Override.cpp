@@ -64,16 +64,34 @@ public:
   }
 
 private:
+  /// A file of other numbers would be read as garbage. NumPy has no bf16 or fp8, so those come as
+  /// integers, and bytes stand for anything.
+  Result<Buffer> fromFile(const std::string &path, Result<Buffer> buffer) const {
+    TILECHECK_TRY(buffer);
+    target.sourceFiles.push_back(path);
+    Scalar type = buffer->type;
+    bool isRaw = type == Scalar::I8 || parameter.type == Scalar::I8 ||
+                 (type == Scalar::I16 && parameter.type == Scalar::BF16);
+    if (type != parameter.type && !isRaw)
+      return badInput(place, concat(describe(parameter), " is given a buffer of ", dtypeOf(*buffer),
+                                    "; convert it to ", nameOf(parameter.type),
+                                    ", or store it as U8 if its bytes are meant"));
+    return buffer;
+  }
+
   Result<Buffer> make(StringRef value) const {
+    std::string path = value.str();
     if (value.ends_with_insensitive(".npy"))
-      return readNpy(value.str());
+      return fromFile(path, readNpy(path));
     if (value.ends_with_insensitive(".safetensors"))
-      return readSafetensor(value.str(),
-                            std::array{parameter.name, before.buffer, concat("arg", position)},
-                            /*orOnlyOne=*/true);
-    if (auto [stem, tensor] = value.rsplit(".safetensors:"); stem.size() < value.size())
-      return readSafetensor(stem.str() + ".safetensors", std::array{tensor.str()},
-                            /*orOnlyOne=*/false);
+      return fromFile(
+          path,
+          readSafetensor(path, std::array{parameter.name, before.buffer, concat("arg", position)},
+                         /*orOnlyOne=*/true));
+    if (auto [stem, tensor] = value.rsplit(".safetensors:"); stem.size() < value.size()) {
+      path = stem.str() + ".safetensors";
+      return fromFile(path, readSafetensor(path, std::array{tensor.str()}, /*orOnlyOne=*/false));
+    }
 
     InlineBufferContext context{.type = parameter.type, .defaultSeed = position};
     if (replaced) {

@@ -13,6 +13,7 @@ inline constexpr size_t irNesting = 200;
 inline constexpr size_t aliasBytes = size_t{4} << 20;
 /// MLIR's parser makes room for as many results as a use such as `%0#7` implies.
 inline constexpr uint64_t opResults = 4096;
+inline constexpr size_t numberDigits = 400;
 inline constexpr size_t tensorRank = 31;
 /// Triton's own limit.
 inline constexpr uint64_t tensorElements = uint64_t{1} << 20;

@@ -101,6 +101,10 @@ private:
   Status scanWord() {
     skipName();
     lastWord = token();
+    // The parser takes cubic time over an integer's digits.
+    if (llvm::isDigit(lastWord.front()) && lastWord.size() > limits::numberDigits)
+      return refuse(
+          concat("a number is longer than the limit of ", limits::numberDigits, " digits"));
     // The parser recurses on their operators, with no bracket to count.
     if (lastWord == "affine_map" || lastWord == "affine_set")
       return refuse(concat("unsupported attribute `", lastWord.str(), "`"));

@@ -8,13 +8,12 @@
 namespace tilecheck {
 namespace {
 
-/// Python's options are true unless they are False, 0 or None.
 bool isSet(const CompileOptions &options, const std::string &name, bool byDefault) {
   auto option = options.find(name);
   if (option == options.end())
     return byDefault;
   const json::Value &value = option->second;
-  return value.getAsBoolean().value_or(!value.getAsNull() && value.getAsNumber() != 0);
+  return value.getAsBoolean().value_or(value.getAsInteger() != 0);
 }
 
 Freedoms freedomsOf(const Compilation &compilation) {
@@ -35,11 +34,12 @@ void downgrade(Verdict &verdict, const std::string &reason) {
 }
 
 /// The compiler is blamed only where nothing else can explain the result.
-void withholdBlame(Verdict &verdict, const LegalResults &legal, const CompileOptions &options) {
+void withholdBlame(Verdict &verdict, const LegalResults &legal, const Compilation &compilation) {
   if (legal.caveat)
     downgrade(verdict, concat("the kernel may be at fault: ", legal.caveat->place, ": ",
                               legal.caveat->message));
-  else if (verdict.kind == Verdict::Kind::Mismatch && isSet(options, "allow_flush_denorm", false))
+  else if (verdict.kind == Verdict::Kind::Mismatch && !compilation.target.starts_with("cuda") &&
+           isSet(compilation.options, "allow_flush_denorm", false))
     downgrade(verdict, "allow_flush_denorm permits results that are not modelled");
 }
 
@@ -63,9 +63,8 @@ Result<Verdict> compareWith(const Subject &subject, Executor &executor,
                             const JudgeSettings &settings) {
   Result<Compilation> compilation = executor.prepare(subject);
   TILECHECK_TRY(compilation);
-  const CompileOptions &options = compilation->options;
   BoundSettings bounds{settings.run, freedomsOf(*compilation)};
-  bounds.run.threadsPerProgram = threadsPerProgram(options);
+  bounds.run.threadsPerProgram = threadsPerProgram(compilation->options);
   Result<LegalResults> legal = findLegalResults(subject.plan, subject.launch, bounds);
   TILECHECK_TRY(legal);
   if (settings.isStrict && !legal->warnings.empty())
@@ -75,7 +74,7 @@ Result<Verdict> compareWith(const Subject &subject, Executor &executor,
   if (!execution) {
     Verdict verdict = Verdict::of(execution.failure());
     if (verdict.kind == Verdict::Kind::Crash && executor.hasLaunched())
-      withholdBlame(verdict, *legal, options);
+      withholdBlame(verdict, *legal, *compilation);
     verdict.warnings = legal->warnings;
     return verdict;
   }
@@ -93,7 +92,7 @@ Result<Verdict> compareWith(const Subject &subject, Executor &executor,
       verdict = describe(second, subject);
   }
   if (verdict.kind == Verdict::Kind::Mismatch)
-    withholdBlame(verdict, *legal, options);
+    withholdBlame(verdict, *legal, *compilation);
   if (legal->agreeingSchedules)
     verdict.detail += concat("the programs communicate; a buffer counts as determined if ",
                              legal->agreeingSchedules, " schedules gave it the same values\n");

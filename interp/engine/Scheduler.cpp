@@ -13,6 +13,8 @@ constexpr uint64_t maxPrograms = uint64_t{1} << 28;
 constexpr size_t maxResident = 16384;
 /// How many programs a random schedule interleaves when none has to wait.
 constexpr size_t interleaved = 4;
+/// After this many turns that change nothing, it starts one more.
+constexpr size_t patience = 32;
 /// What programs may spend on polling while nothing changes. A poll can have a time-out.
 constexpr uint64_t maxIdleSteps = 10'000'000;
 
@@ -46,8 +48,11 @@ public:
       uint64_t version = machine.memory.version;
       Result<Frame::State> state = frame->resume();
       TILECHECK_TRY(state);
-      if (*state == Frame::State::Finished || machine.memory.version != version)
+      ++idleTurns;
+      if (*state == Frame::State::Finished || machine.memory.version != version) {
         stepsAtProgress = machine.steps;
+        idleTurns = 0;
+      }
       if (*state == Frame::State::Finished) {
         stepsAtFinish = machine.steps;
         spare = std::move(frame);
@@ -55,8 +60,8 @@ public:
       } else {
         suspended.push_back(std::move(frame));
       }
-      lastWaited = *state == Frame::State::Waiting;
-      TILECHECK_TRY(checkProgress());
+
+      TILECHECK_TRY(checkProgress(*state));
     }
     return {};
   }
@@ -67,7 +72,7 @@ private:
 
   bool shouldStartAnother() const {
     if (isRandom())
-      return canStartAnother() && (suspended.size() < interleaved || lastWaited);
+      return canStartAnother() && (suspended.size() < interleaved || idleTurns > patience);
     return canStartAnother() && toRetry == 0;
   }
 
@@ -88,10 +93,10 @@ private:
     return frame;
   }
 
-  Status checkProgress() const {
+  Status checkProgress(Frame::State last) const {
     if (machine.steps > machine.schedule.maxSteps)
       return inconclusive("", "this schedule takes too many steps");
-    if (lastWaited && !canStartAnother() &&
+    if (last == Frame::State::Waiting && !canStartAnother() &&
         machine.steps - stepsAtProgress >= std::min(maxIdleSteps, machine.settings.maxSteps / 2)) {
       const Frame &frame = *suspended.back();
       return frame.fail(Failure::Kind::Inconclusive, frame.lastPoll(),
@@ -115,7 +120,8 @@ private:
   std::unique_ptr<Frame> spare;
   /// How many suspended programs have not had a turn since another finished.
   size_t toRetry = 0;
-  bool lastWaited = false;
+  /// How many turns in a row have changed nothing.
+  size_t idleTurns = 0;
   uint64_t stepsAtProgress = 0;
   uint64_t stepsAtFinish = 0;
 };

@@ -137,7 +137,8 @@ Status lowerFpToFp(Lowering &lowering, tt::FpToFpOp op) {
   Conversion conversion;
   if (op.getRounding() == tt::RoundingMode::RTZ)
     conversion.rounding = Rounding::TowardZero;
-  if (isFloat8(scalarOf(op.getType())))
+  // Rounding toward zero never overflows, and on a GPU it keeps an infinity.
+  else if (isFloat8(scalarOf(op.getType())))
     conversion.overflow = Overflow::Saturate;
   return lowering.direct(op, Opcode::ConvertF, conversion);
 }

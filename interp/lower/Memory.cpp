@@ -115,33 +115,51 @@ Status lowerMakeDescriptor(Lowering &lowering, tt::MakeDescriptorOp op) {
   return {};
 }
 
+/// Where `op` goes in `window`: a block, or the rows of a gather or a scatter.
 template <typename Op>
-Footprint blockAt(Lowering &lowering, Op op) {
+Footprint footprintIn(Lowering &lowering, Op op, const Window &window) {
   tt::DescriptorType type = op.getDescriptor().getType();
-  Registers offsets = lowering.partsOf(op.getOffsets());
-  return locateInDescriptor(lowering, windowOf(lowering, op.getDescriptor()),
-                            blockIndices(lowering, offsets, type.getBlock().getShape()),
-                            offsets.back(), pointeeOf(type));
+  ArrayRef<int64_t> block = type.getBlock().getShape();
+  if constexpr (requires { op.getRows(); }) {
+    Register column = lowering[op.getColumn()];
+    Registers indices = widen(lowering, lowering[op.getRows()]);
+    indices.append(blockIndices(lowering, column, block.take_back()));
+    return locateInDescriptor(lowering, window, indices, column, pointeeOf(type));
+  } else {
+    Registers offsets = lowering.partsOf(op.getOffsets());
+    return locateInDescriptor(lowering, window, blockIndices(lowering, offsets, block),
+                              offsets.back(), pointeeOf(type));
+  }
+}
+
+/// The footprint of a write, after an instruction for what TMA spills beside it.
+template <typename Op>
+Footprint footprintOfWrite(Lowering &lowering, Op op) {
+  Window window = windowOf(lowering, op.getDescriptor());
+  Footprint exact = footprintIn(lowering, op, window);
+  Footprint spilled = footprintIn(
+      lowering, op, withWholeGroups(lowering, window, pointeeOf(op.getDescriptor().getType())));
+  spilled.mask = lowering.binary(Opcode::XorI, *spilled.mask, *exact.mask);
+  lowering.emit(Opcode::Spill, operandsToWrite(lowering, spilled, op.getValue()), {});
+  return exact;
 }
 
 template <typename Op>
-Footprint rowsAt(Lowering &lowering, Op op) {
-  tt::DescriptorType type = op.getDescriptor().getType();
-  Register column = lowering[op.getColumn()];
-  Registers indices = widen(lowering, lowering[op.getRows()]);
-  indices.append(blockIndices(lowering, column, type.getBlock().getShape().take_back()));
-  return locateInDescriptor(lowering, windowOf(lowering, op.getDescriptor()), indices, column,
-                            pointeeOf(type));
+Status lowerDescriptorWrite(Lowering &lowering, Op op) {
+  return store(lowering, footprintOfWrite(lowering, op), op.getValue());
 }
 
-Status loadPadded(Lowering &lowering, Value result, Value descriptor, const Footprint &footprint) {
+template <typename Op>
+Status lowerDescriptorRead(Lowering &lowering, Op op) {
+  Value result = op.getResult();
+  Window window = windowOf(lowering, op.getDescriptor());
   Register padding = paddingOf(lowering, result.getType(), tt::Padding::Zero);
   if (isFloat(scalarOf(result.getType()))) {
-    Register padsWithNaN = windowOf(lowering, descriptor).rest.front();
+    Register padsWithNaN = window.rest.front();
     Register nan = paddingOf(lowering, result.getType(), tt::Padding::NaN);
     padding = lowering.compute(Opcode::Select, {padsWithNaN, nan, padding}, lowering.typeOf(nan));
   }
-  return load(lowering, result, footprint, padding, {});
+  return load(lowering, result, footprintIn(lowering, op, window), padding, {});
 }
 
 std::optional<AtomicKind> atomicKindOf(tt::BlockUpdate update, Type element) {
@@ -167,7 +185,7 @@ Status lowerDescriptorReduce(Lowering &lowering, tt::DescriptorReduceOp op) {
   if (!kind)
     return lowering.unsupported(op, concat("update `", stringifyEnum(op.getKind()).str(), "`"));
   lowering.compute(Opcode::AtomicRMW,
-                   operandsToWrite(lowering, blockAt(lowering, op), op.getValue()),
+                   operandsToWrite(lowering, footprintOfWrite(lowering, op), op.getValue()),
                    numbers(scalarOf(op.getValue().getType()), block.getShape()), *kind);
   return {};
 }
@@ -175,18 +193,10 @@ Status lowerDescriptorReduce(Lowering &lowering, tt::DescriptorReduceOp op) {
 void addDescriptorRules(Rules &rules) {
   rules.add(lowerMakeDescriptor);
   rules.add(lowerDescriptorReduce);
-  rules.add(+[](Lowering &lowering, tt::DescriptorLoadOp op) {
-    return loadPadded(lowering, op.getResult(), op.getDescriptor(), blockAt(lowering, op));
-  });
-  rules.add(+[](Lowering &lowering, tt::DescriptorGatherOp op) {
-    return loadPadded(lowering, op.getResult(), op.getDescriptor(), rowsAt(lowering, op));
-  });
-  rules.add(+[](Lowering &lowering, tt::DescriptorStoreOp op) {
-    return store(lowering, blockAt(lowering, op), op.getValue());
-  });
-  rules.add(+[](Lowering &lowering, tt::DescriptorScatterOp op) {
-    return store(lowering, rowsAt(lowering, op), op.getValue());
-  });
+  rules.add(lowerDescriptorRead<tt::DescriptorLoadOp>);
+  rules.add(lowerDescriptorRead<tt::DescriptorGatherOp>);
+  rules.add(lowerDescriptorWrite<tt::DescriptorStoreOp>);
+  rules.add(lowerDescriptorWrite<tt::DescriptorScatterOp>);
 }
 
 //===--- Atomics and barriers ----------------------------------------------------------------===//

@@ -113,4 +113,13 @@ Footprint locateInDescriptor(Builder &builder, const Window &descriptor, Registe
   return locate(builder, descriptor, indices, element, everyAxis);
 }
 
+Window withWholeGroups(Builder &builder, Window descriptor, Scalar element) {
+  Register &size = descriptor.sizes.back();
+  uint64_t spare = descriptorAlignment / byteWidth(element) - 1;
+  size = builder.binary(Opcode::AndI,
+                        builder.binary(Opcode::AddI, size, builder.constantLike(size, spare)),
+                        builder.constantLike(size, ~spare));
+  return descriptor;
+}
+
 } // namespace tilecheck::lower

@@ -46,4 +46,7 @@ Window makeDescriptor(Builder &builder, Register base, RegisterList sizes, Regis
 Footprint locateInDescriptor(Builder &builder, const Window &descriptor, RegisterList indices,
                              Register lastOffset, Scalar element);
 
+/// The descriptor with its rows lengthened to a multiple of 16 bytes, which is what TMA writes.
+Window withWholeGroups(Builder &builder, Window descriptor, Scalar element);
+
 } // namespace tilecheck::lower

@@ -114,6 +114,8 @@ struct Clamped {
     Interval result = MinNum::bound(MaxNum::bound(x, low), high);
     // For opposite bounds, Hopper clamps the magnitude and keeps the sign, even that of a NaN.
     bool mayBeSymmetric = -low.hi <= high.hi && high.lo <= -low.lo;
+    if (mayBeSymmetric && high.mayBeZero())
+      result.include({-0.0, 0.0});
     if (mayBeNaN && clamp.propagatesNaN)
       result.mayBeNaN = true;
     else if (mayBeNaN)

@@ -3,8 +3,10 @@
 #include "interp/tile/Affine.h"
 #include "interp/tile/Packing.h"
 #include "interp/tile/Rearrange.h"
+#include "support/Text.h"
 
 #include <cstring>
+#include <span>
 
 namespace tilecheck {
 namespace {
@@ -261,6 +263,37 @@ Status store(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
+/// The result at hand leaves these places alone, but nothing can be said of them afterwards.
+Status spill(Frame &frame, const Instruction &instruction) {
+  const Tile &compact = frame.withValues(instruction.operands[2]);
+  if (std::ranges::all_of(std::span(compact.lanes<int32_t>(), compact.count), std::logical_not()))
+    return {};
+  Machine &machine = frame.machine;
+  Tile pointer = frame.dense(instruction.operands[0]);
+  Tile mask = frame.dense(instruction.operands[2]);
+  Scalar type = accessType(machine.plan, instruction);
+  for (size_t lane = 0; lane < mask.count; ++lane) {
+    if (!mask.integer(lane))
+      continue;
+    bool isInside = false;
+    machine.forEachBuffer(machine.executable.factsOf(instruction).roots, [&](uint32_t buffer) {
+      isInside |= machine.memory.holds(buffer, pointer.integer(lane), byteWidth(type));
+    });
+    if (machine.isNewWarning(instruction.site, isInside ? doubt::open : doubt::address)) {
+      frame.warn(instruction,
+                 concat("may write past the end of ", isInside ? "a row" : "its buffer",
+                        ", since TMA stores whole groups of 16 bytes"),
+                 frame.describeLane(mask, instruction.operands[2], lane));
+      if (!isInside)
+        machine.caveat = machine.warnings.back();
+    }
+    if (isInside && machine.shadow)
+      machine.shadow->write(Memory::placeOf(pointer.integer(lane)), type,
+                            {legalAnything(type), doubt::open}, instruction.site, frame.program);
+  }
+  return {};
+}
+
 Status barrier(Frame &frame, const Instruction &) {
   if (frame.machine.history)
     frame.fences.lastBarrier = frame.machine.history->tick();
@@ -273,6 +306,7 @@ Handler loadStoreHandler(Opcode opcode) {
   switch (opcode) {
   case Opcode::Load: return load;
   case Opcode::Store: return store;
+  case Opcode::Spill: return spill;
   case Opcode::Barrier: return barrier;
   default: return nullptr;
   }

@@ -24,15 +24,27 @@ bool mustRun(const Instruction &instruction) {
 }
 
 /// Sets `fact` for each instruction that the operands of `users` depend on, except through `stop`.
-void markProducers(const Plan &plan, const Writers &writers, std::vector<Label> users,
+void markProducers(const Plan &plan, const Writers &writers, const std::vector<Label> &users,
                    bool InstructionFacts::*fact, Facts &facts, std::optional<Opcode> stop = {}) {
-  while (!users.empty()) {
-    const Instruction &user = plan.code[users.back()];
-    users.pop_back();
-    for (Register operand : user.operands)
-      for (Label writer : writers[operand])
-        if (!std::exchange(facts[writer].*fact, true) && plan.code[writer].opcode != stop)
-          users.push_back(writer);
+  std::vector<Register> pending;
+  for (Label user : users)
+    llvm::append_range(pending, plan.code[user].operands);
+  std::vector<bool> isSeen(plan.registers.size());
+  while (!pending.empty()) {
+    Register value = pending.back();
+    pending.pop_back();
+    if (isSeen[value])
+      continue;
+    isSeen[value] = true;
+    for (Label label : writers[value]) {
+      const Instruction &writer = plan.code[label];
+      facts[label].*fact = true;
+      if (writer.opcode == Opcode::Move)
+        pending.push_back(
+            writer.operands[llvm::find(writer.results, value) - writer.results.begin()]);
+      else if (writer.opcode != stop)
+        llvm::append_range(pending, writer.operands);
+    }
   }
 }
 
@@ -41,7 +53,7 @@ void findDeadCode(const Plan &plan, const Writers &writers, Facts &facts) {
   for (Label label = 0; label < plan.code.size(); ++label)
     if (mustRun(plan.code[label]) && plan.code[label].opcode != Opcode::Merge)
       roots.push_back(label);
-  markProducers(plan, writers, std::move(roots), &InstructionFacts::isResultUsed, facts);
+  markProducers(plan, writers, roots, &InstructionFacts::isResultUsed, facts);
   for (Label label = 0; label < plan.code.size(); ++label)
     facts[label].isDead = !mustRun(plan.code[label]) && !facts[label].isResultUsed;
 }
@@ -55,8 +67,7 @@ void findSpreadResults(const Plan &plan, const Writers &writers, Facts &facts) {
          lanesOf(instruction.results[0]) > lanesOf(instruction.operands[0])))
       roots.push_back(label);
   // The threads that a reduction gathers from wait for each other.
-  markProducers(plan, writers, std::move(roots), &InstructionFacts::isResultSpread, facts,
-                Opcode::Reduce);
+  markProducers(plan, writers, roots, &InstructionFacts::isResultSpread, facts, Opcode::Reduce);
 }
 
 /// For each instruction, one more than the start of the innermost stretch of code around it that
@@ -158,6 +169,7 @@ uint32_t costOf(const Plan &plan, Label label) {
   constexpr size_t lanesPerStep = 64;
   constexpr size_t productsPerLane = 8;
   constexpr size_t slowOpWeight = 16;
+  constexpr size_t stepsPerLine = 64;
   const Instruction &instruction = plan.code[label];
   size_t lanes = 1;
   for (Register value : llvm::concat<const Register>(instruction.operands, instruction.results))
@@ -166,8 +178,10 @@ uint32_t costOf(const Plan &plan, Label label) {
     lanes += laneCount(plan.registers[instruction.results[0]].shape) *
              plan.registers[instruction.operands[0]].shape.back() / productsPerLane;
   if (instruction.opcode == Opcode::AtomicRMW || instruction.opcode == Opcode::AtomicCAS ||
-      instruction.opcode == Opcode::Apply || instruction.opcode == Opcode::Print)
+      instruction.opcode == Opcode::Apply)
     lanes *= slowOpWeight;
+  if (instruction.opcode == Opcode::Print)
+    lanes *= stepsPerLine * lanesPerStep;
   if (const auto *body = std::get_if<Body>(&instruction.attribute))
     lanes *= body->end - label;
   return 1 + std::min<size_t>(lanes / lanesPerStep, 1 << 30);

@@ -28,7 +28,8 @@ struct InstructionFacts {
 std::vector<InstructionFacts> analyze(const Plan &plan);
 
 inline bool writesMemory(Opcode opcode) {
-  return opcode == Opcode::Store || opcode == Opcode::AtomicRMW || opcode == Opcode::AtomicCAS;
+  return opcode == Opcode::Store || opcode == Opcode::Spill || opcode == Opcode::AtomicRMW ||
+         opcode == Opcode::AtomicCAS;
 }
 inline bool accessesMemory(Opcode opcode) { return opcode == Opcode::Load || writesMemory(opcode); }
 

@@ -105,7 +105,8 @@ enum class Opcode : uint8_t {
   Store,     ///< pointer, value [, mask]; Access
   AtomicRMW, ///< pointer, value [, mask] -> old value; AtomicKind
   AtomicCAS, ///< pointer, expected, value -> old value
-  Barrier,   ///< Orders one program's accesses to global memory.
+  Spill,   ///< pointer, value, mask: places that the hardware may overwrite, though it should not.
+  Barrier, ///< Orders one program's accesses to global memory.
 
   // Matrix products, of rank 2 or 3.
   Dot,       ///< a, b, c -> d; Accuracy

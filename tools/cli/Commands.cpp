@@ -24,30 +24,25 @@ std::string bufferText(const Buffer &buffer) {
   return text + "]";
 }
 
-Status checkIsNotInput(const std::string &output, const Case &source) {
-  std::vector<std::string> inputs{source.kernelPath};
-  for (const char *name : {caseFileName, inputsFileName, outputsFileName})
-    if (!source.folder.empty())
-      inputs.push_back(joinPath(source.folder, name));
-  for (const std::string &input : inputs)
+/// Fails now, and not after a long run. The file is made only once there is something to write.
+Status checkOutput(const std::string &output, const Case &source) {
+  for (const std::string &input : source.sourceFiles)
     if (llvm::sys::fs::equivalent(output, input))
       return badInput(output, "this file is part of the input; give -o another name");
+  if (!exists(output) || isFolder(output) || llvm::sys::fs::is_regular_file(output))
+    TILECHECK_TRY(OutputFile::create(output));
   return {};
 }
 
 Result<Verdict> run(const Options &options, const std::function<void(std::string_view)> &print) {
   Result<Subject> subject = prepare(options.request, CaseBuffers::Move);
   TILECHECK_TRY(subject);
-  std::optional<OutputFile> file;
-  if (!options.output.empty()) {
-    TILECHECK_TRY(checkIsNotInput(options.output, subject->source));
-    Result<OutputFile> created = OutputFile::create(options.output);
-    TILECHECK_TRY(created);
-    file.emplace(std::move(*created));
-  }
+  if (!options.output.empty())
+    TILECHECK_TRY(checkOutput(options.output, subject->source));
 
   RunSettings settings = options.judging.run;
   settings.threadsPerProgram = threadsPerProgram(subject->source.options);
+  settings.checksRaces |= options.judging.isStrict;
   settings.print = print;
   Result<RunReport> report = interpret(subject->plan, subject->launch, settings);
   TILECHECK_TRY(report);
@@ -63,13 +58,12 @@ Result<Verdict> run(const Options &options, const std::function<void(std::string
     stored.push_back(&buffer);
     names.push_back(buffer.name);
     jsonNames.push_back(jsonString(buffer.name));
+  }
+  if (!options.output.empty())
+    TILECHECK_TRY(writeSafetensors(options.output, stored));
+  for (const Buffer *buffer : stored)
     if (options.printsBuffers)
-      print(bufferText(buffer));
-  }
-  if (file) {
-    TILECHECK_TRY(writeSafetensors(*file, stored));
-    TILECHECK_TRY(file->commit());
-  }
+      print(bufferText(*buffer));
   auto [x, y, z] = subject->launch.grid;
   return Verdict{.message = concat(plural(uint64_t{x} * y * z, "program"), " finished, and stored ",
                                    names.empty() ? "nothing" : concat("to ", listOf(names))),
@@ -78,6 +72,10 @@ Result<Verdict> run(const Options &options, const std::function<void(std::string
 }
 
 Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, const Case &source) {
+  if (!options.gpu.compiledFolder.empty() &&
+      !(options.gpu.target.empty() && options.request.options.empty()))
+    return badInput("--compiled", "the folder fixes the target and the options; give --target and "
+                                  "--option to `tilecheck compile`");
   bool needsGpu = options.gpu.records || !options.gpu.compiledFolder.empty();
   if (options.against == "gpu" || (options.against.empty() && needsGpu))
     return makeGpuExecutor(options.gpu);
@@ -103,7 +101,12 @@ Result<Verdict> diff(const Options &options) {
   TILECHECK_TRY(subject);
   Result<std::unique_ptr<Executor>> executor = chooseExecutor(options, subject->source);
   TILECHECK_TRY(executor);
-  return judge(*subject, **executor, options.judging);
+  Verdict verdict = judge(*subject, **executor, options.judging);
+  if ((*executor)->name() == "recorded" && !options.request.options.empty())
+    verdict.warnings.push_back(
+        {"--option", "the recording is judged as if it had been compiled with these options, which "
+                     "may differ from the case's"});
+  return verdict;
 }
 
 /// The flag's, then the case's, then its recording's, then the GPU's.

@@ -3,7 +3,9 @@
 #include "tools/cli/Commands.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Process.h"
 
+#include <csignal>
 #include <cstdio>
 #include <span>
 
@@ -40,6 +42,10 @@ Verdict performWithinMemory(const Options &options) {
 }
 
 int runMain(std::span<char *> words) {
+  // With standard output closed, the next file to be opened would take its place.
+  std::ignore = llvm::sys::Process::FixupStandardFileDescriptors();
+  // A write past the limit on file sizes then fails, and leaves no partial file.
+  std::signal(SIGXFSZ, SIG_IGN);
   Result<Options> options = parseOptions(static_cast<int>(words.size()), words.data());
   if (options && options->command == Options::Command::Help) {
     std::fputs(options->text.c_str(), stdout);

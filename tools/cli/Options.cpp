@@ -14,13 +14,28 @@ constexpr const char *exitCodes = R"(Exit codes:
   3  undefined        the kernel itself is at fault
   4  inconclusive     an unsupported op, a limit, or nothing to compare)";
 
-CLI::Validator positive() {
-  return {[](const std::string &text) -> std::string {
-            std::optional<Number> number = parseNumber(text);
-            bool isValid = number && toDouble(*number) > 0 && toDouble(*number) < 1e18;
-            return isValid ? "" : concat("`", text, "` is not a positive number");
+/// Also spells the number as CLI11 reads it, which takes `010` for octal and refuses `1e9`.
+CLI::Validator positive(double most, bool isWhole) {
+  return {[=](std::string &text) -> std::string {
+            double value = toDouble(parseNumber(text).value_or(Number(0.0)));
+            if (!(value >= (isWhole ? 1 : 1e-3) && value <= most))
+              return concat("`", text, "` is not a positive number up to ", most);
+            text = isWhole ? concat(static_cast<uint64_t>(value)) : toText(value);
+            return "";
           },
           ""};
+}
+
+/// A day.
+constexpr double longestTimeout = 86400;
+
+/// An empty value is most often a variable that a script forgot to set.
+void refuseEmptyValues(CLI::App &app) {
+  for (CLI::App *command : app.get_subcommands({}))
+    for (CLI::Option *option : command->get_options())
+      if (option->get_expected_min() > 0)
+        option->check(
+            [](const std::string &text) { return text.empty() ? "the value is empty" : ""; });
 }
 
 void addToolFlags(CLI::App &command, Options &options) {
@@ -60,12 +75,12 @@ void addLaunchFlags(CLI::App &command, Options &options) {
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
   command.add_flag("--strict", options.judging.isStrict,
-                   "Call the kernel undefined for what is otherwise a warning");
+                   "Call the kernel undefined for what is otherwise a warning, and look for races");
   command
       .add_option("--max-steps", options.judging.run.maxSteps,
                   "Give up on a program after this many steps")
       ->type_name("N")
-      ->check(positive())
+      ->transform(positive(1e18, true))
       ->capture_default_str();
 }
 
@@ -74,7 +89,7 @@ void addCompileTimeout(CLI::App &command, Options &options) {
       .add_option("--compile-timeout", options.gpu.compileSeconds,
                   "Call the compiler hung after this long")
       ->type_name("SECONDS")
-      ->check(positive())
+      ->transform(positive(longestTimeout, false))
       ->capture_default_str();
 }
 
@@ -112,7 +127,7 @@ void addDiff(CLI::App &app, Options &options) {
   diff.add_option("--launch-timeout", options.gpu.launchSeconds,
                   "Call the kernel hung on the GPU after this long")
       ->type_name("SECONDS")
-      ->check(positive())
+      ->transform(positive(longestTimeout, false))
       ->capture_default_str();
   addLaunchFlags(diff, options);
   addKernelFlags(diff, options);
@@ -141,6 +156,7 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
   addToolFlags(addCommand(app, options, Options::Command::Doctor, "doctor",
                           "Say what is installed and what is missing"),
                options);
+  refuseEmptyValues(app);
   app.require_subcommand(1);
 
   try {
@@ -157,6 +173,8 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
     return badInput("", concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
                                "; use run, diff, compile or doctor, or see `tilecheck --help`"));
   }
+  if (options.output == "-")
+    return badInput("-o", "name a file; for standard output, that is /dev/stdout");
   return options;
 }
 

@@ -1,7 +1,10 @@
 # Bad input gets exit 2 and a message that names the place, and leaves no file behind.
 # RUN: rm -rf %t && env PYTHONPATH=%S/Inputs %python %s %corpus/var_mean/fp32_13x100_axis1_warps4 %t
+import functools
 import json
+import resource
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -29,6 +32,9 @@ refused("case.json", changed(format=2), "format")
 refused("case.json", changed(args=settings["args"][:-1]), "argument")
 refused("case.json", changed(args=[{"value": 1.5}, *settings["args"][1:]]), "args[0]")
 refused("case.json", changed()[:-9])
+refused("case.json", changed(target="hopper"), "hopper")
+misspelt = {**settings["args"][0], "ofset": 16}
+refused("case.json", changed(args=[misspelt, *settings["args"][1:]]), "ofset")
 refused("inputs.safetensors", (original / "inputs.safetensors").read_bytes()[:-1])
 refused("kernel.ttir", (original / "kernel.ttir").read_bytes().replace(b"tt.load %", b"tt.load %_"))
 
@@ -42,9 +48,23 @@ expect("error", "use gpu or recorded", "diff", case, "--against", "tpu")
 expect("error", "--record", "diff", case, "--against", "recorded", "--record")
 expect("error", "/missing", "compile", case, "--target", "cuda:90", "--python", "/missing")
 expect("error", "run --help", "run", case, "--frobnicate")
+expect("error", "empty", "diff", case, "--kernel", "")
+expect("error", "true or false", "diff", case, "--option", "enable_fp_fusion=no")
+expect("error", "power of two", "run", case, "--option", "num_warps=3")
+other = shutil.copyfile(case / "kernel.ttir", case / "other.ttir")
+expect("error", "part of the input", "run", case, "--kernel", other, "-o", case / "kernel.ttir")
+expect("error", "own kernel", "diff", case, "--kernel", other, "--record")
 expect("error", "not a command", "frobnicate")
 
 # A kernel that fails half-way leaves the output as it was.
 output.write_text("earlier")
 expect("undefined", "out of bounds", "run", case, "--arg", "0=zeros(5)", "-o", output)
 assert output.read_text() == "earlier"
+
+# So does one whose output cannot be written whole.
+limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (16, 16))
+done = subprocess.run(
+    ["tilecheck", "run", case, "-o", output], preexec_fn=limit, capture_output=True, check=False
+)
+assert done.returncode == 2 and output.read_text() == "earlier", done
+assert sorted(path.name for path in scratch.iterdir()) == ["case", output.name]

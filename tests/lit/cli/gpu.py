@@ -61,8 +61,10 @@ result = expect(
 assert (wrong["buffer"], wrong["count"]) == ("p", 1), wrong
 assert wrong["first"]["legal"] == ["8", "8"] and wrong["first"]["store"] == "poke.py:3:4", wrong
 
-expect("crash", "", "diff", *make_case("fault", "fault"), env=with_gpu)
-expect("crash", "", "diff", *make_case("hang", "hang"), "--launch-timeout", "0.1", env=with_gpu)
+expect("crash", "failed on the GPU", "diff", *make_case("fault", "fault"), env=with_gpu)
+expect(
+    "crash", "0.1 s", "diff", *make_case("hang", "hang"), "--launch-timeout", "0.1", env=with_gpu
+)
 
 # A kernel that is itself at fault is never launched, and so never blamed on the compiler.
 stray = make_case("stray", "poke", index=4)

@@ -165,7 +165,7 @@ TEST_F(Cases, BadKeysAreNamed) {
 }
 
 TEST_F(Cases, ARecordingHoldsWhatChangedAndKeepsOtherKeys) {
-  Result<Case> source = load(R"({"buffer": "a", "why": 1})", R"(, "note": [1.0, NaN])");
+  Result<Case> source = load(R"({"buffer": "a", "name": "why"})", R"(, "note": [1.0, NaN])");
   EXPECT_TRUE(failsWith(readOutputs(*source), "has no recording"));
   std::vector<Buffer> after = source->buffers;
   after[1].bytes[0] = std::byte{9};

@@ -254,6 +254,11 @@ TEST(Limits, Tensors) {
   EXPECT_TRUE(plan(kernel("", "%x = arith.constant dense<0x7F800000> : tensor<4xf32>")));
 }
 
+TEST(Limits, Numbers) {
+  expectRefusal(kernel("", "%x = arith.constant " + repeated("9", 100'000) + " : i32"),
+                Inconclusive, "400 digits");
+}
+
 TEST(Limits, Nesting) {
   auto nested = [](std::string_view open, std::string_view core, std::string_view close,
                    size_t depth) {

@@ -317,6 +317,22 @@ TEST(Memory, AMissingBarrierIsNotBlamedOnTheCompiler) {
   EXPECT_EQ(racy.verdict("[4, 3, 2, 1]"), "undefined");
 }
 
+// On an H100, a row of 119 floats is written as 120.
+TEST(Memory, ADescriptorStoreMayFillItsLastSixteenBytes) {
+  Kernel kernel{.type = "i32",
+                .lanes = 16,
+                .body = constants + R"(
+                  %five = arith.constant 5 : i32
+                  %stride = arith.constant 1 : i64
+                  %d = tt.make_tensor_descriptor %out, [%five], [%stride] : <i32>, <tensor<16xsi32>>
+                  tt.descriptor_store %d[%c0], %i : !tt.tensordesc<tensor<16xsi32>>, !i)",
+                .out = "full(9, -1)"};
+  EXPECT_EQ(kernel.verdict("[0, 1, 2, 3, 4, -1, -1, -1, -1]"), "agree");
+  EXPECT_EQ(kernel.verdict("[0, 1, 2, 3, 4, 5, 6, 7, -1]"), "agree");
+  EXPECT_EQ(kernel.verdict("[0, 1, 2, 3, 4, 5, 6, 7, 8]"), "mismatch");
+  EXPECT_EQ(kernel.judged("[0, 1, 2, 3, 4, 5, 6, 7, -1]").warnings.size(), 1U);
+}
+
 TEST(Memory, OnlyTheLanesThatBreakAHintAreUndetermined) {
   Kernel kernel{.type = "i32",
                 .body = R"(%three = arith.constant dense<3> : !i

@@ -290,6 +290,8 @@ TEST(Values, FlushingThatIsNotModelledIsNotBlamedOnTheCompiler) {
   Kernel kernel{.body = elementwise("%r = arith.addf %a, %b : !t"), .x = "full(4, 1e-40)"};
   EXPECT_EQ(kernel.verdict("zeros(4)"), "mismatch");
   kernel.options.emplace("allow_flush_denorm", true);
+  EXPECT_EQ(kernel.verdict("zeros(4)"), "mismatch");
+  kernel.target = "hip:gfx942";
   EXPECT_EQ(kernel.verdict("zeros(4)"), "inconclusive");
 }
 
