@@ -18,7 +18,7 @@ if(CCACHE)
 endif()
 
 # A reference must round exactly where its source says so: the host compiler may not fuse.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi -ffp-contract=off
                     -fno-math-errno -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections)
 

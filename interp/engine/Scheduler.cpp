@@ -13,8 +13,6 @@ constexpr uint64_t maxPrograms = uint64_t{1} << 28;
 constexpr size_t maxResident = 16384;
 /// How many programs a random schedule interleaves when none has to wait.
 constexpr size_t interleaved = 4;
-/// After this many turns that change nothing, it starts one more.
-constexpr size_t patience = 32;
 /// What programs may spend on polling while nothing changes. A poll can have a time-out.
 constexpr uint64_t maxIdleSteps = 10'000'000;
 
@@ -48,19 +46,21 @@ public:
       uint64_t version = machine.memory.version;
       Result<Frame::State> state = frame->resume();
       TILECHECK_TRY(state);
-      ++idleTurns;
-      if (*state == Frame::State::Finished || machine.memory.version != version) {
-        stepsAtProgress = machine.steps;
-        idleTurns = 0;
-      }
-      if (*state == Frame::State::Finished) {
+      bool isFinished = *state == Frame::State::Finished;
+      bool hasChangedMemory = machine.memory.version != version;
+      if (isFinished) {
         stepsAtFinish = machine.steps;
         spare = std::move(frame);
-        toRetry = suspended.size();
+      } else if (isRandom() && *state == Frame::State::Ready) {
+        suspended.push_front(std::move(frame));
+        ++toRetry;
       } else {
         suspended.push_back(std::move(frame));
       }
-
+      if (isFinished || hasChangedMemory)
+        stepsAtProgress = machine.steps;
+      if (isFinished || (isRandom() && hasChangedMemory))
+        toRetry = suspended.size();
       TILECHECK_TRY(checkProgress(*state));
     }
     return {};
@@ -71,9 +71,7 @@ private:
   bool canStartAnother() const { return started < total && suspended.size() < maxResident; }
 
   bool shouldStartAnother() const {
-    if (isRandom())
-      return canStartAnother() && (suspended.size() < interleaved || idleTurns > patience);
-    return canStartAnother() && toRetry == 0;
+    return canStartAnother() && (toRetry == 0 || (isRandom() && suspended.size() < interleaved));
   }
 
   std::unique_ptr<Frame> startNext() {
@@ -86,7 +84,8 @@ private:
 
   std::unique_ptr<Frame> takeSuspended() {
     if (isRandom())
-      std::swap(suspended.front(), suspended[machine.random.below(suspended.size())]);
+      std::swap(suspended.front(),
+                suspended[machine.random.below(toRetry ? toRetry : suspended.size())]);
     toRetry -= toRetry > 0;
     std::unique_ptr<Frame> frame = std::move(suspended.front());
     suspended.pop_front();
@@ -118,10 +117,8 @@ private:
   std::deque<std::unique_ptr<Frame>> suspended;
   /// A finished frame, whose registers the next program reuses.
   std::unique_ptr<Frame> spare;
-  /// How many suspended programs have not had a turn since another finished.
+  /// How many at the front of `suspended` are worth a turn before another program starts.
   size_t toRetry = 0;
-  /// How many turns in a row have changed nothing.
-  size_t idleTurns = 0;
   uint64_t stepsAtProgress = 0;
   uint64_t stepsAtFinish = 0;
 };

@@ -93,9 +93,7 @@ public:
   bool isRacy(Place place, size_t size, uint32_t program) const;
   /// The race that the read at `site` takes part in, if any.
   const Failure *raceAt(uint32_t site) const;
-  void noteRace(uint32_t site, Failure race) {
-    contention.races.try_emplace(site, std::move(race));
-  }
+  void noteRace(uint32_t site, const Failure &race) { contention.races.try_emplace(site, race); }
   /// Notes that it depends on the schedule which places of `buffer` are written.
   void contendAnywhere(uint32_t buffer);
 

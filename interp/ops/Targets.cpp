@@ -198,7 +198,7 @@ Status Targets::report(const Conflict &conflict, size_t lane) {
                              describe(lane));
   if (conflict.kind == Conflict::WriteRace)
     return race;
-  machine.history->noteRace(readSite, std::move(race));
+  machine.history->noteRace(readSite, race);
   return {};
 }
 

@@ -137,6 +137,8 @@ TEST(Memory, ASumUnderALockIsDetermined) {
   Kernel kernel{.type = "i32", .body = locked(addProgramId), .programs = 5};
   EXPECT_EQ(kernel.verdict("full(4, 10)"), "agree");
   EXPECT_EQ(kernel.verdict("[10, 10, 7, 10]"), "mismatch");
+  kernel.programs = 3000;
+  EXPECT_EQ(kernel.verdict("full(4, 4498500)"), "agree");
 }
 
 TEST(Memory, TheLastProgramToTakeALockIsNotKnown) {
