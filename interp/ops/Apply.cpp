@@ -31,7 +31,8 @@ void applyToLanes(const LaneFunction &function, const Tiles &operands, Tiles &re
     for (size_t index = 0; index < arguments.size(); ++index) {
       const Tile &operand = operands[index / pack];
       size_t lane = first + index % pack;
-      arguments[index] = fuses && operand.terms ? operand.unrounded(lane) : operand.legal(lane);
+      arguments[index] =
+          fuses && isFloat(operand.type) ? operand.unrounded(lane) : operand.legal(lane);
     }
     function.bound(arguments,
                    std::span(legal).subspan(first * results.size(), results.size() * pack));

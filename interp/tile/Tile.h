@@ -57,7 +57,7 @@ struct Tile {
   Storage doubts;
   /// Interval or IntRange. Missing if only `values` are legal.
   Storage ranges;
-  /// Terms. Missing if no lane has any.
+  /// Terms. Missing if no lane has any. The bits of a float keep them.
   Storage terms;
   /// One Affine that gives every value.
   Storage affine;
@@ -98,7 +98,7 @@ struct Tile {
   Legal legal(size_t lane) const {
     return isFloat(type) ? Legal(interval(lane)) : Legal(intRange(lane));
   }
-  /// The lane's interval, and what it was before rounding if it is a product.
+  /// A float lane's interval, and what it was before rounding if it is a product.
   Interval unrounded(size_t lane) const;
 
   template <typename T>

@@ -111,10 +111,9 @@ void includeOrder(Sequence &first, const Sequence &other) {
 Result<Sequence> boundByOrders(Frame &frame, Combiner &combiner, const Instruction &instruction,
                                Sequence input) {
   for (Tile &row : input.rows) {
-    if (!row.terms)
-      continue;
     Tile before = row;
-    row.setRanges([&](size_t lane) { return before.unrounded(lane); });
+    if (row.terms && isFloat(row.type))
+      row.setRanges([&](size_t lane) { return before.unrounded(lane); });
     row.terms = {};
   }
   Orders orders(combiner, Domain::Loose);

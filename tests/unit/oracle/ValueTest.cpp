@@ -262,6 +262,25 @@ TEST(Values, ACombinerThatDependsOnOrderIsUndetermined) {
   EXPECT_EQ(kernel.verdict("full(4, -4319)"), "inconclusive");
 }
 
+// 0x41800000 is 16.
+TEST(Values, TheBitsOfProductsCanBeReduced) {
+  Kernel kernel{.type = "i32",
+                .body = elementwise(R"(
+                  %f = arith.sitofp %a : !t to tensor<4xf32>
+                  %squares = arith.mulf %f, %f : tensor<4xf32>
+                  %bits = tt.bitcast %squares : tensor<4xf32> -> !t
+                  %s = "tt.reduce"(%bits) <{axis = 0 : i32}> ({
+                  ^bb0(%u: i32, %v: i32):
+                    %more = arith.cmpi sgt, %u, %v : i32
+                    %w = arith.select %more, %u, %v : i32
+                    tt.reduce.return %w : i32
+                  }) : (!t) -> i32
+                  %r = tt.splat %s : i32 -> !t)"),
+                .x = "[1, -4, 3, 2]"};
+  EXPECT_THAT(countsOf(kernel.judged("full(4, 0x41800000)")), ElementsAre(4, 0, 0));
+  EXPECT_EQ(kernel.verdict("full(4, 0x41800000)"), "agree");
+}
+
 TEST(Values, OnlyTheLowBitsOfAnAddressAreKnown) {
   auto kernel = [](const std::string &op, const std::string &number) {
     return Kernel{.type = "i64",
