@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,6 +25,12 @@ struct Buffer {
   std::vector<std::byte> bytes;
 
   size_t elementCount() const { return bytes.size() / byteWidth(type); }
+  /// The `size` bytes at `offset`, at most 8, zero-extended.
+  uint64_t bitsAt(uint64_t offset, size_t size) const {
+    uint64_t bits = 0;
+    std::memcpy(&bits, bytes.data() + offset, size);
+    return bits;
+  }
 };
 
 /// What is passed for one parameter.

@@ -6,12 +6,6 @@
 namespace tilecheck {
 namespace {
 
-uint64_t bitsAt(const Buffer &buffer, uint64_t offset, size_t size) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, buffer.bytes.data() + offset, size);
-  return bits;
-}
-
 /// Close enough for measuring; membership is tested on the range itself.
 Interval asInterval(const Legal &legal) {
   if (const auto *range = std::get_if<IntRange>(&legal))
@@ -54,7 +48,7 @@ double scaleOfInputs(std::span<const LegalBuffer> legal, std::span<const Buffer>
     for (size_t at = 0;
          isFloat(buffer.type) && legal[index].stored.empty() && at < buffer.elementCount();
          at += step) {
-      double magnitude = std::abs(decodeFloat(bitsAt(buffer, at * size, size), buffer.type));
+      double magnitude = std::abs(decodeFloat(buffer.bitsAt(at * size, size), buffer.type));
       total += std::isfinite(magnitude) ? magnitude : 0;
       ++count;
     }
@@ -83,8 +77,8 @@ public:
         continue;
       }
       if (count(value, typicalSize))
-        result.showsWork |= !holds(value, bitsAt(before, value.offset, byteWidth(value.type)));
-      if (uint64_t bits = bitsAt(after, value.offset, byteWidth(value.type)); !holds(value, bits))
+        result.showsWork |= !holds(value, before.bitsAt(value.offset, byteWidth(value.type)));
+      if (uint64_t bits = after.bitsAt(value.offset, byteWidth(value.type)); !holds(value, bits))
         addWrong({value, true, bits, distanceFrom(value, bits)});
     }
     addUntouched(legal, before, after, end, before.bytes.size());
@@ -146,8 +140,8 @@ private:
       size_t size = byteWidth(before.type);
       Scalar type = offset % size == 0 && offset + size <= end ? std::max(before.type, Scalar::I8)
                                                                : Scalar::I8;
-      uint64_t old = bitsAt(before, offset, byteWidth(type));
-      uint64_t now = bitsAt(after, offset, byteWidth(type));
+      uint64_t old = before.bitsAt(offset, byteWidth(type));
+      uint64_t now = after.bitsAt(offset, byteWidth(type));
       StoredValue expected{.legal = legalPoint(old, type), .offset = offset, .type = type};
       if (now != old && legal.doubts)
         countUndetermined(legal.doubts);

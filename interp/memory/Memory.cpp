@@ -1,14 +1,11 @@
 #include "interp/memory/Memory.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace tilecheck {
 
 uint64_t Memory::readBits(Place place, size_t size) const {
-  uint64_t bits = 0;
-  std::memcpy(&bits, at(place), size);
-  return bits;
+  return buffers[place.buffer].bitsAt(place.offset, size);
 }
 
 void Memory::expectAccess(uint32_t buffer, size_t size, bool isWrite) {

@@ -8,8 +8,6 @@
 
 #include "llvm/Support/FileSystem.h"
 
-#include <cstring>
-
 namespace tilecheck {
 namespace {
 
@@ -17,8 +15,7 @@ std::string bufferText(const Buffer &buffer) {
   std::string text = concat(buffer.name, " = [");
   size_t size = byteWidth(buffer.type);
   for (size_t index = 0; index < buffer.elementCount(); ++index) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, buffer.bytes.data() + index * size, size);
+    uint64_t bits = buffer.bitsAt(index * size, size);
     text += concat(index ? ", " : "", valueText(bits, buffer.type, buffer.isUnsigned));
   }
   return text + "]";
