@@ -24,6 +24,8 @@ tilecheck_library(TilecheckIR
   SOURCES
     Module.cpp
     Prescan.cpp
+    Print.cpp
+    Release.cpp
     Source.cpp
     dialect/Ops.cpp
     dialect/Types.cpp

@@ -134,7 +134,8 @@ Module::Module(Module &&) noexcept = default;
 Module &Module::operator=(Module &&) noexcept = default;
 Module::~Module() = default;
 
-Result<Module> Module::read(std::string_view bytes, std::string_view fileName) {
+Result<Module> Module::read(std::string_view bytes, std::string_view fileName,
+                            std::string_view /*target*/) {
   Result<Source> source = Source::fromBytes(bytes, fileName);
   TILECHECK_TRY(source);
   Result<std::string> text = prescan(*source);

@@ -14,8 +14,10 @@ namespace tilecheck {
 class Module {
 public:
   /// Reads `bytes`, which messages call `fileName`. Broken IR is an error. IR past the limits is
-  /// inconclusive, and so is an unknown op in custom syntax; one in generic form is kept.
-  static Result<Module> read(std::string_view bytes, std::string_view fileName);
+  /// inconclusive, and so is an unknown op in custom syntax; one in generic form is kept. `target`,
+  /// such as `cuda:90`, settles what an old spelling means where the text does not.
+  static Result<Module> read(std::string_view bytes, std::string_view fileName,
+                             std::string_view target = {});
 
   Module(Module &&) noexcept;
   Module &operator=(Module &&) noexcept;

@@ -1,4 +1,4 @@
 tilecheck_library(TilecheckOracle
-  SOURCES Comparison.cpp GpuExecutor.cpp Judge.cpp RecordedExecutor.cpp Subject.cpp Verdict.cpp
+  SOURCES Comparison.cpp GpuExecutor.cpp Judge.cpp OpenCase.cpp RecordedExecutor.cpp Subject.cpp Verdict.cpp
           Wording.cpp
   USES TilecheckInterp TilecheckCompiler)

@@ -51,6 +51,10 @@ json::Object Verdict::toJson() const {
     list.push_back(json::Object{{"place", jsonString(warning.place)},
                                 {"message", jsonString(warning.message)}});
   object["warnings"] = std::move(list);
+  json::Array lines;
+  for (const std::string &note : notes)
+    lines.push_back(jsonString(note));
+  object["notes"] = std::move(lines);
   return object;
 }
 

@@ -15,6 +15,8 @@ struct Verdict {
   /// Further lines, each with its line end.
   std::string detail;
   std::vector<Warning> warnings;
+  /// What was repaired, assumed or made up on the way.
+  std::vector<std::string> notes;
   /// What the JSON form has beside the members above.
   json::Object fields;
 

@@ -1,6 +1,14 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(tilecheck cli/Commands.cpp cli/Main.cpp cli/Options.cpp)
+add_executable(tilecheck
+  cli/Commands.cpp
+  cli/Compile.cpp
+  cli/Diff.cpp
+  cli/Doctor.cpp
+  cli/Main.cpp
+  cli/Options.cpp
+  cli/Print.cpp
+  cli/Run.cpp)
 target_link_libraries(tilecheck PRIVATE TilecheckOracle CLI11::CLI11)
 set_source_files_properties(cli/Options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_compile_definitions(tilecheck PRIVATE TILECHECK_VERSION="${PROJECT_VERSION}")

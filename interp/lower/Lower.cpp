@@ -191,8 +191,9 @@ Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel) {
 
 namespace tilecheck {
 
-Result<Plan> planKernel(std::string_view text, std::string_view fileName, std::string_view entry) {
-  Result<Module> module = Module::read(text, fileName);
+Result<Plan> planKernel(std::string_view text, std::string_view fileName, std::string_view entry,
+                        std::string_view target) {
+  Result<Module> module = Module::read(text, fileName, target);
   TILECHECK_TRY(module);
   Result<tt::FuncOp> kernel = module->findKernel(entry);
   TILECHECK_TRY(kernel);

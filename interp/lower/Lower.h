@@ -10,7 +10,8 @@ namespace tilecheck {
 
 /// Reads `text`, which messages call `fileName`, and lowers the function named `entry`, or the only
 /// public function if `entry` is empty. Invalid IR is an error. An op or type that the interpreter
-/// does not model is inconclusive, by name.
-Result<Plan> planKernel(std::string_view text, std::string_view fileName, std::string_view entry);
+/// does not model is inconclusive, by name. `target` is as for `Module::read`.
+Result<Plan> planKernel(std::string_view text, std::string_view fileName, std::string_view entry,
+                        std::string_view target = {});
 
 } // namespace tilecheck

@@ -5,7 +5,15 @@
 
 namespace tilecheck {
 
+using LinePrinter = std::function<void(std::string_view)>;
+
 /// `print` takes the lines that the kernel prints, and those of `--print`.
-Verdict perform(const Options &options, const std::function<void(std::string_view)> &print);
+Verdict perform(const Options &options, const LinePrinter &print);
+
+Result<Verdict> runCommand(const Options &options, const LinePrinter &print, Notes &notes);
+Result<Verdict> diffCommand(const Options &options, Notes &notes);
+Result<Verdict> compileCommand(const Options &options, Notes &notes);
+Result<Verdict> printCommand(const Options &options, const LinePrinter &print, Notes &notes);
+Verdict doctorCommand(const Options &options);
 
 } // namespace tilecheck

@@ -19,8 +19,13 @@ void writeLine(std::FILE *stream, std::string_view line) {
 
 void show(const Verdict &verdict, Options::Command command) {
   std::fflush(stdout);
+  for (const std::string &note : verdict.notes)
+    writeLine(stderr, concat("note: ", note));
   for (const Warning &warning : verdict.warnings)
     writeLine(stderr, concat("warning: ", warning.place, ": ", warning.message));
+  // The IR is the whole answer.
+  if (command == Options::Command::Print && verdict.kind == Verdict::Kind::Agree)
+    return;
   bool isAnswer = verdict.kind == Verdict::Kind::Agree ||
                   (command == Options::Command::Diff && verdict.kind != Verdict::Kind::Error);
   std::FILE *stream = isAnswer ? stdout : stderr;

@@ -56,8 +56,7 @@ void addKernelFlags(CLI::App &command, Options &options) {
       ->type_name("FILE");
   command.add_option("--entry", request.entry, "The function to launch, if there are several")
       ->type_name("NAME");
-  command
-      .add_option("--target", options.gpu.target, "What to compile for: cuda:90, hip:gfx942, ...")
+  command.add_option("--target", request.target, "What to compile for: cuda:90, hip:gfx942, ...")
       ->type_name("TARGET");
   command.add_option("--option", request.options, "A Triton compile option, such as num_warps=8")
       ->type_name("NAME=VALUE")
@@ -74,6 +73,13 @@ void addLaunchFlags(CLI::App &command, Options &options) {
                   "full(N,V), iota(N), normal(N), uniform(N,LO,HI) or randint(N,LO,HI)")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  command.add_option("--seed", options.request.seed, "For the inputs that are made up")
+      ->type_name("N")
+      ->capture_default_str();
+  command
+      .add_option("--save", options.request.saveFolder,
+                  "Save the kernel and its inputs, made up or given, as a case")
+      ->type_name("DIR");
   command.add_flag("--strict", options.judging.isStrict,
                    "Call the kernel undefined for what is otherwise a warning, and look for races");
   command
@@ -142,6 +148,16 @@ void addCompile(CLI::App &app, Options &options) {
   addKernelFlags(compile, options);
 }
 
+void addPrint(CLI::App &app, Options &options) {
+  CLI::App &print = addCommand(app, options, Options::Command::Print, "print",
+                               "Write IR of any Triton release in the syntax of one");
+  print.add_option("--for", options.release, "The release that is to read it (default: 3.6)")
+      ->type_name("VERSION");
+  print.add_flag("--ttir", options.dropsLayouts, "Drop the layouts, to try TTGIR on any target");
+  print.add_option("-o,--output", options.output, "Write to this file")->type_name("FILE");
+  addKernelFlags(print, options);
+}
+
 } // namespace
 
 Result<Options> parseOptions(int argc, const char *const *argv) {
@@ -153,6 +169,7 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
   addRun(app, options);
   addDiff(app, options);
   addCompile(app, options);
+  addPrint(app, options);
   addToolFlags(addCommand(app, options, Options::Command::Doctor, "doctor",
                           "Say what is installed and what is missing"),
                options);
@@ -170,11 +187,13 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
     if (!commands.empty())
       return badInput(
           "", concat(error.what(), "; see `tilecheck ", commands[0]->get_name(), " --help`"));
-    return badInput("", concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
-                               "; use run, diff, compile or doctor, or see `tilecheck --help`"));
+    return badInput("",
+                    concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
+                           "; use run, diff, compile, print or doctor, or see `tilecheck --help`"));
   }
   if (options.output == "-")
     return badInput("-o", "name a file; for standard output, that is /dev/stdout");
+  options.gpu.target = options.request.target;
   return options;
 }
 

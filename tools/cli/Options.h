@@ -6,7 +6,7 @@
 namespace tilecheck {
 
 struct Options {
-  enum class Command : uint8_t { Run, Diff, Compile, Doctor, Help };
+  enum class Command : uint8_t { Run, Diff, Compile, Print, Doctor, Help };
 
   Command command = Command::Help;
   /// For Help: the help text or the version.
@@ -17,6 +17,9 @@ struct Options {
   std::string output;
   /// Empty if it was not given.
   std::string against;
+  /// For Print; empty if it was not given.
+  std::string release;
+  bool dropsLayouts = false;
   bool printsBuffers = false;
   bool isJson = false;
 };
