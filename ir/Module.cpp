@@ -1,6 +1,7 @@
 #include "ir/Module.h"
 
 #include "ir/Prescan.h"
+#include "ir/dialect/Dialects.h"
 #include "support/Text.h"
 
 #include "mlir/AsmParser/AsmParser.h"

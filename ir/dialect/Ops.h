@@ -1,6 +1,7 @@
 // The ops of TTIR that upstream MLIR does not have.
 #pragma once
 
+#include "ir/dialect/ForeignOps.h"
 #include "ir/dialect/Types.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
@@ -12,10 +13,3 @@
 
 #define GET_OP_CLASSES
 #include "ir/dialect/Ops.h.inc"
-
-namespace tilecheck::tt {
-
-/// Loads the dialects that TTIR is written in, ours and upstream's.
-void loadDialects(mlir::MLIRContext &context);
-
-} // namespace tilecheck::tt

@@ -1,0 +1,33 @@
+# The dialects. They are part of TilecheckIR.
+
+set(generated_root ${PROJECT_BINARY_DIR}/ir/generated)
+set(generated "")
+file(MAKE_DIRECTORY ${generated_root}/ir/dialect)
+
+# generate(NAME KIND) makes NAME.h.inc and NAME.cpp.inc from what NAME.td defines of that kind. A
+# file is written only if it changes, so that few others are compiled again.
+function(generate name kind)
+  file(GLOB definitions *.td)
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  set(path ${generated_root}/ir/dialect/${name})
+  set(command mlir-tblgen ${name}.td -I. ${includes} --write-if-changed ${ARGN})
+  add_custom_command(OUTPUT ${path}.h.inc ${path}.cpp.inc
+    COMMAND ${command} -gen-${kind}-decls -o ${path}.h.inc
+    COMMAND ${command} -gen-${kind}-defs -o ${path}.cpp.inc
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    DEPENDS ${definitions})
+  set(generated ${generated} ${path}.h.inc ${path}.cpp.inc PARENT_SCOPE)
+endfunction()
+
+generate(Enums enum)
+generate(Types typedef)
+generate(Ops op)
+generate(ForeignOps op)
+add_custom_target(TilecheckGenerated DEPENDS ${generated})
+add_dependencies(TilecheckIR TilecheckGenerated)
+target_include_directories(TilecheckIR SYSTEM PUBLIC ${generated_root})
+
+# Generated code is long and runs once for each op: -O2 would double its compile time for nothing.
+set(sources Dialects.cpp ForeignOps.cpp Ops.cpp)
+target_sources(TilecheckIR PRIVATE ${sources})
+set_source_files_properties(${sources} TARGET_DIRECTORY TilecheckIR PROPERTIES COMPILE_OPTIONS -O1)
