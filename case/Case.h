@@ -61,6 +61,7 @@ struct Case {
   std::string folder;
   /// As it can be opened and shown; `<stdin>` for standard input.
   std::string kernelPath;
+  /// The bytes of the file, until `openCase` has taken the IR out of them.
   std::string kernelText;
   /// The function to launch. Empty means the only public one.
   std::string entry;
@@ -69,6 +70,8 @@ struct Case {
   /// As written, such as `cuda:90`. May be empty.
   std::string target;
   CompileOptions options;
+  /// The compiler's stage that the kernel is the input of. Empty means that its layouts tell.
+  std::string firstStage;
   std::optional<Recording> recorded;
   std::vector<Buffer> buffers;
   /// The keys of case.json that tilecheck does not know. They are saved as they were read.

@@ -254,7 +254,7 @@ Result<Case> loadCase(const std::string &input, const std::string &kernel) {
     TILECHECK_TRY(readFolder(result));
 
   std::string path = kernel.empty() ? result.kernelPath : kernel;
-  Result<std::string> text = readText(path, maxKernelBytes);
+  Result<std::string> text = readFile(path, maxKernelBytes);
   TILECHECK_TRY(text);
   if (!result.folder.empty())
     result.kernelIsChanged = !llvm::sys::fs::equivalent(path, result.kernelPath);

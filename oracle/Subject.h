@@ -19,6 +19,7 @@ enum class CaseBuffers : uint8_t {
   Move,
 };
 
-Result<Subject> prepare(const CaseRequest &request, CaseBuffers buffers, Notes &notes);
+/// `source` is what `openCase` gave for `request`.
+Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buffers, Notes &notes);
 
 } // namespace tilecheck

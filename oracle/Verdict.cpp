@@ -26,6 +26,8 @@ Verdict Verdict::of(const Failure &failure) {
     verdict.fields["place"] = jsonString(failure.place);
   if (!failure.pass.empty())
     verdict.fields["pass"] = jsonString(failure.pass);
+  if (!failure.signature.empty())
+    verdict.fields["signature"] = jsonString(failure.signature);
   return verdict;
 }
 

@@ -28,6 +28,8 @@ struct Failure {
   std::string detail;
   /// For a crash: the compiler pass that failed, where that is known.
   std::string pass;
+  /// For a crash: what tells it from other crashes, whichever kernel sets it off.
+  std::string signature;
 
   /// The place and the message, as one line.
   std::string summary() const { return place.empty() ? message : place + ": " + message; }

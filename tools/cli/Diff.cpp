@@ -35,7 +35,9 @@ Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, const C
 } // namespace
 
 Result<Verdict> diffCommand(const Options &options, Notes &notes) {
-  Result<Subject> subject = prepare(options.request, CaseBuffers::Keep, notes);
+  Result<Case> source = openCase(options.request, notes);
+  TILECHECK_TRY(source);
+  Result<Subject> subject = prepare(std::move(*source), options.request, CaseBuffers::Keep, notes);
   TILECHECK_TRY(subject);
   Result<std::unique_ptr<Executor>> executor = chooseExecutor(options, subject->source);
   TILECHECK_TRY(executor);

@@ -33,7 +33,9 @@ Status checkOutput(const std::string &output, const Case &source) {
 } // namespace
 
 Result<Verdict> runCommand(const Options &options, const LinePrinter &print, Notes &notes) {
-  Result<Subject> subject = prepare(options.request, CaseBuffers::Move, notes);
+  Result<Case> source = openCase(options.request, notes);
+  TILECHECK_TRY(source);
+  Result<Subject> subject = prepare(std::move(*source), options.request, CaseBuffers::Move, notes);
   TILECHECK_TRY(subject);
   if (!options.output.empty())
     TILECHECK_TRY(checkOutput(options.output, subject->source));
