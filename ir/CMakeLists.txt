@@ -1,12 +1,21 @@
 tilecheck_library(TilecheckIR
   SOURCES
+    EditedText.cpp
+    Lexer.cpp
     Module.cpp
+    Origins.cpp
     Prescan.cpp
     Print.cpp
     Release.cpp
+    Rewriting.cpp
     Source.cpp
+    dialect/Syntax.cpp
     dialect/Types.cpp
     dialect/Verify.cpp
+    upgrade/Meanings.cpp
+    upgrade/Reduce.cpp
+    upgrade/Respell.cpp
+    upgrade/Upgrade.cpp
   USES TilecheckSupport MLIRStatic)
 
 add_subdirectory(dialect)

@@ -1,7 +1,10 @@
 #include "ir/Module.h"
 
+#include "ir/Origins.h"
 #include "ir/Prescan.h"
 #include "ir/dialect/Dialects.h"
+#include "ir/upgrade/Respell.h"
+#include "ir/upgrade/Upgrade.h"
 #include "support/Text.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -26,6 +29,14 @@ std::string shortened(std::string message) {
   return printable(message);
 }
 
+/// The offset of a line and column, both counted from 1.
+size_t offsetIn(StringRef text, size_t line, size_t column) {
+  StringRef rest = text;
+  for (; line > 1 && rest.contains('\n'); --line)
+    rest = rest.substr(rest.find('\n') + 1);
+  return text.size() - rest.substr(std::max<size_t>(column, 1) - 1).size();
+}
+
 /// The op that one of MLIR's own messages calls unknown, if that is what it says.
 std::optional<std::string> unknownOpIn(StringRef message) {
   bool isUnknown = message.starts_with("unregistered operation '") ||
@@ -44,13 +55,14 @@ std::optional<std::string> unknownOpIn(StringRef message) {
 } // namespace
 
 struct Module::State {
-  State(Source source, std::string text) : source(std::move(source)), text(std::move(text)) {
+  State(Source source, EditedText text) : source(std::move(source)), text(std::move(text)) {
     context.printOpOnDiagnostic(false);
     tt::loadDialects(context);
+    loadRetiredOps(context);
   }
 
   Status parse();
-  Status verify();
+  LogicalResult upgrade();
   Failure describe(Diagnostic &diagnostic) const;
 
   /// The first error that MLIR reports during `action`.
@@ -65,20 +77,19 @@ struct Module::State {
     return first.value_or(badInput(source.fileName(), "this is not valid Triton IR"));
   }
 
-  /// An op that the text leaves out, such as a loop's yield, stands where its parent does.
-  size_t offsetOf(Operation *op) const {
-    for (; op; op = op->getParentOp())
-      if (const auto *definition = positions.getOpDef(op))
-        return definition->loc.Start.getPointer() - text.data();
-    return 0;
+  Status rewrite(function_ref<LogicalResult()> action) {
+    origins.attach(*file);
+    Status status = capture(action);
+    origins.detach(*file);
+    return status;
   }
 
   Source source;
-  /// What the parser reads, and `positions` point into.
-  std::string text;
+  /// What the parser reads.
+  EditedText text;
   MLIRContext context{MLIRContext::Threading::DISABLED};
   OwningOpRef<ModuleOp> file;
-  AsmParserState positions;
+  Origins origins;
   SymbolTableCollection symbols;
 };
 
@@ -86,7 +97,7 @@ Failure Module::State::describe(Diagnostic &diagnostic) const {
   std::string message = diagnostic.str();
   Failure::Kind kind = Failure::Kind::Error;
   std::optional<std::string> op = unknownOpIn(message);
-  if (op && StringRef(text).rtrim().ends_with(*op)) {
+  if (op && StringRef(text.text()).rtrim().ends_with(*op)) {
     message = "the text ends in the middle of an op; is the file cut short?";
   } else if (op) {
     kind = Failure::Kind::Inconclusive;
@@ -98,36 +109,29 @@ Failure Module::State::describe(Diagnostic &diagnostic) const {
   message = shortened(std::move(message));
 
   Location location = diagnostic.getLocation();
-  if (auto *broken = OpaqueLoc::getUnderlyingLocationOrNull<Operation *>(location))
-    return source.failureAt(offsetOf(broken), kind, std::move(message));
-  if (auto place = dyn_cast<FileLineColLoc>(location); place && isMadeUp(place))
-    return source.failureAt(source.offsetOf(place.getLine(), place.getColumn()), kind,
-                            std::move(message));
+  if (const Origins::Origin *origin = Origins::in(location))
+    return source.failureAt(origin->offset, kind, std::move(message));
+  if (auto place = dyn_cast<FileLineColLoc>(location); place && isMadeUp(place)) {
+    size_t offset = offsetIn(text.text(), place.getLine(), place.getColumn());
+    return source.failureAt(text.originOf(offset), kind, std::move(message));
+  }
   return {kind, std::move(message), source.fileName(), {}};
 }
 
 Status Module::State::parse() {
   llvm::SourceMgr manager;
-  manager.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, bufferName), SMLoc());
+  manager.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text.text(), bufferName), SMLoc());
   file = ModuleOp::create(UnknownLoc::get(&context));
   ParserConfig config(&context, /*verifyAfterParse=*/false);
-  return capture([&] { return parseAsmSourceFile(manager, file->getBody(), config, &positions); });
+  AsmParserState parsed;
+  TILECHECK_TRY(
+      capture([&] { return parseAsmSourceFile(manager, file->getBody(), config, &parsed); }));
+  origins.record(*file, parsed, text);
+  return {};
 }
 
-Status Module::State::verify() {
-  auto check = [&] { return capture([&] { return mlir::verify(*file); }); };
-  if (check())
-    return {};
-  // The verifier names Python lines, which many ops share. Ask again, for the op itself.
-  file->walk([&](Operation *op) {
-    Location self = OpaqueLoc::get(op, &context);
-    op->setLoc(self);
-    for (Region &region : op->getRegions())
-      for (Block &block : region)
-        for (BlockArgument argument : block.getArguments())
-          argument.setLoc(self);
-  });
-  return check();
+LogicalResult Module::State::upgrade() {
+  return success(succeeded(upgradeOps(*file)) && succeeded(mlir::verify(*file)));
 }
 
 Module::Module(std::unique_ptr<State> state) : state(std::move(state)) {}
@@ -136,14 +140,16 @@ Module &Module::operator=(Module &&) noexcept = default;
 Module::~Module() = default;
 
 Result<Module> Module::read(std::string_view bytes, std::string_view fileName,
-                            std::string_view /*target*/) {
+                            std::string_view target) {
   Result<Source> source = Source::fromBytes(bytes, fileName);
   TILECHECK_TRY(source);
-  Result<std::string> text = prescan(*source);
-  TILECHECK_TRY(text);
-  auto state = std::make_unique<State>(std::move(*source), std::move(*text));
+  TILECHECK_TRY(prescan(*source));
+  Result<Meanings> meanings = meaningsIn(*source, target);
+  TILECHECK_TRY(meanings);
+  EditedText text = respell(source->text(), *meanings);
+  auto state = std::make_unique<State>(std::move(*source), std::move(text));
   TILECHECK_TRY(state->parse());
-  TILECHECK_TRY(state->verify());
+  TILECHECK_TRY(state->rewrite([&] { return state->upgrade(); }));
   return Module(std::move(state));
 }
 
@@ -184,20 +190,22 @@ tt::FuncOp Module::calleeOf(tt::CallOp call) const {
 }
 
 std::string Module::placeOf(Operation *op) const {
-  return state->source.placeOf(state->offsetOf(op));
+  return state->source.placeOf(state->origins.offsetOf(op));
 }
 
 Failure Module::failureAt(Operation *op, Failure::Kind kind, std::string message) const {
-  return state->source.failureAt(state->offsetOf(op), kind, shortened(std::move(message)));
+  return state->source.failureAt(state->origins.offsetOf(op), kind, shortened(std::move(message)));
 }
 
-StringRef Module::spellingOf(BlockArgument argument) const {
-  const auto *block = state->positions.getBlockDef(argument.getOwner());
-  if (!block || argument.getArgNumber() >= block->arguments.size())
+StringRef Module::spellingOf(Value value) const { return state->origins.nameOf(value); }
+
+Status Module::rewrite(function_ref<LogicalResult(ModuleOp)> change) {
+  Status status = state->rewrite([&] { return change(root()); });
+  if (status)
     return {};
-  SMRange range = block->arguments[argument.getArgNumber()].loc;
-  return StringRef(range.Start.getPointer(), range.End.getPointer() - range.Start.getPointer())
-      .ltrim('%');
+  Failure failure = status.failure();
+  failure.kind = Failure::Kind::Inconclusive;
+  return failure;
 }
 
 bool Module::isMadeUp(FileLineColRange location) { return location.getFilename() == bufferName; }

@@ -36,8 +36,12 @@ public:
   std::string placeOf(mlir::Operation *op) const;
   Failure failureAt(mlir::Operation *op, Failure::Kind kind, std::string message) const;
 
-  /// The name that the text gives an argument, without its `%`.
-  llvm::StringRef spellingOf(mlir::BlockArgument argument) const;
+  /// The name that the text gives an argument, or the first result of an op, without its `%`.
+  llvm::StringRef spellingOf(mlir::Value value) const;
+
+  /// Runs `change`, which may replace ops: a new op stands where the one whose location it has
+  /// stood. An error that `change` emits is inconclusive. The result is not verified.
+  Status rewrite(llvm::function_ref<mlir::LogicalResult(mlir::ModuleOp)> change);
 
   /// Whether MLIR made `location` up, for an op that the text gives none.
   static bool isMadeUp(mlir::FileLineColRange location);

@@ -1,5 +1,6 @@
 #include "ir/Prescan.h"
 
+#include "ir/Lexer.h"
 #include "ir/Limits.h"
 #include "support/Text.h"
 
@@ -14,8 +15,6 @@ using llvm::StringRef;
 namespace tilecheck {
 namespace {
 
-bool isNameCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '.' || c == '$'; }
-
 /// Saturates far above every limit, and far below where a product with one could overflow.
 uint64_t consumeNumber(StringRef &text) {
   uint64_t value = 0;
@@ -24,23 +23,14 @@ uint64_t consumeNumber(StringRef &text) {
   return value;
 }
 
-/// MLIR takes spaces and comments between any two tokens.
-StringRef skipBlanks(StringRef text) {
-  for (text = text.ltrim(); text.starts_with("//");)
-    text = text.split('\n').second.ltrim();
-  return text;
-}
-
 class Scanner {
 public:
-  explicit Scanner(const Source &source) : source(source), text(source.text()), output(text) {}
+  explicit Scanner(const Source &source) : source(source), text(source.text()), lexer(text) {}
 
-  Result<std::string> run() {
-    while (next < text.size()) {
-      start = next;
+  Status run() {
+    for (token = lexer.next(); !token.empty(); token = lexer.next())
       TILECHECK_TRY(scanToken());
-    }
-    return std::move(output);
+    return {};
   }
 
 private:
@@ -50,17 +40,15 @@ private:
     size_t bytes = 0;
   };
 
-  StringRef token() const { return text.slice(start, next); }
-  StringRef rest() const { return text.substr(next); }
+  size_t start() const { return token.data() - text.data(); }
 
   Failure refuse(std::string message) const {
-    return source.failureAt(start, Failure::Kind::Inconclusive, std::move(message));
+    return source.failureAt(start(), Failure::Kind::Inconclusive, std::move(message));
   }
 
   Status scanToken() {
-    char first = text[next++];
+    char first = token.front();
     switch (first) {
-    case '"': scanString(); return {};
     case '#':
     case '!': return scanAlias();
     case '%': return scanValue();
@@ -68,13 +56,8 @@ private:
     case '[': return open(']');
     case '{': return open('}');
     case '<': TILECHECK_TRY(checkShape()); return open('>');
-    case '-': next += rest().starts_with('>') ? 1 : 0; return {};
-    case '/':
-      if (rest().starts_with('/'))
-        next = std::min(text.find('\n', next), text.size());
-      return {};
     default:
-      if (isNameCharacter(first))
+      if (Lexer::isNameCharacter(first))
         return scanWord();
       if (!closers.empty() && closers.back() == first)
         closers.pop_back();
@@ -82,25 +65,8 @@ private:
     }
   }
 
-  void skipName() { next += rest().take_while(isNameCharacter).size(); }
-
-  /// What follows `%`, `#` or `!` may hold dashes, as in `%c-1_i32`.
-  void skipSuffix() {
-    next += rest().take_while([](char c) { return isNameCharacter(c) || c == '-'; }).size();
-  }
-
-  void scanString() {
-    while (next < text.size() && text[next] != '"' && text[next] != '\n')
-      next += text[next] == '\\' ? 2 : 1;
-    next = std::min(next + 1, text.size());
-    // The name of an op in generic form.
-    if (rest().starts_with('('))
-      upgradeName();
-  }
-
   Status scanWord() {
-    skipName();
-    lastWord = token();
+    lastWord = token;
     // The parser takes cubic time over an integer's digits.
     if (llvm::isDigit(lastWord.front()) && lastWord.size() > limits::numberDigits)
       return refuse(
@@ -110,52 +76,37 @@ private:
       return refuse(concat("unsupported attribute `", lastWord.str(), "`"));
     if (lastWord == "array")
       TILECHECK_TRY(checkArrayType());
-    if (closers.empty() && (lastWord == "module" || lastWord == "tt.func"))
+    if (closers.empty() && (lastWord == "module" || lastWord.ends_with("func")))
       defined = nullptr;
-    upgradeName();
     return {};
   }
 
   /// MLIR 22 crashes on `array<index: 1>`.
   Status checkArrayType() const {
-    StringRef after = skipBlanks(rest());
+    StringRef after = lexer.rest();
     if (!after.consume_front("<") ||
         llvm::is_contained({"i1", "i8", "i16", "i32", "i64", "f32", "f64"},
-                           skipBlanks(after).take_while(isNameCharacter)))
+                           Lexer::skipBlanks(after).take_while(Lexer::isNameCharacter)))
       return {};
-    return source.failureAt(start, Failure::Kind::Error,
+    return source.failureAt(start(), Failure::Kind::Error,
                             "expected an array of integers or floats, such as `array<i32: 0>`");
   }
 
-  /// Triton 3.3 has `tt.experimental_descriptor_load` for `tt.descriptor_load`, and so on.
-  void upgradeName() {
-    constexpr StringRef dialect = "tt.";
-    constexpr StringRef dropped = "experimental_";
-    if (!token().ltrim('"').starts_with("tt.experimental_descriptor_"))
-      return;
-    std::string name = token().str();
-    name.erase(name.find(dialect) + dialect.size(), dropped.size());
-    name.append(dropped.size(), ' ');
-    std::ranges::copy(name, output.begin() + static_cast<ptrdiff_t>(start));
-  }
-
-  Status scanValue() {
-    skipSuffix();
-    StringRef after = skipBlanks(rest());
+  Status scanValue() const {
+    StringRef after = lexer.rest();
     if (after.consume_front("#") && consumeNumber(after) >= limits::opResults)
       return refuse(concat("an op may have at most ", limits::opResults, " results"));
     return {};
   }
 
   Status scanAlias() {
-    skipSuffix();
-    lastWord = token();
-    if (closers.empty() && skipBlanks(rest()).starts_with('=')) {
-      defined = &aliases[token()];
-      definitionStart = start;
+    lastWord = token;
+    if (closers.empty() && lexer.rest().starts_with('=')) {
+      defined = &aliases[token];
+      definitionStart = start();
       return {};
     }
-    auto used = aliases.find(token());
+    auto used = aliases.find(token);
     if (used == aliases.end())
       return {};
     Extent extent = used->second;
@@ -170,7 +121,7 @@ private:
 
   Status open(char closer) {
     // Such a bracket opens an op's operands or region, so any definition has ended.
-    if (closers.empty() && start > 0 && text[start - 1] == '"')
+    if (closers.empty() && text.take_front(start()).ends_with('"'))
       defined = nullptr;
     closers.push_back(closer);
     return reach(closers.size());
@@ -183,8 +134,8 @@ private:
                            limits::irNesting));
     if (defined) {
       defined->depth = std::max(defined->depth, depth);
-      defined->bytes += next - definitionStart;
-      definitionStart = next;
+      defined->bytes += start() + token.size() - definitionStart;
+      definitionStart = start() + token.size();
     }
     return {};
   }
@@ -194,17 +145,17 @@ private:
     // A descriptor's type can lose its name, as in `<8x64xf16>`. Hex constants look like shapes.
     if (lastWord == "dense" || lastWord == "sparse")
       return {};
-    StringRef shape = skipBlanks(rest());
+    StringRef shape = lexer.rest();
     uint64_t elements = 1;
     for (size_t rank = 1;; ++rank) {
       bool isDynamic = shape.consume_front("?") || shape.consume_front("*");
       if (!isDynamic && (shape.empty() || !llvm::isDigit(shape.front())))
         return {};
       elements *= consumeNumber(shape);
-      shape = skipBlanks(shape);
+      shape = Lexer::skipBlanks(shape);
       if (!shape.consume_front("x"))
         return {};
-      shape = skipBlanks(shape);
+      shape = Lexer::skipBlanks(shape);
       if (isDynamic)
         return refuse("tensors of dynamic shape are not supported");
       if (elements == 0)
@@ -220,10 +171,8 @@ private:
 
   const Source &source;
   StringRef text;
-  std::string output;
-  /// The current token.
-  size_t start = 0;
-  size_t next = 0;
+  Lexer lexer;
+  StringRef token;
   StringRef lastWord;
   /// What would close each bracket that is open.
   std::string closers;
@@ -235,6 +184,6 @@ private:
 
 } // namespace
 
-Result<std::string> prescan(const Source &source) { return Scanner(source).run(); }
+Status prescan(const Source &source) { return Scanner(source).run(); }
 
 } // namespace tilecheck

@@ -5,8 +5,7 @@
 
 namespace tilecheck {
 
-/// Refuses text that is past the limits, and renames the ops that older releases named otherwise.
-/// Everything in the text that it returns is at the same offset as in `source`.
-Result<std::string> prescan(const Source &source);
+/// Refuses text that is past the limits, or that would crash the parser.
+Status prescan(const Source &source);
 
 } // namespace tilecheck

@@ -2,6 +2,7 @@
 #include "ir/dialect/Ops.h"
 
 #include "ir/dialect/OpenDialect.h"
+#include "ir/dialect/Syntax.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FunctionImplementation.h"

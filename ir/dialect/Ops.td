@@ -62,7 +62,7 @@ def TT_ReturnOp : Exit<"return", "FuncOp">;
 class GridQuery<string name> : TTOp<name> {
   let arguments = (ins GridAxis:$axis);
   let results = (outs I32:$result);
-  let assemblyFormat = "$axis attr-dict `:` type($result)";
+  let assemblyFormat = "custom<Axis>($axis) attr-dict `:` type($result)";
 }
 
 def TT_ProgramIdOp : GridQuery<"get_program_id">;
@@ -79,7 +79,7 @@ def TT_MakeRangeOp : CheckedOp<"make_range"> {
 class Conversion<string name, Type from, Type to, list<Trait> traits = []> : TTOp<name, traits> {
   let arguments = (ins from:$source);
   let results = (outs to:$result);
-  let assemblyFormat = "$source attr-dict `:` type($source) `->` type($result)";
+  let assemblyFormat = "$source attr-dict `:` custom<Arrow>(type($source), type($result))";
 }
 
 def SameShapes : PredOpTrait<"all operands and results have one shape",
@@ -119,7 +119,7 @@ def TT_ClampFOp : TTOp<"clampf", [AllTypesMatch<["result", "source", "low", "hig
   let arguments = (ins Floats:$source, Floats:$low, Floats:$high, NaNPropagation:$propagateNan);
   let results = (outs Floats:$result);
   let assemblyFormat = [{
-    $source `,` $low `,` $high `,` `propagateNan` `=` $propagateNan attr-dict `:` type($result)
+    $source `,` $low `,` $high `` custom<NaNRule>($propagateNan) attr-dict `:` type($result)
   }];
 }
 
@@ -182,7 +182,7 @@ def TT_ReshapeOp : Rearrangement<"reshape"> {
 class Pairing<string name> : CheckedOp<name, [AllTypesMatch<["lhs", "rhs"]>, SameLanes]> {
   let arguments = (ins Tile:$lhs, Tile:$rhs);
   let results = (outs Tile:$result);
-  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` type($lhs) `->` type($result)";
+  let assemblyFormat = "$lhs `,` $rhs attr-dict `:` custom<Arrow>(type($lhs), type($result))";
 }
 
 def TT_CatOp : Pairing<"cat">;
@@ -215,7 +215,7 @@ def TT_DotOp : CheckedOp<"dot", [AllTypesMatch<["result", "c"]>]> {
   let results = (outs NumberTile:$result);
   let assemblyFormat = [{
     $a `,` $b `,` $c (`,` `inputPrecision` `=` $inputPrecision^)? attr-dict
-    `:` type($a) `*` type($b) `->` type($result)
+    `:` qualified(type($a)) `*` qualified(type($b)) `->` type($result)
   }];
 }
 
@@ -228,7 +228,7 @@ def TT_DotScaledOp : CheckedOp<"dot_scaled", [AttrSizedOperandSegments, Required
                        DefaultValuedAttr<BoolAttr, "true">:$rhs_k_pack);
   let results = (outs FloatTile:$result);
   let assemblyFormat = [{
-    $a (`scale` $a_scale^)? `,` $b (`scale` $b_scale^)? `,` $c
+    custom<ScaledOperands>($a, $a_scale, $b, $b_scale, $c)
     `lhs` `=` $a_elem_type `rhs` `=` $b_elem_type attr-dict
     `:` type($a) (`,` type($a_scale)^)? `*` type($b) (`,` type($b_scale)^)? `->` type($result)
   }];
@@ -271,14 +271,14 @@ def TT_LoadOp : CheckedOp<"load", [AttrSizedOperandSegments, RequiredOperands<1>
                        boundary, cacheHints);
   let results = (outs Lanes:$result);
   let assemblyFormat = WithCacheHints<"$pointer (`,` $mask^)? (`,` $other^)?",
-      "attr-dict `:` type($pointer)">.text;
+      "attr-dict `:` custom<AccessType>(ref($pointer), type($pointer))">.text;
 }
 
 def TT_StoreOp : CheckedOp<"store", [PointsTo<"pointer", "value">, Masks<"pointer">]> {
   let arguments = !con((ins AddressesOrBlock:$pointer, Lanes:$value, Optional<Bools>:$mask),
                        boundary, cacheHints);
   let assemblyFormat = WithCacheHints<"$pointer `,` $value (`,` $mask^)?",
-      "attr-dict `:` type($pointer)">.text;
+      "attr-dict `:` custom<AccessType>(ref($pointer), type($pointer))">.text;
 }
 
 class Atomic<string name, dag inputs, list<Trait> traits> : TTOp<name, traits> {
@@ -410,6 +410,10 @@ def TT_PrintOp : CheckedOp<"print"> {
 }
 
 def TT_AssertOp : TTOp<"assert"> {
-  let arguments = (ins Bools:$condition, StrAttr:$message);
-  let assemblyFormat = "$condition `,` $message attr-dict `:` type($condition)";
+  // Up to Triton 3.1 the op also says where in the source it stands.
+  let arguments = (ins Bools:$condition, StrAttr:$message, OptionalAttr<StrAttr>:$file,
+                       OptionalAttr<StrAttr>:$func, OptionalAttr<I32Attr>:$line);
+  let assemblyFormat = [{
+    $condition `,` $message (`,` $file^ `,` $func `,` $line)? attr-dict `:` type($condition)
+  }];
 }

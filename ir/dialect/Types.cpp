@@ -1,7 +1,8 @@
 #include "ir/dialect/Types.h"
 
+#include "ir/dialect/Dialects.h"
+
 #include "mlir/IR/OpImplementation.h"
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
 
@@ -10,19 +11,24 @@ namespace {
 
 constexpr int globalSpace = 1;
 
+struct Space {
+  StringRef name;
+  int number;
+};
+
+constexpr std::array<Space, 3> spaces{
+    {{"descriptor", 0}, {"global", globalSpace}, {"constant", 4}}};
+
 /// A number up to Triton 3.8, a name after that.
 ParseResult parseAddressSpace(AsmParser &parser, int &space) {
   SMLoc start = parser.getCurrentLocation();
   std::string name;
   if (failed(parser.parseOptionalKeywordOrString(&name)))
     return parser.parseInteger(space);
-  space = llvm::StringSwitch<int>(name)
-              .Case("descriptor", 0)
-              .Case("global", globalSpace)
-              .Case("constant", 4)
-              .Default(-1);
-  if (space < 0)
+  const auto *named = std::ranges::find(spaces, StringRef(name), &Space::name);
+  if (named == spaces.end())
     return parser.emitError(start, "unknown address space '") << name << "'";
+  space = named->number;
   return success();
 }
 
@@ -62,7 +68,11 @@ Type PointerType::parse(AsmParser &parser) {
 
 void PointerType::print(AsmPrinter &printer) const {
   printer << '<' << getPointee();
-  if (getAddressSpace() != globalSpace)
+  const auto *space = std::ranges::find(spaces, getAddressSpace(), &Space::number);
+  bool isNamed = space != spaces.end() && printedRelease(getContext()) >= Release{3, 9};
+  if (getAddressSpace() != globalSpace && isNamed)
+    printer << ", \"" << space->name << '"';
+  else if (getAddressSpace() != globalSpace)
     printer << ", " << getAddressSpace();
   printer << '>';
 }
@@ -74,7 +84,18 @@ Type DescriptorType::parse(AsmParser &parser) {
   return get(parser.getContext(), block);
 }
 
-void DescriptorType::print(AsmPrinter &printer) const { printer << '<' << getBlock() << '>'; }
+void DescriptorType::print(AsmPrinter &printer) const {
+  if (printedRelease(getContext()) < Release{3, 8}) {
+    printer << '<' << getBlock() << '>';
+    return;
+  }
+  printer << '<';
+  printer.printDimensionList(getBlock().getShape());
+  printer << 'x' << getBlock().getElementType();
+  if (Attribute layout = getBlock().getEncoding())
+    printer << ", " << layout;
+  printer << '>';
+}
 
 Type elementOf(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);

@@ -1,0 +1,40 @@
+// What the rewrites between releases have in common.
+#pragma once
+
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+
+namespace tilecheck {
+
+/// Builds before an op, and gives what it builds that op's location.
+class Rewriting : public mlir::ImplicitLocOpBuilder {
+public:
+  explicit Rewriting(mlir::Operation *op) : ImplicitLocOpBuilder(op->getLoc(), op), op(op) {}
+
+  /// An op by name, for those whose class is not worth including or does not exist.
+  mlir::Operation *make(llvm::StringRef name, mlir::ValueRange operands, mlir::TypeRange results,
+                        llvm::ArrayRef<mlir::NamedAttribute> attributes = {});
+  mlir::Value makeValue(llvm::StringRef name, mlir::ValueRange operands, mlir::Type result,
+                        llvm::ArrayRef<mlir::NamedAttribute> attributes = {});
+
+  /// A number, or a tensor that is filled with it.
+  mlir::Value integer(mlir::Type type, int64_t value);
+  mlir::Value constant(mlir::Type type, mlir::TypedAttr lane);
+  /// `scalar` in the shape and layout of `like`.
+  mlir::Value splat(mlir::Value scalar, mlir::Type like);
+  /// A tensor of rank 1, laid along `axis` of a tensor of `shape`.
+  mlir::Value spread(mlir::Value line, llvm::ArrayRef<int64_t> shape, size_t axis);
+  /// 0, 1, ..., `count` - 1.
+  mlir::Value range(int64_t count);
+  /// Two tensors with their elements alternating, as one of type `result`.
+  mlir::Value interleave(mlir::Value even, mlir::Value odd, mlir::Type result);
+
+  /// These two erase the op.
+  void replace(mlir::ValueRange values);
+  /// With one of another name that has its operands, results and attributes.
+  mlir::Operation *rename(llvm::StringRef name);
+
+private:
+  mlir::Operation *op;
+};
+
+} // namespace tilecheck

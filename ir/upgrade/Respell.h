@@ -1,0 +1,13 @@
+// The first step of an upgrade: the old spellings that MLIR's parser would reject.
+#pragma once
+
+#include "ir/EditedText.h"
+#include "ir/upgrade/Meanings.h"
+
+namespace tilecheck {
+
+/// `text` with today's names for dialects, ops, types and attributes, and with a definition for
+/// each location that lacks one.
+EditedText respell(llvm::StringRef text, const Meanings &meanings);
+
+} // namespace tilecheck

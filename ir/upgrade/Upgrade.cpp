@@ -1,0 +1,231 @@
+#include "ir/upgrade/Upgrade.h"
+
+#include "ir/Rewriting.h"
+#include "ir/dialect/Ops.h"
+#include "ir/upgrade/Meanings.h"
+
+using namespace mlir;
+
+namespace tilecheck {
+namespace {
+
+/// `"prefix" %a, %b {attributes} : types -> type` covers them all, as any part may be missing.
+ParseResult parseRetiredOp(OpAsmParser &parser, OperationState &result) {
+  std::string prefix;
+  if (succeeded(parser.parseOptionalString(&prefix)))
+    result.addAttribute("prefix", parser.getBuilder().getStringAttr(prefix));
+  SMLoc start = parser.getCurrentLocation();
+  SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  if (parser.parseOperandList(operands) || parser.parseOptionalAttrDict(result.attributes))
+    return failure();
+  if (failed(parser.parseOptionalColon()))
+    return operands.empty() ? success() : parser.parseColon();
+  SmallVector<Type> types;
+  bool isBracketed = succeeded(parser.parseOptionalLParen());
+  if (parser.parseTypeList(types) || (isBracketed && parser.parseRParen()) ||
+      parser.parseOptionalArrowTypeList(result.types))
+    return failure();
+  if (types.size() == 1)
+    types.assign(operands.size(), Type(types.front()));
+  return parser.resolveOperands(operands, types, start, result.operands);
+}
+
+class RetiredDialect : public Dialect {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RetiredDialect)
+
+  explicit RetiredDialect(MLIRContext *context)
+      : Dialect(getDialectNamespace(), context, TypeID::get<RetiredDialect>()) {
+    allowUnknownOperations();
+  }
+
+  static StringRef getDialectNamespace() { return "retired"; }
+
+  std::optional<ParseOpHook> getParseOperationHook(StringRef) const override {
+    return parseRetiredOp;
+  }
+};
+
+void setDefault(Operation *op, StringRef name, Attribute value) {
+  if (!op->getAttr(name))
+    op->setAttr(name, value);
+}
+
+void renameAttribute(Operation *op, StringRef from, StringRef to) {
+  if (Attribute value = op->removeDiscardableAttr(from))
+    op->setAttr(to, value);
+}
+
+template <typename Enum>
+Attribute keyword(Operation *op, Enum value) {
+  return Builder(op).getI32IntegerAttr(static_cast<int32_t>(value));
+}
+
+bool takeFlag(Operation *op, StringRef name) {
+  auto flag = dyn_cast_if_present<BoolAttr>(op->removeDiscardableAttr(name));
+  return flag && flag.getValue();
+}
+
+bool hasArity(Operation *op, unsigned operands, unsigned results) {
+  return op->getNumOperands() == operands && op->getNumResults() == results &&
+         op->getNumRegions() == 0 && op->getNumSuccessors() == 0;
+}
+
+/// Whether a value is in shared memory.
+bool isBuffer(Value value) {
+  Type type = value.getType();
+  return !isa<RankedTensorType>(type) && type.getDialect().getNamespace() == "ttg";
+}
+
+void upgradeFunction(Operation *op) { renameAttribute(op, "type", "function_type"); }
+
+void upgradeBroadcast(Operation *op) {
+  if (hasArity(op, 1, 1) && !isa<RankedTensorType>(op->getOperand(0).getType()))
+    Rewriting(op).rename("tt.splat");
+}
+
+void upgradeTrans(Operation *op) {
+  setDefault(op, "order", Builder(op).getDenseI32ArrayAttr({1, 0}));
+  if (hasArity(op, 1, 1) && isBuffer(op->getOperand(0)))
+    Rewriting(op).rename("ttg.memdesc_trans");
+}
+
+void upgradeDot(Operation *op) {
+  if (takeFlag(op, "allowTF32"))
+    op->setAttr("inputPrecision", keyword(op, tt::Precision::TF32));
+  if (!hasArity(op, 3, 1))
+    return;
+  Rewriting build(op);
+  for (auto [operand, flag] : llvm::zip(op->getOpOperands(), std::array{"transA", "transB"})) {
+    auto matrix = dyn_cast<RankedTensorType>(operand.get().getType());
+    if (takeFlag(op, flag) && matrix && matrix.getRank() == 2)
+      operand.set(build.makeValue("tt.trans", operand.get(),
+                                  matrix.clone({matrix.getDimSize(1), matrix.getDimSize(0)}),
+                                  {{"order", build.getDenseI32ArrayAttr({1, 0})}}));
+  }
+  // Up to Triton 3.1 this op also stood for a synchronous product of warp groups.
+  if (isBuffer(op->getOperand(1)))
+    build.rename("ttng.warp_group_dot");
+}
+
+void upgradeScaledDot(Operation *op) {
+  renameAttribute(op, "lhs_type", "a_elem_type");
+  renameAttribute(op, "rhs_type", "b_elem_type");
+  setDefault(op, "fastMath", Builder(op).getBoolAttr(false));
+  // At first only the right operand's scale was optional, so generic form had no sizes.
+  auto &sizes = cast<tt::DotScaledOp>(op).getProperties().operandSegmentSizes;
+  if (sizes[0] == 0)
+    sizes = {1, 1, 1, 1, op->getNumOperands() == 5 ? 1 : 0};
+}
+
+/// Before atomics had these, Triton put fences around them.
+void upgradeAtomic(Operation *op) {
+  setDefault(op, "sem", keyword(op, tt::Ordering::AcquireRelease));
+  setDefault(op, "scope", keyword(op, tt::Scope::GPU));
+}
+
+void upgradeScan(Operation *op) { setDefault(op, "reverse", Builder(op).getBoolAttr(false)); }
+
+void upgradeConversion(Operation *op) {
+  if (!hasArity(op, 1, 1))
+    return;
+  auto from = dyn_cast<FloatType>(tt::elementOf(op->getOperand(0).getType()));
+  auto to = dyn_cast<FloatType>(tt::elementOf(op->getResult(0).getType()));
+  if (from && to && to.getWidth() < from.getWidth())
+    setDefault(op, "rounding", keyword(op, tt::RoundingMode::RTNE));
+}
+
+/// Integers were printed as unsigned.
+void upgradePrint(Operation *op) {
+  Builder build(op);
+  setDefault(op, "hex", build.getBoolAttr(false));
+  setDefault(op, "isSigned",
+             build.getDenseI32ArrayAttr(SmallVector<int32_t>(op->getNumOperands())));
+}
+
+void upgradeAssert(Operation *op) {
+  for (StringRef name : {"file", "func", "line"})
+    op->removeAttr(name);
+  if (!hasArity(op, 1, 0))
+    return;
+  Type type = op->getOperand(0).getType();
+  if (!tt::elementOf(type).isSignlessInteger() || tt::elementOf(type).isInteger(1))
+    return;
+  Rewriting build(op);
+  constexpr int64_t notEqual = 1;
+  op->setOperand(0, build.makeValue("arith.cmpi", {op->getOperand(0), build.integer(type, 0)},
+                                    tt::maskFor(type),
+                                    {{"predicate", build.getI64IntegerAttr(notEqual)}}));
+}
+
+/// Up to Triton 3.2 the descriptor was the address of a tensor map.
+void upgradeDescriptorAccess(Operation *op) {
+  ValueRange tiles = op->getNumResults() == 1 ? ValueRange(op->getResults()) : op->getOperands();
+  if (op->getNumOperands() < 2 || !tt::isAddress(op->getOperand(0).getType()))
+    return;
+  auto tile = dyn_cast<RankedTensorType>(tiles[op->getNumResults() == 1 ? 0 : 1].getType());
+  if (!tile)
+    return;
+  Type descriptor = tt::DescriptorType::get(op->getContext(), tile.dropEncoding());
+  op->setOperand(0, Rewriting(op).makeValue("ttng.reinterpret_tensor_descriptor", op->getOperand(0),
+                                            descriptor));
+}
+
+LogicalResult upgradeRetired(Operation *op, StringRef name) {
+  if (name == "reduce")
+    return upgradeReduce(op);
+  Rewriting build(op);
+  if (name == "view" && hasArity(op, 1, 1)) {
+    build.rename("tt.reshape")->setAttr("allow_reorder", build.getUnitAttr());
+  } else if (name == "printf" && hasArity(op, op->getNumOperands(), 0)) {
+    upgradePrint(build.rename("tt.print"));
+  } else if (name.contains("_ele") && hasArity(op, op->getNumOperands(), 1)) {
+    build.rename("tt.extern_elementwise")
+        ->setAttr("pure", build.getBoolAttr(!name.starts_with("impure")));
+  } else if (name == "experimental_interleave" && hasArity(op, 2, 1) &&
+             isa<RankedTensorType>(op->getOperand(0).getType())) {
+    build.replace(
+        build.interleave(op->getOperand(0), op->getOperand(1), op->getResult(0).getType()));
+  } else {
+    return op->emitError() << "`tt." << name << "` has the wrong operands or results";
+  }
+  return success();
+}
+
+LogicalResult upgrade(Operation *op) {
+  static const llvm::StringMap<void (*)(Operation *)> rules{
+      {"tt.func", upgradeFunction},
+      {"tt.broadcast", upgradeBroadcast},
+      {"tt.trans", upgradeTrans},
+      {"tt.dot", upgradeDot},
+      {"tt.dot_scaled", upgradeScaledDot},
+      {"tt.atomic_rmw", upgradeAtomic},
+      {"tt.atomic_cas", upgradeAtomic},
+      {"tt.scan", upgradeScan},
+      {"tt.fp_to_fp", upgradeConversion},
+      {"tt.print", upgradePrint},
+      {"tt.assert", upgradeAssert},
+      {"tt.descriptor_load", upgradeDescriptorAccess},
+      {"tt.descriptor_store", upgradeDescriptorAccess}};
+  StringRef name = op->getName().getStringRef();
+  if (name.consume_front("retired."))
+    return upgradeRetired(op, name);
+  if (name == "tt.reduce" && op->getNumRegions() == 0)
+    return upgradeReduce(op);
+  if (name == "builtin.module")
+    op->removeAttr(oldE4M3Mark);
+  else if (auto rule = rules.lookup(name))
+    rule(op);
+  return success();
+}
+
+} // namespace
+
+void loadRetiredOps(MLIRContext &context) { context.loadDialect<RetiredDialect>(); }
+
+LogicalResult upgradeOps(ModuleOp module) {
+  return failure(
+      module.walk([](Operation *op) { return WalkResult(upgrade(op)); }).wasInterrupted());
+}
+
+} // namespace tilecheck
