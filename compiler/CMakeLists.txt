@@ -1,7 +1,12 @@
 set(TILECHECK_SETUP_PYTHON "" CACHE FILEPATH "The Python with Triton that set-up makes")
 
-file(READ worker.py WORKER_SOURCE)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS worker.py)
+# Each module comes after those that it imports.
+set(WORKER_MODULES "")
+foreach(module protocol options launch tracing compilation server)
+  file(READ worker/${module}.py source)
+  string(APPEND WORKER_MODULES "{\"${module}\", R\"python(${source})python\"},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS worker/${module}.py)
+endforeach()
 configure_file(WorkerSource.cpp.in WorkerSource.cpp @ONLY)
 
 # Only HIP's headers are needed: the runtime, like the CUDA driver, is loaded when a launch asks.

@@ -59,6 +59,15 @@ std::string guiltyPass(StringRef output) {
   return (isClear ? *similar.begin() : className).str();
 }
 
+/// The pass that a trace ended in.
+std::optional<std::string> unfinishedPass(const json::Object &answer) {
+  const json::Array *steps = answer.getArray("steps");
+  const json::Object *last = steps && !steps->empty() ? steps->back().getAsObject() : nullptr;
+  if (!last || last->get("finished") || !last->getString("pass"))
+    return std::nullopt;
+  return last->getString("pass").value_or("").str();
+}
+
 /// The output without the dumps of IR and assembly, which bury what matters.
 std::string withoutDumps(StringRef output) {
   constexpr size_t mostLines = 60, longestLine = 2000;
@@ -119,7 +128,45 @@ std::string oneLine(StringRef text) {
   return printable(line.take_front(longest)) + (line.size() > longest ? "..." : "");
 }
 
+/// `cause` without what differs from kernel to kernel: numbers, and the names of values.
+std::string withoutIncidentals(StringRef cause) {
+  std::string general;
+  while (!cause.empty()) {
+    bool isValue = cause.consume_front("%");
+    size_t length = cause
+                        .take_while([&](char c) {
+                          return isValue ? llvm::isAlnum(c) || c == '_' : llvm::isDigit(c);
+                        })
+                        .size();
+    general += isValue ? '%' : length ? 'N' : cause.front();
+    cause = cause.drop_front(isValue ? length : std::max<size_t>(length, 1));
+  }
+  return general;
+}
+
+/// An empty cause is a hang.
+std::string signatureOf(StringRef where, StringRef cause) {
+  return cause.empty() ? concat("hang in ", where.str())
+                       : concat("failure in ", where.str(), ": ", withoutIncidentals(cause));
+}
+
+constexpr const char *noReason = "it gave no reason, as after a segmentation fault";
+
 } // namespace
+
+Failure diagnoseLog(const std::string &pass, const std::string &output, const std::string &path) {
+  if (StringRef missing = missingFeatureIn(output, {}); !missing.empty())
+    return inconclusive(path, concat("the compiler declined this kernel: ", oneLine(missing)));
+  std::string cause = oneLine(causeIn(output));
+  if (cause.empty())
+    cause = noReason;
+  return {Failure::Kind::Crash,
+          concat("the log ends with a failure in the pass ", pass, ": ", cause),
+          path,
+          withoutDumps(output),
+          pass,
+          signatureOf(pass, cause)};
+}
 
 Failure diagnose(const json::Object &answer, const CompileRequest &request,
                  const std::string &tritonVersion) {
@@ -128,6 +175,9 @@ Failure diagnose(const json::Object &answer, const CompileRequest &request,
   std::string triton = "Triton " + tritonVersion, target = request.target.name();
   if (outcome == "error")
     return badInput(request.path, concat(triton, ": ", printable(field("message"))));
+  if (outcome == "layouts")
+    return badInput(request.path,
+                    concat(printable(field("message")), ", so it cannot be compiled for ", target));
   if (outcome == "inconclusive")
     return inconclusive(request.path, printable(field("message")));
   int signal = static_cast<int>(answer.getInteger("signal").value_or(0));
@@ -137,11 +187,11 @@ Failure diagnose(const json::Object &answer, const CompileRequest &request,
                                        "memory"));
 
   Failure failure{Failure::Kind::Crash, {}, request.path, withoutDumps(output)};
-  failure.pass = guiltyPass(output);
+  failure.pass = unfinishedPass(answer).value_or(guiltyPass(output));
   std::string said = concat(output.str(), "\n", field("message").str());
   std::string cause = oneLine(causeIn(said));
   if (cause.empty())
-    cause = !failure.pass.empty() ? "it gave no reason, as after a segmentation fault"
+    cause = !failure.pass.empty() ? noReason
             : outcome == "raised" ? oneLine(field("message"))
             : signal != 0         ? describeSignal(signal)
                                   : "it exited with no reason given";
@@ -177,6 +227,8 @@ Failure diagnose(const json::Object &answer, const CompileRequest &request,
   failure.message = outcome == "hung" ? concat(triton, " hangs in ", where, ": no result after ",
                                                request.timeLimit.count(), " s")
                                       : concat(triton, " fails in ", where, ": ", cause);
+  failure.signature = signatureOf(failure.pass.empty() ? stage : StringRef(failure.pass),
+                                  outcome == "hung" ? "" : cause);
   return failure;
 }
 

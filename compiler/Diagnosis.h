@@ -9,4 +9,7 @@ namespace tilecheck {
 Failure diagnose(const json::Object &answer, const CompileRequest &request,
                  const std::string &tritonVersion);
 
+/// The crash of `pass` that the dump log at `path` ends in, after which it printed `output`.
+Failure diagnoseLog(const std::string &pass, const std::string &output, const std::string &path);
+
 } // namespace tilecheck

@@ -18,11 +18,17 @@ constexpr std::string_view pythonCure =
     "; pass --python, or set TILECHECK_PYTHON, to a Python with Triton 3.3 or later (`pip install "
     "triton`)";
 
-/// Runs the first message as a program. `-c` puts the current folder first on the module path,
-/// where a `triton` folder or a `json.py` of the user's would be imported.
+/// Runs the modules in the first message as a package. `-c` puts the current folder first on the
+/// module path, where a `triton` folder or a `json.py` of the user's would be imported.
 constexpr const char *bootstrap = R"(import sys; sys.path = [p for p in sys.path if p]
+import json
 channel = open(3, 'rb', closefd=False)
-exec(compile(channel.read(int.from_bytes(channel.read(8), 'little')), 'worker.py', 'exec')))";
+sys.modules['tilecheck_worker'] = type(sys)('tilecheck_worker')
+for name, source in json.loads(channel.read(int.from_bytes(channel.read(8), 'little'))):
+    module = sys.modules['tilecheck_worker.' + name] = type(sys)('tilecheck_worker.' + name)
+    module.__package__ = 'tilecheck_worker'
+    exec(compile(source, name + '.py', 'exec'), vars(module))
+module.main())";
 
 /// Every supported Triton compiles this for every target that it knows.
 constexpr const char *trivialKernel = R"(module {
@@ -33,10 +39,7 @@ constexpr const char *trivialKernel = R"(module {
   }
 })";
 
-struct Answer {
-  json::Object fields;
-  std::string binary;
-};
+using Answer = Worker::Answer;
 
 std::optional<Answer> receiveAnswer(Channel &channel) {
   std::optional<std::string> text = channel.receive();
@@ -48,6 +51,8 @@ std::optional<Answer> receiveAnswer(Channel &channel) {
     return std::nullopt;
   return Answer{std::move(document->object), std::move(*binary)};
 }
+
+bool isDone(const Answer &answer) { return answer.fields.getObject("kernel") != nullptr; }
 
 /// Stops a worker that gave no answer, and says what became of it.
 Failure giveUp(ChildProcess &process, const std::string &python, std::string_view cure) {
@@ -81,8 +86,11 @@ Status Worker::connect() {
     return badInput(python, concat(child.failure().message, pythonCure));
   Channel &channel = child->channel();
   channel.setTimeLimit(startLimit);
+  json::Array modules;
+  for (auto [name, source] : workerModules())
+    modules.push_back(json::Array{jsonString(name), jsonString(source)});
   std::optional<Answer> greeting =
-      channel.send(workerSource()) ? receiveAnswer(channel) : std::nullopt;
+      channel.send(jsonText(std::move(modules))) ? receiveAnswer(channel) : std::nullopt;
   if (!greeting)
     return giveUp(*child, python, pythonCure);
   if (std::optional<llvm::StringRef> problem = greeting->fields.getString("problem"))
@@ -92,15 +100,17 @@ Status Worker::connect() {
   return {};
 }
 
-Result<CompiledKernel> Worker::attempt(const CompileRequest &request) {
+Result<Answer> Worker::ask(const char *job, const CompileRequest &request) {
   if (!process)
     TILECHECK_TRY(connect());
   Channel &channel = process->channel();
   channel.setTimeLimit(request.timeLimit + lateness);
-  json::Object fields{{"path", jsonString(request.path)},
+  json::Object fields{{"job", job},
+                      {"path", jsonString(request.path)},
                       {"entry", jsonString(request.entry)},
                       {"target", request.target.name()},
                       {"options", toJson(request.options)},
+                      {"first_stage", jsonString(request.firstStage)},
                       {"seconds", request.timeLimit.count()}};
   bool isSent = channel.send(jsonText(std::move(fields))) && channel.send(request.text);
   std::optional<Answer> answer = isSent ? receiveAnswer(channel) : std::nullopt;
@@ -109,33 +119,63 @@ Result<CompiledKernel> Worker::attempt(const CompileRequest &request) {
     process.reset();
     return failure;
   }
+  return std::move(*answer);
+}
 
-  const json::Object *metadata = answer->fields.getObject("kernel");
-  if (!metadata)
-    return diagnose(answer->fields, request, version);
-  Result<CompiledKernel> kernel = readLaunchMetadata(*metadata, "Triton " + version);
+Status Worker::outcomeOf(const Answer &answer, const char *job, const CompileRequest &request) {
+  if (isDone(answer))
+    return {};
+  Failure failure = diagnose(answer.fields, request, version);
+  if (failure.kind != Failure::Kind::Crash)
+    return failure;
+
+  // An unknown target, a bad option or a broken tool fails just as a compiler bug does. The
+  // difference is that it fails on every kernel.
+  CompileRequest trivial{request.path, trivialKernel, {}, request.target, request.options};
+  Result<Answer> control = ask(job, trivial);
+  if (control && isDone(*control))
+    return failure;
+  failure = control ? diagnose(control->fields, trivial, version) : control.failure();
+  return Failure{Failure::Kind::Error,
+                 concat("not even a trivial kernel compiles, so check the target, the options and "
+                        "the installation: ",
+                        failure.message),
+                 request.path, failure.detail};
+}
+
+Result<Reading> Worker::read(const CompileRequest &request) {
+  Result<Answer> answer = ask("read", request);
+  TILECHECK_TRY(answer);
+  if (answer->fields.getString("outcome") == "layouts")
+    return Reading::OtherLayouts;
+  bool isUnread = answer->fields.getString("stage") == "parse" &&
+                  answer->fields.getString("outcome") != "error";
+  return isUnread ? Reading::OtherSyntax : Reading::Accepted;
+}
+
+Result<CompiledKernel> Worker::compile(const CompileRequest &request) {
+  Result<Answer> answer = ask("compile", request);
+  TILECHECK_TRY(answer);
+  TILECHECK_TRY(outcomeOf(*answer, "compile", request));
+  Result<CompiledKernel> kernel =
+      readLaunchMetadata(*answer->fields.getObject("kernel"), "Triton " + version);
   TILECHECK_TRY(kernel);
   kernel->sourceHash = hashOf(request.text);
   kernel->binary = std::move(answer->binary);
   return kernel;
 }
 
-Result<CompiledKernel> Worker::compile(const CompileRequest &request) {
-  Result<CompiledKernel> kernel = attempt(request);
-  if (kernel || kernel.failure().kind != Failure::Kind::Crash)
-    return kernel;
-
-  // An unknown target, a bad option or a broken tool fails just as a compiler bug does. The
-  // difference is that it fails on every kernel.
-  Result<CompiledKernel> control =
-      attempt({request.path, trivialKernel, {}, request.target, request.options});
-  if (control)
-    return kernel;
-  return Failure{Failure::Kind::Error,
-                 concat("not even a trivial kernel compiles, so check the target, the options and "
-                        "the installation: ",
-                        control.failure().message),
-                 request.path, control.failure().detail};
+Result<Trace> Worker::trace(const CompileRequest &request) {
+  Result<Answer> answer = ask("trace", request);
+  TILECHECK_TRY(answer);
+  Trace trace{.ending = outcomeOf(*answer, "trace", request)};
+  if (const json::Array *steps = answer->fields.getArray("steps"))
+    for (const json::Value &value : *steps)
+      if (const json::Object *step = value.getAsObject())
+        trace.steps.push_back({step->getString("pass").value_or("").str(),
+                               step->getString("ir").value_or("").str(),
+                               step->getString("stage") == "llir"});
+  return trace;
 }
 
 } // namespace tilecheck

@@ -23,6 +23,30 @@ struct CompileRequest {
   Target target;
   CompileOptions options;
   Seconds timeLimit{45};
+  /// `ttgir` starts there, and skips the conversion for TTGIR. Otherwise the layouts decide.
+  std::string firstStage;
+};
+
+/// What Triton makes of a text, before any pass.
+enum class Reading : uint8_t { Accepted, OtherSyntax, OtherLayouts };
+
+/// The compiler's work on a kernel, up to the end of the lowering to LLVM.
+struct Trace {
+  struct Step {
+    /// As triton-opt spells it.
+    std::string pass;
+    /// The IR after it. Empty if the pass changed nothing, failed, or works on the LLVM dialect.
+    std::string text;
+    /// Whether it belongs to the lowering to LLVM.
+    bool isLowering = false;
+    /// Where the text starts, if it comes from a log.
+    size_t line = 1;
+  };
+
+  /// The first has no pass, and holds the input as Triton prints it. None if Triton cannot read it.
+  std::vector<Step> steps;
+  /// What stopped the pipeline after those steps, as for `Worker::compile`.
+  Status ending;
 };
 
 /// One thread may use a Worker at a time. Any number of Workers may run side by side.
@@ -40,11 +64,21 @@ public:
   /// - Error for a bad option or target, a missing tool, or IR that this Triton cannot read.
   Result<CompiledKernel> compile(const CompileRequest &request);
 
+  /// Runs the passes one at a time. Fails only if the worker itself does.
+  Result<Trace> trace(const CompileRequest &request);
+  Result<Reading> read(const CompileRequest &request);
+
+  struct Answer {
+    json::Object fields;
+    std::string binary;
+  };
+
 private:
   explicit Worker(std::string python) : python(std::move(python)) {}
 
   Status connect();
-  Result<CompiledKernel> attempt(const CompileRequest &request);
+  Result<Answer> ask(const char *job, const CompileRequest &request);
+  Status outcomeOf(const Answer &answer, const char *job, const CompileRequest &request);
 
   std::string python;
   std::string version;

@@ -75,8 +75,10 @@ public:
     Result<LegalResults> results = runBounded({});
     while (results && std::exchange(contention.cameTooLate, false))
       results = runBounded({});
-    if (results)
-      TILECHECK_TRY(tryOtherSchedules(*results));
+    TILECHECK_TRY(results);
+    TILECHECK_TRY(tryOtherSchedules(*results));
+    if (settings.keepsWitness)
+      results->witness = std::move(scratch.buffers);
     return results;
   }
 

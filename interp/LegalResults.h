@@ -13,11 +13,14 @@ struct BoundSettings {
   /// Whether many orders of combiners and many schedules are tried. It is slower, and only ever
   /// makes more results legal.
   bool isThorough = false;
+  bool keepsWitness = false;
 };
 
 struct LegalResults {
   /// One for each buffer of the launch.
   std::vector<LegalBuffer> buffers;
+  /// If asked for: the buffers as `interpret` leaves them.
+  std::vector<Buffer> witness;
   std::vector<Warning> warnings;
   /// One of the warnings, if the ranges hold only as long as the kernel gets away with it.
   std::optional<Warning> caveat;

@@ -1,4 +1,16 @@
 tilecheck_library(TilecheckOracle
-  SOURCES Comparison.cpp GpuExecutor.cpp Judge.cpp OpenCase.cpp RecordedExecutor.cpp Subject.cpp Verdict.cpp
-          Wording.cpp
-  USES TilecheckInterp TilecheckCompiler)
+  SOURCES
+    Comparison.cpp
+    Compiler.cpp
+    GpuExecutor.cpp
+    Judge.cpp
+    OpenCase.cpp
+    PassesExecutor.cpp
+    RecordedExecutor.cpp
+    Reference.cpp
+    Stages.cpp
+    Subject.cpp
+    Variant.cpp
+    Verdict.cpp
+    Wording.cpp
+  USES TilecheckInterp TilecheckCompiler TilecheckPaste)

@@ -1,26 +1,13 @@
-// The things that the reference is compared with. Each takes a case and gives its buffers
-// afterwards, or a failure.
+// The things that the reference is compared with. Each takes a case, and holds what it makes of it
+// against the legal results.
 #pragma once
 
-#include "oracle/Subject.h"
+#include "ir/paste/Paste.h"
+#include "oracle/Reference.h"
 
 #include <memory>
 
 namespace tilecheck {
-
-struct Execution {
-  /// All of the launch's buffers, in its order.
-  std::vector<Buffer> buffers;
-  /// What made them, as far as it is known.
-  Recording origin;
-};
-
-/// How a kernel was compiled, as far as that changes what is legal.
-struct Compilation {
-  CompileOptions options;
-  /// Empty if it is not known.
-  std::string target;
-};
 
 class Executor {
 public:
@@ -31,30 +18,42 @@ public:
   /// Says how the results will have been compiled. Fails if the executor cannot serve this case,
   /// before any time is spent on it.
   virtual Result<Compilation> prepare(const Subject &subject) = 0;
-  /// Only for a kernel that is known to be defined.
-  virtual Result<Execution> execute(const Subject &subject) = 0;
-  /// Whether the last `execute` got as far as running the kernel, which may then share the blame
-  /// for a failure.
-  virtual bool hasLaunched() const { return false; }
+  /// Gives its buffers to `reference.examine`: once, or after each pass.
+  virtual Result<Verdict> execute(Reference &reference) = 0;
+  /// For a kernel that cannot be interpreted, or is undefined: a compiler may not crash even so.
+  virtual std::optional<Verdict> findCrash(const Case &) { return std::nullopt; }
 };
 
 /// The outputs that the case's folder holds.
 std::unique_ptr<Executor> makeRecordedExecutor();
 
-struct GpuSettings {
-  /// Empty means the GPU's own.
+struct CompilerSettings {
+  /// Empty means the case's, or else the GPU's own.
   std::string target;
   /// Empty means the usual search.
   std::string python;
+  double compileSeconds = 45;
+};
+
+struct GpuSettings {
   /// If not empty, a folder from `tilecheck compile` to launch, so that Triton is not needed.
   std::string compiledFolder;
   /// Whether to store the results in the case.
   bool records = false;
-  double compileSeconds = 45;
   double launchSeconds = 20;
 };
 
+// These keep `notes`, to say what they assume or translate.
+
 /// Real Triton and a real GPU.
-std::unique_ptr<Executor> makeGpuExecutor(GpuSettings settings);
+std::unique_ptr<Executor> makeGpuExecutor(CompilerSettings compiler, GpuSettings settings,
+                                          Notes &notes);
+/// The IR after each pass of real Triton.
+std::unique_ptr<Executor> makePassesExecutor(CompilerSettings settings, Notes &notes);
+
+/// The IR after each pass, as a dump log has it.
+std::unique_ptr<Executor> makeLogExecutor(PastedKernel log);
+/// Another kernel with the same parameters.
+std::unique_ptr<Executor> makeFileExecutor(Case other);
 
 } // namespace tilecheck

@@ -1,6 +1,7 @@
 #include "compiler/Gpu.h"
-#include "compiler/Worker.h"
-#include "oracle/Executor.h"
+#include "oracle/Compiler.h"
+#include "oracle/Stages.h"
+#include "oracle/Wording.h"
 #include "support/File.h"
 #include "support/Text.h"
 
@@ -9,7 +10,8 @@ namespace {
 
 class GpuExecutor : public Executor {
 public:
-  explicit GpuExecutor(GpuSettings settings) : settings(std::move(settings)) {}
+  GpuExecutor(CompilerSettings compiler, GpuSettings settings, Notes &notes)
+      : compiler(std::move(compiler), notes), settings(std::move(settings)) {}
 
   std::string_view name() const override { return "gpu"; }
 
@@ -24,79 +26,108 @@ public:
       return Compilation{precompiled->options, precompiled->target.name()};
     }
     TILECHECK_TRY(chooseTarget(subject.source));
-    if (!worker) {
-      Result<Worker> started = Worker::start(findPython(settings.python));
-      TILECHECK_TRY(started);
-      worker.emplace(std::move(*started));
-    }
+    TILECHECK_TRY(compiler.start());
     return Compilation{subject.source.options, target.name()};
   }
 
-  Result<Execution> execute(const Subject &subject) override {
-    const Case &source = subject.source;
-    Result<CompiledKernel> kernel = compile(source);
-    launched = bool(kernel);
+  Result<Verdict> execute(Reference &reference) override {
+    const Subject &subject = reference.subject;
+    Result<CompiledKernel> kernel =
+        precompiled ? *precompiled : compiler.compile(subject.source, target);
     TILECHECK_TRY(kernel);
     Result<GpuRun> run = launchOnGpu(*kernel, subject.plan.signature, subject.launch,
                                      Seconds(settings.launchSeconds));
-    TILECHECK_TRY(run);
-    Execution execution{std::move(run->buffers),
-                        {kernel->target.name(), kernel->triton, run->device.name}};
-    if (settings.records) {
-      Case recorded = source;
-      // A later comparison with the recording must know what the compiler was allowed.
-      for (const char *option : {"num_warps", "enable_fp_fusion", "allow_flush_denorm"})
-        if (precompiled && precompiled->options.contains(option))
-          recorded.options.insert_or_assign(option, precompiled->options.at(option));
-      TILECHECK_TRY(storeRecording(recorded, execution.origin, execution.buffers));
+    if (!run) {
+      Verdict verdict = Verdict::of(run.failure());
+      if (verdict.kind == Verdict::Kind::Crash)
+        reference.withholdBlame(verdict);
+      explain(verdict, reference);
+      return verdict;
     }
-    return execution;
+    Recording origin{kernel->target.name(), kernel->triton, run->device.name};
+    if (settings.records)
+      TILECHECK_TRY(record(subject.source, origin, run->buffers));
+    Result<Verdict> verdict = reference.examine(run->buffers);
+    TILECHECK_TRY(verdict);
+    explain(*verdict, reference);
+    noteOrigin(*verdict, origin);
+    return verdict;
   }
 
-  bool hasLaunched() const override { return launched; }
+  std::optional<Verdict> findCrash(const Case &source) override {
+    if (!settings.compiledFolder.empty() || !chooseTarget(source))
+      return std::nullopt;
+    Result<CompiledKernel> kernel = compiler.compile(source, target);
+    if (kernel || kernel.failure().kind != Failure::Kind::Crash)
+      return std::nullopt;
+    return Verdict::of(kernel.failure());
+  }
 
 private:
-  Result<CompiledKernel> compile(const Case &source) {
-    if (precompiled)
-      return *precompiled;
-    return worker.value().compile({source.kernelPath, source.kernelText, source.entry, target,
-                                   source.options, Seconds(settings.compileSeconds)});
+  Status record(Case source, const Recording &origin, std::span<const Buffer> after) const {
+    // A later comparison with the recording must know what the compiler was allowed.
+    for (const char *option : {"num_warps", "enable_fp_fusion", "allow_flush_denorm"})
+      if (precompiled && precompiled->options.contains(option))
+        source.options.insert_or_assign(option, precompiled->options.at(option));
+    return storeRecording(source, origin, after);
+  }
+
+  /// Looks among the passes for the cause of what went wrong on the GPU.
+  void explain(Verdict &verdict, Reference &reference) {
+    if (precompiled ||
+        (verdict.kind != Verdict::Kind::Mismatch && verdict.kind != Verdict::Kind::Crash))
+      return;
+    Result<Trace> trace = compiler.trace(reference.subject.source, target);
+    Result<Verdict> followed = trace ? followPasses(reference, *trace) : trace.failure();
+    Verdict passes = followed ? std::move(*followed) : Verdict::of(followed.failure());
+    if (passes.kind == Verdict::Kind::Agree) {
+      verdict.detail += "every pass keeps the results legal, so the fault lies below TTGIR\n";
+      verdict.fields["below_ttgir"] = true;
+    } else if (passes.kind == Verdict::Kind::Mismatch) {
+      verdict.detail += concat("it shows without the GPU too, ", passes.message, "\n");
+      for (const char *key : {"pass", "suspects", "ir_before", "ir_after"})
+        if (json::Value *value = passes.fields.get(key))
+          verdict.fields[key] = std::move(*value);
+    } else {
+      verdict.detail += concat("no pass could be blamed or cleared: ", passes.message, "\n");
+    }
   }
 
   /// The target that was asked for. Otherwise the case's if this GPU runs it, else the GPU's own.
   Status chooseTarget(const Case &source) {
     std::optional<Target> wanted;
-    if (!settings.target.empty() || !source.target.empty()) {
+    if (!compiler.settings.target.empty() || !source.target.empty()) {
       Result<Target> parsed =
-          settings.target.empty()
+          compiler.settings.target.empty()
               ? parseTarget(source.target, joinPath(source.folder, caseFileName))
-              : parseTarget(settings.target);
+              : parseTarget(compiler.settings.target);
       TILECHECK_TRY(parsed);
       wanted = *parsed;
     }
-    bool isForced = !settings.target.empty();
+    bool isForced = !compiler.settings.target.empty();
     Result<Device> device =
         findDevice(wanted && isForced ? std::optional(wanted->backend) : std::nullopt);
     TILECHECK_TRY(device);
     bool runsHere = wanted && wanted->runsOn(device->target);
     if (isForced && !runsHere)
-      return badInput("--target", concat("the GPU here (", device->name, ") does not run code for ",
-                                         settings.target, "; use ", device->target.name()));
+      return badInput("--target",
+                      concat("the GPU here (", device->name, ") does not run code for ",
+                             compiler.settings.target, "; use ", device->target.name()));
     target = runsHere ? *wanted : device->target;
     return {};
   }
 
+  Compiler compiler;
   GpuSettings settings;
   Target target;
-  std::optional<Worker> worker;
   std::optional<CompiledKernel> precompiled;
-  bool launched = false;
 };
 
 } // namespace
 
-std::unique_ptr<Executor> makeGpuExecutor(GpuSettings settings) {
-  return std::make_unique<GpuExecutor>(std::move(settings));
+std::unique_ptr<Executor> makeGpuExecutor(CompilerSettings compiler, GpuSettings settings,
+                                          Notes &notes) {
+  return std::make_unique<GpuExecutor>(std::move(compiler), std::move(settings), notes);
 }
 
 } // namespace tilecheck

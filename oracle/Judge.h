@@ -13,8 +13,8 @@ struct JudgeSettings {
 };
 
 Verdict judge(const Subject &subject, Executor &executor, const JudgeSettings &settings);
-
-/// The threads that a program has under these options, on a GPU with 32-lane warps.
-unsigned threadsPerProgram(const CompileOptions &options);
+/// For a kernel that cannot be run, because of `failure`. Unless that is bad input, the compiler
+/// may still be seen to crash on it.
+Verdict judgeUnrunnable(const Case &source, const Failure &failure, Executor &executor);
 
 } // namespace tilecheck

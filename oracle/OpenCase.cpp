@@ -3,7 +3,9 @@
 #include "case/Override.h"
 #include "compiler/Target.h"
 #include "support/File.h"
-#include "support/Text.h"
+#include "support/List.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 #include <bit>
 
@@ -30,9 +32,41 @@ Status checkSettings(const Case &source) {
   return {};
 }
 
+/// What the IR says of itself overrules the case, and the command line overrules both.
+Status adopt(Case &source, const PastedKernel &kernel, const CaseRequest &request, Notes &notes) {
+  const PastedSettings &settings = kernel.settings;
+  source.kernelText = kernel.text;
+  std::string flags;
+  if (parseTarget(settings.target)) {
+    source.target = settings.target;
+    flags += request.target.empty() ? concat(" --target ", settings.target) : "";
+  }
+  for (const auto &[name, value] : settings.options)
+    source.options.insert_or_assign(name, value);
+  for (const std::string &option : request.options)
+    TILECHECK_TRY(applyOption(source, option));
+  for (const auto &[name, value] : settings.options)
+    if (source.options.at(name) == value)
+      flags += concat(" --option ", name, "=", value);
+  if (!settings.firstStage.empty()) {
+    source.firstStage = settings.firstStage;
+    notes.push_back(concat("the reproducer is of the ", settings.firstStage, " stage",
+                           flags.empty() ? "" : ", with", flags));
+  }
+  return checkSettings(source);
+}
+
+std::vector<std::string> namesOf(const Paste &paste) {
+  std::vector<std::string> names;
+  for (const PastedKernel &kernel : paste.kernels)
+    if (!llvm::is_contained(names, kernel.name))
+      names.push_back(kernel.name);
+  return names;
+}
+
 } // namespace
 
-Result<Case> openCase(const CaseRequest &request, Notes &) {
+Result<std::vector<OpenCase>> openCases(const CaseRequest &request, Notes &notes) {
   Result<Case> source = loadCase(request.input, request.kernel);
   TILECHECK_TRY(source);
   if (!request.entry.empty()) {
@@ -41,10 +75,38 @@ Result<Case> openCase(const CaseRequest &request, Notes &) {
   }
   if (!request.grid.empty())
     TILECHECK_TRY(applyGrid(*source, request.grid));
-  for (const std::string &option : request.options)
-    TILECHECK_TRY(applyOption(*source, option));
-  TILECHECK_TRY(checkSettings(*source));
-  return source;
+
+  std::string path = source->kernelPath, entry = source->entry;
+  Result<Paste> paste =
+      readPaste(std::exchange(source->kernelText, {}), path, targetOf(request, *source));
+  TILECHECK_TRY(paste);
+  if (!paste->repairs.empty())
+    notes.push_back(concat("repaired ", path, ": ", llvm::join(paste->repairs, "; ")));
+  if (std::vector<std::string> names = namesOf(*paste); names.size() > 1 && !entry.empty()) {
+    std::erase_if(paste->kernels, [&](const PastedKernel &each) { return each.name != entry; });
+    if (paste->kernels.empty())
+      return badInput(path, concat("the log has no kernel `", printable(entry),
+                                   "`; name one of these as the entry: ", listOf(names)));
+  }
+
+  std::vector<OpenCase> cases;
+  for (PastedKernel &kernel : paste->kernels) {
+    cases.push_back({&kernel == &paste->kernels.back() ? std::move(*source) : Case(*source)});
+    TILECHECK_TRY(adopt(cases.back().source, kernel, request, notes));
+    if (kernel.isLogged)
+      cases.back().log = std::move(kernel);
+  }
+  return cases;
+}
+
+Result<Case> openCase(const CaseRequest &request, Notes &notes) {
+  Result<std::vector<OpenCase>> cases = openCases(request, notes);
+  TILECHECK_TRY(cases);
+  OpenCase &first = cases->front();
+  if (first.log)
+    notes.push_back(concat("took the first IR of @", first.log->name, " from the log",
+                           cases->size() > 1 ? "; --entry chooses among its kernels" : ""));
+  return std::move(first.source);
 }
 
 std::string targetOf(const CaseRequest &request, const Case &source) {

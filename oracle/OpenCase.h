@@ -2,6 +2,7 @@
 #pragma once
 
 #include "case/Case.h"
+#include "ir/paste/Paste.h"
 
 namespace tilecheck {
 
@@ -24,6 +25,16 @@ struct CaseRequest {
   /// If not empty, the folder in which to save the case as it will be launched.
   std::string saveFolder;
 };
+
+/// A case for one of the kernels in the input.
+struct OpenCase {
+  Case source;
+  /// If the kernel comes from a dump log: what the passes made of it.
+  std::optional<PastedKernel> log;
+};
+
+/// As `openCase`, for every kernel of a dump log that has the entry's name, if one is named.
+Result<std::vector<OpenCase>> openCases(const CaseRequest &request, Notes &notes);
 
 /// The case with its kernel, entry, grid and options. Arguments need the kernel's signature.
 Result<Case> openCase(const CaseRequest &request, Notes &notes);

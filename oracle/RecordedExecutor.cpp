@@ -1,4 +1,5 @@
 #include "oracle/Executor.h"
+#include "oracle/Wording.h"
 
 namespace tilecheck {
 namespace {
@@ -16,8 +17,11 @@ public:
     return Compilation{source.options, target.empty() ? source.target : target};
   }
 
-  Result<Execution> execute(const Subject &subject) override {
-    return Execution{std::exchange(outputs, {}), subject.source.recorded.value_or(Recording{})};
+  Result<Verdict> execute(Reference &reference) override {
+    Result<Verdict> verdict = reference.examine(std::exchange(outputs, {}));
+    if (verdict)
+      noteOrigin(*verdict, reference.subject.source.recorded.value_or(Recording{}));
+    return verdict;
   }
 
 private:

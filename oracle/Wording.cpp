@@ -112,6 +112,22 @@ std::string valueText(uint64_t bits, Scalar type, bool isUnsigned) {
   return isUnsigned ? concat(zeroExtend(bits, width)) : concat(signExtend(bits, width));
 }
 
+void noteOrigin(Verdict &verdict, const Recording &origin) {
+  std::string text;
+  json::Object fields;
+  for (const auto &[key, value] :
+       {std::pair("device", origin.device), std::pair("target", origin.target),
+        std::pair("triton", origin.triton)}) {
+    if (value.empty())
+      continue;
+    fields[key] = jsonString(value);
+    text += concat(text.empty() ? "" : ", ", key, " ", value);
+  }
+  verdict.fields["origin"] = std::move(fields);
+  if (!text.empty())
+    verdict.detail += concat("results from ", text, "\n");
+}
+
 Verdict describe(const Comparison &comparison, const Subject &subject) {
   auto [exact, bounded, undetermined] = comparison.counts;
   Verdict verdict;

@@ -13,4 +13,7 @@ Verdict describe(const Comparison &comparison, const Subject &subject);
 /// A value of `type`, in the fewest digits that tell it from its neighbours.
 std::string valueText(uint64_t bits, Scalar type, bool isUnsigned);
 
+/// Adds what made the results, as far as it is known.
+void noteOrigin(Verdict &verdict, const Recording &origin);
+
 } // namespace tilecheck

@@ -4,48 +4,145 @@
 #include "support/Text.h"
 #include "tools/cli/Commands.h"
 
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
 namespace tilecheck {
 namespace {
 
-Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, const Case &source) {
+Result<std::unique_ptr<Executor>> openOther(const Options &options, Notes &notes) {
+  if (options.against == "emulator")
+    return badInput("--against", "this version has no emulator; use gpu, recorded or passes");
+  if (options.against != "-" && !exists(options.against))
+    return badInput("--against", concat("`", options.against,
+                                        "` is neither gpu, recorded or passes, nor an IR file"));
+  Result<Case> other =
+      openCase({.input = options.against, .target = options.request.target}, notes);
+  TILECHECK_TRY(other);
+  return makeFileExecutor(std::move(*other));
+}
+
+Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, OpenCase &opened,
+                                                 Notes &notes) {
   if (!options.gpu.compiledFolder.empty() &&
-      !(options.gpu.target.empty() && options.request.options.empty()))
+      !(options.request.target.empty() && options.request.options.empty()))
     return badInput("--compiled", "the folder fixes the target and the options; give --target and "
                                   "--option to `tilecheck compile`");
-  bool needsGpu = options.gpu.records || !options.gpu.compiledFolder.empty();
-  if (options.against == "gpu" || (options.against.empty() && needsGpu))
-    return makeGpuExecutor(options.gpu);
-  if (options.against == "recorded" && needsGpu)
-    return badInput("--against", "--record and --compiled need `--against gpu`");
-  if (options.against == "recorded")
+  std::string against = options.against;
+  if (options.gpu.records || !options.gpu.compiledFolder.empty()) {
+    if (!against.empty() && against != "gpu")
+      return badInput("--against", "--record and --compiled need `--against gpu`");
+    against = "gpu";
+  }
+  if (against.empty() && !opened.log) {
+    const Case &source = opened.source;
+    Result<Device> device = findDevice();
+    Result<Target> target = parseTarget(options.request.target);
+    if (device && (!target || target->runsOn(device->target)))
+      against = "gpu";
+    else if (hasOutputs(source) && !source.launchIsChanged && !target)
+      against = "recorded";
+  }
+
+  if (against == "gpu")
+    return makeGpuExecutor(options.compiler, options.gpu, notes);
+  if (against == "recorded")
     return makeRecordedExecutor();
-  if (!options.against.empty())
-    return badInput("--against", concat("this version cannot compare against `", options.against,
-                                        "`; use gpu or recorded"));
-  Result<Device> device = findDevice();
-  if (device)
-    return makeGpuExecutor(options.gpu);
-  if (hasOutputs(source))
-    return makeRecordedExecutor();
-  return badInput(displayName(options.request.input),
-                  concat("nothing to compare against: there are no recorded outputs, and ",
-                         device.failure().message));
+  if (!against.empty() && against != "passes")
+    return openOther(options, notes);
+  return opened.log ? makeLogExecutor(std::move(*opened.log))
+                    : makePassesExecutor(options.compiler, notes);
+}
+
+Result<Verdict> diffOne(const Options &options, OpenCase opened, Notes &notes) {
+  Result<std::unique_ptr<Executor>> chosen = chooseExecutor(options, opened, notes);
+  TILECHECK_TRY(chosen);
+  Executor &executor = **chosen;
+  std::vector<Buffer> buffers = std::exchange(opened.source.buffers, {});
+  Case kernelAlone = opened.source;
+  opened.source.buffers = std::move(buffers);
+  Result<Subject> subject =
+      prepare(std::move(opened.source), options.request, CaseBuffers::Keep, notes);
+  if (!subject)
+    return judgeUnrunnable(kernelAlone, subject.failure(), executor);
+
+  Verdict verdict = judge(*subject, executor, options.judging);
+  if (executor.name() == "recorded" && !options.request.options.empty())
+    verdict.warnings.push_back(
+        {"--option", "the recording is judged as if it had been compiled with these options, which "
+                     "may differ from the case's"});
+  return verdict;
+}
+
+/// The gravest verdict stands for a log of several kernels, and the others are listed.
+Result<Verdict> diffAll(const Options &options, std::vector<OpenCase> cases, Notes &notes) {
+  if (!options.request.saveFolder.empty())
+    return badInput("--save",
+                    "the log holds several kernels; choose one with --entry, or use `run`");
+  auto gravity = [](const Verdict &verdict) {
+    return verdict.exitCode() == 0 ? 0 : 5 - verdict.exitCode();
+  };
+  std::optional<Verdict> gravest;
+  std::string lines;
+  json::Array list;
+  for (OpenCase &opened : cases) {
+    std::string name = opened.log.value().name;
+    Result<Verdict> result = diffOne(options, std::move(opened), notes);
+    Verdict verdict = result ? std::move(*result) : Verdict::of(result.failure());
+    lines += concat("@", name, ": ", verdict.name(), ": ", verdict.message, "\n");
+    list.push_back(json::Object{{"entry", jsonString(name)},
+                                {"verdict", jsonString(verdict.name())},
+                                {"message", jsonString(verdict.message)}});
+    verdict.message = concat("@", name, ", one of ", cases.size(), " kernels: ", verdict.message);
+    if (!gravest || gravity(verdict) > gravity(*gravest))
+      gravest = std::move(verdict);
+  }
+  gravest.value().detail += lines;
+  gravest->fields["kernels"] = std::move(list);
+  return std::move(*gravest);
+}
+
+/// The IR around a guilty pass is too long for a terminal, and is wanted as files.
+Status writeStages(Verdict &verdict, const Options &options) {
+  if (!verdict.fields.get("ir_before") || (options.isJson && options.output.empty()))
+    return {};
+  std::string path = options.output;
+  if (path.empty()) {
+    llvm::SmallString<128> made;
+    if (std::error_code error = llvm::sys::fs::createUniqueDirectory("tilecheck", made))
+      return badInput("$TMPDIR", concat(error.message(), "; name a folder with -o"));
+    path = made.str();
+  }
+  OutputFolder folder(path);
+  std::string lines;
+  for (const char *side : {"before", "after"}) {
+    std::optional<llvm::StringRef> text = verdict.fields.getString(concat("ir_", side));
+    if (!text)
+      continue;
+    std::string name = concat(side, text->contains("num-warps") ? ".ttgir" : ".ttir");
+    for (const std::string &input : {options.request.input, options.request.kernel})
+      if (llvm::sys::fs::equivalent(joinPath(path, name), input))
+        return badInput(input, "this file is the input; give -o another folder");
+    TILECHECK_TRY(folder.add(name, *text));
+    lines += concat("IR ", side, " the pass: ", joinPath(path, name), "\n");
+  }
+  TILECHECK_TRY(folder.commit());
+  verdict.detail += lines;
+  return {};
 }
 
 } // namespace
 
 Result<Verdict> diffCommand(const Options &options, Notes &notes) {
-  Result<Case> source = openCase(options.request, notes);
-  TILECHECK_TRY(source);
-  Result<Subject> subject = prepare(std::move(*source), options.request, CaseBuffers::Keep, notes);
-  TILECHECK_TRY(subject);
-  Result<std::unique_ptr<Executor>> executor = chooseExecutor(options, subject->source);
-  TILECHECK_TRY(executor);
-  Verdict verdict = judge(*subject, **executor, options.judging);
-  if ((*executor)->name() == "recorded" && !options.request.options.empty())
-    verdict.warnings.push_back(
-        {"--option", "the recording is judged as if it had been compiled with these options, which "
-                     "may differ from the case's"});
+  Result<std::vector<OpenCase>> cases = openCases(options.request, notes);
+  TILECHECK_TRY(cases);
+  Result<Verdict> verdict = cases->size() == 1 ? diffOne(options, std::move(cases->front()), notes)
+                                               : diffAll(options, std::move(*cases), notes);
+  TILECHECK_TRY(verdict);
+  // The finding matters more than its files.
+  if (Status written = writeStages(*verdict, options); !written)
+    verdict->warnings.push_back(
+        {written.failure().place, concat("the IR was not written: ", written.failure().message)});
   return verdict;
 }
 

@@ -7,10 +7,11 @@
 namespace tilecheck {
 
 Verdict doctorCommand(const Options &options) {
-  std::string python = findPython(options.gpu.python);
+  std::string python = findPython(options.compiler.python);
   Result<Worker> worker = Worker::start(python);
   Result<Device> device = findDevice();
-  Verdict verdict{.message = concat("run and diff --against recorded", worker ? ", compile" : "",
+  Verdict verdict{.message = concat("run, print and diff --against recorded",
+                                    worker ? ", compile, diff --against passes" : "",
                                     !device  ? ""
                                     : worker ? ", diff --against gpu"
                                              : ", diff --compiled",

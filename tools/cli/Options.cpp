@@ -40,7 +40,7 @@ void refuseEmptyValues(CLI::App &app) {
 
 void addToolFlags(CLI::App &command, Options &options) {
   command
-      .add_option("--python", options.gpu.python,
+      .add_option("--python", options.compiler.python,
                   "The Python that has Triton (default: $TILECHECK_PYTHON, then the one that "
                   "set-up made, then python3)")
       ->type_name("PATH");
@@ -92,7 +92,7 @@ void addLaunchFlags(CLI::App &command, Options &options) {
 
 void addCompileTimeout(CLI::App &command, Options &options) {
   command
-      .add_option("--compile-timeout", options.gpu.compileSeconds,
+      .add_option("--compile-timeout", options.compiler.compileSeconds,
                   "Call the compiler hung after this long")
       ->type_name("SECONDS")
       ->transform(positive(longestTimeout, false))
@@ -120,11 +120,19 @@ void addRun(CLI::App &app, Options &options) {
 
 void addDiff(CLI::App &app, Options &options) {
   CLI::App &diff = addCommand(app, options, Options::Command::Diff, "diff",
-                              "Say whether a GPU's results for a kernel are legal");
+                              "Say whether the compiler keeps a kernel's results legal");
   diff.add_option("--against", options.against,
-                  "gpu: compile with Triton and launch; recorded: the case's stored outputs "
-                  "(default: gpu if there is one)")
-      ->type_name("gpu|recorded");
+                  "gpu: compile with Triton and launch; recorded: the case's stored outputs; "
+                  "passes: the IR after each pass of Triton, or of a dump log; or another IR file "
+                  "(default: the first of these that is there)")
+      ->type_name("gpu|recorded|passes|FILE");
+  diff.add_option("OTHER", options.against, "A second IR file; the same as --against FILE")
+      ->type_name("")
+      ->excludes("--against");
+  diff.add_option("-o,--output", options.output,
+                  "Where to write the IR before and after a guilty pass (default: a new temporary "
+                  "folder)")
+      ->type_name("DIR");
   diff.add_flag("--record", options.gpu.records, "Store the GPU's results in the case");
   diff.add_option("--compiled", options.gpu.compiledFolder,
                   "Launch this folder from `tilecheck compile`; needs no Triton")
@@ -193,7 +201,7 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
   }
   if (options.output == "-")
     return badInput("-o", "name a file; for standard output, that is /dev/stdout");
-  options.gpu.target = options.request.target;
+  options.compiler.target = options.request.target;
   return options;
 }
 

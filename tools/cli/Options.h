@@ -13,6 +13,7 @@ struct Options {
   std::string text;
   CaseRequest request;
   JudgeSettings judging;
+  CompilerSettings compiler;
   GpuSettings gpu;
   std::string output;
   /// Empty if it was not given.

@@ -75,7 +75,7 @@ TEST_F(Cases, AFolderBecomesALaunch) {
   EXPECT_EQ(bound->arguments[1].offset, 8);
   EXPECT_TRUE(bound->arguments[1].padsWithNaN);
   EXPECT_FALSE(bound->arguments[2].buffer || bound->arguments[3].buffer);
-  EXPECT_EQ(loadCase("c/case.json")->kernelText, "module {}\n");
+  EXPECT_EQ(loadCase("c/case.json")->kernelText, "module {}\r\n");
 }
 
 TEST_F(Cases, AnotherKernelCanStandIn) {

@@ -15,7 +15,7 @@ public:
   Result<Compilation> prepare(const Subject &subject) override {
     return Compilation{subject.source.options, subject.source.target};
   }
-  Result<Execution> execute(const Subject &) override { return Execution{buffers}; }
+  Result<Verdict> execute(Reference &reference) override { return reference.examine(buffers); }
 
 private:
   std::vector<Buffer> buffers;

@@ -1,0 +1,1 @@
+"""Serves requests with the installed Triton. The tilecheck binary embeds this package."""

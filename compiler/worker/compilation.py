@@ -1,0 +1,149 @@
+"""One request, as the forked copy does it."""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import re
+from pathlib import Path
+from typing import Any
+
+from .launch import describe, parameter_bytes
+from .options import backend_for, checked_options
+from .protocol import SOURCE_NAME, Json, RefusalError, enter_stage
+from .tracing import LoweredError, Tracer
+
+MOST_THREADS = 1024
+
+
+class Compilation:
+    """Runs the stages itself: `triton.compile` would skip the stage that the IR is written in,
+    hash the whole compiler, and write to the cache."""
+
+    def __init__(self, request: Json) -> None:
+        from triton._C.libtriton import ir
+
+        self.request = request
+        self.target: str = request["target"]
+        self.backend = backend_for(self.target)
+        self.context = ir.context()
+        ir.load_dialects(self.context)
+        self.backend.load_dialects(self.context)
+
+    def parse(self) -> Any:
+        from triton._C.libtriton import ir
+
+        module = ir.parse_mlir_module(SOURCE_NAME, self.context)
+        module.context = self.context
+        return module
+
+    def isolate_entry(self, module: Any) -> tuple[Any, str]:
+        """Triton compiles a module with one public function, so the others are made private."""
+        from triton._C.libtriton import ir, passes
+
+        function = re.compile(r'^(\s*tt\.func) (?:public )?@("[^"]*"|[^(]+)', re.MULTILINE)
+        text = str(module)
+        names = [name.strip('"') for _, name in function.findall(text)]
+        entry = self.request["entry"] or (names[0] if len(names) == 1 else "")
+        if entry not in names:
+            listed = ", ".join(names) or "none"
+            raise RefusalError("error", f'set "entry" to one of the public functions: {listed}')
+        if len(names) > 1:
+
+            def hide(match: re.Match[str]) -> str:
+                is_entry = match[2].strip('"') == entry
+                return match[0] if is_entry else f"{match[1]} private @{match[2]}"
+
+            Path(SOURCE_NAME).write_text(function.sub(hide, text), encoding="utf-8")
+            module = self.parse()
+            manager = ir.pass_manager(self.context)
+            passes.common.add_symbol_dce(manager)
+            try:
+                manager.run(module, "isolate_entry")
+            except TypeError:  # Before 3.6 a run has no name.
+                manager.run(module)
+        return module, entry
+
+    def options_in_layouts(self, module: Any) -> Json:
+        """What TTGIR has already fixed. Nothing for TTIR."""
+        text = str(module)
+        warps = module.get_int_attr("ttg.num-warps")
+        if "#ttg." not in text and (warps is None or "tensor<" in text):
+            return {}
+        if warps is None:
+            raise RefusalError("layouts", 'this TTGIR lacks the module attribute "ttg.num-warps"')
+        laid_out_for = re.search(r'ttg\.target"? = "([^"]*)"', text)
+        if laid_out_for and laid_out_for[1] != self.target:
+            raise RefusalError("layouts", f"this TTGIR is laid out for {laid_out_for[1]}")
+        lanes = module.get_int_attr("ttg.threads-per-warp") or 32
+        if lanes != self.backend.target.warp_size:
+            raise RefusalError("layouts", f"this TTGIR is laid out for {lanes} lanes a warp")
+        return {"num_warps": warps, "num_ctas": module.get_int_attr("ttg.num-ctas") or 1}
+
+    def parse_options(self, chosen: Json) -> Any:
+        threads = chosen.get("num_warps", 1) * self.backend.target.warp_size
+        if threads > MOST_THREADS:
+            message = f"num_warps makes {threads} threads, but a block holds {MOST_THREADS}"
+            raise RefusalError("inconclusive", message)
+        arch = self.backend.target.arch
+        has_clusters = arch >= 90 if isinstance(arch, int) else arch.startswith("gfx125")
+        if chosen.get("num_ctas", 1) > (16 if has_clusters else 1):
+            message = f"{self.target} has no clusters of {chosen['num_ctas']} blocks (num_ctas)"
+            raise RefusalError("inconclusive", message)
+        return self.backend.parse_options(chosen)
+
+    def stages(self, options: Any, has_layouts: bool) -> Json:
+        """The stages that are left to run, by name."""
+        from triton._C.libtriton import passes
+        from triton.backends import compiler
+
+        stages: Json = {}
+        if "language" in inspect.signature(self.backend.add_stages).parameters:
+            self.backend.add_stages(stages, options, compiler.Language.TRITON)
+        else:
+            self.backend.add_stages(stages, options)
+        first = self.request["first_stage"]
+        if has_layouts:
+            first = "ttgir" if first == "ttgir" else "llir"
+            passes.ttir.add_convert_to_ttgpuir = lambda *_: None
+        elif first != "ttgir":
+            first = "ttir"
+        return dict(itertools.dropwhile(lambda stage: stage[0] != first, stages.items()))
+
+    def check_linked(self, llvm_ir: str) -> None:
+        """An AMD binary links even with a function missing, and fails only when it is loaded."""
+        missing = re.search(r"^declare [^@\n]*@(__(?:nv|ocml|ockl)_\w+)", llvm_ir, re.MULTILINE)
+        if missing:
+            raise RefusalError("inconclusive", f"{self.target} has no function {missing[1]}")
+
+    def run(self) -> Json:
+        """Does the request's job: `read`, `trace` or `compile`."""
+        chosen = checked_options(self.target, self.request["options"])
+        enter_stage("parse")
+        module, entry = self.isolate_entry(self.parse())
+        fixed = self.options_in_layouts(module)
+        enter_stage("options")
+        options = self.parse_options(chosen | fixed)
+        if self.request["job"] == "read":
+            return {}
+        if self.request["job"] == "trace":
+            Tracer(module).install()
+        metadata = dict(options.__dict__, target=self.backend.target)
+
+        stages = self.stages(options, bool(fixed))
+        for name, stage in stages.items():
+            enter_stage(name)
+            if name == "llir":
+                declared = module.get_function(entry).get_num_args()
+                if "ttgir" not in stages and hasattr(module, "get_tensordesc_metadata"):
+                    metadata["tensordesc_meta"] = module.get_tensordesc_metadata()
+            try:
+                module = stage(module, metadata)
+            except LoweredError:
+                return {}
+            if name == "llir":
+                self.check_linked(module)
+                llvm_ir = module
+        enter_stage("metadata")
+        Path("binary").write_bytes(module)
+        return describe(self.target, options, metadata, parameter_bytes(llvm_ir, entry), declared)

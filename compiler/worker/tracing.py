@@ -1,0 +1,88 @@
+"""Runs Triton's own pipeline one pass at a time, and keeps the IR after each.
+
+The stages build their pass managers as always. They are only handed stand-ins, which hold a real
+manager for each pass.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .protocol import Json
+
+
+class LoweredError(Exception):
+    """Ends the llir stage where MLIR hands over to LLVM's optimiser."""
+
+
+class Tracer:
+    """Appends a line to the file `steps` before each pass, and another if the pass changed the IR.
+
+    Installing it changes Triton for good, so it is for a forked copy.
+    """
+
+    def __init__(self, module: Any) -> None:
+        self.text: str | None = str(module)
+        self.write({"ir": self.text})
+
+    def write(self, step: Json) -> None:
+        with Path("steps").open("a") as steps:
+            steps.write(json.dumps(step) + "\n")
+
+    def run_pass(self, manager: Any, module: Any, *label: str) -> None:
+        # `builtin.module(tt.func(name{option=1}))`
+        name = re.split(r"[{)]", manager.get_pipeline_str())[0].rpartition("(")[2]
+        self.write({"pass": name, "stage": Path("stage").read_text()})
+        manager.run(module, *label)
+        self.write({"finished": True})
+        if re.search(r"gpu-to-llvm", name):
+            self.text = None
+        if self.text is not None and (text := str(module)) != self.text:
+            self.text = text
+            self.write({"ir": text})
+
+    def install(self) -> None:
+        from triton._C import libtriton
+
+        real_manager = libtriton.ir.pass_manager
+        run_pass = self.run_pass
+
+        class Managers:
+            def __init__(self, context: Any) -> None:
+                self.context = context
+                self.each: list[Any] = []
+
+            def enable_debug(self) -> bool:
+                return False
+
+            def run(self, module: Any, *label: str) -> None:
+                for manager in self.each:
+                    run_pass(manager, module, *label)
+
+        def adding_alone(add: Callable[..., None]) -> Callable[..., None]:
+            def add_alone(managers: Managers, *arguments: Any, **keywords: Any) -> None:
+                managers.each.append(real_manager(managers.context))
+                add(managers.each[-1], *arguments, **keywords)
+
+            return add_alone
+
+        def redirect(module: types.ModuleType) -> None:
+            for name, member in list(vars(module).items()):
+                if isinstance(member, types.ModuleType):
+                    redirect(member)
+                elif ".passes" in module.__name__ and callable(member) and not name.startswith("_"):
+                    setattr(
+                        module, name, member if isinstance(member, type) else adding_alone(member)
+                    )
+
+        def stop(*_arguments: Any, **_keywords: Any) -> NoReturn:
+            raise LoweredError
+
+        redirect(libtriton)
+        libtriton.ir.pass_manager = Managers
+        libtriton.llvm.link_extern_libs = libtriton.llvm.optimize_module = stop

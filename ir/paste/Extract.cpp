@@ -1,0 +1,269 @@
+// Finds a module among prose, diagnostics and Python.
+#include "ir/paste/Steps.h"
+#include "support/List.h"
+
+namespace tilecheck::paste {
+namespace {
+
+/// A line of the paste. A Python string's quotes cut a line into several.
+struct Line {
+  StringRef text;
+  size_t number = 0;
+  /// Counts the fences and quotes before it. A module and its aliases share one.
+  unsigned section = 0;
+  /// Whether backslashes in it are Python's.
+  bool isEscaped = false;
+};
+
+std::vector<Line> splitLines(StringRef text) {
+  std::vector<Line> lines;
+  Line next;
+  bool isInString = false;
+  for (StringRef line : llvm::split(text, '\n')) {
+    StringRef start = line.ltrim();
+    if (start.starts_with("```") || start.starts_with("~~~") || start.starts_with("{-#"))
+      ++next.section;
+    for (size_t quotes = 0;
+         (quotes = std::min(line.find(R"(""")"), line.find("'''"))) != StringRef::npos;) {
+      next.text = line.take_front(quotes);
+      lines.push_back(next);
+      StringRef letters = next.text.substr(next.text.rtrim("fFrR").size());
+      isInString = !isInString;
+      next.isEscaped = isInString && !letters.contains_insensitive('r');
+      ++next.section;
+      line = line.drop_front(quotes + 3);
+    }
+    next.text = line;
+    lines.push_back(next);
+    ++next.number;
+  }
+  return lines;
+}
+
+bool opensModule(StringRef line) {
+  line = line.ltrim();
+  if (line.starts_with("\"builtin.module\""))
+    return true;
+  line.consume_front("builtin.");
+  if (!line.consume_front("module"))
+    return false;
+  line = line.ltrim();
+  return line.starts_with("{") || line.starts_with("attributes") ||
+         (line.starts_with("@") && line.contains('{'));
+}
+
+bool opensFunction(StringRef line) {
+  line = line.ltrim();
+  return line.starts_with("\"tt.func\"") ||
+         ((line.starts_with("tt.func ") || line.starts_with("func.func ") ||
+           line.starts_with("func ")) &&
+          line.contains('@'));
+}
+
+bool definesAlias(StringRef line) {
+  line = line.ltrim();
+  if (!line.consume_front("#") && !line.consume_front("!"))
+    return false;
+  StringRef rest = line.drop_while(isWordCharacter);
+  return rest.size() < line.size() && rest.ltrim().starts_with('=');
+}
+
+/// Counts brackets outside strings and comments, line after line.
+class Depth {
+public:
+  Depth(StringRef openers, StringRef closers) : openers(openers), closers(closers) {}
+
+  void add(StringRef line) {
+    for (size_t at = 0; at < line.size(); ++at) {
+      if (line[at] == '"')
+        isInString = !isInString;
+      else if (isInString)
+        at += line[at] == '\\';
+      else if (line.substr(at).starts_with("//"))
+        break;
+      else
+        depth += int{openers.contains(line[at])} - int{closers.contains(line[at])};
+    }
+  }
+  bool isOpen() const { return depth > 0 || isInString; }
+
+private:
+  StringRef openers, closers;
+  int64_t depth = 0;
+  bool isInString = false;
+};
+
+/// Lines `begin` up to `end`.
+struct Range {
+  size_t begin = 0;
+  size_t end = 0;
+};
+
+class Extractor {
+public:
+  explicit Extractor(StringRef text) : lines(splitLines(text)), isKept(lines.size()) {}
+
+  /// Each module, and each run of functions that stand outside one.
+  std::vector<Range> findModules() const {
+    std::vector<Range> found;
+    bool followsFunction = false;
+    for (size_t at = 0; at < lines.size();) {
+      StringRef text = lines[at].text;
+      bool isFunction = opensFunction(text);
+      if (isEchoed(at) || !(isFunction || opensModule(text))) {
+        followsFunction &= isBlank(text) || definesAlias(text);
+        ++at;
+        continue;
+      }
+      if (!isFunction || !followsFunction)
+        found.push_back({at});
+      at = found.back().end = endOfBody(at);
+      followsFunction = isFunction;
+    }
+    return found;
+  }
+
+  /// The index of the line that starts a reproducer's resources, or the count of lines.
+  size_t findResources() const {
+    return llvm::find_if(lines, [](const Line &line) { return line.text.contains("{-#"); }) -
+           lines.begin();
+  }
+
+  /// A brace after the end shows that the real start is damaged, or that the braces are.
+  bool isFollowedByBrace(Range module) const {
+    for (size_t at = module.end; inSection(at, module.begin); ++at)
+      if (!isBlank(lines[at].text))
+        return lines[at].text.ltrim().starts_with('}');
+    return false;
+  }
+
+  /// Keeps `module`, and the aliases that stand in `around` and in its section.
+  void keep(Range module, Range around) {
+    mark(module);
+    for (size_t at = around.begin; at < around.end; ++at)
+      if (!isKept[at] && inSection(at, module.begin) && definesAlias(lines[at].text) &&
+          !isEchoed(at))
+        mark({at, endOfAlias(at)});
+  }
+
+  std::string keptText() const {
+    std::string text;
+    size_t number = 0;
+    for (auto [line, kept] : llvm::zip_equal(lines, isKept)) {
+      if (!kept)
+        continue;
+      text.append(line.number - std::exchange(number, line.number), '\n');
+      text += line.isEscaped ? llvm::join(llvm::split(line.text, "\\\\"), "\\") : line.text.str();
+    }
+    return text + '\n';
+  }
+
+  bool dropsText() const {
+    return llvm::any_of(llvm::zip_equal(lines, isKept), [](const auto &pair) {
+      return !std::get<1>(pair) && !isBlank(std::get<0>(pair).text);
+    });
+  }
+
+  const std::vector<Line> lines;
+
+private:
+  static bool isBlank(StringRef line) {
+    return line.trim().empty() || line.ltrim().starts_with("//");
+  }
+
+  bool inSection(size_t at, size_t other) const {
+    return at < lines.size() && lines[at].section == lines[other].section;
+  }
+
+  /// A diagnostic quotes a line of the source, and puts a caret under it.
+  bool isEchoed(size_t at) const {
+    return at + 1 < lines.size() && lines[at + 1].text.trim() == "^";
+  }
+
+  void mark(Range range) {
+    for (size_t at = range.begin; at < range.end; ++at)
+      isKept[at] = true;
+  }
+
+  size_t endOfBody(size_t begin) const {
+    Depth depth("{(", "})");
+    bool hasBody = false;
+    size_t at = begin;
+    while (inSection(at, begin)) {
+      StringRef text = lines[at++].text;
+      depth.add(text);
+      // The brackets of a header close too, before the body has opened.
+      hasBody |= text.ltrim().starts_with('}') || text.contains("return");
+      if (hasBody && !depth.isOpen())
+        break;
+    }
+    return at;
+  }
+
+  /// An alias may be wrapped. A location that is cut short for good counts as missing.
+  size_t endOfAlias(size_t begin) const {
+    constexpr size_t mostLines = 32;
+    Depth depth("{([", "})]");
+    for (size_t at = begin; at < begin + mostLines; ++at) {
+      depth.add(lines[at].text);
+      StringRef next = inSection(at + 1, begin) ? lines[at + 1].text : "";
+      bool isLast = next.trim().empty() || definesAlias(next) || opensModule(next);
+      bool isTail = !next.trim().contains(' ') || next.contains("<{") || next.contains("(\"") ||
+                    next.contains("(#");
+      bool isClosed = lines[at].text.ends_with(')') || lines[at].text.ends_with('>');
+      if (!depth.isOpen() && (isLast || isClosed || !isTail))
+        return at + 1;
+      if (isLast)
+        break;
+    }
+    return lines[begin].text.ltrim().starts_with("#loc") ? begin : begin + 1;
+  }
+
+  std::vector<bool> isKept;
+};
+
+/// An f-string, or a string for `format`, doubles every brace. No IR holds `{{` outside a string.
+void undoubleBraces(std::string &text, Job &job) {
+  StringRef first = StringRef(text).substr(text.find('{'));
+  if (!first.starts_with("{{"))
+    return;
+  text = llvm::join(llvm::split(text, "{{"), "{");
+  text = llvm::join(llvm::split(text, "}}"), "}");
+  job.noteRepair("made doubled braces single");
+}
+
+} // namespace
+
+Result<std::string> extractModule(StringRef text, Job &job, size_t firstLine) {
+  Extractor extractor(text);
+  std::vector<Range> modules = extractor.findModules();
+  Range around{0, extractor.lines.size()};
+  // Diagnostics print IR too. A reproducer's own is the last before its resources.
+  if (size_t resources = extractor.findResources();
+      resources < around.end && !modules.empty() && modules.front().begin < resources) {
+    std::erase_if(modules, [&](Range module) { return module.begin > resources; });
+    around.begin = modules.size() > 1 ? modules.end()[-2].end : 0;
+    modules = {modules.back()};
+  }
+  if (modules.empty() ||
+      llvm::any_of(modules, [&](Range module) { return extractor.isFollowedByBrace(module); }))
+    return text.str();
+  if (modules.size() > 1) {
+    std::vector<std::string> starts;
+    starts.reserve(modules.size());
+    for (Range module : modules)
+      starts.push_back(concat(firstLine + extractor.lines[module.begin].number));
+    return badInput(concat(job.fileName, ":", starts[1], ":1"),
+                    concat("there are several modules here, at lines ", listOf(starts),
+                           "; keep only the one with the kernel"));
+  }
+
+  extractor.keep(modules.front(), around);
+  if (extractor.dropsText())
+    job.noteRepair("left out the text around the IR");
+  std::string module = extractor.keptText();
+  undoubleBraces(module, job);
+  return module;
+}
+
+} // namespace tilecheck::paste

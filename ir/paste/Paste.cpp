@@ -1,0 +1,78 @@
+#include "ir/paste/Paste.h"
+
+#include "ir/paste/Steps.h"
+#include "support/File.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace tilecheck::paste {
+namespace {
+
+Result<std::string> decode(StringRef bytes, Job &job) {
+  if (bytes.starts_with("ML\xEFR"))
+    return badInput(job.fileName, "this is MLIR bytecode; pass the IR as text");
+  Result<std::string> decoded = decodeText(bytes.str(), job.fileName);
+  TILECHECK_TRY(decoded);
+  if (bytes.contains('\0'))
+    job.noteRepair("decoded UTF-16");
+  else if (bytes.starts_with("\xef\xbb\xbf"))
+    job.noteRepair("removed a byte-order mark");
+  if (bytes.contains('\r'))
+    job.noteRepair("converted line ends");
+  size_t size = decoded->size();
+  std::string text = withPlainSpaces(std::move(*decoded));
+  if (text.size() != size)
+    job.noteRepair("replaced non-breaking spaces");
+  return text;
+}
+
+/// The reader takes them as unknown locations.
+void noteMissingLocations(StringRef text, Job &job) {
+  llvm::StringSet<> used, defined;
+  for (size_t at = 0; (at = text.find("#loc", at)) != StringRef::npos;) {
+    StringRef name = text.substr(++at).take_while(isWordCharacter);
+    StringRef after = text.substr(at + name.size()).ltrim(' ');
+    if (after.starts_with('='))
+      defined.insert(name);
+    else if (llvm::all_of(name.substr(3), llvm::isDigit))
+      used.insert(name);
+  }
+  if (size_t missing =
+          llvm::count_if(used.keys(), [&](StringRef n) { return !defined.contains(n); }))
+    job.noteRepair(concat("did without ", plural(missing, "missing #loc line")));
+}
+
+Result<std::vector<PastedKernel>> readKernels(std::string text, Job &job) {
+  if (isDumpLog(text))
+    return readDumpLog(withoutMarkup(std::move(text), job), job);
+  std::string module = text;
+  if (StringRef(text).contains("mlir_reproducer") || firstFault(text, job)) {
+    text = withoutMarkup(std::move(text), job);
+    Result<std::string> extracted = extractModule(text, job);
+    TILECHECK_TRY(extracted);
+    Result<std::string> unwrapped = unwrap(std::move(*extracted), job);
+    TILECHECK_TRY(unwrapped);
+    module = std::move(*unwrapped);
+  }
+  noteMissingLocations(module, job);
+  PastedSettings settings = settingsIn(text, module);
+  return std::vector<PastedKernel>{{std::move(module), std::move(settings)}};
+}
+
+} // namespace
+} // namespace tilecheck::paste
+
+namespace tilecheck {
+
+Result<Paste> readPaste(std::string_view bytes, std::string_view fileName,
+                        std::string_view target) {
+  paste::Job job{std::string(fileName), std::string(target)};
+  Result<std::string> text = paste::decode(bytes, job);
+  TILECHECK_TRY(text);
+  Result<std::vector<PastedKernel>> kernels = paste::readKernels(std::move(*text), job);
+  TILECHECK_TRY(kernels);
+  return Paste{std::move(*kernels), std::move(job.repairs)};
+}
+
+} // namespace tilecheck

@@ -1,0 +1,49 @@
+// The steps of `readPaste`. Unless it says otherwise, each keeps every line at its number.
+#pragma once
+
+#include "ir/paste/Paste.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace tilecheck::paste {
+
+using llvm::StringRef;
+
+/// One paste on its way through the steps.
+struct Job {
+  std::string fileName;
+  std::string target;
+  std::vector<std::string> repairs;
+
+  void noteRepair(std::string what) {
+    if (!llvm::is_contained(repairs, what))
+      repairs.push_back(std::move(what));
+  }
+};
+
+/// Of keywords, numbers, and what follows a sigil.
+inline bool isWordCharacter(char c) { return llvm::isAlnum(c) || StringRef("_.$-").contains(c); }
+
+/// The line and column at which the reader gives up on `text`, or none if it takes it.
+using Position = std::pair<size_t, size_t>;
+std::optional<Position> firstFault(StringRef text, const Job &job);
+
+/// Undoes what terminals, loggers and web pages do to all the text that passes through them. IR on
+/// one line, with `\n` for its line ends, is spread over new lines.
+std::string withoutMarkup(std::string text, Job &job);
+
+/// Blanks all but the one module and its aliases, and undoes what a Python string does to them.
+/// Text with no module comes back as it is. `firstLine` is the number of the first line of `text`.
+Result<std::string> extractModule(StringRef text, Job &job, size_t firstLine = 1);
+
+/// Joins the lines that were broken within a token, as far as that makes `text` parse further.
+Result<std::string> unwrap(std::string text, Job &job, size_t firstLine = 1);
+
+/// From a reproducer's pipeline anywhere in `paste`, and from the attributes of `module`.
+PastedSettings settingsIn(StringRef paste, StringRef module);
+
+/// Whether `text` has the headers that MLIR_ENABLE_DUMP prints, and more than one.
+bool isDumpLog(StringRef text);
+Result<std::vector<PastedKernel>> readDumpLog(StringRef text, Job &job);
+
+} // namespace tilecheck::paste

@@ -1,0 +1,84 @@
+#include "oracle/Compiler.h"
+
+#include "compiler/Gpu.h"
+#include "ir/Print.h"
+#include "support/Text.h"
+
+namespace tilecheck {
+
+Status Compiler::start() {
+  if (worker)
+    return {};
+  Result<Worker> started = Worker::start(findPython(settings.python));
+  TILECHECK_TRY(started);
+  worker.emplace(std::move(*started));
+  return {};
+}
+
+Result<std::optional<Target>> Compiler::findTarget(const Case &source) const {
+  if (std::string name = targetOf({.target = settings.target}, source); !name.empty()) {
+    Result<Target> target = parseTarget(name);
+    TILECHECK_TRY(target);
+    return std::optional(*target);
+  }
+  Result<Device> device = findDevice();
+  return device ? std::optional(device->target) : std::nullopt;
+}
+
+Status Compiler::translate(CompileRequest &request, const Case &source, bool dropsLayouts) {
+  Result<Release> release = parseRelease(version(), "Triton");
+  TILECHECK_TRY(release);
+  Result<std::string> text =
+      printModule(source.kernelText, source.kernelPath,
+                  {std::min(*release, newestRelease), dropsLayouts, request.target.name()});
+  TILECHECK_TRY(text);
+  request.text = std::move(*text);
+  return {};
+}
+
+Result<CompileRequest> Compiler::requestFor(const Case &source, const Target &target) {
+  TILECHECK_TRY(start());
+  CompileRequest request{source.kernelPath, source.kernelText,
+                         source.entry,      target,
+                         source.options,    Seconds(settings.compileSeconds),
+                         source.firstStage};
+  Result<Reading> reading = worker.value().read(request);
+  TILECHECK_TRY(reading);
+  std::string note;
+  if (*reading == Reading::OtherSyntax) {
+    TILECHECK_TRY(translate(request, source, false));
+    note = concat("rewrote the IR in the syntax of Triton ", version());
+    reading = worker.value().read(request);
+    TILECHECK_TRY(reading);
+  }
+  if (*reading == Reading::OtherLayouts) {
+    note = concat("dropped the layouts, which are not for ", target.name());
+    if (Status dropped = translate(request, source, true); !dropped) {
+      Failure failure = dropped.failure();
+      failure.message = concat("the layouts are not for ", target.name(),
+                               ", and cannot be dropped: ", failure.message);
+      return failure;
+    }
+    request.firstStage.clear();
+  }
+  if (!note.empty() && !llvm::is_contained(notes, note))
+    notes.push_back(note);
+  return request;
+}
+
+Result<CompiledKernel> Compiler::compile(const Case &source, const Target &target) {
+  Result<CompileRequest> request = requestFor(source, target);
+  TILECHECK_TRY(request);
+  Result<CompiledKernel> kernel = worker.value().compile(*request);
+  if (kernel)
+    kernel->sourceHash = hashOf(source.kernelText);
+  return kernel;
+}
+
+Result<Trace> Compiler::trace(const Case &source, const Target &target) {
+  Result<CompileRequest> request = requestFor(source, target);
+  TILECHECK_TRY(request);
+  return worker.value().trace(*request);
+}
+
+} // namespace tilecheck

@@ -1,0 +1,35 @@
+// The installed Triton, handed each kernel in the syntax that it reads.
+#pragma once
+
+#include "compiler/Worker.h"
+#include "oracle/Executor.h"
+
+namespace tilecheck {
+
+class Compiler {
+public:
+  /// Keeps `notes`, to say when it translates a kernel.
+  Compiler(CompilerSettings settings, Notes &notes) : settings(std::move(settings)), notes(notes) {}
+
+  /// Starts Triton, unless it is running. The other members do that by themselves.
+  Status start();
+  /// Only once it has started.
+  const std::string &version() const { return worker.value().tritonVersion(); }
+
+  /// The settings', then the case's, then its recording's, then the GPU's. None if none has one.
+  Result<std::optional<Target>> findTarget(const Case &source) const;
+
+  Result<CompiledKernel> compile(const Case &source, const Target &target);
+  Result<Trace> trace(const Case &source, const Target &target);
+
+  const CompilerSettings settings;
+
+private:
+  Result<CompileRequest> requestFor(const Case &source, const Target &target);
+  Status translate(CompileRequest &request, const Case &source, bool dropsLayouts);
+
+  Notes &notes;
+  std::optional<Worker> worker;
+};
+
+} // namespace tilecheck

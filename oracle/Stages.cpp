@@ -1,0 +1,140 @@
+#include "oracle/Stages.h"
+
+#include "interp/lower/Lower.h"
+#include "oracle/Variant.h"
+#include "support/List.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck {
+namespace {
+
+using Step = Trace::Step;
+
+class Follower {
+public:
+  Follower(Reference &reference, const Trace &trace, const std::string &logName)
+      : reference(reference), trace(trace), logName(logName), lastGood(&trace.steps.front()) {}
+
+  Result<Verdict> run() {
+    for (const Step &step : llvm::drop_begin(trace.steps)) {
+      if (step.text.empty())
+        continue;
+      suspects.push_back(step.pass);
+      Result<Verdict> verdict = examine(step);
+      if (verdict && verdict->kind == Verdict::Kind::Mismatch)
+        return blame(step, std::move(*verdict));
+      if (verdict && verdict->kind == Verdict::Kind::Agree) {
+        accept(step, std::move(*verdict));
+      } else if (step.isLowering && !verdict) {
+        break;
+      } else if (!gap) {
+        gap = verdict ? std::move(*verdict) : Verdict::of(verdict.failure());
+        gap->kind = Verdict::Kind::Inconclusive;
+        if (!gap->message.starts_with("nothing to compare"))
+          gap->message = concat("after the pass ", step.pass, ": ", gap->message);
+      }
+    }
+    if (!trace.ending)
+      return describeEnding(trace);
+    return summarize();
+  }
+
+private:
+  Result<Verdict> examine(const Step &step) {
+    std::string name = !logName.empty()    ? logName
+                       : step.pass.empty() ? "<Triton's input>"
+                                           : concat("<after ", step.pass, ">");
+    Result<Plan> plan =
+        planKernel(std::string(step.line - 1, '\n') + step.text, name,
+                   reference.subject.plan.signature.name, reference.compilation.target);
+    TILECHECK_TRY(plan);
+    return examineVariant(reference, *plan);
+  }
+
+  void accept(const Step &step, Verdict verdict) {
+    if (warnings.empty() && !verdict.warnings.empty())
+      warnings = {{verdict.warnings[0].place,
+                   concat("after the pass ", step.pass, ": ", verdict.warnings[0].message)}};
+    agreement = std::move(verdict);
+    lastGood = &step;
+    suspects.clear();
+    ++agreeing;
+  }
+
+  Verdict blame(const Step &step, Verdict verdict) {
+    if (agreeing == 0 && logName.empty()) {
+      Result<Verdict> input = examine(trace.steps.front());
+      if (!input || input->kind != Verdict::Kind::Agree) {
+        downgrade(verdict, "the kernel differs already as Triton has read it");
+        return verdict;
+      }
+    }
+    if (suspects.size() == 1) {
+      verdict.message = concat("after the pass ", step.pass, ": ", verdict.message);
+      verdict.fields["pass"] = jsonString(step.pass);
+    } else {
+      verdict.message = concat("after one of the passes ", listOf(suspects), ": ", verdict.message);
+      verdict.detail += concat("the IR between them cannot be judged: ", gap.value().message, "\n");
+      verdict.fields["suspects"] = json::Array(suspects);
+    }
+    verdict.fields["ir_before"] = jsonString(lastGood->text);
+    verdict.fields["ir_after"] = jsonString(step.text);
+    return verdict;
+  }
+
+  Result<Verdict> summarize() {
+    size_t passes = trace.steps.size() - 1;
+    if (!gap && !agreement) {
+      if (passes == 0)
+        return inconclusive(logName, "the result of no pass is shown");
+      // Nothing changed, so the input speaks for every pass.
+      Result<Verdict> input = examine(trace.steps.front());
+      TILECHECK_TRY(input);
+      agreement = std::move(*input);
+    }
+    Verdict verdict = std::move(gap ? *gap : agreement.value());
+    if (verdict.kind == Verdict::Kind::Agree)
+      verdict.message = concat("after each pass, ", verdict.message);
+    verdict.detail += concat("of ", passes, passes == 1 ? " pass, " : " passes, ", agreeing,
+                             " changed the IR and kept the results legal",
+                             agreeing ? concat(", the last being ", lastGood->pass) : "", "\n");
+    if (logName.empty())
+      verdict.detail += "the lowering to LLVM did not crash; its results were not checked\n";
+    verdict.fields["passes"] = json::Object{{"run", passes}, {"compared", agreeing}};
+    verdict.warnings = std::move(warnings);
+    return verdict;
+  }
+
+  Reference &reference;
+  const Trace &trace;
+  const std::string &logName;
+
+  const Step *lastGood;
+  size_t agreeing = 0;
+  std::optional<Verdict> agreement;
+  /// The passes that changed the IR since `lastGood`.
+  std::vector<std::string> suspects;
+  /// About the first IR that was neither right nor wrong.
+  std::optional<Verdict> gap;
+  std::vector<Warning> warnings;
+};
+
+} // namespace
+
+Verdict describeEnding(const Trace &trace) {
+  Verdict verdict = Verdict::of(trace.ending.failure());
+  if (verdict.kind == Verdict::Kind::Crash)
+    for (const Step &step : trace.steps)
+      if (!step.text.empty())
+        verdict.fields["ir_before"] = jsonString(step.text);
+  return verdict;
+}
+
+Result<Verdict> followPasses(Reference &reference, const Trace &trace, const std::string &logName) {
+  if (trace.steps.empty())
+    return trace.ending.failure();
+  return Follower(reference, trace, logName).run();
+}
+
+} // namespace tilecheck

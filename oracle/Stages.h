@@ -1,0 +1,18 @@
+// Follows a kernel through the passes, and finds the first after which it computes something else.
+#pragma once
+
+#include "compiler/Worker.h"
+#include "oracle/Reference.h"
+
+namespace tilecheck {
+
+/// A crash in `trace` is the verdict, unless an earlier pass is already guilty. The verdict's
+/// fields `ir_before` and `ir_after` hold the IR around the guilty pass. `logName` is the file that
+/// the steps' lines refer to, if they come from one.
+Result<Verdict> followPasses(Reference &reference, const Trace &trace,
+                             const std::string &logName = {});
+
+/// The verdict for how `trace` ended, which must be a failure.
+Verdict describeEnding(const Trace &trace);
+
+} // namespace tilecheck
