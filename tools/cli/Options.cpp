@@ -126,9 +126,6 @@ void addDiff(CLI::App &app, Options &options) {
                   "passes: the IR after each pass of Triton, or of a dump log; or another IR file "
                   "(default: the first of these that is there)")
       ->type_name("gpu|recorded|passes|FILE");
-  diff.add_option("OTHER", options.against, "A second IR file; the same as --against FILE")
-      ->type_name("")
-      ->excludes("--against");
   diff.add_option("-o,--output", options.output,
                   "Where to write the IR before and after a guilty pass (default: a new temporary "
                   "folder)")
@@ -145,6 +142,9 @@ void addDiff(CLI::App &app, Options &options) {
       ->capture_default_str();
   addLaunchFlags(diff, options);
   addKernelFlags(diff, options);
+  diff.add_option("OTHER", options.against, "A second IR file; the same as --against FILE")
+      ->type_name("")
+      ->excludes("--against");
 }
 
 void addCompile(CLI::App &app, Options &options) {
