@@ -3,6 +3,7 @@
 #include "ir/Origins.h"
 #include "ir/Prescan.h"
 #include "ir/dialect/Dialects.h"
+#include "ir/upgrade/GpuOps.h"
 #include "ir/upgrade/Respell.h"
 #include "ir/upgrade/Upgrade.h"
 #include "support/Text.h"
@@ -131,7 +132,10 @@ Status Module::State::parse() {
 }
 
 LogicalResult Module::State::upgrade() {
-  return success(succeeded(upgradeOps(*file)) && succeeded(mlir::verify(*file)));
+  if (failed(upgradeOps(*file)))
+    return failure();
+  upgradeGpuOps(*file);
+  return mlir::verify(*file);
 }
 
 Module::Module(std::unique_ptr<State> state) : state(std::move(state)) {}

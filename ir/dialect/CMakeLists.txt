@@ -4,13 +4,18 @@ set(generated_root ${PROJECT_BINARY_DIR}/ir/generated)
 set(generated "")
 file(MAKE_DIRECTORY ${generated_root}/ir/dialect)
 
-# generate(NAME KIND) makes NAME.h.inc and NAME.cpp.inc from what NAME.td defines of that kind. A
-# file is written only if it changes, so that few others are compiled again.
+# generate(NAME KIND [DIALECT]) makes NAME.h.inc and NAME.cpp.inc from what NAME.td defines of that
+# kind, or from what GpuTypes.td defines for DIALECT. A file is written only if it changes, so that
+# few others are compiled again.
 function(generate name kind)
+  set(input ${name}.td)
+  if(ARGN)
+    set(input GpuTypes.td -${kind}s-dialect=${ARGN})
+  endif()
   file(GLOB definitions *.td)
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
   set(path ${generated_root}/ir/dialect/${name})
-  set(command mlir-tblgen ${name}.td -I. ${includes} --write-if-changed ${ARGN})
+  set(command mlir-tblgen ${input} -I. ${includes} --write-if-changed)
   add_custom_command(OUTPUT ${path}.h.inc ${path}.cpp.inc
     COMMAND ${command} -gen-${kind}-decls -o ${path}.h.inc
     COMMAND ${command} -gen-${kind}-defs -o ${path}.cpp.inc
@@ -23,11 +28,32 @@ generate(Enums enum)
 generate(Types typedef)
 generate(Ops op)
 generate(ForeignOps op)
+generate(TtgAttrs attrdef ttg)
+generate(TtngAttrs attrdef ttng)
+generate(TtgTypes typedef ttg)
+generate(TtngTypes typedef ttng)
+generate(NvwsTypes typedef nvws)
+generate(GpuOps op)
+generate(NvidiaOps op)
+generate(ChannelOps op)
+generate(AmdOps op)
 add_custom_target(TilecheckGenerated DEPENDS ${generated})
 add_dependencies(TilecheckIR TilecheckGenerated)
 target_include_directories(TilecheckIR SYSTEM PUBLIC ${generated_root})
 
 # Generated code is long and runs once for each op: -O2 would double its compile time for nothing.
-set(sources Dialects.cpp ForeignOps.cpp Ops.cpp)
+set(sources
+  AmdOps.cpp
+  ChannelOps.cpp
+  Dialects.cpp
+  ForeignOps.cpp
+  GpuOps.cpp
+  GpuSyntax.cpp
+  GpuTypes.cpp
+  Layout.cpp
+  NvidiaOps.cpp
+  Ops.cpp
+  ../upgrade/GpuOps.cpp
+  ../upgrade/Layouts.cpp)
 target_sources(TilecheckIR PRIVATE ${sources})
 set_source_files_properties(${sources} TARGET_DIRECTORY TilecheckIR PROPERTIES COMPILE_OPTIONS -O1)

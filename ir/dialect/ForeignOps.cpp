@@ -1,56 +1,29 @@
 #include "ir/dialect/ForeignOps.h"
 
+#include "ir/dialect/GpuSyntax.h"
 #include "ir/dialect/OpenDialect.h"
-
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
 namespace tilecheck::tt {
 namespace {
 
-struct Space {
-  StringLiteral keyword;
-  uint32_t bits;
-};
-
 constexpr uint32_t globalRead = 2;
 constexpr uint32_t globalWrite = 4;
-constexpr std::array<Space, 7> spaces{{{"all", 31},
-                                       {"local", 1},
-                                       {"global_read", globalRead},
-                                       {"global_write", globalWrite},
-                                       {"tensor_read", 8},
-                                       {"tensor_write", 16},
-                                       {"none", 0}}};
+constexpr std::array<syntax::Flag, 7> spaces{{{"all", 31},
+                                              {"local", 1},
+                                              {"global_read", globalRead},
+                                              {"global_write", globalWrite},
+                                              {"tensor_read", 8},
+                                              {"tensor_write", 16},
+                                              {"none", 0}}};
 
 ParseResult parseSpaces(OpAsmParser &parser, IntegerAttr &result) {
-  uint32_t bits = 0;
-  do {
-    SMLoc start = parser.getCurrentLocation();
-    StringRef keyword;
-    if (parser.parseKeyword(&keyword))
-      return failure();
-    const auto *space = std::ranges::find(spaces, keyword, &Space::keyword);
-    if (space == spaces.end())
-      return parser.emitError(start, "unknown memory space '") << keyword << "'";
-    bits |= space->bits;
-  } while (succeeded(parser.parseOptionalVerticalBar()));
-  result = parser.getBuilder().getI32IntegerAttr(static_cast<int32_t>(bits));
-  return success();
+  return syntax::parseFlags(parser, result, spaces);
 }
 
-void printSpaces(OpAsmPrinter &printer, Operation *, IntegerAttr attribute) {
-  auto bits = static_cast<uint32_t>(attribute.getInt());
-  llvm::ListSeparator bar("|");
-  for (const Space &space : spaces) {
-    if ((bits & space.bits) != space.bits)
-      continue;
-    printer << StringRef(bar) << space.keyword;
-    bits &= ~space.bits;
-    if (bits == 0)
-      break;
-  }
+void printSpaces(OpAsmPrinter &printer, Operation *, IntegerAttr value) {
+  syntax::printFlags(printer, value, spaces);
 }
 
 } // namespace

@@ -15,10 +15,6 @@ public:
   using TypeParser = mlir::OptionalParseResult (*)(mlir::AsmParser &, llvm::StringRef *mnemonic,
                                                    mlir::Type &);
   using TypePrinter = mlir::LogicalResult (*)(mlir::Type, mlir::AsmPrinter &);
-  using AttributeParser = mlir::OptionalParseResult (*)(mlir::AsmParser &,
-                                                        llvm::StringRef *mnemonic, mlir::Type,
-                                                        mlir::Attribute &);
-  using AttributePrinter = mlir::LogicalResult (*)(mlir::Attribute, mlir::AsmPrinter &);
 
   OpenDialect(llvm::StringRef name, mlir::MLIRContext *context, mlir::TypeID id);
 
@@ -36,10 +32,8 @@ public:
   }
 
   template <typename... Attributes>
-  void addOwnAttributes(AttributeParser parser, AttributePrinter printer) {
+  void addOwnAttributes() {
     ((owns(Attributes::name) ? addAttributes<Attributes>() : void()), ...);
-    if ((owns(Attributes::name) || ...))
-      attributeSyntax = {parser, printer};
   }
 
   mlir::Type parseType(mlir::DialectAsmParser &parser) const override;
@@ -54,11 +48,17 @@ private:
   bool owns(llvm::StringRef name) const { return name.split('.').first == getNamespace(); }
 
   std::pair<TypeParser, TypePrinter> typeSyntax;
-  std::pair<AttributeParser, AttributePrinter> attributeSyntax;
 };
 
 // Each stands in the file with the generated code of what it adds.
 void addTritonOps(OpenDialect &dialect);
 void addForeignOps(OpenDialect &dialect);
+void addGpuOps(OpenDialect &dialect);
+void addNvidiaOps(OpenDialect &dialect);
+void addChannelOps(OpenDialect &dialect);
+void addAmdOps(OpenDialect &dialect);
+
+/// The mask of a `rocdl.sched.barrier`: a number up to Triton 3.8, keywords after that.
+mlir::ParseResult parseInstructionKinds(mlir::AsmParser &parser, mlir::IntegerAttr &mask);
 
 } // namespace tilecheck::tt
