@@ -84,6 +84,8 @@ struct Case {
   std::vector<std::string> sourceFiles;
 
   std::optional<size_t> findBuffer(std::string_view name) const;
+  /// `wanted`, with a number after it if a buffer cannot have that name.
+  std::string freshBufferName(const std::string &wanted) const;
   /// The index of the buffer that `address` lies in or at the end of.
   Result<size_t> locate(const CaseArgument::Address &address, const std::string &place) const;
 };
@@ -117,5 +119,9 @@ Status storeRecording(const Case &source, const Recording &recording,
 /// outputs and `source.recorded`. Without, outputs that the folder held are removed.
 Status saveCase(const Case &source, const std::string &folder,
                 const std::vector<Buffer> *after = nullptr);
+
+/// Writes a case with no outputs, and replaces nothing: a folder that holds another case, or a file
+/// with the name of one of a case's, is refused.
+Status saveNewCase(const Case &source, const std::string &folder);
 
 } // namespace tilecheck

@@ -33,6 +33,7 @@ public:
     TILECHECK_TRY(readKernel());
     TILECHECK_TRY(readString(take("entry"), "entry", result.entry));
     TILECHECK_TRY(readString(take("target"), "target", result.target));
+    TILECHECK_TRY(readFirstStage());
     TILECHECK_TRY(readGrid());
     TILECHECK_TRY(readOptions());
     TILECHECK_TRY(readRecorded());
@@ -83,6 +84,13 @@ private:
       return expected("kernel", "the name of the IR file, such as \"kernel.ttir\"", kernel);
     result.kernelPath = joinPath(result.folder, name);
     return {};
+  }
+
+  Status readFirstStage() {
+    const json::Value *stage = take("first_stage");
+    if (stage && *stage != "ttir" && *stage != "ttgir" && *stage != "llir")
+      return expected("first_stage", R"("ttir", "ttgir" or "llir")", stage);
+    return readString(stage, "first_stage", result.firstStage);
   }
 
   Status readGrid() {

@@ -50,6 +50,24 @@ Status addTensors(OutputFolder &folder, const std::string &name, std::span<const
   return writeSafetensors(**file, chosen);
 }
 
+std::string kernelFileName(const Case &source) {
+  llvm::StringRef text = source.kernelText;
+  bool hasLayouts = text.contains("#ttg.") || text.contains("#triton_gpu.");
+  return hasLayouts || source.kernelPath.ends_with(".ttgir") ? "kernel.ttgir" : "kernel.ttir";
+}
+
+bool isSameCase(const Case &a, const Case &b) {
+  auto identity = [](const Case &one) {
+    return std::tie(one.kernelText, one.entry, one.grid, one.target, one.options, one.firstStage);
+  };
+  auto isInOther = [&](const Buffer &buffer) {
+    std::optional<size_t> index = b.findBuffer(buffer.name);
+    return index && b.buffers[*index].bytes == buffer.bytes;
+  };
+  return identity(a) == identity(b) && llvm::all_of(a.buffers, isInOther) &&
+         std::ranges::equal(a.arguments, b.arguments, {}, argumentText, argumentText);
+}
+
 } // namespace
 
 json::Object toJson(const CompileOptions &options) {
@@ -95,7 +113,7 @@ Status saveCase(const Case &source, const std::string &path, const std::vector<B
       return badInput(path, concat("cannot save a case whose argument ", index, " has no value"));
     arguments += concat(index ? "," : "", "\n  ", argumentText(argument));
   }
-  std::string kernel = source.kernelPath.ends_with(".ttgir") ? "kernel.ttgir" : "kernel.ttir";
+  std::string kernel = kernelFileName(source);
   std::vector<JsonMember> members{{"format", concat(caseFormat)}, {"kernel", quoted(kernel)}};
   if (!source.entry.empty())
     members.push_back({"entry", quoted(source.entry)});
@@ -106,6 +124,8 @@ Status saveCase(const Case &source, const std::string &path, const std::vector<B
     members.push_back({"target", quoted(source.target)});
   if (!source.options.empty())
     members.push_back({"options", jsonText(toJson(source.options))});
+  if (!source.firstStage.empty())
+    members.push_back({"first_stage", quoted(source.firstStage)});
   if (after && source.recorded)
     members.push_back({"recorded", recordingText(*source.recorded)});
   llvm::append_range(members, source.otherKeys);
@@ -121,6 +141,19 @@ Status saveCase(const Case &source, const std::string &path, const std::vector<B
   if (!after && ::unlink(stale.c_str()) != 0 && errno != ENOENT)
     return badInput(stale, concat("cannot remove this earlier recording: ", systemError(errno)));
   return {};
+}
+
+Status saveNewCase(const Case &source, const std::string &folder) {
+  if (exists(joinPath(folder, caseFileName))) {
+    if (Result<Case> old = loadCase(folder); old && isSameCase(source, *old))
+      return {};
+    return badInput(folder, "this folder holds another case; remove it, or name a new folder");
+  }
+  for (const std::string &name :
+       std::array<std::string, 3>{kernelFileName(source), inputsFileName, outputsFileName})
+    if (std::string path = joinPath(folder, name); exists(path))
+      return badInput(path, "saving the case would replace this file; name a new folder");
+  return saveCase(source, folder);
 }
 
 } // namespace tilecheck

@@ -10,6 +10,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <random>
 
 namespace tilecheck {
@@ -91,27 +92,45 @@ Result<Buffer> uniform(uint64_t size, double low, double high, Draws &draws,
   return fill(size, context, [&](int64_t) { return low + (high - low) * draws.unit(); });
 }
 
-Result<Buffer> randint(uint64_t size, const Number &first, const Number &second, Draws &draws,
-                       const InlineBufferContext &context) {
+/// With `isSummed`, the draws are the steps from each element to the next, starting at 0.
+Result<Buffer> randint(uint64_t size, const Number &first, const Number &second, bool isSummed,
+                       Draws &draws, const InlineBufferContext &context) {
   const auto *low = std::get_if<int64_t>(&first), *high = std::get_if<int64_t>(&second);
   if (!low || !high || *low >= *high)
-    return bad("randint needs whole bounds below 2^63, the lower one first; the upper one is "
+    return bad(isSummed ? "offsets" : "randint",
+               " needs whole bounds below 2^63, the lower one first; the upper one is "
                "never drawn");
   TILECHECK_TRY(encodeNumber(*low, context.type));
   TILECHECK_TRY(encodeNumber(*high - 1, context.type));
   uint64_t span = static_cast<uint64_t>(*high) - static_cast<uint64_t>(*low);
-  return fill(size, context,
-              [&](int64_t) { return static_cast<int64_t>(*low + draws.below(span)); });
+  uint64_t total = 0;
+  return fill(size, context, [&](int64_t) {
+    uint64_t drawn = *low + draws.below(span);
+    return static_cast<int64_t>(isSummed ? std::exchange(total, total + drawn) : drawn);
+  });
+}
+
+/// The numbers from 0, shuffled in groups, so that a longer buffer starts as a shorter one does.
+Result<Buffer> distinct(uint64_t size, Draws &draws, const InlineBufferContext &context) {
+  std::array<int64_t, 8> group{};
+  return fill(size, context, [&](int64_t index) {
+    size_t place = index % group.size();
+    if (place == 0)
+      std::iota(group.begin(), group.end(), index);
+    std::swap(group[place], group[place + draws.below(group.size() - place)]);
+    return group[place];
+  });
 }
 
 Failure unknownForm() {
   return bad("give a .npy or .safetensors file, a list such as [1,2,3], or one of zeros(N), "
-             "full(N,VALUE), iota(N), normal(N), uniform(N,LO,HI) and randint(N,LO,HI)");
+             "full(N,VALUE), iota(N), distinct(N), normal(N), uniform(N,LO,HI), "
+             "randint(N,LO,HI) and offsets(N,LO,HI)");
 }
 
 Result<Buffer> distribution(StringRef name, StringRef list, const InlineBufferContext &context) {
-  bool hasBounds = name == "uniform" || name == "randint";
-  if (!hasBounds && name != "zeros" && name != "full" && name != "iota" && name != "normal")
+  bool hasBounds = name == "uniform" || name == "randint" || name == "offsets";
+  if (!hasBounds && !llvm::is_contained({"zeros", "full", "iota", "distinct", "normal"}, name))
     return unknownForm();
   uint64_t seed = context.defaultSeed;
   Result<std::vector<Number>> numbers = parseList(list, &seed);
@@ -139,8 +158,10 @@ Result<Buffer> distribution(StringRef name, StringRef list, const InlineBufferCo
     return fill(*size, context, [](int64_t index) { return index; });
   if (name == "zeros" || name == "full")
     return fill(*size, context, [&](int64_t) { return needed ? values[0] : Number(int64_t{0}); });
-  if (name == "randint")
-    return randint(*size, values[0], values[1], draws, context);
+  if (name == "distinct")
+    return distinct(*size, draws, context);
+  if (name == "randint" || name == "offsets")
+    return randint(*size, values[0], values[1], name == "offsets", draws, context);
   if (!isFloat(context.type))
     return bad(name.str(), " gives fractions, but the elements are ", nameOf(context.type),
                "; use randint(N,LO,HI)");

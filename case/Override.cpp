@@ -55,7 +55,7 @@ public:
       total += reusesSlot && index == replaced ? 0 : other.bytes.size();
     TILECHECK_TRY(checkBufferBytes(total, place));
 
-    buffer->name = reusesSlot ? before.buffer : freshName();
+    buffer->name = reusesSlot ? before.buffer : target.freshBufferName(parameter.name);
     target.arguments[position] = {Address{buffer->name, 0, before.padsWithNaN}, place};
     target.launchIsChanged |=
         !reusesSlot || before.offset != 0 || target.buffers[*replaced].bytes != buffer->bytes;
@@ -116,13 +116,6 @@ private:
            }) > 1;
   }
 
-  std::string freshName() const {
-    std::string name = parameter.name;
-    for (int serial = 2; target.findBuffer(name) || name == "__metadata__"; ++serial)
-      name = concat(parameter.name, "_", serial);
-    return name;
-  }
-
   Case &target;
   const Parameter &parameter;
   size_t position;
@@ -132,6 +125,13 @@ private:
 };
 
 } // namespace
+
+std::string Case::freshBufferName(const std::string &wanted) const {
+  std::string name = wanted;
+  for (int serial = 2; findBuffer(name) || name == "__metadata__"; ++serial)
+    name = concat(wanted, "_", serial);
+  return name;
+}
 
 Status applyArgument(Case &target, const Signature &signature, std::string_view assignment) {
   std::string place = flagPlace("--arg", assignment);

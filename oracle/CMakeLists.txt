@@ -13,4 +13,4 @@ tilecheck_library(TilecheckOracle
     Variant.cpp
     Verdict.cpp
     Wording.cpp
-  USES TilecheckInterp TilecheckCompiler TilecheckPaste)
+  USES TilecheckInputs TilecheckCompiler TilecheckPaste)

@@ -1,16 +1,46 @@
 #include "oracle/Subject.h"
 
 #include "case/Override.h"
+#include "inputs/MakeUp.h"
 #include "interp/lower/Lower.h"
+#include "oracle/Judge.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck {
+namespace {
 
-Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buffers, Notes &) {
+Result<MadeUp> completeBareKernel(Case &source, const Plan &plan, const CaseRequest &request) {
+  if (!source.folder.empty())
+    return MadeUp();
+  return makeUpInputs(source, plan,
+                      {.seed = request.seed,
+                       .hasGrid = !request.grid.empty(),
+                       .run = {.threadsPerProgram = threadsPerProgram(source.options)}});
+}
+
+Status save(Case source, const std::vector<Buffer> &buffers, const CaseRequest &request,
+            Notes &notes) {
+  source.target = targetOf(request, source);
+  source.buffers = buffers;
+  TILECHECK_TRY(saveNewCase(source, request.saveFolder));
+  notes.push_back(concat("saved the case in ", request.saveFolder));
+  return {};
+}
+
+} // namespace
+
+Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buffers,
+                        Notes &notes) {
   Result<Plan> plan =
       planKernel(source.kernelText, source.kernelPath, source.entry, targetOf(request, source));
   TILECHECK_TRY(plan);
   for (const std::string &argument : request.arguments)
     TILECHECK_TRY(applyArgument(source, plan->signature, argument));
+  Result<MadeUp> madeUp = completeBareKernel(source, *plan, request);
+  TILECHECK_TRY(madeUp);
+  llvm::append_range(notes, madeUp->notes);
 
   std::vector<Buffer> contents = std::exchange(source.buffers, {});
   Case toBind = source;
@@ -19,7 +49,11 @@ Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buf
   toBind.buffers = std::move(contents);
   Result<Launch> launch = bind(std::move(toBind), plan->signature);
   TILECHECK_TRY(launch);
-  return Subject{std::move(source), std::move(*plan), std::move(*launch)};
+  if (!request.saveFolder.empty())
+    TILECHECK_TRY(save(source, launch->buffers, request, notes));
+  if (madeUp->excuse)
+    return *madeUp->excuse;
+  return Subject{std::move(source), std::move(*plan), std::move(*launch), !madeUp->notes.empty()};
 }
 
 } // namespace tilecheck
