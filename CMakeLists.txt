@@ -3,6 +3,7 @@ project(tilecheck VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILECHECK_TESTS "Build the tests" ON)
 option(TILECHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TILECHECK_FUZZ "Build the libFuzzer target, with Clang" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
@@ -12,6 +13,9 @@ foreach(folder support case ir ir/paste ptx interp inputs compiler oracle tools)
   add_subdirectory(${folder})
 endforeach()
 
+if(TILECHECK_TESTS OR TILECHECK_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 if(TILECHECK_TESTS)
   enable_testing()
   add_subdirectory(tests)

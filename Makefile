@@ -4,7 +4,7 @@ BUILD ?= build
 # Set-up makes this folder only where the distribution has no MLIR 22.
 export PATH := $(CURDIR)/.deps/conda/bin:$(PATH)
 
-.PHONY: build setup test demo sanitize lint format install clean packages venv configure
+.PHONY: build setup test demo sanitize fuzz-readers lint format install clean packages venv configure
 .NOTPARALLEL:
 
 build: configure
@@ -24,6 +24,15 @@ sanitize:
 	ASAN_OPTIONS=allow_user_poisoning=0 UBSAN_OPTIONS=print_stacktrace=1 \
 	  $(MAKE) test BUILD=build-sanitize CMAKE_FLAGS="-DTILECHECK_SANITIZE=ON $(CMAKE_FLAGS)"
 
+FUZZ_SECONDS ?= 600
+FUZZ_FLAGS = -DTILECHECK_FUZZ=ON -DTILECHECK_SANITIZE=ON -DTILECHECK_TESTS=OFF \
+  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
+fuzz-readers: venv
+	@tools/setup/packages.sh clang-22 libclang-rt-22-dev
+	@tools/setup/configure.sh build-fuzz $(FUZZ_FLAGS) $(CMAKE_FLAGS)
+	cmake --build build-fuzz --target FuzzReaders
+	tests/fuzz/run.sh build-fuzz $(FUZZ_SECONDS)
+
 # clang-tidy reads generated headers, so the build comes first.
 lint: venv configure
 	cmake --build $(BUILD)
@@ -36,7 +45,7 @@ install: build
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-fuzz
 
 packages:
 	@tools/setup/packages.sh

@@ -30,9 +30,15 @@ public:
   }
 
   Result<Verdict> execute(Reference &reference) override {
-    Result<Trace> trace = compiler.trace(reference.subject.source, target);
-    TILECHECK_TRY(trace);
-    Result<Verdict> verdict = followPasses(reference, *trace);
+    const Case &source = reference.subject.source;
+    Input input{source.kernelText, source.entry, source.firstStage, source.options, target};
+    if (input != traced) {
+      Result<Trace> fresh = compiler.trace(source, target);
+      TILECHECK_TRY(fresh);
+      trace = std::move(*fresh);
+      traced = std::move(input);
+    }
+    Result<Verdict> verdict = followPasses(reference, trace);
     if (verdict)
       noteOrigin(*verdict, {target.name(), compiler.version()});
     return verdict;
@@ -41,11 +47,13 @@ public:
   std::optional<Verdict> findCrash(const Case &source) override {
     if (!chooseTarget(source))
       return std::nullopt;
-    Result<Trace> trace = compiler.trace(source, target);
-    return trace ? crashIn(*trace) : std::nullopt;
+    Result<Trace> fresh = compiler.trace(source, target);
+    return fresh ? crashIn(*fresh) : std::nullopt;
   }
 
 private:
+  using Input = std::tuple<std::string, std::string, std::string, CompileOptions, Target>;
+
   Status chooseTarget(const Case &source) {
     Result<std::optional<Target>> found = compiler.findTarget(source);
     TILECHECK_TRY(found);
@@ -59,6 +67,9 @@ private:
   Compiler compiler;
   Notes &notes;
   Target target;
+  /// One kernel may be tried on many launches.
+  std::optional<Input> traced;
+  Trace trace;
 };
 
 class LogExecutor : public Executor {

@@ -54,6 +54,32 @@ Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, OpenCas
                     : makePassesExecutor(options.compiler, notes);
 }
 
+/// The first three seeds make loops long, short and empty, and a pass can be wrong for any one of
+/// those. Another launch takes the place of an agreement only if it shows a bug.
+void tryOtherLaunches(Verdict &verdict, const Case &kernel, Executor &executor,
+                      const Options &options, Notes &notes) {
+  constexpr uint64_t seeds = 3;
+  CaseRequest request = options.request;
+  for (request.seed = 1; request.seed < seeds && verdict.kind == Verdict::Kind::Agree;
+       ++request.seed) {
+    Notes chosen;
+    Result<Subject> subject = prepare(kernel, request, CaseBuffers::Keep, chosen);
+    Verdict other =
+        subject ? judge(*subject, executor, options.judging) : Verdict::of(subject.failure());
+    if (other.kind != Verdict::Kind::Mismatch) {
+      verdict.detail +=
+          concat("with --seed ", request.seed, ": ", other.name(),
+                 other.kind == Verdict::Kind::Agree ? "" : ": " + other.message, "\n");
+      continue;
+    }
+    notes.push_back(
+        concat("that launch agrees, but the one from --seed ", request.seed, " does not"));
+    llvm::append_range(notes, chosen);
+    verdict = std::move(other);
+    verdict.fields["seed"] = request.seed;
+  }
+}
+
 Result<Verdict> diffOne(const Options &options, OpenCase opened, Notes &notes) {
   Result<std::unique_ptr<Executor>> chosen = chooseExecutor(options, opened, notes);
   TILECHECK_TRY(chosen);
@@ -67,6 +93,9 @@ Result<Verdict> diffOne(const Options &options, OpenCase opened, Notes &notes) {
     return judgeUnrunnable(kernelAlone, subject.failure(), executor);
 
   Verdict verdict = judge(*subject, executor, options.judging);
+  if (subject->isMadeUp && !options.hasSeed && options.request.saveFolder.empty() &&
+      executor.name() != "gpu")
+    tryOtherLaunches(verdict, kernelAlone, executor, options, notes);
   if (executor.name() == "recorded" && !options.request.options.empty())
     verdict.warnings.push_back(
         {"--option", "the recording is judged as if it had been compiled with these options, which "

@@ -15,11 +15,12 @@ constexpr const char *exitCodes = R"(Exit codes:
   4  inconclusive     an unsupported op, a limit, or nothing to compare)";
 
 /// Also spells the number as CLI11 reads it, which takes `010` for octal and refuses `1e9`.
-CLI::Validator positive(double most, bool isWhole) {
+CLI::Validator within(double least, double most, bool isWhole) {
   return {[=](std::string &text) -> std::string {
-            double value = toDouble(parseNumber(text).value_or(Number(0.0)));
-            if (!(value >= (isWhole ? 1 : 1e-3) && value <= most))
-              return concat("`", text, "` is not a positive number up to ", most);
+            double value = toDouble(parseNumber(text).value_or(Number(-1.0)));
+            if (!(value >= least && value <= most))
+              return concat("`", text, "` is not a ",
+                            least > 0 ? "positive number" : "number from 0", " up to ", most);
             text = isWhole ? concat(static_cast<uint64_t>(value)) : toText(value);
             return "";
           },
@@ -70,11 +71,14 @@ void addLaunchFlags(CLI::App &command, Options &options) {
   command
       .add_option("--arg", options.request.arguments,
                   "An argument: a number, a .npy or .safetensors file, [1,2,3], zeros(N), "
-                  "full(N,V), iota(N), normal(N), uniform(N,LO,HI) or randint(N,LO,HI)")
+                  "full(N,V), iota(N), normal(N), uniform(N,LO,HI), randint(N,LO,HI), "
+                  "distinct(N) or offsets(N,LO,HI)")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
   command.add_option("--seed", options.request.seed, "For the inputs that are made up")
       ->type_name("N")
+      ->transform(within(0, 1e15, true))
+      ->each([&options](const std::string &) { options.hasSeed = true; })
       ->capture_default_str();
   command
       .add_option("--save", options.request.saveFolder,
@@ -86,7 +90,7 @@ void addLaunchFlags(CLI::App &command, Options &options) {
       .add_option("--max-steps", options.judging.run.maxSteps,
                   "Give up on a program after this many steps")
       ->type_name("N")
-      ->transform(positive(1e18, true))
+      ->transform(within(1, 1e18, true))
       ->capture_default_str();
 }
 
@@ -95,7 +99,7 @@ void addCompileTimeout(CLI::App &command, Options &options) {
       .add_option("--compile-timeout", options.compiler.compileSeconds,
                   "Call the compiler hung after this long")
       ->type_name("SECONDS")
-      ->transform(positive(longestTimeout, false))
+      ->transform(within(1e-3, longestTimeout, false))
       ->capture_default_str();
 }
 
@@ -138,7 +142,7 @@ void addDiff(CLI::App &app, Options &options) {
   diff.add_option("--launch-timeout", options.gpu.launchSeconds,
                   "Call the kernel hung on the GPU after this long")
       ->type_name("SECONDS")
-      ->transform(positive(longestTimeout, false))
+      ->transform(within(1e-3, longestTimeout, false))
       ->capture_default_str();
   addLaunchFlags(diff, options);
   addKernelFlags(diff, options);

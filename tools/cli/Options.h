@@ -20,6 +20,7 @@ struct Options {
   std::string against;
   /// For Print; empty if it was not given.
   std::string release;
+  bool hasSeed = false;
   bool dropsLayouts = false;
   bool printsBuffers = false;
   bool isJson = false;

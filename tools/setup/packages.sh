@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
+# usage: packages.sh [FURTHER_DEBIAN_PACKAGE...]
 # Installs the compiler, libraries and tools that are missing: Debian's where it has MLIR 22, else
 # conda-forge's. TILECHECK_PACKAGES=debian, conda or none makes the choice instead.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 prefix=$PWD/.deps/conda
+further=("$@")
 
 say() { echo "setup: $*"; }
 fail() {
@@ -22,7 +24,7 @@ as_root() {
 from_debian() {
   has apt-get || { say "this system has no apt-get"; return 1; }
   local package missing=()
-  for package in $(listed debian); do
+  for package in $(listed debian) "${further[@]}"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
       missing+=("$package")
   done

@@ -44,7 +44,7 @@ def faults(case, has_undetermined):
             yield f"{name}[{at // width}] is ruined", start + at + width - 1, bytes([far])
 
 
-cases = sorted(path.parent for path in corpus.glob("*/*/case.json"))
+cases = sorted(path.parent for path in corpus.glob("*/*/case.json") if "findings" not in path.parts)
 assert {"var_mean", "mma-reduce", "language"} <= {case.parent.name for case in cases}
 for case in cases:
     if case.name == "convert_every_fp8e5":  # A real bug; corpus/README.md has it.

@@ -49,7 +49,17 @@ expect("error", "no recording", "diff", right[0], "--against", "recorded")
 assert expect("agree", "1 exact", "diff", right[0], env=without_gpu)["against"] == "passes"
 expect("error", "/missing", "diff", right[0], "--against", "gpu", env=without_gpu)
 expect("error", "/missing", "diff", right[0], "--against", "gpu", env=with_gpu)
-expect("error", "does not run", "diff", right[0], "--target", "cuda:100", env=with_gpu)
+expect(
+    "error",
+    "does not run",
+    "diff",
+    right[0],
+    "--against",
+    "gpu",
+    "--target",
+    "cuda:100",
+    env=with_gpu,
+)
 expect("agree", "1 exact", "diff", *right, "--record", env=with_gpu)
 result = expect("agree", "1 exact", "diff", right[0], env=without_gpu)
 assert result["against"] == "recorded" and result["origin"]["target"] == "cuda:90", result
@@ -70,3 +80,36 @@ expect(
 stray = make_case("stray", "poke", index=4)
 expect("undefined", "out of bounds", "diff", *stray, "--record", env=with_gpu)
 assert not (stray[0] / "outputs.safetensors").exists()
+
+# With Triton at hand, the passes say where a wrong result was made. The mock takes the sizes of the
+# parameters for a binary, so a stand-in for ptxas writes those.
+ptxas = folder / "ptxas"
+ptxas.write_text("""#!/bin/sh
+case "$*" in *--version*) echo "release 12.8"; exit; esac
+for last; do :; done
+printf '\\010\\010\\010\\010' > "$last"
+""")
+ptxas.chmod(0o755)
+with_both = {**os.environ, "TILECHECK_CUDA_LIBRARY": sys.argv[2], "TRITON_PTXAS_PATH": str(ptxas)}
+result = expect("mismatch", "must be 8", "diff", folder / "wrong", env=with_both)
+assert result["below_ttgir"] and "pass" not in result, result
+
+# The inner loop runs no trips, unless the pinned Triton flattens the nest.
+(folder / "wrong/kernel.ttir").write_text("""tt.func public @poke(%p: !tt.ptr<i8>, %n: i64) {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %end = arith.subi %zero, %n : i64
+  scf.for %row = %zero to %n step %one : i64 {
+    %first = arith.muli %row, %n : i64
+    %sum = scf.for %i = %n to %end step %one iter_args(%s = %first) -> (i64) : i64 {
+      %next = arith.xori %s, %i : i64
+      scf.yield %next : i64
+    }
+    %byte = arith.trunci %sum : i64 to i8
+    %at = tt.addptr %p, %n : !tt.ptr<i8>, i64
+    tt.store %at, %byte : !tt.ptr<i8>
+  } {tt.flatten}
+  tt.return
+}""")
+result = expect("mismatch", "is 7, but must be 0", "diff", folder / "wrong", env=with_both)
+assert result["pass"] == "tritongpu-fuse-nested-loops" and "below_ttgir" not in result, result

@@ -1,0 +1,97 @@
+# Every way of pasting a kernel must give the IR that the clean file gives.
+# RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/../cli/Inputs %python %s %t %corpus
+import html
+import json
+import random
+import re
+import sys
+import textwrap
+from pathlib import Path
+
+from harness import answer, expect
+
+folder, corpus = map(Path, sys.argv[1:])
+path = folder / "pasted.txt"
+clean = (corpus / "var_mean/fp32_4x512_axis1_warps8/kernel.ttir").read_text()
+
+
+def read(text, encoding="utf-8"):
+    path.write_bytes(text.encode(encoding))
+    return answer("print", path)
+
+
+def wrapped(text, width_of):
+    lines = []
+    for whole in text.splitlines():
+        line = whole
+        while len(line) > (width := width_of()):
+            lines.append(line[:width])
+            line = line[width:]
+        lines.append(line)
+    return "\n".join(lines) + "\n"
+
+
+def prefixed(prefix):
+    return "".join(prefix.format(n) + line for n, line in enumerate(clean.splitlines(True), 5))
+
+
+doubled = clean.replace("{", "{{").replace("}", "}}")
+flush = "".join(line.lstrip() for line in clean.splitlines(True))
+rng = random.Random(1)
+pastes = [
+    ("line ends", clean.replace("\n", "\r\n")),
+    ("byte-order mark", "\ufeff" + clean),
+    ("non-breaking", clean.replace("  ", "\u00a0 ")),
+    ("around the IR", f"# Bug\n\nThis module fails:\n```mlir\n{clean}```\nSee #12 = done.\n"),
+    ("around the IR", f"$ python k.py\n{clean}Segmentation fault (core dumped)\n"),
+    ("around the IR", f'import triton\nir = """{clean.strip()}"""\nprint({{}})\n'),
+    ("doubled braces", f'def test():\n    ir = f"""\n{textwrap.indent(doubled, "    ")}"""\n'),
+    ("doubled braces", doubled),
+    ("escaped line ends", repr(clean)),
+    ("escaped line ends", json.dumps({"name": "k", "ttir": clean})),
+    ("HTML", html.escape(clean)),
+    ("quotes", re.sub(r'"([^"]*)"', "\u201c\\1\u201d", clean)),
+    ("colour", clean.replace("arith", "\x1b[1;31marith\x1b[0m")),
+    ("start of lines", prefixed("> ")),
+    ("start of lines", prefixed("E       ")),
+    ("start of lines", prefixed("{:4} | ")),
+    ("start of lines", prefixed("2025-01-02T03:04:{:02}.5Z ")),
+    ("wrapped", f"```\n{wrapped(clean, lambda: 80)}```\n"),
+    *(("wrapped", wrapped(clean, lambda w=width: w)) for width in (40, 61, 79, 100)),
+    *(("wrapped", wrapped(flush, lambda: rng.randrange(30, 120))) for _ in range(8)),
+]
+want = read(clean)
+assert want["notes"] == [] and "tt.reduce" in want["ir"], want
+for repair, text in pastes:
+    result = read(text)
+    assert result.get("ir") == want["ir"], (repair, text, result)
+    (note,) = result["notes"]
+    assert repair in note, (repair, note)
+assert read(clean, "utf-16")["ir"] == want["ir"]
+
+# Locations that are missing, or cut short, cost nothing but themselves.
+for text in (clean[: clean.rindex("\n} loc") + 12], clean[: clean.rindex("\n#loc") + 18]):
+    result = read(text.rstrip("#"))
+    assert "missing #loc" in result["notes"][0] and "tt.reduce" in result["ir"], result
+
+# Real damage is shown where it is in the paste, whatever else had to be repaired.
+lines = clean.splitlines()
+index = next(n for n, line in enumerate(lines) if "arith.divf" in line)
+column = lines[index].index(", %") + 3
+lines[index] = lines[index][:column] + lines[index][lines[index].index(" :", column) :]
+damaged = "\n".join(lines)
+for shift, text in ((0, damaged), (2, f"Look:\n```\n{damaged}\n```\n")):
+    result = read(text)
+    assert result["place"] == f"{path}:{index + 1 + shift}:{column}", result
+    assert result["detail"].splitlines()[1] == " " * (column - 1) + "^", result
+
+path.write_text(f"Before:\n```\n{clean}```\nAfter:\n```\n{clean}```\n")
+expect("error", "several modules", "print", path)
+
+# A space that may or may not have been at a break would change this assembly.
+path.write_text("""tt.func public @a_name_that_makes_this_line_the_longest_of_them_all_by_a_wide_margin(%x: i32, %y: i32, %z: i32, %w: i32) {
+  %r = tt.elementwise_inline_asm "mov.b32 $0, $1; mov.b32
+$0, $0;" {constraints = "=r,r", packed_element = 1 : i32, pure = true} %x : i32 -> i32
+  tt.return
+}""")  # noqa: E501
+expect("error", "may stand for a space or for nothing", "print", path)
