@@ -2,10 +2,15 @@ tilecheck_library(TilecheckInterp
   SOURCES
     Interpreter.cpp
     LegalResults.cpp
+    chip/Allocation.cpp
+    chip/Chip.cpp
+    chip/MBarrier.cpp
+    chip/Views.cpp
     engine/Diagnose.cpp
     engine/Executable.cpp
     engine/Frame.cpp
     engine/Machine.cpp
+    engine/Partitions.cpp
     engine/Scheduler.cpp
     memory/History.cpp
     memory/Memory.cpp
@@ -25,6 +30,10 @@ tilecheck_library(TilecheckInterp
     ops/Shape.cpp
     ops/Source.cpp
     ops/Targets.cpp
+    ops/chip/ChipMemory.cpp
+    ops/chip/Phases.cpp
+    ops/chip/Queues.cpp
+    ops/chip/TensorMaps.cpp
     ops/combine/Combine.cpp
     ops/combine/Combiner.cpp
     ops/combine/Orders.cpp

@@ -20,7 +20,7 @@ struct RunSettings {
   uint64_t maxSteps = 100'000'000;
   /// Whether to look for races and missing barriers, which costs time and memory.
   bool checksRaces = false;
-  /// A tile with fewer lanes than this is held by several threads.
+  /// A tile with fewer lanes than this is held by several threads. TTGIR has its own count.
   unsigned threadsPerProgram = 128;
   /// Takes each line of `tt.print`.
   std::function<void(std::string_view)> print;

@@ -13,8 +13,13 @@ std::string sentence(const Site &site, std::string_view what, std::string_view w
 
 } // namespace
 
+std::string Frame::describeSelf() const {
+  return concat("program ", programName(program, machine.launch.grid),
+                partitions.empty() ? "" : concat(", ", partitionName(current)));
+}
+
 std::string Frame::describeLane(const Tile &tile, Register value, size_t lane) const {
-  std::string text = concat("program ", programName(program, machine.launch.grid));
+  std::string text = describeSelf();
   const Shape &shape = typeOf(value).shape;
   if (shape.empty())
     return text;
@@ -30,8 +35,8 @@ std::string Frame::describeLane(const Tile &tile, Register value, size_t lane) c
 Failure Frame::fail(Failure::Kind kind, const Instruction &instruction, std::string_view what,
                     std::string_view where) const {
   const Site &site = machine.plan.sites[instruction.site];
-  std::string whole = concat("program ", programName(program, machine.launch.grid));
-  Failure failure{kind, sentence(site, what, where.empty() ? whole : where), site.place(), {}};
+  Failure failure{
+      kind, sentence(site, what, where.empty() ? describeSelf() : where), site.place(), {}};
   for (const std::string &caller : site.callers)
     failure.detail += concat("called from ", caller, "\n");
   if (!site.source.empty())
@@ -44,11 +49,16 @@ void Frame::warn(const Instruction &instruction, std::string_view what, std::str
   machine.warnings.push_back({site.place(), sentence(site, what, where)});
 }
 
-Status Frame::observeDoubts(const Instruction &instruction, size_t index, const Tile &tile,
-                            size_t lane, std::string_view role) {
+Status Frame::observeDoubts(const Instruction &instruction, std::optional<size_t> index,
+                            const Tile &tile, size_t lane, std::string_view role) {
   Doubts doubts = tile.doubtsAt(lane);
-  auto where = [&] { return describeLane(tile, instruction.operands[index], lane); };
-  if (doubts & doubt::poison) {
+  auto where = [&] {
+    return index ? describeLane(tile, instruction.operands[*index], lane) : describeSelf();
+  };
+  if (doubts & doubt::fatal) {
+    if (const std::string *cause = machine.causeOf(tile.poisonSite))
+      return fail(Failure::Kind::Undefined, instruction,
+                  concat("depends, in ", role, ", on ", *cause), where());
     if (const Failure *race = machine.history ? machine.history->raceAt(tile.poisonSite) : nullptr)
       return *race;
     const Site &origin = machine.plan.sites[tile.poisonSite];

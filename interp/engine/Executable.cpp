@@ -4,9 +4,10 @@ namespace tilecheck {
 namespace {
 
 Handler handlerOf(Opcode opcode) {
-  for (auto family : {sourceHandler, integerHandler, floatHandler, conversionHandler, selectHandler,
-                      applyHandler, shapeHandler, indexingHandler, loadStoreHandler, atomicHandler,
-                      dotHandler, combineHandler, checkHandler})
+  for (auto family :
+       {sourceHandler, integerHandler, floatHandler, conversionHandler, selectHandler, applyHandler,
+        shapeHandler, indexingHandler, loadStoreHandler, atomicHandler, dotHandler, combineHandler,
+        checkHandler, chipMemoryHandler, queueHandler, phaseHandler, tensorMapHandler})
     if (Handler handler = family(opcode))
       return handler;
   return nullptr;

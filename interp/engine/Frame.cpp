@@ -32,6 +32,8 @@ void Frame::start(uint32_t number) {
   fences = {};
   doubtedBranches.clear();
   next = 0;
+  threads = machine.plan.threads.value_or(machine.settings.threadsPerProgram);
+  ownChip.reset();
   steps = 0;
   hasPolled = false;
   for (auto [parameter, argument, where] : llvm::zip_equal(
@@ -74,12 +76,32 @@ uint32_t Frame::commonShuffle(const Instruction &instruction) const {
   return common.value_or(0);
 }
 
+Chip &Frame::chip() {
+  if (!ownChip)
+    ownChip = std::make_unique<Chip>(machine, program);
+  return *ownChip;
+}
+
+void Frame::finishDots(uint64_t awaited) {
+  for (Tile &tile : registers)
+    if (tile.awaitedDot && tile.awaitedDot <= awaited) {
+      tile.awaitedDot = 0;
+      tile.removeDoubts(doubt::unfinished);
+    }
+}
+
 Result<Frame::State> Frame::resume() {
   pollingTrips = 0;
   versionAtTripStart = machine.memory.version;
   uint64_t before = steps;
   Result<State> state = run(next, true);
   machine.steps += steps - before;
+  if (!state || !ownChip)
+    return state;
+  if (*state == State::Finished)
+    TILECHECK_TRY(ownChip->finish());
+  else
+    switchPartition();
   return state;
 }
 
@@ -106,6 +128,10 @@ Result<Frame::State> Frame::run(Label &label, bool mayYield) {
     case Opcode::Move: move(instruction); break;
     case Opcode::Merge: merge(instruction); break;
     case Opcode::Jump: label = instruction.get<Destination>().label; break;
+    case Opcode::Spawn: spawn(instruction); break;
+    // These may switch to another partition, whose registers and place are not theirs to touch.
+    case Opcode::Leave: TILECHECK_TRY(leave(instruction)); continue;
+    case Opcode::AwaitPhase: TILECHECK_TRY(awaitPhase(instruction)); continue;
     case Opcode::Branch: {
       Result<Label> target = branch(instruction);
       TILECHECK_TRY(target);
@@ -185,6 +211,8 @@ void Frame::merge(const Instruction &instruction) {
   for (Register result : instruction.operands)
     if (Tile &tile = registers[result]; tile.values || tile.affine)
       tile.addDoubts(doubtedBranches.back().own);
+  if (machine.executable.factsOf(instruction).writesChip)
+    chip().doubtContents(doubtedBranches.back().own);
   doubtedBranches.pop_back();
 }
 

@@ -1,6 +1,7 @@
 // One program in flight: its registers and its place in the code. It can be suspended and resumed.
 #pragma once
 
+#include "interp/chip/Chip.h"
 #include "interp/engine/Machine.h"
 #include "interp/tile/Tile.h"
 
@@ -57,6 +58,15 @@ public:
     registers[instruction.results[index]] = std::move(tile);
   }
 
+  /// The program's shared and tensor memory, and the work that is under way there.
+  Chip &chip();
+  /// The partition that is running.
+  Agent &agent() { return chip().agent(current); }
+  /// How many threads hold the tiles of the partition that is running.
+  unsigned threadCount() const { return threads; }
+  /// Clears the doubt about the results of the dots that have been awaited.
+  void finishDots(uint64_t awaited);
+
   bool isBounded() const { return domain != Domain::Concrete; }
   /// The doubts of the conditions that led here.
   Doubts controlDoubts() const { return doubtedBranches.empty() ? 0 : doubtedBranches.back().all; }
@@ -79,6 +89,10 @@ public:
                  std::string_view role) {
     return tile.doubtsAt(lane) ? observeDoubts(instruction, index, tile, lane, role) : Status();
   }
+  /// The same for a scalar or a view, which has no lanes to tell apart.
+  Status observeWhole(const Instruction &instruction, const Tile &tile, std::string_view role) {
+    return tile.doubtsAt(0) ? observeDoubts(instruction, std::nullopt, tile, 0, role) : Status();
+  }
   void warn(const Instruction &instruction, std::string_view what, std::string_view where);
 
   Machine &machine;
@@ -94,6 +108,17 @@ private:
     Doubts all;
   };
 
+  /// A partition. While it runs, the frame holds its registers, branches and place.
+  struct Partition {
+    std::vector<Tile> registers;
+    std::vector<DoubtedBranch> doubtedBranches;
+    Label next = 0;
+    unsigned threads = 0;
+    bool isFinished = false;
+    /// The chip's version when it last found that it had to wait.
+    std::optional<uint64_t> stalledAt;
+  };
+
   /// Runs from `label` until a Return or, if `mayYield`, until another program should have a turn.
   Result<State> run(Label &label, bool mayYield);
   Result<Label> branch(const Instruction &instruction);
@@ -101,13 +126,27 @@ private:
   void move(const Instruction &instruction);
   /// Called at the end of a loop's trip.
   std::optional<State> endTrip();
+  void spawn(const Instruction &instruction);
+  Status leave(const Instruction &instruction);
+  Status awaitPhase(const Instruction &instruction);
+  /// Has the running partition try `instruction` again once another has done something.
+  Status stall(const Instruction &instruction);
+  /// Runs the next partition that may get further, if there is one.
+  bool switchPartition();
+  Failure describeDeadlock();
+  std::string describeSelf() const;
   Status checkLimits(const Instruction &instruction) const;
-  Status observeDoubts(const Instruction &instruction, size_t index, const Tile &tile, size_t lane,
-                       std::string_view role);
+  Status observeDoubts(const Instruction &instruction, std::optional<size_t> index,
+                       const Tile &tile, size_t lane, std::string_view role);
 
   std::vector<Tile> registers;
   std::vector<DoubtedBranch> doubtedBranches;
   Label next = 0;
+  unsigned threads = 0;
+  /// Empty outside a Spawn. The default partition is the first.
+  std::vector<Partition> partitions;
+  unsigned current = 0;
+  std::unique_ptr<Chip> ownChip;
   uint64_t steps = 0;
   const Instruction *poll = nullptr;
   bool hasPolled = false;

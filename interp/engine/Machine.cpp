@@ -45,6 +45,14 @@ void Machine::doubtBuffer(uint32_t buffer, Doubts doubts) {
     shadow->doubtBuffer(buffer, doubts);
 }
 
+uint32_t Machine::blame(const std::string &cause) {
+  return plan.sites.size() + causes.insert(cause);
+}
+
+const std::string *Machine::causeOf(uint32_t poisonSite) const {
+  return poisonSite > plan.sites.size() ? &causes[poisonSite - plan.sites.size()] : nullptr;
+}
+
 Grid programId(uint32_t program, const Grid &grid) {
   return {program % grid[0], program / grid[0] % grid[1], program / grid[0] / grid[1]};
 }

@@ -3,9 +3,12 @@
 
 #include "interp/Freedoms.h"
 #include "interp/Interpreter.h"
+#include "interp/chip/Overwrites.h"
 #include "interp/engine/Executable.h"
 #include "interp/memory/History.h"
 #include "interp/memory/Shadow.h"
+
+#include "llvm/ADT/UniqueVector.h"
 
 #include <set>
 
@@ -50,6 +53,12 @@ public:
   /// Whether `site` has yet to get a warning about `topic`. It counts as having one from now on.
   bool isNewWarning(uint32_t site, Doubts topic) { return warned.emplace(site, topic).second; }
 
+  /// A number to stand as a tile's `poisonSite`, where one site does not explain the poison.
+  /// `cause` follows "depends on".
+  uint32_t blame(const std::string &cause);
+  /// Null if `poisonSite` is a site.
+  const std::string *causeOf(uint32_t poisonSite) const;
+
   const Executable &executable;
   const Plan &plan;
   const Launch &launch;
@@ -62,6 +71,7 @@ public:
   std::optional<History> history;
   /// Present, with `history`, if ranges of legal values are computed.
   std::optional<Shadow> shadow;
+  Overwrites overwrites;
   Freedoms freedoms;
   /// Whether combiners are tried in many orders, and not only in a few.
   bool isThorough = false;
@@ -76,6 +86,7 @@ public:
 
 private:
   std::set<std::pair<uint32_t, Doubts>> warned;
+  llvm::UniqueVector<std::string> causes;
 };
 
 Grid programId(uint32_t program, const Grid &grid);

@@ -33,6 +33,15 @@ Status checkArguments(const Plan &plan, const Launch &launch) {
   return {};
 }
 
+/// Whether some read of on-chip memory can be under way while the program goes on.
+bool mayOverwriteReads(const Plan &plan) {
+  return llvm::any_of(plan.code, [](const Instruction &instruction) {
+    return instruction.opcode == Opcode::Spawn ||
+           (instruction.opcode == Opcode::ReadChip &&
+            instruction.get<Transfer>().unit != Unit::Threads);
+  });
+}
+
 class Scheduler {
 public:
   Scheduler(Machine &machine, uint32_t programCount) : machine(machine), total(programCount) {
@@ -131,7 +140,20 @@ Status runPrograms(Machine &machine) {
   if (double(x) * y * z > maxPrograms)
     return inconclusive("", concat("the grid of ", x, " x ", y, " x ", z,
                                    " has more than the limit of ", maxPrograms, " programs"));
-  return Scheduler(machine, x * y * z).run();
+  if (!mayOverwriteReads(machine.plan))
+    return Scheduler(machine, x * y * z).run();
+
+  // That a read is overwritten shows only after its value has gone on. Whether that matters takes
+  // a second run, in which the value is poison.
+  Launch untouched = machine.launch;
+  TILECHECK_TRY(Scheduler(machine, x * y * z).run());
+  if (machine.overwrites.empty())
+    return {};
+  RunSettings quiet = machine.settings;
+  quiet.print = nullptr;
+  Machine again(machine.executable, untouched, quiet, machine.schedule);
+  again.overwrites = machine.overwrites.asForesight();
+  return Scheduler(again, x * y * z).run();
 }
 
 } // namespace tilecheck

@@ -60,6 +60,13 @@ Register Builder::reshape(Register value, const Shape &shape) {
   return compute(Opcode::Reshape, value, {type.element, type.isPointer, shape});
 }
 
+Register Builder::transpose(Register value, std::vector<unsigned> order) {
+  TileType type = typeOf(value);
+  for (size_t d = 0; d < order.size(); ++d)
+    type.shape[d] = plan.registers[value].shape[order[d]];
+  return compute(Opcode::Trans, value, type, Permutation{std::move(order)});
+}
+
 Register Builder::toNumbers(Register value) {
   if (!typeOf(value).isPointer)
     return value;

@@ -47,6 +47,8 @@ public:
   Register resize(Register value, Scalar type, bool isSigned = true);
   Register broadcast(Register value, const Shape &shape);
   Register reshape(Register value, const Shape &shape);
+  /// Dimension i of the result is dimension `order[i]` of `value`.
+  Register transpose(Register value, std::vector<unsigned> order);
   /// Pointers as the integers that memory and assembly hold.
   Register toNumbers(Register value);
   Register fromNumbers(Register value, const TileType &type);

@@ -1,5 +1,7 @@
 // Calls, branches and loops, and the ops that check or print values.
 #include "interp/lower/Lowering.h"
+#include "ir/dialect/ChannelOps.h"
+#include "ir/dialect/GpuOps.h"
 #include "support/Text.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -22,7 +24,9 @@ Result<Registers> lowerOnlyBlock(Lowering &lowering, Region &region, RegisterLis
 }
 
 bool leavesRegion(Operation *op) {
-  return isa<tt::ReturnOp, tt::ReduceReturnOp, tt::ScanReturnOp, tt::MapReturnOp>(op);
+  return isa<tt::ReturnOp, tt::ReduceReturnOp, tt::ScanReturnOp, tt::MapReturnOp, ttg::MaskReturnOp,
+             ttg::WarpYieldOp, ttg::WarpReturnOp, nvws::WarpGroupYieldOp, nvws::WarpGroupReturnOp>(
+      op);
 }
 
 /// A region whose blocks branch to each other, as one construct.

@@ -2,6 +2,7 @@
 
 #include "interp/lower/Lowering.h"
 #include "interp/lower/Window.h"
+#include "interp/lower/chip/Buffers.h"
 #include "ir/Limits.h"
 #include "support/Text.h"
 
@@ -131,7 +132,7 @@ Status declareParameter(Lowering &lowering, tt::FuncOp kernel, unsigned index, s
                                                  "sizes and its i64 strides"));
     registers = {lowering.newRegister({Scalar::I64, true, {}}),
                  lowering.newRegister(numbers(Scalar::I1))};
-  } else if (isa<ShapedType>(type) || tt::blockOf(type)) {
+  } else if (isa<ShapedType, ttg::MemDescType, ttg::AsyncTokenType>(type) || tt::blockOf(type)) {
     return lowering.unsupported(
         kernel, concat("parameter `", parameter.name,
                        "`: a launch passes only numbers, pointers and descriptors"));
@@ -174,6 +175,12 @@ Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel) {
   TILECHECK_TRY(InliningCheck(module).run(kernel));
   Lowering lowering(module);
   lowering.plan.signature.name = kernel.getName();
+  lowering.plan.threads = threadsOf(module);
+  lowering.threads = lowering.plan.threads.value_or(1);
+  lowering.hasTensorMaps =
+      module.root()
+          ->walk([](ttng::ReinterpretDescriptorOp) { return WalkResult::interrupt(); })
+          .wasInterrupted();
   lowering.enter(kernel);
   for (auto [index, name] : llvm::enumerate(parameterNames(module, kernel)))
     TILECHECK_TRY(declareParameter(lowering, kernel, index, name));

@@ -2,6 +2,8 @@
 
 #include "interp/lower/Window.h"
 #include "ir/Limits.h"
+#include "ir/dialect/ChannelOps.h"
+#include "ir/dialect/GpuOps.h"
 #include "support/Text.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -29,7 +31,23 @@ bool isSupportedLane(Type type) {
   return !isa<ShapedType>(type) && findScalar(type);
 }
 
+bool isSupportedBuffer(ttg::MemDescType buffer) {
+  // A buffer with several stages may be larger than any tensor.
+  constexpr size_t maxElements = 4 * maxLanes;
+  size_t count = 1;
+  for (int64_t size : buffer.getShape())
+    count = llvm::SaturatingMultiply<size_t>(count, size);
+  return count > 0 && count <= maxElements && buffer.getRank() <= maxRank &&
+         isSupportedLane(buffer.getElementType());
+}
+
+bool isOnChip(Type type) { return isa<ttg::MemDescType, ttg::AsyncTokenType>(type); }
+
 bool isSupported(Type type) {
+  if (auto buffer = dyn_cast<ttg::MemDescType>(type))
+    return isSupportedBuffer(buffer);
+  if (isa<ttg::AsyncTokenType>(type))
+    return true;
   if (RankedTensorType block = tt::blockOf(type)) {
     Type element = tt::withoutSign(block.getElementType());
     return block.getRank() > 0 && element.isIntOrFloat() && isSupportedLane(element);
@@ -47,7 +65,7 @@ std::vector<TileType> partTypesOf(Type type) {
                                        : Window::blockPointerTypes(block.getRank());
 }
 
-bool isTile(Type type) { return isa<ShapedType>(type) || tt::blockOf(type); }
+bool isTile(Type type) { return isa<ShapedType>(type) || tt::blockOf(type) || isOnChip(type); }
 
 /// To ask for a scalar's type, TorchInductor's combiners make a tensor of it and drop it. Such an
 /// op can be left out of a body: whatever could observe its results is refused there.
@@ -95,6 +113,8 @@ std::optional<Scalar> findScalar(Type type) {
 Scalar scalarOf(Type type) { return findScalar(type).value(); }
 
 TileType tileTypeOf(Type type) {
+  if (isOnChip(type))
+    return isa<ttg::MemDescType>(type) ? viewType() : numbers(Scalar::I64);
   return {scalarOf(type), tt::isAddress(tt::elementOf(type)), tt::shapeOf(type).vec()};
 }
 
@@ -139,7 +159,15 @@ Lowering::Lowering(const Module &module) : module(module) {
   addElementwiseRules(rules);
   addTileRules(rules);
   addMemoryRules(rules);
+  addDescriptorRules(rules);
   addControlRules(rules);
+  addBufferRules(rules);
+  addCopyRules(rules);
+  addBarrierRules(rules);
+  addTmaRules(rules);
+  addProductRules(rules);
+  addPartitionRules(rules);
+  addChannelRules(rules);
 }
 
 Status Lowering::lowerBlock(Block &block) {
@@ -155,8 +183,10 @@ Status Lowering::lowerOp(Operation *op) {
     return unsupported(op, concat("op `", op->getName().getStringRef().str(), "`"));
   if (hasFastMath(op))
     return unsupported(op, "`fastmath` flags");
-  for (Type type : op->getResultTypes())
-    TILECHECK_TRY(checkType(op, type));
+  // The rule for a channel checks its buffers, and nothing can pass a channel on.
+  if (!isa<nvws::ArefCreateOp>(op))
+    for (Type type : op->getResultTypes())
+      TILECHECK_TRY(checkType(op, type));
   if (isInBody && isOmissibleTile(op)) {
     define(op->getResults());
     return {};
@@ -177,7 +207,8 @@ void Lowering::lowerHints(Operation *op) {
   if (attributes.empty() || op->getNumResults() != 1)
     return;
   Value value = op->getResult(0);
-  if (tt::blockOf(value.getType()) || (isInBody && isTile(value.getType())))
+  if (tt::blockOf(value.getType()) || isOnChip(value.getType()) ||
+      (isInBody && isTile(value.getType())))
     return;
   TileType type = tileTypeOf(value.getType());
   size_t count = std::max<size_t>(type.shape.size(), 1);
@@ -225,11 +256,20 @@ Status Lowering::checkFitsBody(Operation *op) const {
   if (isInBody &&
       (llvm::any_of(op->getOperandTypes(), isTile) || llvm::any_of(op->getResultTypes(), isTile)))
     return unsupported(op, "use of a tensor in the body of a reduce, scan or map");
+  if (isInBody && llvm::is_contained({"ttng", "nvws"}, op->getName().getDialectNamespace()))
+    return unsupported(op, "use of asynchronous work in the body of a reduce, scan or map");
   return {};
 }
 
 Failure Lowering::unsupported(Operation *op, std::string_view what) const {
   return module.failureAt(op, Failure::Kind::Inconclusive, concat("unsupported ", what));
+}
+
+Status Lowering::expect(bool holds, Operation *op, std::string_view what) const {
+  if (holds)
+    return {};
+  return module.failureAt(op, Failure::Kind::Error,
+                          concat("'", op->getName().getStringRef().str(), "' op ", what));
 }
 
 Registers Lowering::partsOf(ValueRange values) const {

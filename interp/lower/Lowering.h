@@ -43,7 +43,15 @@ private:
 void addElementwiseRules(Rules &rules);
 void addTileRules(Rules &rules);
 void addMemoryRules(Rules &rules);
+void addDescriptorRules(Rules &rules);
 void addControlRules(Rules &rules);
+void addBufferRules(Rules &rules);
+void addCopyRules(Rules &rules);
+void addBarrierRules(Rules &rules);
+void addTmaRules(Rules &rules);
+void addProductRules(Rules &rules);
+void addPartitionRules(Rules &rules);
+void addChannelRules(Rules &rules);
 
 /// The lane type of a number or a tensor of numbers, and I64 for pointers. None if the interpreter
 /// has no such type.
@@ -65,6 +73,12 @@ public:
   std::vector<uint32_t> calls;
   /// Whether this is the body of a reduce, scan or map, where every value is a scalar.
   bool isInBody = false;
+  /// Whether this is a partition of a program, the default one included.
+  bool isInPartition = false;
+  /// The threads of that partition, or of the program.
+  unsigned threads = 1;
+  /// Whether a descriptor may stand for a tensor map in memory.
+  bool hasTensorMaps = false;
 
   /// Lowers all of `block` but its terminator.
   Status lowerBlock(mlir::Block &block);
@@ -76,6 +90,8 @@ public:
   void enter(mlir::Operation *op);
   Status checkType(mlir::Operation *op, mlir::Type type) const;
   Failure unsupported(mlir::Operation *op, std::string_view what) const;
+  /// An error unless `holds`. `what` follows the op's name, as in "needs a matrix".
+  Status expect(bool holds, mlir::Operation *op, std::string_view what) const;
 
   /// The register of a number, a pointer or a tensor.
   Register operator[](mlir::Value value) const { return bound.at(value).front(); }

@@ -1,7 +1,5 @@
-// Loads, stores and atomics, through pointers, block pointers and descriptors.
-#include "interp/lower/Lowering.h"
-#include "interp/lower/Window.h"
-#include "support/Text.h"
+// Loads, stores and atomics, through pointers and block pointers.
+#include "interp/lower/Memory.h"
 
 using namespace mlir;
 
@@ -19,47 +17,18 @@ Footprint footprintOf(Lowering &lowering, Value pointers, Value mask) {
   return {lowering[pointers], mask ? std::optional(lowering[mask]) : std::nullopt};
 }
 
-/// `other` may be a scalar.
 Status load(Lowering &lowering, Value result, const Footprint &footprint,
             std::optional<Register> other, Access access) {
-  TileType type = tileTypeOf(result.getType());
-  Shape shape = lowering.shapeOf(footprint.pointers);
-  Registers operands{footprint.pointers};
-  if (footprint.mask) {
-    operands.push_back(*footprint.mask);
-    if (other)
-      operands.push_back(lowering.broadcast(lowering.toNumbers(*other), shape));
-  }
-  Register value = lowering.compute(Opcode::Load, operands, numbers(type.element, shape), access);
-  lowering.bind(result, lowering.fromNumbers(lowering.reshape(value, type.shape), type));
+  lowering.bind(result, emitLoad(lowering, tileTypeOf(result.getType()), footprint, other, access));
   return {};
 }
 
-Registers operandsToWrite(Lowering &lowering, const Footprint &footprint, Value value) {
-  Registers operands{footprint.pointers, lowering.reshape(lowering.toNumbers(lowering[value]),
-                                                          lowering.shapeOf(footprint.pointers))};
-  if (footprint.mask)
-    operands.push_back(*footprint.mask);
-  return operands;
-}
-
 Status store(Lowering &lowering, const Footprint &footprint, Value value, Access access = {}) {
-  lowering.emit(Opcode::Store, operandsToWrite(lowering, footprint, value), {}, access);
+  lowering.emit(Opcode::Store, operandsToWrite(lowering, footprint, lowering[value]), {}, access);
   return {};
 }
 
 //===--- Block pointers ----------------------------------------------------------------------===//
-
-Window windowOf(Lowering &lowering, Value value) {
-  return Window::fromParts(lowering.partsOf(value), tt::blockOf(value.getType()).getRank());
-}
-
-Register paddingOf(Lowering &lowering, Type type, tt::Padding padding) {
-  uint64_t bits = 0;
-  if (auto real = dyn_cast<FloatType>(tt::elementOf(type)); real && padding == tt::Padding::NaN)
-    bits = APFloat::getQNaN(real.getFloatSemantics()).bitcastToAPInt().getZExtValue();
-  return lowering.constant(numbers(scalarOf(type)), bits);
-}
 
 /// For `tt.load` and `tt.store`, which take either kind of pointer.
 template <typename Op>
@@ -101,102 +70,6 @@ Status lowerAdvance(Lowering &lowering, tt::AdvanceOp op) {
     offset = lowering.binary(Opcode::AddI, offset, step);
   lowering.bind(op.getResult(), window.parts());
   return {};
-}
-
-//===--- Descriptors -------------------------------------------------------------------------===//
-
-Status lowerMakeDescriptor(Lowering &lowering, tt::MakeDescriptorOp op) {
-  Register padsWithNaN =
-      lowering.constant(numbers(Scalar::I1), op.getPadding() == tt::Padding::NaN ? 1 : 0);
-  Window window =
-      makeDescriptor(lowering, lowering[op.getBase()], lowering.partsOf(op.getShape()),
-                     lowering.partsOf(op.getStrides()), padsWithNaN, pointeeOf(op.getType()));
-  lowering.bind(op.getResult(), window.parts());
-  return {};
-}
-
-/// Where `op` goes in `window`: a block, or the rows of a gather or a scatter.
-template <typename Op>
-Footprint footprintIn(Lowering &lowering, Op op, const Window &window) {
-  tt::DescriptorType type = op.getDescriptor().getType();
-  ArrayRef<int64_t> block = type.getBlock().getShape();
-  if constexpr (requires { op.getRows(); }) {
-    Register column = lowering[op.getColumn()];
-    Registers indices = widen(lowering, lowering[op.getRows()]);
-    indices.append(blockIndices(lowering, column, block.take_back()));
-    return locateInDescriptor(lowering, window, indices, column, pointeeOf(type));
-  } else {
-    Registers offsets = lowering.partsOf(op.getOffsets());
-    return locateInDescriptor(lowering, window, blockIndices(lowering, offsets, block),
-                              offsets.back(), pointeeOf(type));
-  }
-}
-
-/// The footprint of a write, after an instruction for what TMA spills beside it.
-template <typename Op>
-Footprint footprintOfWrite(Lowering &lowering, Op op) {
-  Window window = windowOf(lowering, op.getDescriptor());
-  Footprint exact = footprintIn(lowering, op, window);
-  Footprint spilled = footprintIn(
-      lowering, op, withWholeGroups(lowering, window, pointeeOf(op.getDescriptor().getType())));
-  spilled.mask = lowering.binary(Opcode::XorI, *spilled.mask, *exact.mask);
-  lowering.emit(Opcode::Spill, operandsToWrite(lowering, spilled, op.getValue()), {});
-  return exact;
-}
-
-template <typename Op>
-Status lowerDescriptorWrite(Lowering &lowering, Op op) {
-  return store(lowering, footprintOfWrite(lowering, op), op.getValue());
-}
-
-template <typename Op>
-Status lowerDescriptorRead(Lowering &lowering, Op op) {
-  Value result = op.getResult();
-  Window window = windowOf(lowering, op.getDescriptor());
-  Register padding = paddingOf(lowering, result.getType(), tt::Padding::Zero);
-  if (isFloat(scalarOf(result.getType()))) {
-    Register padsWithNaN = window.rest.front();
-    Register nan = paddingOf(lowering, result.getType(), tt::Padding::NaN);
-    padding = lowering.compute(Opcode::Select, {padsWithNaN, nan, padding}, lowering.typeOf(nan));
-  }
-  return load(lowering, result, footprintIn(lowering, op, window), padding, {});
-}
-
-std::optional<AtomicKind> atomicKindOf(tt::BlockUpdate update, Type element) {
-  auto choose = [&](AtomicKind ofFloats, AtomicKind ofUnsigned, AtomicKind ofSigned) {
-    if (isa<FloatType>(element))
-      return ofFloats;
-    return element.isUnsignedInteger() ? ofUnsigned : ofSigned;
-  };
-  switch (update) {
-  case tt::BlockUpdate::Add: return choose(AtomicKind::FAdd, AtomicKind::Add, AtomicKind::Add);
-  case tt::BlockUpdate::Min: return choose(AtomicKind::FMin, AtomicKind::UMin, AtomicKind::Min);
-  case tt::BlockUpdate::Max: return choose(AtomicKind::FMax, AtomicKind::UMax, AtomicKind::Max);
-  case tt::BlockUpdate::And: return AtomicKind::And;
-  case tt::BlockUpdate::Or: return AtomicKind::Or;
-  case tt::BlockUpdate::Xor: return AtomicKind::Xor;
-  default: return std::nullopt;
-  }
-}
-
-Status lowerDescriptorReduce(Lowering &lowering, tt::DescriptorReduceOp op) {
-  RankedTensorType block = op.getDescriptor().getType().getBlock();
-  std::optional<AtomicKind> kind = atomicKindOf(op.getKind(), block.getElementType());
-  if (!kind)
-    return lowering.unsupported(op, concat("update `", stringifyEnum(op.getKind()).str(), "`"));
-  lowering.compute(Opcode::AtomicRMW,
-                   operandsToWrite(lowering, footprintOfWrite(lowering, op), op.getValue()),
-                   numbers(scalarOf(op.getValue().getType()), block.getShape()), *kind);
-  return {};
-}
-
-void addDescriptorRules(Rules &rules) {
-  rules.add(lowerMakeDescriptor);
-  rules.add(lowerDescriptorReduce);
-  rules.add(lowerDescriptorRead<tt::DescriptorLoadOp>);
-  rules.add(lowerDescriptorRead<tt::DescriptorGatherOp>);
-  rules.add(lowerDescriptorWrite<tt::DescriptorStoreOp>);
-  rules.add(lowerDescriptorWrite<tt::DescriptorScatterOp>);
 }
 
 //===--- Atomics and barriers ----------------------------------------------------------------===//
@@ -295,12 +168,43 @@ void addAtomicRules(Rules &rules) {
 
 } // namespace
 
+Window windowOf(Lowering &lowering, Value value) {
+  return Window::fromParts(lowering.partsOf(value), tt::blockOf(value.getType()).getRank());
+}
+
+Register paddingOf(Lowering &lowering, Type type, tt::Padding padding) {
+  uint64_t bits = 0;
+  if (auto real = dyn_cast<FloatType>(tt::elementOf(type)); real && padding == tt::Padding::NaN)
+    bits = APFloat::getQNaN(real.getFloatSemantics()).bitcastToAPInt().getZExtValue();
+  return lowering.constant(numbers(scalarOf(type)), bits);
+}
+
+Register emitLoad(Builder &builder, const TileType &type, const Footprint &footprint,
+                  std::optional<Register> other, Access access) {
+  Shape shape = builder.shapeOf(footprint.pointers);
+  Registers operands{footprint.pointers};
+  if (footprint.mask) {
+    operands.push_back(*footprint.mask);
+    if (other)
+      operands.push_back(builder.broadcast(builder.toNumbers(*other), shape));
+  }
+  Register value = builder.compute(Opcode::Load, operands, numbers(type.element, shape), access);
+  return builder.fromNumbers(builder.reshape(value, type.shape), type);
+}
+
+Registers operandsToWrite(Builder &builder, const Footprint &footprint, Register value) {
+  Registers operands{footprint.pointers, builder.reshape(builder.toNumbers(value),
+                                                         builder.shapeOf(footprint.pointers))};
+  if (footprint.mask)
+    operands.push_back(*footprint.mask);
+  return operands;
+}
+
 void addMemoryRules(Rules &rules) {
   rules.add(lowerLoad);
   rules.add(lowerStore);
   rules.add(lowerMakeBlockPointer);
   rules.add(lowerAdvance);
-  addDescriptorRules(rules);
   addAtomicRules(rules);
 }
 

@@ -1,5 +1,6 @@
 // The ops that make, rearrange, combine or multiply whole tiles.
-#include "interp/lower/Lowering.h"
+#include "interp/lower/Tiles.h"
+
 #include "support/Text.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -29,42 +30,18 @@ Status lowerTrans(Lowering &lowering, tt::TransOp op) {
   return lowering.direct(op, Opcode::Trans, Permutation{{order.begin(), order.end()}});
 }
 
-DotPrecision precisionOf(tt::Precision precision) {
-  switch (precision) {
-  case tt::Precision::TF32: return DotPrecision::TF32;
-  case tt::Precision::TF32x3: return DotPrecision::TF32x3;
-  case tt::Precision::BF16x3: return DotPrecision::BF16x3;
-  case tt::Precision::BF16x6: return DotPrecision::BF16x6;
-  case tt::Precision::IEEE: break;
-  }
-  return DotPrecision::IEEE;
-}
-
 Status lowerDot(Lowering &lowering, tt::DotOp op) {
   return lowering.direct(op, Opcode::Dot,
                          Accuracy{precisionOf(op.getInputPrecision()), op.getMaxNumImpreciseAcc()});
 }
 
-Result<ScaledOperand> describeScaled(Lowering &lowering, tt::DotScaledOp op,
-                                     tt::ScaledFormat format, Value scale, bool isPackedAlongK) {
-  if (Scalar type = scale ? scalarOf(scale.getType()) : Scalar::I8;
-      type != Scalar::I8 && type != Scalar::F8E4M3FN)
-    return lowering.unsupported(op, concat("scales of type `", nameOf(type), "`"));
-  auto as = [&](Scalar type) { return ScaledOperand{type, scale != nullptr, isPackedAlongK}; };
-  switch (format) {
-  case tt::ScaledFormat::E4M3: return as(Scalar::F8E4M3FN);
-  case tt::ScaledFormat::E5M2: return as(Scalar::F8E5M2);
-  case tt::ScaledFormat::E2M1: return as(Scalar::F4E2M1);
-  case tt::ScaledFormat::BF16: return as(Scalar::BF16);
-  case tt::ScaledFormat::FP16: return as(Scalar::F16);
-  default: return lowering.unsupported(op, concat("format `", stringifyEnum(format).str(), "`"));
-  }
-}
-
 Status lowerDotScaled(Lowering &lowering, tt::DotScaledOp op) {
-  auto a = describeScaled(lowering, op, op.getAElemType(), op.getAScale(), op.getLhsKPack());
+  auto typeOf = [](Value scale) { return scale ? scale.getType() : Type(); };
+  auto a =
+      describeScaled(lowering, op, op.getAElemType(), typeOf(op.getAScale()), op.getLhsKPack());
   TILECHECK_TRY(a);
-  auto b = describeScaled(lowering, op, op.getBElemType(), op.getBScale(), op.getRhsKPack());
+  auto b =
+      describeScaled(lowering, op, op.getBElemType(), typeOf(op.getBScale()), op.getRhsKPack());
   TILECHECK_TRY(b);
   return lowering.direct(op, Opcode::DotScaled, Scaling{*a, *b, op.getFastMath()});
 }
@@ -101,6 +78,33 @@ Status lowerMap(Lowering &lowering, tt::MapOp op) {
 }
 
 } // namespace
+
+DotPrecision precisionOf(tt::Precision precision) {
+  switch (precision) {
+  case tt::Precision::TF32: return DotPrecision::TF32;
+  case tt::Precision::TF32x3: return DotPrecision::TF32x3;
+  case tt::Precision::BF16x3: return DotPrecision::BF16x3;
+  case tt::Precision::BF16x6: return DotPrecision::BF16x6;
+  case tt::Precision::IEEE: break;
+  }
+  return DotPrecision::IEEE;
+}
+
+Result<ScaledOperand> describeScaled(Lowering &lowering, Operation *op, tt::ScaledFormat format,
+                                     Type scale, bool isPackedAlongK) {
+  if (Scalar type = scale ? scalarOf(scale) : Scalar::I8;
+      type != Scalar::I8 && type != Scalar::F8E4M3FN)
+    return lowering.unsupported(op, concat("scales of type `", nameOf(type), "`"));
+  auto as = [&](Scalar type) { return ScaledOperand{type, scale != nullptr, isPackedAlongK}; };
+  switch (format) {
+  case tt::ScaledFormat::E4M3: return as(Scalar::F8E4M3FN);
+  case tt::ScaledFormat::E5M2: return as(Scalar::F8E5M2);
+  case tt::ScaledFormat::E2M1: return as(Scalar::F4E2M1);
+  case tt::ScaledFormat::BF16: return as(Scalar::BF16);
+  case tt::ScaledFormat::FP16: return as(Scalar::F16);
+  default: return lowering.unsupported(op, concat("format `", stringifyEnum(format).str(), "`"));
+  }
+}
 
 void addTileRules(Rules &rules) {
   rules.add(lowerWithAxis<tt::ProgramIdOp, Opcode::ProgramId>);

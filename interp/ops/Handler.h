@@ -25,5 +25,9 @@ Handler atomicHandler(Opcode opcode);
 Handler dotHandler(Opcode opcode);
 Handler combineHandler(Opcode opcode);
 Handler checkHandler(Opcode opcode);
+Handler chipMemoryHandler(Opcode opcode);
+Handler queueHandler(Opcode opcode);
+Handler phaseHandler(Opcode opcode);
+Handler tensorMapHandler(Opcode opcode);
 
 } // namespace tilecheck

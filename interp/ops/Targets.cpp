@@ -49,7 +49,7 @@ Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, s
   touch = {.program = frame.program, .site = instruction.site};
   touch.isAtomic = !access || access->isAtomic;
   touch.isAcquire = touch.isAtomic && machine.executable.factsOf(instruction).isResultUsed;
-  touch.isReplicated = targets.count() < machine.settings.threadsPerProgram;
+  touch.isReplicated = targets.count() < frame.threadCount();
   touch.isSpread = machine.executable.factsOf(instruction).isResultSpread;
   if (touch.isAcquire)
     frame.notePoll(instruction);

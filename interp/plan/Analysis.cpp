@@ -20,7 +20,8 @@ Writers findWriters(const Plan &plan) {
 /// A load counts: an access out of bounds is a fault whether or not its value is used.
 bool mustRun(const Instruction &instruction) {
   return instruction.results.empty() || accessesMemory(instruction.opcode) ||
-         instruction.opcode == Opcode::Hint || std::holds_alternative<Body>(instruction.attribute);
+         llvm::is_contained({Opcode::Hint, Opcode::Commit, Opcode::Await}, instruction.opcode) ||
+         std::holds_alternative<Body>(instruction.attribute);
 }
 
 /// Sets `fact` for each instruction that the operands of `users` depend on, except through `stop`.
@@ -111,11 +112,29 @@ void findLastUses(const Plan &plan, const Writers &writers, Facts &facts) {
 /// Whether a pointer that the instruction gives is one of its operands, moved or advanced.
 bool keepsRoots(const Instruction &instruction) {
   return !accessesMemory(instruction.opcode) && instruction.opcode != Opcode::IntToPtr &&
-         instruction.opcode != Opcode::Apply &&
+         instruction.opcode != Opcode::Apply && instruction.opcode != Opcode::ReadChip &&
          !std::holds_alternative<Body>(instruction.attribute);
 }
 
-std::vector<llvm::SmallBitVector> findPointerRoots(const Plan &plan) {
+/// The scratch memory that `pointer` may point into.
+llvm::SmallVector<Register, 1> scratchOf(const Plan &plan, const Writers &writers,
+                                         Register pointer) {
+  while (writers[pointer].size() == 1) {
+    const Instruction &writer = plan.code[writers[pointer][0]];
+    if (writer.opcode == Opcode::Scratch)
+      return {pointer};
+    if (writer.opcode != Opcode::AddPtr)
+      break;
+    pointer = writer.operands[0];
+  }
+  llvm::SmallVector<Register, 1> all;
+  for (const Instruction &instruction : plan.code)
+    if (instruction.opcode == Opcode::Scratch)
+      all.push_back(instruction.results[0]);
+  return all;
+}
+
+std::vector<llvm::SmallBitVector> findPointerRoots(const Plan &plan, const Writers &writers) {
   size_t parameterCount = plan.parameters.size();
   std::vector roots(plan.registers.size(), llvm::SmallBitVector(parameterCount));
   const llvm::SmallBitVector all(parameterCount, true);
@@ -133,6 +152,10 @@ std::vector<llvm::SmallBitVector> findPointerRoots(const Plan &plan) {
       if (const auto *body = std::get_if<Body>(&instruction.attribute))
         for (Register parameter : body->parameters)
           flow(all, parameter);
+      // A pointer to a tensor map leads where the map does.
+      if (instruction.opcode == Opcode::WriteTensorMap)
+        for (Register scratch : scratchOf(plan, writers, instruction.operands[0]))
+          flow(roots[instruction.operands[1]], scratch);
       for (auto [index, result] : llvm::enumerate(instruction.results)) {
         if (instruction.opcode == Opcode::Move)
           flow(roots[instruction.operands[index]], result);
@@ -148,8 +171,8 @@ std::vector<llvm::SmallBitVector> findPointerRoots(const Plan &plan) {
   return roots;
 }
 
-void findRoots(const Plan &plan, Facts &facts) {
-  std::vector<llvm::SmallBitVector> roots = findPointerRoots(plan);
+void findRoots(const Plan &plan, const Writers &writers, Facts &facts) {
+  std::vector<llvm::SmallBitVector> roots = findPointerRoots(plan, writers);
   std::vector<Label> writes;
   for (Label label = 0; label < plan.code.size(); ++label) {
     const Instruction &instruction = plan.code[label];
@@ -163,6 +186,16 @@ void findRoots(const Plan &plan, Facts &facts) {
       for (auto write = llvm::lower_bound(writes, fork->begin);
            write != writes.end() && *write < fork->merge; ++write)
         facts[fork->merge].roots |= facts[*write].roots;
+}
+
+void findChipWrites(const Plan &plan, Facts &facts) {
+  std::vector<Label> writesBefore{0};
+  for (const Instruction &instruction : plan.code)
+    writesBefore.push_back(writesBefore.back() + (instruction.opcode == Opcode::WriteChip ||
+                                                  instruction.opcode == Opcode::WriteTensorMap));
+  for (const Instruction &instruction : plan.code)
+    if (const auto *fork = std::get_if<Fork>(&instruction.attribute))
+      facts[fork->merge].writesChip = writesBefore[fork->merge] > writesBefore[fork->begin];
 }
 
 uint32_t costOf(const Plan &plan, Label label) {
@@ -180,6 +213,13 @@ uint32_t costOf(const Plan &plan, Label label) {
   if (instruction.opcode == Opcode::AtomicRMW || instruction.opcode == Opcode::AtomicCAS ||
       instruction.opcode == Opcode::Apply)
     lanes *= slowOpWeight;
+  if (instruction.opcode == Opcode::Allocate)
+    lanes += laneCount(instruction.get<Extent>().shape);
+  // Each partition gets a copy of the registers, and a wait for dots looks through them.
+  if (instruction.opcode == Opcode::Spawn)
+    lanes += plan.registers.size() * instruction.get<Partitioning>().partitions.size();
+  if (instruction.opcode == Opcode::Await)
+    lanes += plan.registers.size();
   if (instruction.opcode == Opcode::Print)
     lanes *= stepsPerLine * lanesPerStep;
   if (const auto *body = std::get_if<Body>(&instruction.attribute))
@@ -195,7 +235,8 @@ Facts analyze(const Plan &plan) {
   findDeadCode(plan, writers, facts);
   findSpreadResults(plan, writers, facts);
   findLastUses(plan, writers, facts);
-  findRoots(plan, facts);
+  findRoots(plan, writers, facts);
+  findChipWrites(plan, facts);
   for (Label label = 0; label < plan.code.size(); ++label)
     facts[label].cost = costOf(plan, label);
   return facts;

@@ -15,6 +15,8 @@ struct InstructionFacts {
   bool isResultUsed = false;
   /// Whether its result reaches a broadcast or a branch, and so matters in more threads than one.
   bool isResultSpread = false;
+  /// For a Merge: whether its construct writes shared memory, tensor memory or a tensor map.
+  bool writesChip = false;
   /// Its share of the limit on steps, roughly in proportion to its time.
   uint32_t cost = 1;
   /// Registers that are not read again, so their memory can be reused.

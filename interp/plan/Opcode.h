@@ -122,6 +122,34 @@ enum class Opcode : uint8_t {
   Hint,    ///< value -> the same value, about which the kernel promises; Promise
   Print,   ///< values...; Printing
 
+  // Shared and tensor memory. A view is a register of `viewType()`.
+  Allocate,  ///< -> view; Extent
+  Free,      ///< view
+  Subview,   ///< view, one i32 offset for each dimension or none -> view; Selection
+  ReadChip,  ///< view -> value; Transfer
+  WriteChip, ///< view, value [, the view of the barrier that counts its bytes]; Transfer
+
+  // Work that is waited for in the order of its issue. A token is an i64 that names a place in it.
+  Commit, ///< -> token; Backlog. Ends a group, if that is the measure.
+  Await,  ///< tokens... -> token; Backlog
+  Defer,  ///< value -> the same value, unfinished until the last group of dots has been awaited.
+  Chain,  ///< value -> the same value, as a dot sees what an earlier one is still computing.
+
+  // Barriers in shared memory, as PTX's mbarrier.
+  InitBarrier,  ///< view; Arrival, whose count completes a phase.
+  InvalBarrier, ///< view
+  Arrive,       ///< view; Arrival
+
+  // Tensor maps, which hold a descriptor's parts in global scratch memory.
+  Scratch,        ///< -> pointer; Extent, in bytes.
+  WriteTensorMap, ///< pointer, parts...; Stride
+  ReadTensorMap,  ///< parts... -> those of the map that the first points to, if it does; Stride
+
+  // Partitions of a program, which run side by side.
+  Spawn,      ///< Partitioning. The default partition follows at once.
+  Leave,      ///< Ends a partition. The default one waits for the others and goes on; Destination
+  AwaitPhase, ///< the view of a barrier, an integer whose low bit is the phase's parity
+
   // Control flow.
   Move,   ///< sources... -> destinations..., all at once.
   Jump,   ///< Destination
@@ -250,9 +278,64 @@ struct Fork {
   Label merge = 0;
 };
 
+struct Extent {
+  Scalar element = Scalar::I8;
+  std::vector<int64_t> shape;
+};
+
+/// A box of `sizes` in a view of `shape`. Dimension i of the result is dimension `order[i]` of it.
+struct Selection {
+  std::vector<int64_t> shape;
+  std::vector<int64_t> sizes;
+  std::vector<unsigned> order;
+};
+
+/// What carries out an access to shared or tensor memory.
+enum class Unit : uint8_t {
+  Threads,  ///< The partition itself, at once.
+  Copies,   ///< cp.async, and AMD's loads to LDS.
+  Dots,     ///< wgmma.
+  Stores,   ///< TMA, from shared memory.
+  Pipeline, ///< tcgen05, whose dots and copies see each other in the order of their issue.
+};
+inline constexpr size_t unitCount = 5;
+
+struct Transfer {
+  Unit unit = Unit::Threads;
+  /// The bytes that it takes off its barrier if it has one, else the instructions that it takes.
+  uint32_t weight = 1;
+};
+
+/// How much of a unit's latest work a wait leaves unfinished.
+struct Backlog {
+  enum class Measure : uint8_t { Groups, Instructions, AfterTokens };
+
+  Unit unit = Unit::Copies;
+  Measure measure = Measure::Groups;
+  uint32_t count = 0;
+};
+
+struct Arrival {
+  uint32_t count = 1;
+  /// How many more bytes the phase waits for.
+  uint32_t bytes = 0;
+  /// It arrives when all that this unit has been given so far is finished.
+  Unit after = Unit::Threads;
+};
+
+struct Partitioning {
+  struct Partition {
+    Label start = 0;
+    unsigned threads = 0;
+  };
+  /// Without the default one.
+  std::vector<Partition> partitions;
+};
+
 using Attribute =
     std::variant<std::monostate, ConstantBits, Start, Axis, NoWrap, IntPredicate, FloatPredicate,
                  Clamp, Conversion, Stride, Callee, Permutation, Access, AtomicKind, Accuracy,
-                 Scaling, Body, Requirement, Promise, Printing, Destination, Fork>;
+                 Scaling, Body, Requirement, Promise, Printing, Destination, Fork, Extent,
+                 Selection, Transfer, Backlog, Arrival, Partitioning>;
 
 } // namespace tilecheck

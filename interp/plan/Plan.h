@@ -30,7 +30,14 @@ struct TileType {
   Scalar element = Scalar::I32;
   bool isPointer = false;
   Shape shape;
+
+  bool operator==(const TileType &) const = default;
 };
+
+/// The most evenly spaced runs, one inside the other, that a view of on-chip memory is made of.
+inline constexpr int64_t maxViewAxes = 14;
+/// A view is a row of numbers, so that it passes through loops and selects like any tile.
+inline TileType viewType() { return {Scalar::I64, false, {3 + 2 * maxViewAxes}}; }
 
 /// Where an instruction came from.
 struct Site {
@@ -78,6 +85,8 @@ struct Plan {
   std::vector<TileType> registers;
   std::vector<Instruction> code;
   std::vector<Site> sites;
+  /// The threads of a program, if the IR fixes them.
+  std::optional<unsigned> threads;
 };
 
 } // namespace tilecheck

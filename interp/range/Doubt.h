@@ -26,13 +26,19 @@ inline constexpr Doubts address = 16;
 inline constexpr Doubts open = 32;
 /// Differs from what a contiguity or constancy hint lets the compiler assume.
 inline constexpr Doubts brokenHint = 64;
+/// The result of an asynchronous dot before its wait. It can be moved; to use it is poison.
+inline constexpr Doubts unfinished = 128;
 
+/// A lane with one of these makes the kernel undefined if anything depends on it.
+inline constexpr Doubts fatal = poison | unfinished;
 /// A lane with one of these is never compared.
-inline constexpr Doubts undetermined = poison | schedule | order | address | open | brokenHint;
+inline constexpr Doubts undetermined = fatal | schedule | order | address | open | brokenHint;
 
-/// What is left of `doubts` after an op that does not keep the form "address plus a number".
+/// What is left of `doubts` after an op that computes with a lane, and does not keep the form
+/// "address plus a number".
 constexpr Doubts mixed(Doubts doubts) {
-  return static_cast<Doubts>((doubts & ~address) | (doubts & address ? open : 0));
+  return static_cast<Doubts>((doubts & ~(address | unfinished)) | (doubts & address ? open : 0) |
+                             (doubts & unfinished ? poison : 0));
 }
 
 /// What an undetermined lane depends on, to follow "depends on".

@@ -31,7 +31,8 @@ Tile mapPlanes(const Tile &tile, size_t count, Copy copy) {
               .varying = count > 1,
               .count = static_cast<uint32_t>(count),
               .origin = tile.origin,
-              .poisonSite = tile.poisonSite};
+              .poisonSite = tile.poisonSite,
+              .awaitedDot = tile.awaitedDot};
   forEachPlane(tile.type, [&]<typename Lane>(Storage Tile::*plane) {
     if (!(tile.*plane))
       return;
@@ -50,6 +51,18 @@ Lane impliedEntry(const Tile &tile, size_t lane) {
     return tile.intRange(lane);
   else
     return Lane{};
+}
+
+/// A plane of `tile` that it shares with no other.
+template <typename Lane>
+Storage ownPlane(const Tile &tile, Storage Tile::*plane) {
+  Storage own(tile.count * sizeof(Lane));
+  if (tile.*plane)
+    std::copy_n((tile.*plane).template as<Lane>(), tile.count, own.as<Lane>());
+  else
+    for (size_t lane = 0; lane < tile.count; ++lane)
+      own.as<Lane>()[lane] = impliedEntry<Lane>(tile, lane);
+  return own;
 }
 
 } // namespace
@@ -117,6 +130,26 @@ Tile pick(const Tile &tile, llvm::ArrayRef<uint32_t> positions) {
   return mapPlanes(tile, positions.size(), [&](const auto *from, auto *to) {
     for (uint32_t position : positions)
       *to++ = from[position];
+  });
+}
+
+void place(Tile &tile, const View &view, const Tile &row) {
+  forEachPlane(tile.type, [&]<typename Lane>(Storage Tile::*plane) {
+    if (!(tile.*plane) && !(row.*plane))
+      return;
+    if (!(tile.*plane) || (tile.*plane).isShared())
+      tile.*plane = ownPlane<Lane>(tile, plane);
+    Storage source = row.*plane ? row.*plane : ownPlane<Lane>(row, plane);
+    const Lane *from = source.as<Lane>();
+    Lane *to = (tile.*plane).template as<Lane>();
+    view.forEachRun([&](int64_t first, size_t size, int64_t stride) {
+      if (stride == 1)
+        std::copy_n(from, size, to + first);
+      else
+        for (size_t i = 0; i < size; ++i)
+          to[first + static_cast<int64_t>(i) * stride] = from[i];
+      from += size;
+    });
   });
 }
 

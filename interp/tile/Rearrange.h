@@ -14,11 +14,14 @@ struct View {
   struct Axis {
     int64_t size = 1;
     int64_t stride = 0;
+
+    bool operator==(const Axis &) const = default;
   };
 
   int64_t offset = 0;
   llvm::SmallVector<Axis, 6> axes;
 
+  bool operator==(const View &) const = default;
   size_t count() const;
   /// Calls `visit` with the first position, the length and the stride of each of the fewest evenly
   /// spaced runs that make up the walk.
@@ -31,6 +34,9 @@ View viewOf(const Shape &shape, Dimensions varying);
 /// The stored lanes at the positions of `view`, as a row.
 Tile pick(const Tile &tile, const View &view);
 Tile pick(const Tile &tile, llvm::ArrayRef<uint32_t> positions);
+
+/// The opposite of `pick`: sets the stored lanes at the positions of `view` to those of `row`.
+void place(Tile &tile, const View &view, const Tile &row);
 
 /// The same tile, stored along all of `varying`, which includes what it is stored along now.
 Tile expand(const Tile &tile, const Shape &shape, Dimensions varying);

@@ -1,5 +1,6 @@
 #include "interp/tile/Tile.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace tilecheck {
@@ -64,7 +65,7 @@ Interval Tile::unrounded(size_t lane) const {
 
 Doubts Tile::anyDoubts() const {
   Doubts all = 0;
-  for (size_t lane = 0; doubts && lane < count; ++lane)
+  for (size_t lane = 0, end = doubts ? count : 0; lane < end; ++lane)
     all |= doubts.as<Doubts>()[lane];
   return all;
 }
@@ -84,12 +85,31 @@ void Tile::setDoubts(size_t lane, Doubts value) {
 }
 
 void Tile::addDoubts(Doubts more) {
-  for (size_t lane = 0; more && lane < count; ++lane)
-    addDoubts(lane, more);
+  if (!more)
+    return;
+  Storage own(count);
+  if (doubts)
+    std::transform(doubts.as<Doubts>(), doubts.as<Doubts>() + count, own.as<Doubts>(),
+                   [more](Doubts lane) { return lane | more; });
+  else
+    std::memset(own.as<Doubts>(), more, count);
+  doubts = std::move(own);
+}
+
+void Tile::removeDoubts(Doubts gone) {
+  Doubts all = anyDoubts();
+  if (!(all & ~gone)) {
+    doubts = {};
+  } else if (all & gone) {
+    Storage own(count);
+    std::transform(doubts.as<Doubts>(), doubts.as<Doubts>() + count, own.as<Doubts>(),
+                   [gone](Doubts lane) { return lane & ~gone; });
+    doubts = std::move(own);
+  }
 }
 
 void Tile::inheritPoisonSite(const Tile &source) {
-  if (source.anyDoubts() & doubt::poison)
+  if (source.anyDoubts() & doubt::fatal)
     poisonSite = source.poisonSite;
 }
 

@@ -66,8 +66,10 @@ struct Tile {
   uint32_t shuffle = 0;
   /// For pointers: the buffer that they all came from.
   uint32_t origin = anyBuffer;
-  /// The site that made the poison in it, if there is any.
+  /// The site that made the poison in it, if there is any, or a number from `Machine::blame`.
   uint32_t poisonSite = 0;
+  /// If not 0, its lanes are unfinished until the unit for dots has come this far.
+  uint32_t awaitedDot = 0;
 
   static Tile uninitialized(Scalar type, Dimensions varying, size_t count);
   static Tile uninitialized(Scalar type, const Shape &shape);
@@ -112,6 +114,8 @@ struct Tile {
   void setDoubts(size_t lane, Doubts value);
   void addDoubts(size_t lane, Doubts more) { setDoubts(lane, doubtsAt(lane) | more); }
   void addDoubts(Doubts more);
+  /// Takes `gone` from every lane, and drops the plane if no doubt is left.
+  void removeDoubts(Doubts gone);
   /// Takes over the blame for the poison in `source`, if there is any.
   void inheritPoisonSite(const Tile &source);
 

@@ -1,0 +1,33 @@
+// Views of on-chip memory. A view walks over an allocation's elements in the row-major order of its
+// own shape, so a reshape changes nothing, and no layout is needed to tell which views alias.
+#pragma once
+
+#include "interp/tile/Rearrange.h"
+
+#include "llvm/ADT/BitVector.h"
+
+namespace tilecheck {
+
+struct ChipView {
+  /// The instruction that allocates.
+  Label allocation = 0;
+  /// With no stride below 1, and no more axes than it needs.
+  View walk;
+
+  /// To and from a tile of `viewType()`.
+  Tile toTile() const;
+  static ChipView fromTile(const Tile &tile);
+};
+
+/// The walk over the elements of an allocation of `count`.
+View wholeWalk(size_t count);
+
+/// The walk over `selection` at `offsets`, which lies in bounds. None if that takes more than
+/// `maxViewAxes` axes, or cuts across the runs of `walk`.
+std::optional<View> subWalk(const View &walk, const Selection &selection,
+                            llvm::ArrayRef<int64_t> offsets);
+
+/// For each lane of `walk`, whether `other` has its element. Empty if it has none of them.
+llvm::BitVector sharedLanes(const View &walk, const View &other);
+
+} // namespace tilecheck

@@ -1,0 +1,47 @@
+// What the rules for TTGIR share. They check the shapes and types that the engine relies on, since
+// the verifier does not.
+#pragma once
+
+#include "interp/lower/Lowering.h"
+#include "ir/dialect/ChannelOps.h"
+#include "ir/dialect/GpuOps.h"
+#include "ir/dialect/NvidiaOps.h"
+
+namespace tilecheck::lower {
+
+/// The threads of a program, or of `warps` of its warps. None for TTIR.
+std::optional<unsigned> threadsOf(const Module &module, std::optional<int64_t> warps = {});
+bool isForAmd(const Module &module);
+
+/// The tile that a buffer holds.
+TileType contentsOf(mlir::Value buffer);
+
+Register readBuffer(Lowering &lowering, mlir::Value buffer, Transfer transfer = {});
+/// Fails unless `value` has the buffer's type. If there is a `barrier`, it counts the bytes.
+Status writeBuffer(Lowering &lowering, mlir::Operation *op, mlir::Value buffer, Register value,
+                   Transfer transfer = {}, mlir::Value barrier = {});
+
+/// Binds `result` to the box of its shape at `offsets` in `source`. It may lack leading dimensions
+/// of length 1.
+Status takeBox(Lowering &lowering, mlir::Operation *op, mlir::Value source, RegisterList offsets,
+               mlir::Value result);
+/// The same for the element at `index` of the first dimension.
+Status takeSlot(Lowering &lowering, mlir::Operation *op, mlir::Value source, Register index,
+                mlir::Value result);
+
+/// Runs what `emit` adds only if `predicate`, which may be null, holds.
+Status emitIf(Lowering &lowering, mlir::Value predicate, llvm::function_ref<Status()> emit);
+
+/// Ends a group of the work of `unit`, and gives its token.
+Register commit(Builder &builder, Unit unit);
+Register await(Builder &builder, Backlog backlog, RegisterList tokens = {});
+/// Binds a token that only orders ops for the compiler. `token` may be null.
+void bindIdleToken(Lowering &lowering, mlir::Value token);
+
+/// For ops that order what the engine never reorders.
+template <typename Op>
+Status lowerToNothing(Lowering &, Op) {
+  return {};
+}
+
+} // namespace tilecheck::lower

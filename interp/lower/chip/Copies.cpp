@@ -1,0 +1,81 @@
+// Asynchronous copies from pointers to shared memory, their groups and their waits.
+#include "interp/lower/Memory.h"
+#include "interp/lower/chip/Buffers.h"
+#include "ir/dialect/AmdOps.h"
+
+using namespace mlir;
+
+namespace tilecheck::lower {
+namespace {
+
+/// The instructions that each thread takes for a copy on AMD. Where the IR does not say how wide
+/// they are, they count as the narrowest, which makes no wait weaker than it is.
+uint32_t instructionsOf(const Lowering &lowering, const TileType &tile, uint32_t contiguity) {
+  constexpr size_t narrowestBytes = 4;
+  size_t width =
+      contiguity > 1 ? contiguity : std::max<size_t>(narrowestBytes / byteWidth(tile.element), 1);
+  return llvm::divideCeil(laneCount(tile.shape), width * lowering.threads);
+}
+
+template <typename Op>
+Status lowerCopyFrom(Lowering &lowering, Op op, Register pointers, Type pointerType) {
+  TileType type = contentsOf(op.getBuffer());
+  TILECHECK_TRY(lowering.expect(
+      type.shape == lowering.shapeOf(pointers) && type.element == pointeeOf(pointerType) &&
+          (!op.getOther() || tileTypeOf(op.getOther().getType()) == type),
+      op, "needs a buffer with the shape and the element type of what it loads"));
+  Footprint footprint{pointers, std::nullopt};
+  if (op.getMask())
+    footprint.mask = lowering[op.getMask()];
+  // cp.async fills with zeros whatever `other` says. The pipeliner adds a select for other values.
+  std::optional<Register> other;
+  if (op.getOther())
+    other = isForAmd(lowering.module) ? lowering[op.getOther()]
+                                      : lowering.constant(numbers(type.element), 0);
+  Transfer transfer{Unit::Copies, instructionsOf(lowering, type, op.getContiguity())};
+  TILECHECK_TRY(writeBuffer(lowering, op, op.getBuffer(),
+                            emitLoad(lowering, type, footprint, other), transfer));
+  lowering.emit(Opcode::Commit, {}, lowering.define(op.getToken()),
+                Backlog{Unit::Copies, Backlog::Measure::Instructions});
+  return {};
+}
+
+Status lowerCopy(Lowering &lowering, ttg::AsyncCopyOp op) {
+  return lowerCopyFrom(lowering, op, lowering[op.getPointer()], op.getPointer().getType());
+}
+
+Status lowerBufferCopy(Lowering &lowering, amdg::BufferLoadToLocalOp op) {
+  Register offsets = lowering[op.getOffsets()];
+  Register base = lowering.broadcast(lowering[op.getBase()], lowering.shapeOf(offsets));
+  Register pointers = lowering.compute(Opcode::AddPtr, {base, offsets}, lowering.typeOf(base),
+                                       Stride{byteWidth(pointeeOf(op.getBase().getType()))});
+  return lowerCopyFrom(lowering, op, pointers, op.getBase().getType());
+}
+
+/// NVIDIA's lowering reads only the count. AMD's works out a count from the tokens, if it has any.
+Status lowerWait(Lowering &lowering, ttg::AsyncWaitOp op) {
+  if (isForAmd(lowering.module) && !op.getTokens().empty())
+    return lowering.direct(op, Opcode::Await, Backlog{Unit::Copies, Backlog::Measure::AfterTokens});
+  lowering.bind(op.getResult(),
+                await(lowering, {Unit::Copies, Backlog::Measure::Groups, op.getNum()}));
+  return {};
+}
+
+} // namespace
+
+void addCopyRules(Rules &rules) {
+  rules.add(lowerCopy);
+  rules.add(lowerBufferCopy);
+  rules.add(+[](Lowering &lowering, ttg::AsyncCommitOp op) {
+    lowering.bind(op.getResult(), commit(lowering, Unit::Copies));
+    return Status();
+  });
+  rules.add(lowerWait);
+  rules.add(+[](Lowering &lowering, amdg::AsyncWaitOp op) {
+    lowering.bind(op.getResult(),
+                  await(lowering, {Unit::Copies, Backlog::Measure::Instructions, op.getNumInst()}));
+    return Status();
+  });
+}
+
+} // namespace tilecheck::lower
