@@ -12,6 +12,13 @@ tilecheck_library(TilecheckIR
     dialect/Syntax.cpp
     dialect/Types.cpp
     dialect/Verify.cpp
+    downgrade/DropLayouts.cpp
+    downgrade/Flatten.cpp
+    downgrade/MissingOps.cpp
+    downgrade/Replacements.cpp
+    downgrade/Spellings.cpp
+    downgrade/Windows.cpp
+    upgrade/Bias15.cpp
     upgrade/Meanings.cpp
     upgrade/Reduce.cpp
     upgrade/Respell.cpp

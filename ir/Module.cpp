@@ -135,7 +135,11 @@ LogicalResult Module::State::upgrade() {
   if (failed(upgradeOps(*file)))
     return failure();
   upgradeGpuOps(*file);
-  return mlir::verify(*file);
+  if (failed(mlir::verify(*file)))
+    return failure();
+  if (StringRef(text.text()).contains(bias15E4M3))
+    upgradeBias15(*file);
+  return success();
 }
 
 Module::Module(std::unique_ptr<State> state) : state(std::move(state)) {}

@@ -19,6 +19,7 @@ struct Release {
 
 /// The release that tilecheck is tested against, and prints for unless it is told otherwise.
 inline constexpr Release pinnedRelease{3, 6};
+inline constexpr Release oldestPrintedRelease{2, 1};
 inline constexpr Release newestRelease{3, 9};
 
 /// `3.6`, `3.6.0` or `3.6.0+git1a2b`. Messages call the text `place`.

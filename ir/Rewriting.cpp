@@ -16,6 +16,8 @@ Value Rewriting::makeValue(StringRef name, ValueRange operands, Type result,
   return make(name, operands, result, attributes)->getResult(0);
 }
 
+Value Rewriting::zero(Type type) { return constant(type, getZeroAttr(tt::elementOf(type))); }
+
 Value Rewriting::integer(Type type, int64_t value) {
   return constant(type, getIntegerAttr(tt::elementOf(type), value));
 }
@@ -52,11 +54,28 @@ Value Rewriting::range(int64_t count) {
       {{"start", getI32IntegerAttr(0)}, {"end", getI32IntegerAttr(static_cast<int32_t>(count))}});
 }
 
-Value Rewriting::interleave(Value even, Value odd, Type result) {
-  SmallVector<int64_t> shape(tt::shapeOf(even.getType()));
-  shape.push_back(2);
-  Type pairs = RankedTensorType::get(shape, tt::elementOf(even.getType()));
-  return makeValue("tt.reshape", makeValue("tt.join", {even, odd}, pairs), result);
+Value Rewriting::load(Value pointers, Value mask, Value other) {
+  SmallVector<Value> operands{pointers, mask, other};
+  llvm::erase(operands, Value());
+  return makeValue(
+      "tt.load", operands, tt::pointeesOf(pointers.getType()),
+      {{"operandSegmentSizes", getDenseI32ArrayAttr({1, mask ? 1 : 0, other ? 1 : 0})}});
+}
+
+Operation *Rewriting::reduce(ValueRange tiles, TypeRange results, size_t axis, Combiner combine) {
+  OperationState state(getLoc(), "tt.reduce", tiles, results,
+                       {{"axis", getI32IntegerAttr(static_cast<int32_t>(axis))}});
+  state.addRegion();
+  Operation *reduction = OpBuilder::create(state);
+  InsertionGuard guard(*this);
+  Block *body = createBlock(&reduction->getRegion(0));
+  for (int side = 0; side < 2; ++side)
+    for (Type type : tiles.getTypes())
+      body->addArgument(tt::elementOf(type), getUnknownLoc());
+  ValueRange sides = body->getArguments();
+  make("tt.reduce.return", combine(sides.take_front(tiles.size()), sides.take_back(tiles.size())),
+       {});
+  return reduction;
 }
 
 void Rewriting::replace(ValueRange values) {
@@ -72,6 +91,15 @@ Operation *Rewriting::rename(StringRef name) {
   op = renamed;
   setInsertionPoint(op);
   return op;
+}
+
+bool hasLayouts(Operation *op) {
+  auto hasLayout = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.getEncoding();
+  };
+  return llvm::any_of(op->getOperandTypes(), hasLayout) ||
+         llvm::any_of(op->getResultTypes(), hasLayout);
 }
 
 } // namespace tilecheck

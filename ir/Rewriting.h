@@ -16,7 +16,14 @@ public:
   mlir::Value makeValue(llvm::StringRef name, mlir::ValueRange operands, mlir::Type result,
                         llvm::ArrayRef<mlir::NamedAttribute> attributes = {});
 
+  /// The attribute for an enum of the `tt` dialect.
+  template <typename Enum>
+  mlir::Attribute keyword(Enum value) {
+    return getI32IntegerAttr(static_cast<int32_t>(value));
+  }
+
   /// A number, or a tensor that is filled with it.
+  mlir::Value zero(mlir::Type type);
   mlir::Value integer(mlir::Type type, int64_t value);
   mlir::Value constant(mlir::Type type, mlir::TypedAttr lane);
   /// `scalar` in the shape and layout of `like`.
@@ -25,8 +32,13 @@ public:
   mlir::Value spread(mlir::Value line, llvm::ArrayRef<int64_t> shape, size_t axis);
   /// 0, 1, ..., `count` - 1.
   mlir::Value range(int64_t count);
-  /// Two tensors with their elements alternating, as one of type `result`.
-  mlir::Value interleave(mlir::Value even, mlir::Value odd, mlir::Type result);
+  /// `mask` and `other` may be null.
+  mlir::Value load(mlir::Value pointers, mlir::Value mask, mlir::Value other);
+  /// `combine` builds the body from the two sides' elements, and gives what it returns.
+  using Combiner =
+      llvm::function_ref<llvm::SmallVector<mlir::Value>(mlir::ValueRange, mlir::ValueRange)>;
+  mlir::Operation *reduce(mlir::ValueRange tiles, mlir::TypeRange results, size_t axis,
+                          Combiner combine);
 
   /// These two erase the op.
   void replace(mlir::ValueRange values);
@@ -36,5 +48,8 @@ public:
 private:
   mlir::Operation *op;
 };
+
+/// Whether an operand or a result is a tensor with a layout.
+bool hasLayouts(mlir::Operation *op);
 
 } // namespace tilecheck

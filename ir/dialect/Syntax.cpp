@@ -18,9 +18,8 @@ bool hasType(OpAsmParser &parser, const Operand &operand, Type type) {
 }
 
 Type pointersTo(Type values) {
-  Type pointer = PointerType::get(values.getContext(), elementOf(values), /*addressSpace=*/1);
-  auto tensor = dyn_cast<RankedTensorType>(values);
-  return tensor ? tensor.clone(pointer) : pointer;
+  return withElement(values,
+                     PointerType::get(values.getContext(), elementOf(values), /*addressSpace=*/1));
 }
 
 } // namespace

@@ -49,11 +49,6 @@ ParseResult parseBlock(AsmParser &parser, RankedTensorType &block) {
   return success();
 }
 
-Type withElement(Type type, Type element) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && TensorType::isValidElementType(element) ? tensor.clone(element) : element;
-}
-
 } // namespace
 
 Type PointerType::parse(AsmParser &parser) {
@@ -100,6 +95,11 @@ void DescriptorType::print(AsmPrinter &printer) const {
 Type elementOf(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   return tensor ? tensor.getElementType() : type;
+}
+
+Type withElement(Type type, Type element) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  return tensor && TensorType::isValidElementType(element) ? tensor.clone(element) : element;
 }
 
 ArrayRef<int64_t> shapeOf(Type type) {

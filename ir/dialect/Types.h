@@ -12,6 +12,9 @@ namespace tilecheck::tt {
 /// A tensor's element type; any other type itself.
 mlir::Type elementOf(mlir::Type type);
 
+/// `type` with another element type; `element` itself for what is no tensor.
+mlir::Type withElement(mlir::Type type, mlir::Type element);
+
 /// Empty for what is no tensor.
 llvm::ArrayRef<int64_t> shapeOf(mlir::Type type);
 

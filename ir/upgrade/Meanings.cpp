@@ -21,7 +21,7 @@ struct Clues {
   bool isNew = false;
   bool isNvidia = false;
   bool isAmd = false;
-  bool isMarked = false;
+  std::optional<bool> mark;
   bool hasMaxNum = false;
   bool hasMaximum = false;
   /// The first token with each of the two names.
@@ -86,7 +86,8 @@ Clues cluesIn(StringRef text) {
     StringRef name = nameIn(token);
     noteAge(token, lexer, clues);
     noteVendor(name, clues);
-    clues.isMarked |= name == oldE4M3Mark;
+    if (name == oldE4M3Mark && lexer.consume("="))
+      clues.mark = lexer.peek() == "true";
     clues.hasMaxNum |= name == "arith.maxnumf" || name == "arith.minnumf";
     clues.hasMaximum |= name == "arith.maximumf" || name == "arith.minimumf";
     // The ROCm fork of 2023 wrote a compute capability too, with its own warp size.
@@ -103,8 +104,8 @@ Clues cluesIn(StringRef text) {
 }
 
 std::optional<bool> hasOldE4M3(const Clues &clues, std::string_view target) {
-  if (clues.amdName.empty() || clues.isMarked)
-    return clues.isMarked;
+  if (clues.amdName.empty() || clues.mark.has_value())
+    return clues.mark.value_or(false);
   if (clues.isNew || clues.isAmd || !clues.nvidiaName.empty())
     return false;
   // No release takes AMD's format for an NVIDIA target.
@@ -119,6 +120,13 @@ std::optional<bool> hasOldE4M3(const Clues &clues, std::string_view target) {
 }
 
 } // namespace
+
+bool Meanings::differIn(Release release, std::string_view target) const {
+  bool hasOneName = release < rightE4M3Release;
+  return (hasNvidiaName && hasOneName) ||
+         (hasAmdName && hasOldE4M3 != (hasOneName && !target.starts_with("hip"))) ||
+         (hasMaximum && hasOldMaximum != (release < Release{3, 0}));
+}
 
 Result<Meanings> meaningsIn(const Source &source, std::string_view target) {
   StringRef text = source.text();
@@ -140,7 +148,10 @@ Result<Meanings> meaningsIn(const Source &source, std::string_view target) {
                   "NVIDIA's `f8E4M3FN`; say which with --target cuda:90 or --target hip:gfx942");
   return Meanings{.hasOldE4M3 = *isOld,
                   .hasOldMaximum =
-                      clues.hasMaximum && clues.isFrom2x && !clues.isNew && !clues.hasMaxNum};
+                      clues.hasMaximum && clues.isFrom2x && !clues.isNew && !clues.hasMaxNum,
+                  .hasNvidiaName = !clues.nvidiaName.empty(),
+                  .hasAmdName = !clues.amdName.empty(),
+                  .hasMaximum = clues.hasMaximum};
 }
 
 } // namespace tilecheck

@@ -52,19 +52,6 @@ Value betterIndex(Rewriting &build, const Kind &kind, ValueRange left, ValueRang
   return result;
 }
 
-void fillBody(Rewriting &build, const Kind &kind, Operation *reduce) {
-  Block *body = build.createBlock(&reduce->getRegion(0));
-  for (int side = 0; side < 2; ++side)
-    for (Type type : reduce->getOperandTypes())
-      body->addArgument(tt::elementOf(type), build.getUnknownLoc());
-  ValueRange left = body->getArguments().take_front(reduce->getNumOperands());
-  ValueRange right = body->getArguments().take_back(reduce->getNumOperands());
-  SmallVector<Value> results{build.makeValue(kind.combine, {left[0], right[0]}, left[0].getType())};
-  if (!kind.compare.empty())
-    results.push_back(betterIndex(build, kind, left, right));
-  build.make("tt.reduce.return", results, {});
-}
-
 } // namespace
 
 LogicalResult upgradeReduce(Operation *op) {
@@ -82,17 +69,20 @@ LogicalResult upgradeReduce(Operation *op) {
     return op->emitError("`tt.reduce` needs a tensor that has the axis ") << axis;
 
   Rewriting build(op);
-  OperationState state(op->getLoc(), "tt.reduce", op->getOperands(), op->getResultTypes(),
-                       {{"axis", axis}});
-  state.addRegion();
+  SmallVector<Value> tiles{op->getOperand(0)};
+  SmallVector<Type> results{op->getResult(0).getType()};
+  Type element = tt::elementOf(tiles[0].getType());
   if (!kind.compare.empty()) {
-    state.addOperands(build.spread(build.range(shape[dimension]), shape, dimension));
-    Type element = tt::elementOf(op->getOperand(0).getType());
-    auto indices = dyn_cast<RankedTensorType>(state.types[0]);
-    state.types.insert(state.types.begin(), indices ? Type(indices.clone(element)) : element);
+    tiles.push_back(build.spread(build.range(shape[dimension]), shape, dimension));
+    results.insert(results.begin(), tt::withElement(results[0], element));
   }
-  Operation *reduce = build.OpBuilder::create(state);
-  fillBody(build, kind, reduce);
+  Operation *reduce =
+      build.reduce(tiles, results, dimension, [&](ValueRange left, ValueRange right) {
+        SmallVector<Value> combined{build.makeValue(kind.combine, {left[0], right[0]}, element)};
+        if (!kind.compare.empty())
+          combined.push_back(betterIndex(build, kind, left, right));
+        return combined;
+      });
   build.replace(reduce->getResults().back());
   return success();
 }

@@ -56,11 +56,6 @@ void renameAttribute(Operation *op, StringRef from, StringRef to) {
     op->setAttr(to, value);
 }
 
-template <typename Enum>
-Attribute keyword(Operation *op, Enum value) {
-  return Builder(op).getI32IntegerAttr(static_cast<int32_t>(value));
-}
-
 bool takeFlag(Operation *op, StringRef name) {
   auto flag = dyn_cast_if_present<BoolAttr>(op->removeDiscardableAttr(name));
   return flag && flag.getValue();
@@ -77,11 +72,56 @@ bool isBuffer(Value value) {
   return !isa<RankedTensorType>(type) && type.getDialect().getNamespace() == "ttg";
 }
 
-void upgradeFunction(Operation *op) { renameAttribute(op, "type", "function_type"); }
+/// The frontend of Triton 2.0 leaves the trial copy of a loop's body behind, as a block that
+/// nothing leads to and that has no end.
+bool isAbandoned(Block &block) {
+  auto isUsedOutside = [&](Operation &op) {
+    return llvm::any_of(op.getUsers(),
+                        [&](Operation *user) { return !block.findAncestorOpInBlock(*user); });
+  };
+  return !block.isEntryBlock() && block.hasNoPredecessors() && !block.mightHaveTerminator() &&
+         block.args_empty() && llvm::none_of(block, isUsedOutside);
+}
+
+void upgradeFunction(Operation *op) {
+  renameAttribute(op, "type", "function_type");
+  for (Region &region : op->getRegions())
+    for (Block &block : llvm::make_early_inc_range(region))
+      if (isAbandoned(block)) {
+        block.dropAllDefinedValueUses();
+        block.erase();
+      }
+}
+
+/// Triton also takes a tensor of rank 0 for the scalar.
+void upgradeSplat(Operation *op) {
+  if (!hasArity(op, 1, 1))
+    return;
+  auto tensor = dyn_cast<RankedTensorType>(op->getOperand(0).getType());
+  if (tensor && tensor.getRank() == 0)
+    op->setOperand(
+        0, Rewriting(op).makeValue("tt.unsplat", op->getOperand(0), tensor.getElementType()));
+}
 
 void upgradeBroadcast(Operation *op) {
-  if (hasArity(op, 1, 1) && !isa<RankedTensorType>(op->getOperand(0).getType()))
-    Rewriting(op).rename("tt.splat");
+  if (!hasArity(op, 1, 1))
+    return;
+  Value source = op->getOperand(0);
+  Type type = op->getResult(0).getType();
+  Rewriting build(op);
+  if (!isa<RankedTensorType>(source.getType())) {
+    build.rename("tt.splat");
+    return;
+  }
+  // A change of rank passed the verifier, but had a meaning only where it was folded away.
+  Operation *maker = source.getDefiningOp();
+  auto values = maker && maker->getName().getStringRef() == "arith.constant"
+                    ? maker->getAttrOfType<SplatElementsAttr>("value")
+                    : nullptr;
+  if (values && tt::shapeOf(source.getType()).size() < tt::shapeOf(type).size() &&
+      values.getElementType() == tt::elementOf(type))
+    build.replace(build.makeValue("arith.constant", {}, type,
+                                  {{"value", values.resizeSplat(cast<ShapedType>(type))}}));
 }
 
 void upgradeTrans(Operation *op) {
@@ -92,7 +132,7 @@ void upgradeTrans(Operation *op) {
 
 void upgradeDot(Operation *op) {
   if (takeFlag(op, "allowTF32"))
-    op->setAttr("inputPrecision", keyword(op, tt::Precision::TF32));
+    op->setAttr("inputPrecision", Rewriting(op).keyword(tt::Precision::TF32));
   if (!hasArity(op, 3, 1))
     return;
   Rewriting build(op);
@@ -120,8 +160,8 @@ void upgradeScaledDot(Operation *op) {
 
 /// Before atomics had these, Triton put fences around them.
 void upgradeAtomic(Operation *op) {
-  setDefault(op, "sem", keyword(op, tt::Ordering::AcquireRelease));
-  setDefault(op, "scope", keyword(op, tt::Scope::GPU));
+  setDefault(op, "sem", Rewriting(op).keyword(tt::Ordering::AcquireRelease));
+  setDefault(op, "scope", Rewriting(op).keyword(tt::Scope::GPU));
 }
 
 void upgradeScan(Operation *op) { setDefault(op, "reverse", Builder(op).getBoolAttr(false)); }
@@ -132,12 +172,14 @@ void upgradeConversion(Operation *op) {
   auto from = dyn_cast<FloatType>(tt::elementOf(op->getOperand(0).getType()));
   auto to = dyn_cast<FloatType>(tt::elementOf(op->getResult(0).getType()));
   if (from && to && to.getWidth() < from.getWidth())
-    setDefault(op, "rounding", keyword(op, tt::RoundingMode::RTNE));
+    setDefault(op, "rounding", Rewriting(op).keyword(tt::RoundingMode::RTNE));
 }
 
 /// Integers were printed as unsigned.
 void upgradePrint(Operation *op) {
   Builder build(op);
+  if (op->getNumOperands() == 0)
+    op->removeAttr("isSigned");
   setDefault(op, "hex", build.getBoolAttr(false));
   setDefault(op, "isSigned",
              build.getDenseI32ArrayAttr(SmallVector<int32_t>(op->getNumOperands())));
@@ -148,6 +190,12 @@ void upgradeAssert(Operation *op) {
     op->removeAttr(name);
   if (!hasArity(op, 1, 0))
     return;
+  // The condition had to be a tensor, even in a combiner, where the interpreter has none.
+  if (Operation *splat = op->getOperand(0).getDefiningOp();
+      isa_and_present<tt::SplatOp>(splat) && hasArity(splat, 1, 1) &&
+      isa<tt::ReduceOp, tt::ScanOp>(op->getParentOp()) && splat->getBlock() == op->getBlock() &&
+      splat->isBeforeInBlock(op) && splat->hasOneUse())
+    Rewriting(splat).replace(splat->getOperand(0));
   Type type = op->getOperand(0).getType();
   if (!tt::elementOf(type).isSignlessInteger() || tt::elementOf(type).isInteger(1))
     return;
@@ -184,8 +232,11 @@ LogicalResult upgradeRetired(Operation *op, StringRef name) {
         ->setAttr("pure", build.getBoolAttr(!name.starts_with("impure")));
   } else if (name == "experimental_interleave" && hasArity(op, 2, 1) &&
              isa<RankedTensorType>(op->getOperand(0).getType())) {
-    build.replace(
-        build.interleave(op->getOperand(0), op->getOperand(1), op->getResult(0).getType()));
+    auto half = cast<RankedTensorType>(op->getOperand(0).getType());
+    SmallVector<int64_t> shape(half.getShape());
+    shape.push_back(2);
+    Value pairs = build.makeValue("tt.join", op->getOperands(), half.clone(shape));
+    build.replace(build.makeValue("tt.reshape", pairs, op->getResult(0).getType()));
   } else {
     return op->emitError() << "`tt." << name << "` has the wrong operands or results";
   }
@@ -195,6 +246,7 @@ LogicalResult upgradeRetired(Operation *op, StringRef name) {
 LogicalResult upgrade(Operation *op) {
   static const llvm::StringMap<void (*)(Operation *)> rules{
       {"tt.func", upgradeFunction},
+      {"tt.splat", upgradeSplat},
       {"tt.broadcast", upgradeBroadcast},
       {"tt.trans", upgradeTrans},
       {"tt.dot", upgradeDot},

@@ -15,4 +15,9 @@ mlir::LogicalResult upgradeOps(mlir::ModuleOp module);
 /// A reduce of Triton 2.0, which names its combiner by a number in `redOp`.
 mlir::LogicalResult upgradeReduce(mlir::Operation *op);
 
+/// Makes bytes of the fp8 format with an exponent bias of 15, as Triton has done since March 2024.
+/// `module` is verified. It is left alone if it does more with such values than move and widen
+/// them.
+void upgradeBias15(mlir::ModuleOp module);
+
 } // namespace tilecheck

@@ -5,17 +5,25 @@
 #include "tools/cli/Commands.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 namespace tilecheck {
 
 Result<Verdict> printCommand(const Options &options, const LinePrinter &print, Notes &notes) {
   Result<Case> source = openCase(options.request, notes);
   TILECHECK_TRY(source);
+  if (llvm::any_of(source->sourceFiles, [&](const std::string &input) {
+        return llvm::sys::fs::equivalent(options.output, input);
+      }))
+    return badInput(options.output, "this file is part of the input; give -o another name");
   PrintSettings settings{.dropsLayouts = options.dropsLayouts,
                          .target = targetOf(options.request, *source)};
   if (!options.release.empty()) {
     Result<Release> release = parseRelease(options.release, "--for");
     TILECHECK_TRY(release);
+    if (*release > newestRelease)
+      return badInput("--for",
+                      concat("the newest release that tilecheck knows is ", newestRelease.name()));
     settings.release = *release;
   }
   Result<std::string> text = printModule(source->kernelText, source->kernelPath, settings);
