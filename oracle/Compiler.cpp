@@ -15,6 +15,11 @@ Status Compiler::start() {
   return {};
 }
 
+Release Compiler::release() const {
+  Result<Release> installed = parseRelease(version(), "");
+  return installed ? std::min(*installed, newestRelease) : newestRelease;
+}
+
 Result<std::optional<Target>> Compiler::findTarget(const Case &source) const {
   if (std::string name = targetOf({.target = settings.target}, source); !name.empty()) {
     Result<Target> target = parseTarget(name);
@@ -26,11 +31,8 @@ Result<std::optional<Target>> Compiler::findTarget(const Case &source) const {
 }
 
 Status Compiler::translate(CompileRequest &request, const Case &source, bool dropsLayouts) {
-  Result<Release> release = parseRelease(version(), "Triton");
-  TILECHECK_TRY(release);
-  Result<std::string> text =
-      printModule(source.kernelText, source.kernelPath,
-                  {std::min(*release, newestRelease), dropsLayouts, request.target.name()});
+  Result<std::string> text = printModule(source.kernelText, source.kernelPath,
+                                         {release(), dropsLayouts, request.target.name()});
   TILECHECK_TRY(text);
   request.text = std::move(*text);
   return {};
@@ -45,7 +47,7 @@ Result<CompileRequest> Compiler::requestFor(const Case &source, const Target &ta
   Result<Reading> reading = worker.value().read(request);
   TILECHECK_TRY(reading);
   std::string note;
-  if (*reading == Reading::OtherSyntax) {
+  if (*reading == Reading::OtherSyntax || needsPrinting(request.text, target.name(), release())) {
     TILECHECK_TRY(translate(request, source, false));
     note = concat("rewrote the IR in the syntax of Triton ", version());
     reading = worker.value().read(request);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/Worker.h"
+#include "ir/Release.h"
 #include "oracle/Executor.h"
 
 namespace tilecheck {
@@ -15,6 +16,7 @@ public:
   Status start();
   /// Only once it has started.
   const std::string &version() const { return worker.value().tritonVersion(); }
+  Release release() const;
 
   /// The settings', then the case's, then its recording's, then the GPU's. None if none has one.
   Result<std::optional<Target>> findTarget(const Case &source) const;

@@ -1,4 +1,5 @@
 target_sources(TilecheckInterp PRIVATE
+  Amd.cpp
   Builder.cpp
   Control.cpp
   Descriptors.cpp
@@ -8,6 +9,7 @@ target_sources(TilecheckInterp PRIVATE
   Memory.cpp
   Sites.cpp
   Tiles.cpp
+  Upcast.cpp
   Window.cpp
   chip/Barriers.cpp
   chip/Buffers.cpp

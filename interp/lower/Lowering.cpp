@@ -160,6 +160,8 @@ Lowering::Lowering(const Module &module) : module(module) {
   addTileRules(rules);
   addMemoryRules(rules);
   addDescriptorRules(rules);
+  addAmdRules(rules);
+  addUpcastRules(rules);
   addControlRules(rules);
   addBufferRules(rules);
   addCopyRules(rules);

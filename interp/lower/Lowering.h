@@ -44,6 +44,8 @@ void addElementwiseRules(Rules &rules);
 void addTileRules(Rules &rules);
 void addMemoryRules(Rules &rules);
 void addDescriptorRules(Rules &rules);
+void addAmdRules(Rules &rules);
+void addUpcastRules(Rules &rules);
 void addControlRules(Rules &rules);
 void addBufferRules(Rules &rules);
 void addCopyRules(Rules &rules);

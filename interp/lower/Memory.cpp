@@ -74,22 +74,6 @@ Status lowerAdvance(Lowering &lowering, tt::AdvanceOp op) {
 
 //===--- Atomics and barriers ----------------------------------------------------------------===//
 
-AtomicKind atomicKindOf(tt::Update update) {
-  switch (update) {
-  case tt::Update::And: return AtomicKind::And;
-  case tt::Update::Or: return AtomicKind::Or;
-  case tt::Update::Xor: return AtomicKind::Xor;
-  case tt::Update::Add: return AtomicKind::Add;
-  case tt::Update::FAdd: return AtomicKind::FAdd;
-  case tt::Update::Max: return AtomicKind::Max;
-  case tt::Update::Min: return AtomicKind::Min;
-  case tt::Update::UMax: return AtomicKind::UMax;
-  case tt::Update::UMin: return AtomicKind::UMin;
-  case tt::Update::Exch: break;
-  }
-  return AtomicKind::Swap;
-}
-
 /// A scalar that is true if any lane of `flags` is.
 Register anyOf(Builder &builder, Register flags) {
   Shape shape = builder.shapeOf(flags);
@@ -198,6 +182,22 @@ Registers operandsToWrite(Builder &builder, const Footprint &footprint, Register
   if (footprint.mask)
     operands.push_back(*footprint.mask);
   return operands;
+}
+
+AtomicKind atomicKindOf(tt::Update update) {
+  switch (update) {
+  case tt::Update::And: return AtomicKind::And;
+  case tt::Update::Or: return AtomicKind::Or;
+  case tt::Update::Xor: return AtomicKind::Xor;
+  case tt::Update::Add: return AtomicKind::Add;
+  case tt::Update::FAdd: return AtomicKind::FAdd;
+  case tt::Update::Max: return AtomicKind::Max;
+  case tt::Update::Min: return AtomicKind::Min;
+  case tt::Update::UMax: return AtomicKind::UMax;
+  case tt::Update::UMin: return AtomicKind::UMin;
+  case tt::Update::Exch: break;
+  }
+  return AtomicKind::Swap;
 }
 
 void addMemoryRules(Rules &rules) {

@@ -17,4 +17,6 @@ Register emitLoad(Builder &builder, const TileType &type, const Footprint &footp
 /// The pointers, the value and the mask of a Store, a Spill or an AtomicRMW.
 Registers operandsToWrite(Builder &builder, const Footprint &footprint, Register value);
 
+AtomicKind atomicKindOf(tt::Update update);
+
 } // namespace tilecheck::lower

@@ -1,0 +1,12 @@
+// The ops that unpack and scale the operands of a dot, where the target has no scaled dot.
+#pragma once
+
+#include "interp/lower/Builder.h"
+
+namespace tilecheck::lower {
+
+/// One row, in which the parts of `first` and `second` take turns. A part spans the dimensions from
+/// `axis` on. The two have one type.
+Register alternate(Builder &builder, Register first, Register second, size_t axis);
+
+} // namespace tilecheck::lower
