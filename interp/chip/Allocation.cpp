@@ -34,6 +34,7 @@ void Allocation::renew() {
 
 Result<Tile> Allocation::read(const ChipAccess &access, const Clock &known) {
   Tile row = access.walk == wholeWalk(contents.count) ? contents : pick(contents, access.walk);
+  // Other slots of the buffer may be all that the plane was there for.
   row.removeDoubts(0);
   if (row.anyDoubts() & doubt::poison)
     row.poisonSite = blameContents(access);

@@ -171,10 +171,14 @@ Registers receiveArguments(Lowering &lowering) {
   return parts;
 }
 
-Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel) {
+Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel, std::string_view release) {
   TILECHECK_TRY(InliningCheck(module).run(kernel));
   Lowering lowering(module);
   lowering.plan.signature.name = kernel.getName();
+  if (auto stated = module.root()->getAttrOfType<StringAttr>("tilecheck.release"))
+    release = stated.strref();
+  if (Result<Release> writer = parseRelease(release, ""))
+    lowering.writer = *writer;
   lowering.plan.threads = threadsOf(module);
   lowering.threads = lowering.plan.threads.value_or(1);
   lowering.hasTensorMaps =
@@ -199,12 +203,12 @@ Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel) {
 namespace tilecheck {
 
 Result<Plan> planKernel(std::string_view text, std::string_view fileName, std::string_view entry,
-                        std::string_view target) {
+                        std::string_view target, std::string_view release) {
   Result<Module> module = Module::read(text, fileName, target);
   TILECHECK_TRY(module);
   Result<tt::FuncOp> kernel = module->findKernel(entry);
   TILECHECK_TRY(kernel);
-  return lower::lowerKernel(*module, *kernel);
+  return lower::lowerKernel(*module, *kernel, release);
 }
 
 } // namespace tilecheck

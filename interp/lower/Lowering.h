@@ -4,6 +4,7 @@
 #include "interp/lower/Builder.h"
 #include "interp/lower/Sites.h"
 #include "ir/Module.h"
+#include "ir/Release.h"
 
 #include <functional>
 
@@ -71,6 +72,8 @@ public:
   explicit Lowering(const Module &module);
 
   const Module &module;
+  /// The Triton that wrote the module, if that is known.
+  std::optional<Release> writer;
   /// The sites of the calls that are being inlined, outermost first.
   std::vector<uint32_t> calls;
   /// Whether this is the body of a reduce, scan or map, where every value is a scalar.

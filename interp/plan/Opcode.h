@@ -133,6 +133,7 @@ enum class Opcode : uint8_t {
   Commit, ///< -> token; Backlog. Ends a group, if that is the measure.
   Await,  ///< tokens... -> token; Backlog
   Defer,  ///< value -> the same value, unfinished until the last group of dots has been awaited.
+  Use,    ///< value -> the same value, with poison for what is unfinished.
   Chain,  ///< value -> the same value, as a dot sees what an earlier one is still computing.
 
   // Barriers in shared memory, as PTX's mbarrier.

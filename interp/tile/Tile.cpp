@@ -108,6 +108,13 @@ void Tile::removeDoubts(Doubts gone) {
   }
 }
 
+void Tile::use() {
+  awaitedDot = 0;
+  for (size_t lane = 0, end = anyDoubts() & doubt::unfinished ? count : 0; lane < end; ++lane)
+    if (doubtsAt(lane) & doubt::unfinished)
+      setDoubts(lane, (doubtsAt(lane) & ~doubt::unfinished) | doubt::poison);
+}
+
 void Tile::inheritPoisonSite(const Tile &source) {
   if (source.anyDoubts() & doubt::fatal)
     poisonSite = source.poisonSite;

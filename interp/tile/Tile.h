@@ -116,6 +116,8 @@ struct Tile {
   void addDoubts(Doubts more);
   /// Takes `gone` from every lane, and drops the plane if no doubt is left.
   void removeDoubts(Doubts gone);
+  /// Notes that the lanes are used: if they are unfinished, they become poison.
+  void use();
   /// Takes over the blame for the poison in `source`, if there is any.
   void inheritPoisonSite(const Tile &source);
 

@@ -1,6 +1,7 @@
 // Layouts, buffers in shared and tensor memory, their views, and accesses that finish at once.
 #include "interp/lower/chip/Buffers.h"
 #include "ir/dialect/AmdOps.h"
+#include "ir/dialect/Layout.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -20,6 +21,19 @@ Status expectSameElements(Lowering &lowering, Operation *op, Value source, Value
   return lowering.expect(cast<ttg::MemDescType>(source.getType()).getElementType() ==
                              cast<ttg::MemDescType>(result.getType()).getElementType(),
                          op, "cannot change the element type");
+}
+
+/// Triton lets a conversion that moves no data take the result of an unfinished dot. One from the
+/// dot's layout to a blocked one goes through shared memory.
+Status lowerConversion(Lowering &lowering, ttg::ConvertLayoutOp op) {
+  auto isIn = [](RankedTensorType tile, StringRef kind) {
+    std::optional<ttg::Layout> layout = ttg::Layout::of(tile.getEncoding());
+    return layout && layout->kind == kind;
+  };
+  if (isIn(op.getSource().getType(), "nvidia_mma") && isIn(op.getType(), "blocked"))
+    return lowering.direct(op, Opcode::Use);
+  lowering.bind(op.getResult(), lowering[op.getSource()]);
+  return {};
 }
 
 //===--- Buffers -----------------------------------------------------------------------------===//
@@ -245,10 +259,7 @@ void bindIdleToken(Lowering &lowering, Value token) {
 }
 
 void addBufferRules(Rules &rules) {
-  rules.add(+[](Lowering &lowering, ttg::ConvertLayoutOp op) {
-    lowering.bind(op.getResult(), lowering[op.getSource()]);
-    return Status();
-  });
+  rules.add(lowerConversion);
   rules.add(lowerAlloc<ttg::LocalAllocOp>);
   rules.add(lowerAlloc<ttng::TmemAllocOp>);
   rules.addDirect<ttg::LocalDeallocOp>(Opcode::Free);

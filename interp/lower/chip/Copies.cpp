@@ -8,13 +8,17 @@ using namespace mlir;
 namespace tilecheck::lower {
 namespace {
 
-/// The instructions that each thread takes for a copy on AMD. Where the IR does not say how wide
-/// they are, they count as the narrowest, which makes no wait weaker than it is.
+/// The instructions that each thread takes for a copy on AMD, if `contiguity` is their width.
 uint32_t instructionsOf(const Lowering &lowering, const TileType &tile, uint32_t contiguity) {
-  constexpr size_t narrowestBytes = 4;
-  size_t width =
-      contiguity > 1 ? contiguity : std::max<size_t>(narrowestBytes / byteWidth(tile.element), 1);
-  return llvm::divideCeil(laneCount(tile.shape), width * lowering.threads);
+  return llvm::divideCeil(laneCount(tile.shape),
+                          size_t{std::max(contiguity, 1U)} * lowering.threads);
+}
+
+/// Without the attribute, the width of a copy follows from layouts and from alignment.
+template <typename Op>
+bool hasCopyOfUnknownWidth(const Module &module) {
+  auto visit = [](Op op) { return WalkResult(success(op.getContiguity() > 1)); };
+  return module.root()->walk(visit).wasInterrupted();
 }
 
 template <typename Op>
@@ -61,6 +65,16 @@ Status lowerWait(Lowering &lowering, ttg::AsyncWaitOp op) {
   return {};
 }
 
+Status lowerInstructionWait(Lowering &lowering, amdg::AsyncWaitOp op) {
+  if (op.getNumInst() != 0 && (hasCopyOfUnknownWidth<ttg::AsyncCopyOp>(lowering.module) ||
+                               hasCopyOfUnknownWidth<amdg::BufferLoadToLocalOp>(lowering.module)))
+    return lowering.unsupported(op, "`amdg.async_wait` that counts the instructions of copies "
+                                    "without a `contiguity`");
+  lowering.bind(op.getResult(),
+                await(lowering, {Unit::Copies, Backlog::Measure::Instructions, op.getNumInst()}));
+  return {};
+}
+
 } // namespace
 
 void addCopyRules(Rules &rules) {
@@ -71,11 +85,7 @@ void addCopyRules(Rules &rules) {
     return Status();
   });
   rules.add(lowerWait);
-  rules.add(+[](Lowering &lowering, amdg::AsyncWaitOp op) {
-    lowering.bind(op.getResult(),
-                  await(lowering, {Unit::Copies, Backlog::Measure::Instructions, op.getNumInst()}));
-    return Status();
-  });
+  rules.add(lowerInstructionWait);
 }
 
 } // namespace tilecheck::lower

@@ -1,6 +1,7 @@
 // Copies between descriptors and shared memory, and the tensor maps behind descriptors.
 #include "interp/lower/Descriptors.h"
 #include "interp/lower/chip/Buffers.h"
+#include "ir/PaddedFp4.h"
 #include "ir/dialect/Layout.h"
 #include "support/Text.h"
 
@@ -27,8 +28,9 @@ uint32_t bytesPerBlock(Value buffer) {
   return lanes * byteWidth(contents.element);
 }
 
+/// How many elements `op` copies.
 template <typename Op>
-Status checkAccess(Lowering &lowering, Op op) {
+Result<size_t> countLanes(Lowering &lowering, Op op) {
   RankedTensorType block = tt::blockOf(op.getDescriptor().getType());
   TileType contents = contentsOf(op.getBuffer());
   size_t lanes = block.getNumElements();
@@ -41,28 +43,45 @@ Status checkAccess(Lowering &lowering, Op op) {
     TILECHECK_TRY(lowering.expect(std::cmp_equal(op.getOffsets().size(), block.getRank()), op,
                                   "needs an offset for each dimension"));
   }
-  return lowering.expect(laneCount(contents.shape) == lanes && !contents.isPointer &&
-                             contents.element == pointeeOf(op.getDescriptor().getType()),
-                         op, "needs a buffer with the size and the element type of what it copies");
+  TILECHECK_TRY(lowering.expect(!contents.isPointer &&
+                                    contents.element == pointeeOf(op.getDescriptor().getType()),
+                                op, "needs a buffer with the element type of its descriptor"));
+  return lanes;
 }
 
+/// Calls `emit` with the access of `op`. TMA moves the descriptor's whole block, and Triton's
+/// verifier lets a pass give it a buffer of another size.
 template <typename Op>
-Result<DescriptorAccess> accessOf(Lowering &lowering, Op op) {
-  TILECHECK_TRY(checkAccess(lowering, op));
+Status withAccess(Lowering &lowering, Op op, llvm::function_ref<Status(DescriptorAccess &)> emit) {
+  Result<size_t> lanes = countLanes(lowering, op);
+  TILECHECK_TRY(lanes);
+  if (size_t room = laneCount(contentsOf(op.getBuffer()).shape); room != *lanes) {
+    lowering.require(lowering.constant(numbers(Scalar::I1), 0),
+                     concat("it copies ", *lanes, " elements, but its buffer has ", room));
+    return {};
+  }
   DescriptorAccess access(lowering, op);
-  std::optional<ttg::Layout> layout = layoutOf(op.getBuffer());
-  if (layout && layout->flag("fp4Padded") &&
-      isa<ttng::TmaLoadOp, ttng::TmaStoreOp, ttng::TmaReduceOp>(op.getOperation()))
-    access.halveLastOffset();
-  return access;
+  if constexpr (llvm::is_one_of<Op, ttng::TmaLoadOp, ttng::TmaStoreOp, ttng::TmaReduceOp>::value) {
+    std::optional<ttg::Layout> layout = layoutOf(op.getBuffer());
+    if (layout && layout->flag("fp4Padded") && !matchPattern(op.getOffsets().back(), m_Zero())) {
+      if (!lowering.writer)
+        return lowering.unsupported(op,
+                                    "TMA copy of padded fp4 from an unknown Triton, whose offset "
+                                    "changed its unit; give the module an attribute such as "
+                                    "`tilecheck.release = \"3.6\"`");
+      if (countsFp4OffsetsInHalfBytes(*lowering.writer))
+        access.halveLastOffset();
+    }
+  }
+  return emit(access);
 }
 
 template <typename Op>
 Status copyToBuffer(Lowering &lowering, Op op, Transfer transfer, Value barrier) {
-  Result<DescriptorAccess> access = accessOf(lowering, op);
-  TILECHECK_TRY(access);
-  return writeBuffer(lowering, op, op.getBuffer(), access->read(contentsOf(op.getBuffer()).shape),
-                     transfer, barrier);
+  return withAccess(lowering, op, [&](DescriptorAccess &access) {
+    return writeBuffer(lowering, op, op.getBuffer(), access.read(contentsOf(op.getBuffer()).shape),
+                       transfer, barrier);
+  });
 }
 
 template <typename Op>
@@ -83,14 +102,14 @@ Status lowerLoadAtOnce(Lowering &lowering, Op op) {
 /// Each store is a group of its own.
 template <typename Op>
 Status lowerStore(Lowering &lowering, Op op) {
-  Result<DescriptorAccess> access = accessOf(lowering, op);
-  TILECHECK_TRY(access);
-  Register value = readBuffer(lowering, op.getBuffer(), {Unit::Stores});
-  commit(lowering, Unit::Stores);
-  if constexpr (requires { op.getKind(); })
-    return access->reduce(op.getKind(), value);
-  access->store(value);
-  return {};
+  return withAccess(lowering, op, [&](DescriptorAccess &access) {
+    Register value = readBuffer(lowering, op.getBuffer(), {Unit::Stores});
+    commit(lowering, Unit::Stores);
+    if constexpr (requires { op.getKind(); })
+      return access.reduce(op.getKind(), value);
+    access.store(value);
+    return Status();
+  });
 }
 
 //===--- Tensor maps -------------------------------------------------------------------------===//

@@ -106,11 +106,7 @@ Status read(Frame &frame, const Instruction &instruction) {
 Tile rowToWrite(Frame &frame, Register value) {
   Tile row = frame.dense(value);
   row.affine = {};
-  row.awaitedDot = 0;
-  if (row.anyDoubts() & doubt::unfinished) {
-    row.removeDoubts(doubt::unfinished);
-    row.addDoubts(doubt::poison);
-  }
+  row.use();
   row.origin = Tile::anyBuffer;
   row.addDoubts(frame.controlDoubts());
   return row;

@@ -64,6 +64,13 @@ Status defer(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
+Status use(Frame &frame, const Instruction &instruction) {
+  Tile tile = frame[instruction.operands[0]];
+  tile.use();
+  frame.setResult(instruction, std::move(tile));
+  return {};
+}
+
 Status chain(Frame &frame, const Instruction &instruction) {
   Tile tile = frame[instruction.operands[0]];
   if (std::exchange(tile.awaitedDot, 0))
@@ -79,6 +86,7 @@ Handler queueHandler(Opcode opcode) {
   case Opcode::Commit: return commit;
   case Opcode::Await: return await;
   case Opcode::Defer: return defer;
+  case Opcode::Use: return use;
   case Opcode::Chain: return chain;
   default: return nullptr;
   }
