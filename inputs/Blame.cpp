@@ -80,8 +80,10 @@ std::string adviceOn(const Problem &problem, const Sources &sources, bool namesG
   return concat("give --arg for ", listOf(names), namesGrid ? ", or --grid" : "");
 }
 
+std::string placeOf(const Problem &problem) { return concat("@", problem.plan.signature.name); }
+
 Failure nothingStored(const Problem &problem, const Attempt &attempt) {
-  std::string place = concat("@", problem.plan.signature.name);
+  std::string place = placeOf(problem);
   if (attempt.quality.stores == 0)
     return inconclusive(place, "the kernel has no op that stores, so a launch shows nothing");
   Sources sources = problem.flow.none();
@@ -97,25 +99,24 @@ Failure nothingStored(const Problem &problem, const Attempt &attempt) {
 
 std::optional<Failure> findExcuse(const Problem &problem, const Attempt &attempt) {
   const std::optional<Fault> &fault = attempt.seen.fault;
-  if (!fault)
-    return attempt.quality.reachedStores ? std::nullopt
-                                         : std::optional(nothingStored(problem, attempt));
-  Sources sources = sourcesOfFault(problem, *fault);
-  Failure failure = fault->failure;
-  failure.kind = Failure::Kind::Inconclusive;
-  for (unsigned position : problem.missing.set_bits())
-    if (problem.uses[position].isAddress && sources.test(position)) {
-      failure.message =
-          concat("the kernel takes addresses from ", printable(problem.parameter(position).name),
-                 ", and a case cannot hold addresses as data");
-      return failure;
-    }
-  std::string advice = adviceOn(problem, sources, dependsOnGrid(problem, *fault, sources));
-  if (advice.empty() && fault->failure.kind == Failure::Kind::Undefined)
+  if (!fault && attempt.quality.reachedStores)
     return std::nullopt;
-  if (!advice.empty())
-    failure.message = concat("no inputs were found on which the kernel runs; with the best, ",
-                             failure.message, "; ", advice);
+  Sources sources = fault ? sourcesOfFault(problem, *fault) : problem.flow.steering;
+  for (unsigned position : problem.missing.set_bits())
+    if (problem.uses[position].isAddress && sources.test(position))
+      return inconclusive(placeOf(problem), concat("the kernel takes addresses from ",
+                               printable(problem.parameter(position).name),
+                               ", and a case cannot hold addresses as data"));
+  if (!fault)
+    return nothingStored(problem, attempt);
+
+  Failure failure = fault->failure;
+  std::string advice = adviceOn(problem, sources, dependsOnGrid(problem, *fault, sources));
+  if (advice.empty())
+    return failure.kind == Failure::Kind::Undefined ? std::nullopt : std::optional(failure);
+  failure.kind = Failure::Kind::Inconclusive;
+  failure.message = concat("no inputs were found on which the kernel runs; with the best, ",
+                           failure.message, "; ", advice);
   return failure;
 }
 

@@ -61,7 +61,7 @@ private:
     return role;
   }
 
-  bool isStride() const { return uses.strideIn.any() && !uses.isDivisor && !uses.startsLoop; }
+  bool isStride() const { return !uses.strideIn.empty() && !uses.isDivisor && !uses.startsLoop; }
 
   /// Some lanes of a block, but not all.
   int64_t partOf(int64_t block) {
@@ -74,7 +74,7 @@ private:
     if (limited.byTrip && trips == Trips::Few)
       blocks = 1;
     else if (limited.byTrip)
-      blocks = limited.byProgram ? 2 * loopBlocks - 1 : loopBlocks;
+      blocks = limited.byProgram && limited.width == 1 ? 2 * loopBlocks - 1 : loopBlocks;
     else if (limited.byProgram)
       blocks = programBlocks;
     // Sizes that count single rows differ, so that one cannot pass for another.
@@ -161,12 +161,11 @@ private:
       type = *uses.floatBits;
     if (uses.isSignal)
       values.emplace_back(Fill{"zeros", {}, type});
-    if (isFloat(type)) {
+    if (isFloat(type))
       addFloats(type);
-      return Role::FloatData;
-    }
-    addIntegerData();
-    return Role::IntegerData;
+    else
+      addIntegerData();
+    return uses.isSignal ? Role::Signal : isFloat(type) ? Role::FloatData : Role::IntegerData;
   }
 
   void addFloats(Scalar type) {
@@ -226,7 +225,7 @@ private:
     if (uses.isScale)
       addRange(unitScale - 4, unitScale + 1);
     else if (uses.holdsBoundaries)
-      addRange(block / 2, longest + 1, "offsets");
+      addRange(block / 2 + 1, longest + 2, "offsets");
     else if (uses.limited.varies() && !uses.isOffset)
       addRange(longest / 3 + 1, longest + 1);
     else if (uses.isStoreOffset && !uses.indexed)

@@ -6,7 +6,7 @@
 namespace tilecheck::inputs {
 
 /// Parameters of one role have the same kinds of candidates, in the same order.
-enum class Role : uint8_t { Given, Size, Stride, Integer, Float, FloatData, IntegerData };
+enum class Role : uint8_t { Given, Size, Stride, Integer, Float, FloatData, IntegerData, Signal };
 
 struct Candidates {
   Role role = Role::Given;

@@ -9,6 +9,7 @@ namespace {
 
 /// Programs along an axis that nothing in the kernel ends.
 constexpr Grid usualCounts{4, 3, 2};
+constexpr uint32_t wideFactor = 5;
 /// How far an axis is searched for its end.
 constexpr uint32_t maxCount = 4096;
 /// How many programs in a row must store nothing new for that to count as the end.
@@ -46,8 +47,8 @@ private:
     sketch.isFolded.assign(problem.given.buffers.size(), false);
     for (size_t stride : folded) {
       guess.values[stride] = Number(int64_t{0});
-      for (unsigned root : problem.uses[stride].strideIn.set_bits())
-        if (std::optional<size_t> buffer = problem.given.arguments[root].buffer)
+      for (size_t root : llvm::make_first_range(problem.uses[stride].strideIn))
+ if (std::optional<size_t> buffer = problem.given.arguments[root].buffer)
           sketch.isFolded[*buffer] = true;
     }
   }
@@ -57,6 +58,13 @@ private:
   /// Whether a program far enough along the axis may store nothing.
   bool mayEnd(unsigned axis) const {
     unsigned program = flow.bit(programAlong(axis));
+    auto countsPrograms = [&](Register value) {
+      return flow[value].index.byProgram && flow[value].sources.test(program);
+    };
+    if (llvm::none_of(problem.plan.code, [&](const Instruction &instruction) {
+          return instruction.opcode == Opcode::CmpI && llvm::any_of(instruction.operands, countsPrograms);
+        }))
+      return false;
     for (auto [label, instruction] : llvm::enumerate(problem.plan.code)) {
       if (!writesMemory(instruction.opcode))
         continue;
@@ -82,9 +90,10 @@ private:
     if (!problem.reads(programAlong(axis)))
       return 1;
     if (isPersistent(axis))
-      return 2;
+      return guess.isWide ? usualCounts[axis] + 1 : 2;
+    uint32_t usual = usualCounts[axis] * (guess.isWide ? wideFactor : 1);
     guess.grid = {1, 1, 1};
-    uint32_t most = guess.grid[axis] = mayEnd(axis) ? maxCount : usualCounts[axis];
+    guess.grid[axis] = mayEnd(axis) ? maxCount : usual;
     TrialSettings search = sketch;
     search.maxIdlePrograms = maxIdlePrograms;
     search.enoughSteps = comfortableSteps;
@@ -95,10 +104,11 @@ private:
     if (seen.fault && seen.fault->program != 0 && !seen.fault->isLimit) {
       if (useful >= seen.fault->program)
         noteCause(*seen.fault);
-      return std::min(useful ? useful : usualCounts[axis], seen.fault->program);
+      return std::min(useful ? useful : usual, seen.fault->program);
     }
-    bool hasEnded = useful < seen.startedPrograms && !(seen.fault && seen.fault->isLimit);
-    return hasEnded && useful ? useful : std::min(most, usualCounts[axis]);
+    // One idle program just before the steps ran out may only have had no data.
+    bool hasEnded = useful + 2 <= seen.startedPrograms && !(seen.fault && seen.fault->isLimit);
+    return hasEnded && useful ? useful : usual;
   }
 
   void chooseGrid() {
@@ -167,7 +177,9 @@ private:
       llvm::SmallBitVector taken(problem.uses.size());
       std::vector<size_t> later;
       for (size_t stride : left) {
-        const llvm::SmallBitVector &roots = problem.uses[stride].strideIn;
+        llvm::SmallBitVector roots(taken.size());
+        for (size_t root : llvm::make_first_range(problem.uses[stride].strideIn))
+          roots.set(root);
         if (roots.anyCommon(taken))
           later.push_back(stride);
         else
@@ -182,13 +194,13 @@ private:
   int64_t strideOver(size_t stride, const Observation &seen) const {
     uint64_t row = 1;
     bool isTight = false;
-    for (unsigned root : problem.uses[stride].strideIn.set_bits()) {
+    for (auto [root, scale] : problem.uses[stride].strideIn) {
       std::optional<size_t> buffer = problem.given.arguments[root].buffer;
       if (!buffer)
         continue;
       isTight |= !problem.missing.test(root);
       row = std::max(
-          row, llvm::divideCeil(seen.extents[*buffer], byteWidth(problem.parameter(root).type)));
+          row, llvm::divideCeil(seen.extents[*buffer], scale * byteWidth(problem.parameter(root).type)));
     }
     // A gap after each row, not the same in all buffers, shows a stride taken for a size.
     if (row > 1 && !isTight)

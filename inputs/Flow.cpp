@@ -205,21 +205,28 @@ Index Flow::indexOf(const Instruction &instruction) const {
     return {};
 
   Index index;
-  std::optional<int64_t> constant;
+  int64_t factor = 0;
+  int64_t finest = maxWidth;
   for (Register operand : instruction.operands) {
-    index = joined(index, registers[operand].index);
-    constant = constant ? constant : registers[operand].constant;
+    const RegisterFlow &flow = registers[operand];
+    index = joined(index, flow.index);
+    finest = flow.index.varies() ? std::min(finest, flow.index.width) : finest;
+    factor = flow.constant > 0 && flow.constant <= maxWidth ? *flow.constant : factor;
   }
-  int64_t factor = constant && *constant > 0 && *constant <= maxWidth ? *constant : 0;
-  if (opcode == MulI && factor && index.width * factor <= maxWidth)
+  bool isRemainder = opcode == RemSI || opcode == RemUI;
+  if (!index.varies())
+    return index;
+  if (opcode == MulI && factor && index.width * factor <= maxWidth) {
     index.width *= factor;
-  if (llvm::is_contained({DivSI, DivUI, RemSI, RemUI}, opcode)) {
+  } else if (isRemainder || opcode == DivSI || opcode == DivUI) {
     // A number that is split in several stands for a tile, as a program's id does.
-    if (index.byTrip && !index.byLane)
+    if (!index.byLane)
       return {.width = 1, .byProgram = true};
-    if (factor && index.varies())
-      index.width = opcode == RemSI || opcode == RemUI ? std::min(index.width, factor)
-                                                       : std::max<int64_t>(index.width / factor, 1);
+    if (factor)
+      index.width = std::max<int64_t>(isRemainder ? std::min(index.width, factor) : index.width / factor, 1);
+  } else if (!index.byLane && !index.byTrip) {
+    // As in `group * 8 + row`, which counts rows.
+    index.width = finest;
   }
   return index;
 }

@@ -31,6 +31,8 @@ struct Guess {
   std::vector<Value> values;
   /// For each parameter, the bytes of its buffer that lie before its pointer.
   std::vector<int64_t> leads;
+  /// Whether axes that nothing ends get more programs than usual.
+  bool isWide = false;
 };
 
 /// How long loops are. Seeds take turns, since short and empty loops have bugs of their own.

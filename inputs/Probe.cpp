@@ -108,6 +108,7 @@ Status Probe::step(Frame &frame, const Instruction &instruction, Label label) {
     mustRun |= *isFaulty;
   }
   if (!mustRun) {
+    savedSteps += accessesMemory(instruction.opcode) ? 0 : executable.facts[label].cost;
     for (Register result : instruction.results)
       frame[result] = Tile::scalar(frame.typeOf(result).element, 0);
     return {};
@@ -228,7 +229,9 @@ Status Probe::touch(Frame &frame, const Instruction &instruction, Label label, P
   uint64_t index = place.offset >> llvm::countr_zero(memory.granule(place.buffer));
   if (!access || access->isAtomic || index >= maxCells ||
       (!trial.isFolded.empty() && trial.isFolded[place.buffer])) {
-    seen.usefulPrograms = std::max(seen.usefulPrograms, isWrite ? self : 0);
+    std::optional<size_t> owner = owners[place.buffer];
+    if (isWrite && !(owner && problem.uses[*owner].isSignal))
+      seen.usefulPrograms = std::max(seen.usefulPrograms, self);
     return {};
   }
   std::vector<Cell> &row = cells[place.buffer];
@@ -237,21 +240,24 @@ Status Probe::touch(Frame &frame, const Instruction &instruction, Label label, P
   Cell &cell = row[index];
   auto isOther = [&](uint32_t program) { return program != 0 && program != self; };
   uint32_t rival = isOther(cell.writer)              ? cell.writer
-                   : isWrite && isOther(cell.reader) ? cell.reader
+                   : isWrite && isOther(cell.firstReader) ? cell.firstReader
                                                      : 0;
   bool isRepeat = rival && isWrite && cell.writer == rival && cell.label == label &&
                   writesSameValue(label, frame.program, rival - 1);
   seen.hasSharing |= rival != 0;
-  if (rival && !isRepeat && !problem.hasSignals && trial.isSketch)
+  // A lock can order reads and updates, but not make a blind write independent of the order.
+  bool mayBeOrdered = problem.hasSignals && (!isWrite || cell.lastReader == self || !isOther(cell.writer));
+  if (rival && !isRepeat && !mayBeOrdered && trial.isSketch)
     return stopAt({.label = label, .program = frame.program, .rival = rival - 1});
   if (!isWrite) {
-    cell.reader = cell.reader ? cell.reader : self;
+    cell.firstReader = cell.firstReader ? cell.firstReader : self;
+ cell.lastReader = self;
     return {};
   }
-  if (cell.writer == 0 || problem.hasSignals)
+  if (cell.writer == 0 || mayBeOrdered)
     seen.usefulPrograms = std::max(seen.usefulPrograms, self);
   seen.tallies[label].duplicateLanes += cell.access == accesses;
-  cell = {self, cell.reader, label, accesses};
+  cell = {self, cell.firstReader, cell.lastReader, label, accesses};
   return {};
 }
 

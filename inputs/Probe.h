@@ -17,12 +17,15 @@ public:
 
   /// If the trial stopped below a made-up buffer: its parameter, and by how many bytes.
   std::optional<std::pair<size_t, int64_t>> shortfall;
+  /// The steps of the instructions that a sketch left out.
+  uint64_t savedSteps = 0;
 
 private:
   /// Who has touched a place. Programs count from 1.
   struct Cell {
     uint32_t writer = 0;
-    uint32_t reader = 0;
+    uint32_t firstReader = 0;
+ uint32_t lastReader = 0;
     /// The store, and which access of the trial that was.
     Label label = 0;
     uint32_t access = 0;

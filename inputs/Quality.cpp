@@ -22,6 +22,7 @@ constexpr int64_t singleProgram = 1200;
 constexpr int64_t shortLoop = 1000;
 constexpr int64_t unusedGivenData = 5000;
 constexpr int64_t fullMask = 500;
+constexpr int64_t spill = 300;
 constexpr int64_t pointerInsideBuffer = 300;
 /// For each doubling past what is comfortable.
 constexpr int64_t tooLarge = 600;
@@ -88,9 +89,14 @@ private:
         nonFinite(quality, points::nonFinite), duplicate(quality, points::duplicateAddress),
         full(quality, points::fullMask);
     for (auto [label, instruction, tally] : llvm::enumerate(problem.plan.code, seen.tallies)) {
-      if (!accessesMemory(instruction.opcode) || instruction.opcode == Opcode::Spill)
+      if (!accessesMemory(instruction.opcode))
         continue;
       Sources place = flow.placeOf(label);
+      if (instruction.opcode == Opcode::Spill) {
+        if (tally.activeLanes != 0)
+          charge(points::spill, place);
+        continue;
+      }
       if (std::optional<Register> mask = maskOf(instruction))
         full.add(tally.maskedLanes == 0, 1, flow[*mask].sources);
       if (!writesMemory(instruction.opcode)) {
@@ -110,8 +116,12 @@ private:
     for (auto [label, instruction, tally] : llvm::enumerate(problem.plan.code, seen.tallies)) {
       if (problem.facts[label].isDead || flow.isInBody(label))
         continue;
-      if (isPure(instruction.opcode) || accessesMemory(instruction.opcode))
-        unreached.add(tally.runs == 0, 1, flow.controlOf(label));
+      if (isPure(instruction.opcode) || accessesMemory(instruction.opcode)) {
+        const Sources &control = flow.controlOf(label);
+        unreached.add(tally.runs == 0, 1, control);
+        for (unsigned axis = 0; axis < axisCount && tally.runs == 0; ++axis)
+          quality.wantsMorePrograms |= control.test(flow.bit(programAlong(axis)));
+      }
       if (tally.isBroken)
         charge(instruction.opcode == Opcode::Hint ? points::brokenHint : points::brokenAssertion,
                flow.inputsOf(label));

@@ -10,6 +10,8 @@ struct Quality {
   int64_t penalty = 0;
   /// The parameters that what it lacks depends on.
   Sources suspects;
+  /// Whether some code did not run that other programs might run.
+  bool wantsMorePrograms = false;
   /// The instructions that write global memory, and those of them that wrote some lane.
   unsigned stores = 0;
   unsigned reachedStores = 0;

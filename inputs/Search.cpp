@@ -15,11 +15,18 @@ constexpr Limits largeLaunch{.steps = 100'000'000, .bytes = uint64_t{512} << 20}
 /// What the search may spend on improving a launch that works, and on finding one.
 constexpr uint64_t stepsToImprove = 2'000'000;
 constexpr uint64_t stepsToSucceed = 20'000'000;
+/// A guess that works gives way only to one that is clearly better, since the first is the likeliest.
+constexpr int64_t leastGain = 40;
 constexpr size_t maxAttempts = 400;
 constexpr unsigned randomAttempts = 64;
 
-/// For each parameter, one of its candidates.
-using Choice = std::vector<Value>;
+struct Choice {
+  /// For each parameter, one of its candidates.
+  std::vector<Value> values;
+  bool isWide = false;
+
+  bool operator==(const Choice &) const = default;
+};
 
 bool works(const Attempt &attempt) { return !attempt.seen.fault && attempt.quality.reachedStores; }
 
@@ -28,12 +35,12 @@ public:
   Search(const Problem &problem, Limits limits)
       : problem(problem), trials(problem, limits), candidates(findCandidates(problem)) {
     for (const Candidates &one : candidates)
-      choice.push_back(one.values.front());
+      choice.values.push_back(one.values.front());
     attempt(choice);
   }
 
   void improve() {
-    while (tryRoles() || tryEach() || (!works(*best) && tryAtRandom())) {
+    while (tryWideGrid() || tryRoles() ||  (!works(*best) && tryAtRandom())) {
     }
   }
 
@@ -48,27 +55,29 @@ private:
            trials.spentSteps < (works(*best) ? stepsToImprove : stepsToSucceed);
   }
 
-  /// Gives all suspects of one role their next candidate together: one alone often cannot help.
+  bool tryWideGrid() {
+    return problem.isGridMissing && best->quality.wantsMorePrograms && mayGoOn() &&
+           attempt({choice.values, true});
+  }
+
+  /// Floats come first, since they seldom need a new grid.
   bool tryRoles() {
+    using enum Role;
     bool hasImproved = false;
-    for (Role role : {Role::Size, Role::IntegerData, Role::Integer, Role::FloatData}) {
+    for (Role role : {FloatData, Float, Size, IntegerData, Integer, Stride, Signal}) {
       std::vector<size_t> group;
       for (unsigned position : best->quality.suspects.set_bits())
-        if (candidates[position].role == role)
+        if (candidates[position].role == role && (role != Signal || !works(*best)))
           group.push_back(position);
-      if (group.size() > 1)
-        hasImproved |= tryTogether(group);
+      // One alone often cannot help.
+      hasImproved |= tryTogether(group);
+      for (size_t position : group)
+        hasImproved |= tryTogether({position});
     }
     return hasImproved;
   }
 
-  bool tryEach() {
-    bool hasImproved = false;
-    for (size_t position = 0; position < candidates.size(); ++position)
-      hasImproved |= tryTogether({position});
-    return hasImproved;
-  }
-
+  /// Gives the group's suspects their first candidates, then their second, and so on.
   bool tryTogether(const std::vector<size_t> &group) {
     bool hasImproved = false;
     for (size_t rank = 0; mayGoOn(); ++rank) {
@@ -76,7 +85,7 @@ private:
       bool isNew = false;
       for (size_t position : group)
         if (best->quality.suspects.test(position) && rank < candidates[position].values.size()) {
-          next[position] = candidates[position].values[rank];
+          next.values[position] = candidates[position].values[rank];
           isNew = true;
         }
       if (!isNew)
@@ -91,7 +100,7 @@ private:
       Choice next = choice;
       for (unsigned position : best->quality.suspects.set_bits())
         if (const std::vector<Value> &values = candidates[position].values; random.below(2))
-          next[position] = values[random.below(values.size())];
+          next.values[position] = values[random.below(values.size())];
       if (attempt(next))
         return true;
     }
@@ -99,8 +108,8 @@ private:
   }
 
   bool changesSteering(const Choice &next) const {
-    return llvm::any_of(problem.missing.set_bits(), [&](unsigned position) {
-      return next[position] != choice[position] && problem.flow.steering.test(position);
+    return next.isWide != choice.isWide || llvm::any_of(problem.missing.set_bits(), [&](unsigned position) {
+      return next.values[position] != choice.values[position] && problem.flow.steering.test(position);
     });
   }
 
@@ -109,22 +118,23 @@ private:
     if (llvm::is_contained(tried, next))
       return false;
     tried.push_back(next);
-    Attempt made{{.values = next, .leads = std::vector<int64_t>(next.size())}};
+    Attempt made{{.values = next.values, .leads = std::vector<int64_t>(candidates.size()), .isWide = next.isWide}};
     Sources madeGridSuspects = gridSuspects;
     if (!best || changesSteering(next)) {
       madeGridSuspects = fit(trials, made.guess);
     } else {
       made.guess = best->guess;
-      for (auto [value, old, now] : llvm::zip_equal(made.guess.values, choice, next))
+      for (auto [value, old, now] : llvm::zip_equal(made.guess.values, choice.values, next.values))
         value = now == old ? value : now;
     }
     made.seen = trials.run(made.guess, {});
     made.quality = assess(problem, made.guess, made.seen, madeGridSuspects);
-    auto isBetter = [&] { return !best || made.quality.penalty < best->quality.penalty; };
+    auto isBetter = [&] { return !best || made.quality.penalty + (works(*best) ? leastGain : 0) < best->quality.penalty; };
     if (isBetter() && !made.seen.fault && (made.seen.hasSharing || problem.hasSignals)) {
       findRace(made);
       made.quality = assess(problem, made.guess, made.seen, madeGridSuspects);
     }
+    if (getenv("DBG")) { fprintf(stderr,"pen %ld spent %lu steps %lu grid %u,%u,%u %s |", made.quality.penalty, trials.spentSteps, made.seen.steps, made.guess.grid[0],made.guess.grid[1],made.guess.grid[2], made.seen.fault?made.seen.fault->failure.message.c_str():""); for (auto &v: made.guess.values) { if (auto *n=std::get_if<Number>(&v)) fprintf(stderr," %s",spell(*n).c_str()); else if (auto *f=std::get_if<Fill>(&v); f && !isFloat(f->type)) fprintf(stderr," %s",problem.spell(0,*f,0).c_str()); } fprintf(stderr,"\n"); } //DBG
     if (!isBetter())
       return false;
     best = std::move(made);

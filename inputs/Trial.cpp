@@ -32,7 +32,7 @@ Observation Trials::run(Guess &guess, const TrialSettings &settings) {
     run.print = nullptr;
     Probe probe(*this, guess, launch, run, settings);
     Observation seen = probe.observe();
-    spentSteps += seen.steps + problem.plan.code.size();
+    spentSteps += seen.steps - probe.savedSteps + problem.plan.code.size();
     for (const Buffer &buffer : launch.buffers)
       spentSteps += buffer.bytes.size() / bytesPerStep;
     if (!probe.shortfall || restarts == maxRestarts)

@@ -12,6 +12,10 @@ namespace {
 /// A larger constant guards against overflow, and is no size.
 constexpr double maxTellingConstant = 1 << 24;
 
+constexpr int64_t minBlock = 16;
+/// How far back a product is searched for its factors.
+constexpr unsigned maxDepth = 8;
+
 /// A register that holds the number, times `scale`, perhaps with something added.
 struct Step {
   Register value = 0;
@@ -28,12 +32,15 @@ bool isEquality(const Instruction &comparison) {
   return llvm::is_contained({IntPredicate::EQ, IntPredicate::NE}, comparison.get<IntPredicate>());
 }
 
+bool passesFactors(const Instruction &instruction) {
+  return instruction.opcode == Opcode::MulI ||
+         (keepsNumbers(instruction.opcode) && instruction.operands.size() == 1);
+}
+
 /// Follows one parameter forward for as long as registers hold a multiple of it.
 class Walk {
 public:
-  Walk(const Flow &flow, size_t position) : flow(flow), plan(flow.plan), position(position) {
-    uses.strideIn.resize(plan.parameters.size());
-  }
+  Walk(const Flow &flow, size_t position) : flow(flow), plan(flow.plan), position(position) {}
 
   Uses run() {
     if (plan.signature.parameters[position].kind == Parameter::Kind::Value)
@@ -44,6 +51,9 @@ public:
     for (; !pending.empty(); pending.pop_front())
       for (Use use : flow[pending.front().value].uses)
         visit(pending.front(), plan.code[use.label], use);
+    // A count of blocks that only tells a program where it is still ends the grid.
+    if (!uses.limited.varies() && block > 1 && flow.steering.test(position))
+      uses.limited = {.width = block, .byProgram = true};
     return uses;
   }
 
@@ -71,8 +81,12 @@ private:
   void follow(const Step &step) {
     if (flow[step.value].isCounter)
       uses.startsLoop = true;
-    if (!seen.emplace(step.value, step.isMultiplied, step.isInProduct).second)
+    // The least positive scale decides a stride or a limit.
+    auto [known, isNew] = seen.try_emplace({step.value, step.isMultiplied, step.isInProduct}, step.scale);
+    bool isBetter = known->second < 0 ? step.scale > 0 : step.scale >= 1 && 2 * step.scale <= known->second;
+    if (!isNew && !isBetter)
       return;
+    known->second = step.scale;
     origins.emplace(step.value, step.origin);
     if (!flow[step.value].isCounter)
       pending.push_back(step);
@@ -162,14 +176,25 @@ private:
 
   /// Whether the register is a product with some integer parameter among its factors.
   bool hasParameterFactor(Register value, unsigned depth = 0) const {
-    constexpr unsigned maxDepth = 8;
     if (!flow[value].writer)
       return true;
     const Instruction &writer = plan.code[*flow[value].writer];
-    return depth < maxDepth && (writer.opcode == Opcode::MulI || keepsNumbers(writer.opcode)) &&
+    return depth < maxDepth && passesFactors(writer) &&
            llvm::any_of(
                writer.operands,
                [&](Register factor) { return hasParameterFactor(factor, depth + 1); });
+  }
+
+  /// A constant that the register is a multiple of.
+  double constantFactor(Register value, unsigned depth = 0) const {
+    if (flow[value].constant)
+      return std::max(std::abs(double(*flow[value].constant)), 1.0);
+    const Instruction *writer = flow[value].writer ? &plan.code[*flow[value].writer] : nullptr;
+    double factor = 1;
+    if (writer && depth < maxDepth && passesFactors(*writer))
+      for (Register operand : writer->operands)
+        factor *= constantFactor(operand, depth + 1);
+    return factor;
   }
 
   void multiply(Step step, const Instruction &instruction, Register other) {
@@ -182,11 +207,14 @@ private:
     if (!isIndex || step.origin != 0)
       step.isMultiplied |= !hasParameterFactor(other);
     uses.isFactor |= !isIndex && flow[other].index.varies();
-    pass(step, instruction);
+    pass(step, instruction, isIndex ? 1 : constantFactor(other));
   }
 
   void divide(const Step &step, const Instruction &instruction, bool isDividend) {
     int64_t divisor = flow[instruction.operands[1]].constant.value_or(1);
+    if (isDividend && step.origin == 0 && !step.isMultiplied && step.scale == 1 &&
+        !flow[step.value].index.varies() && divisor >= minBlock && double(divisor) < maxTellingConstant)
+      block = std::max(block, divisor);
     if (!isDividend)
       uses.isDivisor = true;
     else if (divisor != 0)
@@ -278,11 +306,12 @@ private:
     uses.isOffset = true;
     bool isStride =
         (step.isMultiplied || advancesInLoop(instruction.operands[0])) && !step.isInProduct;
+    auto scale = static_cast<uint64_t>(std::clamp(std::abs(step.scale), 1.0, maxTellingConstant));
     std::vector<Register> pointers = instruction.results;
     while (!pointers.empty()) {
       Register pointer = pointers.back();
       pointers.pop_back();
-      if (!plan.registers[pointer].isPointer || !seenPointers.emplace(pointer, isStride).second)
+      if (!plan.registers[pointer].isPointer || !seenPointers.emplace(pointer, isStride ? scale : 0).second)
         continue;
       for (Use use : flow[pointer].uses) {
         const Instruction &user = plan.code[use.label];
@@ -291,8 +320,12 @@ private:
         else
           llvm::append_range(pointers, user.results);
         uses.isStoreOffset |= user.opcode == Opcode::Store;
-        if (isStride && accessesMemory(user.opcode))
-          uses.strideIn |= flow.facts[use.label].roots;
+        if (!isStride || !accessesMemory(user.opcode))
+          continue;
+        for (unsigned root : flow.facts[use.label].roots.set_bits()) {
+          uint64_t &least = uses.strideIn.try_emplace(root, scale).first->second;
+          least = std::min(least, scale);
+        }
       }
     }
   }
@@ -301,9 +334,11 @@ private:
   const Plan &plan;
   size_t position;
   Uses uses;
+  /// The largest constant by which a scalar is divided before anything multiplies it.
+  int64_t block = 0;
   std::deque<Step> pending;
-  std::set<std::tuple<Register, bool, bool>> seen;
-  std::set<std::pair<Register, bool>> seenPointers;
+  std::map<std::tuple<Register, bool, bool>, double> seen;
+  std::set<std::pair<Register, uint64_t>> seenPointers;
   std::map<Register, Label> origins;
 };
 

@@ -3,6 +3,7 @@
 
 #include "inputs/Flow.h"
 
+#include <map>
 #include <set>
 
 namespace tilecheck::inputs {
@@ -23,8 +24,9 @@ struct Uses {
   bool isOffset = false;
   /// It is part of the address of a store that is not atomic.
   bool isStoreOffset = false;
-  /// The parameters in whose buffers it is the distance from one index to the next.
-  llvm::SmallBitVector strideIn;
+  /// The parameters in whose buffers it is the distance from one index to the next, each with
+  /// the least constant that it is multiplied by there.
+  std::map<size_t, uint64_t> strideIn;
   /// It multiplies an index.
   bool isFactor = false;
   bool isDivisor = false;
