@@ -105,8 +105,8 @@ std::optional<Failure> findExcuse(const Problem &problem, const Attempt &attempt
   for (unsigned position : problem.missing.set_bits())
     if (problem.uses[position].isAddress && sources.test(position))
       return inconclusive(placeOf(problem), concat("the kernel takes addresses from ",
-                               printable(problem.parameter(position).name),
-                               ", and a case cannot hold addresses as data"));
+                                                   printable(problem.parameter(position).name),
+                                                   ", and a case cannot hold addresses as data"));
   if (!fault)
     return nothingStored(problem, attempt);
 

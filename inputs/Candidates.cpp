@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <ranges>
+
 namespace tilecheck::inputs {
 namespace {
 
@@ -61,15 +63,33 @@ private:
     return role;
   }
 
-  bool isStride() const { return !uses.strideIn.empty() && !uses.isDivisor && !uses.startsLoop; }
+  bool isStride() const { return !uses.strideIn.empty() && !uses.isDivisor && !uses.startedLoop; }
 
   /// Some lanes of a block, but not all.
   int64_t partOf(int64_t block) {
     return block < 4 ? block / 2 : between(block / 2, block - block / 8 - 1) | 1;
   }
 
+  /// The blocks that give all programs of the user's grid work, if each size on the axis has as
+  /// many.
+  int64_t blocksForGrid() const {
+    auto tiles = [&](uint64_t blocks) {
+      uint64_t product = 1;
+      for (const Uses &other : problem.uses)
+        if (other.limitedAxis == uses.limitedAxis && !other.limited.byTrip)
+          product = llvm::SaturatingMultiply(product, blocks);
+      return product;
+    };
+    uint64_t programs = problem.given.grid[*uses.limitedAxis];
+    auto counts = std::views::iota(uint64_t{1}, std::max<uint64_t>(programs, 1) + 1);
+    return static_cast<int64_t>(*std::ranges::partition_point(
+        counts, [&](uint64_t blocks) { return tiles(blocks) < programs; }));
+  }
+
   int64_t wholeBlocks() const {
     const Index &limited = uses.limited;
+    if (!problem.isGridMissing && uses.limitedAxis && !limited.byTrip)
+      return blocksForGrid() - (limited.width > 1);
     int64_t blocks = 0;
     if (limited.byTrip && trips == Trips::Few)
       blocks = 1;
@@ -91,6 +111,9 @@ private:
     // Rounding down keeps the last block partly filled.
     part = part >= step() ? part / step() * step() : part;
     int64_t alignedPart = part >= alignment ? part / alignment * alignment : block;
+    if (problem.emptiedBy == position)
+      for (int64_t empty : {-2 * std::max(block, step()), int64_t{0}})
+        add(empty);
     add(blocks * block + part);
     add(blocks * block + alignedPart);
     add((blocks + 1) * block);
@@ -124,8 +147,8 @@ private:
 
   Role addIntegers() {
     bool isIndexing = uses.isOffset || uses.isDivisor || uses.isFactor || uses.isShiftAmount;
-    if (uses.startsLoop)
-      add(trips == Trips::EmptyRange && !uses.isFactor ? 4 * loopBlocks : 1);
+    if (uses.startedLoop)
+      add(problem.emptiedBy == position ? 4 * loopBlocks * *uses.startedLoop : 1);
     else if (isIndexing || problem.flow.steering.test(position))
       add(between(2, 4) + (uses.isDivisor ? ordinal % 2 : 0));
     else if (problem.read.test(position))
@@ -232,8 +255,8 @@ private:
       values.emplace_back(Fill{"distinct", {}, parameter.type});
     else if (uses.isOffset || uses.indexed)
       addRange(0, indexLimit());
-    else if (uses.isShiftAmount || uses.startsLoop)
-      addRange(uses.isDivisor || uses.startsLoop, 8);
+    else if (uses.isShiftAmount || uses.startedLoop)
+      addRange(uses.isDivisor || uses.startedLoop ? 1 : 0, 8);
     else if (uses.isDivisor)
       addRange(1, 50);
     else if (uses.isPacked && !problem.flow.steering.test(position))
@@ -275,6 +298,18 @@ std::vector<Candidates> findCandidates(const Problem &problem) {
     integers += !problem.isBuffer(position) && !isFloat(problem.parameter(position).type);
   }
   return all;
+}
+
+std::vector<uint32_t> programCandidates(const Problem &problem) {
+  constexpr int64_t many = 20;
+  std::vector<uint32_t> counts;
+  // A program that reads this from a counter is the last to arrive.
+  for (const Uses &uses : problem.uses)
+    for (int64_t constant : uses.compared)
+      if (uses.isSignal && constant > 2 && constant < maxIndex * alignment)
+        counts.push_back(constant + 1);
+  counts.push_back(many);
+  return counts;
 }
 
 } // namespace tilecheck::inputs

@@ -17,4 +17,7 @@ struct Candidates {
 /// One entry for each parameter.
 std::vector<Candidates> findCandidates(const Problem &problem);
 
+/// Counts of programs to try if the usual few leave code unreached.
+std::vector<uint32_t> programCandidates(const Problem &problem);
+
 } // namespace tilecheck::inputs

@@ -9,7 +9,7 @@ namespace {
 
 /// Programs along an axis that nothing in the kernel ends.
 constexpr Grid usualCounts{4, 3, 2};
-constexpr uint32_t wideFactor = 5;
+
 /// How far an axis is searched for its end.
 constexpr uint32_t maxCount = 4096;
 /// How many programs in a row must store nothing new for that to count as the end.
@@ -48,7 +48,7 @@ private:
     for (size_t stride : folded) {
       guess.values[stride] = Number(int64_t{0});
       for (size_t root : llvm::make_first_range(problem.uses[stride].strideIn))
- if (std::optional<size_t> buffer = problem.given.arguments[root].buffer)
+        if (std::optional<size_t> buffer = problem.given.arguments[root].buffer)
           sketch.isFolded[*buffer] = true;
     }
   }
@@ -62,7 +62,8 @@ private:
       return flow[value].index.byProgram && flow[value].sources.test(program);
     };
     if (llvm::none_of(problem.plan.code, [&](const Instruction &instruction) {
-          return instruction.opcode == Opcode::CmpI && llvm::any_of(instruction.operands, countsPrograms);
+          return instruction.opcode == Opcode::CmpI &&
+                 llvm::any_of(instruction.operands, countsPrograms);
         }))
       return false;
     for (auto [label, instruction] : llvm::enumerate(problem.plan.code)) {
@@ -90,10 +91,11 @@ private:
     if (!problem.reads(programAlong(axis)))
       return 1;
     if (isPersistent(axis))
-      return guess.isWide ? usualCounts[axis] + 1 : 2;
-    uint32_t usual = usualCounts[axis] * (guess.isWide ? wideFactor : 1);
+      return std::max(guess.openCount, 2U);
+    uint32_t usual = guess.openCount ? guess.openCount : usualCounts[axis];
     guess.grid = {1, 1, 1};
-    guess.grid[axis] = mayEnd(axis) ? maxCount : usual;
+    bool isSearched = mayEnd(axis);
+    guess.grid[axis] = isSearched ? maxCount : usual;
     TrialSettings search = sketch;
     search.maxIdlePrograms = maxIdlePrograms;
     search.enoughSteps = comfortableSteps;
@@ -104,10 +106,13 @@ private:
     if (seen.fault && seen.fault->program != 0 && !seen.fault->isLimit) {
       if (useful >= seen.fault->program)
         noteCause(*seen.fault);
+      if (isSearched && isOverrun(*seen.fault))
+        guess.overrun = seen.fault->failure;
       return std::min(useful ? useful : usual, seen.fault->program);
     }
-    // One idle program just before the steps ran out may only have had no data.
-    bool hasEnded = useful + 2 <= seen.startedPrograms && !(seen.fault && seen.fault->isLimit);
+
+    bool hasEnded = useful < seen.startedPrograms && !(seen.fault && seen.fault->isLimit);
+    guess.stopsShort |= !hasEnded && isSearched && (!seen.fault || seen.fault->isLimit);
     return hasEnded && useful ? useful : usual;
   }
 
@@ -115,15 +120,22 @@ private:
     Grid grid;
     for (unsigned axis = 0; axis < axisCount; ++axis)
       grid[axis] = countAlong(axis);
-    while (programCount(grid) * stepsPerProgram > 2 * comfortableSteps) {
+    uint64_t mostSteps = (guess.openCount ? 4 : 2) * comfortableSteps;
+    while (programCount(grid) * stepsPerProgram > mostSteps) {
       uint32_t &longest = *llvm::max_element(grid);
       if (longest <= 2)
         break;
       longest = std::max(2U, longest * 2 / 3);
+      guess.stopsShort = true;
     }
     guess.grid = grid;
     if (programCount(grid) > *llvm::max_element(grid))
       shrinkGrid();
+  }
+
+  bool isOverrun(const Fault &fault) const {
+    return fault.label && !fault.rival && !fault.poisonSite &&
+           problem.facts[*fault.label].roots.test(problem.missing);
   }
 
   void noteCause(const Fault &fault) {
@@ -199,8 +211,8 @@ private:
       if (!buffer)
         continue;
       isTight |= !problem.missing.test(root);
-      row = std::max(
-          row, llvm::divideCeil(seen.extents[*buffer], scale * byteWidth(problem.parameter(root).type)));
+      row = std::max(row, llvm::divideCeil(seen.extents[*buffer],
+                                           scale * byteWidth(problem.parameter(root).type)));
     }
     // A gap after each row, not the same in all buffers, shows a stride taken for a size.
     if (row > 1 && !isTight)

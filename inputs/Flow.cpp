@@ -223,7 +223,8 @@ Index Flow::indexOf(const Instruction &instruction) const {
     if (!index.byLane)
       return {.width = 1, .byProgram = true};
     if (factor)
-      index.width = std::max<int64_t>(isRemainder ? std::min(index.width, factor) : index.width / factor, 1);
+      index.width =
+          std::max<int64_t>(isRemainder ? std::min(index.width, factor) : index.width / factor, 1);
   } else if (!index.byLane && !index.byTrip) {
     // As in `group * 8 + row`, which counts rows.
     index.width = finest;

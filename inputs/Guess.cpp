@@ -5,6 +5,29 @@
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck::inputs {
+namespace {
+
+/// A loop's start, else the end of a loop. Later parameters are taken for those of inner loops.
+std::optional<size_t> findRangeToEmpty(const Problem &problem) {
+  std::optional<size_t> start, end;
+  for (unsigned position : problem.missing.set_bits()) {
+    const Uses &uses = problem.uses[position];
+    if (problem.isBuffer(position))
+      continue;
+    if (uses.startedLoop && !uses.isFactor && !uses.limited.varies())
+      start = position;
+    if (uses.limited.byTrip && !uses.limited.byProgram && !uses.isDivisor)
+      end = position;
+  }
+  // The end may be a descriptor's size too, and the hardware needs that to be positive.
+  bool hasDescriptors = llvm::any_of(problem.plan.sites, [](const Site &site) {
+    llvm::StringRef op = site.op;
+    return op.contains("descriptor") || op.contains("tma") || op.contains("tensormap");
+  });
+  return start || hasDescriptors ? start : end;
+}
+
+} // namespace
 
 Problem::Problem(const Plan &plan, Launch given, const llvm::SmallBitVector &missing,
                  bool isGridMissing, uint64_t seed, RunSettings settings)
@@ -17,6 +40,8 @@ Problem::Problem(const Plan &plan, Launch given, const llvm::SmallBitVector &mis
   for (Label label = 0; label < plan.code.size(); ++label)
     if (!facts[label].isDead)
       read |= flow.inputsOf(label);
+  if (trips == Trips::EmptyRange)
+    emptiedBy = findRangeToEmpty(*this);
 }
 
 uint64_t Problem::seedOf(size_t position) const {

@@ -31,8 +31,12 @@ struct Guess {
   std::vector<Value> values;
   /// For each parameter, the bytes of its buffer that lie before its pointer.
   std::vector<int64_t> leads;
-  /// Whether axes that nothing ends get more programs than usual.
-  bool isWide = false;
+  /// If not 0, the programs along an axis that nothing ends, in place of the usual few.
+  uint32_t openCount = 0;
+  /// Whether the grid was ended for its cost, where more programs would have had work.
+  bool stopsShort = false;
+  /// Set if the grid ends where a buffer that was given does, and before the masks do.
+  std::optional<Failure> overrun;
 };
 
 /// How long loops are. Seeds take turns, since short and empty loops have bugs of their own.
@@ -48,6 +52,7 @@ struct Problem {
     return parameter(position).kind != Parameter::Kind::Value;
   }
   bool reads(Source source) const { return read.test(flow.bit(source)); }
+
   /// The seed of a parameter's values.
   uint64_t seedOf(size_t position) const;
   /// The text that gives `count` elements of `fill` to the parameter.
@@ -68,6 +73,8 @@ struct Problem {
   bool hasSignals;
   uint64_t seed;
   Trips trips;
+  /// For `Trips::EmptyRange`: the parameter that puts a loop's start past its end, if one can.
+  std::optional<size_t> emptiedBy;
   RunSettings settings;
 };
 

@@ -80,6 +80,11 @@ std::vector<std::string> describeChoices(const Problem &problem, const Attempt &
       remarks.push_back(
           concat(parameter.name, " points ", argument.offset, " bytes into its made-up buffer"));
   }
+  if (attempt.guess.stopsShort)
+    remarks.emplace_back("the made-up grid is kept small, and may cover only part of the work");
+  if (attempt.guess.overrun)
+    remarks.push_back(
+        concat("the made-up grid ends early, since ", attempt.guess.overrun->message));
   const Quality &quality = attempt.quality;
   if (!attempt.seen.fault && quality.reachedStores && quality.reachedStores < quality.stores)
     remarks.push_back(concat("the made-up inputs reach only ", quality.reachedStores, " of the ",

@@ -46,10 +46,15 @@ Probe::Probe(Trials &trials, const Guess &guess, Launch &launch, const RunSettin
 Observation Probe::observe() {
   Status status = runPrograms(*this);
   seen.steps = std::max(steps, countedSteps);
-  if (!status && !hasStopped && !seen.fault)
-    seen.fault = {.failure = status.failure(),
-                  .program = runningProgram,
-                  .isLimit = seen.steps >= trials.limits.steps};
+  if (status || hasStopped || seen.fault)
+    return std::move(seen);
+  seen.fault = {.failure = status.failure(),
+                .program = runningProgram,
+                .isLimit = seen.steps >= trials.limits.steps};
+  if (seen.fault->isLimit)
+    seen.fault->failure = inconclusive(concat("@", plan.signature.name),
+                                       concat("it was still running after ", trials.limits.steps,
+                                              " steps, the limit for made-up inputs"));
   return std::move(seen);
 }
 
@@ -74,7 +79,8 @@ Failure Probe::stopAt(Fault fault) {
 }
 
 bool Probe::shouldStopBefore(uint32_t program) const {
-  return program - seen.usefulPrograms >= trial.maxIdlePrograms || countedSteps > trial.enoughSteps;
+  return program - seen.usefulPrograms >= trial.maxIdlePrograms ||
+         (program > 1 && countedSteps > trial.enoughSteps);
 }
 
 bool Probe::isLeftOut(const Instruction &instruction) const {
@@ -239,19 +245,20 @@ Status Probe::touch(Frame &frame, const Instruction &instruction, Label label, P
     row.resize(index + index / 2 + 1);
   Cell &cell = row[index];
   auto isOther = [&](uint32_t program) { return program != 0 && program != self; };
-  uint32_t rival = isOther(cell.writer)              ? cell.writer
+  uint32_t rival = isOther(cell.writer)                   ? cell.writer
                    : isWrite && isOther(cell.firstReader) ? cell.firstReader
-                                                     : 0;
+                                                          : 0;
   bool isRepeat = rival && isWrite && cell.writer == rival && cell.label == label &&
                   writesSameValue(label, frame.program, rival - 1);
   seen.hasSharing |= rival != 0;
   // A lock can order reads and updates, but not make a blind write independent of the order.
-  bool mayBeOrdered = problem.hasSignals && (!isWrite || cell.lastReader == self || !isOther(cell.writer));
+  bool mayBeOrdered =
+      problem.hasSignals && (!isWrite || cell.lastReader == self || !isOther(cell.writer));
   if (rival && !isRepeat && !mayBeOrdered && trial.isSketch)
     return stopAt({.label = label, .program = frame.program, .rival = rival - 1});
   if (!isWrite) {
     cell.firstReader = cell.firstReader ? cell.firstReader : self;
- cell.lastReader = self;
+    cell.lastReader = self;
     return {};
   }
   if (cell.writer == 0 || mayBeOrdered)

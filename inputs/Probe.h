@@ -25,7 +25,7 @@ private:
   struct Cell {
     uint32_t writer = 0;
     uint32_t firstReader = 0;
- uint32_t lastReader = 0;
+    uint32_t lastReader = 0;
     /// The store, and which access of the trial that was.
     Label label = 0;
     uint32_t access = 0;

@@ -10,12 +10,15 @@ namespace {
 /// What each lack costs. Where it concerns some of several instructions, it costs their share.
 namespace points {
 constexpr int64_t fault = 10'000'000;
-constexpr int64_t nothingStored = 1'000'000;
+/// Doing nothing is no way out of a fault, and the fault tells the user more.
+constexpr int64_t doingNothing = 2 * fault;
+constexpr int64_t faultBeforeAnyStore = 1'000'000;
 constexpr int64_t brokenAssertion = 200'000;
 constexpr int64_t unreachedStore = 10'000;
 constexpr int64_t unreachedCode = 6000;
 constexpr int64_t idleLoad = 4000;
 constexpr int64_t nonFinite = 4000;
+constexpr int64_t undetermined = 4000;
 constexpr int64_t duplicateAddress = 3000;
 constexpr int64_t brokenHint = 1500;
 constexpr int64_t singleProgram = 1200;
@@ -65,11 +68,13 @@ public:
     rateAccesses();
     rateCode();
     rateBuffers();
+    Lack(quality, points::undetermined)
+        .add(seen.undeterminedElements, seen.boundedElements, problem.read);
     for (unsigned axis = 0; axis < axisCount; ++axis)
       if (problem.isGridMissing && problem.reads(programAlong(axis)) && guess.grid[axis] == 1)
         charge(points::singleProgram, gridSuspects | flow.steering);
     if (quality.reachedStores == 0)
-      charge(points::nothingStored, flow.steering);
+      charge(seen.fault ? points::faultBeforeAnyStore : points::doingNothing, flow.steering);
     if (seen.fault)
       charge(points::fault, seen.fault->label && !seen.fault->isLimit
                                 ? flow.inputsOf(*seen.fault->label)
@@ -119,6 +124,7 @@ private:
       if (isPure(instruction.opcode) || accessesMemory(instruction.opcode)) {
         const Sources &control = flow.controlOf(label);
         unreached.add(tally.runs == 0, 1, control);
+        quality.wantsMorePrograms |= tally.runs == 0 && problem.hasSignals;
         for (unsigned axis = 0; axis < axisCount && tally.runs == 0; ++axis)
           quality.wantsMorePrograms |= control.test(flow.bit(programAlong(axis)));
       }

@@ -2,6 +2,7 @@
 
 #include "inputs/Candidates.h"
 #include "inputs/Fit.h"
+#include "interp/LegalResults.h"
 #include "interp/engine/Machine.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -11,11 +12,13 @@ namespace {
 
 constexpr Limits smallLaunch{.steps = 2'000'000, .bytes = uint64_t{16} << 20};
 /// For a kernel whose own constants make it large.
-constexpr Limits largeLaunch{.steps = 100'000'000, .bytes = uint64_t{512} << 20};
-/// What the search may spend on improving a launch that works, and on finding one.
+constexpr Limits largeLaunch{.steps = 30'000'000, .bytes = uint64_t{512} << 20};
+/// What the search may spend on a launch that works, on one that misses stores, and on finding one.
 constexpr uint64_t stepsToImprove = 2'000'000;
-constexpr uint64_t stepsToSucceed = 20'000'000;
-/// A guess that works gives way only to one that is clearly better, since the first is the likeliest.
+constexpr uint64_t stepsToReachStores = 6'000'000;
+constexpr uint64_t stepsToSucceed = 12'000'000;
+/// A guess that works gives way only to one that is clearly better, since the first is the
+/// likeliest.
 constexpr int64_t leastGain = 40;
 constexpr size_t maxAttempts = 400;
 constexpr unsigned randomAttempts = 64;
@@ -23,12 +26,18 @@ constexpr unsigned randomAttempts = 64;
 struct Choice {
   /// For each parameter, one of its candidates.
   std::vector<Value> values;
-  bool isWide = false;
+  uint32_t openCount = 0;
 
   bool operator==(const Choice &) const = default;
 };
 
 bool works(const Attempt &attempt) { return !attempt.seen.fault && attempt.quality.reachedStores; }
+
+bool isUndetermined(const StoredValue &value, const LegalBuffer &buffer) {
+  const auto *interval = std::get_if<Interval>(&value.legal);
+  return ((value.doubts | buffer.doubts) & doubt::undetermined) ||
+         (interval && !interval->isPoint() && !interval->isFinite());
+}
 
 class Search {
 public:
@@ -40,9 +49,11 @@ public:
   }
 
   void improve() {
-    while (tryWideGrid() || tryRoles() ||  (!works(*best) && tryAtRandom())) {
+    while (tryMorePrograms() || tryRoles() || (!works(*best) && tryAtRandom())) {
     }
   }
+
+  bool hasHitLimit() const { return best->seen.fault && best->seen.fault->isLimit; }
 
   Attempt finish() {
     best->launch = trials.launchOf(best->guess, best->seen.extents);
@@ -51,13 +62,22 @@ public:
 
 private:
   bool mayGoOn() const {
-    return tried.size() < maxAttempts &&
-           trials.spentSteps < (works(*best) ? stepsToImprove : stepsToSucceed);
+    uint64_t budget = stepsToSucceed;
+    if (works(*best))
+      budget =
+          best->quality.reachedStores < best->quality.stores ? stepsToReachStores : stepsToImprove;
+    return tried.size() < maxAttempts && trials.spentSteps < budget;
   }
 
-  bool tryWideGrid() {
-    return problem.isGridMissing && best->quality.wantsMorePrograms && mayGoOn() &&
-           attempt({choice.values, true});
+  bool tryMorePrograms() {
+    return problem.isGridMissing && llvm::any_of(programCandidates(problem), [&](uint32_t count) {
+             return best->quality.wantsMorePrograms && mayGoOn() && attempt({choice.values, count});
+           });
+  }
+
+  /// A lock that works is left alone, and so are the bounds of a range that is meant to be empty.
+  bool isSettled(Role role) const {
+    return works(*best) && (role == Role::Signal || (problem.emptiedBy && role != Role::FloatData));
   }
 
   /// Floats come first, since they seldom need a new grid.
@@ -67,7 +87,7 @@ private:
     for (Role role : {FloatData, Float, Size, IntegerData, Integer, Stride, Signal}) {
       std::vector<size_t> group;
       for (unsigned position : best->quality.suspects.set_bits())
-        if (candidates[position].role == role && (role != Signal || !works(*best)))
+        if (candidates[position].role == role && !isSettled(role))
           group.push_back(position);
       // One alone often cannot help.
       hasImproved |= tryTogether(group);
@@ -108,9 +128,11 @@ private:
   }
 
   bool changesSteering(const Choice &next) const {
-    return next.isWide != choice.isWide || llvm::any_of(problem.missing.set_bits(), [&](unsigned position) {
-      return next.values[position] != choice.values[position] && problem.flow.steering.test(position);
-    });
+    return next.openCount != choice.openCount ||
+           llvm::any_of(problem.missing.set_bits(), [&](unsigned position) {
+             return next.values[position] != choice.values[position] &&
+                    problem.flow.steering.test(position);
+           });
   }
 
   /// Gives whether `next` is the best so far.
@@ -118,7 +140,9 @@ private:
     if (llvm::is_contained(tried, next))
       return false;
     tried.push_back(next);
-    Attempt made{{.values = next.values, .leads = std::vector<int64_t>(candidates.size()), .isWide = next.isWide}};
+    Attempt made{{.values = next.values,
+                  .leads = std::vector<int64_t>(candidates.size()),
+                  .openCount = next.openCount}};
     Sources madeGridSuspects = gridSuspects;
     if (!best || changesSteering(next)) {
       madeGridSuspects = fit(trials, made.guess);
@@ -129,12 +153,13 @@ private:
     }
     made.seen = trials.run(made.guess, {});
     made.quality = assess(problem, made.guess, made.seen, madeGridSuspects);
-    auto isBetter = [&] { return !best || made.quality.penalty + (works(*best) ? leastGain : 0) < best->quality.penalty; };
-    if (isBetter() && !made.seen.fault && (made.seen.hasSharing || problem.hasSignals)) {
-      findRace(made);
+    auto isBetter = [&] {
+      return !best || made.quality.penalty + (works(*best) ? leastGain : 0) < best->quality.penalty;
+    };
+    if (isBetter() && !made.seen.fault) {
+      examine(made);
       made.quality = assess(problem, made.guess, made.seen, madeGridSuspects);
     }
-    if (getenv("DBG")) { fprintf(stderr,"pen %ld spent %lu steps %lu grid %u,%u,%u %s |", made.quality.penalty, trials.spentSteps, made.seen.steps, made.guess.grid[0],made.guess.grid[1],made.guess.grid[2], made.seen.fault?made.seen.fault->failure.message.c_str():""); for (auto &v: made.guess.values) { if (auto *n=std::get_if<Number>(&v)) fprintf(stderr," %s",spell(*n).c_str()); else if (auto *f=std::get_if<Fill>(&v); f && !isFloat(f->type)) fprintf(stderr," %s",problem.spell(0,*f,0).c_str()); } fprintf(stderr,"\n"); } //DBG
     if (!isBetter())
       return false;
     best = std::move(made);
@@ -143,16 +168,37 @@ private:
     return true;
   }
 
-  /// Programs may share a place under a lock, or write one value there. The engine can tell.
-  void findRace(Attempt &made) {
-    constexpr uint64_t costInRuns = 8;
-    Launch launch = trials.launchOf(made.guess, made.seen.extents);
+  /// Asks the engine what a trial cannot tell: whether programs that share a place race and, where
+  /// that is cheap, which results are undetermined.
+  void examine(Attempt &made) {
+    constexpr uint64_t maxStepsToBound = 2000;
+    constexpr uint64_t boundingCost = 40;
+    constexpr uint64_t raceCheckCost = 8;
+    Observation &seen = made.seen;
+    bool isCheap = seen.steps <= maxStepsToBound;
+    if (!isCheap && !seen.hasSharing && !problem.hasSignals)
+      return;
+    Launch launch = trials.launchOf(made.guess, seen.extents);
     RunSettings settings = problem.settings;
-    settings.checksRaces = true;
     settings.maxSteps = trials.limits.steps;
-    trials.spentSteps += costInRuns * made.seen.steps;
-    if (Result<RunReport> report = interpret(problem.plan, launch, settings); !report)
-      made.seen.fault = {.failure = report.failure(), .rival = 0};
+    settings.checksRaces = true;
+    trials.spentSteps += seen.steps * (isCheap ? boundingCost : raceCheckCost);
+    if (!isCheap) {
+      if (Result<RunReport> report = interpret(problem.plan, launch, settings); !report)
+        seen.fault = {.failure = report.failure(), .rival = 0};
+      return;
+    }
+    Result<LegalResults> legal = findLegalResults(problem.plan, launch, {settings});
+    if (!legal) {
+      if (legal.failure().kind == Failure::Kind::Undefined)
+        seen.fault = {.failure = legal.failure(), .rival = 0};
+      return;
+    }
+    for (const LegalBuffer &buffer : legal->buffers)
+      for (const StoredValue &value : buffer.stored) {
+        ++seen.boundedElements;
+        seen.undeterminedElements += isUndetermined(value, buffer);
+      }
   }
 
   const Problem &problem;
@@ -170,13 +216,11 @@ private:
 Attempt search(const Problem &problem) {
   Search small(problem, smallLaunch);
   small.improve();
-  Attempt attempt = small.finish();
-  if (!attempt.seen.fault || !attempt.seen.fault->isLimit)
-    return attempt;
-  Attempt large = Search(problem, largeLaunch).finish();
-  return large.seen.fault && large.seen.fault->isLimit && !attempt.seen.fault->label
-             ? std::move(attempt)
-             : std::move(large);
+  if (!small.hasHitLimit())
+    return small.finish();
+  Search large(problem, largeLaunch);
+  large.improve();
+  return large.finish();
 }
 
 } // namespace tilecheck::inputs

@@ -54,6 +54,9 @@ struct Observation {
   uint32_t startedPrograms = 0;
   /// Whether programs touched one place, and one of them wrote it.
   bool hasSharing = false;
+  /// The stored elements whose legal values were computed after the trial, if any were.
+  uint64_t boundedElements = 0;
+  uint64_t undeterminedElements = 0;
   uint64_t steps = 0;
 };
 

@@ -80,10 +80,12 @@ private:
 
   void follow(const Step &step) {
     if (flow[step.value].isCounter)
-      uses.startsLoop = true;
+      uses.startedLoop = flow[step.value].index.width;
     // The least positive scale decides a stride or a limit.
-    auto [known, isNew] = seen.try_emplace({step.value, step.isMultiplied, step.isInProduct}, step.scale);
-    bool isBetter = known->second < 0 ? step.scale > 0 : step.scale >= 1 && 2 * step.scale <= known->second;
+    auto [known, isNew] =
+        seen.try_emplace({step.value, step.isMultiplied, step.isInProduct}, step.scale);
+    bool isBetter =
+        known->second < 0 ? step.scale > 0 : step.scale >= 1 && 2 * step.scale <= known->second;
     if (!isNew && !isBetter)
       return;
     known->second = step.scale;
@@ -213,7 +215,8 @@ private:
   void divide(const Step &step, const Instruction &instruction, bool isDividend) {
     int64_t divisor = flow[instruction.operands[1]].constant.value_or(1);
     if (isDividend && step.origin == 0 && !step.isMultiplied && step.scale == 1 &&
-        !flow[step.value].index.varies() && divisor >= minBlock && double(divisor) < maxTellingConstant)
+        !flow[step.value].index.varies() && divisor >= minBlock &&
+        double(divisor) < maxTellingConstant)
       block = std::max(block, divisor);
     if (!isDividend)
       uses.isDivisor = true;
@@ -252,6 +255,9 @@ private:
     if (isEquality(instruction) && against.byLane && step.origin != 0)
       return noteIndexed(against.width);
     if (!isEquality(instruction) && against.varies() && !own.byLane) {
+      for (unsigned axis = 0; axis < axisCount; ++axis)
+        if (against.byProgram && flow[other].sources.test(flow.bit(programAlong(axis))))
+          uses.limitedAxis = axis;
       // What is subtracted from the number counts towards its end too: `range < n - trip * block`.
       return noteLimit(step, {std::max(own.width, against.width), against.byLane,
                               own.byProgram || against.byProgram, own.byTrip || against.byTrip});
@@ -311,7 +317,8 @@ private:
     while (!pointers.empty()) {
       Register pointer = pointers.back();
       pointers.pop_back();
-      if (!plan.registers[pointer].isPointer || !seenPointers.emplace(pointer, isStride ? scale : 0).second)
+      if (!plan.registers[pointer].isPointer ||
+          !seenPointers.emplace(pointer, isStride ? scale : 0).second)
         continue;
       for (Use use : flow[pointer].uses) {
         const Instruction &user = plan.code[use.label];

@@ -11,6 +11,8 @@ namespace tilecheck::inputs {
 struct Uses {
   /// What the number is the end of, in masks and loops. `width` is a block, in the number's units.
   Index limited;
+  /// The last axis of the grid whose programs count towards it.
+  std::optional<unsigned> limitedAxis;
   /// The constants that it is compared with.
   std::set<int64_t> compared;
   /// The constants by which its remainder is taken.
@@ -31,8 +33,8 @@ struct Uses {
   bool isFactor = false;
   bool isDivisor = false;
   bool isShiftAmount = false;
-  /// A loop's counter starts at it, or goes up by it.
-  bool startsLoop = false;
+  /// If a loop's counter starts at it or goes up by it: the loop's step, where that is known, or 1.
+  std::optional<int64_t> startedLoop;
   bool isTestedForEquality = false;
   /// Bits are taken out of it.
   bool isPacked = false;

@@ -272,6 +272,20 @@ TEST_F(Cases, DistributionsHaveTheirMomentsAndRanges) {
             9981545732273789042U % 0x100000000);
 }
 
+TEST_F(Cases, DistinctNumbersAndOffsetsSuitIndices) {
+  std::vector<int32_t> distinct = valuesOf<int32_t>(*given("distinct(64)", I32));
+  std::vector<int32_t> counted = valuesOf<int32_t>(*given("iota(64)", I32));
+  EXPECT_NE(distinct, counted);
+  EXPECT_THAT(distinct, testing::UnorderedElementsAreArray(counted));
+  distinct.resize(13);
+  EXPECT_EQ(valuesOf<int32_t>(*given("distinct(13)", I32)), distinct);
+
+  std::vector<int32_t> steps = valuesOf<int32_t>(*given("offsets(200,2,5)", I32));
+  EXPECT_EQ(steps.front(), 0);
+  std::adjacent_difference(steps.begin(), steps.end(), steps.begin());
+  EXPECT_THAT(std::set(steps.begin() + 1, steps.end()), ElementsAre(2, 3, 4));
+}
+
 TEST_F(Cases, BadInlineBuffersAreRefused) {
   for (const auto &[text, words] : std::vector<std::pair<std::string, std::string>>{
            {"zeros()", "write zeros(N)"},
