@@ -50,7 +50,7 @@ bool isPure(Opcode opcode) {
 Flow::Flow(const Plan &plan, const std::vector<InstructionFacts> &facts)
     : plan(plan), facts(facts), steering(none()), registers(plan.registers.size(), {none()}),
       control(plan.code.size(), none()), inBody(plan.code.size()),
-      stored(plan.parameters.size(), none()), onChip{none(), none()} {
+      stored(plan.parameters.size(), none()), onChip{none(), none()}, inTensorMaps(none()) {
   link();
   findLoops();
   while (spreadSources()) {
@@ -145,6 +145,10 @@ bool Flow::spreadThroughMemory(Label label, Sources &inputs) {
       inputs.set(root);
       inputs |= stored[root];
     }
+  } else if (opcode == Opcode::WriteTensorMap) {
+    hasGrown = grow(inTensorMaps, inputs);
+  } else if (opcode == Opcode::ReadTensorMap) {
+    inputs |= inTensorMaps;
   } else if (!isPure(opcode) && !isControl(opcode) && !isCheck(opcode)) {
     // Any other instruction may take in a tile that a later one gives back.
     for (Register operand : instruction.operands)

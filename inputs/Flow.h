@@ -88,6 +88,7 @@ private:
   std::vector<Sources> stored;
   /// What is put in on-chip memory, as integers and as floats.
   std::array<Sources, 2> onChip;
+  Sources inTensorMaps;
 };
 
 /// The mask of a memory access, if it has one.

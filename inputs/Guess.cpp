@@ -3,6 +3,7 @@
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringRef.h"
 
 namespace tilecheck::inputs {
 namespace {

@@ -37,6 +37,18 @@ bool passesFactors(const Instruction &instruction) {
          (keepsNumbers(instruction.opcode) && instruction.operands.size() == 1);
 }
 
+/// Whether two pointers to tensor maps are not seen to come from different allocations.
+bool mayBeSameMap(const Flow &flow, Register a, Register b) {
+  auto allocation = [&](Register pointer) -> std::optional<Label> {
+    std::optional<Label> writer = flow[pointer].writer;
+    while (writer && flow.plan.code[*writer].opcode == Opcode::AddPtr)
+      writer = flow[flow.plan.code[*writer].operands[0]].writer;
+    return writer && flow.plan.code[*writer].opcode == Opcode::Scratch ? writer : std::nullopt;
+  };
+  std::optional<Label> first = allocation(a), second = allocation(b);
+  return !first || !second || first == second;
+}
+
 /// Follows one parameter forward for as long as registers hold a multiple of it.
 class Walk {
 public:
@@ -102,11 +114,37 @@ private:
     }
   }
 
+  void passTo(Step step, Register value) {
+    step.value = value;
+    follow(step);
+  }
+
+  /// A pipeline keeps loaded tiles in shared memory. Any read of such a tile may give this one.
+  void passThroughChip(const Step &step) {
+    const TileType &written = plan.registers[step.value];
+    for (const Instruction &read : plan.code) {
+      if (read.opcode != Opcode::ReadChip)
+        continue;
+      const TileType &type = plan.registers[read.results[0]];
+      if (type.element == written.element && laneCount(type.shape) == laneCount(written.shape))
+        passTo(step, read.results[0]);
+    }
+  }
+
+  /// To the same part of each tensor map that may be the one written.
+  void passThroughMaps(const Step &step, const Instruction &write, size_t part) {
+    for (const Instruction &read : plan.code)
+      if (read.opcode == Opcode::ReadTensorMap &&
+          read.results.size() + 1 == write.operands.size() &&
+          mayBeSameMap(flow, write.operands[0], read.operands[0]))
+        passTo(step, read.results[part]);
+  }
+
   void visit(Step step, const Instruction &instruction, Use use) {
     using enum Opcode;
     bool isFirst = use.operand == 0;
     switch (instruction.opcode) {
-    case Move: step.value = instruction.results[use.operand]; return follow(step);
+    case Move: return passTo(step, instruction.results[use.operand]);
     case AddI:
       step.isMultiplied |= advancesInLoop(otherOperand(instruction, use));
       return pass(step, instruction);
@@ -155,6 +193,10 @@ private:
       return noteIndexed(
           plan.registers[instruction.operands[0]].shape[instruction.get<Axis>().index]);
     case Histogram: return use.operand == 0 ? noteIndexed(resultType().shape[0]) : void();
+    case WriteChip: return use.operand == 1 ? passThroughChip(step) : void();
+    case WriteTensorMap:
+      return use.operand > 1 ? passThroughMaps(step, instruction, use.operand - 1) : void();
+    case ReadTensorMap: return passTo(step, instruction.results[use.operand]);
     case DotScaled: return noteScaledOperand(instruction.get<Scaling>(), use.operand);
     default:
       if (keepsNumbers(instruction.opcode))
