@@ -3,6 +3,7 @@
 #include "ir/Module.h"
 #include "ir/dialect/Dialects.h"
 #include "ir/downgrade/Downgrade.h"
+#include "ir/downgrade/GpuOps.h"
 #include "ir/upgrade/Meanings.h"
 #include "support/Text.h"
 
@@ -38,7 +39,7 @@ LogicalResult rewriteFor(ModuleOp module, Release release, const PrintSettings &
       !settings.target.empty())
     module->setAttr("ttg.target", StringAttr::get(module.getContext(), settings.target));
   respellOps(module, release);
-  return success();
+  return rewriteGpuOpsFor(module, release);
 }
 
 /// Forgets the locations that point into the text. Returns whether any others are left.

@@ -49,6 +49,8 @@ private:
   mlir::Operation *op;
 };
 
+inline llvm::StringRef nameOf(mlir::Operation *op) { return op->getName().getStringRef(); }
+
 /// Whether an operand or a result is a tensor with a layout.
 bool hasLayouts(mlir::Operation *op);
 

@@ -53,6 +53,9 @@ set(sources
   Layout.cpp
   NvidiaOps.cpp
   Ops.cpp
+  ../downgrade/GpuOps.cpp
+  ../downgrade/Layouts.cpp
+  ../downgrade/Views.cpp
   ../upgrade/GpuOps.cpp
   ../upgrade/Layouts.cpp)
 target_sources(TilecheckIR PRIVATE ${sources})

@@ -1,5 +1,6 @@
 #include "ir/dialect/ChannelOps.h"
 
+#include "ir/dialect/Dialects.h"
 #include "ir/dialect/GpuSyntax.h"
 #include "ir/dialect/OpenDialect.h"
 
@@ -62,10 +63,11 @@ SmallVector<StringRef> ArefGetExitOp::getAsyncKinds() { return asyncKindsIn(getA
 
 ParseResult WarpGroupOp::parse(OpAsmParser &parser, OperationState &result) {
   if (parser.parseOptionalAttrDictWithKeyword(result.attributes) ||
-      parsePartitions(parser, result, getNumWarpsAttrName(result.name)))
+      parsePartitions(parser, result, getNumWarpsAttrName(result.name)) ||
+      parser.parseOptionalArrowTypeList(result.types))
     return failure();
-  // Triton prints no types for the results.
-  if (!result.regions.empty())
+  // Up to 3.8, Triton prints no types for the results.
+  if (result.types.empty() && !result.regions.empty())
     for (WarpGroupYieldOp yield : result.regions.front()->getOps<WarpGroupYieldOp>())
       result.types = llvm::to_vector(yield.getOperandTypes());
   return success();
@@ -74,6 +76,8 @@ ParseResult WarpGroupOp::parse(OpAsmParser &parser, OperationState &result) {
 void WarpGroupOp::print(OpAsmPrinter &p) {
   p.printOptionalAttrDictWithKeyword((*this)->getAttrs(), {getNumWarpsAttrName()});
   printPartitions(p, getPartitions(), getNumWarps(), /*listsArguments=*/false);
+  if (tt::printedRelease(getContext()) >= Release{3, 9})
+    p.printOptionalArrowTypeList(getResultTypes());
 }
 
 LogicalResult WarpGroupOp::verifyRegions() {

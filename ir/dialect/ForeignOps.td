@@ -23,5 +23,5 @@ def TTG_SpaceBarrierOp : Op<TTG, "barrier"> {
 
 def LLVM_AssumeOp : Op<LLVM, "intr.assume"> {
   let arguments = (ins I1:$condition, OptionalAttr<DenseI32ArrayAttr>:$op_bundle_sizes);
-  let assemblyFormat = "$condition attr-dict `:` type($condition)";
+  let assemblyFormat = "$condition `:` type($condition) attr-dict";
 }

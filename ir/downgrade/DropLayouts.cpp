@@ -11,8 +11,6 @@ using namespace mlir;
 namespace tilecheck {
 namespace {
 
-StringRef nameOf(Operation *op) { return op->getName().getStringRef(); }
-
 /// An op that is not registered has not been verified, so its name says nothing of its operands.
 bool isOneOf(Operation *op, std::initializer_list<StringRef> names) {
   return op->isRegistered() && llvm::is_contained(names, nameOf(op));

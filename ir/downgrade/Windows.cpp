@@ -217,9 +217,20 @@ private:
   const Flattener &flattener;
 };
 
+/// The copies of TTGIR can take addresses instead, and `rewriteGpuOpsFor` sees to that.
+bool onlyCopiesTakeDescriptors(ModuleOp module) {
+  bool hasCopies = false;
+  bool hasOthers = false;
+  module.walk([&](Operation *op) {
+    if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<tt::DescriptorType>))
+      (nameOf(op).starts_with("ttng.async_tma_") ? hasCopies : hasOthers) = true;
+  });
+  return hasCopies && !hasOthers;
+}
+
 /// Whether `release` has descriptors that can do all that the module asks of them.
 bool keepsDescriptors(ModuleOp module, Release release) {
-  bool keeps = release >= Release{3, 3};
+  bool keeps = release >= Release{3, 3} || onlyCopiesTakeDescriptors(module);
   module.walk([&](Operation *op) {
     auto maker = dyn_cast<tt::MakeDescriptorOp>(op);
     keeps &= !(release < Release{3, 4} && isa<tt::DescriptorReduceOp>(op)) &&

@@ -1,7 +1,7 @@
 #include "ir/upgrade/GpuOps.h"
 
 #include "ir/Rewriting.h"
-#include "ir/dialect/GpuTypes.h"
+#include "ir/dialect/Layout.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -13,6 +13,12 @@ namespace {
 constexpr StringLiteral operandSizes = "operandSegmentSizes";
 
 bool isPlain(Operation *op) { return op->getNumRegions() == 0 && op->getNumSuccessors() == 0; }
+
+bool isSharedTensor(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  std::optional<ttg::Layout> layout = ttg::Layout::of(tensor ? tensor.getEncoding() : nullptr);
+  return layout && layout->isForSharedMemory() && tensor.hasStaticShape();
+}
 
 void setDefault(Operation *op, StringRef name, Attribute value) {
   if (!op->getAttr(name))
@@ -62,7 +68,7 @@ void restoreSizes(Operation *op) {
       {"amdg.buffer_store", "xxxix"},
       {"amdg.async_tdm_copy_local_to_global", "xIbb"},
       {"amdg.async_tdm_gather", "xxibib"}};
-  StringRef name = op->getName().getStringRef();
+  StringRef name = nameOf(op);
   if (StringRef sorts = operands.lookup(name); !sorts.empty())
     restoreSizes(op, operandSizes, op->getOperandTypes(), sorts);
   else if (name == "ttng.tmem_load")
@@ -81,16 +87,16 @@ void upgradeModule(Operation *op) {
 
 void upgradeLocalBarrier(Operation *op) {
   constexpr int32_t local = 1;
-  if (isPlain(op))
-    Rewriting(op)
-        .rename("ttg.barrier")
-        ->setAttr("addrSpace", Builder(op->getContext()).getI32IntegerAttr(local));
+  if (!isPlain(op))
+    return;
+  Rewriting build(op);
+  build.rename("ttg.barrier")->setAttr("addrSpace", build.getI32IntegerAttr(local));
 }
 
 /// Since Triton 3.7, generic form has the captures on the op that holds the partitions.
 void upgradePartitions(Operation *op) {
   Operation *parent = op->getParentOp();
-  if (parent->getName().getStringRef() != "ttg.warp_specialize" || parent->getNumOperands() != 0)
+  if (nameOf(parent) != "ttg.warp_specialize" || parent->getNumOperands() != 0)
     return;
   parent->setOperands(op->getOperands());
   op->setOperands({});
@@ -100,11 +106,7 @@ void upgradeDotAsync(Operation *op) {
   if (!isPlain(op))
     return;
   Rewriting build(op);
-  op = build.rename("ttng.warp_group_dot");
-  op->setAttr("isAsync", build.getBoolAttr(true));
-  constexpr int32_t tf32 = 0;
-  if (op->removeDiscardableAttr("allowTF32") == build.getBoolAttr(true))
-    op->setAttr("inputPrecision", build.getI32IntegerAttr(tf32));
+  build.rename("ttng.warp_group_dot")->setAttr("isAsync", build.getBoolAttr(true));
 }
 
 /// Up to Triton 3.4 a product was asynchronous if it had a barrier, and up to 3.3 that barrier had
@@ -135,8 +137,7 @@ void upgradeTma(Operation *op) {
     return;
   Value map = op->getOperand(0);
   Operation *cast = map.getDefiningOp();
-  if (cast && cast->getName().getStringRef() == "ttng.tensor_desc_to_tma_ptr" &&
-      cast->getNumOperands() == 1)
+  if (cast && nameOf(cast) == "ttng.tensor_desc_to_tma_ptr" && cast->getNumOperands() == 1)
     return op->setOperand(0, cast->getOperand(0));
 
   auto buffers = llvm::filter_to_vector(op->getOperandTypes(), llvm::IsaPred<ttg::MemDescType>);
@@ -153,11 +154,57 @@ void upgradeTma(Operation *op) {
                                             tt::DescriptorType::get(op->getContext(), block)));
 }
 
+/// Whether `tensor` and its transposes go only into products and changes of layout.
+bool isOnlyRead(Value tensor) {
+  SmallVector<Operation *> users(tensor.getUsers());
+  llvm::SmallPtrSet<Operation *, 4> seen;
+  while (!users.empty()) {
+    Operation *user = users.pop_back_val();
+    if (!isPlain(user) || user->getNumResults() != 1)
+      return false;
+    bool isShared = isSharedTensor(user->getResult(0).getType());
+    if (nameOf(user) == "tt.trans" && isShared) {
+      if (seen.insert(user).second)
+        llvm::append_range(users, user->getUsers());
+    } else if (isShared || (nameOf(user) != "tt.dot" && nameOf(user) != "ttg.convert_layout")) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Up to Triton 2.3 a buffer was a tensor, and changes of layout filled and read it. Users come
+/// after what they use, so each finds its operand already a buffer.
+void upgradeSharedTensor(Operation *op) {
+  if (!isPlain(op) || op->getNumOperands() == 0 || op->getNumResults() != 1)
+    return;
+  bool readsBuffer = llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ttg::MemDescType>);
+  Value result = op->getResult(0);
+  bool isConversion = nameOf(op) == "ttg.convert_layout";
+  if (nameOf(op) == "tt.dot") {
+    if (readsBuffer)
+      Rewriting(op).rename("ttng.warp_group_dot");
+  } else if (!isSharedTensor(result.getType())) {
+    if (readsBuffer && isConversion)
+      Rewriting(op).rename("ttg.local_load");
+  } else if (isConversion ? isOnlyRead(result) : readsBuffer) {
+    auto tensor = cast<RankedTensorType>(result.getType());
+    MLIRContext *context = op->getContext();
+    result.setType(ttg::MemDescType::get(context, tensor.getShape(), tensor.getElementType(),
+                                         tensor.getEncoding(), ttg::SharedMemoryAttr::get(context),
+                                         /*isMutable=*/false, tensor.getShape()));
+    Rewriting(op).rename(isConversion ? "ttg.local_alloc" : "ttg.memdesc_trans");
+  }
+}
+
 void upgradeUpcast(Operation *op) { setDefault(op, "fastMath", Builder(op).getBoolAttr(false)); }
 
 void upgrade(Operation *op) {
   static const llvm::StringMap<void (*)(Operation *)> rules{
       {"builtin.module", upgradeModule},
+      {"tt.dot", upgradeSharedTensor},
+      {"tt.trans", upgradeSharedTensor},
+      {"ttg.convert_layout", upgradeSharedTensor},
       {"ttg.local_barrier", upgradeLocalBarrier},
       {"ttg.warp_specialize.partitions", upgradePartitions},
       {"ttng.dot_async", upgradeDotAsync},
@@ -171,7 +218,7 @@ void upgrade(Operation *op) {
       {"ttng.async_tma_scatter", upgradeTma},
       {"amdg.upcast_mxfp", upgradeUpcast}};
   restoreSizes(op);
-  if (auto rule = rules.lookup(op->getName().getStringRef()))
+  if (auto rule = rules.lookup(nameOf(op)))
     rule(op);
 }
 
@@ -180,7 +227,7 @@ void upgrade(Operation *op) {
 void upgradeGpuOps(ModuleOp module) {
   module.walk(upgrade);
   module.walk([](Operation *op) {
-    if (op->getName().getStringRef() == "ttng.tensor_desc_to_tma_ptr" && op->use_empty())
+    if (nameOf(op) == "ttng.tensor_desc_to_tma_ptr" && op->use_empty())
       op->erase();
   });
 }
