@@ -54,6 +54,19 @@ Value Rewriting::range(int64_t count) {
       {{"start", getI32IntegerAttr(0)}, {"end", getI32IntegerAttr(static_cast<int32_t>(count))}});
 }
 
+Value Rewriting::stack(Value first, Value second, size_t axis) {
+  auto half = cast<RankedTensorType>(first.getType());
+  SmallVector<int64_t> shape(half.getShape());
+  shape.push_back(2);
+  Value pairs = makeValue("tt.join", {first, second}, half.clone(shape));
+  if (axis + 1 == shape.size())
+    return pairs;
+  auto order = llvm::to_vector(llvm::seq(static_cast<int32_t>(shape.size())));
+  std::rotate(order.begin() + axis, order.end() - 1, order.end());
+  std::rotate(shape.begin() + axis, shape.end() - 1, shape.end());
+  return makeValue("tt.trans", pairs, half.clone(shape), {{"order", getDenseI32ArrayAttr(order)}});
+}
+
 Value Rewriting::load(Value pointers, Value mask, Value other) {
   SmallVector<Value> operands{pointers, mask, other};
   llvm::erase(operands, Value());
@@ -79,6 +92,9 @@ Operation *Rewriting::reduce(ValueRange tiles, TypeRange results, size_t axis, C
 }
 
 void Rewriting::replace(ValueRange values) {
+  // Where nothing checks dominance, as in a block that is never reached, an op can use itself.
+  if (llvm::any_of(values, [&](Value value) { return value.getDefiningOp() == op; }))
+    return;
   op->replaceAllUsesWith(values);
   setInsertionPointAfter(op);
   op->erase();

@@ -32,6 +32,8 @@ public:
   mlir::Value spread(mlir::Value line, llvm::ArrayRef<int64_t> shape, size_t axis);
   /// 0, 1, ..., `count` - 1.
   mlir::Value range(int64_t count);
+  /// Two tensors of one type, side by side in a new dimension `axis`.
+  mlir::Value stack(mlir::Value first, mlir::Value second, size_t axis);
   /// `mask` and `other` may be null.
   mlir::Value load(mlir::Value pointers, mlir::Value mask, mlir::Value other);
   /// `combine` builds the body from the two sides' elements, and gives what it returns.
@@ -40,7 +42,7 @@ public:
   mlir::Operation *reduce(mlir::ValueRange tiles, mlir::TypeRange results, size_t axis,
                           Combiner combine);
 
-  /// These two erase the op.
+  /// These two erase the op, unless it would replace itself.
   void replace(mlir::ValueRange values);
   /// With one of another name that has its operands, results and attributes.
   mlir::Operation *rename(llvm::StringRef name);

@@ -35,11 +35,6 @@ size_t Source::lineIndexOf(size_t offset) const {
   return std::ranges::upper_bound(lineStarts, offset) - lineStarts.begin() - 1;
 }
 
-size_t Source::offsetOf(size_t line, size_t column) const {
-  size_t start = lineStarts[std::clamp<size_t>(line, 1, lineStarts.size()) - 1];
-  return std::min(start + std::max<size_t>(column, 1) - 1, content.size());
-}
-
 std::string Source::placeOf(size_t offset) const {
   size_t line = lineIndexOf(offset);
   return concat(name, ':', line + 1, ':', offset - lineStarts[line] + 1);

@@ -18,8 +18,6 @@ public:
   /// UTF-8 with plain spaces and line feeds.
   const std::string &text() const { return content; }
 
-  /// The offset of a line and column, both counted from 1.
-  size_t offsetOf(size_t line, size_t column) const;
   /// `kernel.ttir:40:5`.
   std::string placeOf(size_t offset) const;
   /// A failure whose detail shows the line, with a caret under `offset`.

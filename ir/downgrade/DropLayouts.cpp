@@ -5,6 +5,8 @@
 #include "ir/downgrade/Downgrade.h"
 
 #include "mlir/IR/Dominance.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 
@@ -86,6 +88,36 @@ void replaceBufferOp(Operation *op) {
   }
 }
 
+/// With its exponent and mantissa at the bottom of an f16's exponent and the top of its mantissa,
+/// an e2m1 number is 2^-14 times its value, subnormals included.
+void replaceFp4Conversion(Operation *op) {
+  auto bytes = cast<RankedTensorType>(op->getOperand(0).getType());
+  size_t axis = op->getAttrOfType<IntegerAttr>("axis").getInt();
+  if (axis >= bytes.getShape().size())
+    return;
+  Rewriting build(op);
+  Type words = bytes.clone(build.getI16Type());
+  Value both = build.makeValue("arith.extui", op->getOperand(0), words);
+  auto apply = [&](StringRef name, Value value, int64_t operand) {
+    return build.makeValue(name, {value, build.integer(words, operand)}, words);
+  };
+  SmallVector<Value> halves;
+  for (Value nibble : {both, apply("arith.shrui", both, 4)}) {
+    Value sign = apply("arith.shli", apply("arith.andi", nibble, 8), 12);
+    Value rest = apply("arith.shli", apply("arith.andi", nibble, 7), 9);
+    halves.push_back(build.makeValue("arith.ori", {sign, rest}, words));
+  }
+  auto result = cast<RankedTensorType>(op->getResult(0).getType());
+  Value bits = build.makeValue("tt.reshape", build.stack(halves[0], halves[1], axis + 1),
+                               result.clone(build.getI16Type()));
+  Type singles = result.clone(build.getF32Type());
+  Value small = build.makeValue(
+      "arith.extf", build.makeValue("tt.bitcast", bits, result.clone(build.getF16Type())), singles);
+  Value value = build.makeValue(
+      "arith.mulf", {small, build.constant(singles, build.getF32FloatAttr(0x1p14F))}, singles);
+  build.replace(result == singles ? value : build.makeValue("arith.truncf", value, result));
+}
+
 /// Whether an op orders only shared memory, or only guides the scheduler.
 bool doesNothingInTTIR(Operation *op) {
   if (auto barrier = dyn_cast<tt::SpaceBarrierOp>(op))
@@ -103,25 +135,28 @@ void replaceRegisterOp(Operation *op) {
   else if (isOneOf(op, {"amdg.buffer_load", "amdg.buffer_store", "amdg.buffer_atomic_rmw",
                         "amdg.buffer_atomic_cas"}))
     replaceBufferOp(op);
+  else if (isOneOf(op, {"ttg.fp4_to_fp"}))
+    replaceFp4Conversion(op);
   else if (doesNothingInTTIR(op))
     op->erase();
 }
 
 bool isView(Operation *op) { return isOneOf(op, {"ttg.memdesc_trans", "ttg.memdesc_reshape"}); }
 
-/// Whether each use of `buffer`, but for `write`, reads it and comes after `write`.
-bool isOnlyReadAfter(Value buffer, Operation *write, const DominanceInfo &dominance) {
-  SmallVector<Value> pending{buffer};
-  while (!pending.empty()) {
-    for (Operation *user : pending.pop_back_val().getUsers()) {
+/// `buffer` and its views, if each of their uses but `write` is a read that comes after `write`.
+SmallVector<Value> viewsOnlyReadAfter(Value buffer, Operation *write,
+                                      const DominanceInfo &dominance) {
+  SmallVector<Value> views{buffer};
+  for (size_t i = 0; i < views.size(); ++i) {
+    for (Operation *user : views[i].getUsers()) {
       if (isView(user))
-        pending.push_back(user->getResult(0));
+        views.push_back(user->getResult(0));
       else if (user != write && !(isOneOf(user, {"ttg.local_load", "ttng.warp_group_dot"}) &&
                                   dominance.properlyDominates(write, user)))
-        return false;
+        return {};
     }
   }
-  return true;
+  return views;
 }
 
 /// The tensor that a buffer, or a view of one, holds wherever it is read.
@@ -137,20 +172,23 @@ public:
       for (Operation *user : buffer.getUsers())
         if (alloc->getNumOperands() == 0 && isOneOf(user, {"ttg.local_store"}))
           write = user;
-      if (write->getNumOperands() > 0 && isOnlyReadAfter(buffer, write, dominance))
-        writes[buffer] = write;
+      if (write->getNumOperands() > 0)
+        for (Value view : viewsOnlyReadAfter(buffer, write, dominance))
+          writes.insert({view, write});
     });
   }
 
   bool has(Value buffer) const {
-    return isa<RankedTensorType>(buffer.getType()) || writes.contains(rootOf(buffer));
+    return isa<RankedTensorType>(buffer.getType()) || writes.contains(buffer);
   }
 
   Value of(Rewriting &build, Value buffer) const {
     if (isa<RankedTensorType>(buffer.getType()))
       return buffer;
     SmallVector<Operation *> views;
-    Value tile = writes.at(rootOf(buffer, &views))->getOperand(0);
+    for (Value view = buffer; isView(view.getDefiningOp()); view = views.back()->getOperand(0))
+      views.push_back(view.getDefiningOp());
+    Value tile = writes.lookup(buffer)->getOperand(0);
     for (Operation *view : llvm::reverse(views)) {
       Type type =
           RankedTensorType::get(cast<ttg::MemDescType>(view->getResult(0).getType()).getShape(),
@@ -162,31 +200,20 @@ public:
     return tile;
   }
 
-  /// Once no reader is left.
-  void eraseBuffers() {
-    for (auto [buffer, write] : writes) {
-      SmallVector<Operation *> ops{buffer.getDefiningOp()};
-      for (size_t i = 0; i < ops.size(); ++i)
-        llvm::append_range(ops, ops[i]->getUsers());
-      if (llvm::all_of(llvm::drop_begin(ops),
-                       [&](Operation *op) { return op == write || isView(op); }))
-        for (Operation *op : llvm::reverse(ops))
-          op->erase();
+  /// Erases the views and the buffers that have no reader left.
+  void eraseUnread() {
+    for (auto [buffer, write] : llvm::reverse(writes)) {
+      if (buffer.hasOneUse() && *buffer.user_begin() == write)
+        write->erase();
+      if (buffer.use_empty())
+        buffer.getDefiningOp()->erase();
     }
   }
 
 private:
-  static Value rootOf(Value buffer, SmallVectorImpl<Operation *> *views = nullptr) {
-    for (Operation *op = buffer.getDefiningOp(); op && isView(op); op = buffer.getDefiningOp()) {
-      buffer = op->getOperand(0);
-      if (views)
-        views->push_back(op);
-    }
-    return buffer;
-  }
-
-  /// For each buffer that is written once: the op that does, whose first operand is the tensor.
-  DenseMap<Value, Operation *> writes;
+  /// For each buffer that is written once, and then for its views: the op that writes it, whose
+  /// first operand is the tensor.
+  llvm::MapVector<Value, Operation *> writes;
 };
 
 void replaceWarpGroupDot(Operation *op, const Contents &contents) {
@@ -213,7 +240,7 @@ void replaceReaders(ModuleOp module) {
       replaceWarpGroupDot(op, contents);
     }
   });
-  contents.eraseBuffers();
+  contents.eraseUnread();
 }
 
 /// The op to blame. Allocations and views are left over only because of some op that uses them.
@@ -243,7 +270,7 @@ LogicalResult dropLayouts(ModuleOp module) {
   replaceReaders(module);
   if (Operation *op = findLeftover(module))
     return op->emitError() << "this `" << nameOf(op) << "` cannot be said in TTIR";
-  return success();
+  return verify(module);
 }
 
 } // namespace tilecheck

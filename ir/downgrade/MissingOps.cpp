@@ -13,6 +13,11 @@ namespace {
 
 bool hasScalarOperand(Operation *op) { return !isa<RankedTensorType>(op->getOperand(0).getType()); }
 
+bool convertsBetweenHalves(Operation *op) {
+  return tt::elementOf(op->getOperand(0).getType()).getIntOrFloatBitWidth() == 16 &&
+         tt::elementOf(op->getResult(0).getType()).getIntOrFloatBitWidth() == 16;
+}
+
 template <tt::Precision... Precisions>
 bool hasPrecision(Operation *op) {
   tt::Precision precision = cast<tt::DotOp>(op).getInputPrecision();
@@ -49,6 +54,7 @@ const std::vector<Gap> &gaps() {
       {"tt.atomic_poll", {3, 9}, replacePoll},
       {"tt.grid_dependency_wait", {3, 9}, replaceGridDependency},
       {"tt.grid_dependency_launch_dependents", {3, 9}, replaceGridDependency},
+      {"tt.fp_to_fp", {3, 9}, replaceHalfConversion, "between f16 and bf16", convertsBetweenHalves},
       {"arith.negf", {3, 8}, replaceNegation},
       {"math.sincos", {3, 7}},
       {"math.clampf", {3, 6}},

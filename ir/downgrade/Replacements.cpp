@@ -93,8 +93,11 @@ bool replacePoison(Operation *op) {
 /// Subtracting from -0 also negates both zeros.
 bool replaceNegation(Operation *op) {
   Type type = op->getResult(0).getType();
+  auto real = dyn_cast<FloatType>(tt::elementOf(type));
+  if (!real || real.getWidth() < 16)
+    return false;
   Rewriting build(op);
-  Value zero = build.constant(type, build.getFloatAttr(tt::elementOf(type), -0.0));
+  Value zero = build.constant(type, build.getFloatAttr(real, -0.0));
   build.replace(build.makeValue("arith.subf", {zero, op->getOperand(0)}, type));
   return true;
 }
@@ -127,6 +130,19 @@ bool replaceScalarConversion(Operation *op) {
   return true;
 }
 
+/// f32 holds either exactly, so there is still one rounding.
+bool replaceHalfConversion(Operation *op) {
+  Rewriting build(op);
+  Type type = op->getResult(0).getType();
+  Value wide =
+      build.makeValue("arith.extf", op->getOperand(0), tt::withElement(type, build.getF32Type()));
+  if (cast<tt::FpToFpOp>(op).getRounding() == tt::RoundingMode::RTZ)
+    op->setOperand(0, wide);
+  else
+    build.replace(build.makeValue("arith.truncf", wide, type));
+  return true;
+}
+
 bool replaceScalarAssert(Operation *op) {
   Rewriting build(op);
   op->setOperand(0, build.splat(op->getOperand(0), RankedTensorType::get({1}, build.getI1Type())));
@@ -138,15 +154,7 @@ bool replaceCat(Operation *op) {
   if (hasLayouts(op))
     return false;
   Rewriting build(op);
-  auto half = cast<RankedTensorType>(op->getOperand(0).getType());
-  SmallVector<int64_t> shape(half.getShape());
-  shape.push_back(2);
-  Value pairs = build.makeValue("tt.join", op->getOperands(), half.clone(shape));
-  auto order = llvm::to_vector(llvm::seq(static_cast<int32_t>(shape.size())));
-  std::ranges::rotate(order, order.end() - 1);
-  std::ranges::rotate(shape, shape.end() - 1);
-  Value halves = build.makeValue("tt.trans", pairs, half.clone(shape),
-                                 {{"order", build.getDenseI32ArrayAttr(order)}});
+  Value halves = build.stack(op->getOperand(0), op->getOperand(1), 0);
   build.replace(build.makeValue("tt.reshape", halves, op->getResult(0).getType(),
                                 {{"allow_reorder", build.getUnitAttr()}}));
   return true;
@@ -298,7 +306,8 @@ void replaceIndexType(ModuleOp module) {
           IntegerAttr::get(wide, cast<IntegerAttr>(constant.getValue()).getValue()));
   }
   module.walk([&](Operation *op) {
-    if (!isa<arith::IndexCastOp, arith::IndexCastUIOp>(op))
+    if (!isa<arith::IndexCastOp, arith::IndexCastUIOp>(op) ||
+        !op->getResult(0).getType().isInteger())
       return;
     unsigned from = op->getOperand(0).getType().getIntOrFloatBitWidth();
     unsigned to = op->getResult(0).getType().getIntOrFloatBitWidth();

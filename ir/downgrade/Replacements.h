@@ -15,6 +15,7 @@ bool replaceCat(mlir::Operation *op);
 bool replaceExtremum(mlir::Operation *op);
 bool replaceGather(mlir::Operation *op);
 bool replaceGridDependency(mlir::Operation *op);
+bool replaceHalfConversion(mlir::Operation *op);
 bool replaceMaskedHistogram(mlir::Operation *op);
 bool replaceNegation(mlir::Operation *op);
 bool replacePoison(mlir::Operation *op);

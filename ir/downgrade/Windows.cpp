@@ -253,8 +253,12 @@ Type windowIn(Operation *op, const Flattener &flattener) {
 bool isExpandable(Operation *op, Type window) {
   RankedTensorType block = tt::blockOf(window);
   auto reduce = dyn_cast<tt::DescriptorReduceOp>(op);
-  return block.getRank() > 0 && block.getElementType().isIntOrFloat() && !block.getEncoding() &&
-         !hasLayouts(op) && (!reduce || Expansion::updateOf(reduce));
+  Type element = block.getElementType();
+  // The narrower floats have no NaN to pad with.
+  bool isNumber =
+      element.isInteger() || (element.isFloat() && element.getIntOrFloatBitWidth() >= 8);
+  return block.getRank() > 0 && isNumber && !block.getEncoding() && !hasLayouts(op) &&
+         (!reduce || Expansion::updateOf(reduce));
 }
 
 bool expand(Operation *op, Type window, const Flattener &flattener) {

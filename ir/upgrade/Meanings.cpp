@@ -19,6 +19,8 @@ struct Clues {
   /// One that began after August 2024. It outweighs the others, since old spellings live on in
   /// text that people edit.
   bool isNew = false;
+  bool isGeneric = false;
+  bool spellsGlobalSpace = false;
   bool isNvidia = false;
   bool isAmd = false;
   std::optional<bool> mark;
@@ -57,12 +59,15 @@ bool spellsGlobalSpace(Lexer lexer) {
 
 void noteAge(StringRef token, const Lexer &lexer, Clues &clues) {
   StringRef name = nameIn(token);
-  clues.isFrom2x |= name == "tt.view" || name == "triton_gpu.cmpi" || name == "arith.maxf" ||
+  clues.isGeneric |= token == "\"tt.func\"";
+  clues.spellsGlobalSpace |= token == "!tt.ptr" && spellsGlobalSpace(lexer);
+  // People still write that space, but not in generic form.
+  clues.isFrom2x |= (clues.isGeneric && clues.spellsGlobalSpace) || name == "tt.view" ||
+                    name == "triton_gpu.cmpi" || name == "arith.maxf" ||
                     (token == "tt.splat" && hasBracketedOperandType(lexer));
-  clues.isOld |= clues.isFrom2x || token == "allowTF32" ||
+  clues.isOld |= clues.isFrom2x || token == "allowTF32" || clues.spellsGlobalSpace ||
                  name == "triton_gpu.compute-capability" ||
-                 (token == "tt.load" && lacksPointerType(lexer)) ||
-                 (token == "!tt.ptr" && spellsGlobalSpace(lexer));
+                 (token == "tt.load" && lacksPointerType(lexer));
   clues.isNew |= startsWithAny(name, {"ttg.", "ttng.", "ub.poison", "tt.tensordesc", "tt.gather",
                                       "tt.dot_scaled", "tt.unsplat", "tt.map_elementwise"}) ||
                  (token == "loc" && namesVariable(lexer));

@@ -69,6 +69,12 @@ const Names &customNames() {
   return names;
 }
 
+/// These cannot wait for the parser, which drops a property that an op does not have.
+const Names &attributeNames() {
+  static const Names names{{"lhs_type", "a_elem_type"}, {"rhs_type", "b_elem_type"}};
+  return names;
+}
+
 const Names &dialectNames() {
   static const Names names{
       {"triton_gpu", "ttg"}, {"triton_nvidia_gpu", "ttng"}, {"amdgpu", "amdg"}};
@@ -115,6 +121,11 @@ public:
         respellSegments();
       else if (token == "allow_reorder")
         respellFlag();
+      else if (token == "allowTF32")
+        respellPrecision();
+      else if (StringRef later = attributeNames().lookup(token);
+               !later.empty() && lexer.peek() == "=")
+        output.replace(token, later);
       else if (token == "!tt.f8")
         output.replace(token, bias15E4M3);
       else if (meanings.hasOldE4M3 && llvm::isAlnum(token.front()) && token.ends_with(amdE4M3))
@@ -173,6 +184,15 @@ private:
       // One of the commas around it goes too.
       StringRef last = lexer.peek() == "," ? lexer.next() : value;
       output.replace(span(last == value && previous == "," ? previous : token, last), "");
+    }
+  }
+
+  /// The numbers are those of `tf32` and `ieee`.
+  void respellPrecision() {
+    if (lexer.consume("=") && (lexer.peek() == "true" || lexer.peek() == "false")) {
+      StringRef value = lexer.next();
+      output.replace(span(token, value),
+                     value == "true" ? "inputPrecision = 0 : i32" : "inputPrecision = 2 : i32");
     }
   }
 

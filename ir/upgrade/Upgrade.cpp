@@ -51,11 +51,6 @@ void setDefault(Operation *op, StringRef name, Attribute value) {
     op->setAttr(name, value);
 }
 
-void renameAttribute(Operation *op, StringRef from, StringRef to) {
-  if (Attribute value = op->removeDiscardableAttr(from))
-    op->setAttr(to, value);
-}
-
 bool takeFlag(Operation *op, StringRef name) {
   auto flag = dyn_cast_if_present<BoolAttr>(op->removeDiscardableAttr(name));
   return flag && flag.getValue();
@@ -84,7 +79,8 @@ bool isAbandoned(Block &block) {
 }
 
 void upgradeFunction(Operation *op) {
-  renameAttribute(op, "type", "function_type");
+  if (Attribute type = op->removeDiscardableAttr("type"))
+    setDefault(op, "function_type", type);
   for (Region &region : op->getRegions())
     for (Block &block : llvm::make_early_inc_range(region))
       if (isAbandoned(block)) {
@@ -131,8 +127,6 @@ void upgradeTrans(Operation *op) {
 }
 
 void upgradeDot(Operation *op) {
-  if (takeFlag(op, "allowTF32"))
-    op->setAttr("inputPrecision", Rewriting(op).keyword(tt::Precision::TF32));
   if (!hasArity(op, 3, 1))
     return;
   Rewriting build(op);
@@ -149,8 +143,6 @@ void upgradeDot(Operation *op) {
 }
 
 void upgradeScaledDot(Operation *op) {
-  renameAttribute(op, "lhs_type", "a_elem_type");
-  renameAttribute(op, "rhs_type", "b_elem_type");
   setDefault(op, "fastMath", Builder(op).getBoolAttr(false));
   // At first only the right operand's scale was optional, so generic form had no sizes.
   auto &sizes = cast<tt::DotScaledOp>(op).getProperties().operandSegmentSizes;
@@ -219,7 +211,28 @@ void upgradeDescriptorAccess(Operation *op) {
                                             descriptor));
 }
 
+/// In Triton 2.1 `tl.maximum` and `tl.max` call libdevice, which later frontends never ask for
+/// these.
+void upgradeExtern(Operation *op, bool isPure) {
+  static const llvm::StringMap<StringRef> extremes{
+      {"__nv_fmaxf", "arith.maxnumf"}, {"__nv_fmax", "arith.maxnumf"},
+      {"__nv_max", "arith.maxsi"},     {"__nv_llmax", "arith.maxsi"},
+      {"__nv_umax", "arith.maxui"},    {"__nv_ullmax", "arith.maxui"},
+      {"__nv_fminf", "arith.minnumf"}, {"__nv_fmin", "arith.minnumf"},
+      {"__nv_min", "arith.minsi"},     {"__nv_llmin", "arith.minsi"},
+      {"__nv_umin", "arith.minui"},    {"__nv_ullmin", "arith.minui"}};
+  Rewriting build(op);
+  auto symbol = op->getAttrOfType<StringAttr>("symbol");
+  if (StringRef name = symbol ? extremes.lookup(symbol) : ""; !name.empty())
+    build.replace(build.makeValue(name, op->getOperands(), op->getResult(0).getType()));
+  else
+    build.rename("tt.extern_elementwise")->setAttr("pure", build.getBoolAttr(isPure));
+}
+
 LogicalResult upgradeRetired(Operation *op, StringRef name) {
+  if (auto properties = dyn_cast_if_present<DictionaryAttr>(op->getPropertiesAsAttribute()))
+    for (NamedAttribute property : properties)
+      op->setDiscardableAttr(property.getName(), property.getValue());
   if (name == "reduce")
     return upgradeReduce(op);
   Rewriting build(op);
@@ -228,14 +241,11 @@ LogicalResult upgradeRetired(Operation *op, StringRef name) {
   } else if (name == "printf" && hasArity(op, op->getNumOperands(), 0)) {
     upgradePrint(build.rename("tt.print"));
   } else if (name.contains("_ele") && hasArity(op, op->getNumOperands(), 1)) {
-    build.rename("tt.extern_elementwise")
-        ->setAttr("pure", build.getBoolAttr(!name.starts_with("impure")));
+    upgradeExtern(op, /*isPure=*/!name.starts_with("impure"));
   } else if (name == "experimental_interleave" && hasArity(op, 2, 1) &&
              isa<RankedTensorType>(op->getOperand(0).getType())) {
-    auto half = cast<RankedTensorType>(op->getOperand(0).getType());
-    SmallVector<int64_t> shape(half.getShape());
-    shape.push_back(2);
-    Value pairs = build.makeValue("tt.join", op->getOperands(), half.clone(shape));
+    Value pairs = build.stack(op->getOperand(0), op->getOperand(1),
+                              tt::shapeOf(op->getOperand(0).getType()).size());
     build.replace(build.makeValue("tt.reshape", pairs, op->getResult(0).getType()));
   } else {
     return op->emitError() << "`tt." << name << "` has the wrong operands or results";

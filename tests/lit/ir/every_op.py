@@ -1,5 +1,7 @@
 """Runs all that a Triton makes of Inputs/kernels.py, and checks that the forms of a kernel agree.
 
+So must what `tilecheck print` makes of them, for releases on both sides of each change of ops.
+
 usage: PYTHON_WITH_TRITON every_op.py TILECHECK SCRATCH_FOLDER
 """
 
@@ -37,4 +39,19 @@ for name, forms in groupby(files, lambda path: path.name.split(".")[0]):
     for other in others:
         # Triton's passes may regroup a sum.
         np.testing.assert_allclose(other, first, rtol=1e-5, atol=1e-5, err_msg=name)
+
+# What a release cannot say at all.
+REFUSED = {
+    "3.9": set(),
+    "3.4": {"maps", "newest_ops"},
+    "3.1": {"maps", "newest_ops", "scaled_dots", "host_descriptor"},
+}
+for path in sorted(folder.glob("*.optimised.ttir")):
+    expected = run(path)
+    for release, refused in REFUSED.items():
+        printed = path.with_suffix(f".{release}.mlir")
+        done = subprocess.run([binary, "print", path, "--for", release, "-o", printed])
+        assert done.returncode == (4 if path.name.split(".")[0] in refused else 0), printed
+        if done.returncode == 0:
+            np.testing.assert_array_equal(run(printed), expected, err_msg=str(printed))
 print(f"{len(files)} files ran")
