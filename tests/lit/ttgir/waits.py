@@ -71,7 +71,7 @@ def check(kernel, capability, specialize, op, waits):
                 continue
             assert result["verdict"] == "undefined", (change, line, result)
             assert FAULT.search(result["message"]), result
-            print(f"cuda:{capability}, {kind} {change}: {result['message']}")
+            print(f"cuda:{capability}, {kind} {change}: caught")
             caught.add(kind)
     assert caught == waits, caught
 
