@@ -41,12 +41,26 @@ bool isSupportedBuffer(ttg::MemDescType buffer) {
          isSupportedLane(buffer.getElementType());
 }
 
-bool isOnChip(Type type) { return isa<ttg::MemDescType, ttg::AsyncTokenType>(type); }
+/// The slots of a channel, which are held as a view of their barriers.
+bool isSlots(Type type) {
+  return isa<RankedTensorType>(type) && isa<nvws::TokenType>(tt::elementOf(type));
+}
+
+/// To any other op they would be a tensor.
+bool misusesSlots(Operation *op) {
+  return (llvm::any_of(op->getOperandTypes(), isSlots) ||
+          llvm::any_of(op->getResultTypes(), isSlots)) &&
+         op->getName().getDialectNamespace() != "nvws" && !isa<ttg::WarpSpecializeOp>(op);
+}
+
+bool isOnChip(Type type) {
+  return isa<ttg::MemDescType, ttg::AsyncTokenType>(type) || isSlots(type);
+}
 
 bool isSupported(Type type) {
   if (auto buffer = dyn_cast<ttg::MemDescType>(type))
     return isSupportedBuffer(buffer);
-  if (isa<ttg::AsyncTokenType>(type))
+  if (isOnChip(type))
     return true;
   if (RankedTensorType block = tt::blockOf(type)) {
     Type element = tt::withoutSign(block.getElementType());
@@ -114,7 +128,7 @@ Scalar scalarOf(Type type) { return findScalar(type).value(); }
 
 TileType tileTypeOf(Type type) {
   if (isOnChip(type))
-    return isa<ttg::MemDescType>(type) ? viewType() : numbers(Scalar::I64);
+    return isa<ttg::AsyncTokenType>(type) ? numbers(Scalar::I64) : viewType();
   return {scalarOf(type), tt::isAddress(tt::elementOf(type)), tt::shapeOf(type).vec()};
 }
 
@@ -185,6 +199,8 @@ Status Lowering::lowerOp(Operation *op) {
     return unsupported(op, concat("op `", op->getName().getStringRef().str(), "`"));
   if (hasFastMath(op))
     return unsupported(op, "`fastmath` flags");
+  if (misusesSlots(op))
+    return unsupported(op, "use of `!nvws.token` outside the ops of its channel");
   // The rule for a channel checks its buffers, and nothing can pass a channel on.
   if (!isa<nvws::ArefCreateOp>(op))
     for (Type type : op->getResultTypes())

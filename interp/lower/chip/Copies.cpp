@@ -1,4 +1,5 @@
 // Asynchronous copies from pointers to shared memory, their groups and their waits.
+#include "interp/lower/Amd.h"
 #include "interp/lower/Memory.h"
 #include "interp/lower/chip/Buffers.h"
 #include "ir/dialect/AmdOps.h"
@@ -22,13 +23,28 @@ bool hasCopyOfUnknownWidth(const Module &module) {
 }
 
 template <typename Op>
-Status lowerCopyFrom(Lowering &lowering, Op op, Register pointers, Type pointerType) {
+Status checkCopy(Lowering &lowering, Op op, Value lanes, Value pointer) {
   TileType type = contentsOf(op.getBuffer());
-  TILECHECK_TRY(lowering.expect(
-      type.shape == lowering.shapeOf(pointers) && type.element == pointeeOf(pointerType) &&
-          (!op.getOther() || tileTypeOf(op.getOther().getType()) == type),
-      op, "needs a buffer with the shape and the element type of what it loads"));
-  Footprint footprint{pointers, std::nullopt};
+  return lowering.expect(type.shape == lowering.shapeOf(lowering[lanes]) &&
+                             type.element == pointeeOf(pointer.getType()) &&
+                             (!op.getOther() || tileTypeOf(op.getOther().getType()) == type),
+                         op, "needs a buffer with the shape and the element type of what it loads");
+}
+
+template <typename Op>
+Status deliver(Lowering &lowering, Op op, Register value) {
+  Transfer transfer{Unit::Copies,
+                    instructionsOf(lowering, lowering.typeOf(value), op.getContiguity())};
+  TILECHECK_TRY(writeBuffer(lowering, op, op.getBuffer(), value, transfer));
+  lowering.emit(Opcode::Commit, {}, lowering.define(op.getToken()),
+                Backlog{Unit::Copies, Backlog::Measure::Instructions});
+  return {};
+}
+
+Status lowerCopy(Lowering &lowering, ttg::AsyncCopyOp op) {
+  TILECHECK_TRY(checkCopy(lowering, op, op.getPointer(), op.getPointer()));
+  TileType type = contentsOf(op.getBuffer());
+  Footprint footprint{lowering[op.getPointer()], std::nullopt};
   if (op.getMask())
     footprint.mask = lowering[op.getMask()];
   // cp.async fills with zeros whatever `other` says. The pipeliner adds a select for other values.
@@ -36,24 +52,18 @@ Status lowerCopyFrom(Lowering &lowering, Op op, Register pointers, Type pointerT
   if (op.getOther())
     other = isForAmd(lowering.module) ? lowering[op.getOther()]
                                       : lowering.constant(numbers(type.element), 0);
-  Transfer transfer{Unit::Copies, instructionsOf(lowering, type, op.getContiguity())};
-  TILECHECK_TRY(writeBuffer(lowering, op, op.getBuffer(),
-                            emitLoad(lowering, type, footprint, other), transfer));
-  lowering.emit(Opcode::Commit, {}, lowering.define(op.getToken()),
-                Backlog{Unit::Copies, Backlog::Measure::Instructions});
-  return {};
-}
-
-Status lowerCopy(Lowering &lowering, ttg::AsyncCopyOp op) {
-  return lowerCopyFrom(lowering, op, lowering[op.getPointer()], op.getPointer().getType());
+  return deliver(lowering, op, emitLoad(lowering, type, footprint, other));
 }
 
 Status lowerBufferCopy(Lowering &lowering, amdg::BufferLoadToLocalOp op) {
-  Register offsets = lowering[op.getOffsets()];
-  Register base = lowering.broadcast(lowering[op.getBase()], lowering.shapeOf(offsets));
-  Register pointers = lowering.compute(Opcode::AddPtr, {base, offsets}, lowering.typeOf(base),
-                                       Stride{byteWidth(pointeeOf(op.getBase().getType()))});
-  return lowerCopyFrom(lowering, op, pointers, op.getBase().getType());
+  TILECHECK_TRY(checkCopy(lowering, op, op.getOffsets(), op.getBase()));
+  TileType type = contentsOf(op.getBuffer());
+  Footprint footprint = bufferFootprint(lowering, op.getBase(), op.getOffsets(), op.getMask());
+  Register value = emitLoad(lowering, type, footprint, lowering.constant(numbers(type.element), 0));
+  if (op.getMask() && op.getOther())
+    value = lowering.compute(Opcode::Select,
+                             {lowering[op.getMask()], value, lowering[op.getOther()]}, type);
+  return deliver(lowering, op, value);
 }
 
 /// NVIDIA's lowering reads only the count. AMD's works out a count from the tokens, if it has any.

@@ -1,3 +1,3 @@
 tilecheck_unit_test(OracleTest
-  SOURCES Fixture.cpp MemoryTest.cpp ValueTest.cpp
+  SOURCES ChipTest.cpp Fixture.cpp MemoryTest.cpp ValueTest.cpp
   USES TilecheckOracle)
