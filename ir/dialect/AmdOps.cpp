@@ -97,7 +97,8 @@ constexpr std::array<Flag, 14> instructionKinds{{{"all", 0xfff},
                                                  {"ldsdma", 0x800},
                                                  {"none", 0}}};
 
-using tt::parseInstructionKinds;
+// The generated code calls this by its bare name.
+constexpr auto &parseInstructionKinds = tt::parseInstructionKinds;
 
 void printInstructionKinds(OpAsmPrinter &printer, Operation *op, IntegerAttr mask) {
   if (printsSince(op, {3, 9}))

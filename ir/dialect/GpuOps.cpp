@@ -14,8 +14,9 @@ using namespace tilecheck::syntax;
 namespace tilecheck::ttg {
 namespace {
 
-using tt::parseArrow;
-using tt::printArrow;
+// The generated code calls these by their bare names.
+constexpr auto &parseArrow = tt::parseArrow;
+constexpr auto &printArrow = tt::printArrow;
 
 ParseResult parseOffsets(OpAsmParser &parser, DenseI32ArrayAttr &result) {
   SmallVector<int32_t> offsets;

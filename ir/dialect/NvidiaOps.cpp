@@ -92,6 +92,24 @@ void printMmaTypes(OpAsmPrinter &printer, Operation *op, auto &&...) {
   printBufferTypes(printer, op, {3, 4});
 }
 
+/// `, %barrier`. Up to Triton 3.4 the comma is there even if the barrier is not.
+ParseResult parseCopyBarrier(OpAsmParser &parser, std::optional<Operand> &barrier) {
+  if (failed(parser.parseOptionalComma()))
+    return success();
+  OptionalParseResult operand = parser.parseOptionalOperand(barrier.emplace());
+  if (operand.has_value())
+    return *operand;
+  barrier.reset();
+  return success();
+}
+
+void printCopyBarrier(OpAsmPrinter &printer, Operation *op, Value barrier) {
+  if (barrier)
+    printer << ", " << barrier;
+  else if (printsBefore(op, {3, 5}))
+    printer << ',';
+}
+
 ParseResult parseCopyTypes(OpAsmParser &parser, Type &source, Type &buffer, Type &barrier) {
   SmallVector<Type> rest;
   if (parseBufferTypes(parser, {&source, &buffer}, rest))

@@ -186,7 +186,7 @@ def TTNG_TmemSubsliceOp : TTNGOp<"tmem_subslice"> {
 def TTNG_TmemCopyOp : TTNGOp<"tmem_copy"> {
   let arguments = (ins MemDesc:$source, MemDesc:$buffer, Optional<MemDesc>:$barrier);
   let assemblyFormat = [{
-    $source `,` $buffer (`,` $barrier^)? attr-dict
+    $source `,` $buffer `` custom<CopyBarrier>($barrier) attr-dict
     `:` custom<CopyTypes>(type($source), type($buffer), type($barrier))
   }];
 }

@@ -213,7 +213,7 @@ private:
     if (release < (layout.isForTensorMemory() ? Release{3, 8} : Release{3, 6}))
       rewriteCluster(layout);
     else
-      layout.erase({"CTAOrder"});
+      layout.erase({"CTAsPerCGA", "CTAOrder"});
     return layout.attribute();
   }
 
@@ -276,7 +276,8 @@ private:
           layout.setInteger(name, count);
       return;
     }
-    layout.setIntegers("CTAsPerCGA", cluster->blocks);
+    if (!layout.has("CTAsPerCGA"))
+      layout.setIntegers("CTAsPerCGA", cluster->blocks);
     layout.setIntegers("CTASplitNum", cluster->splits);
     layout.setIntegers("CTAOrder", cluster->order);
   }

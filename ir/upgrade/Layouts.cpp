@@ -34,8 +34,11 @@ void upgradeCluster(Layout &layout) {
       splits.size() != order.size() || *llvm::max_element(order) >= rank)
     return;
   setCluster(layout, blocks, splits, order);
-  layout.erase({"CTAsPerCGA", "CTASplitNum"});
-  // The rows do not tell where the axes with one block stand, and Triton compared that too.
+  layout.erase({"CTASplitNum"});
+  // The rows tell neither which axis a row of zeros belongs to, nor where the axes with one block
+  // stand. That changes nothing, but Triton compared it, so it is kept for the way back.
+  if (blocks == splits)
+    layout.erase({"CTAsPerCGA"});
   if (isAllOnes(blocks) || llvm::is_sorted(llvm::reverse(order)))
     layout.erase({"CTAOrder"});
   if (layout.kind == "nvmma_shared" && isAllOnes(blocks))
