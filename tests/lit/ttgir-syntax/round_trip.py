@@ -8,7 +8,8 @@ began with.
 
 # RUN: rm -rf %t && %python %s tilecheck %t | FileCheck %s
 # CHECK: round trips, with {{.*}}amdg.buffer_load {{.*}}nvws.aref.get.enter {{.*}}rocdl.s.setprio
-# CHECK-SAME: ttg.memdesc_subslice {{.*}}ttg.warp_specialize {{.*}}ttng.tc_gen5_mma {{.*}}ttng.warp_group_dot
+# CHECK-SAME: ttg.memdesc_subslice {{.*}}ttg.warp_specialize
+# CHECK-SAME: ttng.tc_gen5_mma {{.*}}ttng.warp_group_dot
 
 import difflib
 import re

@@ -1,4 +1,4 @@
-"""Has the installed Triton read the TTGIR on standard input and lower it to LLVM, for its target."""
+"""Has the installed Triton lower the TTGIR on standard input to LLVM, for its target."""
 
 import re
 import sys

@@ -137,7 +137,7 @@ def write_stages(folder):
     seen = set()
     for number, (kernel, element, sizes, wishes, targets, since) in enumerate(CASES):
         for name in targets:
-            if RELEASE < max(since, (3, 3) if name in ("cuda:100", "hip:gfx950") else since):
+            if since > RELEASE or (name in ("cuda:100", "hip:gfx950") and RELEASE < (3, 3)):
                 continue
             backend, context = backend_for(name)
             options = backend.parse_options(wishes)
