@@ -230,6 +230,10 @@ private:
     if (!uses.isRead)
       return addRange(64, 128);
     addLikeliestIntegers();
+    // The few lengths that a small grid reads may all have come out short.
+    if (int64_t block = uses.limited.width; uses.limited.byTrip)
+      addRange(loopBlocks * block, (loopBlocks + 1) * block + 1,
+               uses.holdsBoundaries ? "offsets" : "randint");
     if (uses.isOffset && !uses.holdsBoundaries)
       addRange(0, indexLimit());
     values.emplace_back(Fill{"distinct", {}, parameter.type});

@@ -258,7 +258,12 @@ bool Flow::spreadIndices() {
         int64_t step = registers[plan.code[*writer].operands[1]].constant.value_or(1);
         index = joined(index, {.width = std::clamp<int64_t>(step, 1, maxWidth), .byTrip = true});
       }
-      update(to, registers[to].isCounter ? joined(index, {.width = 1, .byTrip = true}) : index);
+      // A flattened nest keeps its inner counter as a number that a select starts again.
+      bool restarts = registers[to].isCarried && !index.varies() && writer &&
+                      plan.code[*writer].opcode == Opcode::Select &&
+                      plan.registers[to].shape.empty() && plan.registers[to].element == Scalar::I32;
+      update(to, registers[to].isCounter || restarts ? joined(index, {.width = 1, .byTrip = true})
+                                                     : index);
     }
   }
   return hasChanged;

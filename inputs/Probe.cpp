@@ -70,7 +70,7 @@ Status Probe::handle(Frame &frame, const Instruction &instruction) {
                        .poisonSite = poisonSiteIn(frame, instruction)});
 }
 
-Failure Probe::stopAt(Fault fault) {
+Failure Probe::stopAt(const Fault &fault) {
   hasStopped = true;
   // A sketch is after what the grid causes. The first program's assertions fail on any grid.
   if (!seen.fault || trial.isSketch)

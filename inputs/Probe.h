@@ -42,7 +42,7 @@ private:
   Status touch(Frame &frame, const Instruction &instruction, Label label, Place place);
   bool writesSameValue(Label label, uint32_t program, uint32_t other) const;
   void countNonFinite(Frame &frame, const Instruction &instruction, const Tile &mask, Tally &tally);
-  Failure stopAt(Fault fault);
+  Failure stopAt(const Fault &fault);
 
   Trials &trials;
   const Problem &problem;

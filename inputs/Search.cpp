@@ -51,6 +51,7 @@ public:
   void improve() {
     while (tryMorePrograms() || tryRoles() || (!works(*best) && tryAtRandom())) {
     }
+    restoreSizes();
   }
 
   bool hasHitLimit() const { return best->seen.fault && best->seen.fault->isLimit; }
@@ -115,6 +116,16 @@ private:
     return hasImproved;
   }
 
+  /// A size that changed along with others, and need not have, gets its partly filled block back.
+  void restoreSizes() {
+    for (auto [position, one] : llvm::enumerate(candidates)) {
+      Choice next = choice;
+      next.values[position] = one.values.front();
+      if (one.role == Role::Size && works(*best) && mayGoOn())
+        attempt(next, -leastGain);
+    }
+  }
+
   bool tryAtRandom() {
     for (unsigned round = 0; round < randomAttempts && mayGoOn(); ++round) {
       Choice next = choice;
@@ -135,8 +146,8 @@ private:
            });
   }
 
-  /// Gives whether `next` is the best so far.
-  bool attempt(const Choice &next) {
+  /// Gives whether `next` is the best so far. It has to beat a guess that works by `gain`.
+  bool attempt(const Choice &next, int64_t gain = leastGain) {
     if (llvm::is_contained(tried, next))
       return false;
     tried.push_back(next);
@@ -154,7 +165,7 @@ private:
     made.seen = trials.run(made.guess, {});
     made.quality = assess(problem, made.guess, made.seen, madeGridSuspects);
     auto isBetter = [&] {
-      return !best || made.quality.penalty + (works(*best) ? leastGain : 0) < best->quality.penalty;
+      return !best || made.quality.penalty + (works(*best) ? gain : 0) < best->quality.penalty;
     };
     if (isBetter() && !made.seen.fault) {
       examine(made);

@@ -179,4 +179,5 @@ def branching(Kinds, Y, Z):
 for _, (Kinds, Y, Z) in launches(branching, "*i32 *i32 *i32"):
     assert 0 < (Kinds == 2).mean() < 1
     # What was not stored cannot pass for a result.
-    assert ((Y == np.arange(Y.size)) == (Kinds[: Y.size] == 2)).all()
+    assert ((np.arange(Y.size) == Y) == (Kinds[: Y.size] == 2)).all()
+    assert ((np.arange(Z.size) == Z) == (Kinds[: Z.size] != 2)).all()
