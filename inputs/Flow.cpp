@@ -39,7 +39,8 @@ std::optional<Register> maskOf(const Instruction &access) {
 bool keepsNumbers(Opcode opcode) {
   using enum Opcode;
   return llvm::is_contained(
-      {ExtSI, ExtUI, TruncI, Broadcast, Reshape, Shuffle, Trans, Cat, Join, Split, Hint}, opcode);
+      {ExtSI, ExtUI, TruncI, Bitcast, Broadcast, Reshape, Shuffle, Trans, Cat, Join, Split, Hint},
+      opcode);
 }
 
 bool isPure(Opcode opcode) {

@@ -94,7 +94,7 @@ private:
 /// The mask of a memory access, if it has one.
 std::optional<Register> maskOf(const Instruction &access);
 
-/// Whether the results hold the operands' numbers, perhaps in other lanes or another width.
+/// Whether the results hold the operands' bits, perhaps in other lanes or another width.
 bool keepsNumbers(Opcode opcode);
 
 /// Whether the instruction only computes its results from its operands. False if it is unknown.

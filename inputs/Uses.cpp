@@ -63,6 +63,9 @@ public:
     for (; !pending.empty(); pending.pop_front())
       for (Use use : flow[pending.front().value].uses)
         visit(pending.front(), plan.code[use.label], use);
+    uses.holdsBoundaries =
+        flow.steering.test(position) &&
+        llvm::any_of(meetings, [&](const Instruction *one) { return meetsTwoLoads(*one); });
     // A count of blocks that only tells a program where it is still ends the grid.
     if (!uses.limited.varies() && block > 1 && flow.steering.test(position))
       uses.limited = {.width = block, .byProgram = true};
@@ -148,7 +151,7 @@ private:
     case AddI:
       step.isMultiplied |= advancesInLoop(otherOperand(instruction, use));
       return pass(step, instruction);
-    case SubI: noteMeeting(instruction); return pass(step, instruction, isFirst ? 1 : -1);
+    case SubI: meetings.push_back(&instruction); return pass(step, instruction, isFirst ? 1 : -1);
     case MinSI:
     case MaxSI:
     case MinUI:
@@ -290,7 +293,7 @@ private:
   }
 
   void compare(const Step &step, const Instruction &instruction, Register other) {
-    noteMeeting(instruction);
+    meetings.push_back(&instruction);
     uses.isTestedForEquality |= isEquality(instruction);
     const Index &own = flow[step.value].index;
     const Index &against = flow[other].index;
@@ -327,11 +330,10 @@ private:
                limited.byTrip || index.byTrip};
   }
 
-  void noteMeeting(const Instruction &instruction) {
+  bool meetsTwoLoads(const Instruction &instruction) const {
     auto first = origins.find(instruction.operands[0]);
     auto second = origins.find(instruction.operands[1]);
-    uses.holdsBoundaries |= first != origins.end() && second != origins.end() &&
-                            first->second != second->second && flow.steering.test(position);
+    return first != origins.end() && second != origins.end() && first->second != second->second;
   }
 
   void noteIndexed(int64_t length) {
@@ -389,6 +391,8 @@ private:
   std::map<std::tuple<Register, bool, bool>, double> seen;
   std::set<std::pair<Register, uint64_t>> seenPointers;
   std::map<Register, Label> origins;
+  /// The subtractions and comparisons that it reaches.
+  std::vector<const Instruction *> meetings;
 };
 
 } // namespace
