@@ -129,6 +129,15 @@ const std::vector<Gap> &gaps() {
       {"math.rsqrt", {3, 0}},
       {"arith.maxnumf", {2, 2}, replaceExtremum},
       {"arith.minnumf", {2, 2}, replaceExtremum},
+      {"arith.maxsi", {2, 2}, replaceIntegerExtremum},
+      {"arith.maxui", {2, 2}, replaceIntegerExtremum},
+      {"arith.minsi", {2, 2}, replaceIntegerExtremum},
+      {"arith.minui", {2, 2}, replaceIntegerExtremum},
+      {"tt.atomic_cas",
+       {2, 2},
+       nullptr,
+       "of a tensor",
+       [](Operation *op) { return !hasScalarOperand(op); }},
       {"tt.elementwise_inline_asm", {2, 2}},
       {"tt.reshape", {2, 2}, nullptr, "that keeps the order", [](Operation *op) {
          return !cast<tt::ReshapeOp>(op).getAllowReorder();

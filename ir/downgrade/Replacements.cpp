@@ -280,6 +280,19 @@ bool replaceExtremum(Operation *op) {
   return true;
 }
 
+bool replaceIntegerExtremum(Operation *op) {
+  Rewriting build(op);
+  Value a = op->getOperand(0);
+  Value b = op->getOperand(1);
+  bool isSigned = isa<arith::MaxSIOp, arith::MinSIOp>(op);
+  Value isLess = arith::CmpIOp::create(
+      build, isSigned ? arith::CmpIPredicate::slt : arith::CmpIPredicate::ult, a, b);
+  if (isa<arith::MaxSIOp, arith::MaxUIOp>(op))
+    std::swap(a, b);
+  build.replace(arith::SelectOp::create(build, isLess, a, b)->getResults());
+  return true;
+}
+
 void replaceIndexType(ModuleOp module) {
   bool isLocal = true;
   SmallVector<Value> values;

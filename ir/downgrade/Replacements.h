@@ -16,6 +16,7 @@ bool replaceExtremum(mlir::Operation *op);
 bool replaceGather(mlir::Operation *op);
 bool replaceGridDependency(mlir::Operation *op);
 bool replaceHalfConversion(mlir::Operation *op);
+bool replaceIntegerExtremum(mlir::Operation *op);
 bool replaceMaskedHistogram(mlir::Operation *op);
 bool replaceNegation(mlir::Operation *op);
 bool replacePoison(mlir::Operation *op);
