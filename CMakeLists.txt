@@ -9,7 +9,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder support case ir ir/paste ptx interp inputs compiler oracle tools)
+foreach(folder support case ir ir/paste ptx interp inputs compiler oracle fuzz/reduce tools)
   add_subdirectory(${folder})
 endforeach()
 

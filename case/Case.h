@@ -115,6 +115,9 @@ Status checkRecordable(const Case &source);
 Status storeRecording(const Case &source, const Recording &recording,
                       std::span<const Buffer> after);
 
+/// The name that `saveCase` gives the kernel: `kernel.ttir` or `kernel.ttgir`.
+std::string kernelFileName(const Case &source);
+
 /// Writes a whole case, making `folder` if need be. With `after`, all buffers after a run, it gets
 /// outputs and `source.recorded`. Without, outputs that the folder held are removed.
 Status saveCase(const Case &source, const std::string &folder,

@@ -50,12 +50,6 @@ Status addTensors(OutputFolder &folder, const std::string &name, std::span<const
   return writeSafetensors(**file, chosen);
 }
 
-std::string kernelFileName(const Case &source) {
-  llvm::StringRef text = source.kernelText;
-  bool hasLayouts = text.contains("#ttg.") || text.contains("#triton_gpu.");
-  return hasLayouts || source.kernelPath.ends_with(".ttgir") ? "kernel.ttgir" : "kernel.ttir";
-}
-
 bool isSameCase(const Case &a, const Case &b) {
   auto identity = [](const Case &one) {
     return std::tie(one.kernelText, one.entry, one.grid, one.target, one.options, one.firstStage);
@@ -69,6 +63,12 @@ bool isSameCase(const Case &a, const Case &b) {
 }
 
 } // namespace
+
+std::string kernelFileName(const Case &source) {
+  llvm::StringRef text = source.kernelText;
+  bool hasLayouts = text.contains("#ttg.") || text.contains("#triton_gpu.");
+  return hasLayouts || source.kernelPath.ends_with(".ttgir") ? "kernel.ttgir" : "kernel.ttir";
+}
 
 json::Object toJson(const CompileOptions &options) {
   json::Object object;

@@ -2,7 +2,7 @@ set(TILECHECK_SETUP_PYTHON "" CACHE FILEPATH "The Python with Triton that set-up
 
 # Each module comes after those that it imports.
 set(WORKER_MODULES "")
-foreach(module protocol options launch tracing compilation server)
+foreach(module protocol options launch tracing stack compilation server)
   file(READ worker/${module}.py source)
   string(APPEND WORKER_MODULES "{\"${module}\", R\"python(${source})python\"},\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS worker/${module}.py)

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Regex.h"
 
 #include <csignal>
@@ -128,10 +129,34 @@ std::string oneLine(StringRef text) {
   return printable(line.take_front(longest)) + (line.size() > longest ? "..." : "");
 }
 
+/// `text` without the parameters of types and layouts.
+std::string withoutParameters(StringRef text) {
+  std::string plain;
+  int depth = 0;
+  for (char c : text) {
+    StringRef word = StringRef(plain).substr(StringRef(plain).find_last_of(" '(`") + 1);
+    if (c == '<' &&
+        (depth > 0 || word == "tensor" || word.starts_with("#") || word.starts_with("!")))
+      ++depth;
+    else if (depth == 0)
+      plain += c;
+    else if (c == '>')
+      --depth;
+  }
+  return plain;
+}
+
 /// `cause` without what differs from kernel to kernel: numbers, and the names of values.
 std::string withoutIncidentals(StringRef cause) {
   std::string general;
   while (!cause.empty()) {
+    // An address in a library without symbols stands for a function's name.
+    if (cause.starts_with("+0x")) {
+      size_t length = 1 + cause.drop_front().take_while(llvm::isAlnum).size();
+      general += cause.take_front(length);
+      cause = cause.drop_front(length);
+      continue;
+    }
     bool isValue = cause.consume_front("%");
     size_t length = cause
                         .take_while([&](char c) {
@@ -147,21 +172,65 @@ std::string withoutIncidentals(StringRef cause) {
 /// An empty cause is a hang.
 std::string signatureOf(StringRef where, StringRef cause) {
   return cause.empty() ? concat("hang in ", where.str())
-                       : concat("failure in ", where.str(), ": ", withoutIncidentals(cause));
+                       : concat("failure in ", where.str(), ": ",
+                                oneLine(withoutIncidentals(withoutParameters(cause))));
+}
+
+/// `mlir::Value::getDefiningOp`, without parameters, template arguments or the compiler's suffixes.
+std::string functionName(StringRef symbol) {
+  llvm::ItaniumPartialDemangler demangler;
+  std::string mangled = symbol.starts_with("_Z") ? symbol.split('.').first.str() : symbol.str();
+  if (demangler.partialDemangle(mangled.c_str()) || !demangler.isFunction())
+    return mangled;
+  std::unique_ptr<char, decltype(&std::free)> full(demangler.getFunctionName(nullptr, nullptr),
+                                                   &std::free);
+  std::string name;
+  int depth = 0;
+  for (char c : StringRef(full.get())) {
+    depth += c == '<' || c == '(';
+    if (depth == 0)
+      name += c;
+    depth -= depth > 0 && (c == '>' || c == ')');
+  }
+  return StringRef(name).ltrim(':').str();
+}
+
+/// The functions that a fault happened in, innermost first.
+std::vector<std::string> framesOf(const json::Object &answer) {
+  std::vector<std::string> names;
+  if (const json::Array *frames = answer.getArray("frames"))
+    for (const json::Value &frame : *frames)
+      if (std::string name = functionName(frame.getAsString().value_or(""));
+          names.empty() || names.back() != name)
+        names.push_back(std::move(name));
+  return names;
+}
+
+/// One of LLVM's or MLIR's headers, such as that of a failed `cast`, which any bug may trip.
+bool isLibraryAssertion(StringRef output) {
+  return !capture("(/include/(llvm|mlir)/[^ ]*: .*Assertion )", output).empty();
 }
 
 constexpr const char *noReason = "it gave no reason, as after a segmentation fault";
 
 } // namespace
 
+bool needsStack(const json::Object &answer) {
+  StringRef outcome = answer.getString("outcome").value_or("");
+  StringRef message = answer.getString("message").value_or("");
+  StringRef output = answer.getString("output").value_or("");
+  return (outcome == "died" || (outcome == "raised" && message.contains("PassManager::run"))) &&
+         (causeIn(output).empty() || isLibraryAssertion(output));
+}
+
 Failure diagnoseLog(const std::string &pass, const std::string &output, const std::string &path) {
   if (StringRef missing = missingFeatureIn(output, {}); !missing.empty())
     return inconclusive(path, concat("the compiler declined this kernel: ", oneLine(missing)));
-  std::string cause = oneLine(causeIn(output));
+  std::string cause = causeIn(output).str();
   if (cause.empty())
     cause = noReason;
   return {Failure::Kind::Crash,
-          concat("the log ends with a failure in the pass ", pass, ": ", cause),
+          concat("the log ends with a failure in the pass ", pass, ": ", oneLine(cause)),
           path,
           withoutDumps(output),
           pass,
@@ -189,7 +258,18 @@ Failure diagnose(const json::Object &answer, const CompileRequest &request,
   Failure failure{Failure::Kind::Crash, {}, request.path, withoutDumps(output)};
   failure.pass = unfinishedPass(answer).value_or(guiltyPass(output));
   std::string said = concat(output.str(), "\n", field("message").str());
-  std::string cause = oneLine(causeIn(said));
+  std::string cause = causeIn(said).str();
+  if (std::vector<std::string> frames = framesOf(answer); !frames.empty()) {
+    constexpr size_t telling = 3, shown = 12;
+    auto caller = llvm::find_if(frames, [](StringRef name) { return !name.starts_with("llvm::"); });
+    if (cause.empty())
+      cause =
+          "a fault in " + llvm::join(llvm::ArrayRef(frames).take_front(telling), ", called from ");
+    else if (isLibraryAssertion(output) && caller != frames.end())
+      cause += ", called from " + *caller;
+    for (const std::string &frame : llvm::ArrayRef(frames).take_front(shown))
+      failure.detail += concat("  at ", printable(frame), "\n");
+  }
   if (cause.empty())
     cause = !failure.pass.empty() ? noReason
             : outcome == "raised" ? oneLine(field("message"))
@@ -201,9 +281,9 @@ Failure diagnose(const json::Object &answer, const CompileRequest &request,
     if (outcome == "hung")
       cause = concat("no answer in ", request.timeLimit.count(), " s");
     failure.message = stage == "parse"
-                          ? concat(triton, " does not accept this IR: ", cause,
+                          ? concat(triton, " does not accept this IR: ", oneLine(cause),
                                    "; pass --python with the Triton version that printed it")
-                          : concat(triton, " cannot be set up for ", target, ": ", cause,
+                          : concat(triton, " cannot be set up for ", target, ": ", oneLine(cause),
                                    "; check the target and the options");
     // Triton's verifier may point into the Python source instead.
     StringRef position =
@@ -226,7 +306,7 @@ Failure diagnose(const json::Object &answer, const CompileRequest &request,
                              "the ", stage.str(), " stage for ", target);
   failure.message = outcome == "hung" ? concat(triton, " hangs in ", where, ": no result after ",
                                                request.timeLimit.count(), " s")
-                                      : concat(triton, " fails in ", where, ": ", cause);
+                                      : concat(triton, " fails in ", where, ": ", oneLine(cause));
   failure.signature = signatureOf(failure.pass.empty() ? stage : StringRef(failure.pass),
                                   outcome == "hung" ? "" : cause);
   return failure;

@@ -9,6 +9,10 @@ namespace tilecheck {
 Failure diagnose(const json::Object &answer, const CompileRequest &request,
                  const std::string &tritonVersion);
 
+/// Whether only its stack can tell this crash from others: it printed nothing, as on a segmentation
+/// fault, or failed an assertion deep in a library.
+bool needsStack(const json::Object &answer);
+
 /// The crash of `pass` that the dump log at `path` ends in, after which it printed `output`.
 Failure diagnoseLog(const std::string &pass, const std::string &output, const std::string &path);
 

@@ -105,7 +105,13 @@ Result<Answer> Worker::ask(const char *job, const CompileRequest &request) {
     TILECHECK_TRY(connect());
   Channel &channel = process->channel();
   channel.setTimeLimit(request.timeLimit + lateness);
+  constexpr std::array irNames{"none", "plain", "located"};
+  const PassChoice &passes = request.passes;
   json::Object fields{{"job", job},
+                      {"passes", json::Object{{"ir", irNames[static_cast<size_t>(passes.ir)]},
+                                              {"last", passes.last},
+                                              {"only", json::Array(passes.only)}}},
+                      {"stack", request.expectsFault},
                       {"path", jsonString(request.path)},
                       {"entry", jsonString(request.entry)},
                       {"target", request.target.name()},
@@ -119,6 +125,12 @@ Result<Answer> Worker::ask(const char *job, const CompileRequest &request) {
     process.reset();
     return failure;
   }
+  if (!request.expectsFault && !isDone(*answer) && needsStack(answer->fields)) {
+    CompileRequest again = request;
+    again.expectsFault = true;
+    if (Result<Answer> second = ask(job, again); second && second->fields.get("frames"))
+      answer->fields["frames"] = std::move(second->fields["frames"]);
+  }
   return std::move(*answer);
 }
 
@@ -131,10 +143,15 @@ Status Worker::outcomeOf(const Answer &answer, const char *job, const CompileReq
 
   // An unknown target, a bad option or a broken tool fails just as a compiler bug does. The
   // difference is that it fails on every kernel.
+  std::string setup = concat(job, request.target.name(), jsonText(toJson(request.options)));
+  if (soundSetups.contains(setup))
+    return failure;
   CompileRequest trivial{request.path, trivialKernel, {}, request.target, request.options};
   Result<Answer> control = ask(job, trivial);
-  if (control && isDone(*control))
+  if (control && isDone(*control)) {
+    soundSetups.insert(std::move(setup));
     return failure;
+  }
   failure = control ? diagnose(control->fields, trivial, version) : control.failure();
   return Failure{Failure::Kind::Error,
                  concat("not even a trivial kernel compiles, so check the target, the options and "
@@ -153,6 +170,13 @@ Result<Reading> Worker::read(const CompileRequest &request) {
   return isUnread ? Reading::OtherSyntax : Reading::Accepted;
 }
 
+Result<std::string> Worker::genericForm(const CompileRequest &request) {
+  Result<Answer> answer = ask("generic", request);
+  TILECHECK_TRY(answer);
+  TILECHECK_TRY(outcomeOf(*answer, "generic", request));
+  return answer->fields.getObject("kernel")->getString("ir").value_or("").str();
+}
+
 Result<CompiledKernel> Worker::compile(const CompileRequest &request) {
   Result<Answer> answer = ask("compile", request);
   TILECHECK_TRY(answer);
@@ -168,13 +192,14 @@ Result<CompiledKernel> Worker::compile(const CompileRequest &request) {
 Result<Trace> Worker::trace(const CompileRequest &request) {
   Result<Answer> answer = ask("trace", request);
   TILECHECK_TRY(answer);
-  Trace trace{.ending = outcomeOf(*answer, "trace", request)};
+  Trace trace{.ending = outcomeOf(*answer, "trace", request), .triton = version};
   if (const json::Array *steps = answer->fields.getArray("steps"))
     for (const json::Value &value : *steps)
       if (const json::Object *step = value.getAsObject())
-        trace.steps.push_back({step->getString("pass").value_or("").str(),
-                               step->getString("ir").value_or("").str(),
-                               step->getString("stage") == "llir"});
+        trace.steps.push_back(
+            {step->getString("pass").value_or("").str(), step->getString("ir").value_or("").str(),
+             step->getString("stage") == "llir", 1, step->getString("key").value_or("").str(),
+             step->getString("spelling").value_or("").str()});
   return trace;
 }
 

@@ -5,6 +5,7 @@
 #include "compiler/CompiledKernel.h"
 
 #include <optional>
+#include <set>
 #include <string>
 
 namespace tilecheck {
@@ -12,6 +13,17 @@ namespace tilecheck {
 /// `requested` (from `--python`) if it is not empty, then $TILECHECK_PYTHON, then the Python that
 /// set-up made if it is still there, then `python3`.
 std::string findPython(const std::string &requested = {});
+
+/// What a trace runs and keeps. Passes are named by the `key` of their steps.
+struct PassChoice {
+  enum class IR : uint8_t { None, Plain, WithLocations };
+
+  IR ir = IR::WithLocations;
+  /// If not empty, the trace ends after this pass.
+  std::string last;
+  /// If not empty, all other passes are left out, and the kernel may start at any of these.
+  std::vector<std::string> only;
+};
 
 struct CompileRequest {
   /// Names the IR in messages.
@@ -25,6 +37,9 @@ struct CompileRequest {
   Seconds timeLimit{45};
   /// `ttgir` starts there, and skips the conversion for TTGIR. Otherwise the layouts decide.
   std::string firstStage;
+  PassChoice passes;
+  /// A crash that says too little is run again to find its stack. This saves the first run.
+  bool expectsFault = false;
 };
 
 /// What Triton makes of a text, before any pass.
@@ -41,12 +56,18 @@ struct Trace {
     bool isLowering = false;
     /// Where the text starts, if it comes from a log.
     size_t line = 1;
+    /// Tells it from other runs of the same pass.
+    std::string key;
+    /// With its options, as a pipeline has it.
+    std::string spelling;
   };
 
   /// The first has no pass, and holds the input as Triton prints it. None if Triton cannot read it.
   std::vector<Step> steps;
   /// What stopped the pipeline after those steps, as for `Worker::compile`.
   Status ending;
+  /// The version that printed the IR, if it is known.
+  std::string triton;
 };
 
 /// One thread may use a Worker at a time. Any number of Workers may run side by side.
@@ -67,6 +88,8 @@ public:
   /// Runs the passes one at a time. Fails only if the worker itself does.
   Result<Trace> trace(const CompileRequest &request);
   Result<Reading> read(const CompileRequest &request);
+  /// The request's IR in MLIR's generic form, which can be parsed without knowing its ops.
+  Result<std::string> genericForm(const CompileRequest &request);
 
   struct Answer {
     json::Object fields;
@@ -83,6 +106,8 @@ private:
   std::string python;
   std::string version;
   std::optional<ChildProcess> process;
+  /// The jobs, targets and options with which a trivial kernel has compiled.
+  std::set<std::string> soundSetups;
 };
 
 } // namespace tilecheck

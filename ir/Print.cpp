@@ -111,7 +111,7 @@ Result<Module> prepare(std::string_view text, std::string_view fileName,
   TILECHECK_TRY(module);
   if (settings.dropsLayouts)
     TILECHECK_TRY(module->rewrite(dropLayouts));
-  if (settings.release)
+  if (settings.release && !settings.keepsUnknownOps)
     TILECHECK_TRY(module->rewrite(refuseUnknownOps));
   return module;
 }

@@ -13,6 +13,8 @@ struct PrintSettings {
   bool dropsLayouts = false;
   /// As for `Module::read`.
   std::string target;
+  /// Whether `release` is trusted to know the ops that we do not.
+  bool keepsUnknownOps = false;
 };
 
 /// Reads `text`, which messages call `fileName`, and gives IR that means the same and that the

@@ -23,11 +23,14 @@ public:
 
   Result<CompiledKernel> compile(const Case &source, const Target &target);
   Result<Trace> trace(const Case &source, const Target &target);
+  /// With the kernel as this Triton reads it.
+  Result<CompileRequest> requestFor(const Case &source, const Target &target);
+  /// Only once it has started. For kernels that need no translation.
+  Worker &direct() { return worker.value(); }
 
   const CompilerSettings settings;
 
 private:
-  Result<CompileRequest> requestFor(const Case &source, const Target &target);
   Status translate(CompileRequest &request, const Case &source, bool dropsLayouts);
 
   Notes &notes;

@@ -39,8 +39,10 @@ public:
                                      Seconds(settings.launchSeconds));
     if (!run) {
       Verdict verdict = Verdict::of(run.failure());
-      if (verdict.kind == Verdict::Kind::Crash)
+      if (verdict.kind == Verdict::Kind::Crash) {
+        verdict.fields["signature"] = "failure on the GPU";
         reference.withholdBlame(verdict);
+      }
       explain(verdict, reference);
       return verdict;
     }
@@ -85,7 +87,7 @@ private:
       verdict.fields["below_ttgir"] = true;
     } else if (passes.kind == Verdict::Kind::Mismatch) {
       verdict.detail += concat("it shows without the GPU too, ", passes.message, "\n");
-      for (const char *key : {"pass", "suspects", "ir_before", "ir_after"})
+      for (const char *key : {"pass", "signature", "suspects", "ir_before", "ir_after"})
         if (json::Value *value = passes.fields.get(key))
           verdict.fields[key] = std::move(*value);
     } else {

@@ -32,6 +32,7 @@ void downgrade(Verdict &verdict, const std::string &reason) {
   verdict.detail = concat(verdict.message, "\n", verdict.detail);
   verdict.message = concat("the result is not the expected one, but ", reason);
   verdict.kind = Verdict::Kind::Inconclusive;
+  verdict.fields.erase("signature");
 }
 
 unsigned threadsPerProgram(const CompileOptions &options) {

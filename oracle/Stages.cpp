@@ -26,7 +26,8 @@ public:
         return blame(step, std::move(*verdict));
       if (verdict && verdict->kind == Verdict::Kind::Agree) {
         accept(step, std::move(*verdict));
-      } else if (step.isLowering && !verdict) {
+      } else if (step.isLowering && (!verdict || verdict->fields.get("undetermined"))) {
+        // Once loops are branches, a doubt in one of them spreads over the whole function.
         break;
       } else if (!gap) {
         gap = verdict ? std::move(*verdict) : Verdict::of(verdict.failure());
@@ -45,9 +46,9 @@ private:
     std::string name = !logName.empty()    ? logName
                        : step.pass.empty() ? "<Triton's input>"
                                            : concat("<after ", step.pass, ">");
-    Result<Plan> plan =
-        planKernel(std::string(step.line - 1, '\n') + step.text, name,
-                   reference.subject.plan.signature.name, reference.compilation.target);
+    Result<Plan> plan = planKernel(std::string(step.line - 1, '\n') + step.text, name,
+                                   reference.subject.plan.signature.name,
+                                   reference.compilation.target, trace.triton);
     TILECHECK_TRY(plan);
     return examineVariant(reference, *plan);
   }
@@ -78,6 +79,7 @@ private:
       verdict.detail += concat("the IR between them cannot be judged: ", gap.value().message, "\n");
       verdict.fields["suspects"] = json::Array(suspects);
     }
+    verdict.fields["signature"] = concat(verdict.field("signature"), " after ", listOf(suspects));
     verdict.fields["ir_before"] = jsonString(lastGood->text);
     verdict.fields["ir_after"] = jsonString(step.text);
     return verdict;
@@ -121,6 +123,16 @@ private:
 };
 
 } // namespace
+
+std::vector<StageFile> stageFilesOf(const Verdict &verdict) {
+  std::vector<StageFile> files;
+  for (const char *side : {"before", "after"})
+    if (std::string text = verdict.field(concat("ir_", side)); !text.empty())
+      files.push_back(
+          {side, concat(side, llvm::StringRef(text).contains("num-warps") ? ".ttgir" : ".ttir"),
+           text});
+  return files;
+}
 
 Verdict describeEnding(const Trace &trace) {
   Verdict verdict = Verdict::of(trace.ending.failure());

@@ -12,6 +12,16 @@ namespace tilecheck {
 Result<Verdict> followPasses(Reference &reference, const Trace &trace,
                              const std::string &logName = {});
 
+struct StageFile {
+  /// `before` or `after`.
+  std::string side;
+  std::string name;
+  std::string text;
+};
+
+/// The IR around the pass that `verdict` blames, as far as it has any.
+std::vector<StageFile> stageFilesOf(const Verdict &verdict);
+
 /// The verdict for how `trace` ended, which must be a failure.
 Verdict describeEnding(const Trace &trace);
 

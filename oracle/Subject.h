@@ -14,6 +14,9 @@ struct Subject {
   bool isMadeUp = false;
 };
 
+/// The first seeds make loops long, short and empty, and a pass can be wrong for any one of those.
+inline constexpr unsigned madeUpLaunches = 3;
+
 enum class CaseBuffers : uint8_t {
   /// The case keeps its buffers, and the launch has a copy.
   Keep,

@@ -111,6 +111,7 @@ void checkDetermined(Verdict &verdict, const Reference &reference, const LegalRe
   verdict.message = concat(plural(total.count, "determined element"), " now depend",
                            total.count == 1 ? "s" : "", " on ", doubt::describe(total.doubts));
   verdict.detail = std::move(lines);
+  verdict.fields["signature"] = "undetermined result";
   verdict.fields["undetermined"] = std::move(list);
   // A doubt spreads to all that its branch touches, so moving code can spread it further.
   if (total.doubts & ~allDoubtsOf(reference.legal))
@@ -131,6 +132,7 @@ Result<Verdict> examineVariant(Reference &reference, const Plan &plan) {
     Verdict verdict = Verdict::of(results.failure());
     verdict.kind = Verdict::Kind::Mismatch;
     verdict.message = concat("the kernel becomes undefined: ", verdict.message);
+    verdict.fields["signature"] = "undefined kernel";
     reference.withholdBlame(verdict);
     return verdict;
   }

@@ -24,6 +24,8 @@ struct Verdict {
 
   /// `agree`, `mismatch` and so on.
   std::string_view name() const;
+  /// The text in one of `fields`, or nothing.
+  std::string field(llvm::StringRef key) const { return fields.getString(key).value_or("").str(); }
   int exitCode() const;
   json::Object toJson() const;
 };

@@ -100,6 +100,7 @@ void describeMismatch(const Comparison &comparison, const Subject &subject, Verd
   }
   verdict.kind = Verdict::Kind::Mismatch;
   verdict.message = concat(plural(total, "wrong element"), "; ", example);
+  verdict.fields["signature"] = "wrong result";
   verdict.fields["mismatches"] = std::move(list);
 }
 

@@ -8,8 +8,9 @@ add_executable(tilecheck
   cli/Main.cpp
   cli/Options.cpp
   cli/Print.cpp
+  cli/Reduce.cpp
   cli/Run.cpp)
-target_link_libraries(tilecheck PRIVATE TilecheckOracle CLI11::CLI11)
+target_link_libraries(tilecheck PRIVATE TilecheckReduce CLI11::CLI11)
 set_source_files_properties(cli/Options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_compile_definitions(tilecheck PRIVATE TILECHECK_VERSION="${PROJECT_VERSION}")
 if(NOT TILECHECK_SANITIZE)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import itertools
 import re
@@ -11,9 +12,20 @@ from typing import Any
 from .launch import describe, parameter_bytes
 from .options import backend_for, checked_options
 from .protocol import SOURCE_NAME, Json, RefusalError, enter_stage
-from .tracing import LoweredError, Tracer
+from .tracing import LOCATION, StopError, Tracer
 
 MOST_THREADS = 1024
+
+
+@functools.cache
+def tools_for(target: str) -> tuple[Any, Any]:
+    """A backend and a context. Asked for before the fork, every copy starts with fresh ones."""
+    from triton._C.libtriton import ir
+
+    backend, context = backend_for(target), ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    return backend, context
 
 
 class Compilation:
@@ -21,14 +33,9 @@ class Compilation:
     hash the whole compiler, and write to the cache."""
 
     def __init__(self, request: Json) -> None:
-        from triton._C.libtriton import ir
-
         self.request = request
         self.target: str = request["target"]
-        self.backend = backend_for(self.target)
-        self.context = ir.context()
-        ir.load_dialects(self.context)
-        self.backend.load_dialects(self.context)
+        self.backend, self.context = tools_for(self.target)
 
     def parse(self) -> Any:
         from triton._C.libtriton import ir
@@ -36,6 +43,18 @@ class Compilation:
         module = ir.parse_mlir_module(SOURCE_NAME, self.context)
         module.context = self.context
         return module
+
+    def generic_form(self) -> str:
+        """MLIR prints a module that does not verify in generic form. Aliases are written out, since
+        a reader cannot find them inside a type that it does not know."""
+        from triton._C.libtriton import ir
+
+        module = self.parse()
+        module.set_attr("zz", ir.builder(self.context).get_int32_attr(1))
+        text = re.sub(r", zz = 1 : i32|zz = 1 : i32", "", LOCATION.sub("", str(module)))
+        while alias := re.match(r"([#!][\w.]+) = (.*)\n", text):
+            text = alias[2].join(re.split(re.escape(alias[1]) + r"(?![\w.])", text[alias.end() :]))
+        return text
 
     def isolate_entry(self, module: Any) -> tuple[Any, str]:
         """Triton compiles a module with one public function, so the others are made private."""
@@ -103,6 +122,8 @@ class Compilation:
         else:
             self.backend.add_stages(stages, options)
         first = self.request["first_stage"]
+        if self.request["passes"]["only"]:
+            return stages
         if has_layouts:
             first = "ttgir" if first == "ttgir" else "llir"
             passes.ttir.add_convert_to_ttgpuir = lambda *_: None
@@ -117,9 +138,11 @@ class Compilation:
             raise RefusalError("inconclusive", f"{self.target} has no function {missing[1]}")
 
     def run(self) -> Json:
-        """Does the request's job: `read`, `trace` or `compile`."""
+        """Does the request's job: `read`, `generic`, `trace` or `compile`."""
         chosen = checked_options(self.target, self.request["options"])
         enter_stage("parse")
+        if self.request["job"] == "generic":
+            return {"ir": self.generic_form()}
         module, entry = self.isolate_entry(self.parse())
         fixed = self.options_in_layouts(module)
         enter_stage("options")
@@ -127,7 +150,7 @@ class Compilation:
         if self.request["job"] == "read":
             return {}
         if self.request["job"] == "trace":
-            Tracer(module).install()
+            Tracer(module, self.request["passes"]).install()
         metadata = dict(options.__dict__, target=self.backend.target)
 
         stages = self.stages(options, bool(fixed))
@@ -139,7 +162,7 @@ class Compilation:
                     metadata["tensordesc_meta"] = module.get_tensordesc_metadata()
             try:
                 module = stage(module, metadata)
-            except LoweredError:
+            except StopError:
                 return {}
             if name == "llir":
                 self.check_linked(module)

@@ -25,9 +25,10 @@ import warnings
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .compilation import Compilation
+from .compilation import Compilation, tools_for
 from .options import backend_for
 from .protocol import SOURCE_NAME, Json, RefusalError, enter_stage
+from .stack import read_frames, watch_for_faults
 
 OLDEST_TRITON = (3, 3)
 OLDEST_LLD = 17
@@ -51,6 +52,8 @@ def compile_and_exit(request: Json, folder: Path) -> NoReturn:
         with Path("output").open("ab") as output:
             os.dup2(output.fileno(), 1)
             os.dup2(output.fileno(), 2)
+        if request["stack"]:
+            watch_for_faults()
         try:
             enter_stage("options")
             answer = {"outcome": "done", "kernel": Compilation(request).run()}
@@ -158,6 +161,9 @@ class Server:
         request, source = json.loads(self.receive()), self.receive()
         if request["target"].startswith("cuda"):
             identify_ptxas(int(request["target"].split(":")[1]))
+        # The copy reports a target that does not exist.
+        with contextlib.suppress(Exception):
+            tools_for(request["target"])
         binary = b""
         try:
             with tempfile.TemporaryDirectory(prefix="tilecheck-") as name:
@@ -165,6 +171,7 @@ class Server:
                 (folder / SOURCE_NAME).write_bytes(source)
                 answer = self.compile_in_copy(request, folder)
                 answer["steps"] = read_steps(folder / "steps", request["path"])
+                answer["frames"] = read_frames(folder / "stack")
                 if answer["outcome"] == "done" and request["job"] == "compile":
                     binary = (folder / "binary").read_bytes()
         except OSError as error:

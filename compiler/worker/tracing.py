@@ -6,6 +6,7 @@ manager for each pass.
 
 from __future__ import annotations
 
+import collections
 import json
 import re
 import types
@@ -15,9 +16,11 @@ from typing import Any, NoReturn
 
 from .protocol import Json
 
+LOCATION = re.compile(r'^#loc.*\n| loc\((?:"(?:\\.|[^"\\])*"|[^()"]|\([^()]*\))*\)', re.MULTILINE)
 
-class LoweredError(Exception):
-    """Ends the llir stage where MLIR hands over to LLVM's optimiser."""
+
+class StopError(Exception):
+    """Ends a trace: at its last pass, or where MLIR hands over to LLVM's optimiser."""
 
 
 class Tracer:
@@ -26,25 +29,39 @@ class Tracer:
     Installing it changes Triton for good, so it is for a forked copy.
     """
 
-    def __init__(self, module: Any) -> None:
-        self.text: str | None = str(module)
-        self.write({"ir": self.text})
+    def __init__(self, module: Any, choice: Json) -> None:
+        self.choice = choice
+        self.counts: collections.Counter[tuple[str, str]] = collections.Counter()
+        self.keeps_ir = choice["ir"] != "none"
+        self.text = ""
+        self.write({})
+        self.keep(module)
 
     def write(self, step: Json) -> None:
         with Path("steps").open("a") as steps:
             steps.write(json.dumps(step) + "\n")
 
+    def keep(self, module: Any) -> None:
+        if self.keeps_ir and (text := str(module)) != self.text:
+            self.text = text
+            self.write({"ir": LOCATION.sub("", text) if self.choice["ir"] == "plain" else text})
+
     def run_pass(self, manager: Any, module: Any, *label: str) -> None:
         # `builtin.module(tt.func(name{option=1}))`
-        name = re.split(r"[{)]", manager.get_pipeline_str())[0].rpartition("(")[2]
-        self.write({"pass": name, "stage": Path("stage").read_text()})
+        spelling = manager.get_pipeline_str().partition("(")[2][:-1]
+        name = re.split(r"[{)]", spelling)[0].rpartition("(")[2]
+        stage = Path("stage").read_text()
+        self.counts[stage, name] += 1
+        key = f"{stage}/{name}/{self.counts[stage, name]}"
+        if self.choice["only"] and key not in self.choice["only"]:
+            return
+        self.write({"pass": name, "stage": stage, "key": key, "spelling": spelling})
         manager.run(module, *label)
         self.write({"finished": True})
-        if re.search(r"gpu-to-llvm", name):
-            self.text = None
-        if self.text is not None and (text := str(module)) != self.text:
-            self.text = text
-            self.write({"ir": text})
+        self.keeps_ir &= "gpu-to-llvm" not in name
+        self.keep(module)
+        if key == self.choice["last"]:
+            raise StopError
 
     def install(self) -> None:
         from triton._C import libtriton
@@ -75,13 +92,11 @@ class Tracer:
             for name, member in list(vars(module).items()):
                 if isinstance(member, types.ModuleType):
                     redirect(member)
-                elif ".passes" in module.__name__ and callable(member) and not name.startswith("_"):
-                    setattr(
-                        module, name, member if isinstance(member, type) else adding_alone(member)
-                    )
+                elif ".passes" in module.__name__ and name[0].islower() and callable(member):
+                    setattr(module, name, adding_alone(member))
 
         def stop(*_arguments: Any, **_keywords: Any) -> NoReturn:
-            raise LoweredError
+            raise StopError
 
         redirect(libtriton)
         libtriton.ir.pass_manager = Managers

@@ -5,7 +5,8 @@
 namespace tilecheck {
 namespace {
 
-Result<Verdict> dispatch(const Options &options, const LinePrinter &print, Notes &notes) {
+Result<Verdict> dispatch(const Options &options, const LinePrinter &print,
+                         const LinePrinter &progress, Notes &notes) {
   if (!options.request.target.empty())
     TILECHECK_TRY(parseTarget(options.request.target));
   switch (options.command) {
@@ -13,15 +14,16 @@ Result<Verdict> dispatch(const Options &options, const LinePrinter &print, Notes
   case Options::Command::Diff: return diffCommand(options, notes);
   case Options::Command::Compile: return compileCommand(options, notes);
   case Options::Command::Print: return printCommand(options, print, notes);
+  case Options::Command::Reduce: return reduceCommand(options, progress, notes);
   default: return doctorCommand(options);
   }
 }
 
 } // namespace
 
-Verdict perform(const Options &options, const LinePrinter &print) {
+Verdict perform(const Options &options, const LinePrinter &print, const LinePrinter &progress) {
   Notes notes;
-  Result<Verdict> result = dispatch(options, print, notes);
+  Result<Verdict> result = dispatch(options, print, progress, notes);
   Verdict verdict = result ? std::move(*result) : Verdict::of(result.failure());
   verdict.notes = std::move(notes);
   return verdict;

@@ -7,13 +7,15 @@ namespace tilecheck {
 
 using LinePrinter = std::function<void(std::string_view)>;
 
-/// `print` takes the lines that the kernel prints, and those of `--print`.
-Verdict perform(const Options &options, const LinePrinter &print);
+/// `print` takes the lines that the kernel prints, and those of `--print`. Each line for `progress`
+/// outdates the one before.
+Verdict perform(const Options &options, const LinePrinter &print, const LinePrinter &progress);
 
 Result<Verdict> runCommand(const Options &options, const LinePrinter &print, Notes &notes);
 Result<Verdict> diffCommand(const Options &options, Notes &notes);
 Result<Verdict> compileCommand(const Options &options, Notes &notes);
 Result<Verdict> printCommand(const Options &options, const LinePrinter &print, Notes &notes);
+Result<Verdict> reduceCommand(const Options &options, const LinePrinter &progress, Notes &notes);
 Verdict doctorCommand(const Options &options);
 
 } // namespace tilecheck

@@ -1,5 +1,6 @@
 // `tilecheck diff`.
 #include "compiler/Gpu.h"
+#include "oracle/Stages.h"
 #include "support/File.h"
 #include "support/Text.h"
 #include "tools/cli/Commands.h"
@@ -54,13 +55,11 @@ Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, OpenCas
                     : makePassesExecutor(options.compiler, notes);
 }
 
-/// The first three seeds make loops long, short and empty, and a pass can be wrong for any one of
-/// those. Another launch takes the place of an agreement only if it shows a bug.
+/// Another launch takes the place of an agreement only if it shows a bug.
 void tryOtherLaunches(Verdict &verdict, const Case &kernel, Executor &executor,
                       const Options &options, Notes &notes) {
-  constexpr uint64_t seeds = 3;
   CaseRequest request = options.request;
-  for (request.seed = 1; request.seed < seeds && verdict.kind == Verdict::Kind::Agree;
+  for (request.seed = 1; request.seed < madeUpLaunches && verdict.kind == Verdict::Kind::Agree;
        ++request.seed) {
     Notes chosen;
     Result<Subject> subject = prepare(kernel, request, CaseBuffers::Keep, chosen);
@@ -144,15 +143,11 @@ Status writeStages(Verdict &verdict, const Options &options) {
   }
   OutputFolder folder(path);
   std::string lines;
-  for (const char *side : {"before", "after"}) {
-    std::optional<llvm::StringRef> text = verdict.fields.getString(concat("ir_", side));
-    if (!text)
-      continue;
-    std::string name = concat(side, text->contains("num-warps") ? ".ttgir" : ".ttir");
+  for (const auto &[side, name, text] : stageFilesOf(verdict)) {
     for (const std::string &input : {options.request.input, options.request.kernel})
       if (llvm::sys::fs::equivalent(joinPath(path, name), input))
         return badInput(input, "this file is the input; give -o another folder");
-    TILECHECK_TRY(folder.add(name, *text));
+    TILECHECK_TRY(folder.add(name, text));
     lines += concat("IR ", side, " the pass: ", joinPath(path, name), "\n");
   }
   TILECHECK_TRY(folder.commit());

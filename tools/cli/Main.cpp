@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Process.h"
 
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <span>
@@ -36,11 +37,41 @@ void show(const Verdict &verdict, Options::Command command) {
       writeLine(stream, concat("  ", std::string_view(line)));
 }
 
+/// One line on a terminal, which is written over. In a log, a line now and then.
+class Progress {
+public:
+  Progress() = default;
+  Progress(const Progress &) = delete;
+  ~Progress() {
+    if (isTerminal && last)
+      std::fputs("\r\x1b[K", stderr);
+  }
+
+  void show(std::string_view line) {
+    auto now = std::chrono::steady_clock::now();
+    if (isTerminal) {
+      size_t width = std::max(llvm::sys::Process::StandardErrColumns(), 80U) - 1;
+      std::fprintf(stderr, "\r\x1b[K%s", printable(line).substr(0, width).c_str());
+    } else if (last && now - *last < std::chrono::seconds(1)) {
+      return;
+    } else {
+      writeLine(stderr, line);
+    }
+    last = now;
+  }
+
+private:
+  bool isTerminal = llvm::sys::Process::StandardErrIsDisplayed();
+  std::optional<std::chrono::steady_clock::time_point> last;
+};
+
 Verdict performWithinMemory(const Options &options) {
   try {
+    Progress progress;
     // With --json, standard output holds the one object and nothing else.
     return perform(
-        options, [&](std::string_view line) { writeLine(options.isJson ? stderr : stdout, line); });
+        options, [&](std::string_view line) { writeLine(options.isJson ? stderr : stdout, line); },
+        [&](std::string_view line) { progress.show(line); });
   } catch (const std::bad_alloc &) {
     return Verdict::of(inconclusive(options.request.input, "this machine ran out of memory"));
   }

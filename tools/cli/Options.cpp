@@ -81,12 +81,6 @@ void addLaunchFlags(CLI::App &command, Options &options) {
       ->each([&options](const std::string &) { options.hasSeed = true; })
       ->capture_default_str();
   command
-      .add_option("--save", options.request.saveFolder,
-                  "Save the kernel and its inputs, made up or given, as a case")
-      ->type_name("DIR");
-  command.add_flag("--strict", options.judging.isStrict,
-                   "Call the kernel undefined for what is otherwise a warning, and look for races");
-  command
       .add_option("--max-steps", options.judging.run.maxSteps,
                   "Give up on a program after this many steps")
       ->type_name("N")
@@ -94,10 +88,28 @@ void addLaunchFlags(CLI::App &command, Options &options) {
       ->capture_default_str();
 }
 
+void addCheckFlags(CLI::App &command, Options &options) {
+  command
+      .add_option("--save", options.request.saveFolder,
+                  "Save the kernel and its inputs, made up or given, as a case")
+      ->type_name("DIR");
+  command.add_flag("--strict", options.judging.isStrict,
+                   "Call the kernel undefined for what is otherwise a warning, and look for races");
+}
+
 void addCompileTimeout(CLI::App &command, Options &options) {
   command
       .add_option("--compile-timeout", options.compiler.compileSeconds,
                   "Call the compiler hung after this long")
+      ->type_name("SECONDS")
+      ->transform(within(1e-3, longestTimeout, false))
+      ->capture_default_str();
+}
+
+void addLaunchTimeout(CLI::App &command, Options &options) {
+  command
+      .add_option("--launch-timeout", options.gpu.launchSeconds,
+                  "Call the kernel hung on the GPU after this long")
       ->type_name("SECONDS")
       ->transform(within(1e-3, longestTimeout, false))
       ->capture_default_str();
@@ -118,6 +130,7 @@ void addRun(CLI::App &app, Options &options) {
   run.add_flag("--print", options.printsBuffers, "Print the buffers that were stored to");
   run.add_flag("--check-races", options.judging.run.checksRaces,
                "Look for races and missing barriers, as diff always does");
+  addCheckFlags(run, options);
   addLaunchFlags(run, options);
   addKernelFlags(run, options);
 }
@@ -139,11 +152,8 @@ void addDiff(CLI::App &app, Options &options) {
                   "Launch this folder from `tilecheck compile`; needs no Triton")
       ->type_name("DIR");
   addCompileTimeout(diff, options);
-  diff.add_option("--launch-timeout", options.gpu.launchSeconds,
-                  "Call the kernel hung on the GPU after this long")
-      ->type_name("SECONDS")
-      ->transform(within(1e-3, longestTimeout, false))
-      ->capture_default_str();
+  addLaunchTimeout(diff, options);
+  addCheckFlags(diff, options);
   addLaunchFlags(diff, options);
   addKernelFlags(diff, options);
   diff.add_option("OTHER", options.against, "A second IR file; the same as --against FILE")
@@ -158,6 +168,40 @@ void addCompile(CLI::App &app, Options &options) {
       ->type_name("DIR");
   addCompileTimeout(compile, options);
   addKernelFlags(compile, options);
+}
+
+void addReduce(CLI::App &app, Options &options) {
+  CLI::App &reduce = addCommand(app, options, Options::Command::Reduce, "reduce",
+                                "Shrink a crash or a wrong result to a small reproducer");
+  reduce
+      .add_option("-o,--output", options.output, "The folder for the case, repro.py and report.md")
+      ->required()
+      ->type_name("DIR");
+  CLI::Option *against =
+      reduce
+          .add_option("--against", options.against,
+                      "Where the wrong result shows (default: whichever has a failure)")
+          ->type_name("passes|gpu|recorded");
+  CLI::Option *test =
+      reduce
+          .add_option(
+              "--test", options.test,
+              "Keep what this shell command exits with 0 for. The kernel's file replaces {}, or is "
+              "its last argument")
+          ->type_name("COMMAND")
+          ->excludes(against);
+  reduce.add_option("--for", options.release, "The release whose syntax the command reads")
+      ->type_name("VERSION")
+      ->needs(test);
+  reduce
+      .add_option("-j,--jobs", options.jobs,
+                  "How many tests run at once (default: one for each core)")
+      ->type_name("N")
+      ->transform(within(1, 1024, true));
+  addCompileTimeout(reduce, options);
+  addLaunchTimeout(reduce, options);
+  addLaunchFlags(reduce, options);
+  addKernelFlags(reduce, options);
 }
 
 void addPrint(CLI::App &app, Options &options) {
@@ -181,6 +225,7 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
   addRun(app, options);
   addDiff(app, options);
   addCompile(app, options);
+  addReduce(app, options);
   addPrint(app, options);
   addToolFlags(addCommand(app, options, Options::Command::Doctor, "doctor",
                           "Say what is installed and what is missing"),
@@ -199,9 +244,9 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
     if (!commands.empty())
       return badInput(
           "", concat(error.what(), "; see `tilecheck ", commands[0]->get_name(), " --help`"));
-    return badInput("",
-                    concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
-                           "; use run, diff, compile, print or doctor, or see `tilecheck --help`"));
+    return badInput(
+        "", concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
+                   "; use run, diff, reduce, compile, print or doctor, or see `tilecheck --help`"));
   }
   if (options.output == "-")
     return badInput("-o", "name a file; for standard output, that is /dev/stdout");

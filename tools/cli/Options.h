@@ -6,7 +6,7 @@
 namespace tilecheck {
 
 struct Options {
-  enum class Command : uint8_t { Run, Diff, Compile, Print, Doctor, Help };
+  enum class Command : uint8_t { Run, Diff, Compile, Print, Reduce, Doctor, Help };
 
   Command command = Command::Help;
   /// For Help: the help text or the version.
@@ -18,7 +18,10 @@ struct Options {
   std::string output;
   /// Empty if it was not given.
   std::string against;
-  /// For Print; empty if it was not given.
+  std::string test;
+  /// 0 means one for each core.
+  unsigned jobs = 0;
+  /// For Print and Reduce; empty if it was not given.
   std::string release;
   bool hasSeed = false;
   bool dropsLayouts = false;

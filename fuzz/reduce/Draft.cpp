@@ -1,0 +1,168 @@
+#include "fuzz/reduce/Draft.h"
+
+#include "fuzz/reduce/Measure.h"
+#include "ir/Print.h"
+#include "support/Text.h"
+
+#include "mlir/IR/Verifier.h"
+
+using namespace mlir;
+
+namespace tilecheck::reduce {
+namespace {
+
+CaseArgument placeholderFor(Type type) {
+  if (type.isIntOrIndexOrFloat())
+    return {Number(int64_t{0})};
+  return {CaseArgument::Null()};
+}
+
+bool isPassed(const Case &launch, const std::string &buffer) {
+  return llvm::any_of(launch.arguments, [&](const CaseArgument &argument) {
+    const auto *address = std::get_if<CaseArgument::Address>(&argument.value);
+    return address && address->buffer == buffer;
+  });
+}
+
+} // namespace
+
+Result<std::shared_ptr<const Snapshot>> Snapshot::of(Case source, Manner manner) {
+  Result<Module> module = Module::read(source.kernelText, source.kernelPath, source.target);
+  TILECHECK_TRY(module);
+  Result<tt::FuncOp> kernel = module->findKernel(source.entry);
+  TILECHECK_TRY(kernel);
+  if (manner.needs == Needs::Kernel) {
+    source.grid = {1, 1, 1};
+    source.buffers.clear();
+    source.arguments.clear();
+    for (Type type : kernel->getArgumentTypes())
+      source.arguments.push_back(placeholderFor(type));
+  }
+  if (kernel->isExternal() || source.arguments.size() != kernel->getNumArguments())
+    return badInput(source.kernelPath,
+                    "the kernel needs a body, and an argument for each parameter");
+  return std::make_shared<const Snapshot>(std::move(source), manner, std::move(*module), *kernel);
+}
+
+Snapshot::Snapshot(Case source, Manner manner, Module module, tt::FuncOp kernel)
+    : source(std::move(source)), manner(manner), module(std::move(module)), kernel(kernel) {
+  ModuleOp root = this->module.root();
+  Liveness liveness(root, kernel);
+  auto noteIfDead = [&](Value value) {
+    if (!liveness.contains(value))
+      dead.insert(value.getAsOpaquePointer());
+  };
+  root.getBodyRegion().walk([&](Operation *op) {
+    ops.push_back(op);
+    if (!liveness.contains(op) && !isTerminator(op))
+      dead.insert(op);
+    if (op->getNumRegions() > 0)
+      llvm::for_each(op->getResults(), noteIfDead);
+  });
+  llvm::for_each(kernel.getArguments(), noteIfDead);
+  std::ranges::reverse(ops);
+  for (auto [rank, op] : llvm::enumerate(ops))
+    ranks[op] = rank;
+  size = measure(root, this->source);
+}
+
+uint64_t Snapshot::rankOf(Value value) const {
+  if (Operation *op = value.getDefiningOp())
+    return rankOf(op);
+  return rankOf(&value.getParentBlock()->front());
+}
+
+Draft::Copy &Draft::copy() {
+  if (!made) {
+    made = std::make_unique<Copy>();
+    made->module = cast<ModuleOp>(base.module.root()->clone(made->mapping));
+    made->launch = base.source;
+  }
+  return *made;
+}
+
+Value Draft::addArgument(Type type, std::optional<CaseArgument> given) {
+  tt::FuncOp function = kernel();
+  std::ignore = function.insertArgument(function.getNumArguments(), type, {}, function.getLoc());
+  launch().arguments.push_back(given.value_or(placeholderFor(type)));
+  return function.getArguments().back();
+}
+
+Value Draft::addBuffer(Type element, Buffer buffer) {
+  for (size_t number = 0; buffer.name.empty() || launch().findBuffer(buffer.name); ++number)
+    buffer.name = concat("added", number);
+  CaseArgument address{CaseArgument::Address{buffer.name}};
+  launch().buffers.push_back(std::move(buffer));
+  return addArgument(tt::PointerType::get(element.getContext(), element, 1), address);
+}
+
+void Draft::discard(Operation *op) {
+  op->dropAllReferences();
+  op->moveBefore(&copy().discarded, copy().discarded.end());
+}
+
+Liveness::Set Draft::pinned() {
+  Liveness::Set kept;
+  auto isKept = [&](const void *old) {
+    return base.dead.contains(old) && !copy().released.contains(old);
+  };
+  for (auto [old, value] : copy().mapping.getValueMap())
+    if (isKept(old.getAsOpaquePointer()))
+      kept.insert(value.getAsOpaquePointer());
+  for (auto [old, op] : copy().mapping.getOperationMap())
+    if (isKept(old))
+      kept.insert(op);
+  return kept;
+}
+
+void Draft::removeArguments(const Liveness &liveness) {
+  tt::FuncOp function = kernel();
+  BitVector unused(function.getNumArguments());
+  std::vector<CaseArgument> arguments;
+  // A launch describes a descriptor by the sizes and strides that follow it.
+  size_t describing = 0;
+  for (BlockArgument argument : function.getArguments()) {
+    if (!liveness.contains(argument) && describing == 0) {
+      unused.set(argument.getArgNumber());
+      continue;
+    }
+    arguments.push_back(launch().arguments[argument.getArgNumber()]);
+    describing -= describing > 0;
+    if (auto descriptor = dyn_cast<tt::DescriptorType>(argument.getType()))
+      describing = 2 * descriptor.getBlock().getRank();
+  }
+  std::ignore = function.eraseArguments(unused);
+  launch().arguments = std::move(arguments);
+  std::erase_if(launch().buffers,
+                [&](const Buffer &buffer) { return !isPassed(launch(), buffer.name); });
+}
+
+std::optional<Case> Draft::finish() {
+  ScopedDiagnosticHandler silence(module().getContext(), [](Diagnostic &) {});
+  if (failed(verify(module())))
+    return std::nullopt;
+  Liveness liveness(module(), kernel(), pinned());
+  liveness.sweep(module());
+  removeArguments(liveness);
+  if (!dropsLayouts && measure(module(), launch()) >= base.size)
+    return std::nullopt;
+  Result<Case> written = write();
+  return written ? std::optional(std::move(*written)) : std::nullopt;
+}
+
+Result<Case> Draft::write() {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module()->print(stream, OpPrintingFlags().assumeVerified());
+  Case result = launch();
+  Result<std::string> printed = printModule(text, result.kernelPath,
+                                            {.release = base.manner.release,
+                                             .dropsLayouts = dropsLayouts,
+                                             .target = result.target,
+                                             .keepsUnknownOps = true});
+  TILECHECK_TRY(printed);
+  result.kernelText = std::move(*printed);
+  return result;
+}
+
+} // namespace tilecheck::reduce

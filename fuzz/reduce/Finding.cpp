@@ -1,0 +1,205 @@
+#include "fuzz/reduce/Finding.h"
+
+#include "compiler/Gpu.h"
+#include "oracle/Stages.h"
+#include "support/List.h"
+
+namespace tilecheck::reduce {
+namespace {
+
+using Found = Result<std::optional<Finding>>;
+using Clock = std::chrono::steady_clock;
+
+const std::optional<Finding> nothing;
+
+bool isBug(const Verdict &verdict) {
+  return verdict.kind == Verdict::Kind::Mismatch || verdict.kind == Verdict::Kind::Crash;
+}
+
+class Triage {
+public:
+  Triage(const Case &source, const Settings &settings, Compiler &compiler, Notes &notes)
+      : source(source), settings(settings), compiler(compiler), notes(notes) {}
+
+  Result<Finding> run() {
+    const std::string &against = settings.against;
+    std::vector<Found (Triage::*)()> ways;
+    if (against.empty() || against == "passes")
+      ways.push_back(&Triage::inCompiler);
+    if (against == "gpu" || (against.empty() && findDevice()))
+      ways.push_back(&Triage::onGpu);
+    if (against == "recorded" || (against.empty() && hasOutputs(source) && !source.launchIsChanged))
+      ways.push_back(&Triage::inRecording);
+    if (ways.empty())
+      return badInput("--against",
+                      concat("a failure can be reduced against passes, gpu or recorded, "
+                             "but not against `",
+                             against, "`; --test takes any other check"));
+    std::optional<Failure> obstacle;
+    for (auto way : ways) {
+      Found found = (this->*way)();
+      if (found && *found)
+        return std::move(**found);
+      if (!found && !obstacle)
+        obstacle = found.failure();
+    }
+    if (obstacle)
+      return *obstacle;
+    return Failure{Failure::Kind::Error,
+                   "this input does not fail, so there is nothing to reduce; check --target, "
+                   "--option and --python, or give --test",
+                   source.kernelPath, tried};
+  }
+
+private:
+  void noteTried(const std::string &what, const Verdict &verdict) {
+    tried += concat(what, ": ", verdict.name(), ": ", verdict.message, "\n");
+  }
+
+  Found inCompiler() {
+    TILECHECK_TRY(compiler.start());
+    Result<std::optional<Target>> named = compiler.findTarget(source);
+    TILECHECK_TRY(named);
+    if (*named)
+      return forTarget(**named);
+    Found found = nothing;
+    for (const char *name : {"cuda:90", "cuda:80", "cuda:100", "hip:gfx942", "hip:gfx950"}) {
+      found = forTarget(*parseTarget(name));
+      if (!found || *found)
+        break;
+    }
+    return found;
+  }
+
+  /// The whole pipeline is what users run, so it is preferred if it fails alike.
+  Found forTarget(const Target &target) {
+    Result<CompileRequest> request = compiler.requestFor(source, target);
+    TILECHECK_TRY(request);
+    bool startsLate = request->firstStage == "ttgir";
+    request->passes.ir = PassChoice::IR::Plain;
+    request->firstStage = startsLate ? "ttgir" : "";
+    Found first = fromStage(*request);
+    if (!first || (*first && !startsLate))
+      return first;
+    request->firstStage = startsLate ? "" : "ttgir";
+    Found second = fromStage(*request);
+    if (!second || !*second)
+      return first;
+    bool isAlike =
+        !*first || (*first)->verdict.field("signature") == (*second)->verdict.field("signature");
+    return isAlike ? second : first;
+  }
+
+  Found fromStage(const CompileRequest &request) {
+    Clock::time_point start = Clock::now();
+    Result<Trace> trace = compiler.direct().trace(request);
+    TILECHECK_TRY(trace);
+    if (trace->steps.empty())
+      return trace->ending.failure();
+    Finding finding{.source = source, .compiles = bool(trace->ending)};
+    finding.source.kernelText = request.text;
+    finding.source.target = request.target.name();
+    finding.source.firstStage = request.firstStage;
+    auto finish = [&](Verdict verdict) {
+      finding.steps = stepsToBlame(*trace, verdict);
+      finding.verdict = std::move(verdict);
+      finding.duration = Clock::now() - start;
+      return std::optional(std::move(finding));
+    };
+
+    Verdict outcome = trace->ending ? Verdict() : describeEnding(*trace);
+    if (isBug(outcome) && settings.against.empty())
+      return finish(std::move(outcome));
+    Verdict results = onLaunches(finding.source, [&](const Subject &subject) -> Result<Verdict> {
+      Result<Reference> reference =
+          Reference::find(subject, {source.options, request.target.name()}, settings.run);
+      TILECHECK_TRY(reference);
+      return followPasses(*reference, *trace);
+    });
+    if (results.kind == Verdict::Kind::Mismatch) {
+      finding.kind = Finding::Kind::WrongPass;
+      return finish(std::move(results));
+    }
+    if (trace->ending)
+      if (Result<CompiledKernel> kernel = compiler.direct().compile(request); !kernel)
+        outcome = Verdict::of(kernel.failure());
+    if (isBug(outcome))
+      return finish(std::move(outcome));
+    if (results.kind == Verdict::Kind::Error && !source.folder.empty())
+      return Failure{Failure::Kind::Error, results.message, "", results.detail};
+    if (request.firstStage.empty())
+      noteTried(request.target.name(), outcome.kind == Verdict::Kind::Agree ? results : outcome);
+    return nothing;
+  }
+
+  /// Checks the case's launch, or a few that are made up. If one shows a bug, it is put into
+  /// `kernel`.
+  Verdict onLaunches(Case &kernel, llvm::function_ref<Result<Verdict>(const Subject &)> check) {
+    CaseRequest request = settings.request;
+    std::optional<Verdict> first;
+    for (unsigned launch = 0; launch < madeUpLaunches; ++launch, ++request.seed) {
+      Notes chosen;
+      Result<Subject> subject = prepare(kernel, request, CaseBuffers::Keep, chosen);
+      Result<Verdict> result = subject ? check(*subject) : subject.failure();
+      Verdict verdict = result ? std::move(*result) : Verdict::of(result.failure());
+      if (isBug(verdict)) {
+        llvm::append_range(notes, chosen);
+        kernel = std::move(subject->source);
+        return verdict;
+      }
+      if (!first)
+        first = std::move(verdict);
+      if (!subject || !subject->isMadeUp)
+        break;
+    }
+    return std::move(first).value();
+  }
+
+  Found against(Executor &executor, Finding::Kind kind) {
+    Clock::time_point start = Clock::now();
+    Finding finding{kind, source};
+    finding.verdict = onLaunches(finding.source, [&](const Subject &subject) {
+      return judge(subject, executor, {settings.run});
+    });
+    finding.duration = Clock::now() - start;
+    if (finding.verdict.kind == Verdict::Kind::Error)
+      return Failure{Failure::Kind::Error, finding.verdict.message, "", finding.verdict.detail};
+    if (!isBug(finding.verdict)) {
+      noteTried(std::string(executor.name()), finding.verdict);
+      return nothing;
+    }
+    const json::Object *origin = finding.verdict.fields.getObject("origin");
+    if (std::optional<llvm::StringRef> target = origin ? origin->getString("target") : std::nullopt)
+      finding.source.target = *target;
+    return std::optional(std::move(finding));
+  }
+
+  Found onGpu() {
+    return against(*makeGpuExecutor(settings.compiler, settings.gpu, notes),
+                   Finding::Kind::WrongOnGpu);
+  }
+  Found inRecording() { return against(*makeRecordedExecutor(), Finding::Kind::WrongRecording); }
+
+  const Case &source;
+  const Settings &settings;
+  Compiler &compiler;
+  Notes &notes;
+  /// A line for each thing that did not fail.
+  std::string tried;
+};
+
+} // namespace
+
+Result<Finding> findFailure(const Case &source, const Settings &settings, Compiler &compiler,
+                            Notes &notes) {
+  return Triage(source, settings, compiler, notes).run();
+}
+
+std::vector<Trace::Step> stepsToBlame(const Trace &trace, const Verdict &verdict) {
+  std::string after = verdict.field("ir_after");
+  if (after.empty())
+    return verdict.field("pass").empty() || trace.ending ? std::vector<Trace::Step>() : trace.steps;
+  return {trace.steps.begin(), std::ranges::find(trace.steps, after, &Trace::Step::text) + 1};
+}
+
+} // namespace tilecheck::reduce

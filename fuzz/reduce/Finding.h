@@ -1,0 +1,45 @@
+// Which failure an input has.
+#pragma once
+
+#include "compiler/Worker.h"
+#include "fuzz/reduce/Settings.h"
+#include "oracle/Compiler.h"
+
+namespace tilecheck::reduce {
+
+struct Finding {
+  enum class Kind : uint8_t {
+    /// The compiler fails or hangs.
+    Crash,
+    /// A pass changes what the kernel computes.
+    WrongPass,
+    WrongOnGpu,
+    WrongRecording,
+    /// The user's command accepts it.
+    Command,
+  };
+
+  Kind kind = Kind::Crash;
+  /// With the target, the first stage and the launch that show the failure.
+  Case source;
+  /// Every candidate must get one of this kind, with this `signature`.
+  Verdict verdict;
+  /// For a failure in a pass: the steps up to that one.
+  std::vector<Trace::Step> steps;
+  /// For a wrong result: whether the rest of the passes take the kernel.
+  bool compiles = false;
+  /// How long it took to show.
+  Seconds duration{0};
+
+  bool isHang() const { return verdict.field("signature").starts_with("hang"); }
+};
+
+/// Tries what `settings` leave open: the targets, the TTIR stage or none, made-up launches, and the
+/// things to compare against. It is an error if nothing fails.
+Result<Finding> findFailure(const Case &source, const Settings &settings, Compiler &compiler,
+                            Notes &notes);
+
+/// The steps of `trace` up to the pass that `verdict` blames, or none if it blames no pass.
+std::vector<Trace::Step> stepsToBlame(const Trace &trace, const Verdict &verdict);
+
+} // namespace tilecheck::reduce

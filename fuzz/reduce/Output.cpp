@@ -1,0 +1,79 @@
+#include "fuzz/reduce/Output.h"
+
+#include "oracle/Stages.h"
+#include "support/Text.h"
+
+#include "llvm/Support/FileSystem.h"
+
+namespace tilecheck::reduce {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+constexpr const char *findingFileName = "finding.json";
+constexpr std::array derivedFiles{reportFileName, "repro.py",   "before.ttir",
+                                  "before.ttgir", "after.ttir", "after.ttgir"};
+
+} // namespace
+
+Status checkFolder(const std::string &folder, const Case &input) {
+  if (!exists(folder))
+    return {};
+  if (!isFolder(folder))
+    return badInput(folder, "this is a file; -o takes a folder");
+  std::error_code error;
+  bool isEmpty = true;
+  for (fs::directory_iterator entry(folder, error), end; entry != end && !error;
+       entry.increment(error)) {
+    isEmpty = false;
+    for (const std::string &file : input.sourceFiles)
+      if (fs::equivalent(entry->path(), file))
+        return badInput(folder,
+                        "the input is in this folder, and is never changed; give -o another");
+  }
+  if (!isEmpty && !exists(joinPath(folder, findingFileName)))
+    return badInput(folder, "this folder holds other files; give -o a new one");
+  return {};
+}
+
+json::Object findingFields(Finding::Kind kind, const Case &source, const Verdict &verdict) {
+  constexpr std::array against{"passes", "passes", "gpu", "recorded", "test"};
+  json::Object fields{{"against", against[static_cast<size_t>(kind)]}};
+  if (kind != Finding::Kind::Command)
+    fields["verdict"] = jsonString(verdict.name());
+  if (!source.target.empty())
+    fields["target"] = jsonString(source.target);
+  for (const char *key : {"pass", "signature"})
+    if (const json::Value *value = verdict.fields.get(key))
+      fields[key] = *value;
+  return fields;
+}
+
+Status writeBest(const std::string &folder, const Finding &finding, const Case &source,
+                 const Showing &showing) {
+  OutputFolder marker(folder);
+  TILECHECK_TRY(marker.add(findingFileName,
+                           jsonText(findingFields(finding.kind, source, showing.verdict)) + "\n"));
+  TILECHECK_TRY(marker.commit());
+  for (const char *name : derivedFiles)
+    std::ignore = fs::remove(joinPath(folder, name));
+  TILECHECK_TRY(saveCase(source, folder, showing.outputs ? &*showing.outputs : nullptr));
+  std::ignore = fs::remove(
+      joinPath(folder, kernelFileName(source) == "kernel.ttir" ? "kernel.ttgir" : "kernel.ttir"));
+  return {};
+}
+
+Status writeResult(const std::string &path, const Finding &finding, const Summary &summary) {
+  TILECHECK_TRY(writeBest(path, finding, summary.source, summary.showing));
+  OutputFolder folder(path);
+  std::vector<StageFile> stages = stageFilesOf(summary.showing.verdict);
+  for (const StageFile &stage : stages)
+    TILECHECK_TRY(folder.add(stage.name, stage.text));
+  if (finding.kind != Finding::Kind::Command)
+    TILECHECK_TRY(folder.add("repro.py", reproText(finding, summary)));
+  TILECHECK_TRY(folder.add(
+      reportFileName, reportText(finding, summary, stages.empty() ? "" : stages.front().name)));
+  return folder.commit();
+}
+
+} // namespace tilecheck::reduce

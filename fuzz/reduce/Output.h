@@ -1,0 +1,42 @@
+// The folder that a reduction leaves.
+#pragma once
+
+#include "fuzz/reduce/Probe.h"
+
+namespace tilecheck::reduce {
+
+inline constexpr const char *reportFileName = "report.md";
+
+struct Summary {
+  Case source;
+  Showing showing;
+  uint64_t opsBefore = 0;
+  uint64_t opsAfter = 0;
+  /// The shortest list that still fails, if a pass is guilty.
+  std::vector<Trace::Step> passes;
+  /// Whether the guilty pass alone fails on the IR before it.
+  bool failsAlone = false;
+  /// Empty if no Triton took part.
+  std::string triton;
+  double hangSeconds = 0;
+};
+
+/// Success if `folder` is new, empty, or that of an earlier reduction, and is no part of `input`.
+Status checkFolder(const std::string &folder, const Case &input);
+
+/// Writes the case and finding.json, and removes the files that describe an earlier one.
+Status writeBest(const std::string &folder, const Finding &finding, const Case &source,
+                 const Showing &showing);
+
+/// The same, and then the reproducer, the IR around the guilty pass, and the report.
+Status writeResult(const std::string &folder, const Finding &finding, const Summary &summary);
+
+/// What finding.json holds.
+json::Object findingFields(Finding::Kind kind, const Case &source, const Verdict &verdict);
+
+// Report.cpp and Repro.cpp. `beforeName` is the file that holds the guilty pass's input.
+std::string reportText(const Finding &finding, const Summary &summary,
+                       const std::string &beforeName);
+std::string reproText(const Finding &finding, const Summary &summary);
+
+} // namespace tilecheck::reduce

@@ -1,0 +1,41 @@
+// Tests whether a candidate still shows the failure.
+#pragma once
+
+#include "fuzz/reduce/Finding.h"
+
+namespace tilecheck::reduce {
+
+struct Trial {
+  Case source;
+  /// For a failure in a pass.
+  PassChoice passes;
+  /// For the compiler or the command.
+  Seconds limit;
+};
+
+/// The failure, as one candidate shows it.
+struct Showing {
+  Verdict verdict;
+  /// For a failure in a pass: the steps up to that one.
+  std::vector<Trace::Step> steps;
+  /// For a recording: the part of it that the candidate accounts for.
+  std::optional<std::vector<Buffer>> outputs;
+};
+
+/// None if the candidate does anything else. A failure means that no test can be made.
+using Outcome = Result<std::optional<Showing>>;
+
+/// One thread may use a probe at a time.
+class Probe {
+public:
+  virtual ~Probe() = default;
+  virtual Outcome test(const Trial &trial) = 0;
+};
+
+/// For all kinds but Command. It keeps `finding` and `settings`.
+std::unique_ptr<Probe> makeProbe(const Finding &finding, const Settings &settings);
+
+/// It fails if the shell cannot run `command`.
+std::unique_ptr<Probe> makeCommandProbe(const std::string &command);
+
+} // namespace tilecheck::reduce

@@ -1,0 +1,48 @@
+// The one search: it tries the rewrites in their order, and goes on until none makes a case
+// smaller.
+#pragma once
+
+#include "fuzz/reduce/Reducible.h"
+#include "fuzz/reduce/Tester.h"
+
+namespace tilecheck::reduce {
+
+class Search {
+public:
+  /// Takes each new best case, and the name of the rewrite that made it.
+  using Listener = std::function<Status(const Search &, std::string_view)>;
+
+  /// Every trial is `first` with another case. `showing` is what `first` showed.
+  Search(Reducible best, Manner manner, Trial first, Showing showing, Tester &tester,
+         Listener listener, const std::atomic<bool> *isInterrupted)
+      : best(std::move(best)), showing(std::move(showing)), manner(manner),
+        pattern(std::move(first)), tester(tester), listener(std::move(listener)),
+        isInterrupted(isInterrupted) {}
+
+  /// Takes the first of `kernels` that is smaller and still fails.
+  Status offer(std::span<const std::string> kernels, std::string_view name);
+  Status run();
+
+  Reducible best;
+  Showing showing;
+
+private:
+  /// Gives the index of the proposal that it took.
+  Result<std::optional<size_t>> takeFirst(std::span<const Proposal> proposals,
+                                          std::string_view name);
+  Status sweep(std::string_view rewrite);
+  Status sweepAll(bool isFine);
+
+  Manner manner;
+  Trial pattern;
+  Tester &tester;
+  Listener listener;
+  const std::atomic<bool> *isInterrupted;
+  size_t steps = 0;
+};
+
+/// Leaves out as many of `steps` as it can, for `trial` to fail in the last of them still.
+Result<std::vector<Trace::Step>> shortenPasses(std::vector<Trace::Step> steps, Trial trial,
+                                               Tester &tester);
+
+} // namespace tilecheck::reduce

@@ -1,0 +1,112 @@
+#include "fuzz/reduce/Tester.h"
+
+#include "support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/BLAKE3.h"
+
+#include <future>
+
+namespace tilecheck::reduce {
+namespace {
+
+std::string digestOf(const Trial &trial) {
+  const Case &source = trial.source;
+  std::string launch = concat(source.grid[0], " ", source.grid[1], " ", source.grid[2], " ",
+                              source.firstStage, jsonText(toJson(source.options)),
+                              llvm::join(trial.passes.only, " "), " ", trial.limit.count());
+  for (const CaseArgument &argument : source.arguments) {
+    if (const auto *address = std::get_if<CaseArgument::Address>(&argument.value))
+      launch += concat(" @", source.findBuffer(address->buffer).value_or(0), "+", address->offset);
+    else if (const auto *number = std::get_if<Number>(&argument.value))
+      launch += " " + spell(*number);
+  }
+  llvm::BLAKE3 hash;
+  for (const Buffer &buffer : source.buffers) {
+    launch += concat(" ", buffer.bytes.size());
+    hash.update(
+        llvm::StringRef(reinterpret_cast<const char *>(buffer.bytes.data()), buffer.bytes.size()));
+  }
+  hash.update(launch);
+  hash.update(source.kernelText);
+  return llvm::toStringRef(hash.final()).str();
+}
+
+} // namespace
+
+Result<std::vector<std::optional<Showing>>> Tester::testAll(std::span<const Trial> trials) {
+  std::vector<std::optional<Showing>> showings;
+  for (size_t start = 0; start < trials.size(); start += probes.size()) {
+    std::vector<std::future<Outcome>> running;
+    for (auto [probe, trial] : llvm::zip(probes, trials.subspan(start)))
+      running.push_back(
+          std::async(std::launch::async, &Probe::test, probe.get(), std::cref(trial)));
+    tests += running.size();
+    for (std::future<Outcome> &each : running) {
+      Outcome outcome = each.get();
+      TILECHECK_TRY(outcome);
+      showings.push_back(std::move(*outcome));
+    }
+  }
+  return showings;
+}
+
+Result<std::optional<Tester::Success>>
+Tester::findFirst(size_t count, llvm::function_ref<std::optional<Trial>(size_t)> make) {
+  struct Job {
+    size_t index;
+    Trial trial;
+    std::string digest;
+    /// Not valid if the answer is known already.
+    std::future<Outcome> outcome;
+    Probe *probe = nullptr;
+  };
+  // A queue of running jobs, whose answers are read in the order in which they were made.
+  std::list<Job> queue;
+  std::vector<Probe *> idle;
+  for (const std::unique_ptr<Probe> &probe : probes)
+    idle.push_back(probe.get());
+  std::optional<Success> success;
+  auto settle = [&]() -> Status {
+    Job &job = queue.front();
+    if (job.probe) {
+      Outcome outcome = job.outcome.get();
+      TILECHECK_TRY(outcome);
+      known[job.digest] = std::move(*outcome);
+      idle.push_back(job.probe);
+    }
+    if (std::optional<Showing> &showing = known[job.digest]; showing && !success)
+      success =
+          Success{job.index, std::move(job.trial), std::exchange(showing, std::nullopt).value()};
+    queue.pop_front();
+    return {};
+  };
+
+  for (size_t index = 0; index < count && !success; ++index) {
+    std::optional<Trial> trial = make(index);
+    if (!trial)
+      continue;
+    std::string digest = digestOf(*trial);
+    auto entry = known.find(digest);
+    bool isNew = entry == known.end();
+    if (!isNew && !entry->second)
+      continue;
+    while (!queue.empty() && !success && (idle.empty() || !isNew))
+      TILECHECK_TRY(settle());
+    if (success)
+      break;
+    Job &job = queue.emplace_back(Job{index, std::move(*trial), std::move(digest)});
+    if (!isNew)
+      break;
+    known[job.digest];
+    job.probe = idle.back();
+    idle.pop_back();
+    job.outcome = std::async(std::launch::async, &Probe::test, job.probe, std::cref(job.trial));
+    ++tests;
+  }
+  while (!queue.empty())
+    TILECHECK_TRY(settle());
+  return success;
+}
+
+} // namespace tilecheck::reduce

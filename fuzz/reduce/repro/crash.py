@@ -1,0 +1,8 @@
+import faulthandler
+
+from .common import CASE, run_stages
+
+if CASE["hang_seconds"]:
+    faulthandler.dump_traceback_later(CASE["hang_seconds"], exit=True)
+run_stages(CASE["last_stage"])
+print("The kernel compiles.")

@@ -1,0 +1,75 @@
+import difflib
+import importlib.util
+import os
+import re
+import sys
+from pathlib import Path
+
+import triton
+
+from .common import CASE, FOLDER, TARGET, run_stages
+
+LOCATION = re.compile(r"^#loc.*\n| loc\((?:[^()]|\([^()]*\))*\)", re.MULTILINE)
+
+
+def has_gpu() -> bool:
+    if not importlib.util.find_spec("torch"):
+        return False
+    import torch
+
+    return torch.cuda.is_available() and triton.runtime.driver.active.get_current_target() == TARGET
+
+
+def is_wrong_on_gpu() -> bool:
+    import torch
+
+    path = Path(FOLDER.name, "kernel.ttgir")
+    path.write_text(run_stages("ttgir"))
+    kernel = triton.compile(str(path), target=TARGET, options=dict(CASE["options"]))
+    buffers = {
+        name: torch.tensor(list(bytes.fromhex(digits)), dtype=torch.uint8).cuda()
+        for name, digits in CASE["buffers"].items()
+    }
+    arguments = [buffers[a[0]][a[1] :] if isinstance(a, list) else a for a in CASE["arguments"]]
+    kernel[tuple(CASE["grid"])](*arguments)
+    torch.cuda.synchronize()
+
+    is_wrong = False
+    for element in CASE["elements"]:
+        dtype = getattr(torch, element["dtype"])
+        value = buffers[element["buffer"]][element["byte"] :][: dtype.itemsize].cpu().view(dtype)
+        actual = value.double().item() if dtype.is_floating_point else value.item()
+        # The ends are spelt with the digits that f32 needs.
+        exact = torch.float64 if dtype == torch.float64 else torch.float32
+        ends = [
+            torch.tensor(float(end), dtype=exact).item() if dtype.is_floating_point else int(end)
+            for end in element["legal"]
+        ]
+        is_nan = str(actual) == "nan"
+        is_legal = element["nan_is_legal"] if is_nan else ends and ends[0] <= actual <= ends[1]
+        print(f"{element['buffer']}[{element['index']}] is {actual}; legal: {ends or 'nan'}")
+        is_wrong |= not is_legal
+    return is_wrong
+
+
+def makes_wrong_ir() -> bool:
+    """With no GPU, this shows that the guilty pass still makes the IR that was found wrong."""
+    log = Path(FOLDER.name, "dump.log")
+    os.environ.update(MLIR_ENABLE_DUMP="1", MLIR_DUMP_PATH=str(log))
+    run_stages("llir")
+    if CASE["ir_after"].strip() not in LOCATION.sub("", log.read_text()):
+        return False
+    before, after = CASE["ir_before"].splitlines(), CASE["ir_after"].splitlines()
+    print(*difflib.unified_diff(before, after, "before", "after", lineterm=""), sep="\n")
+    print(CASE["message"])
+    return True
+
+
+if CASE["can_launch"] and has_gpu():
+    shows = is_wrong_on_gpu()
+elif CASE["ir_after"]:
+    shows = makes_wrong_ir()
+else:
+    sys.exit(f"This needs PyTorch and a GPU for {CASE['target']}. There, {CASE['message']}")
+print("The bug shows." if shows else "The bug does not show.")
+sys.exit(shows)

@@ -1,0 +1,154 @@
+// Rewrites of branches, loops, calls and combiners.
+#include "fuzz/reduce/rewrites/Values.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/PatternMatch.h"
+
+using namespace mlir;
+
+namespace tilecheck::reduce {
+namespace {
+
+/// Copies `block` to before `op`, and gives what its terminator takes.
+SmallVector<Value> copyBefore(Operation *op, Block &block, ValueRange arguments) {
+  IRMapping mapping;
+  mapping.map(block.getArguments(), arguments);
+  OpBuilder builder(op);
+  for (Operation &inner : block.without_terminator())
+    builder.clone(inner, mapping);
+  return llvm::map_to_vector(block.back().getOperands(),
+                             [&](Value value) { return mapping.lookupOrDefault(value); });
+}
+
+bool replace(Draft &draft, Operation *op, ValueRange values) {
+  if (values.getTypes() != op->getResultTypes())
+    return false;
+  op->replaceAllUsesWith(values);
+  draft.discard(op);
+  return true;
+}
+
+/// Erases the blocks that nothing leads to, and joins each to the one that alone leads to it.
+void tidyBlocks(Draft &draft, Region &region) {
+  for (bool isChanged = true; std::exchange(isChanged, false);) {
+    for (Block &block : llvm::make_early_inc_range(llvm::drop_begin(region))) {
+      Block *before = block.getSinglePredecessor();
+      auto jump = before && before != &block ? dyn_cast<cf::BranchOp>(before->back()) : nullptr;
+      if (jump) {
+        for (auto [argument, value] : llvm::zip_equal(block.getArguments(), jump.getOperands()))
+          argument.replaceAllUsesWith(value);
+        draft.discard(jump);
+        before->getOperations().splice(before->end(), block.getOperations());
+      } else if (!block.hasNoPredecessors()) {
+        continue;
+      }
+      block.dropAllDefinedValueUses();
+      while (!block.empty())
+        draft.discard(&block.back());
+      block.erase();
+      isChanged = true;
+    }
+  }
+}
+
+/// `way` is 0 or 1: a loop runs no trip or one, and a branch goes one way or the other.
+bool inlineOne(Draft &draft, Operation *op, unsigned way) {
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    SmallVector<Value> arguments{loop.getLowerBound()};
+    llvm::append_range(arguments, loop.getInitArgs());
+    return replace(draft, op,
+                   way ? copyBefore(op, *loop.getBody(), arguments)
+                       : SmallVector<Value>(loop.getInitArgs()));
+  }
+  if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    auto test = [&](ValueRange values) {
+      SmallVector<Value> passed = copyBefore(op, *loop.getBeforeBody(), values);
+      passed.erase(passed.begin());
+      return passed;
+    };
+    SmallVector<Value> values = test(loop.getInits());
+    return replace(draft, op, way ? test(copyBefore(op, *loop.getAfterBody(), values)) : values);
+  }
+  if (isa<scf::IfOp>(op)) {
+    Region &region = op->getRegion(way);
+    return replace(draft, op,
+                   region.empty() ? SmallVector<Value>() : copyBefore(op, region.front(), {}));
+  }
+  if (auto branch = dyn_cast<cf::CondBranchOp>(op)) {
+    Region *region = op->getParentRegion();
+    OpBuilder builder(op);
+    cf::BranchOp::create(builder, op->getLoc(), op->getSuccessor(way),
+                         way ? branch.getFalseOperands() : branch.getTrueOperands());
+    draft.discard(op);
+    tidyBlocks(draft, *region);
+    return true;
+  }
+  auto callee =
+      SymbolTable::lookupNearestSymbolFrom<tt::FuncOp>(op, cast<tt::CallOp>(op).getCalleeAttr());
+  return way == 0 && callee && callee.getBody().hasOneBlock() && !callee->isAncestor(op) &&
+         replace(draft, op, copyBefore(op, callee.front(), op->getOperands()));
+}
+
+bool hasCombiner(Operation *op) {
+  return isa<tt::ReduceOp, tt::ScanOp>(op) && op->getRegion(0).hasOneBlock();
+}
+
+} // namespace
+
+void inlineRegions(const Snapshot &base, Edits &edits) {
+  for (Operation *op : base.ops)
+    if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, cf::CondBranchOp, tt::CallOp>(op))
+      for (unsigned way : {0, 1})
+        edits.push_back(
+            {base.rankOf(op), [=](Draft &draft) { return inlineOne(draft, draft[op], way); }});
+}
+
+void dropReductionOperands(const Snapshot &base, Edits &edits) {
+  for (Operation *original : base.ops) {
+    unsigned count = original->getNumResults();
+    for (unsigned index = 0; hasCombiner(original) && count > 1 && index < count; ++index)
+      edits.push_back({base.rankOf(original), [=](Draft &draft) {
+                         Operation *op = draft[original];
+                         Block &body = op->getRegion(0).front();
+                         Type type = body.getArgument(index).getType();
+                         if (!op->getResult(index).use_empty() || !type.isIntOrFloat())
+                           return false;
+                         Rewriting build(&body.front());
+                         Value one = type.isInteger()
+                                         ? build.integer(type, 1)
+                                         : build.constant(type, build.getFloatAttr(type, 1));
+                         for (unsigned argument : {count + index, index}) {
+                           body.getArgument(argument).replaceAllUsesWith(one);
+                           body.eraseArgument(argument);
+                         }
+                         body.back().eraseOperand(index);
+                         op->eraseOperand(index);
+                         BitVector erased(count);
+                         IRRewriter(op->getContext()).eraseOpResults(op, erased.set(index));
+                         return true;
+                       }});
+  }
+}
+
+void simplifyCombiner(const Snapshot &base, Edits &edits) {
+  for (Operation *op : llvm::make_filter_range(base.ops, hasCombiner))
+    for (bool isSum : {true, false})
+      edits.push_back({base.rankOf(op), [=](Draft &draft) {
+                         Block &body = draft[op]->getRegion(0).front();
+                         Rewriting build(&body.back());
+                         for (OpOperand &result : body.back().getOpOperands()) {
+                           Value left = body.getArgument(result.getOperandNumber());
+                           Value right =
+                               body.getArgument(op->getNumResults() + result.getOperandNumber());
+                           StringRef name = left.getType().isFloat()
+                                                ? isSum ? "arith.addf" : "arith.maxnumf"
+                                            : isSum ? "arith.addi"
+                                                    : "arith.maxsi";
+                           result.set(build.makeValue(name, {left, right}, left.getType()));
+                         }
+                         return true;
+                       }});
+}
+
+} // namespace tilecheck::reduce
