@@ -67,6 +67,7 @@ public:
   void land(Label branch);
   /// Jumps back to the start.
   void repeat();
+  llvm::ArrayRef<Label> branchLabels() const { return branches; }
   /// Ends the construct.
   void merge(RegisterList results);
 

@@ -1,5 +1,6 @@
 target_sources(TilecheckInterp PRIVATE
   Amd.cpp
+  BlockOrder.cpp
   Builder.cpp
   Control.cpp
   Descriptors.cpp

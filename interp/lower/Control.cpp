@@ -1,4 +1,5 @@
 // Calls, branches and loops, and the ops that check or print values.
+#include "interp/lower/BlockOrder.h"
 #include "interp/lower/Lowering.h"
 #include "ir/dialect/ChannelOps.h"
 #include "ir/dialect/GpuOps.h"
@@ -6,8 +7,6 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/RegionGraphTraits.h"
-#include "llvm/ADT/PostOrderIterator.h"
 
 using namespace mlir;
 
@@ -29,7 +28,7 @@ bool leavesRegion(Operation *op) {
       op);
 }
 
-/// A region whose blocks branch to each other, as one construct.
+/// A region whose blocks branch to each other, as one construct with others inside it.
 class BlockGraph {
 public:
   explicit BlockGraph(Lowering &lowering) : lowering(lowering), construct(lowering) {}
@@ -38,16 +37,26 @@ public:
     uint32_t site = lowering.site;
     results = lowering.newRegisters(resultTypes);
     lowering.bind(region.getArguments(), arguments);
-    for (Block *block : llvm::ReversePostOrderTraversal<Block *>(&region.front())) {
+    BlockOrder order(region);
+    for (Block *block : order.blocks) {
       labels[block] = lowering.nextLabel();
+      if (auto values = order.decided.find(block); values != order.decided.end())
+        lowering.emit(Opcode::Merge, computed(lowering.partsOf(values->second)), {});
       TILECHECK_TRY(lowering.lowerBlock(*block));
       TILECHECK_TRY(lowerTerminator(block->getTerminator()));
+      branches.resize(construct.branchLabels().size(), block);
     }
     labels[nullptr] = lowering.nextLabel();
     for (auto [jump, target] : jumps)
       lowering.attributeAt<Destination>(jump).label = labels.at(target);
     lowering.site = site;
     construct.merge(computed(results));
+    for (auto [branch, block] : llvm::zip_equal(construct.branchLabels(), branches))
+      if (BlockOrder::Span span = order.spans.lookup(block); span.join) {
+        Fork &fork = lowering.attributeAt<Fork>(branch);
+        fork.begin = labels.at(span.first);
+        fork.merge = labels.at(span.join);
+      }
     return results;
   }
 
@@ -103,6 +112,8 @@ private:
   Construct construct;
   Registers results;
   DenseSet<Block *> entered;
+  /// For each branch of the construct, the block that it ends.
+  SmallVector<Block *> branches;
   DenseMap<Block *, Label> labels;
   SmallVector<std::pair<Label, Block *>> jumps;
 };

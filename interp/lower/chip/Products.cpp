@@ -103,9 +103,9 @@ Status lowerCopy(Lowering &lowering, ttng::TmemCopyOp op) {
 }
 
 Result<Register> productOf(Lowering &lowering, ttng::MmaOp op, Registers operands) {
-  for (Register &factor : MutableArrayRef(operands).take_front(2))
-    if (op.getIsUnsigned() && lowering.typeOf(factor).element == Scalar::I8)
-      factor = lowering.resize(factor, Scalar::I16, /*isSigned=*/false);
+  for (size_t factor : {0, 1})
+    if (op.getIsUnsigned() && lowering.typeOf(operands[factor]).element == Scalar::I8)
+      operands[factor] = lowering.resize(operands[factor], Scalar::I16, /*isSigned=*/false);
   // The instruction has no other way to multiply f32, and no limit on fp8 sums.
   return multiply(lowering, op, operands, {DotPrecision::TF32, ~uint32_t{0}});
 }

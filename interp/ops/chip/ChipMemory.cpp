@@ -80,7 +80,7 @@ std::pair<ChipAccess, Clock> issue(Frame &frame, const Instruction &instruction,
   event.tick += weight;
   if (unit == Unit::Threads)
     agent.known.add(event);
-  return {{actorOf(frame, instruction), walk, event, unit}, std::move(known)};
+  return {ChipAccess{actorOf(frame, instruction), walk, event, unit}, std::move(known)};
 }
 
 Status read(Frame &frame, const Instruction &instruction) {

@@ -75,5 +75,37 @@ TEST(Chip, AWriteBehindAnOpenBranchLeavesTheBufferUndetermined) {
   EXPECT_THAT(countsOf(kernel.judged("zeros(4)")), ElementsAre(4, 0, 0));
 }
 
+// The late stages have no `scf`. The store that no open branch decides stays determined.
+TEST(Chip, AnOpenBranchBetweenBlocksDecidesOnlyUpToWhereItsPathsMeet) {
+  auto countsAfter = [](const std::string &stored) {
+    Kernel kernel{.body = concat(R"(
+      %a = tt.load %px : !p
+      %first = tt.load %x : !tt.ptr<f32>
+      %ratio = arith.divf %first, %first : f32
+      %one = arith.constant 1.0 : f32
+      %false = arith.constant false
+      %differs = arith.cmpf one, %ratio, %one : f32
+      cf.cond_br %differs, ^join(%a : !t), ^negate
+    ^negate:
+      %negated = arith.negf %a : !t
+      cf.br ^join(%negated : !t)
+    ^join(%chosen: !t):
+      cf.br ^test(%a, %differs : !t, i1)
+    ^test(%carried: !t, %again: i1):
+      cf.cond_br %again, ^body, ^exit
+    ^body:
+      %doubled = arith.addf %carried, %carried : !t
+      cf.br ^test(%doubled, %false : !t, i1)
+    ^exit:
+      tt.store %pout, )",
+                                 stored, " : !p"),
+                  .x = "full(4, 9.25)"};
+    return countsOf(kernel.judged("full(4, 9.25)"));
+  };
+  EXPECT_THAT(countsAfter("%a"), ElementsAre(4, 0, 0));
+  EXPECT_THAT(countsAfter("%chosen"), ElementsAre(0, 0, 4));
+  EXPECT_THAT(countsAfter("%carried"), ElementsAre(0, 0, 4));
+}
+
 } // namespace
 } // namespace tilecheck
