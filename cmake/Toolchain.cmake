@@ -27,5 +27,8 @@ if(TILECHECK_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(TILECHECK_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  # Optimising MLIR's templates with all this instrumentation takes longer than a run of the fuzzer.
+  set(ignored ${PROJECT_SOURCE_DIR}/tests/fuzz/ignored.txt)
+  add_compile_options(-O0 -fsanitize=fuzzer-no-link -fsanitize-ignorelist=${ignored}
+                      -fsanitize-coverage-ignorelist=${ignored})
 endif()

@@ -59,4 +59,7 @@ set(sources
   ../upgrade/GpuOps.cpp
   ../upgrade/Layouts.cpp)
 target_sources(TilecheckIR PRIVATE ${sources})
-set_source_files_properties(${sources} TARGET_DIRECTORY TilecheckIR PROPERTIES COMPILE_OPTIONS -O1)
+if(NOT TILECHECK_SANITIZE)
+  set_source_files_properties(${sources} TARGET_DIRECTORY TilecheckIR
+    PROPERTIES COMPILE_OPTIONS -O1)
+endif()

@@ -1,8 +1,16 @@
 # Without libFuzzer the target is only compiled, so that it is linted and keeps up with the readers.
 if(TILECHECK_FUZZ)
-  add_executable(FuzzReaders Readers.cpp)
+  add_executable(FuzzReaders Mutator.cpp Readers.cpp)
   target_link_options(FuzzReaders PRIVATE -fsanitize=fuzzer)
+  foreach(library TilecheckIR TilecheckInterp)
+    target_precompile_headers(${library} PRIVATE
+      <mlir/Dialect/Arith/IR/Arith.h> <mlir/Dialect/SCF/IR/SCF.h> <mlir/IR/BuiltinOps.h>
+      <mlir/IR/DialectImplementation.h> <mlir/Interfaces/FunctionInterfaces.h>)
+  endforeach()
+  # It has an optimisation level of its own.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/interp/library/FloatKernels.cpp
+    TARGET_DIRECTORY TilecheckInterp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 else()
-  add_library(FuzzReaders OBJECT Readers.cpp)
+  add_library(FuzzReaders OBJECT Mutator.cpp Readers.cpp)
 endif()
 target_link_libraries(FuzzReaders PRIVATE TilecheckInterp TilecheckPaste)

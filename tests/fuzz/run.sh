@@ -8,7 +8,10 @@ cd "$(dirname "$0")/../.."
 work=$1/fuzz
 .venv/bin/python tests/fuzz/seeds.py "$work"
 # MLIR's archives are not instrumented, so they would trip over what its inline code poisons.
-export ASAN_OPTIONS=allow_user_poisoning=0:detect_container_overflow=0 UBSAN_OPTIONS=print_stacktrace=1
+ASAN_OPTIONS=allow_user_poisoning=0:detect_container_overflow=0
+# These two cost most of the speed. Run an input that crashes without them for a full report.
+ASAN_OPTIONS+=:malloc_context_size=0:detect_stack_use_after_return=0
+export ASAN_OPTIONS UBSAN_OPTIONS=print_stacktrace=1
 
 declare -A jobs
 for kind in ir files; do
