@@ -106,6 +106,9 @@ Failure Module::State::describe(Diagnostic &diagnostic) const {
   } else if (StringRef(message).starts_with("custom op '") &&
              StringRef(message).contains("' is unknown")) {
     message = "expected an op of Triton IR, such as `module` or `tt.func`";
+  } else if (StringRef(message).starts_with("redefinition of") &&
+             StringRef(message).contains(" alias id ")) {
+    message += "; if there are several modules here, keep only the one with the kernel";
   }
   message = shortened(std::move(message));
 

@@ -6,26 +6,32 @@ namespace tilecheck::paste {
 namespace {
 
 constexpr StringRef headerStart = "// -----// ";
-constexpr StringRef headerEnd = "//----- //";
+constexpr StringRef headerEnd = "//-----//";
 
 /// A header and what follows it.
 struct Chunk {
-  /// Without the line breaks of a terminal.
+  /// Without blanks.
   std::string header;
   StringRef body;
   /// The line on which the body starts.
   size_t line = 0;
 
   /// Some passes print their own half-done IR.
-  bool isOfPass() const { return StringRef(header).starts_with("IR Dump "); }
-  bool isAfter() const { return StringRef(header).starts_with("IR Dump After "); }
-  /// `Before CSE (cse) (...)`, or `Before CSEPass: cse (...)` in newer MLIR.
-  StringRef pass() const {
+  bool isOfPass() const { return StringRef(header).starts_with("IRDump"); }
+  bool isAfter() const { return StringRef(header).starts_with("IRDumpAfter"); }
+  bool isOfFailure() const { return isAfter() && splitHeader().first.ends_with("Failed"); }
+  StringRef pass() const { return splitHeader().second.take_while(isWordCharacter); }
+
+private:
+  /// Before the pass's name in `Before CSE (cse) (...)`, or `Before CSEPass: cse (...)` in newer
+  /// MLIR.
+  std::pair<StringRef, StringRef> splitHeader() const {
     StringRef rest = header;
-    if (rest.contains("namespace)"))
-      rest = rest.split("namespace)").second;
-    rest = rest.substr(std::min(rest.find(" ("), rest.find(": ")));
-    return rest.ltrim("(: ").take_while(isWordCharacter);
+    if (size_t scope = rest.take_until([](char c) { return c == '\''; }).rfind("::");
+        scope != StringRef::npos)
+      rest = rest.substr(scope + 2);
+    size_t at = rest.find_first_of("(:");
+    return {rest.take_front(at), rest.substr(at).substr(1)};
   }
 };
 
@@ -39,11 +45,11 @@ std::vector<Chunk> splitChunks(StringRef text) {
     Chunk chunk;
     constexpr size_t mostLines = 16;
     size_t count = 0;
-    for (; count < mostLines && !StringRef(chunk.header).contains(headerEnd) &&
+    for (; count < mostLines && !rest.empty() && !StringRef(chunk.header).contains(headerEnd) &&
            (count == 0 || chunk.isOfPass());
          ++count) {
       auto [first, after] = rest.split('\n');
-      chunk.header += first;
+      chunk.header += withoutBlanks(first);
       rest = after;
     }
     chunk.body = rest;
@@ -55,31 +61,47 @@ std::vector<Chunk> splitChunks(StringRef text) {
   return chunks;
 }
 
+// Below, `squeezed` is text without its blanks, in which a word is found wherever lines broke.
+
 /// A pass may run others. The IR between those is not meant to stand alone, and what they change is
 /// the outer pass's work. The log does not show the nesting.
-bool isNested(StringRef outer, const Chunk &chunk) {
+bool isNested(StringRef outer, const Chunk &chunk, StringRef squeezed) {
   StringRef pass = chunk.pass();
   if (outer == "inline" || outer == "gluon-inline")
-    return pass == "canonicalize" && StringRef(chunk.header).contains("func' operation");
+    return pass == "canonicalize" && StringRef(chunk.header).contains("func'operation");
   if (outer == "tritongpu-optimize-dot-operands")
     return pass == "canonicalize";
   if (outer == "tritongpu-automatic-warp-specialization")
     return pass != "tritongpu-pipeline";
-  return outer == "tritongpu-optimize-partition-warps" && chunk.body.contains("@wrapper(");
+  return outer == "tritongpu-optimize-partition-warps" && squeezed.contains("@wrapper(");
 }
 
-StringRef kernelNameIn(StringRef body) {
-  StringRef rest = body.split("func public @").second;
+StringRef kernelNameIn(StringRef squeezed) {
+  StringRef rest = squeezed.split("funcpublic@").second;
   return rest.consume_front("\"") ? rest.split('"').first : rest.take_while(isWordCharacter);
 }
 
-bool hasLayouts(StringRef body) { return body.contains("num-warps"); }
+bool showsFailure(StringRef squeezed) {
+  return llvm::any_of(std::initializer_list<StringRef>{"Pipelinefailedwhileexecuting",
+                                                       "PassManager::runfailed", "Assertion`",
+                                                       "LLVMERROR:", "Segmentationfault"},
+                      [&](StringRef sign) { return squeezed.contains(sign); });
+}
 
-bool showsFailure(StringRef output) {
-  return llvm::any_of(std::initializer_list<StringRef>{"Pipeline failed while executing",
-                                                       "PassManager::run failed", "Assertion `",
-                                                       "LLVM ERROR: ", "Segmentation fault"},
-                      [&](StringRef sign) { return output.contains(sign); });
+/// What a crash printed after the IR of `body`, or nothing.
+StringRef failureIn(StringRef body, StringRef squeezed) {
+  StringRef output = showsFailure(squeezed) ? afterFirstModule(body) : "";
+  return showsFailure(withoutBlanks(output)) ? output : "";
+}
+
+/// Whether each line starts as MLIR starts one. That spares most dumps a parse.
+bool isAsPrinted(StringRef text) {
+  if (text.ltrim('\n').starts_with(' '))
+    return false;
+  return llvm::all_of(llvm::split(text, '\n'), [](StringRef line) {
+    return line.empty() || line.starts_with("module ") || line.starts_with("} loc(") ||
+           line == "}" || (line.starts_with('#') && line.contains(" = ")) || line.starts_with("  ");
+  });
 }
 
 class LogReader {
@@ -87,81 +109,81 @@ public:
   explicit LogReader(Job &job) : job(job) {}
 
   Status add(const Chunk &chunk) {
-    if (chunk.body.contains("llvm.func ")) {
-      isInKernel = false;
+    // Such a dump is of broken IR. The diagnostics came before its header.
+    if (chunk.isOfFailure()) {
+      if (stage != Stage::None)
+        endInFailure(afterFirstModule(lastBody));
       return {};
     }
-    bool isNew = !isInKernel || kernelNameIn(chunk.body) != kernels.back().name ||
-                 (hasLayouts(previous) && !hasLayouts(chunk.body));
-    bool isInner = !chunk.isOfPass() || (isInKernel && isNested(running, chunk));
-    if (!isInner) {
-      TILECHECK_TRY(isNew ? startKernel(chunk) : addDump(chunk));
+    std::string squeezed = withoutBlanks(chunk.body);
+    StringRef failure = failureIn(chunk.body, squeezed);
+    if (StringRef(squeezed).contains("llvm.func")) {
+      stage = stage == Stage::Dumps ? Stage::Lowered : stage;
+      running = chunk.isOfPass() ? chunk.pass() : running;
+    } else if (chunk.isOfPass() && !(stage == Stage::Dumps && isNested(running, chunk, squeezed))) {
+      TILECHECK_TRY(addModule(chunk, chunk.body.drop_back(failure.size())));
       running = chunk.pass();
     }
-    if (StringRef output = outputIn(chunk.body); isInKernel && showsFailure(output)) {
-      kernels.back().failedPass = running;
-      kernels.back().failureOutput = output;
-      isInKernel = false;
-    }
+    lastBody = chunk.body;
+    if (!failure.empty() && stage != Stage::None)
+      endInFailure(failure);
     return {};
   }
 
   std::vector<PastedKernel> kernels;
 
 private:
-  /// What follows the module, which ends with the first brace at the start of a line.
-  static StringRef outputIn(StringRef body) { return body.split("\n}").second.split('\n').second; }
+  /// How far the log has got with its last kernel.
+  enum class Stage : uint8_t { None, Dumps, Lowered };
 
-  /// A crash prints a second module, so the dump is cut off at the first line that is no alias.
-  Result<std::string> moduleIn(const Chunk &chunk) {
-    StringRef output = outputIn(chunk.body);
-    if (showsFailure(output))
-      while (output.starts_with("#loc"))
-        output = output.split('\n').second;
-    else
-      output = "";
-    // What stands around the IR of a log is no damage to tell of.
-    Job quiet{job.fileName};
-    Result<std::string> text =
-        extractModule(chunk.body.drop_back(output.size()), quiet, chunk.line);
-    TILECHECK_TRY(text);
-    return isWrapped ? unwrap(std::move(*text), job, chunk.line) : text;
+  void endInFailure(StringRef output) {
+    kernels.back().failedPass = running;
+    // The whole log may have been indented.
+    size_t margin = output.ltrim('\n').find_first_not_of(' ');
+    for (StringRef line : llvm::split(output.rtrim(), '\n'))
+      kernels.back().failureOutput +=
+          line.substr(std::min(margin, line.find_first_not_of(' '))).str() + '\n';
+    stage = Stage::None;
   }
 
-  Status startKernel(const Chunk &chunk) {
-    size_t repairs = job.repairs.size();
-    bool wasWrapped = std::exchange(isWrapped, true);
-    Result<std::string> text = moduleIn(chunk);
-    TILECHECK_TRY(text);
-    isWrapped = job.repairs.size() > repairs || (wasWrapped && !kernels.empty());
-    kernels.push_back({.text = std::string(chunk.line - 1, '\n') + *text,
-                       .settings = settingsIn("", *text),
-                       .isLogged = true,
-                       .name = kernelNameIn(chunk.body).str()});
-    previous = std::move(*text);
-    isInKernel = true;
-    return {};
-  }
-
-  Status addDump(const Chunk &chunk) {
-    Result<std::string> text = moduleIn(chunk);
-    TILECHECK_TRY(text);
+  Status addModule(const Chunk &chunk, StringRef body) {
+    std::string squeezed = withoutBlanks(body);
+    StringRef name = kernelNameIn(squeezed);
+    bool hadLayouts = std::exchange(hasLayouts, StringRef(squeezed).contains("num-warps"));
+    // A dump with no name in it is cut short, or in generic form.
+    bool isNew = stage != Stage::Dumps ||
+                 (!name.empty() && (name != kernels.back().name || (hadLayouts && !hasLayouts)));
+    bool isSame = std::exchange(previous, body) == body;
+    std::string text;
+    if (isNew || !isSame) {
+      // What stands around the IR of a log is no damage to tell of.
+      Job quiet{job.fileName};
+      Result<std::string> module = extractModule(body, quiet, chunk.line);
+      if (module && !isAsPrinted(*module))
+        module = unwrap(std::move(*module), job, chunk.line);
+      TILECHECK_TRY(module);
+      text = std::move(*module);
+    }
+    if (isNew)
+      kernels.push_back(
+          {.text = std::string(chunk.line - 1, '\n') + text, .isLogged = true, .name = name.str()});
     PastedKernel &kernel = kernels.back();
-    if (kernel.settings.target.empty())
-      kernel.settings = settingsIn("", *text);
-    kernel.dumps.push_back({chunk.isAfter() ? chunk.pass().str() : running,
-                            *text == previous ? "" : *text, chunk.line});
-    previous = std::move(*text);
+    if (kernel.settings.target.empty() && !text.empty())
+      kernel.settings = settingsIn("", text);
+    if (!isNew)
+      kernel.dumps.push_back(
+          {(chunk.isAfter() ? chunk.pass() : running).str(), std::move(text), chunk.line});
+    stage = Stage::Dumps;
     return {};
   }
 
   Job &job;
-  bool isInKernel = false;
-  /// Finding out takes a parse, so the first dump speaks for the rest.
-  bool isWrapped = false;
+  Stage stage = Stage::None;
+  StringRef lastBody;
   /// The pass whose input came last, and that input.
-  std::string running;
-  std::string previous;
+  StringRef running;
+  StringRef previous;
+  bool hasLayouts = false;
 };
 
 } // namespace
@@ -169,9 +191,9 @@ private:
 bool isDumpLog(StringRef text) { return text.count("// -----// IR Dump ") > 1; }
 
 Result<std::vector<PastedKernel>> readDumpLog(StringRef text, Job &job) {
-  constexpr size_t mostKernels = 256;
   LogReader reader(job);
-  for (const Chunk &chunk : splitChunks(text)) {
+  std::vector<Chunk> chunks = splitChunks(text);
+  for (const Chunk &chunk : chunks) {
     TILECHECK_TRY(reader.add(chunk));
     if (reader.kernels.size() > mostKernels)
       return inconclusive(job.fileName,

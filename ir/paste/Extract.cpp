@@ -2,10 +2,12 @@
 #include "ir/paste/Steps.h"
 #include "support/List.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace tilecheck::paste {
 namespace {
 
-/// A line of the paste. A Python string's quotes cut a line into several.
+/// A line of the paste. Quotes, fences and labels cut a line into several.
 struct Line {
   StringRef text;
   size_t number = 0;
@@ -15,31 +17,6 @@ struct Line {
   bool isEscaped = false;
 };
 
-std::vector<Line> splitLines(StringRef text) {
-  std::vector<Line> lines;
-  Line next;
-  bool isInString = false;
-  for (StringRef line : llvm::split(text, '\n')) {
-    StringRef start = line.ltrim();
-    if (start.starts_with("```") || start.starts_with("~~~") || start.starts_with("{-#"))
-      ++next.section;
-    for (size_t quotes = 0;
-         (quotes = std::min(line.find(R"(""")"), line.find("'''"))) != StringRef::npos;) {
-      next.text = line.take_front(quotes);
-      lines.push_back(next);
-      StringRef letters = next.text.substr(next.text.rtrim("fFrR").size());
-      isInString = !isInString;
-      next.isEscaped = isInString && !letters.contains_insensitive('r');
-      ++next.section;
-      line = line.drop_front(quotes + 3);
-    }
-    next.text = line;
-    lines.push_back(next);
-    ++next.number;
-  }
-  return lines;
-}
-
 bool opensModule(StringRef line) {
   line = line.ltrim();
   if (line.starts_with("\"builtin.module\""))
@@ -48,8 +25,9 @@ bool opensModule(StringRef line) {
   if (!line.consume_front("module"))
     return false;
   line = line.ltrim();
-  return line.starts_with("{") || line.starts_with("attributes") ||
-         (line.starts_with("@") && line.contains('{'));
+  if (line.consume_front("attributes") && line.trim().empty())
+    return true;
+  return line.ltrim().starts_with('{') || (line.starts_with('@') && line.contains('{'));
 }
 
 bool opensFunction(StringRef line) {
@@ -60,12 +38,95 @@ bool opensFunction(StringRef line) {
           line.contains('@'));
 }
 
-bool definesAlias(StringRef line) {
+/// Empty if `line` defines none.
+StringRef aliasDefinedBy(StringRef line) {
   line = line.ltrim();
-  if (!line.consume_front("#") && !line.consume_front("!"))
-    return false;
-  StringRef rest = line.drop_while(isWordCharacter);
-  return rest.size() < line.size() && rest.ltrim().starts_with('=');
+  if (!line.starts_with('#') && !line.starts_with('!'))
+    return "";
+  StringRef rest = line.drop_front().drop_while(isWordCharacter);
+  StringRef name = line.drop_back(rest.size());
+  return name.size() > 1 && rest.ltrim().starts_with('=') ? name : "";
+}
+
+bool definesAlias(StringRef line) { return !aliasDefinedBy(line).empty(); }
+
+/// The length of what stands before IR on its first line, as `print("TTIR:", module)` leaves it.
+size_t lengthOfLabel(StringRef line) {
+  size_t start = std::min({line.find('#'), line.find("module {"), line.find("module attributes")});
+  StringRef label = line.take_front(start), rest = line.substr(start);
+  if (label.trim().empty() || label.find_first_of("%\"{}/") != StringRef::npos ||
+      label.ends_with('.'))
+    return 0;
+  StringRef value = rest.split('=').second.ltrim();
+  bool isAlias = definesAlias(rest) && (value.starts_with("loc(") || value.starts_with('#'));
+  return isAlias || (opensModule(rest) && rest.rtrim().ends_with('{')) ? start : 0;
+}
+
+/// Takes the backticks and HTML tags that mark code off both ends of `line`, and tells where there
+/// were any.
+std::pair<bool, bool> trimFences(StringRef &line) {
+  StringRef rest = line.ltrim();
+  size_t size = rest.size();
+  while (rest.starts_with("<pre") || rest.starts_with("<code"))
+    rest = rest.split('>').second;
+  rest = rest.ltrim("`~");
+  bool hasFront = rest.size() < size;
+  if (hasFront)
+    line = rest;
+  rest = line.rtrim();
+  size = rest.size();
+  rest.consume_back("</pre>");
+  rest.consume_back("</code>");
+  rest = rest.rtrim('`');
+  // One backtick may as well close a quotation in a comment.
+  bool hasBack = rest.size() < size && !rest.contains('`') && !rest.contains("//");
+  if (hasBack)
+    line = rest;
+  return {hasFront, hasBack};
+}
+
+size_t findTripleQuotes(StringRef line) {
+  for (size_t at = 0; at + 2 < line.size(); ++at)
+    if ((line[at] == '"' || line[at] == '\'') && line[at + 1] == line[at] &&
+        line[at + 2] == line[at])
+      return at;
+  return StringRef::npos;
+}
+
+std::vector<Line> splitLines(StringRef text) {
+  std::vector<Line> lines;
+  Line next;
+  auto add = [&](StringRef part) {
+    next.text = part;
+    lines.push_back(next);
+  };
+  bool isInString = false;
+  for (StringRef whole : llvm::split(text, '\n')) {
+    StringRef line = whole;
+    auto [followsFence, precedesFence] = trimFences(line);
+    StringRef end(line.end(), whole.end() - line.end());
+    if (followsFence)
+      add(whole.take_front(line.begin() - whole.begin()));
+    next.section += followsFence || line.ltrim().starts_with("{-#");
+    for (size_t quotes = 0; (quotes = findTripleQuotes(line)) != StringRef::npos;) {
+      add(line.take_front(quotes));
+      StringRef letters = next.text.substr(next.text.rtrim("fFrR").size());
+      isInString = !isInString;
+      next.isEscaped = isInString && !letters.contains_insensitive('r');
+      ++next.section;
+      line = line.drop_front(quotes + 3);
+    }
+    size_t label = lengthOfLabel(line);
+    if (label)
+      add(line.take_front(label));
+    add(line.drop_front(label));
+    if (precedesFence) {
+      ++next.section;
+      add(end);
+    }
+    ++next.number;
+  }
+  return lines;
 }
 
 /// Counts brackets outside strings and comments, line after line.
@@ -111,7 +172,7 @@ public:
       StringRef text = lines[at].text;
       bool isFunction = opensFunction(text);
       if (isEchoed(at) || !(isFunction || opensModule(text))) {
-        followsFunction &= isBlank(text) || definesAlias(text);
+        followsFunction &= (isBlank(text) && text.trim() != "// -----") || definesAlias(text);
         ++at;
         continue;
       }
@@ -146,11 +207,30 @@ public:
         mark({at, endOfAlias(at)});
   }
 
-  std::string keptText() const {
+  /// Where `module` ends with its locations. MLIR prints those after it, and other aliases before.
+  size_t endOfLocations(Range module, size_t begin) const {
+    llvm::StringSet<> defined;
+    for (size_t at = begin; at < module.begin; ++at)
+      defined.insert(aliasDefinedBy(lines[at].text));
+    size_t end = module.end;
+    for (size_t at = end; inSection(at, module.begin);) {
+      StringRef name = aliasDefinedBy(lines[at].text);
+      if (lines[at].text.trim().empty())
+        ++at;
+      else if (name.starts_with("#loc") && defined.insert(name).second)
+        at = end = std::max(endOfAlias(at), at + 1);
+      else
+        break;
+    }
+    return end;
+  }
+
+  std::string keptText(Range range) const {
     std::string text;
     size_t number = 0;
-    for (auto [line, kept] : llvm::zip_equal(lines, isKept)) {
-      if (!kept)
+    for (size_t at = range.begin; at < range.end; ++at) {
+      const Line &line = lines[at];
+      if (!isKept[at])
         continue;
       text.append(line.number - std::exchange(number, line.number), '\n');
       text += line.isEscaped ? llvm::join(llvm::split(line.text, "\\\\"), "\\") : line.text.str();
@@ -210,7 +290,8 @@ private:
       bool isLast = next.trim().empty() || definesAlias(next) || opensModule(next);
       bool isTail = !next.trim().contains(' ') || next.contains("<{") || next.contains("(\"") ||
                     next.contains("(#");
-      bool isClosed = lines[at].text.ends_with(')') || lines[at].text.ends_with('>');
+      StringRef text = lines[at].text.rtrim();
+      bool isClosed = text.ends_with(')') || text.ends_with('>');
       if (!depth.isOpen() && (isLast || isClosed || !isTail))
         return at + 1;
       if (isLast)
@@ -261,9 +342,37 @@ Result<std::string> extractModule(StringRef text, Job &job, size_t firstLine) {
   extractor.keep(modules.front(), around);
   if (extractor.dropsText())
     job.noteRepair("left out the text around the IR");
-  std::string module = extractor.keptText();
+  std::string module = extractor.keptText(around);
   undoubleBraces(module, job);
   return module;
+}
+
+StringRef afterFirstModule(StringRef text) {
+  Extractor extractor(text);
+  std::vector<Range> modules = extractor.findModules();
+  if (modules.empty())
+    return text;
+  StringRef last = extractor.lines[extractor.endOfLocations(modules.front(), 0) - 1].text;
+  return text.substr(last.end() - text.begin() + 1);
+}
+
+Result<std::vector<std::string>> splitModules(StringRef text, const Job &job) {
+  Extractor extractor(text);
+  std::vector<Range> modules = extractor.findModules(), pieces;
+  for (Range module : modules) {
+    size_t begin = pieces.empty() ? 0 : pieces.back().end;
+    pieces.push_back({begin, extractor.endOfLocations(module, begin)});
+    extractor.keep(module, pieces.back());
+  }
+  std::vector<std::string> texts;
+  if (pieces.size() < 2 || extractor.dropsText())
+    return texts;
+  if (pieces.size() > mostKernels)
+    return inconclusive(job.fileName,
+                        concat("the file holds more than the limit of ", mostKernels, " modules"));
+  for (Range piece : pieces)
+    texts.push_back(extractor.keptText(piece));
+  return texts;
 }
 
 } // namespace tilecheck::paste

@@ -118,8 +118,8 @@ void removePrefixes(std::string &text, Job &job) {
   for (StringRef line : llvm::split(text, '\n')) {
     size_t length = matchPrefix(prefix, line);
     line = line.drop_front(length);
-    if (length)
-      line.consume_front(" ");
+    if (length && !line.consume_front(" "))
+      line.consume_front("\t");
     plain += concat(line.str(), "\n");
   }
   plain.pop_back();

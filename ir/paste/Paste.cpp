@@ -24,6 +24,10 @@ Result<std::string> decode(StringRef bytes, Job &job) {
   std::string text = withPlainSpaces(std::move(*decoded));
   if (text.size() != size)
     job.noteRepair("replaced non-breaking spaces");
+  constexpr size_t mostLines = size_t{1} << 21;
+  if (StringRef(text).count('\n') > mostLines)
+    return inconclusive(job.fileName, concat("the text is longer than the limit of ", mostLines,
+                                             " lines; pass one kernel at a time"));
   return text;
 }
 
@@ -49,11 +53,13 @@ Result<std::vector<PastedKernel>> readKernels(std::string text, Job &job) {
   std::string module = text;
   if (StringRef(text).contains("mlir_reproducer") || firstFault(text, job)) {
     text = withoutMarkup(std::move(text), job);
-    Result<std::string> extracted = extractModule(text, job);
-    TILECHECK_TRY(extracted);
-    Result<std::string> unwrapped = unwrap(std::move(*extracted), job);
-    TILECHECK_TRY(unwrapped);
-    module = std::move(*unwrapped);
+    Result<std::vector<std::string>> several = splitModules(text, job);
+    TILECHECK_TRY(several);
+    Result<std::string> repaired = several->empty() ? extractModule(text, job) : text;
+    if (repaired && several->empty())
+      repaired = unwrap(std::move(*repaired), job);
+    TILECHECK_TRY(repaired);
+    module = std::move(*repaired);
   }
   noteMissingLocations(module, job);
   PastedSettings settings = settingsIn(text, module);
@@ -73,6 +79,19 @@ Result<Paste> readPaste(std::string_view bytes, std::string_view fileName,
   Result<std::vector<PastedKernel>> kernels = paste::readKernels(std::move(*text), job);
   TILECHECK_TRY(kernels);
   return Paste{std::move(*kernels), std::move(job.repairs)};
+}
+
+Result<std::vector<PastedKernel>> splitPaste(std::string_view text, std::string_view fileName) {
+  paste::Job job{std::string(fileName)};
+  Result<std::vector<std::string>> modules = paste::splitModules(text, job);
+  TILECHECK_TRY(modules);
+  // Modules that can be read together may share aliases.
+  if (modules->empty() || !paste::firstFault(text, job))
+    return std::vector<PastedKernel>{{std::string(text)}};
+  std::vector<PastedKernel> kernels;
+  for (const std::string &module : *modules)
+    kernels.push_back({module, paste::settingsIn("", module)});
+  return kernels;
 }
 
 } // namespace tilecheck

@@ -54,4 +54,8 @@ struct Paste {
 /// passed on, so that reading it tells where. `target` is as for `Module::read`.
 Result<Paste> readPaste(std::string_view bytes, std::string_view fileName, std::string_view target);
 
+/// The text of a kernel may be several modules, each with aliases of its own, as in a test for
+/// `triton-opt -split-input-file`. This gives each of them, or else the text as it is.
+Result<std::vector<PastedKernel>> splitPaste(std::string_view text, std::string_view fileName);
+
 } // namespace tilecheck

@@ -1,23 +1,44 @@
 // The target and the options that a paste was compiled with.
+#include "ir/Lexer.h"
 #include "ir/paste/Steps.h"
 
 namespace tilecheck::paste {
 namespace {
 
-/// What follows `key` and an equals sign, in `num-warps=4` as in `"ttg.num-warps" = 4 : i32`.
-StringRef valueOf(StringRef text, StringRef key) {
+/// The number after `key` and `prefix`, in `num-warps=4` as in `"ttg.target"="cuda:90"`.
+/// `text` has no blanks, so a word may follow the number directly.
+StringRef numberAfter(StringRef text, StringRef key, StringRef prefix = "") {
   for (size_t at = 0; (at = text.find(key, at)) != StringRef::npos;) {
-    StringRef rest = text.substr(at += key.size()).ltrim("\" ");
-    if (rest.consume_front("="))
-      return rest.ltrim("\" ").take_while([](char c) { return llvm::isAlnum(c) || c == ':'; });
+    StringRef rest = text.substr(at += key.size());
+    rest.consume_front("\"");
+    if (!rest.consume_front("="))
+      continue;
+    rest.consume_front("\"");
+    if (rest.consume_front(prefix))
+      return prefix.ends_with("gfx") && rest.starts_with("90") ? rest.take_front(3)
+                                                               : rest.take_while(llvm::isDigit);
   }
   return "";
 }
 
-/// The pipeline string of a reproducer, without the line breaks of a terminal.
-std::string pipelineIn(StringRef paste) {
+/// The pipeline string of a reproducer.
+StringRef pipelineIn(StringRef paste) {
   StringRef string = paste.split("mlir_reproducer").second.split("pipeline:").second;
-  return llvm::join(llvm::split(string.split('"').second.split('"').first, '\n'), "");
+  return string.split('"').second.split('"').first;
+}
+
+/// Those of the outermost module, which has them before its body or, in generic form, after it.
+StringRef attributesIn(StringRef module) {
+  Lexer lexer(module);
+  bool isInModule = false;
+  int64_t depth = 0;
+  for (StringRef previous, token; !(token = lexer.next()).empty(); previous = token) {
+    isInModule |= token == "module" || nameIn(token) == "builtin.module";
+    if (isInModule && depth == 0 && token == "{")
+      return previous == "attributes" || previous == ")" ? lexer.rest().split('}').first : "";
+    depth += int{token == "("} - int{token == ")"};
+  }
+  return "";
 }
 
 /// The keys are the same in a pipeline and in a module's attributes.
@@ -28,30 +49,30 @@ void addSettings(StringRef text, PastedSettings &settings) {
                              {"num_stages", "num_stages"},
                              {"kPack", "kpack"},
                              {"matrix-instruction-size", "matrix_instr_nonkdim"}})
-    if (int64_t value = 0; !valueOf(text, key).getAsInteger(10, value) && value > 0)
+    if (int64_t value = 0; !numberAfter(text, key).getAsInteger(10, value) && value > 0)
       settings.options.emplace(option, value);
-  if (!settings.target.empty())
-    return;
 
-  if (StringRef target = valueOf(text, "target");
-      target.starts_with("cuda:") || target.starts_with("hip:"))
-    settings.target = target;
-  for (StringRef key : {"arch", "arch-generation-name"})
-    if (StringRef arch = valueOf(text, key); settings.target.empty() && arch.starts_with("gfx"))
-      settings.target = "hip:" + arch.str();
+  auto addTarget = [&](StringRef key, StringRef prefix, const char *family) {
+    if (StringRef number = numberAfter(text, key, prefix);
+        settings.target.empty() && !number.empty())
+      settings.target = family + number.str();
+  };
+  addTarget("target", "cuda:", "cuda:");
+  addTarget("target", "hip:gfx", "hip:gfx");
+  addTarget("arch", "gfx", "hip:gfx");
+  addTarget("arch-generation-name", "gfx", "hip:gfx");
   // Before there was a target, AMD's modules had a capability too.
-  StringRef capability = valueOf(text, "compute-capability");
-  if (settings.target.empty() && !capability.empty() && valueOf(text, "threads-per-warp") != "64")
-    settings.target = "cuda:" + capability.str();
+  if (numberAfter(text, "threads-per-warp") != "64")
+    addTarget("compute-capability", "", "cuda:");
 }
 
 } // namespace
 
 PastedSettings settingsIn(StringRef paste, StringRef module) {
   PastedSettings settings;
-  std::string pipeline = pipelineIn(paste);
+  std::string pipeline = withoutBlanks(pipelineIn(paste));
   addSettings(pipeline, settings);
-  addSettings(module.split("module attributes").second.split('}').first, settings);
+  addSettings(withoutBlanks(attributesIn(module)), settings);
   if (!pipeline.empty())
     settings.firstStage = StringRef(pipeline).contains("-to-llvm")    ? "llir"
                           : StringRef(pipeline).contains("tritongpu") ? "ttgir"

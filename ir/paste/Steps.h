@@ -9,11 +9,15 @@ namespace tilecheck::paste {
 
 using llvm::StringRef;
 
+inline constexpr size_t mostKernels = 256;
+
 /// One paste on its way through the steps.
 struct Job {
   std::string fileName;
   std::string target;
   std::vector<std::string> repairs;
+  /// The bytes that may still be parsed in search of how lines were broken: a few seconds' worth.
+  size_t searchBudget = size_t{64} << 20;
 
   void noteRepair(std::string what) {
     if (!llvm::is_contained(repairs, what))
@@ -23,6 +27,13 @@ struct Job {
 
 /// Of keywords, numbers, and what follows a sigil.
 inline bool isWordCharacter(char c) { return llvm::isAlnum(c) || StringRef("_.$-").contains(c); }
+
+/// What is left of `text` however a terminal has broken, padded or indented its lines.
+inline std::string withoutBlanks(StringRef text) {
+  std::string rest = text.str();
+  std::erase_if(rest, llvm::isSpace);
+  return rest;
+}
 
 /// The line and column at which the reader gives up on `text`, or none if it takes it.
 using Position = std::pair<size_t, size_t>;
@@ -35,6 +46,12 @@ std::string withoutMarkup(std::string text, Job &job);
 /// Blanks all but the one module and its aliases, and undoes what a Python string does to them.
 /// Text with no module comes back as it is. `firstLine` is the number of the first line of `text`.
 Result<std::string> extractModule(StringRef text, Job &job, size_t firstLine = 1);
+
+/// What follows the first module of `text` and its aliases. All of it if there is no module.
+StringRef afterFirstModule(StringRef text);
+
+/// Each module with its aliases, or none unless `text` is several and nothing else.
+Result<std::vector<std::string>> splitModules(StringRef text, const Job &job);
 
 /// Joins the lines that were broken within a token, as far as that makes `text` parse further.
 Result<std::string> unwrap(std::string text, Job &job, size_t firstLine = 1);

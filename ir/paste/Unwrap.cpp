@@ -41,10 +41,56 @@ Ending endingOf(StringRef line, bool startsInString) {
   return isInString ? Ending::String : Ending::Code;
 }
 
+/// Consumes `word` from `text`, with any blanks in it.
+bool consumeBroken(StringRef &text, StringRef word) {
+  StringRef rest = text;
+  for (char c : word) {
+    rest = rest.ltrim();
+    if (!rest.starts_with(c))
+      return false;
+    rest = rest.drop_front();
+  }
+  text = rest;
+  return true;
+}
+
+/// Consumes what MLIR prints after a block's label, such as `// 2 preds: ^bb0, ^bb3`.
+bool consumePredecessors(StringRef &text) {
+  auto consumeNumber = [&] {
+    while (!text.ltrim().empty() && llvm::isDigit(text.ltrim().front()))
+      text = text.ltrim().drop_front();
+  };
+  if (!consumeBroken(text, "//"))
+    return false;
+  if (consumeBroken(text, "nopredecessors"))
+    return true;
+  consumeNumber();
+  if (!consumeBroken(text, "pred:^bb") && !consumeBroken(text, "preds:^bb"))
+    return false;
+  do
+    consumeNumber();
+  while (consumeBroken(text, ",^bb"));
+  return true;
+}
+
+/// Only of these comments is it known where they end, once their lines are broken or run together.
+std::string withoutPredecessors(std::string text) {
+  for (size_t at = 0; (at = text.find(':', at)) != std::string::npos;)
+    if (StringRef rest = StringRef(text).substr(++at); consumePredecessors(rest))
+      for (; at < text.size() - rest.size(); ++at)
+        text[at] = text[at] == '\n' ? '\n' : ' ';
+  return text;
+}
+
 class Unwrapper {
 public:
-  Unwrapper(StringRef text, const Job &job) : job(job) {
+  Unwrapper(StringRef text, Job &job) : job(job) {
     text.split(lines, '\n');
+    for (StringRef line : lines)
+      if (!line.trim().empty())
+        margin = std::min(margin, line.find_first_not_of(" \t"));
+    for (StringRef &line : lines)
+      line = line.substr(margin);
     breaks.resize(lines.size());
     collectWords();
     Ending ending = Ending::Code;
@@ -59,13 +105,16 @@ public:
 
   /// Changes the guesses near the fault until there is none, or none of them helps.
   std::optional<Position> search() {
-    std::optional<Position> fault = tryOut();
+    std::optional<Position> fault = firstFault(text(), job);
     while (fault) {
       auto helps = [&](size_t at) {
-        if (!breaks[at].isOpen || budget == 0)
+        if (!breaks[at].isOpen || job.searchBudget == 0)
           return false;
         breaks[at].isJoined = !breaks[at].isJoined;
-        std::optional<Position> next = tryOut();
+        std::string candidate = text();
+        constexpr size_t leastCost = 128 << 10;
+        job.searchBudget -= std::min(job.searchBudget, std::max(candidate.size(), leastCost));
+        std::optional<Position> next = firstFault(candidate, job);
         if (next && *next <= *fault) {
           breaks[at].isJoined = !breaks[at].isJoined;
           return false;
@@ -84,8 +133,10 @@ public:
     std::string joined;
     size_t owed = 0;
     for (size_t at = 0; at < lines.size(); ++at) {
-      bool losesIndent = at > 0 && breaks[at - 1].isJoined && !breaks[at - 1].isInString;
-      joined += losesIndent ? lines[at].ltrim() : lines[at];
+      bool continues = at > 0 && breaks[at - 1].isJoined;
+      if (!continues && !lines[at].empty())
+        joined.append(margin, ' ');
+      joined += continues && !breaks[at - 1].isInString ? lines[at].ltrim() : lines[at];
       owed += at + 1 < lines.size();
       if (!breaks[at].isJoined)
         joined.append(std::exchange(owed, 0), '\n');
@@ -103,16 +154,21 @@ public:
     size_t width = 0;
     for (StringRef line : lines)
       width = std::max(width, line.size());
+    // `statement` is the end of what has been joined, which is enough to find a word that was cut.
+    constexpr StringRef name = "inline_asm";
     std::string statement;
+    bool isAssembly = false;
     for (size_t at = 0; at + 1 < lines.size(); ++at) {
-      statement += lines[at];
-      bool isInAssembly = breaks[at].isInString && StringRef(statement).contains("inline_asm") &&
-                          !StringRef(statement).contains("loc(");
-      if (isInAssembly && lines[at].size() < width && !lastWordOf(lines[at]).empty() &&
-          !lines[at + 1].take_while(isWordCharacter).empty())
+      statement = StringRef(statement).take_back(name.size()).str() + lines[at].str();
+      isAssembly = (isAssembly || StringRef(statement).contains(name)) &&
+                   !StringRef(statement).contains("loc(");
+      if (isAssembly && breaks[at].isInString && lines[at].size() < width &&
+          !lastWordOf(lines[at]).empty() && !lines[at + 1].take_while(isWordCharacter).empty())
         return at;
-      if (!breaks[at].isJoined)
+      if (!breaks[at].isJoined) {
         statement.clear();
+        isAssembly = false;
+      }
     }
     return std::nullopt;
   }
@@ -166,20 +222,14 @@ private:
     return near;
   }
 
-  std::optional<Position> tryOut() {
-    constexpr size_t leastCost = 64 << 10;
-    std::string candidate = text();
-    budget -= std::min(budget, std::max(candidate.size(), leastCost));
-    return firstFault(candidate, job);
-  }
-
-  const Job &job;
+  Job &job;
+  /// The indentation that all lines share. They may have got it after they were broken.
+  size_t margin = StringRef::npos;
+  /// Without the margin.
   llvm::SmallVector<StringRef, 0> lines;
   /// One for each line. The last is never joined.
   std::vector<Break> breaks;
   llvm::StringSet<> words;
-  /// The bytes that may still be parsed, which take a few seconds.
-  size_t budget = size_t{32} << 20;
 };
 
 } // namespace
@@ -189,7 +239,8 @@ Result<std::string> unwrap(std::string text, Job &job, size_t firstLine) {
   // A fault with no position is a limit on the whole.
   if (!fault || fault->first == 0)
     return text;
-  Unwrapper unwrapper(text, job);
+  std::string plain = withoutPredecessors(text);
+  Unwrapper unwrapper(plain, job);
   std::optional<Position> remaining = unwrapper.search();
   if (remaining && remaining->first <= fault->first)
     return text;
@@ -197,8 +248,10 @@ Result<std::string> unwrap(std::string text, Job &job, size_t firstLine) {
     return badInput(concat(job.fileName, ":", firstLine + *line + 1, ":1"),
                     "a line break cuts this inline assembly, and may stand for a space or for "
                     "nothing; join the two lines");
-  job.noteRepair(firstLine == 1 ? concat("joined ", plural(unwrapper.joinedCount(), "wrapped line"))
-                                : "joined wrapped lines");
+  size_t count = unwrapper.joinedCount();
+  job.noteRepair(firstLine > 1 ? "joined wrapped lines"
+                 : count > 0   ? concat("joined ", plural(count, "wrapped line"))
+                               : "left out comments whose lines were wrapped");
   return unwrapper.text();
 }
 

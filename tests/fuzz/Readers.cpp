@@ -53,6 +53,7 @@ void readIR(std::string_view bytes) {
   if (!paste)
     return;
   for (const PastedKernel &kernel : paste->kernels) {
+    std::ignore = splitPaste(kernel.text, "k");
     std::ignore = planKernel(kernel.text, "k", "", target);
     Release release{3, static_cast<unsigned>(bytes.size() / 2 % (newestRelease.minor + 1))};
     std::ignore = printModule(kernel.text, "k", {release, bytes.size() % 3 == 0, target});

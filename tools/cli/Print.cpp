@@ -10,14 +10,16 @@
 namespace tilecheck {
 
 Result<Verdict> printCommand(const Options &options, const LinePrinter &print, Notes &notes) {
-  Result<Case> source = openCase(options.request, notes);
+  const CaseRequest &request = options.request;
+  Result<Case> source = openCase(request, notes);
   TILECHECK_TRY(source);
+  Result<std::vector<PastedKernel>> modules = splitPaste(source->kernelText, source->kernelPath);
+  TILECHECK_TRY(modules);
   if (llvm::any_of(source->sourceFiles, [&](const std::string &input) {
         return llvm::sys::fs::equivalent(options.output, input);
       }))
     return badInput(options.output, "this file is part of the input; give -o another name");
-  PrintSettings settings{.dropsLayouts = options.dropsLayouts,
-                         .target = targetOf(options.request, *source)};
+  PrintSettings settings{.dropsLayouts = options.dropsLayouts};
   if (!options.release.empty()) {
     Result<Release> release = parseRelease(options.release, "--for");
     TILECHECK_TRY(release);
@@ -26,16 +28,22 @@ Result<Verdict> printCommand(const Options &options, const LinePrinter &print, N
                       concat("the newest release that tilecheck knows is ", newestRelease.name()));
     settings.release = *release;
   }
-  Result<std::string> text = printModule(source->kernelText, source->kernelPath, settings);
-  TILECHECK_TRY(text);
+  std::string text;
+  for (const PastedKernel &module : *modules) {
+    bool namesTarget = request.target.empty() && !module.settings.target.empty();
+    settings.target = namesTarget ? module.settings.target : targetOf(request, *source);
+    Result<std::string> printed = printModule(module.text, source->kernelPath, settings);
+    TILECHECK_TRY(printed);
+    text += concat(text.empty() ? "" : "\n// -----\n\n", *printed);
+  }
 
   Verdict verdict{.message = concat("read ", source->kernelPath)};
   if (!options.output.empty())
-    TILECHECK_TRY(writeFile(options.output, *text));
+    TILECHECK_TRY(writeFile(options.output, text));
   else if (options.isJson)
-    verdict.fields["ir"] = jsonString(*text);
+    verdict.fields["ir"] = jsonString(text);
   else
-    for (llvm::StringRef line : llvm::split(llvm::StringRef(*text).rtrim('\n'), '\n'))
+    for (llvm::StringRef line : llvm::split(llvm::StringRef(text).rtrim('\n'), '\n'))
       print(line);
   return verdict;
 }

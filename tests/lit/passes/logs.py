@@ -1,6 +1,7 @@
 # Dump logs and crash reports, as the real Triton prints them.
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/../cli/Inputs %python %s %t %corpus
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -33,7 +34,8 @@ def wrapped(text, width):
 
 
 log = printed("cuda:90", inputs / "nest.ttir")
-for text in (log, wrapped(log, 80), textwrap.indent(log, "[rank0]: ", lambda _: True)):
+# At 55 columns, `num-warps` is cut in two.
+for text in (log, wrapped(log, 55), textwrap.indent(log, "[rank0]: ", lambda _: True)):
     result = expect("mismatch", "must be 0", "diff", saved(text), *nest, env=no_triton)
     assert (result["against"], result["pass"]) == ("log", "tritongpu-fuse-nested-loops"), result
 
@@ -64,6 +66,22 @@ expect("error", "no kernel `absent`", "diff", both, "--entry", "absent", env=no_
 crash = saved(printed("cuda:90", inputs / "divide.ttir"))
 logged = expect("crash", "LLVM ERROR", "diff", crash, env=no_triton)
 assert logged["pass"] == "convert-triton-gpu-to-llvm", logged
+
+# The crash is seen however the log is indented, and also if it comes after the lowering.
+whole = crash.read_text()
+for text in (textwrap.indent(whole, "    "), re.sub(r"(?m)^ +", "", whole)):
+    assert expect("crash", "LLVM ERROR", "diff", saved(text))["pass"] == logged["pass"]
+sound = printed("cuda:80", corpus.parent / "docs/double.ttir")
+late = expect("crash", "LLVM ERROR", "diff", saved(sound + "LLVM ERROR: late\n"))
+assert late["pass"] == re.findall(r"IR Dump Before \S+ \((.*?)\)", sound)[-1], late
+
+# The dump of what a failed pass left is no second kernel.
+cut = sound[: sound.index("// -----//", sound.index("(tritongpu-coalesce)"))]
+failure = (
+    "k.py:1:1: error: no good\n// -----// IR Dump After C Failed (c) //----- //\nmodule {\n}\n"
+)
+result = expect("crash", "no good", "diff", saved(cut + failure))
+assert result["pass"] == "tritongpu-coalesce" and "kernels" not in result, result
 
 # A reproducer brings its target and options, and fails again as it did.
 report = printed("cuda:89", inputs / "divide.ttir", dumps=False)

@@ -56,6 +56,14 @@ pastes = [
     ("start of lines", prefixed("E       ")),
     ("start of lines", prefixed("{:4} | ")),
     ("start of lines", prefixed("2025-01-02T03:04:{:02}.5Z ")),
+    ("around the IR", f"```{clean.strip()}```"),
+    ("around the IR", f"<pre><code>{html.escape(clean.strip())}</code></pre>"),
+    ("around the IR", f"module attributes are fine.\nTTIR: {clean}"),
+    ("wrapped", textwrap.indent(wrapped(clean, lambda: 80), "    ")),
+    ("wrapped", "".join(f"{line:70}\n" for line in wrapped(clean, lambda: 70).splitlines())),
+    ("wrapped", clean.replace("// no predecessors", "// no prede\ncessors")),
+    ("wrapped", clean.replace("// no predecessors", "// 2 preds:\n^bb0, ^b\nb1\n2")),
+    ("wrapped", clean.replace("\n", " ")),
     ("wrapped", f"```\n{wrapped(clean, lambda: 80)}```\n"),
     *(("wrapped", wrapped(clean, lambda w=width: w)) for width in (40, 61, 79, 100)),
     *(("wrapped", wrapped(flush, lambda: rng.randrange(30, 120))) for _ in range(8)),
@@ -87,6 +95,25 @@ for shift, text in ((0, damaged), (2, f"Look:\n```\n{damaged}\n```\n")):
 
 path.write_text(f"Before:\n```\n{clean}```\nAfter:\n```\n{clean}```\n")
 expect("error", "several modules", "print", path)
+
+# `print` takes a file that is nothing but modules, though their aliases clash. `run` does not.
+other = clean.replace("arith.divf", "arith.remf")
+for gap in ("", "// -----\n"):
+    assert read(clean + gap + other)["ir"] == want["ir"] + "\n// -----\n\n" + want["ir"].replace(
+        "arith.divf", "arith.remf"
+    )
+    expect("error", "keep only the one with the kernel", "run", path)
+assert read(clean + damaged)["place"] == f"{path}:{len(lines) + index + 1}:{column}"
+
+# The settings of a reproducer survive any break, and are not taken from comments.
+module = '// module attributes {ttg.target = "cuda:80"}\nmodule {\n}\n'
+pipeline = "a{num-ctas=1\nnum-warps=\n2 target=hip:gfx9\n0a\nthreads-per-warp=64}, tritongpu-b"
+resources = '{-# external_resources: {mlir_reproducer: {pipeline: "' + pipeline + '"}} #-}'
+flags = "--target hip:gfx90a --option num_ctas=1 --option num_warps=2"
+assert read(module + resources)["notes"][-1].endswith(flags)
+
+path.write_text("x\n" * 3_000_000)
+expect("inconclusive", "lines; pass one kernel", "print", path)
 
 # A space that may or may not have been at a break would change this assembly.
 path.write_text("""tt.func public @a_name_that_makes_this_line_the_longest_of_them_all_by_a_wide_margin(%x: i32, %y: i32, %z: i32, %w: i32) {
