@@ -19,6 +19,8 @@ from pathlib import Path
 from typing import NoReturn
 
 FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT)
+# LLVM has a handler of its own for SIGUSR1.
+OUR_SIGNAL = signal.SIGRTMIN
 PTRACE_TRACEME, PTRACE_CONT = 0, 7
 SA_ONSTACK = 0x08000000
 MOST_FRAMES = 64
@@ -60,7 +62,7 @@ def supervise(child: int) -> NoReturn:
     while os.WIFSTOPPED(status := os.waitpid(child, 0)[1]):
         number = os.WSTOPSIG(status)
         if number in FAULTS and is_first:
-            number, is_first = signal.SIGUSR1, False
+            number, is_first = OUR_SIGNAL, False
         libc.ptrace(PTRACE_CONT, child, None, ctypes.c_size_t(number))
     if os.WIFSIGNALED(status):
         os.kill(os.getpid(), os.WTERMSIG(status))
@@ -75,7 +77,7 @@ def watch_for_faults() -> None:
     stack = handler_stack()
     libc.sigaltstack(struct.pack("PiN", ctypes.addressof(stack), 0, len(stack)), None)
     handler = ctypes.cast(write_frames, ctypes.c_void_p).value
-    libc.sigaction(signal.SIGUSR1, struct.pack("P128xiP", handler, SA_ONSTACK, 0), None)
+    libc.sigaction(OUR_SIGNAL, struct.pack("P128xiP", handler, SA_ONSTACK, 0), None)
     libc.ptrace(PTRACE_TRACEME, 0, None, None)
 
 

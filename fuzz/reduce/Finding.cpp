@@ -81,6 +81,8 @@ private:
     Found first = fromStage(*request);
     if (!first || (*first && !startsLate))
       return first;
+    if (!startsLate && needsFirstStage(request->text))
+      return first;
     request->firstStage = startsLate ? "" : "ttgir";
     Found second = fromStage(*request);
     if (!second || !*second)
@@ -90,18 +92,33 @@ private:
     return isAlike ? second : first;
   }
 
+  /// Whether the TTIR stage has taken something out of `text` that no later pass is meant to see. A
+  /// failure without that stage would be no bug.
+  bool needsFirstStage(llvm::StringRef text) const {
+    return llvm::any_of(std::array{"tt.call", "tt.ptr<tensor", "tensordesc"},
+                        [&](const char *word) {
+                          return text.contains(word) && !optimised.empty() &&
+                                 !llvm::StringRef(optimised.front()).contains(word);
+                        });
+  }
+
   Found fromStage(const CompileRequest &request) {
     Clock::time_point start = Clock::now();
     Result<Trace> trace = compiler.direct().trace(request);
     TILECHECK_TRY(trace);
     if (trace->steps.empty())
       return trace->ending.failure();
+    optimised.clear();
+    for (const Trace::Step &step : llvm::reverse(trace->steps))
+      if (step.key.starts_with("ttir/") && !step.text.empty())
+        optimised.push_back(step.text);
     Finding finding{.source = source, .compiles = bool(trace->ending)};
     finding.source.kernelText = request.text;
     finding.source.target = request.target.name();
     finding.source.firstStage = request.firstStage;
     auto finish = [&](Verdict verdict) {
       finding.steps = stepsToBlame(*trace, verdict);
+      finding.optimised = optimised;
       finding.verdict = std::move(verdict);
       finding.duration = Clock::now() - start;
       return std::optional(std::move(finding));
@@ -186,9 +203,21 @@ private:
   Notes &notes;
   /// A line for each thing that did not fail.
   std::string tried;
+  /// As for a finding, of the last trace.
+  std::vector<std::string> optimised;
 };
 
 } // namespace
+
+bool Finding::isShownBy(const Verdict &other) const {
+  auto signatureOf = [&](const Verdict &each) {
+    std::string whole = each.field("signature");
+    return trustsFrames
+               ? whole
+               : whole.substr(0, std::min(whole.find("a fault in "), whole.find(", called from ")));
+  };
+  return other.kind == verdict.kind && signatureOf(other) == signatureOf(verdict);
+}
 
 Result<Finding> findFailure(const Case &source, const Settings &settings, Compiler &compiler,
                             Notes &notes) {

@@ -26,11 +26,18 @@ struct Finding {
   Verdict verdict;
   /// For a failure in a pass: the steps up to that one.
   std::vector<Trace::Step> steps;
+  /// The kernel after the passes of the TTIR stage, which inline calls and remove dead code.
+  std::vector<std::string> optimised;
   /// For a wrong result: whether the rest of the passes take the kernel.
   bool compiles = false;
   /// How long it took to show.
   Seconds duration{0};
 
+  /// Whether the stack frames in a signature count. After damage to memory they differ by run.
+  bool trustsFrames = true;
+
+  bool hasFrames() const { return verdict.detail.find("  at ") != std::string::npos; }
+  bool isShownBy(const Verdict &other) const;
   bool isHang() const { return verdict.field("signature").starts_with("hang"); }
 };
 

@@ -25,11 +25,6 @@ public:
       : finding(finding), settings(settings) {}
 
 protected:
-  bool isSame(const Verdict &verdict) const {
-    return verdict.kind == finding.verdict.kind &&
-           verdict.field("signature") == finding.verdict.field("signature");
-  }
-
   /// None unless the kernel is defined, and gets away with no more than the original did.
   std::optional<Reference> referenceFor(const Subject &subject) {
     auto find = [&](const Subject &each) {
@@ -70,8 +65,7 @@ public:
                            trial.limit,
                            source.firstStage,
                            trial.passes,
-                           finding.verdict.detail.find("  at ") != std::string::npos &&
-                               !finding.steps.empty()};
+                           finding.hasFrames() && !finding.steps.empty()};
     return finding.kind == Finding::Kind::Crash ? testCrash(request) : testResult(source, request);
   }
 
@@ -80,12 +74,13 @@ private:
     if (finding.steps.empty()) {
       Result<CompiledKernel> kernel = compiler.direct().compile(request);
       Verdict verdict = kernel ? Verdict() : Verdict::of(kernel.failure());
-      return isSame(verdict) ? Showing{std::move(verdict)} : otherwise;
+      return finding.isShownBy(verdict) ? Showing{std::move(verdict)} : otherwise;
     }
     Result<Trace> trace = compiler.direct().trace(request);
     TILECHECK_TRY(trace);
     Verdict verdict = trace->ending ? Verdict() : describeEnding(*trace);
-    return isSame(verdict) ? Showing{std::move(verdict), std::move(trace->steps)} : otherwise;
+    return finding.isShownBy(verdict) ? Showing{std::move(verdict), std::move(trace->steps)}
+                                      : otherwise;
   }
 
   Outcome testResult(const Case &source, CompileRequest request) {
@@ -97,7 +92,7 @@ private:
     Result<Trace> trace = compiler.direct().trace(request);
     TILECHECK_TRY(trace);
     Result<Verdict> verdict = followPasses(*reference, *trace);
-    if (!verdict || !isSame(*verdict))
+    if (!verdict || !finding.isShownBy(*verdict))
       return otherwise;
     // The reproducer has to get as far as a launch.
     if (finding.compiles && request.passes.only.empty()) {
@@ -126,7 +121,7 @@ public:
     TILECHECK_TRY(executor->prepare(reference->subject));
     Result<Verdict> result = executor->execute(*reference);
     Verdict verdict = result ? std::move(*result) : Verdict::of(result.failure());
-    return isSame(verdict) ? Showing{std::move(verdict)} : otherwise;
+    return finding.isShownBy(verdict) ? Showing{std::move(verdict)} : otherwise;
   }
 
 private:
@@ -154,7 +149,7 @@ public:
       if (!takeFromRecording(buffer, legal))
         return otherwise;
     Result<Verdict> verdict = reference->examine(outputs);
-    if (!verdict || !isSame(*verdict))
+    if (!verdict || !finding.isShownBy(*verdict))
       return otherwise;
     return std::optional(Showing{std::move(*verdict), {}, std::move(outputs)});
   }

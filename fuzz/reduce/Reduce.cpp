@@ -24,6 +24,26 @@ void makeUpLaunch(Case &source) {
     source = std::move(completed);
 }
 
+/// Cut loose from the files that it came from.
+Case detached(Case source) {
+  source.kernelPath.clear();
+  source.kernelPath = kernelFileName(source);
+  source.folder.clear();
+  source.otherKeys.clear();
+  return source;
+}
+
+/// Calls each buffer after the first parameter that points into it.
+void nameBuffers(Case &source) {
+  std::map<std::string, std::string> names;
+  for (auto [index, argument] : llvm::enumerate(source.arguments))
+    if (auto *address = std::get_if<CaseArgument::Address>(&argument.value))
+      address->buffer = names.try_emplace(address->buffer, concat("arg", index)).first->second;
+  std::erase_if(source.buffers, [&](const Buffer &buffer) { return !names.contains(buffer.name); });
+  for (Buffer &buffer : source.buffers)
+    buffer.name = names[buffer.name];
+}
+
 class Reduction {
 public:
   Reduction(const Settings &settings, Notes &notes)
@@ -131,25 +151,16 @@ private:
       if (!tidy && releases.size() == 1)
         return tidy.failure();
       Outcome outcome =
-          tidy ? tester->test({renamed(*tidy), {}, confirmingLimit()}) : std::optional<Showing>();
+          tidy ? tester->test({detached(*tidy), {}, confirmingLimit()}) : std::optional<Showing>();
       TILECHECK_TRY(outcome);
       if (*outcome) {
         firstShowing = std::move(**outcome);
-        return Reducible::open(renamed(std::move(*tidy)), manner);
+        return Reducible::open(detached(std::move(*tidy)), manner);
       }
     }
     return badInput(finding.source.kernelPath,
                     "the failure is gone once the IR is printed again, without its comments, "
                     "locations and names of values; a reducer cannot keep those");
-  }
-
-  /// Cut loose from where it came from.
-  static Case renamed(Case source) {
-    source.kernelPath = "kernel.ttir";
-    source.kernelPath = kernelFileName(source);
-    source.folder.clear();
-    source.otherKeys.clear();
-    return source;
   }
 
   /// A hang has had the full time once, and gets it once more at the end.
@@ -184,6 +195,10 @@ private:
       return badInput("--test", concat("the command does not accept the input itself; it must exit "
                                        "with 0 for it, within the ",
                                        fullLimit().count(), " s of --compile-timeout"));
+    if (shown <= repeats && finding.hasFrames() && std::exchange(finding.trustsFrames, false)) {
+      notes.emplace_back("the stack differs from run to run, so any fault in this pass counts");
+      return checkSteady(original);
+    }
     if (shown <= repeats)
       return badInput(finding.source.kernelPath,
                       concat("the failure is flaky: it showed in ", shown, " of ", repeats + 1,
@@ -191,31 +206,25 @@ private:
     return {};
   }
 
-  /// TTIR as Triton leaves it has its calls inlined and its dead code removed.
-  std::vector<std::string> earlyStages() const {
-    std::vector<std::string> texts;
-    for (const Trace::Step &step : llvm::reverse(finding.steps))
-      if (&step != &finding.steps.back() && step.key.starts_with("ttir/") && !step.text.empty())
-        texts.push_back(step.text);
-    return texts;
-  }
-
   /// Gives whether the result fails when it is tested with the whole pipeline and the full time.
   Result<bool> shrink(const Reducible &first, Seconds limit, Summary &summary) {
     auto listener = [&](const Search &search, std::string_view rewrite) {
       settings.progress(concat(plural(search.best.size().ops, "op"), " after ", rewrite, " (",
                                plural(tester->testCount(), "test"), ")"));
-      return writeBest(settings.folder, finding, renamed(search.best.source()), search.showing);
+      return writeBest(settings.folder, finding, detached(search.best.source()), search.showing);
     };
     Trial trial{first.source(),
                 {PassChoice::IR::None, finding.steps.empty() ? "" : finding.steps.back().key},
                 limit};
     Search search(first, manner, trial, firstShowing, *tester, listener, settings.isInterrupted);
     TILECHECK_TRY(listener(search, "reading"));
-    TILECHECK_TRY(search.offer(earlyStages(), "use-compiler-output"));
+    TILECHECK_TRY(search.offer(finding.optimised, "use-compiler-output"));
     TILECHECK_TRY(search.run());
 
-    summary.source = renamed(search.best.source());
+    summary.source = detached(search.best.source());
+    // A recording and a command know the buffers by name.
+    if (finding.kind == Kind::WrongPass || finding.kind == Kind::WrongOnGpu)
+      nameBuffers(summary.source);
     summary.opsAfter = search.best.size().ops;
     Outcome last = tester->test(
         {summary.source, {PassChoice::IR::Plain}, isInterrupted() ? limit : fullLimit()});

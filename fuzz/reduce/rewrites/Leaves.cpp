@@ -12,8 +12,9 @@ using namespace mlir;
 namespace tilecheck::reduce {
 namespace {
 
+/// Whether a parameter of the kernel could stand in its place.
 bool isInKernel(const Snapshot &base, Value value) {
-  return value.getParentRegion()->getParentOfType<tt::FuncOp>() == base.kernel;
+  return !isInBody(value) && value.getParentRegion()->getParentOfType<tt::FuncOp>() == base.kernel;
 }
 
 bool holdsNumbers(Value value) { return tt::elementOf(value.getType()).isSignlessIntOrFloat(); }
@@ -76,7 +77,7 @@ std::optional<Number> numberOf(uint64_t bits, Scalar type) {
 Value seenValue(Draft &draft, Value value, unsigned alternative) {
   Operation *op = value.getDefiningOp();
   if (!holdsNumbers(value) || !isInKernel(draft.base, value) ||
-      isa<tt::ReduceOp, tt::ScanOp, tt::MapOp>(value.getParentBlock()->getParentOp()) ||
+
       (!op && value.getParentBlock()->getParentOp() == draft.base.kernel) ||
       (op && op->getNumOperands() == 0 && isa<RankedTensorType>(value.getType())))
     return {};
@@ -144,11 +145,7 @@ void useConstant(const Snapshot &base, Edits &edits) {
     if (!holdsNumbers(value))
       return {};
     Rewriting build = buildAt(draft, value);
-    Type type = value.getType(), element = tt::elementOf(type);
-    return element.isInteger()
-               ? build.constant(type, IntegerAttr::get(
-                                          element, APInt(element.getIntOrFloatBitWidth(), number)))
-               : build.constant(type, build.getFloatAttr(element, number));
+    return smallNumber(build, value.getType(), number);
   });
 }
 

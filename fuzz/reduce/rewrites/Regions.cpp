@@ -94,9 +94,45 @@ bool hasCombiner(Operation *op) {
   return isa<tt::ReduceOp, tt::ScanOp>(op) && op->getRegion(0).hasOneBlock();
 }
 
+/// Whether the combiner needs the operand of `result` for its other results.
+bool feedsOthers(const Snapshot &base, OpResult result) {
+  Operation *op = result.getOwner();
+  Block &body = op->getRegion(0).front();
+  auto isOwn = [&](Value value) {
+    auto argument = dyn_cast<BlockArgument>(value);
+    return argument && argument.getOwner() == &body &&
+           argument.getArgNumber() % op->getNumResults() == result.getResultNumber();
+  };
+  return llvm::any_of(body.back().getOpOperands(), [&](OpOperand &other) {
+    return other.getOperandNumber() != result.getResultNumber() &&
+           (isOwn(other.get()) || llvm::any_of(ancestorsOf(base, other.get()), isOwn));
+  });
+}
+
+/// What the combiner still reads of the operand becomes 1.
+void dropOperand(Operation *op, unsigned index) {
+  Block &body = op->getRegion(0).front();
+  unsigned count = op->getNumResults();
+  Rewriting build(&body.front());
+  Value one = smallNumber(build, body.getArgument(index).getType(), 1);
+  for (unsigned argument : {count + index, index}) {
+    body.getArgument(argument).replaceAllUsesWith(one);
+    body.eraseArgument(argument);
+  }
+  body.back().eraseOperand(index);
+  op->eraseOperand(index);
+  IRRewriter(op->getContext()).eraseOpResults(op, BitVector(count).set(index));
+}
+
 } // namespace
 
 void inlineRegions(const Snapshot &base, Edits &edits) {
+  edits.push_back({0, [](Draft &draft) {
+                     for (tt::FuncOp function : draft.module().getOps<tt::FuncOp>())
+                       if (!function.isExternal())
+                         tidyBlocks(draft, function.getBody());
+                     return true;
+                   }});
   for (Operation *op : base.ops)
     if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, cf::CondBranchOp, tt::CallOp>(op))
       for (unsigned way : {0, 1})
@@ -105,30 +141,15 @@ void inlineRegions(const Snapshot &base, Edits &edits) {
 }
 
 void dropReductionOperands(const Snapshot &base, Edits &edits) {
-  for (Operation *original : base.ops) {
-    unsigned count = original->getNumResults();
-    for (unsigned index = 0; hasCombiner(original) && count > 1 && index < count; ++index)
-      edits.push_back({base.rankOf(original), [=](Draft &draft) {
-                         Operation *op = draft[original];
-                         Block &body = op->getRegion(0).front();
-                         Type type = body.getArgument(index).getType();
-                         if (!op->getResult(index).use_empty() || !type.isIntOrFloat())
-                           return false;
-                         Rewriting build(&body.front());
-                         Value one = type.isInteger()
-                                         ? build.integer(type, 1)
-                                         : build.constant(type, build.getFloatAttr(type, 1));
-                         for (unsigned argument : {count + index, index}) {
-                           body.getArgument(argument).replaceAllUsesWith(one);
-                           body.eraseArgument(argument);
-                         }
-                         body.back().eraseOperand(index);
-                         op->eraseOperand(index);
-                         BitVector erased(count);
-                         IRRewriter(op->getContext()).eraseOpResults(op, erased.set(index));
-                         return true;
-                       }});
-  }
+  for (Operation *op : llvm::make_filter_range(base.ops, hasCombiner))
+    for (OpResult result : op->getResults())
+      if (op->getNumResults() > 1 && result.use_empty() &&
+          tt::elementOf(result.getType()).isIntOrFloat() &&
+          (base.manner.needs == Needs::Kernel || !feedsOthers(base, result)))
+        edits.push_back({base.rankOf(op), [=](Draft &draft) {
+                           dropOperand(draft[op], result.getResultNumber());
+                           return true;
+                         }});
 }
 
 void simplifyCombiner(const Snapshot &base, Edits &edits) {

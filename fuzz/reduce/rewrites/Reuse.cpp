@@ -63,8 +63,7 @@ std::vector<Value> earlierSubjects(const Snapshot &base, Operation *effect) {
   }
   std::vector<Value> ordered;
   for (Value each : subjects)
-    if (each.getDefiningOp() &&
-        !isa<tt::ReduceOp, tt::ScanOp, tt::MapOp>(each.getDefiningOp()->getParentOp()))
+    if (each.getDefiningOp() && !isInBody(each))
       ordered.push_back(each);
   std::ranges::stable_sort(ordered, std::greater(), [&](Value each) { return base.rankOf(each); });
   return ordered;

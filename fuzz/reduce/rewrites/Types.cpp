@@ -115,24 +115,37 @@ int64_t sizeOf(const Dimension &dimension) {
   return dimensionsOf(dimension.value.getType())[dimension.axis];
 }
 
+/// Triton's frontend refuses smaller dots, so what they set off would be no bug that a user can
+/// meet.
+int64_t leastSizeOf(const Dimension &dimension) {
+  constexpr int64_t smallestDot = 16;
+  bool isOfDot =
+      llvm::any_of(dimension.value.getUsers(), llvm::IsaPred<tt::DotOp, tt::DotScaledOp>);
+  return isOfDot && dimension.axis + 2 >= dimensionsOf(dimension.value.getType()).size()
+             ? smallestDot
+             : 1;
+}
+
 } // namespace
 
 void halveDimension(const Snapshot &base, Edits &edits) {
   std::vector<std::vector<Dimension>> groups = findTies(base);
   for (size_t rank = 0; rank < groups.size(); ++rank)
     for (int64_t divisor : {16, 4, 2})
-      edits.push_back(
-          {rank, [divisor, group = groups[rank]](Draft &draft) {
-             if (llvm::any_of(group, [&](const Dimension &each) { return sizeOf(each) % divisor; }))
-               return false;
-             for (auto [original, axis] : group) {
-               Value value = draft[original];
-               SmallVector<int64_t> shape(dimensionsOf(value.getType()));
-               shape[axis] /= divisor;
-               value.setType(withShape(value.getType(), shape));
-             }
-             return mendAll(draft);
-           }});
+      edits.push_back({rank, [divisor, group = groups[rank]](Draft &draft) {
+                         if (llvm::any_of(group, [&](const Dimension &each) {
+                               return sizeOf(each) % divisor ||
+                                      sizeOf(each) / divisor < leastSizeOf(each);
+                             }))
+                           return false;
+                         for (auto [original, axis] : group) {
+                           Value value = draft[original];
+                           SmallVector<int64_t> shape(dimensionsOf(value.getType()));
+                           shape[axis] /= divisor;
+                           value.setType(withShape(value.getType(), shape));
+                         }
+                         return mendAll(draft);
+                       }});
 }
 
 void dropUnitDimension(const Snapshot &base, Edits &edits) {

@@ -64,6 +64,9 @@ std::optional<StringRef> reshapeBetween(Type from, Type to) {
 void addReplacements(const Snapshot &base, Edits &edits, unsigned alternatives,
                      const Replacement &replacement) {
   auto add = [&](Value value) {
+    // A pass may rely on a combiner's laws, so a wrong result is its fault only while they hold.
+    if (base.manner.needs != Needs::Kernel && isInBody(value))
+      return;
     for (unsigned index = 0; index < alternatives && !value.use_empty(); ++index)
       edits.push_back({base.rankOf(value), [=](Draft &draft) {
                          Value other = replacement(draft, value, index);
@@ -105,6 +108,12 @@ std::vector<Value> ancestorsOf(const Snapshot &base, Value value) {
   return ancestors;
 }
 
+bool isInBody(Value value) {
+  Region *region = value.getParentRegion();
+  return region->getParentOfType<tt::ReduceOp>() || region->getParentOfType<tt::ScanOp>() ||
+         region->getParentOfType<tt::MapOp>();
+}
+
 bool isPlain(Type type) {
   Type element = tt::elementOf(type);
   return element.isSignlessIntOrFloat() || tt::isAddress(element);
@@ -124,6 +133,14 @@ Value convert(Rewriting &build, Value value, Type type) {
     value = build.makeValue(cast, value, withElement(value.getType(), element));
   StringRef reshape = reshapeBetween(value.getType(), type).value_or("");
   return reshape.empty() ? value : build.makeValue(reshape, value, type);
+}
+
+Value smallNumber(Rewriting &build, Type type, unsigned number) {
+  Type element = tt::elementOf(type);
+  if (element.isFloat())
+    return build.constant(type, build.getFloatAttr(element, number));
+  return build.constant(type,
+                        IntegerAttr::get(element, APInt(element.getIntOrFloatBitWidth(), number)));
 }
 
 Type pointerTo(Type type) {

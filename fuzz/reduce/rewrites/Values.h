@@ -20,6 +20,9 @@ Rewriting buildAt(Draft &draft, mlir::Value value);
 /// What `value` is computed from and could be replaced by, in the order of the text.
 std::vector<mlir::Value> ancestorsOf(const Snapshot &base, mlir::Value value);
 
+/// Whether `value` is made in the body of a reduce, scan or map.
+bool isInBody(mlir::Value value);
+
 /// Whether `type` is a number, a pointer or a tensor of them.
 bool isPlain(mlir::Type type);
 
@@ -32,6 +35,9 @@ bool canConvert(mlir::Type from, mlir::Type to);
 mlir::Value consecutivePointers(Rewriting &build, mlir::Value base, mlir::Type like);
 /// 0, 1, ... as i32 in the shape of `like`, or null.
 mlir::Value laneNumbers(Rewriting &build, mlir::Type like);
+
+/// 0 or 1, as integers or floats of any width.
+mlir::Value smallNumber(Rewriting &build, mlir::Type type, unsigned number);
 
 mlir::Type pointerTo(mlir::Type type);
 

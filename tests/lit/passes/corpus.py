@@ -8,7 +8,10 @@ from harness import answer
 targets = ["cuda:80", "cuda:90", "cuda:100", "hip:gfx942", "hip:gfx950"]
 cases = sorted(path.parent for path in Path(sys.argv[1]).glob("*/*/outputs.safetensors"))
 texts = {case: (case / "kernel.ttir").read_text() for case in cases}
-portable = [c for c in cases if not any(s in texts[c] for s in ("f8E", "__nv_", "inline_asm"))]
+# The lowering for AMD fails on `exch`: see corpus/findings.
+portable = [
+    c for c in cases if not any(s in texts[c] for s in ("f8E", "__nv_", "inline_asm", " exch,"))
+]
 trials = [(case, targets[index % 5]) for index, case in enumerate(portable[::7])]
 described = next(c for c in portable if "tensordesc" in texts[c].split("tt.func")[1].split("\n")[0])
 trials += [(described, target) for target in targets]

@@ -10,4 +10,7 @@ findings = sorted(Path(sys.argv[1]).glob("findings/*/finding.json"))
 assert findings
 for path in findings:
     result = answer("diff", path.parent, "--against", "passes")
-    assert json.loads(path.read_text()).items() <= result.items(), (path, result)
+    known = json.loads(path.read_text())
+    # Stack frames follow where the system lets a process be traced.
+    assert result["signature"].startswith(known.pop("signature", "")), (path, result)
+    assert known.items() <= result.items(), (path, result)

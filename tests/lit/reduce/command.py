@@ -1,0 +1,127 @@
+# `reduce --test`, which needs no Triton, and with it each kind of rewrite.
+# RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus
+import json
+import os
+import signal
+import subprocess
+import time
+
+from harness import expect
+from reducing import corpus, folder, kernel_of, reduced, saved
+
+no_triton = {**os.environ, "TILECHECK_PYTHON": "/missing"}
+case = corpus / "mma-reduce/max_min_tf32_128x16x16_axis1_warps4"
+kernel = saved("it's $(a) kernel.ttir", (case / "kernel.ttir").read_text())
+
+
+def kept(name, source, command):
+    result, out = reduced(name, source, "--test", command, env=no_triton)
+    return result["ops"]["after"], kernel_of(out), out
+
+
+# No candidate is tested twice, once the first checks are over.
+log = folder / "log"
+ops, text, out = kept(
+    "dot", kernel, f"cat {{}} $TILECHECK_CASE/case.json | cksum >> {log}; grep -q tt.dot {{}}"
+)
+assert ops <= 6 and "tensor<16x16xf32> * tensor<16x16xf32>" in text, text
+middle = log.read_text().splitlines()[7:-1]
+assert len(middle) > 10 and len(set(middle)) == len(middle)
+assert not (out / "repro.py").exists()
+
+ops, text, _ = kept("scalar", kernel, "grep -q arith.subf")
+assert ops <= 5 and "tensor" not in text, text
+
+# With a case, the launch is kept in step, and shrinks too.
+command = 'grep -q tt.load "$1" && tilecheck run "$TILECHECK_CASE" | grep -q "stored to"'
+ops, text, out = kept("launch", case, command)
+assert ops <= 7 and (out / "inputs.safetensors").stat().st_size < 300, text
+
+control = saved(
+    "control.ttir",
+    """
+tt.func private @twice(%x: i64) -> i64 {
+  %y = arith.muli %x, %x : i64
+  tt.return %y : i64
+}
+tt.func public @k(%p: !tt.ptr<i64> {tt.divisibility = 16 : i32}, %n: i64, %go: i1) {
+  cf.cond_br %go, ^work, ^done
+^work:
+  %last = scf.while (%i = %n) : (i64) -> i64 {
+    %more = arith.cmpi slt, %i, %n : i64
+    scf.condition(%more) %i : i64
+  } do {
+  ^bb0(%i: i64):
+    %sums:2 = scf.for %j = %i to %n step %n iter_args(%a = %i, %b = %n) -> (i64, i64) : i64 {
+      %c = scf.if %go -> i64 {
+        %d = tt.call @twice(%a) : (i64) -> i64
+        %e = "future.op"(%d) {mode = #future.mode<fast>} : (i64) -> i64
+        scf.yield %e : i64
+      } else {
+        scf.yield %b : i64
+      }
+      scf.yield %c, %j : i64, i64
+    }
+    scf.yield %sums#0 : i64
+  }
+  tt.store %p, %last, %go : !tt.ptr<i64>
+  cf.br ^done
+^done:
+  tt.return
+}""",
+)
+ops, text, _ = kept("control", control, "grep -q future.op {} && grep -q arith.muli {}")
+assert ops == 5 and "future.op" in text, text
+assert "i64" not in text and "divisibility" not in text, text
+
+# A command that reads an older release's syntax gets that.
+old = saved(
+    "old.ttgir",
+    """
+#row = #triton_gpu.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+#two = #triton_gpu.blocked<{sizePerThread = [2], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+module attributes {"triton_gpu.num-warps" = 4 : i32} {
+  tt.func public @k() {
+    %i = tt.make_range {start = 0 : i32, end = 64 : i32} : tensor<64xi32, #row>
+    %j = triton_gpu.convert_layout %i : tensor<64xi32, #row> -> tensor<64xi32, #two>
+    %k = arith.addi %j, %j : tensor<64xi32, #two>
+    tt.return
+  }
+}""",
+)
+ops, text, _ = kept(
+    "old", old, "grep -q triton_gpu.blocked {} && grep -q make_range {} && grep -q addi {}"
+)
+assert ops == 5 and text.count("triton_gpu.blocked") == 1, text
+
+out = folder / "refused"
+flaky = f"grep -q tt.dot {{}} && echo >> {folder}/count && test $(wc -l < {folder}/count) != 2"
+for message, command in [
+    ("cannot run this command", "no-such-program"),
+    ("cannot run this command", "if then"),
+    ("does not accept the input", "grep -q absent"),
+    ("accepts an empty file", "true"),
+    ("flaky", flaky),
+    ("gone once the IR is printed again", "grep -q '#loc'"),
+]:
+    expect("error", message, "reduce", kernel, "--test", command, "-j", "1", "-o", out)
+    assert not out.exists()
+expect("error", "is never changed", "reduce", case, "--test", "grep -q tt", "-o", case)
+expect("error", "holds other files", "reduce", case, "--test", "grep -q tt", "-o", folder)
+
+# The best case so far is on disk while it runs, and Ctrl-C keeps it.
+out, gate = folder / "stopped", folder / "gate"
+command = (
+    f"grep -q tt.dot {{}} && while test -e {out}/case.json -a ! -e {gate}; do sleep 0.05; done"
+)
+words = ["tilecheck", "reduce", kernel, "--test", command, "-o", out, "--json"]
+with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
+    while not (out / "case.json").exists():
+        assert process.poll() is None
+        time.sleep(0.02)
+    assert "tt.dot" in kernel_of(out)
+    process.send_signal(signal.SIGINT)
+    gate.touch()
+    result = json.loads(process.stdout.read())
+assert result["message"].startswith("interrupted") and result["ops"]["after"] > 6, result
+assert "tt.dot" in (out / "report.md").read_text()
