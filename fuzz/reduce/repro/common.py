@@ -24,7 +24,6 @@ def run_stages(last: str | None = None) -> str:
     """Compiles the kernel up to and with a stage. `triton.compile` would skip the first."""
     print(f"Triton {triton.__version__}, for {CASE['target']}", flush=True)
     backend = make_backend(TARGET)
-    options = backend.parse_options(dict(CASE["options"]))
     context = ir.context()
     ir.load_dialects(context)
     backend.load_dialects(context)
@@ -32,8 +31,10 @@ def run_stages(last: str | None = None) -> str:
     path.write_text(KERNEL)
     module = ir.parse_mlir_module(str(path), context)
     module.context = context
-    if module.get_int_attr("ttg.num-warps"):
+    if warps := module.get_int_attr("ttg.num-warps"):
+        CASE["options"].update(num_warps=warps, num_ctas=module.get_int_attr("ttg.num-ctas") or 1)
         passes.ttir.add_convert_to_ttgpuir = lambda *_: None
+    options = backend.parse_options(dict(CASE["options"]))
 
     stages: dict[str, Any] = {}
     has_language = "language" in inspect.signature(backend.add_stages).parameters

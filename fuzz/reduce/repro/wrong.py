@@ -66,10 +66,9 @@ def makes_wrong_ir() -> bool:
 
 
 if CASE["can_launch"] and has_gpu():
-    shows = is_wrong_on_gpu()
-elif CASE["ir_after"]:
-    shows = makes_wrong_ir()
-else:
-    sys.exit(f"This needs PyTorch and a GPU for {CASE['target']}. There, {CASE['message']}")
-print("The bug shows." if shows else "The bug does not show.")
-sys.exit(shows)
+    sys.exit("The bug shows on this GPU." if is_wrong_on_gpu() else 0)
+if CASE["ir_after"] and makes_wrong_ir():
+    sys.exit("The bug shows in the IR.")
+print("The IR does not show the bug, so only a launch can tell. That needs PyTorch and a GPU.")
+print("Where it was found:", CASE["message"])
+sys.exit(2)

@@ -113,3 +113,19 @@ assert result["below_ttgir"] and "pass" not in result, result
 }""")
 result = expect("mismatch", "is 7, but must be 0", "diff", folder / "wrong", env=with_both)
 assert result["pass"] == "tritongpu-fuse-nested-loops" and "below_ttgir" not in result, result
+
+# What is wrong only on the GPU is reduced there. The mock needs the name and both parameters.
+padded = folder / "padded.ttir"
+padded.write_text("""tt.func public @poke(%p: !tt.ptr<i8>, %n: i64) {
+  %at = tt.addptr %p, %n : !tt.ptr<i8>, i64
+  %old = tt.load %at : !tt.ptr<i8>
+  %three = arith.constant 3 : i8
+  %sum = arith.addi %old, %three : i8
+  %square = arith.muli %sum, %sum : i8
+  tt.store %at, %square : !tt.ptr<i8>
+  tt.return
+}""")
+words = ["reduce", folder / "wrong", "--kernel", padded, "-o", folder / "reduced"]
+result = expect("agree", "reduced 9 ops", *words, env=with_both)
+assert result["against"] == "gpu" and result["ops"]["after"] <= 6, result
+expect("mismatch", "is 7", "diff", folder / "reduced", env=with_both)
