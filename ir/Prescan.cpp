@@ -74,6 +74,9 @@ private:
     // The parser recurses on their operators, with no bracket to count.
     if (lastWord == "affine_map" || lastWord == "affine_set")
       return refuse(concat("unsupported attribute `", lastWord.str(), "`"));
+    // The parser aborts on a blob whose alignment cannot be allocated.
+    if (lastWord == "dialect_resources" && lexer.peek() == ":")
+      return refuse("unsupported section `dialect_resources`");
     if (lastWord == "array")
       TILECHECK_TRY(checkArrayType());
     if (closers.empty() && (lastWord == "module" || lastWord.ends_with("func")))

@@ -2,6 +2,7 @@
 
 #include "ir/Rewriting.h"
 #include "ir/dialect/GpuTypes.h"
+#include "ir/dialect/Layout.h"
 #include "ir/downgrade/Downgrade.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -117,6 +118,30 @@ void dropInstructionCounts(Operation *op) {
   }
 }
 
+/// Triton 3.9 lets two ops change a layout where no element has to move for that. Earlier releases
+/// have other ops for it.
+void spellOutLayoutChange(Operation *op) {
+  auto from = cast<RankedTensorType>(op->getOperand(0).getType());
+  auto to = cast<RankedTensorType>(op->getResult(0).getType());
+  if (from.getEncoding() == to.getEncoding() || !from.getEncoding() || !to.getEncoding())
+    return;
+  Rewriting build(op);
+  if (nameOf(op) == "tt.broadcast")
+    return op->setOperand(0, build.makeValue("ttg.convert_layout", op->getOperand(0),
+                                             from.cloneWithEncoding(to.getEncoding())));
+  std::optional<ttg::Layout> slice = ttg::Layout::of(from.getEncoding());
+  if (!slice || slice->fields.get("parent") != to.getEncoding() || !op->getAttr("efficient_layout"))
+    return;
+  int64_t axis = slice->integer("dim").value_or(-1);
+  if (axis < 0 || axis > from.getRank())
+    return;
+  SmallVector<int64_t> shape(from.getShape());
+  shape.insert(shape.begin() + axis, 1);
+  if (to.getShape() == ArrayRef(shape))
+    build.replace(build.makeValue("tt.expand_dims", op->getOperand(0), to,
+                                  build.getNamedAttr("axis", build.getI32IntegerAttr(axis))));
+}
+
 class Rewriter {
 public:
   explicit Rewriter(Release release) : release(release) {}
@@ -124,6 +149,10 @@ public:
   LogicalResult rewrite(Operation *op) {
     if (release >= Release{3, 5})
       dropInstructionCounts(op);
+    if (release < Release{3, 9} && isAmong(op, "tt.broadcast tt.reshape")) {
+      spellOutLayoutChange(op);
+      return success();
+    }
     if (!op->isRegistered() || !isAmong(op, "ttg.* ttng.* nvws.* amdg.* gpu.*"))
       return success();
     if (isAmong(op, "gpu.barrier ttg.barrier")) {
