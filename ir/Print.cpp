@@ -1,5 +1,6 @@
 #include "ir/Print.h"
 
+#include "ir/Lexer.h"
 #include "ir/Module.h"
 #include "ir/dialect/Dialects.h"
 #include "ir/downgrade/Downgrade.h"
@@ -124,6 +125,9 @@ Result<std::string> printModule(std::string_view text, std::string_view fileName
     return inconclusive(std::string(fileName),
                         concat("IR can be written for Triton ", oldestPrintedRelease.name(),
                                " and later, but not for ", settings.release->name()));
+  if (Lexer::skipBlanks(text).empty())
+    return badInput(std::string(fileName),
+                    "there is no IR here; expected a `module` or a `tt.func`");
   for (Release release : settings.release ? ArrayRef(*settings.release) : preferredReleases) {
     Result<Module> module = prepare(text, fileName, settings);
     TILECHECK_TRY(module);

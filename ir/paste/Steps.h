@@ -17,7 +17,7 @@ struct Job {
   std::string target;
   std::vector<std::string> repairs;
   /// The bytes that may still be parsed in search of how lines were broken: a few seconds' worth.
-  size_t searchBudget = size_t{64} << 20;
+  size_t searchBudget = size_t{32} << 20;
 
   void noteRepair(std::string what) {
     if (!llvm::is_contained(repairs, what))

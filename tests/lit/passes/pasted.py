@@ -112,6 +112,8 @@ resources = '{-# external_resources: {mlir_reproducer: {pipeline: "' + pipeline 
 flags = "--target hip:gfx90a --option num_ctas=1 --option num_warps=2"
 assert read(module + resources)["notes"][-1].endswith(flags)
 
+path.write_text("// module {}\n")
+expect("error", "there is no IR here", "print", path)
 path.write_text("x\n" * 3_000_000)
 expect("inconclusive", "lines; pass one kernel", "print", path)
 
