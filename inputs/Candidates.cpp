@@ -58,6 +58,9 @@ private:
     for (int64_t constant : uses.compared)
       for (int64_t near : {constant, constant + step(), constant - step()})
         add(near);
+    // A size of 1 may well be the first that runs, but it shows the least.
+    if (role == Role::Size)
+      add(16);
     for (int64_t other : {1, 2, 16, 128, 1024, 0})
       add(other);
     return role;
@@ -91,15 +94,16 @@ private:
     if (!problem.isGridMissing && uses.limitedAxis && !limited.byTrip)
       return blocksForGrid() - (limited.width > 1);
     int64_t blocks = 0;
-    if (limited.byTrip && trips == Trips::Few)
-      blocks = 1;
+    bool isShort = trips == Trips::One || trips == Trips::Two;
+    // A block of one has no part that could be filled.
+    if (limited.byTrip && isShort)
+      blocks = (trips == Trips::Two) + (limited.width == 1);
     else if (limited.byTrip)
       blocks = limited.byProgram && limited.width == 1 ? 2 * loopBlocks - 1 : loopBlocks;
     else if (limited.byProgram)
       blocks = programBlocks;
     // Sizes that count single rows differ, so that one cannot pass for another.
-    return limited.width == 1 && trips != Trips::Few ? std::max(blocks, loopBlocks) + ordinal % 3
-                                                     : blocks;
+    return limited.width == 1 && !isShort ? std::max(blocks, loopBlocks) + ordinal % 3 : blocks;
   }
 
   int64_t usualSize() { return wholeBlocks() * uses.limited.width + partOf(uses.limited.width); }

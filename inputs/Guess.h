@@ -40,7 +40,7 @@ struct Guess {
 };
 
 /// How long loops are. Seeds take turns, since short and empty loops have bugs of their own.
-enum class Trips : uint8_t { Many, Few, EmptyRange, Count };
+enum class Trips : uint8_t { Many, Two, EmptyRange, One, Count };
 
 struct Problem {
   Problem(const Plan &plan, Launch given, const llvm::SmallBitVector &missing, bool isGridMissing,

@@ -54,6 +54,18 @@ public:
     restoreSizes();
   }
 
+  /// The last resort, as for a size that ends both a wide mask and a loop of single steps.
+  void shrinkSizes() {
+    for (int64_t size : {16, 2}) {
+      Choice next = choice;
+      for (auto [position, one] : llvm::enumerate(candidates))
+        if (one.role == Role::Size && llvm::is_contained(one.values, Value(Number(size))))
+          next.values[position] = Number(size);
+      if (hasHitLimit())
+        attempt(next);
+    }
+  }
+
   bool hasHitLimit() const { return best->seen.fault && best->seen.fault->isLimit; }
 
   Attempt finish() {
@@ -231,6 +243,7 @@ Attempt search(const Problem &problem) {
     return small.finish();
   Search large(problem, largeLaunch);
   large.improve();
+  large.shrinkSizes();
   return large.finish();
 }
 

@@ -15,7 +15,7 @@ struct Subject {
 };
 
 /// The first seeds make loops long, short and empty, and a pass can be wrong for any one of those.
-inline constexpr unsigned madeUpLaunches = 3;
+inline constexpr unsigned madeUpLaunches = 4;
 
 enum class CaseBuffers : uint8_t {
   /// The case keeps its buffers, and the launch has a copy.

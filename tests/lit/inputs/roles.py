@@ -84,7 +84,7 @@ def product(A, B, C, M, N, K, am, ak, bk, bn, cm, cn):
     tl.store(C + m * cm + n * cn, total, (m < M) & (n < N))
 
 
-for flags, trips in [((), range(5, 9)), (("--seed", "1"), (1, 2))]:
+for flags, trips in [((), range(5, 9)), (("--seed", "1"), [2]), (("--seed", "3"), [1])]:
     for grid, (A, B, C, M, N, K, *s) in launches(product, "*fp16 *fp16 *fp32" + " i32" * 9, *flags):
         assert M > 32 and M % 32 and N > 16 and N % 16 and K % 16 and -(-K // 16) in trips
         assert grid == [-(-M // 32) * -(-N // 16), 1, 1]
@@ -181,3 +181,17 @@ for _, (Kinds, Y, Z) in launches(branching, "*i32 *i32 *i32"):
     # What was not stored cannot pass for a result.
     assert ((np.arange(Y.size) == Y) == (Kinds[: Y.size] == 2)).all()
     assert ((np.arange(Z.size) == Z) == (Kinds[: Z.size] != 2)).all()
+
+
+@triton.jit
+def mask_and_loop(X, Y, n):
+    i = tl.arange(0, 16384)
+    total = tl.zeros((16384,), tl.float32)
+    for step in range(n):
+        total += tl.load(X + (i ^ step % 2), mask=i < n, other=0)
+    tl.store(Y + i, total)
+
+
+for _, (X, Y, n) in launches(mask_and_loop, "*fp32 *fp32 i32"):
+    expected = sum(X[np.arange(n) ^ step % 2].astype(float) for step in range(n))
+    assert n > 1 and np.allclose(Y[:n], expected, rtol=1e-3, atol=1e-2) and not Y[n:].any()
