@@ -22,6 +22,9 @@ struct RunSettings {
   bool checksRaces = false;
   /// A tile with fewer lanes than this is held by several threads. TTGIR has its own count.
   unsigned threadsPerProgram = 128;
+  /// The order that `tt.cat` and reshapes with `allow_reorder` give: 0 is row-major, 1 reversed,
+  /// 2 rotated, and any other a random one. Tiles with as many lanes get the same.
+  unsigned laneOrder = 0;
   /// Takes each line of `tt.print`.
   std::function<void(std::string_view)> print;
 };

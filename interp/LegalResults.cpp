@@ -95,6 +95,7 @@ private:
 
     LegalResults results{.warnings = std::move(machine.warnings),
                          .caveat = std::move(machine.caveat),
+                         .loophole = std::move(machine.loophole),
                          .hasSampledOrders = machine.hasSampledOrders};
     for (uint32_t buffer = 0; buffer < launch.buffers.size(); ++buffer)
       results.buffers.push_back(machine.shadow->contents(buffer));

@@ -24,6 +24,8 @@ struct LegalResults {
   std::vector<Warning> warnings;
   /// One of the warnings, if the ranges hold only as long as the kernel gets away with it.
   std::optional<Warning> caveat;
+  /// A caveat that a pass may take advantage of, and not only the lowering to threads.
+  std::optional<Warning> loophole;
   /// Whether a thorough run could widen some range.
   bool hasSampledOrders = false;
   /// If not 0, some values are taken as determined because this many schedules agreed on them.

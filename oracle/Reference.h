@@ -18,16 +18,19 @@ struct Compilation {
 
 class Reference {
 public:
+  /// What has given a result: compiled code, or other IR in the interpreter.
+  enum class Origin : uint8_t { Machine, Interpreter };
+
   /// Fails as `findLegalResults` does. `subject` must outlive the reference.
   static Result<Reference> find(const Subject &subject, Compilation compilation,
                                 const RunSettings &settings);
 
   /// Says whether `buffers`, one for each of the launch's, hold a legal result.
-  Result<Verdict> examine(std::span<const Buffer> buffers);
+  Result<Verdict> examine(std::span<const Buffer> buffers, Origin origin = Origin::Machine);
 
   /// The compiler is blamed only where nothing else can explain the result. Otherwise this makes
   /// `verdict` inconclusive.
-  void withholdBlame(Verdict &verdict) const;
+  void withholdBlame(Verdict &verdict, Origin origin = Origin::Machine) const;
 
   const Subject &subject;
   const Compilation compilation;
@@ -42,7 +45,11 @@ private:
 /// Makes `verdict` inconclusive. `reason` follows "the result is not the expected one, but".
 void downgrade(Verdict &verdict, const std::string &reason);
 
-/// The threads that a program has under these options, on a GPU with 32-lane warps.
-unsigned threadsPerProgram(const CompileOptions &options);
+/// Notes that the compiler may be wrong though `verdict` cannot blame it.
+void markSuspicious(Verdict &verdict);
+bool isSuspicious(const Verdict &verdict);
+
+/// The threads that a program has under these options. Without a target, a warp has 32.
+unsigned threadsPerProgram(const CompileOptions &options, std::string_view target = {});
 
 } // namespace tilecheck

@@ -26,14 +26,11 @@ public:
         return blame(step, std::move(*verdict));
       if (verdict && verdict->kind == Verdict::Kind::Agree) {
         accept(step, std::move(*verdict));
-      } else if (step.isLowering && (!verdict || verdict->fields.get("undetermined"))) {
+      } else if (step.isLowering && (!verdict || !verdict->fields.get("mismatches"))) {
         // Once loops are branches, a doubt in one of them spreads over the whole function.
         break;
-      } else if (!gap) {
-        gap = verdict ? std::move(*verdict) : Verdict::of(verdict.failure());
-        gap->kind = Verdict::Kind::Inconclusive;
-        if (!gap->message.starts_with("nothing to compare"))
-          gap->message = concat("after the pass ", step.pass, ": ", gap->message);
+      } else {
+        noteGap(step, verdict ? std::move(*verdict) : Verdict::of(verdict.failure()));
       }
     }
     if (!trace.ending)
@@ -51,6 +48,16 @@ private:
                                    reference.compilation.target, trace.triton);
     TILECHECK_TRY(plan);
     return examineVariant(reference, *plan);
+  }
+
+  void noteGap(const Step &step, Verdict verdict) {
+    verdict.kind = Verdict::Kind::Inconclusive;
+    if (!verdict.message.starts_with("nothing to compare"))
+      verdict.message = concat("after the pass ", step.pass, ": ", verdict.message);
+    if (suspects.size() == 1)
+      obstacle = verdict.message;
+    if (!gap || (isSuspicious(verdict) && !isSuspicious(*gap)))
+      gap = std::move(verdict);
   }
 
   void accept(const Step &step, Verdict verdict) {
@@ -76,7 +83,7 @@ private:
       verdict.fields["pass"] = jsonString(step.pass);
     } else {
       verdict.message = concat("after one of the passes ", listOf(suspects), ": ", verdict.message);
-      verdict.detail += concat("the IR between them cannot be judged: ", gap.value().message, "\n");
+      verdict.detail += concat("the IR between them cannot be judged: ", obstacle, "\n");
       verdict.fields["suspects"] = json::Array(suspects);
     }
     verdict.fields["signature"] = concat(verdict.field("signature"), " after ", listOf(suspects));
@@ -117,7 +124,9 @@ private:
   std::optional<Verdict> agreement;
   /// The passes that changed the IR since `lastGood`.
   std::vector<std::string> suspects;
-  /// About the first IR that was neither right nor wrong.
+  /// Why the IR after the first of them could not be judged.
+  std::string obstacle;
+  /// About the first IR that was neither right nor wrong, or the first that was suspicious.
   std::optional<Verdict> gap;
   std::vector<Warning> warnings;
 };
@@ -136,7 +145,7 @@ std::vector<StageFile> stageFilesOf(const Verdict &verdict) {
 
 Verdict describeEnding(const Trace &trace) {
   Verdict verdict = Verdict::of(trace.ending.failure());
-  if (verdict.kind == Verdict::Kind::Crash)
+  if (verdict.kind == Verdict::Kind::Crash && !trace.ending.failure().pass.empty())
     for (const Step &step : trace.steps)
       if (!step.text.empty())
         verdict.fields["ir_before"] = jsonString(step.text);

@@ -7,6 +7,8 @@
 namespace tilecheck {
 namespace {
 
+constexpr auto origin = Reference::Origin::Interpreter;
+
 /// The launch of `subject`, for a kernel with `signature`. Where a target has no TMA, a pass takes
 /// a descriptor apart into its base, i64 sizes and strides, and flags.
 Result<Launch> launchFor(const Signature &signature, const Subject &subject) {
@@ -65,14 +67,16 @@ struct Loss {
   StoredValue first;
 };
 
+const StoredValue *storedAt(const LegalBuffer &buffer, uint64_t offset) {
+  auto found = std::ranges::lower_bound(buffer.stored, offset, {}, &StoredValue::offset);
+  return found != buffer.stored.end() && found->offset == offset ? &*found : nullptr;
+}
+
 Loss findLoss(const LegalBuffer &before, const LegalBuffer &after) {
   Loss loss;
-  auto later = after.stored.begin();
   for (const StoredValue &value : before.stored) {
-    while (later != after.stored.end() && later->offset < value.offset)
-      ++later;
-    bool isStored = later != after.stored.end() && later->offset == value.offset;
-    Doubts doubts = (after.doubts | (isStored ? later->doubts : 0)) & freedoms;
+    const StoredValue *later = storedAt(after, value.offset);
+    Doubts doubts = (after.doubts | (later ? later->doubts : 0)) & freedoms;
     if (!doubts || ((before.doubts | value.doubts) & doubt::undetermined))
       continue;
     if (loss.count++ == 0)
@@ -82,8 +86,45 @@ Loss findLoss(const LegalBuffer &before, const LegalBuffer &after) {
   return loss;
 }
 
+void doubtAgreement(Verdict &verdict, std::string reason) {
+  verdict.kind = Verdict::Kind::Inconclusive;
+  verdict.message = std::move(reason);
+  verdict.fields.erase("signature");
+  markSuspicious(verdict);
+}
+
+Verdict becomesUndefined(const Reference &reference, const Failure &failure) {
+  Verdict verdict = Verdict::of(failure);
+  verdict.kind = Verdict::Kind::Mismatch;
+  verdict.message = concat("the kernel becomes undefined: ", verdict.message);
+  verdict.fields["signature"] = "undefined kernel";
+  reference.withholdBlame(verdict, origin);
+  return verdict;
+}
+
+/// A mismatch that some legal order of lanes gives. A doubt alone proves nothing: the order cannot
+/// matter where the lanes are equal, or where one shuffle undoes another.
+std::optional<Verdict> findWrongOrder(Reference &reference, const Plan &plan,
+                                      const Launch &launch) {
+  constexpr unsigned orders = 10;
+  RunSettings settings = reference.settings.run;
+  settings.print = nullptr;
+  for (settings.laneOrder = 1; settings.laneOrder <= orders; ++settings.laneOrder) {
+    Launch scratch = launch;
+    Result<RunReport> report = interpret(plan, scratch, settings);
+    if (!report && report.failure().kind != Failure::Kind::Undefined)
+      break;
+    Result<Verdict> verdict = report ? reference.examine(scratch.buffers, origin)
+                                     : becomesUndefined(reference, report.failure());
+    if (verdict && verdict->kind == Verdict::Kind::Mismatch)
+      return std::move(*verdict);
+  }
+  return std::nullopt;
+}
+
 /// Changes `verdict` if the variant leaves open what the reference does not.
-void checkDetermined(Verdict &verdict, const Reference &reference, const LegalResults &variant) {
+void checkDetermined(Verdict &verdict, Reference &reference, const Plan &plan, const Launch &launch,
+                     const LegalResults &variant) {
   const Subject &subject = reference.subject;
   json::Array list;
   std::string lines;
@@ -113,11 +154,53 @@ void checkDetermined(Verdict &verdict, const Reference &reference, const LegalRe
   verdict.detail = std::move(lines);
   verdict.fields["signature"] = "undetermined result";
   verdict.fields["undetermined"] = std::move(list);
+  if (std::optional<Verdict> wrong =
+          total.doubts & doubt::order ? findWrongOrder(reference, plan, launch) : std::nullopt) {
+    verdict.message += concat("; in one legal order, ", wrong->message);
+    verdict.detail += wrong->detail;
+    if (json::Value *elements = wrong->fields.get("mismatches"))
+      verdict.fields["mismatches"] = std::move(*elements);
+    return;
+  }
   // A doubt spreads to all that its branch touches, so moving code can spread it further.
-  if (total.doubts & ~allDoubtsOf(reference.legal))
-    reference.withholdBlame(verdict);
+  if (total.doubts & ~doubt::order & ~allDoubtsOf(reference.legal))
+    reference.withholdBlame(verdict, origin);
+  else if (total.doubts == doubt::order)
+    doubtAgreement(verdict,
+                   concat(verdict.message, ", but no order that was tried changes a result"));
   else
     downgrade(verdict, "other results of the original kernel depend on that too");
+}
+
+/// The interpreter runs lanes in step and ignores divisibility, so a lost barrier or a new false
+/// hint leaves its results as they were.
+void checkCaveats(Verdict &verdict, const Reference &reference, const Plan &plan,
+                  const LegalResults &variant) {
+  unsigned given = reference.settings.run.threadsPerProgram;
+  // More threads share more lanes, through no fault of the variant.
+  bool hasMoreThreads =
+      plan.threads.value_or(given) > reference.subject.plan.threads.value_or(given);
+  std::optional<Warning> fresh;
+  if (!reference.legal.loophole)
+    fresh = variant.loophole;
+  if (!fresh && !reference.legal.caveat && !hasMoreThreads)
+    fresh = variant.caveat;
+  if (fresh)
+    doubtAgreement(verdict, concat("the results are legal here, but need not be on a GPU: ",
+                                   fresh->place, ": ", fresh->message));
+}
+
+/// How many elements have one legal value in `before`, and several in `after`.
+uint64_t countLoosened(const LegalResults &before, const LegalResults &after) {
+  auto isExact = [](const LegalBuffer &buffer, const StoredValue &value) {
+    return isPoint(value.legal) && !((buffer.doubts | value.doubts) & doubt::undetermined);
+  };
+  uint64_t count = 0;
+  for (auto [old, now] : llvm::zip_equal(before.buffers, after.buffers))
+    for (const StoredValue &value : now.stored)
+      if (const StoredValue *earlier = isExact(now, value) ? nullptr : storedAt(old, value.offset))
+        count += isExact(old, *earlier);
+  return count;
 }
 
 } // namespace
@@ -128,22 +211,28 @@ Result<Verdict> examineVariant(Reference &reference, const Plan &plan) {
   BoundSettings settings = reference.settings;
   settings.keepsWitness = true;
   Result<LegalResults> results = findLegalResults(plan, *launch, settings);
-  if (!results && results.failure().kind == Failure::Kind::Undefined) {
+  if (!results && results.failure().kind == Failure::Kind::Undefined)
+    return becomesUndefined(reference, results.failure());
+  if (!results) {
     Verdict verdict = Verdict::of(results.failure());
-    verdict.kind = Verdict::Kind::Mismatch;
-    verdict.message = concat("the kernel becomes undefined: ", verdict.message);
-    verdict.fields["signature"] = "undefined kernel";
-    reference.withholdBlame(verdict);
+    markSuspicious(verdict);
     return verdict;
   }
-  TILECHECK_TRY(results);
 
-  Result<Verdict> verdict = reference.examine(results->witness);
+  Result<Verdict> verdict = reference.examine(results->witness, origin);
   TILECHECK_TRY(verdict);
   if (verdict->kind == Verdict::Kind::Agree)
-    checkDetermined(*verdict, reference, *results);
-  if (results->caveat && !reference.legal.caveat)
-    verdict->warnings.push_back(*results->caveat);
+    checkDetermined(*verdict, reference, plan, *launch, *results);
+  if (verdict->kind == Verdict::Kind::Agree)
+    checkCaveats(*verdict, reference, plan, *results);
+  if (verdict->kind != Verdict::Kind::Agree)
+    return verdict;
+  if (reference.legal.warnings.empty())
+    verdict->warnings = std::move(results->warnings);
+  if (uint64_t count = countLoosened(reference.legal, *results))
+    verdict->warnings.push_back(
+        {concat("@", plan.signature.name),
+         concat("a compiler may now give other values for ", plural(count, "exact element"))});
   return verdict;
 }
 

@@ -97,8 +97,8 @@ Status hint(Frame &frame, const Instruction &instruction) {
                           concat("breaks its promise of tt.divisibility = ", divisor),
                           frame.describeLane(tile, source, lane));
       complain(lane, "tt.divisibility", divisor);
-      if (!frame.machine.caveat)
-        frame.machine.caveat = frame.machine.warnings.back();
+      if (!frame.machine.loophole)
+        frame.machine.loophole = frame.machine.caveat = frame.machine.warnings.back();
     }
   }
   frame.setResult(instruction, std::move(result));

@@ -3,6 +3,9 @@
 #include "interp/tile/Affine.h"
 #include "interp/tile/Rearrange.h"
 
+#include <algorithm>
+#include <numeric>
+
 namespace tilecheck {
 namespace {
 
@@ -61,9 +64,23 @@ Status reshape(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
+std::vector<uint32_t> positionsIn(unsigned laneOrder, size_t count) {
+  if (laneOrder > 2)
+    return Random(laneOrder).permutation(count);
+  std::vector<uint32_t> positions(count);
+  std::iota(positions.begin(), positions.end(), 0);
+  if (laneOrder == 1)
+    std::ranges::reverse(positions);
+  else
+    std::ranges::rotate(positions, positions.begin() + 1);
+  return positions;
+}
+
 /// Row-major is one legal order. The mark lasts until an op needs to know the order.
 Status setShuffled(Frame &frame, const Instruction &instruction, Tile tile) {
   if (tile.count > 1) {
+    if (unsigned order = frame.machine.settings.laneOrder)
+      tile = pick(tile, positionsIn(order, tile.count));
     tile = shaped(std::move(tile), frame.resultType(instruction).shape);
     tile.affine = {};
     tile.shuffle = ++frame.machine.lastShuffle;

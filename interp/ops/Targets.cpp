@@ -174,9 +174,10 @@ void Targets::doubtBuffers(size_t lane) const {
 Status Targets::report(const Conflict &conflict, size_t lane) {
   Machine &machine = frame->machine;
   uint32_t readSite = touch.isWrite ? conflict.other.site : touch.site;
+  bool opensLoophole = conflict.other.lane != touch.lane && !machine.loophole;
   if (conflict.kind < Conflict::MissingBarrier ||
       (conflict.kind == Conflict::MissingBarrier &&
-       !machine.isNewWarning(touch.site, doubt::schedule)) ||
+       !machine.isNewWarning(touch.site, doubt::schedule) && !opensLoophole) ||
       (conflict.kind == Conflict::ReadRace && machine.history->raceAt(readSite)))
     return {};
   const Site &other = machine.plan.sites[conflict.other.site];
@@ -190,6 +191,8 @@ Status Targets::report(const Conflict &conflict, size_t lane) {
                 concat(what, " with no barrier after the ", by, ", which another thread may run"),
                 describe(lane));
     machine.caveat = machine.warnings.back();
+    if (opensLoophole)
+      machine.loophole = machine.caveat;
     return {};
   }
   Failure race = frame->fail(Failure::Kind::Undefined, *instruction,

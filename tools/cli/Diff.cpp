@@ -55,7 +55,7 @@ Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, OpenCas
                     : makePassesExecutor(options.compiler, notes);
 }
 
-/// Another launch takes the place of an agreement only if it shows a bug.
+/// Another launch takes the place of the first only if it shows a bug, or a sign of one.
 void tryOtherLaunches(Verdict &verdict, const Case &kernel, Executor &executor,
                       const Options &options, Notes &notes) {
   CaseRequest request = options.request;
@@ -65,7 +65,7 @@ void tryOtherLaunches(Verdict &verdict, const Case &kernel, Executor &executor,
     Result<Subject> subject = prepare(kernel, request, CaseBuffers::Keep, chosen);
     Verdict other =
         subject ? judge(*subject, executor, options.judging) : Verdict::of(subject.failure());
-    if (other.kind != Verdict::Kind::Mismatch) {
+    if (other.kind != Verdict::Kind::Mismatch && !isSuspicious(other)) {
       verdict.detail +=
           concat("with --seed ", request.seed, ": ", other.name(),
                  other.kind == Verdict::Kind::Agree ? "" : ": " + other.message, "\n");
