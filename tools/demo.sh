@@ -15,12 +15,12 @@ show "$tilecheck" doctor
 against=gpu
 if [[ $("$tilecheck" doctor --json) == *'"device":null'* ]]; then
   against=recorded
-  printf '\nWith no GPU, Triton compiles each kernel here, and the results come from a recording.\n'
+  printf '\nWith no GPU, the IR after each pass is checked here, and then a recording from a GPU.\n'
 fi
 
 var_mean=$corpus/var_mean/fp32_4x512_axis1_warps8
 for case in "$var_mean" "$corpus"/mma-reduce/max_min_tf32_128x16x16_axis{0,1}_warps4; do
-  [[ $against == gpu ]] || show "$tilecheck" compile "$case"
+  [[ $against == gpu ]] || show "$tilecheck" diff "$case" --against passes
   show "$tilecheck" diff "$case" --against "$against"
 done
 

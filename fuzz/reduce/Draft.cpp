@@ -81,7 +81,7 @@ Draft::Copy &Draft::copy() {
   return *made;
 }
 
-Value Draft::addArgument(Type type, std::optional<CaseArgument> given) {
+Value Draft::addArgument(Type type, const std::optional<CaseArgument> &given) {
   tt::FuncOp function = kernel();
   std::ignore = function.insertArgument(function.getNumArguments(), type, {}, function.getLoc());
   launch().arguments.push_back(given.value_or(placeholderFor(type)));

@@ -49,7 +49,7 @@ public:
   Case &launch() { return copy().launch; }
 
   /// A new parameter. Without `given`, it is passed a placeholder.
-  mlir::Value addArgument(mlir::Type type, std::optional<CaseArgument> given = std::nullopt);
+  mlir::Value addArgument(mlir::Type type, const std::optional<CaseArgument> &given = std::nullopt);
   /// A new parameter that points to `buffer`, which is given a name.
   mlir::Value addBuffer(mlir::Type element, Buffer buffer);
   /// Lets an op or a value of the snapshot's `dead` go.

@@ -64,6 +64,7 @@ Tester::findFirst(size_t count, llvm::function_ref<std::optional<Trial>(size_t)>
   // A queue of running jobs, whose answers are read in the order in which they were made.
   std::list<Job> queue;
   std::vector<Probe *> idle;
+  idle.reserve(probes.size());
   for (const std::unique_ptr<Probe> &probe : probes)
     idle.push_back(probe.get());
   std::optional<Success> success;

@@ -56,7 +56,14 @@ def makes_wrong_ir() -> bool:
     """With no GPU, this shows that the guilty pass still makes the IR that was found wrong."""
     log = Path(FOLDER.name, "dump.log")
     os.environ.update(MLIR_ENABLE_DUMP="1", MLIR_DUMP_PATH=str(log))
-    run_stages("llir")
+    # Some passes print dumps of their own.
+    with Path(os.devnull).open("w") as nowhere:
+        errors = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            run_stages("llir")
+        finally:
+            os.dup2(errors, 2)
     if CASE["ir_after"].strip() not in LOCATION.sub("", log.read_text()):
         return False
     before, after = CASE["ir_before"].splitlines(), CASE["ir_after"].splitlines()

@@ -56,7 +56,7 @@ void shrinkGrid(const Snapshot &base, Edits &edits) {
 
 void shrinkScalars(const Snapshot &base, Edits &edits) {
   for (auto [index, argument] : llvm::enumerate(base.source.arguments)) {
-    auto add = [&, index = index](auto value) {
+    auto add = [&, index = index](const auto &value) {
       edits.push_back({index, [=](Draft &draft) {
                          draft.launch().arguments[index].value = value;
                          return true;
