@@ -37,7 +37,6 @@ class Mapping(ctypes.Structure):
     )
 
 
-@ctypes.CFUNCTYPE(None, ctypes.c_int)
 def write_frames(_signal: int) -> None:
     addresses = (ctypes.c_size_t * MOST_FRAMES)()
     frames = []
@@ -49,6 +48,9 @@ def write_frames(_signal: int) -> None:
         ):
             frames.append((os.fsdecode(found.file), address - found.base))
     Path("stack").write_text(json.dumps(frames))
+
+
+HANDLER = ctypes.CFUNCTYPE(None, ctypes.c_int)(write_frames)
 
 
 @functools.cache
@@ -76,7 +78,7 @@ def watch_for_faults() -> None:
         supervise(child)
     stack = handler_stack()
     libc.sigaltstack(struct.pack("PiN", ctypes.addressof(stack), 0, len(stack)), None)
-    handler = ctypes.cast(write_frames, ctypes.c_void_p).value
+    handler = ctypes.cast(HANDLER, ctypes.c_void_p).value
     libc.sigaction(OUR_SIGNAL, struct.pack("P128xiP", handler, SA_ONSTACK, 0), None)
     libc.ptrace(PTRACE_TRACEME, 0, None, None)
 

@@ -17,7 +17,9 @@ def has_gpu() -> bool:
         return False
     import torch
 
-    return torch.cuda.is_available() and triton.runtime.driver.active.get_current_target() == TARGET
+    if not torch.cuda.is_available():
+        return False
+    return bool(triton.runtime.driver.active.get_current_target() == TARGET)
 
 
 def is_wrong_on_gpu() -> bool:

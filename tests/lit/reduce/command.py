@@ -78,8 +78,10 @@ assert "i64" not in text and "divisibility" not in text, text
 old = saved(
     "old.ttgir",
     """
-#row = #triton_gpu.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
-#two = #triton_gpu.blocked<{sizePerThread = [2], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+#row = #triton_gpu.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4],
+                            order = [0]}>
+#two = #triton_gpu.blocked<{sizePerThread = [2], threadsPerWarp = [32], warpsPerCTA = [4],
+                            order = [0]}>
 module attributes {"triton_gpu.num-warps" = 4 : i32} {
   tt.func public @k() {
     %i = tt.make_range {start = 0 : i32, end = 64 : i32} : tensor<64xi32, #row>

@@ -45,9 +45,8 @@ def chain(rng, value, kind, count, is_identity):
             value = op(f"arith.{do} {value}, {key} : {kind}")
             wide = re.sub(r"i32", "i64", kind)
             value = op(f"arith.extsi {value} : {kind} to {wide}")
-            value = op(
-                f"arith.muli {value}, {op(f'arith.extsi {constant(1)} : {kind} to {wide}')} : {wide}"
-            )
+            one = op(f"arith.extsi {constant(1)} : {kind} to {wide}")
+            value = op(f"arith.muli {value}, {one} : {wide}")
             value = op(f"arith.trunci {value} : {wide} to {kind}")
             if is_identity:
                 value = op(f"arith.{undo} {value}, {key} : {kind}")
