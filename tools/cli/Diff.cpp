@@ -11,6 +11,8 @@
 namespace tilecheck {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 Result<std::unique_ptr<Executor>> openOther(const Options &options, Notes &notes) {
   if (options.against == "emulator")
     return badInput("--against", "this version has no emulator; use gpu, recorded or passes");
@@ -57,10 +59,16 @@ Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, OpenCas
 
 /// Another launch takes the place of the first only if it shows a bug, or a sign of one.
 void tryOtherLaunches(Verdict &verdict, const Case &kernel, Executor &executor,
-                      const Options &options, Notes &notes) {
+                      const Options &options, Clock::time_point start, Notes &notes) {
+  constexpr std::chrono::seconds patience{15};
   CaseRequest request = options.request;
   for (request.seed = 1; request.seed < madeUpLaunches && verdict.kind == Verdict::Kind::Agree;
        ++request.seed) {
+    if (Clock::now() - start > patience) {
+      verdict.detail += concat("--seed ", request.seed,
+                               " and later were not tried, as this kernel is slow to check\n");
+      return;
+    }
     Notes chosen;
     Result<Subject> subject = prepare(kernel, request, CaseBuffers::Keep, chosen);
     Verdict other =
@@ -91,10 +99,11 @@ Result<Verdict> diffOne(const Options &options, OpenCase opened, Notes &notes) {
   if (!subject)
     return judgeUnrunnable(kernelAlone, subject.failure(), executor);
 
+  Clock::time_point start = Clock::now();
   Verdict verdict = judge(*subject, executor, options.judging);
   if (subject->isMadeUp && !options.hasSeed && options.request.saveFolder.empty() &&
       executor.name() != "gpu")
-    tryOtherLaunches(verdict, kernelAlone, executor, options, notes);
+    tryOtherLaunches(verdict, kernelAlone, executor, options, start, notes);
   if (executor.name() == "recorded" && !options.request.options.empty())
     verdict.warnings.push_back(
         {"--option", "the recording is judged as if it had been compiled with these options, which "
