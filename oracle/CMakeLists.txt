@@ -6,6 +6,7 @@ tilecheck_library(TilecheckOracle
     Judge.cpp
     OpenCase.cpp
     PassesExecutor.cpp
+    Readiness.cpp
     RecordedExecutor.cpp
     Reference.cpp
     Stages.cpp

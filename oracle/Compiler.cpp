@@ -2,6 +2,7 @@
 
 #include "compiler/Gpu.h"
 #include "ir/Print.h"
+#include "oracle/Readiness.h"
 #include "support/Text.h"
 
 namespace tilecheck {
@@ -62,6 +63,19 @@ Result<CompileRequest> Compiler::requestFor(const Case &source, const Target &ta
       return failure;
     }
     request.firstStage.clear();
+  }
+  if (Readiness readiness = readinessOf(request.text, target);
+      request.firstStage.empty() && !readiness.unfinished.empty()) {
+    if (readiness.isAdvanced)
+      return inconclusive(source.kernelPath,
+                          concat("this TTGIR is from the middle of the ttgir stage: it is past its "
+                                 "start, but still has ",
+                                 readiness.unfinished,
+                                 "; give earlier or later IR, or choose with --first-stage"));
+    request.firstStage = "ttgir";
+    note +=
+        concat(note.empty() ? "" : "; ",
+               "compiling from the ttgir stage on, since the IR still has ", readiness.unfinished);
   }
   if (!note.empty() && !llvm::is_contained(notes, note))
     notes.push_back(note);

@@ -53,6 +53,8 @@ Status adopt(Case &source, const PastedKernel &kernel, const CaseRequest &reques
     notes.push_back(concat("the reproducer is of the ", settings.firstStage, " stage",
                            flags.empty() ? "" : ", with", flags));
   }
+  if (!request.firstStage.empty())
+    source.firstStage = request.firstStage;
   return checkSettings(source);
 }
 

@@ -18,6 +18,7 @@ struct CaseRequest {
   std::string entry;
   std::string grid;
   std::string target;
+  std::string firstStage;
   std::vector<std::string> arguments;
   std::vector<std::string> options;
   /// For the inputs that are made up.

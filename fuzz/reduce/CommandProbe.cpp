@@ -8,18 +8,30 @@
 namespace tilecheck::reduce {
 namespace {
 
-/// The shell gets the paths as arguments, so that nothing in them is read as a command. It keeps
+/// Whether the shell that runs `command` expands a `$1` in it. One in single quotes is awk's.
+bool usesFirstArgument(llvm::StringRef command) {
+  return llvm::any_of(llvm::enumerate(llvm::to_vector(llvm::split(command, '\''))),
+                      [](const auto &part) {
+                        return part.index() % 2 == 0 &&
+                               (part.value().contains("$1") || part.value().contains("${1") ||
+                                part.value().contains("$@"));
+                      });
+}
+
+/// `{}` may stand in any quotes, so a path that needs none is put there as it is. The shell keeps
 /// the channel to itself, whose end then tells that it has exited.
-std::string scriptFor(llvm::StringRef command) {
-  std::string body = llvm::join(llvm::split(command.rtrim(), "{}"), "\"$1\"");
-  if (!llvm::StringRef(body).contains("$1") && !llvm::StringRef(body).contains("TILECHECK_CASE"))
+std::string scriptFor(llvm::StringRef command, llvm::StringRef path) {
+  bool isPlain = llvm::all_of(
+      path, [](char c) { return llvm::isAlnum(c) || llvm::StringRef("/._-").contains(c); });
+  std::string body = llvm::join(llvm::split(command.rtrim(), "{}"), isPlain ? path : "\"$1\"");
+  if (!command.contains("{}") && !command.contains("TILECHECK_CASE") && !usesFirstArgument(command))
     body += " \"$1\"";
   return concat("export TILECHECK_CASE=\"$2\"\n(\n", body, "\n) 3>&-\nexit $?");
 }
 
 class CommandProbe : public Probe {
 public:
-  explicit CommandProbe(llvm::StringRef command) : script(scriptFor(command)) {}
+  explicit CommandProbe(std::string command) : command(std::move(command)) {}
   CommandProbe(const CommandProbe &) = delete;
   ~CommandProbe() override {
     if (!folder.empty())
@@ -32,8 +44,9 @@ public:
         return badInput("$TMPDIR", error.message());
     std::string path = folder.str().str();
     TILECHECK_TRY(saveCase(trial.source, path));
-    Result<ChildProcess> child = ChildProcess::spawn(
-        {"/bin/sh", "-c", script, "test", joinPath(path, kernelFileName(trial.source)), path});
+    std::string kernel = joinPath(path, kernelFileName(trial.source));
+    Result<ChildProcess> child =
+        ChildProcess::spawn({"/bin/sh", "-c", scriptFor(command, kernel), "test", kernel, path});
     TILECHECK_TRY(child);
     child->channel().setTimeLimit(trial.limit);
     std::ignore = child->channel().receive();
@@ -45,13 +58,20 @@ public:
          llvm::StringRef(output).contains_insensitive("syntax error")))
       return Failure{Failure::Kind::Error,
                      concat("the shell cannot run this command (", ending, ")"), "--test", output};
+    if (trial.mustShow && (isLate || ending != "exit status 0"))
+      return Failure{
+          Failure::Kind::Error,
+          concat("the command does not accept the input itself: it must exit with 0, but ",
+                 isLate ? concat("ran past the ", trial.limit.count(), " s of --compile-timeout")
+                        : "ended with " + ending),
+          "--test", output};
     if (isLate || ending != "exit status 0")
       return std::optional<Showing>();
     return std::optional(Showing{{.message = "the command accepts it", .detail = output}});
   }
 
 private:
-  std::string script;
+  std::string command;
   llvm::SmallString<128> folder;
 };
 

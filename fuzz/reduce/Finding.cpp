@@ -1,6 +1,7 @@
 #include "fuzz/reduce/Finding.h"
 
 #include "compiler/Gpu.h"
+#include "oracle/Readiness.h"
 #include "oracle/Stages.h"
 #include "support/List.h"
 
@@ -77,11 +78,15 @@ private:
     TILECHECK_TRY(request);
     bool startsLate = request->firstStage == "ttgir";
     request->passes.ir = PassChoice::IR::Plain;
-    request->firstStage = startsLate ? "ttgir" : "";
+    if (request->firstStage == "ttir")
+      request->firstStage.clear();
     Found first = fromStage(*request);
     if (!first || (*first && !startsLate))
       return first;
-    if (!startsLate && needsFirstStage(request->text))
+    Readiness readiness = readinessOf(request->text, target);
+    if (!settings.request.firstStage.empty() ||
+        (readiness.hasLayouts ? !request->firstStage.empty() || readiness.isAdvanced
+                              : !startsLate && needsFirstStage(request->text)))
       return first;
     request->firstStage = startsLate ? "" : "ttgir";
     Found second = fromStage(*request);
@@ -144,7 +149,7 @@ private:
       return finish(std::move(outcome));
     if (results.kind == Verdict::Kind::Error && !source.folder.empty())
       return Failure{Failure::Kind::Error, results.message, "", results.detail};
-    if (request.firstStage.empty())
+    if (!llvm::StringRef(tried).contains(request.target.name() + ":"))
       noteTried(request.target.name(), outcome.kind == Verdict::Kind::Agree ? results : outcome);
     return nothing;
   }

@@ -4,6 +4,7 @@
 #include "support/Text.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 namespace tilecheck::reduce {
 namespace {
@@ -11,14 +12,19 @@ namespace {
 namespace fs = llvm::sys::fs;
 
 constexpr const char *findingFileName = "finding.json";
+/// Tells a folder that may be written over from one that only looks alike.
+constexpr const char *markerFileName = ".reduced";
 constexpr std::array derivedFiles{reportFileName, "repro.py",   "before.ttir",
                                   "before.ttgir", "after.ttir", "after.ttgir"};
 
 } // namespace
 
 Status checkFolder(const std::string &folder, const Case &input) {
-  if (!exists(folder))
-    return {};
+  if (!exists(folder)) {
+    std::string parent = llvm::sys::path::parent_path(llvm::StringRef(folder).rtrim('/')).str();
+    return parent.empty() || isFolder(parent) ? Status()
+                                              : badInput(parent, "there is no such folder");
+  }
   if (!isFolder(folder))
     return badInput(folder, "this is a file; -o takes a folder");
   std::error_code error;
@@ -27,11 +33,11 @@ Status checkFolder(const std::string &folder, const Case &input) {
        entry.increment(error)) {
     isEmpty = false;
     for (const std::string &file : input.sourceFiles)
-      if (fs::equivalent(entry->path(), file))
+      if (fs::equivalent(entry->path(), file == "-" ? "/dev/stdin" : file))
         return badInput(folder,
                         "the input is in this folder, and is never changed; give -o another");
   }
-  if (!isEmpty && !exists(joinPath(folder, findingFileName)))
+  if (!isEmpty && !exists(joinPath(folder, markerFileName)))
     return badInput(folder, "this folder holds other files; give -o a new one");
   return {};
 }
@@ -52,6 +58,7 @@ json::Object findingFields(Finding::Kind kind, const Case &source, const Verdict
 Status writeBest(const std::string &folder, const Finding &finding, const Case &source,
                  const Showing &showing) {
   OutputFolder marker(folder);
+  TILECHECK_TRY(marker.add(markerFileName, ""));
   TILECHECK_TRY(marker.add(findingFileName,
                            jsonText(findingFields(finding.kind, source, showing.verdict)) + "\n"));
   TILECHECK_TRY(marker.commit());

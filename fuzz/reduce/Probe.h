@@ -11,6 +11,8 @@ struct Trial {
   PassChoice passes;
   /// For the compiler or the command.
   Seconds limit;
+  /// Whether a command that does not accept the case is an error, with its output.
+  bool mustShow = false;
 };
 
 /// The failure, as one candidate shows it.

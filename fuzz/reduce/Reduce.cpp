@@ -93,6 +93,8 @@ private:
       TILECHECK_TRY(compiler.start());
       manner.release = compiler.release();
     }
+    if (finding.source.firstStage == "ttgir")
+      notes.emplace_back("the failure shows when compiling starts at the ttgir stage");
     settings.progress(concat("found: ", finding.verdict.field("signature"),
                              finding.source.target.empty() ? "" : ", for ", finding.source.target));
     return {};
@@ -123,8 +125,11 @@ private:
     TILECHECK_TRY(target);
     Result<std::string> generic = compiler.direct().genericForm(
         {source.kernelPath, source.kernelText, source.entry, *target});
-    if (!generic)
-      return opened;
+    if (!generic) {
+      Failure failure = opened.failure();
+      failure.message += "; give the IR in generic form, or --python with a Triton that reads it";
+      return failure;
+    }
     notes.push_back(concat(opened.failure().message, "; Triton printed it in generic form"));
     source.kernelText = std::move(*generic);
     return Reducible::open(std::move(source), manner);
@@ -192,9 +197,7 @@ private:
     size_t shown = isFirstAccepted +
                    llvm::count_if(*showings, [](const auto &each) { return each.has_value(); });
     if (shown == 0)
-      return badInput("--test", concat("the command does not accept the input itself; it must exit "
-                                       "with 0 for it, within the ",
-                                       fullLimit().count(), " s of --compile-timeout"));
+      TILECHECK_TRY(tester->test({original, {}, fullLimit(), /*mustShow=*/true}));
     if (shown <= repeats && finding.hasFrames() && std::exchange(finding.trustsFrames, false)) {
       notes.emplace_back("the stack differs from run to run, so any fault in this pass counts");
       return checkSteady(original);
@@ -217,6 +220,7 @@ private:
                 {PassChoice::IR::None, finding.steps.empty() ? "" : finding.steps.back().key},
                 limit};
     Search search(first, manner, trial, firstShowing, *tester, listener, settings.isInterrupted);
+    settings.onSearchStart();
     TILECHECK_TRY(listener(search, "reading"));
     TILECHECK_TRY(search.offer(finding.optimised, "use-compiler-output"));
     TILECHECK_TRY(search.run());

@@ -29,6 +29,7 @@ constexpr auto rewrites = std::to_array<Rewrite>({
     {{"use-seen-values"}, useSeenValues, KernelAndLaunch},
     {{"use-load"}, useLoad, Kernel, Kernel},
     {{"use-conversion"}, useConversion},
+    {{"drop-block-arguments"}, dropBlockArguments},
     {{"drop-reduction-operands"}, dropReductionOperands},
     {{"merge-duplicates", fine}, mergeDuplicates, Kernel, SameValues},
     {{"use-earlier-value", fine}, useEarlierValue},

@@ -74,6 +74,7 @@ std::vector<JsonMember> caseOf(const Finding &finding, const Summary &summary) {
   add("options", toJson(source.options));
   add("first_stage", source.firstStage == "ttgir" ? "ttgir" : hasLayouts ? "llir" : "ttir");
   if (finding.kind == Finding::Kind::Crash) {
+    add("signature", jsonString(verdict.field("signature")));
     add("last_stage", summary.passes.empty() ? json::Value(nullptr) : "llir");
     add("hang_seconds", finding.isHang() ? summary.hangSeconds : 0);
     return members;

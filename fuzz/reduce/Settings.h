@@ -22,6 +22,8 @@ struct Settings {
   std::string folder;
   unsigned jobs = 1;
   std::function<void(std::string_view)> progress;
+  /// Called once the failure is confirmed, from when on an interruption has something to keep.
+  std::function<void()> onSearchStart;
   /// Once this is set, the best case so far is the result.
   const std::atomic<bool> *isInterrupted = nullptr;
 };

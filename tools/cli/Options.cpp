@@ -97,7 +97,11 @@ void addCheckFlags(CLI::App &command, Options &options) {
                    "Call the kernel undefined for what is otherwise a warning, and look for races");
 }
 
-void addCompileTimeout(CLI::App &command, Options &options) {
+void addCompileFlags(CLI::App &command, Options &options) {
+  command
+      .add_option("--first-stage", options.request.firstStage,
+                  "The stage of Triton to start at (default: the one that the IR is ready for)")
+      ->check(CLI::IsMember({"ttir", "ttgir", "llir"}));
   command
       .add_option("--compile-timeout", options.compiler.compileSeconds,
                   "Call the compiler hung after this long")
@@ -151,7 +155,7 @@ void addDiff(CLI::App &app, Options &options) {
   diff.add_option("--compiled", options.gpu.compiledFolder,
                   "Launch this folder from `tilecheck compile`; needs no Triton")
       ->type_name("DIR");
-  addCompileTimeout(diff, options);
+  addCompileFlags(diff, options);
   addLaunchTimeout(diff, options);
   addCheckFlags(diff, options);
   addLaunchFlags(diff, options);
@@ -166,7 +170,7 @@ void addCompile(CLI::App &app, Options &options) {
                                  "Compile a kernel with Triton; needs no GPU");
   compile.add_option("-o,--output", options.output, "Save it for `tilecheck diff --compiled`")
       ->type_name("DIR");
-  addCompileTimeout(compile, options);
+  addCompileFlags(compile, options);
   addKernelFlags(compile, options);
 }
 
@@ -198,7 +202,7 @@ void addReduce(CLI::App &app, Options &options) {
                   "How many tests run at once (default: one for each core)")
       ->type_name("N")
       ->transform(within(1, 1024, true));
-  addCompileTimeout(reduce, options);
+  addCompileFlags(reduce, options);
   addLaunchTimeout(reduce, options);
   addLaunchFlags(reduce, options);
   addKernelFlags(reduce, options);

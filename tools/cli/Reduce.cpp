@@ -32,13 +32,13 @@ Result<Verdict> reduceCommand(const Options &options, const LinePrinter &progres
       .folder = options.output,
       .jobs = options.jobs ? options.jobs : llvm::hardware_concurrency().compute_thread_count(),
       .progress = progress,
+      .onSearchStart = catchInterrupt,
       .isInterrupted = &isInterrupted};
   if (!options.release.empty()) {
     Result<Release> release = parseRelease(options.release, "--for");
     TILECHECK_TRY(release);
     settings.release = *release;
   }
-  catchInterrupt();
   return reduce::reduceCase(settings, notes);
 }
 

@@ -1,9 +1,12 @@
 // Rewrites of branches, loops, calls and combiners.
 #include "fuzz/reduce/rewrites/Values.h"
+#include "ir/dialect/GpuOps.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/IR/RegionGraphTraits.h"
+#include "llvm/ADT/DepthFirstIterator.h"
 
 using namespace mlir;
 
@@ -32,15 +35,18 @@ bool replace(Draft &draft, Operation *op, ValueRange values) {
 /// Erases the blocks that nothing leads to, and joins each to the one that alone leads to it.
 void tidyBlocks(Draft &draft, Region &region) {
   for (bool isChanged = true; std::exchange(isChanged, false);) {
+    SmallPtrSet<Block *, 8> reached(llvm::from_range, llvm::depth_first(&region.front()));
     for (Block &block : llvm::make_early_inc_range(llvm::drop_begin(region))) {
       Block *before = block.getSinglePredecessor();
-      auto jump = before && before != &block ? dyn_cast<cf::BranchOp>(before->back()) : nullptr;
+      auto jump = before && before != &block && reached.contains(&block)
+                      ? dyn_cast<cf::BranchOp>(before->back())
+                      : nullptr;
       if (jump) {
         for (auto [argument, value] : llvm::zip_equal(block.getArguments(), jump.getOperands()))
           argument.replaceAllUsesWith(value);
         draft.discard(jump);
         before->getOperations().splice(before->end(), block.getOperations());
-      } else if (!block.hasNoPredecessors()) {
+      } else if (reached.contains(&block)) {
         continue;
       }
       block.dropAllDefinedValueUses();
@@ -138,6 +144,39 @@ void inlineRegions(const Snapshot &base, Edits &edits) {
       for (unsigned way : {0, 1})
         edits.push_back(
             {base.rankOf(op), [=](Draft &draft) { return inlineOne(draft, draft[op], way); }});
+}
+
+void dropBlockArguments(const Snapshot &base, Edits &edits) {
+  auto isBranch = [](Block *block) { return isa<BranchOpInterface>(block->back()); };
+  // The last come first, so that a run leaves the numbers of the others as they are.
+  std::vector<BlockArgument> passed;
+  base.module.root().walk([&](Block *block) {
+    if (!block->isEntryBlock() && llvm::all_of(block->getPredecessors(), isBranch))
+      llvm::copy_if(llvm::reverse(block->getArguments()), std::back_inserter(passed),
+                    std::mem_fn(&Value::use_empty));
+  });
+  addRuns(edits, std::move(passed), [](Draft &draft, BlockArgument argument) {
+    Block *block = draft[argument].getParentBlock();
+    for (BlockOperand &edge : block->getUses())
+      cast<BranchOpInterface>(edge.getOwner())
+          .getSuccessorOperands(edge.getOperandNumber())
+          .erase(argument.getArgNumber());
+    block->eraseArgument(argument.getArgNumber());
+  });
+
+  std::vector<std::pair<Operation *, unsigned>> captures;
+  for (Operation *op : base.ops)
+    if (auto group = dyn_cast<ttg::WarpSpecializeOp>(op))
+      for (unsigned index = op->getNumOperands(); index-- > 0;)
+        if (llvm::all_of(group.getPartitions(),
+                         [&](Region &each) { return each.getArgument(index).use_empty(); }))
+          captures.emplace_back(op, index);
+  addRuns(edits, std::move(captures), [](Draft &draft, const auto &capture) {
+    auto group = cast<ttg::WarpSpecializeOp>(draft[capture.first]);
+    group->eraseOperand(capture.second);
+    for (Region &partition : group.getPartitions())
+      partition.eraseArgument(capture.second);
+  });
 }
 
 void dropReductionOperands(const Snapshot &base, Edits &edits) {

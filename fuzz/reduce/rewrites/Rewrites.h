@@ -53,6 +53,7 @@ void useSeenValues(const Snapshot &base, Edits &edits);
 
 // Regions.cpp
 void inlineRegions(const Snapshot &base, Edits &edits);
+void dropBlockArguments(const Snapshot &base, Edits &edits);
 void dropReductionOperands(const Snapshot &base, Edits &edits);
 void simplifyCombiner(const Snapshot &base, Edits &edits);
 

@@ -89,6 +89,6 @@ assert "Traceback" in report and "mlir_reproducer" in report
 for text in (report, wrapped(report, 72), f"It crashes:\n\n```\n{report}```\n\nAny idea?\n"):
     result = expect("crash", "for cuda:89", "diff", saved(text), "--against", "passes")
     assert result["signature"] == logged["signature"], result
-    assert any("--target cuda:89" in note and "num_warps=2" in note for note in result["notes"])
+    assert any("--target cuda:89" in note and "num_warps=8" in note for note in result["notes"])
 result = answer("diff", saved(report), "--against", "passes", "--target", "hip:gfx942")
 assert result["verdict"] == "agree" and "dropped the layouts" in " ".join(result["notes"]), result

@@ -2,6 +2,7 @@
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -96,7 +97,37 @@ ops, text, _ = kept(
 )
 assert ops == 5 and text.count("triton_gpu.blocked") == 1, text
 
+looping = saved(
+    "looping.ttir",
+    """tt.func public @k(%p: !tt.ptr<i32>, %n: i32) {
+  %square = arith.muli %n, %n : i32
+  cf.br ^again(%n, %square : i32, i32)
+^again(%i: i32, %unused: i32):
+  %next = arith.addi %i, %n : i32
+  %more = arith.cmpi slt, %next, %n : i32
+  cf.cond_br %more, ^again(%next, %i : i32, i32), ^done
+^done:
+  tt.return
+^lost:
+  cf.br ^lost
+}""",
+)
+for name, command in [
+    ("quoted", "grep -q cond_br '{}'"),
+    ("nested", "sh -c 'grep -q cond_br {}'"),
+    ("awk", "awk '$1 == \"cf.cond_br\" { found = 1 } END { exit !found }'"),
+]:
+    ops, text, _ = kept(name, looping, command)
+    assert ops <= 5 and "i32" not in text, text
+
 out = folder / "refused"
+result = expect(
+    "error", "exit status 3", "reduce", kernel, "--test", "echo why; exit 3 #", "-o", out
+)
+assert "why" in result["detail"], result
+expect("error", "no such folder", "reduce", kernel, "--test", "grep -q tt", "-o", out / "inner")
+finding = shutil.copytree(next(corpus.glob("findings/*")), folder / "finding")
+expect("error", "holds other files", "reduce", kernel, "--test", "grep -q tt", "-o", finding)
 flaky = f"grep -q tt.dot {{}} && echo >> {folder}/count && test $(wc -l < {folder}/count) != 2"
 for message, command in [
     ("cannot run this command", "no-such-program"),

@@ -9,7 +9,7 @@ from triton.compiler.compiler import make_backend
 vendor, arch = sys.argv[1].split(":")
 target = GPUTarget(vendor, int(arch), 32) if vendor == "cuda" else GPUTarget(vendor, arch, 64)
 backend = make_backend(target)
-options = backend.parse_options({"num_warps": 2, "num_stages": 4})
+options = backend.parse_options({"num_warps": 8, "num_stages": 4})
 for path in sys.argv[2:]:
     context = ir.context()
     ir.load_dialects(context)
