@@ -1,5 +1,5 @@
-# TTGIR from any point of the pipeline is valid, and must not pass for a crash of a stage that is never
-# meant to see it.
+# TTGIR from any point of the pipeline is valid, and must not pass for a crash of a stage that
+# is never meant to see it.
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/../cli/Inputs %python %s %t %corpus
 import os
 import re
