@@ -99,7 +99,8 @@ StringRef causeIn(StringRef output) {
       return line;
   for (StringRef line : llvm::split(output, '\n'))
     if (StringRef said = line.split("error: ").second;
-        !said.empty() && !said.starts_with("Failures have been detected"))
+        !said.empty() && !said.starts_with("Failures have been detected") &&
+        !said.starts_with("A signal was caught"))
       return said;
   return "";
 }
