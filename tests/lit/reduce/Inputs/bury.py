@@ -73,8 +73,8 @@ def bury(text, count, seed):
         buried += ending_in(name, f"{name}_given", "i32")
     for line in lines[header + 1 :]:
         if source := SOURCE.match(line):
-            buried.append(f"{source[1]}{source[2]}_made = {source[3]}{source[4]}")
-            buried += ending_in(source[2], f"{source[2]}_made", source[4])
+            buried.append(f"{source[1]}%made_{source[2][1:]} = {source[3]}{source[4]}")
+            buried += ending_in(source[2], f"%made_{source[2][1:]}", source[4])
         elif store := STORE.match(line):
             more, last = chain(rng, store[2], pointee(store[4]), use, False)
             buried += [*more, f"{store[1]}{last}{store[3]}{store[4]}"]
