@@ -23,8 +23,7 @@ bool keepAlive(Draft &draft, Value value, unsigned style) {
     return storeToNewBuffer(draft, value, style == 1);
   if (!isPlain(value.getType()))
     return false;
-  Operation *op = value.getDefiningOp();
-  Rewriting build(op ? op->getNextNode() : &value.getParentBlock()->front());
+  Rewriting build = buildAfter(value);
   if (style == 0) {
     Value base = draft.addArgument(pointerTo(value.getType()));
     return build.make("tt.store", {build.splat(base, value.getType()), value}, {});

@@ -89,6 +89,11 @@ void addReplacements(const Snapshot &base, Edits &edits, unsigned alternatives,
 
 Rewriting buildAt(Draft &draft, Value value) { return Rewriting(anchorOf(draft[value])); }
 
+Rewriting buildAfter(Value value) {
+  Operation *op = value.getDefiningOp();
+  return Rewriting(op ? op->getNextNode() : anchorOf(value));
+}
+
 std::vector<Value> ancestorsOf(const Snapshot &base, Value value) {
   SetVector<Value> found;
   found.insert(value);
@@ -174,8 +179,7 @@ bool storeToNewBuffer(Draft &draft, Value value, bool isPerProgram) {
   std::optional<Scalar> scalar = lower::findScalar(type);
   if (!scalar || !element.isIntOrFloat())
     return false;
-  Operation *op = value.getDefiningOp();
-  Rewriting build(op ? op->getNextNode() : anchorOf(value));
+  Rewriting build = buildAfter(value);
   // Triton's frontend keeps an i1 in an i8.
   if (*scalar == Scalar::I1) {
     scalar = Scalar::I8;

@@ -16,6 +16,8 @@ void addReplacements(const Snapshot &base, Edits &edits, unsigned alternatives,
 
 /// Builds at the first place where the copy of `value` exists, or just before its op.
 Rewriting buildAt(Draft &draft, mlir::Value value);
+/// Builds right after `value`, a value of the copy, is made.
+Rewriting buildAfter(mlir::Value value);
 
 /// What `value` is computed from and could be replaced by, in the order of the text.
 std::vector<mlir::Value> ancestorsOf(const Snapshot &base, mlir::Value value);
