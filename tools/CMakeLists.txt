@@ -5,12 +5,16 @@ add_executable(tilecheck
   cli/Compile.cpp
   cli/Diff.cpp
   cli/Doctor.cpp
+  cli/Fuzz.cpp
+  cli/Gen.cpp
   cli/Main.cpp
   cli/Options.cpp
   cli/Print.cpp
   cli/Reduce.cpp
+  cli/Replay.cpp
+  cli/Report.cpp
   cli/Run.cpp)
-target_link_libraries(tilecheck PRIVATE TilecheckReduce CLI11::CLI11)
+target_link_libraries(tilecheck PRIVATE TilecheckReport TilecheckReplay CLI11::CLI11)
 set_source_files_properties(cli/Options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_compile_definitions(tilecheck PRIVATE TILECHECK_VERSION="${PROJECT_VERSION}")
 if(NOT TILECHECK_SANITIZE)

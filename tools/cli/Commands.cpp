@@ -15,6 +15,10 @@ Result<Verdict> dispatch(const Options &options, const LinePrinter &print,
   case Options::Command::Compile: return compileCommand(options, notes);
   case Options::Command::Print: return printCommand(options, print, notes);
   case Options::Command::Reduce: return reduceCommand(options, progress, notes);
+  case Options::Command::Gen: return genCommand(options, progress, notes);
+  case Options::Command::Fuzz: return fuzzCommand(options, print, progress, notes);
+  case Options::Command::Report: return reportCommand(options, notes);
+  case Options::Command::Replay: return replayCommand(options, print, progress, notes);
   default: return doctorCommand(options);
   }
 }

@@ -16,6 +16,12 @@ Result<Verdict> diffCommand(const Options &options, Notes &notes);
 Result<Verdict> compileCommand(const Options &options, Notes &notes);
 Result<Verdict> printCommand(const Options &options, const LinePrinter &print, Notes &notes);
 Result<Verdict> reduceCommand(const Options &options, const LinePrinter &progress, Notes &notes);
+Result<Verdict> genCommand(const Options &options, const LinePrinter &progress, Notes &notes);
+Result<Verdict> fuzzCommand(const Options &options, const LinePrinter &print,
+                            const LinePrinter &progress, Notes &notes);
+Result<Verdict> reportCommand(const Options &options, Notes &notes);
+Result<Verdict> replayCommand(const Options &options, const LinePrinter &print,
+                              const LinePrinter &progress, Notes &notes);
 Verdict doctorCommand(const Options &options);
 
 } // namespace tilecheck

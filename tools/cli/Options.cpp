@@ -39,13 +39,29 @@ void refuseEmptyValues(CLI::App &app) {
             [](const std::string &text) { return text.empty() ? "the value is empty" : ""; });
 }
 
+void addJsonFlag(CLI::App &command, Options &options) {
+  command.add_flag("--json", options.isJson, "Write the answer as one JSON object");
+}
+
 void addToolFlags(CLI::App &command, Options &options) {
   command
       .add_option("--python", options.compiler.python,
                   "The Python that has Triton (default: $TILECHECK_PYTHON, then the one that "
                   "set-up made, then python3)")
       ->type_name("PATH");
-  command.add_flag("--json", options.isJson, "Write the answer as one JSON object");
+  addJsonFlag(command, options);
+}
+
+void addTargetFlags(CLI::App &command, Options &options) {
+  command
+      .add_option("--target", options.request.target,
+                  "What to compile for: cuda:90, hip:gfx942, ...")
+      ->type_name("TARGET");
+  command
+      .add_option("--option", options.request.options,
+                  "A Triton compile option, such as num_warps=8")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
 }
 
 void addKernelFlags(CLI::App &command, Options &options) {
@@ -57,12 +73,23 @@ void addKernelFlags(CLI::App &command, Options &options) {
       ->type_name("FILE");
   command.add_option("--entry", request.entry, "The function to launch, if there are several")
       ->type_name("NAME");
-  command.add_option("--target", request.target, "What to compile for: cuda:90, hip:gfx942, ...")
-      ->type_name("TARGET");
-  command.add_option("--option", request.options, "A Triton compile option, such as num_warps=8")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
+  addTargetFlags(command, options);
   addToolFlags(command, options);
+}
+
+CLI::Option *addSeed(CLI::App &command, Options &options, const char *purpose) {
+  return command.add_option("--seed", options.request.seed, purpose)
+      ->type_name("N")
+      ->transform(within(0, 1e15, true))
+      ->each([&options](const std::string &) { options.hasSeed = true; });
+}
+
+void addJobs(CLI::App &command, Options &options) {
+  command
+      .add_option("-j,--jobs", options.jobs,
+                  "How many tests run at once (default: one for each core)")
+      ->type_name("N")
+      ->transform(within(1, 1024, true));
 }
 
 void addLaunchFlags(CLI::App &command, Options &options) {
@@ -75,11 +102,7 @@ void addLaunchFlags(CLI::App &command, Options &options) {
                   "distinct(N) or offsets(N,LO,HI)")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  command.add_option("--seed", options.request.seed, "For the inputs that are made up")
-      ->type_name("N")
-      ->transform(within(0, 1e15, true))
-      ->each([&options](const std::string &) { options.hasSeed = true; })
-      ->capture_default_str();
+  addSeed(command, options, "For the inputs that are made up")->capture_default_str();
   command
       .add_option("--max-steps", options.judging.run.maxSteps,
                   "Give up on a program after this many steps")
@@ -97,17 +120,21 @@ void addCheckFlags(CLI::App &command, Options &options) {
                    "Call the kernel undefined for what is otherwise a warning, and look for races");
 }
 
-void addCompileFlags(CLI::App &command, Options &options) {
-  command
-      .add_option("--first-stage", options.request.firstStage,
-                  "The stage of Triton to start at (default: the one that the IR is ready for)")
-      ->check(CLI::IsMember({"ttir", "ttgir", "llir"}));
+void addCompileTimeout(CLI::App &command, Options &options) {
   command
       .add_option("--compile-timeout", options.compiler.compileSeconds,
                   "Call the compiler hung after this long")
       ->type_name("SECONDS")
       ->transform(within(1e-3, longestTimeout, false))
       ->capture_default_str();
+}
+
+void addCompileFlags(CLI::App &command, Options &options) {
+  command
+      .add_option("--first-stage", options.request.firstStage,
+                  "The stage of Triton to start at (default: the one that the IR is ready for)")
+      ->check(CLI::IsMember({"ttir", "ttgir", "llir"}));
+  addCompileTimeout(command, options);
 }
 
 void addLaunchTimeout(CLI::App &command, Options &options) {
@@ -155,6 +182,13 @@ void addDiff(CLI::App &app, Options &options) {
   diff.add_option("--compiled", options.gpu.compiledFolder,
                   "Launch this folder from `tilecheck compile`; needs no Triton")
       ->type_name("DIR");
+  CLI::Option *bisect = diff.add_flag(
+      "--git-bisect", options.isBisecting,
+      "Exit as `git bisect run` expects: 0 good, 1 bad, 125 for no Triton or another failure");
+  diff.add_option("--signature", options.signature,
+                  "The failure that is being bisected (default: that of the case's finding.json)")
+      ->type_name("TEXT")
+      ->needs(bisect);
   addCompileFlags(diff, options);
   addLaunchTimeout(diff, options);
   addCheckFlags(diff, options);
@@ -197,11 +231,7 @@ void addReduce(CLI::App &app, Options &options) {
   reduce.add_option("--for", options.release, "The release whose syntax the command reads")
       ->type_name("VERSION")
       ->needs(test);
-  reduce
-      .add_option("-j,--jobs", options.jobs,
-                  "How many tests run at once (default: one for each core)")
-      ->type_name("N")
-      ->transform(within(1, 1024, true));
+  addJobs(reduce, options);
   addCompileFlags(reduce, options);
   addLaunchTimeout(reduce, options);
   addLaunchFlags(reduce, options);
@@ -218,6 +248,92 @@ void addPrint(CLI::App &app, Options &options) {
   addKernelFlags(print, options);
 }
 
+void addGeneratorFlags(CLI::App &command, Options &options) {
+  command.add_option("--count", options.fuzzing.count, "How many programs")
+      ->type_name("N")
+      ->transform(within(1, 1e15, true));
+  CLI::Option *features =
+      command
+          .add_option("--features", options.fuzzing.features,
+                      "Build programs from these alone (default: each seed draws a subset)")
+          ->type_name("NAME,...")
+          ->delimiter(',')
+          ->allow_extra_args(false);
+  command
+      .add_option("--mutate", options.fuzzing.mutated,
+                  "Mutate the cases and IR files under this folder, and generate none")
+      ->type_name("DIR")
+      ->excludes(features);
+  addTargetFlags(command, options);
+}
+
+void addGen(CLI::App &app, Options &options) {
+  CLI::App &gen = addCommand(app, options, Options::Command::Gen, "gen", "Write a generated case");
+  addSeed(gen, options, "Which program")->required();
+  gen.add_option("-o,--output", options.output,
+                 "The case's folder; with --count, it gets a folder for each seed")
+      ->required()
+      ->type_name("DIR");
+  addGeneratorFlags(gen, options);
+  addJsonFlag(gen, options);
+}
+
+void addFuzz(CLI::App &app, Options &options) {
+  CLI::App &fuzz = addCommand(app, options, Options::Command::Fuzz, "fuzz",
+                              "Test Triton on generated programs, and keep the distinct bugs");
+  fuzz.add_option("-o,--output", options.output, "The campaign's folder; one that exists goes on")
+      ->required()
+      ->type_name("DIR");
+  fuzz.add_option("--against", options.against, "(default: gpu if there is one, else passes)")
+      ->type_name("gpu|passes");
+  fuzz.add_option("--time", options.fuzzing.time, "How long, such as 90s, 10m or 2h")
+      ->type_name("TIME");
+  addSeed(fuzz, options, "The first seed");
+  fuzz.add_option("--shard", options.fuzzing.shard, "Take only part I of N of the seeds")
+      ->type_name("I/N");
+  fuzz.add_option("--suppress", options.fuzzing.suppressions, "A file of known signatures")
+      ->type_name("FILE");
+  fuzz.add_option("--launches", options.fuzzing.launches, "How many inputs each program gets")
+      ->type_name("N")
+      ->transform(within(1, 64, true))
+      ->capture_default_str();
+  addJobs(fuzz, options);
+  addGeneratorFlags(fuzz, options);
+  addCompileTimeout(fuzz, options);
+  addLaunchTimeout(fuzz, options);
+  addToolFlags(fuzz, options);
+}
+
+void addReport(CLI::App &app, Options &options) {
+  CLI::App &report = addCommand(app, options, Options::Command::Report, "report",
+                                "Write one HTML page for a campaign, or for its shards");
+  report.add_option("DIR", options.campaigns, "A campaign, or a folder of campaigns")
+      ->required()
+      ->type_name("");
+  report.add_option("-o,--output", options.output, "(default: report.html in the first DIR)")
+      ->type_name("FILE");
+  addJsonFlag(report, options);
+}
+
+void addReplay(CLI::App &app, Options &options) {
+  CLI::App &replay = addCommand(app, options, Options::Command::Replay, "replay",
+                                "Run a folder of cases again, under one Triton or several");
+  replay.add_option("DIR", options.request.input, "A campaign, or any folder that holds cases")
+      ->required()
+      ->type_name("");
+  replay.add_option("--python", options.pythons, "A Python that has Triton; one column for each")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+  replay.add_option("--against", options.against, "(default: gpu if there is one, else passes)")
+      ->type_name("gpu|passes|recorded");
+  addJsonFlag(replay, options);
+  replay.add_flag("--csv", options.isCsv, "Write the table as CSV")->excludes("--json");
+  addJobs(replay, options);
+  addTargetFlags(replay, options);
+  addCompileTimeout(replay, options);
+  addLaunchTimeout(replay, options);
+}
+
 } // namespace
 
 Result<Options> parseOptions(int argc, const char *const *argv) {
@@ -231,6 +347,10 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
   addCompile(app, options);
   addReduce(app, options);
   addPrint(app, options);
+  addGen(app, options);
+  addFuzz(app, options);
+  addReport(app, options);
+  addReplay(app, options);
   addToolFlags(addCommand(app, options, Options::Command::Doctor, "doctor",
                           "Say what is installed and what is missing"),
                options);
@@ -250,7 +370,8 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
           "", concat(error.what(), "; see `tilecheck ", commands[0]->get_name(), " --help`"));
     return badInput(
         "", concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
-                   "; use run, diff, reduce, compile, print or doctor, or see `tilecheck --help`"));
+                   "; use run, diff, reduce, gen, fuzz, report, replay, compile, print or doctor, or "
+                   "see `tilecheck --help`"));
   }
   if (options.output == "-")
     return badInput("-o", "name a file; for standard output, that is /dev/stdout");

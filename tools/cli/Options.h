@@ -6,7 +6,31 @@
 namespace tilecheck {
 
 struct Options {
-  enum class Command : uint8_t { Run, Diff, Compile, Print, Reduce, Doctor, Help };
+  enum class Command : uint8_t {
+    Run,
+    Diff,
+    Compile,
+    Print,
+    Reduce,
+    Gen,
+    Fuzz,
+    Report,
+    Replay,
+    Doctor,
+    Help,
+  };
+
+  /// For Gen and Fuzz. Text is as it was typed, and empty if it was not given.
+  struct Fuzzing {
+    /// 0 means that it was not given.
+    uint64_t count = 0;
+    std::vector<std::string> features;
+    std::string mutated;
+    std::string time;
+    std::string shard;
+    std::string suppressions;
+    unsigned launches = 2;
+  };
 
   Command command = Command::Help;
   /// For Help: the help text or the version.
@@ -23,6 +47,15 @@ struct Options {
   unsigned jobs = 0;
   /// For Print and Reduce; empty if it was not given.
   std::string release;
+  Fuzzing fuzzing;
+  /// For Report.
+  std::vector<std::string> campaigns;
+  /// For Replay.
+  std::vector<std::string> pythons;
+  /// For `--git-bisect`; empty if it was not given.
+  std::string signature;
+  bool isBisecting = false;
+  bool isCsv = false;
   bool hasSeed = false;
   bool dropsLayouts = false;
   bool printsBuffers = false;

@@ -1,0 +1,2 @@
+add_library(TilecheckCampaign INTERFACE)
+target_link_libraries(TilecheckCampaign INTERFACE TilecheckMutate)

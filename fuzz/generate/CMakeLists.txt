@@ -1,0 +1,2 @@
+add_library(TilecheckGenerate INTERFACE)
+target_link_libraries(TilecheckGenerate INTERFACE TilecheckOracle)

@@ -1,0 +1,2 @@
+add_library(TilecheckMutate INTERFACE)
+target_link_libraries(TilecheckMutate INTERFACE TilecheckGenerate TilecheckReduce)

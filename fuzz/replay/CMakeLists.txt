@@ -1,0 +1,2 @@
+add_library(TilecheckReplay INTERFACE)
+target_link_libraries(TilecheckReplay INTERFACE TilecheckOracle)

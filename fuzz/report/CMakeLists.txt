@@ -1,0 +1,2 @@
+add_library(TilecheckReport INTERFACE)
+target_link_libraries(TilecheckReport INTERFACE TilecheckCampaign)
