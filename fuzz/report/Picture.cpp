@@ -1,0 +1,262 @@
+#include "fuzz/report/Picture.h"
+
+#include "fuzz/report/StoredTile.h"
+#include "interp/lower/Lower.h"
+#include "oracle/Variant.h"
+#include "oracle/Wording.h"
+#include "support/File.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck::report {
+namespace {
+
+constexpr size_t mostBuffers = 3;
+constexpr size_t mostSamples = 256;
+
+/// What is held against the legal results.
+struct Actual {
+  std::string origin;
+  std::vector<Buffer> buffers;
+  /// If no value is wrong: what the IR after the pass leaves open.
+  std::vector<LegalBuffer> legal;
+};
+
+bool isAtFault(Cell cell) { return cell >= Cell::Opened; }
+
+/// The stored value that covers the byte at `offset`.
+const StoredValue *storedAt(const LegalBuffer &buffer, uint64_t offset) {
+  auto next = std::ranges::upper_bound(buffer.stored, offset, {}, &StoredValue::offset);
+  if (next == buffer.stored.begin())
+    return nullptr;
+  const StoredValue &value = *std::prev(next);
+  return offset < value.offset + byteWidth(value.type) ? &value : nullptr;
+}
+
+Doubts doubtsAt(const LegalBuffer &buffer, uint64_t offset) {
+  const StoredValue *value = storedAt(buffer, offset);
+  return buffer.doubts | (value ? value->doubts : 0);
+}
+
+std::string legalText(const StoredValue &value, bool isUnsigned) {
+  auto span = [](const std::string &lo, const std::string &hi) {
+    return lo == hi ? lo : concat(lo, " to ", hi);
+  };
+  if (const auto *range = std::get_if<IntRange>(&value.legal))
+    return span(valueText(range->lo, value.type, isUnsigned),
+                valueText(range->hi, value.type, isUnsigned));
+  const auto &interval = std::get<Interval>(value.legal);
+  auto text = [&](double end) {
+    return value.type == Scalar::F64 ? toText(end) : toText(static_cast<float>(end));
+  };
+  if (!interval.hasNumbers())
+    return "nan";
+  return span(text(interval.lo), text(interval.hi)) + (interval.mayBeNaN ? " or nan" : "");
+}
+
+class Painter {
+public:
+  Painter(const Reference &reference, const Actual &actual)
+      : reference(reference), subject(reference.subject), actual(actual) {}
+
+  Pictures paint() const {
+    Pictures pictures{actual.origin};
+    size_t painted = 0;
+    for (uint32_t index = 0; index < actual.buffers.size(); ++index) {
+      std::optional<Place> first;
+      Picture whole = paintBuffer(index, first);
+      if (!first)
+        continue;
+      if (++painted > mostBuffers) {
+        ++pictures.otherBuffers;
+        continue;
+      }
+      std::optional<Picture> tile = paintTile(*first);
+      bool showsAll =
+          tile && llvm::count_if(tile->cells, isAtFault) == llvm::count_if(whole.cells, isAtFault);
+      if (tile)
+        pictures.list.push_back(std::move(*tile));
+      if (!showsAll)
+        pictures.list.push_back(std::move(whole));
+    }
+    return pictures;
+  }
+
+private:
+  /// What must be at `place`: the stored value, or the `size` bytes that were there before.
+  StoredValue expectedAt(Place place, Scalar type) const {
+    if (const StoredValue *value = storedAt(reference.legal.buffers[place.buffer], place.offset))
+      return *value;
+    uint64_t old = subject.launch.buffers[place.buffer].bitsAt(place.offset, byteWidth(type));
+    return {.legal = legalPoint(old, type), .offset = place.offset, .type = type};
+  }
+
+  /// `type` is what to take the place for if nothing stores there.
+  Cell cellAt(Place place, Scalar type) const {
+    const LegalBuffer &legal = reference.legal.buffers[place.buffer];
+    const StoredValue *value = storedAt(legal, place.offset);
+    const Buffer &after = actual.buffers[place.buffer];
+    if (doubtsAt(legal, place.offset) & doubt::undetermined)
+      return Cell::Undetermined;
+    if (!value) {
+      size_t size = byteWidth(type);
+      uint64_t old = subject.launch.buffers[place.buffer].bitsAt(place.offset, size);
+      return after.bitsAt(place.offset, size) == old ? Cell::NotStored : Cell::Wrong;
+    }
+    uint64_t bits = after.bitsAt(value->offset, byteWidth(value->type));
+    const auto *range = std::get_if<IntRange>(&value->legal);
+    if (range ? !range->contains(signExtend(bits, bitWidth(value->type)))
+              : !std::get<Interval>(value->legal).contains(decodeFloat(bits, value->type)))
+      return Cell::Wrong;
+    bool isOpened = !actual.legal.empty() && (doubtsAt(actual.legal[place.buffer], place.offset) &
+                                              (doubt::order | doubt::schedule | doubt::brokenHint));
+    return isOpened ? Cell::Opened : Cell::Legal;
+  }
+
+  void add(Picture &picture, Cell cell, Place place) const {
+    picture.cells.push_back(cell);
+    if (!isAtFault(cell) || picture.samples.size() == mostSamples)
+      return;
+    const Buffer &buffer = actual.buffers[place.buffer];
+    size_t size = byteWidth(buffer.type);
+    StoredValue value =
+        expectedAt(place, place.offset % size ? Scalar::I8 : std::max(buffer.type, Scalar::I8));
+    std::string got = valueText(buffer.bitsAt(value.offset, byteWidth(value.type)), value.type,
+                                buffer.isUnsigned);
+    if (cell == Cell::Opened)
+      got = concat("depends on ",
+                   doubt::describe(doubtsAt(actual.legal[place.buffer], place.offset)));
+    picture.samples.push_back({picture.cells.size() - 1,
+                               concat(buffer.name, "[", place.offset / size, "]"),
+                               legalText(value, buffer.isUnsigned), std::move(got)});
+  }
+
+  /// An element may have been stored in smaller pieces, so its most notable byte speaks for it.
+  Picture paintBuffer(uint32_t index, std::optional<Place> &first) const {
+    const Buffer &buffer = actual.buffers[index];
+    Picture picture{.caption = concat("The buffer ", buffer.name), .shape = buffer.shape};
+    const LegalBuffer &legal = reference.legal.buffers[index];
+    if (legal.stored.empty() && buffer.bytes == subject.launch.buffers[index].bytes)
+      return picture;
+    size_t size = byteWidth(buffer.type);
+    for (uint64_t offset = 0; offset < buffer.bytes.size(); offset += size) {
+      Place place{index, offset};
+      Cell cell = cellAt(place, Scalar::I8);
+      const StoredValue *value = storedAt(legal, offset);
+      for (uint64_t at = value ? value->offset + byteWidth(value->type) : offset + 1;
+           at < offset + size; ++at)
+        if (Cell other = cellAt({index, at}, Scalar::I8); other > cell) {
+          cell = other;
+          place.offset = value || storedAt(legal, at) ? at : offset;
+        }
+      add(picture, cell, place);
+      // A place that the kernel stores to is preferred, since only that has a tile.
+      if (isAtFault(cell) &&
+          (!first || (!storedAt(legal, first->offset) && storedAt(legal, place.offset))))
+        first = place;
+    }
+    return picture;
+  }
+
+  std::optional<Picture> paintTile(Place first) const {
+    std::optional<StoredTile> tile =
+        findStoredTile(subject.plan, subject.launch, reference.settings.run, first);
+    if (!tile || tile->lanes.size() < 2)
+      return std::nullopt;
+    const Site &site = subject.plan.sites[tile->site];
+    llvm::StringRef where = site.place();
+    Picture picture{true,
+                    concat("The tile that ", site.op, " at ", where.substr(where.rfind('/') + 1),
+                           " writes to ", actual.buffers[first.buffer].name, " in program ",
+                           programName(tile->program, subject.launch.grid)),
+                    tile->shape};
+    for (const StoredTile::Lane &lane : tile->lanes)
+      if (!lane.place || lane.isOverwritten)
+        picture.cells.push_back(lane.place ? Cell::Overwritten : Cell::NotStored);
+      else
+        add(picture, cellAt(*lane.place, Scalar::I8), *lane.place);
+    return picture;
+  }
+
+  const Reference &reference;
+  const Subject &subject;
+  const Actual &actual;
+};
+
+bool isWrong(const Reference &reference, std::span<const Buffer> buffers) {
+  return !compare(reference.legal.buffers, reference.subject.launch.buffers, buffers).wrong.empty();
+}
+
+/// The oracle's own verdict comes first, so that no picture shows what `diff` would let pass.
+Status expectMismatch(const Result<Verdict> &verdict, const std::string &what) {
+  TILECHECK_TRY(verdict);
+  if (verdict->kind == Verdict::Kind::Mismatch)
+    return {};
+  return inconclusive(
+      "", concat("with ", what, ", the verdict is now ", verdict->name(), ": ", verdict->message));
+}
+
+Result<Actual> runAfterPass(Reference &reference, const std::string &folder,
+                            const std::string &name, const std::string &triton) {
+  Result<std::string> text = readText(joinPath(folder, name), maxKernelBytes);
+  TILECHECK_TRY(text);
+  Result<Plan> plan = planKernel(*text, name, reference.subject.plan.signature.name,
+                                 reference.compilation.target, triton);
+  TILECHECK_TRY(plan);
+  TILECHECK_TRY(expectMismatch(examineVariant(reference, *plan), name));
+  const Launch *launch = &reference.subject.launch;
+  if (plan->signature.parameters.size() != launch->arguments.size())
+    return inconclusive("", "a pass has taken the kernel's descriptors apart");
+  BoundSettings settings = reference.settings;
+  settings.keepsWitness = true;
+  Result<LegalResults> results = findLegalResults(*plan, *launch, settings);
+  if (!results)
+    return inconclusive("", "the IR after the pass is undefined, and so has no result to draw");
+
+  std::string origin = concat("Actual values are those of ", name, ", as tilecheck interprets it");
+  if (isWrong(reference, results->witness))
+    return Actual{origin + ". No GPU gave them.", std::move(results->witness)};
+  constexpr unsigned orders = 10;
+  for (settings.run.laneOrder = 1; settings.run.laneOrder <= orders; ++settings.run.laneOrder)
+    if (Launch scratch = *launch;
+        interpret(*plan, scratch, settings.run) && isWrong(reference, scratch.buffers))
+      return Actual{origin + " with one legal order of lanes. No GPU gave them.",
+                    std::move(scratch.buffers)};
+  return Actual{origin + ".", std::move(results->witness), std::move(results->buffers)};
+}
+
+Result<Actual> findActual(Reference &reference, const std::string &folder,
+                          const std::string &triton) {
+  for (const char *name : {"after.ttgir", "after.ttir"})
+    if (exists(joinPath(folder, name)))
+      return runAfterPass(reference, folder, name, triton);
+  const Case &source = reference.subject.source;
+  if (!hasOutputs(source))
+    return inconclusive("", "the folder has neither the IR after a pass nor recorded outputs");
+  Result<std::vector<Buffer>> outputs = readOutputs(source);
+  TILECHECK_TRY(outputs);
+  TILECHECK_TRY(expectMismatch(reference.examine(*outputs), outputsFileName));
+  std::string device = source.recorded.value_or(Recording{}).device;
+  return Actual{concat("Actual values were recorded", device.empty() ? "" : " on ", device, "."),
+                std::move(*outputs)};
+}
+
+} // namespace
+
+Result<Pictures> findPictures(const std::string &folder, const std::string &triton) {
+  Notes unheard;
+  CaseRequest request{.input = folder};
+  Result<Case> source = openCase(request, unheard);
+  TILECHECK_TRY(source);
+  Compilation compilation{source->options, targetOf(request, *source)};
+  Result<Subject> subject = prepare(std::move(*source), request, CaseBuffers::Keep, unheard);
+  TILECHECK_TRY(subject);
+  Result<Reference> reference = Reference::find(*subject, std::move(compilation), {});
+  TILECHECK_TRY(reference);
+  Result<Actual> actual = findActual(*reference, folder, triton);
+  TILECHECK_TRY(actual);
+  return Painter(*reference, *actual).paint();
+}
+
+} // namespace tilecheck::report
