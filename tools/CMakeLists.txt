@@ -23,5 +23,6 @@ endif()
 
 include(GNUInstallDirs)
 install(TARGETS tilecheck)
+install(PROGRAMS slurm/tilecheck-slurm TYPE BIN)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
