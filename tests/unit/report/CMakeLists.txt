@@ -1,0 +1,1 @@
+tilecheck_unit_test(ReportTest SOURCES ReportTest.cpp USES TilecheckReport)
