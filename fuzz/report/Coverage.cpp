@@ -62,11 +62,13 @@ std::string sizeText(const Counts &sizes) {
       programs[size] += count;
       total += count;
     }
-  for (auto [size, count] : programs)
-    if ((below += count) * 2 >= total)
+  for (auto [size, count] : programs) {
+    below += count;
+    if (below * 2 >= total)
       return concat("Programs have ", grouped(programs.begin()->first), " to ",
                     counted(programs.rbegin()->first, "op"), ", and ", grouped(size),
                     " at the median.");
+  }
   return "";
 }
 

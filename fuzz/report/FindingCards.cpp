@@ -47,9 +47,15 @@ Html commands(const Bug &bug) {
     html += command({"python", script}, "With Triton alone:");
   std::string seed = concat(bug.record.seed);
   std::vector<std::string> words{"tilecheck", "gen", "--seed", seed};
-  llvm::append_range(words, generatorFlags(bug.setup));
+  campaign::Setup setup = bug.setup;
+  bool isMutated = setup.source.contains("--mutate");
+  if (isMutated)
+    setup.source["--mutate"] = "KERNELS";
+  llvm::append_range(words, generatorFlags(setup));
   llvm::append_values(words, "-o", concat("seed-", seed));
-  return html + command(words, "The whole program that it came from:");
+  return html + command(words, isMutated
+                                   ? "The whole program, KERNELS being the folder that was mutated:"
+                                   : "The whole program that it came from:");
 }
 
 Html listing(llvm::StringRef text, const char *style = "pre") {

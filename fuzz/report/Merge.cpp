@@ -150,9 +150,13 @@ Merged merge(Shards shards) {
 std::string headline(const Merged &merged) {
   uint64_t wrong = merged.countBugs("mismatch"), crashes = merged.countBugs("crash");
   uint64_t suppressed = merged.bugs.size() - wrong - crashes;
+  bool hasJudged = llvm::any_of(merged.totals.verdicts, [](const auto &entry) {
+    return entry.second && llvm::is_contained({"agree", "mismatch", "crash"}, entry.first);
+  });
   return concat(wrong + crashes
                     ? concat(counted(wrong, "wrong result"), " and ", counted(crashes, "crash"))
-                    : "no findings",
+                : hasJudged || !merged.totals.programs ? "no findings"
+                                                       : "nothing could be judged",
                 " in ", counted(merged.totals.programs, "program"),
                 suppressed ? concat(", and ", suppressed, " suppressed") : "");
 }

@@ -150,8 +150,16 @@ std::vector<std::string> generatorFlags(const Setup &setup) {
   std::vector<std::string> words;
   if (!setup.target.empty())
     words = {"--target", setup.target};
-  for (const auto &[flag, value] : setup.source)
-    llvm::append_values(words, flag, value);
+  for (const auto &[flag, value] : setup.source) {
+    Result<JsonDocument> options = parseJson(flag == "--option" ? value : "", flag);
+    if (!options) {
+      llvm::append_values(words, flag, value);
+      continue;
+    }
+    for (const auto &[name, text] : options->members)
+      llvm::append_values(words, flag,
+                          concat(name, "=", options->object.getString(name).value_or(text)));
+  }
   return words;
 }
 

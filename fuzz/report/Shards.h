@@ -23,7 +23,8 @@ Result<Shards> loadShards(std::span<const std::string> folders);
 /// How many seeds both have tested.
 uint64_t countSharedSeeds(const campaign::Record &a, const campaign::Record &b);
 
-/// The flags of `gen` and `fuzz` that decide which program a seed gives, as words.
+/// The flags of `gen` and `fuzz` that decide which program a seed gives, as words. A record
+/// keeps only a hash of what `--mutate` named.
 std::vector<std::string> generatorFlags(const campaign::Setup &setup);
 
 } // namespace tilecheck::report

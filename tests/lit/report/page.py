@@ -61,6 +61,10 @@ result, page = report(fresh)
 assert page.all("h1")[0].text == "No findings in 0 programs" and not result["warnings"]
 assert "nan" not in page.all("body")[0].text and not page.by_id("timeline")
 
+# Finding nothing is no good news if nothing was checked.
+_, page = report(campaign("blind", totals={"verdicts": {"inconclusive": 100}}))
+assert page.all("h1")[0].text == "Nothing could be judged in 100 programs"
+
 # Each damaged finding is listed with its fault, beside the one that is whole.
 damaged = campaign(
     "damaged",

@@ -6,7 +6,7 @@ from pages import campaign, finding, report, write_tensors
 
 
 def kernel(rows, columns, value="%lane", mask="%all", after=""):
-    """Lane [r, c] goes to out[c * rows + r] in its program's part: the tile is stored transposed."""
+    """Lane [r, c] goes to out[c * rows + r] in its program's part, so it is stored transposed."""
     tile = f"tensor<{rows}x{columns}xi32>"
     pointers = f"tensor<{rows}x{columns}x!tt.ptr<i32>>"
     count = rows * columns
@@ -60,7 +60,7 @@ def legend(figure):
 right = kernel(4, 8, mask="%early")
 capped = kernel(4, 8, "%capped", "%early")
 (tile,) = card_of("tile", right, capped, 32).all("figure")
-assert "4 × 8 lanes" in tile.text and "program (0, 0, 0)" in tile.text, tile.text
+assert "4 \u00d7 8 lanes" in tile.text and "program (0, 0, 0)" in tile.text, tile.text
 assert squares(tile, "wrong") == {(2, 6), (2, 7)}
 assert squares(tile, "unstored") == {(3, column) for column in range(8)}
 assert len(squares(tile, "legal")) == 22
@@ -86,13 +86,30 @@ assert squares(tile, "overwritten") == {(0, 0)} and squares(tile, "wrong") == {(
 # In a large tile a square stands for several lanes, and two wrong ones among 65,536 still show.
 pair = kernel(256, 256, mask="%early"), kernel(256, 256, "%capped", "%early")
 (tile,) = card_of("large", *pair, 65536).all("figure")
-assert "2 × 2" in tile.text and squares(tile, "wrong") == {(127, 127)}
+assert "2 \u00d7 2" in tile.text and squares(tile, "wrong") == {(127, 127)}
 assert legend(tile)[0] == "2 wrong"
 
 # A pass that frees the order of lanes is shown with an order that is wrong.
 card = card_of("order", kernel(4, 8), kernel(4, 8, "%shuffled"), 32)
 assert "one legal order" in card.text
 assert card.all("figure")[0].rows()[0] == ["[0, 0]", "out[0]", "0", "31"]
+
+# No order that is tried need be wrong: here the programs' order now decides who stores last.
+racing = """
+tt.func public @k(%out: !tt.ptr<i32>) {
+  %pid = tt.get_program_id x : i32
+  %one = arith.constant 1 : i32
+  %other = arith.subi %one, %pid : i32
+  %at = tt.addptr %out, %other : !tt.ptr<i32>, i32
+  STORE
+  tt.return
+}
+"""
+swap = "%old = tt.atomic_rmw exch, relaxed, gpu, %out, %pid : (!tt.ptr<i32>, i32) -> i32"
+pair = (racing.replace("STORE", op) for op in ["tt.store %at, %pid : !tt.ptr<i32>", swap])
+(whole,) = card_of("opened", *pair, 2, grid=2).all("figure")
+assert squares(whole, "opened") == {(0, 0)} and not squares(whole, "wrong")
+assert whole.rows() == [["out[0]", "1", "depends on the schedule"]]
 
 # What a GPU gave is drawn from the recording.
 outputs = [index % 4 * 8 + index // 4 for index in range(32)]

@@ -49,7 +49,7 @@ def build(name, text, file_name):
             "passes": {mark("pipeline"): passes},
         },
         triton=mark("triton"),
-        source={"--mutate": mark("source")},
+        source={"--features": mark("source"), "--option": '{"a":"b c","num_warps":8}'},
     )
     return path, report(path, path)[1], used
 
@@ -75,7 +75,8 @@ diff, repro, gen = (words_of(node.text) for node in page.all("pre", "command"))
 case = f"{path}/findings/{FILE_NAME}"
 assert diff == ["tilecheck", "diff", case, "--against", "passes"], diff
 assert repro == ["python", f"{case}/repro.py"], repro
-assert gen == ["tilecheck", "gen", "--seed", "7", "--mutate", f"source:{MARKUP}", "-o", "seed-7"]
+flags = ["--features", f"source:{MARKUP}", "--option", "a=b c", "--option", "num_warps=8"]
+assert gen == ["tilecheck", "gen", "--seed", "7", *flags, "-o", "seed-7"], gen
 
 # Control characters and broken UTF-8 are shown as escapes, which a shell reads back.
 odd = campaign("a\nb\x1b\\'\udcff1", [finding("f", message="red \x1b[31m\x00")])
