@@ -2,6 +2,9 @@
 
 #include "support/Text.h"
 
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -39,6 +42,13 @@ FileHandle raised(int number) {
                              Channel &channel) noexcept {
   body(channel);
   ::_exit(0);
+}
+
+Seconds cpuTimeOf(int who) {
+  rusage usage{};
+  ::getrusage(who, &usage);
+  return std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         std::chrono::microseconds(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
 } // namespace
@@ -205,6 +215,23 @@ std::string ChildProcess::output() const {
       std::max<ssize_t>(::pread(log.get(), text.data(), length, status.st_size - length), 0));
   return text;
 }
+
+Seconds ChildProcess::cpuTime() const {
+  Result<std::string> text = readFile(concat("/proc/", id, "/stat"), 4096);
+  if (!text)
+    return {};
+  // proc(5): the name in brackets is field 2, and the four times are fields 14 to 17.
+  llvm::SmallVector<llvm::StringRef> fields;
+  llvm::StringRef(*text).rsplit(") ").second.split(fields, ' ');
+  double ticks = 0;
+  for (size_t field = 14; field <= 17 && field - 3 < fields.size(); ++field)
+    if (double part = 0; !fields[field - 3].getAsDouble(part))
+      ticks += part;
+  return Seconds(ticks / static_cast<double>(::sysconf(_SC_CLK_TCK)));
+}
+
+Seconds ownCpuTime() { return cpuTimeOf(RUSAGE_SELF); }
+Seconds endedChildrenCpuTime() { return cpuTimeOf(RUSAGE_CHILDREN); }
 
 std::string describeSignal(int number) {
   return concat("signal ", number, " (", ::strsignal(number), ")");

@@ -33,6 +33,8 @@ public:
   /// For all that follows, counted from now. There is no limit at first.
   void setTimeLimit(Seconds limit);
   bool isTimeUp() const;
+  /// To wait on several channels at once.
+  int descriptor() const { return socket.get(); }
 
   /// Tells the other side that nothing more will come, and waits for it to go.
   void finish();
@@ -66,6 +68,8 @@ public:
 
   /// The end of what it wrote to standard output and standard error.
   std::string output() const;
+  /// The CPU time of the running child, and of the processes that it has waited for.
+  Seconds cpuTime() const;
 
 private:
   ChildProcess() = default;
@@ -77,6 +81,10 @@ private:
   Channel link;
   FileHandle log;
 };
+
+/// The CPU time of this process, and that of the children that it has waited for.
+Seconds ownCpuTime();
+Seconds endedChildrenCpuTime();
 
 /// "signal 11 (Segmentation fault)".
 std::string describeSignal(int number);

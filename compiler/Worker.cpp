@@ -160,6 +160,11 @@ Status Worker::outcomeOf(const Answer &answer, const char *job, const CompileReq
                  request.path, failure.detail};
 }
 
+Status Worker::checkSetup(const Target &target, const CompileOptions &options) {
+  Result<Trace> result = trace({"", trivialKernel, {}, target, options});
+  return result ? result->ending : result.failure();
+}
+
 Result<Reading> Worker::read(const CompileRequest &request) {
   Result<Answer> answer = ask("read", request);
   TILECHECK_TRY(answer);

@@ -77,6 +77,11 @@ public:
   static Result<Worker> start(const std::string &python);
 
   const std::string &tritonVersion() const { return version; }
+  /// Of its present process, with all the requests that that has served.
+  Seconds cpuTime() const { return process ? process->cpuTime() : Seconds(); }
+
+  /// Success if a trivial kernel gets through the passes.
+  Status checkSetup(const Target &target, const CompileOptions &options);
 
   /// Whatever becomes of one request, the next is served. The failure's kind is
   /// - Crash if the compiler failed or hung on IR that it had accepted; `pass` is set where known,

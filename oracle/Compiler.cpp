@@ -39,12 +39,16 @@ Status Compiler::translate(CompileRequest &request, const Case &source, bool dro
   return {};
 }
 
+CompileRequest Compiler::plainRequest(const Case &source, const Target &target) const {
+  return {source.kernelPath, source.kernelText,
+          source.entry,      target,
+          source.options,    Seconds(settings.compileSeconds),
+          source.firstStage};
+}
+
 Result<CompileRequest> Compiler::requestFor(const Case &source, const Target &target) {
   TILECHECK_TRY(start());
-  CompileRequest request{source.kernelPath, source.kernelText,
-                         source.entry,      target,
-                         source.options,    Seconds(settings.compileSeconds),
-                         source.firstStage};
+  CompileRequest request = plainRequest(source, target);
   Result<Reading> reading = worker.value().read(request);
   TILECHECK_TRY(reading);
   std::string note;
@@ -91,10 +95,22 @@ Result<CompiledKernel> Compiler::compile(const Case &source, const Target &targe
   return kernel;
 }
 
-Result<Trace> Compiler::trace(const Case &source, const Target &target) {
+Result<Trace> Compiler::trace(const Case &source, const Target &target, const PassChoice &passes,
+                              std::optional<Seconds> limit) {
+  auto run = [&](CompileRequest request) {
+    request.passes = passes;
+    request.timeLimit = limit.value_or(request.timeLimit);
+    return worker.value().trace(request);
+  };
+  TILECHECK_TRY(start());
+  // Most kernels need no change, and a trace with steps shows that Triton has read this one.
+  if (!needsPrinting(source.kernelText, target.name(), release()) &&
+      (!source.firstStage.empty() || readinessOf(source.kernelText, target).unfinished.empty()))
+    if (Result<Trace> first = run(plainRequest(source, target)); !first || !first->steps.empty())
+      return first;
   Result<CompileRequest> request = requestFor(source, target);
   TILECHECK_TRY(request);
-  return worker.value().trace(*request);
+  return run(std::move(*request));
 }
 
 } // namespace tilecheck

@@ -22,7 +22,9 @@ public:
   Result<std::optional<Target>> findTarget(const Case &source) const;
 
   Result<CompiledKernel> compile(const Case &source, const Target &target);
-  Result<Trace> trace(const Case &source, const Target &target);
+  /// `limit` replaces that of the settings.
+  Result<Trace> trace(const Case &source, const Target &target, const PassChoice &passes = {},
+                      std::optional<Seconds> limit = std::nullopt);
   /// With the kernel as this Triton reads it.
   Result<CompileRequest> requestFor(const Case &source, const Target &target);
   /// Only once it has started. For kernels that need no translation.
@@ -31,6 +33,7 @@ public:
   const CompilerSettings settings;
 
 private:
+  CompileRequest plainRequest(const Case &source, const Target &target) const;
   Status translate(CompileRequest &request, const Case &source, bool dropsLayouts);
 
   Notes &notes;

@@ -13,8 +13,9 @@ using Step = Trace::Step;
 
 class Follower {
 public:
-  Follower(Reference &reference, const Trace &trace, const std::string &logName)
-      : reference(reference), trace(trace), logName(logName), lastGood(&trace.steps.front()) {}
+  Follower(Reference &reference, const Trace &trace, const std::string &logName, StagePlans *plans)
+      : reference(reference), trace(trace), logName(logName), plans(plans),
+        lastGood(&trace.steps.front()) {}
 
   Result<Verdict> run() {
     for (const Step &step : llvm::drop_begin(trace.steps)) {
@@ -39,13 +40,22 @@ public:
   }
 
 private:
-  Result<Verdict> examine(const Step &step) {
+  Result<Plan> planOf(const Step &step) const {
     std::string name = !logName.empty()    ? logName
                        : step.pass.empty() ? "<Triton's input>"
                                            : concat("<after ", step.pass, ">");
-    Result<Plan> plan = planKernel(std::string(step.line - 1, '\n') + step.text, name,
-                                   reference.subject.plan.signature.name,
-                                   reference.compilation.target, trace.triton);
+    return planKernel(std::string(step.line - 1, '\n') + step.text, name,
+                      reference.subject.plan.signature.name, reference.compilation.target,
+                      trace.triton);
+  }
+
+  Result<Verdict> examine(const Step &step) {
+    StagePlans single;
+    StagePlans &known = plans ? *plans : single;
+    size_t index = &step - trace.steps.data();
+    if (!known.contains(index))
+      known.emplace(index, planOf(step));
+    const Result<Plan> &plan = known.at(index);
     TILECHECK_TRY(plan);
     return examineVariant(reference, *plan);
   }
@@ -118,6 +128,7 @@ private:
   Reference &reference;
   const Trace &trace;
   const std::string &logName;
+  StagePlans *plans;
 
   const Step *lastGood;
   size_t agreeing = 0;
@@ -152,10 +163,11 @@ Verdict describeEnding(const Trace &trace) {
   return verdict;
 }
 
-Result<Verdict> followPasses(Reference &reference, const Trace &trace, const std::string &logName) {
+Result<Verdict> followPasses(Reference &reference, const Trace &trace, const std::string &logName,
+                             StagePlans *plans) {
   if (trace.steps.empty())
     return trace.ending.failure();
-  return Follower(reference, trace, logName).run();
+  return Follower(reference, trace, logName, plans).run();
 }
 
 } // namespace tilecheck

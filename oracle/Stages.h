@@ -6,11 +6,14 @@
 
 namespace tilecheck {
 
+/// The plans of one trace's steps, by index, kept for the next launch of the same kernel.
+using StagePlans = std::map<size_t, Result<Plan>>;
+
 /// A crash in `trace` is the verdict, unless an earlier pass is already guilty. The verdict's
 /// fields `ir_before` and `ir_after` hold the IR around the guilty pass. `logName` is the file that
 /// the steps' lines refer to, if they come from one.
 Result<Verdict> followPasses(Reference &reference, const Trace &trace,
-                             const std::string &logName = {});
+                             const std::string &logName = {}, StagePlans *plans = nullptr);
 
 struct StageFile {
   /// `before` or `after`.

@@ -240,6 +240,12 @@ Status OutputFile::write(std::span<const std::byte> bytes) {
   return {};
 }
 
+Status OutputFile::sync() {
+  if (::fdatasync(file.get()) != 0 && errno != EINVAL)
+    return cannotWrite(name, errno);
+  return {};
+}
+
 Status OutputFile::close() {
   if (!file.close())
     return cannotWrite(name, errno);

@@ -87,6 +87,8 @@ public:
 
   Status write(std::span<const std::byte> bytes);
   Status write(std::string_view text) { return write(std::as_bytes(std::span(text))); }
+  /// Waits until what was written is on the disk.
+  Status sync();
   /// Ends the writing. Files that belong together are all closed before any is committed.
   Status close();
   Status commit();

@@ -9,6 +9,7 @@ request. The worker reports what happened; Diagnosis.cpp decides what it means.
 from __future__ import annotations
 
 import contextlib
+import errno
 import inspect
 import json
 import math
@@ -63,9 +64,13 @@ def compile_and_exit(request: Json, folder: Path) -> NoReturn:
             answer = {"outcome": "inconclusive", "message": "the compiler ran out of memory"}
         except OSError as error:
             answer = {"outcome": "error", "message": str(error)}
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                answer["message"] += "; check the space in $TMPDIR"
         except Exception as error:
             answer = {"outcome": "raised", "message": f"{type(error).__name__}: {error}"}
         Path("answer").write_text(json.dumps(answer))
+    except OSError:
+        os._exit(os.EX_IOERR)
     except BaseException:
         traceback.print_exc()
     finally:
@@ -150,6 +155,8 @@ class Server:
         answer: Json
         if is_hung:
             answer = {"outcome": "hung"}
+        elif os.WIFEXITED(status) and os.WEXITSTATUS(status) == os.EX_IOERR:
+            raise OSError("the compiler's process cannot write its files")
         elif written := read_text(folder / "answer"):
             answer = json.loads(written)
         else:

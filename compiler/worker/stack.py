@@ -68,7 +68,7 @@ def supervise(child: int) -> NoReturn:
         libc.ptrace(PTRACE_CONT, child, None, ctypes.c_size_t(number))
     if os.WIFSIGNALED(status):
         os.kill(os.getpid(), os.WTERMSIG(status))
-    os._exit(0)
+    os._exit(os.WEXITSTATUS(status))
 
 
 def watch_for_faults() -> None:

@@ -7,10 +7,11 @@
 
 namespace tilecheck::campaign {
 
-/// Specialised with `static void list(auto &value, auto &&field)`, which calls `field(key,
-/// member)`.
+/// `list` calls `field(key, member)` for each member. A struct may have it as a member instead.
 template <typename T>
-struct Fields;
+struct Fields {
+  static void list(auto &value, auto &&field) { T::list(value, field); }
+};
 
 template <typename T>
 json::Value encode(const T &value) {

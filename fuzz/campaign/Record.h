@@ -33,7 +33,7 @@ struct Setup {
 
 /// A cause for which programs got no answer.
 struct Reason {
-  /// `inconclusive`, `undefined`, `error`, `suspicious`, `unconfirmed` or `internal`.
+  /// `inconclusive`, `undefined`, `error`, `suspicious`, `unconfirmed`, `unreduced` or `internal`.
   std::string verdict;
   /// Without places and numbers, so that like causes read alike.
   std::string text;

@@ -1,5 +1,6 @@
 #include "fuzz/reduce/Output.h"
 
+#include "fuzz/reduce/Reduce.h"
 #include "oracle/Stages.h"
 #include "support/Text.h"
 
@@ -12,8 +13,6 @@ namespace {
 namespace fs = llvm::sys::fs;
 
 constexpr const char *findingFileName = "finding.json";
-/// Tells a folder that may be written over from one that only looks alike.
-constexpr const char *markerFileName = ".reduced";
 constexpr std::array derivedFiles{reportFileName, "repro.py",   "before.ttir",
                                   "before.ttgir", "after.ttir", "after.ttgir"};
 

@@ -219,7 +219,12 @@ private:
     Trial trial{first.source(),
                 {PassChoice::IR::None, finding.steps.empty() ? "" : finding.steps.back().key},
                 limit};
-    Search search(first, manner, trial, firstShowing, *tester, listener, settings.isInterrupted);
+    Clock::time_point searchStart = Clock::now();
+    Search search(first, manner, trial, firstShowing, *tester, listener, [&] {
+      isCutShort =
+          settings.searchSeconds && Clock::now() - searchStart > Seconds(*settings.searchSeconds);
+      return isCutShort || isInterrupted();
+    });
     settings.onSearchStart();
     TILECHECK_TRY(listener(search, "reading"));
     TILECHECK_TRY(search.offer(finding.optimised, "use-compiler-output"));
@@ -275,6 +280,8 @@ private:
     verdict.fields["ops"] =
         json::Object{{"before", summary.opsBefore}, {"after", summary.opsAfter}};
     verdict.fields["tests"] = tester->testCount();
+    if (isCutShort)
+      verdict.fields["cut_short"] = true;
     return verdict;
   }
 
@@ -286,6 +293,7 @@ private:
   Manner manner;
   std::optional<Tester> tester;
   bool isFirstAccepted = true;
+  bool isCutShort = false;
   Showing firstShowing;
 };
 

@@ -5,6 +5,9 @@
 
 namespace tilecheck::reduce {
 
+/// Tells a folder that may be written over from one that only looks alike.
+inline constexpr const char *markerFileName = ".reduced";
+
 /// The verdict is `agree` once the folder is written.
 Result<Verdict> reduceCase(const Settings &settings, Notes &notes);
 

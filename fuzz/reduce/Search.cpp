@@ -6,8 +6,7 @@ Result<std::optional<size_t>> Search::takeFirst(std::span<const Proposal> propos
                                                 std::string_view name) {
   Result<std::optional<Tester::Success>> found =
       tester.findFirst(proposals.size(), [&](size_t index) -> std::optional<Trial> {
-        std::optional<Case> candidate =
-            isInterrupted && *isInterrupted ? std::nullopt : proposals[index].make();
+        std::optional<Case> candidate = shouldStop() ? std::nullopt : proposals[index].make();
         if (!candidate)
           return std::nullopt;
         return Trial{std::move(*candidate), pattern.passes, pattern.limit};

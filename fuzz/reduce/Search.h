@@ -14,10 +14,10 @@ public:
 
   /// Every trial is `first` with another case. `showing` is what `first` showed.
   Search(Reducible best, Manner manner, Trial first, Showing showing, Tester &tester,
-         Listener listener, const std::atomic<bool> *isInterrupted)
+         Listener listener, std::function<bool()> shouldStop)
       : best(std::move(best)), showing(std::move(showing)), manner(manner),
         pattern(std::move(first)), tester(tester), listener(std::move(listener)),
-        isInterrupted(isInterrupted) {}
+        shouldStop(std::move(shouldStop)) {}
 
   /// Takes the first of `kernels` that is smaller and still fails.
   Status offer(std::span<const std::string> kernels, std::string_view name);
@@ -37,7 +37,7 @@ private:
   Trial pattern;
   Tester &tester;
   Listener listener;
-  const std::atomic<bool> *isInterrupted;
+  std::function<bool()> shouldStop;
   size_t steps = 0;
 };
 

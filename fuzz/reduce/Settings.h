@@ -21,6 +21,8 @@ struct Settings {
   std::optional<Release> release;
   std::string folder;
   unsigned jobs = 1;
+  /// After this long a search gives its best case so far, which is then checked as any other.
+  std::optional<double> searchSeconds;
   std::function<void(std::string_view)> progress;
   /// Called once the failure is confirmed, from when on an interruption has something to keep.
   std::function<void()> onSearchStart;

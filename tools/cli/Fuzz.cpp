@@ -1,10 +1,106 @@
 // `tilecheck fuzz`.
+#include "case/Override.h"
+#include "fuzz/campaign/Campaign.h"
+#include "fuzz/mutate/Mutate.h"
+#include "support/Text.h"
 #include "tools/cli/Commands.h"
 
-namespace tilecheck {
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Threading.h"
 
-Result<Verdict> fuzzCommand(const Options &, const LinePrinter &, const LinePrinter &, Notes &) {
-  return badInput("fuzz", "this command is not built yet");
+#include <csignal>
+#include <set>
+
+namespace tilecheck {
+namespace {
+
+std::atomic<bool> isInterrupted;
+
+/// The first signal saves the campaign and gives its summary. The second ends the program.
+void catchSignals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { isInterrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  ::sigaction(SIGINT, &action, nullptr);
+  ::sigaction(SIGTERM, &action, nullptr);
+}
+
+Status readLimits(const Options &options, campaign::Settings &settings) {
+  const Options::Fuzzing &flags = options.fuzzing;
+  if (options.hasSeed)
+    settings.firstSeed = options.request.seed;
+  if (flags.count)
+    settings.seeds = flags.count;
+  if (!flags.time.empty()) {
+    Result<Seconds> time = campaign::parseTime(flags.time);
+    TILECHECK_TRY(time);
+    settings.time = *time;
+  }
+  if (!flags.shard.empty()) {
+    Result<campaign::Shard> shard = campaign::parseShard(flags.shard);
+    TILECHECK_TRY(shard);
+    settings.shard = *shard;
+  }
+  if (!flags.suppressions.empty()) {
+    Result<campaign::Suppressions> known = campaign::Suppressions::read(flags.suppressions);
+    TILECHECK_TRY(known);
+    settings.suppressions = std::move(*known);
+  }
+  return {};
+}
+
+Status chooseSource(const Options &options, campaign::Settings &settings, Notes &notes) {
+  const Options::Fuzzing &flags = options.fuzzing;
+  Case holder;
+  for (const std::string &option : options.request.options)
+    TILECHECK_TRY(applyOption(holder, option));
+  settings.generating = {options.request.target, holder.options, flags.features, flags.launches};
+  TILECHECK_TRY(generate::check(settings.generating));
+  if (!holder.options.empty())
+    settings.sourceFlags["--option"] = jsonText(toJson(holder.options));
+  if (!flags.features.empty())
+    settings.sourceFlags["--features"] =
+        llvm::join(std::set(flags.features.begin(), flags.features.end()), ",");
+  settings.source = generate::generateProgram;
+  if (flags.mutated.empty())
+    return {};
+  Result<std::unique_ptr<mutate::Mutator>> opened = mutate::Mutator::open(flags.mutated, notes);
+  TILECHECK_TRY(opened);
+  std::shared_ptr<mutate::Mutator> mutator = std::move(*opened);
+  settings.sourceFlags["--mutate"] = concat("on kernels with the hash ", mutator->fingerprint());
+  settings.source = [mutator](uint64_t seed, const generate::Settings &generating) {
+    return mutator->mutate(seed, generating);
+  };
+  return {};
+}
+
+} // namespace
+
+Result<Verdict> fuzzCommand(const Options &options, const LinePrinter &print,
+                            const LinePrinter &progress, Notes &notes) {
+  bool isTerminal = llvm::sys::Process::StandardErrIsDisplayed();
+  campaign::Settings settings{
+      .folder = options.output,
+      .against = options.against,
+      .jobs = options.jobs ? options.jobs : llvm::hardware_concurrency().compute_thread_count(),
+      .compiler = {.python = options.compiler.python,
+                   .compileSeconds = options.compiler.compileSeconds},
+      .gpu = options.gpu,
+      .announce =
+          [&](std::string_view line) {
+            if (isTerminal)
+              progress("");
+            print(line);
+            std::fflush(stdout);
+          },
+      .showStatus = progress,
+      .statusInterval = Seconds(isTerminal ? 0.25 : 30),
+      .isInterrupted = &isInterrupted};
+  TILECHECK_TRY(readLimits(options, settings));
+  TILECHECK_TRY(chooseSource(options, settings, notes));
+  catchSignals();
+  return campaign::runCampaign(settings, notes);
 }
 
 } // namespace tilecheck

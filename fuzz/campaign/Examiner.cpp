@@ -1,0 +1,274 @@
+#include "fuzz/campaign/Examiner.h"
+
+#include "compiler/Gpu.h"
+#include "fuzz/campaign/Fingerprint.h"
+#include "interp/lower/Lower.h"
+#include "oracle/Stages.h"
+#include "support/Text.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+namespace tilecheck::campaign {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Kind = Verdict::Kind;
+
+bool isBug(const Verdict &verdict) {
+  return verdict.kind == Kind::Mismatch || verdict.kind == Kind::Crash;
+}
+
+bool hangs(const Status &ending) { return !ending && isHang(ending.failure().signature); }
+
+bool isSettled(const Task &task, const std::string &signature, const Outcome &outcome) {
+  std::set<std::string> traits(outcome.traits.begin(), outcome.traits.end());
+  return llvm::any_of(task.settled, [&](const Settled &each) {
+    return each.signature == signature && covers(traits, each.fingerprint);
+  });
+}
+
+/// The launch with the greatest of these speaks for its program. A launch that stores nothing does
+/// not take away from one that agrees.
+int weightOf(const Verdict &verdict) {
+  switch (verdict.kind) {
+  case Kind::Mismatch: return 6;
+  case Kind::Crash: return 5;
+  case Kind::Error: return 4;
+  case Kind::Undefined: return 3;
+  case Kind::Agree: return 1;
+  default: return isSuspicious(verdict) ? 2 : 0;
+  }
+}
+
+void countPasses(const Trace &trace, Outcome &outcome) {
+  bool isObserved = true;
+  for (const Trace::Step &step : trace.steps) {
+    if (step.pass.empty())
+      continue;
+    isObserved &= !llvm::StringRef(step.pass).contains("gpu-to-llvm");
+    ++outcome.passesRun[step.pass];
+    if (!isObserved)
+      ++outcome.passesUnobserved[step.pass];
+    else if (!step.text.empty())
+      ++outcome.passesChanged[step.pass];
+  }
+}
+
+Verdict flattened(Result<Verdict> result) {
+  return result ? std::move(*result) : Verdict::of(result.failure());
+}
+
+} // namespace
+
+bool isFatal(const Failure &failure) {
+  llvm::StringRef message = failure.message;
+  return failure.kind == Failure::Kind::Error &&
+         llvm::any_of(std::array{"cannot write it", "$TMPDIR", "cannot start a process",
+                                 "the Triton worker", "pass --python, or set", "the GPU driver"},
+                      [&](const char *words) { return message.contains(words); });
+}
+
+Examiner::Examiner(const Settings &settings, const Setup &setup, std::string gpuTurn)
+    : settings(settings), setup(setup), gpuTurn(std::move(gpuTurn)),
+      compiler(settings.compiler, unheard) {}
+
+Seconds Examiner::tritonTime() { return hasStarted ? compiler.direct().cpuTime() : Seconds(); }
+
+Outcome Examiner::test(const Task &task) {
+  Outcome outcome;
+  if (Status status = examine(task, outcome); !status) {
+    outcome.verdict = Verdict::of(status.failure()).name();
+    outcome.message = status.failure().summary();
+    outcome.isFatal = isFatal(status.failure());
+  }
+  return outcome;
+}
+
+Status Examiner::examine(const Task &task, Outcome &outcome) {
+  generate::Settings generating = settings.generating;
+  generating.target = setup.target;
+  Result<generate::Program> program = settings.source(task.seed, generating);
+  if (!program) {
+    Failure failure = program.failure();
+    if (failure.kind == Failure::Kind::Crash)
+      failure.kind = Failure::Kind::Error;
+    failure.message = concat("no program was made: ", failure.message);
+    return failure;
+  }
+  for (Case &each : program->launches) {
+    each.kernelPath = kernelFileName(each);
+    each.folder.clear();
+  }
+  const Case &first = program->launches.front();
+  Result<Census> census = takeCensus(first.kernelText, first.target);
+  TILECHECK_TRY(census);
+  outcome.target = first.target;
+  outcome.features = program->features;
+  outcome.size = census->size;
+  llvm::append_range(outcome.ops, census->ops);
+  llvm::append_range(outcome.traits, census->traits);
+
+  TILECHECK_TRY(compiler.start());
+  hasStarted = true;
+  Result<Compiled> compiled = compileInTime(first, task, outcome);
+  TILECHECK_TRY(compiled);
+  if (compiled->trace)
+    countPasses(*compiled->trace, outcome);
+  Result<std::vector<Sighting>> sightings = judge(program->launches, *compiled);
+  TILECHECK_TRY(sightings);
+  outcome.launches = sightings->size() - !compiled->ending;
+
+  // A known bug does not hide a new one in the same program.
+  auto isNew = [&](const Sighting &each) {
+    return isBug(each.verdict) && !isSettled(task, each.verdict.field("signature"), outcome);
+  };
+  const Sighting &chosen = *std::ranges::max_element(*sightings, {}, [&](const Sighting &each) {
+    return std::pair(isNew(each), weightOf(each.verdict));
+  });
+  outcome.verdict =
+      isSuspicious(chosen.verdict) && !isBug(chosen.verdict) ? "suspicious" : chosen.verdict.name();
+  outcome.message = chosen.verdict.message;
+  outcome.signature = chosen.verdict.field("signature");
+  outcome.pass = chosen.verdict.field("pass");
+  outcome.against = chosen.isOnGpu ? "gpu" : "passes";
+  return isNew(chosen) ? confirm(program->launches[chosen.launch], chosen, task, outcome)
+                       : Status();
+}
+
+Result<Examiner::Compiled> Examiner::compile(const Case &source, Seconds limit) {
+  Result<Target> target = parseTarget(source.target);
+  TILECHECK_TRY(target);
+  Compiled compiled;
+  if (setup.against == "gpu") {
+    Result<CompileRequest> request = compiler.requestFor(source, *target);
+    TILECHECK_TRY(request);
+    request->timeLimit = limit;
+    Result<CompiledKernel> binary = compiler.direct().compile(*request);
+    if (binary) {
+      compiled.binary = std::move(*binary);
+      return compiled;
+    }
+    if (binary.failure().kind != Failure::Kind::Crash)
+      return binary.failure();
+    // Only a trace names the pass as a reduction will.
+    compiled.ending = binary.failure();
+  }
+  Result<Trace> trace = compiler.trace(source, *target, {PassChoice::IR::Plain}, limit);
+  TILECHECK_TRY(trace);
+  if (!trace->ending && (trace->steps.empty() || isFatal(trace->ending.failure())))
+    return trace->ending.failure();
+  if (!trace->ending)
+    compiled.ending = trace->ending;
+  compiled.trace = std::move(*trace);
+  return compiled;
+}
+
+/// Only the full time proves a hang, but a hang that is common would then take all of a campaign's.
+Result<Examiner::Compiled> Examiner::compileInTime(const Case &source, const Task &task,
+                                                   Outcome &outcome) {
+  Seconds full(settings.compiler.compileSeconds);
+  Seconds quick = std::min(std::max(Seconds(3), 12 * usualTime), full);
+  Clock::time_point start = Clock::now();
+  Result<Compiled> compiled = compile(source, quick);
+  TILECHECK_TRY(compiled);
+  if (!hangs(compiled->ending)) {
+    usualTime += (Clock::now() - start - usualTime) / 8;
+    return compiled;
+  }
+  if (quick == full)
+    return compiled;
+  const std::string &signature = compiled->ending.failure().signature;
+  if (!task.isPatient || isSettled(task, signature, outcome))
+    return inconclusive(
+        "", concat("the compiler was slow, and was not waited for: perhaps a ", signature));
+  start = Clock::now();
+  compiled = compile(source, full);
+  outcome.waitingSeconds = Seconds(Clock::now() - start).count();
+  return compiled;
+}
+
+Result<Verdict> Examiner::launch(Reference &reference, const CompiledKernel &binary) {
+  FileHandle turn(::open(gpuTurn.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  ::flock(turn.get(), LOCK_EX);
+  Seconds before = endedChildrenCpuTime();
+  Result<GpuRun> run = launchOnGpu(binary, reference.subject.plan.signature,
+                                   reference.subject.launch, Seconds(settings.gpu.launchSeconds));
+  launchTime += endedChildrenCpuTime() - before;
+  turn.close();
+  if (run)
+    return reference.examine(run->buffers);
+  if (run.failure().kind != Failure::Kind::Crash)
+    return run.failure();
+  Verdict verdict = Verdict::of(run.failure());
+  verdict.fields["signature"] = "failure on the GPU";
+  reference.withholdBlame(verdict);
+  return verdict;
+}
+
+Result<std::vector<Examiner::Sighting>> Examiner::judge(Launches launches, Compiled &compiled) {
+  std::vector<Sighting> sightings;
+  if (!compiled.ending)
+    sightings.push_back({Verdict::of(compiled.ending.failure())});
+  const Case &first = launches.front();
+  Result<Plan> plan = planKernel(first.kernelText, first.kernelPath, first.entry, first.target);
+  if (!plan && !compiled.ending)
+    return sightings;
+  TILECHECK_TRY(plan);
+  Subject subject{first, std::move(*plan)};
+  StagePlans plans;
+  for (auto [index, source] : llvm::enumerate(launches)) {
+    Result<Launch> bound = bind(source, subject.plan.signature);
+    TILECHECK_TRY(bound);
+    subject.source = source;
+    subject.launch = std::move(*bound);
+    Result<Reference> reference =
+        Reference::find(subject, {source.options, source.target}, {.maxSteps = campaignSteps});
+    auto follow = [&] { return flattened(followPasses(*reference, *compiled.trace, {}, &plans)); };
+    if (!reference || !compiled.binary) {
+      sightings.push_back({reference ? follow() : Verdict::of(reference.failure()), index});
+      continue;
+    }
+    Result<Verdict> onGpu = launch(*reference, *compiled.binary);
+    if (!onGpu && isFatal(onGpu.failure()))
+      return onGpu.failure();
+    sightings.push_back({flattened(std::move(onGpu)), index, /*isOnGpu=*/true});
+    if (!isBug(sightings.back().verdict))
+      continue;
+    // A pass that is to blame tells bugs apart, and lets this one be reduced without the GPU.
+    if (!compiled.trace) {
+      Result<Trace> trace =
+          compiler.trace(source, compiled.binary->target, {PassChoice::IR::Plain});
+      TILECHECK_TRY(trace);
+      compiled.trace = std::move(*trace);
+    }
+    if (Verdict blame = follow(); blame.kind == Kind::Mismatch)
+      sightings.back() = {std::move(blame), index};
+  }
+  return sightings;
+}
+
+Status Examiner::confirm(const Case &source, const Sighting &sighting, const Task &task,
+                         Outcome &outcome) {
+  // A hang has shown twice by now, unless the first try had the full time.
+  if (!isHang(outcome.signature) || outcome.waitingSeconds == 0) {
+    Result<Compiled> compiled = compile(source, Seconds(settings.compiler.compileSeconds));
+    Result<std::vector<Sighting>> again =
+        compiled ? judge(Launches(&source, 1), *compiled) : compiled.failure();
+    if (!again && isFatal(again.failure()))
+      return again.failure();
+    if (!again || llvm::none_of(*again, [&](const Sighting &each) {
+          return each.verdict.kind == sighting.verdict.kind &&
+                 each.verdict.field("signature") == outcome.signature;
+        })) {
+      outcome.verdict = "unconfirmed";
+      outcome.message = outcome.signature;
+      return {};
+    }
+  }
+  TILECHECK_TRY(saveCase(source, joinPath(settings.folder, task.output)));
+  outcome.hasCase = true;
+  return {};
+}
+
+} // namespace tilecheck::campaign

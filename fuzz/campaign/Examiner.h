@@ -1,0 +1,62 @@
+// Tests one program after another, with a Triton of its own.
+#pragma once
+
+#include "fuzz/campaign/Settings.h"
+#include "fuzz/campaign/Task.h"
+#include "oracle/Compiler.h"
+
+namespace tilecheck::campaign {
+
+/// A pass may make a loop endless, and a campaign cannot wait as long as one comparison may.
+inline constexpr uint64_t campaignSteps = 3'000'000;
+
+class Examiner {
+public:
+  /// Keeps both. Examiners with the same `gpuTurn`, a file, launch one at a time.
+  Examiner(const Settings &settings, const Setup &setup, std::string gpuTurn);
+
+  Outcome test(const Task &task);
+
+  /// Of the running Triton.
+  Seconds tritonTime();
+  /// The CPU time of the processes that have launched kernels.
+  Seconds launchTime{0};
+
+private:
+  /// The verdict on one launch, or on the program's compilation.
+  struct Sighting {
+    Verdict verdict;
+    size_t launch = 0;
+    bool isOnGpu = false;
+  };
+  /// What Triton made of a program. The binary is only for a GPU, and a GPU needs the trace only to
+  /// explain a failure.
+  struct Compiled {
+    std::optional<Trace> trace;
+    std::optional<CompiledKernel> binary;
+    Status ending;
+  };
+  using Launches = std::span<const Case>;
+
+  Status examine(const Task &task, Outcome &outcome);
+  Result<Compiled> compile(const Case &source, Seconds limit);
+  Result<Compiled> compileInTime(const Case &source, const Task &task, Outcome &outcome);
+  Result<std::vector<Sighting>> judge(Launches launches, Compiled &compiled);
+  Result<Verdict> launch(Reference &reference, const CompiledKernel &binary);
+  Status confirm(const Case &source, const Sighting &sighting, const Task &task, Outcome &outcome);
+
+  const Settings &settings;
+  const Setup &setup;
+  std::string gpuTurn;
+  Notes unheard;
+  Compiler compiler;
+  bool hasStarted = false;
+  /// A running mean, of the compilations that have ended in time.
+  Seconds usualTime{0.5};
+};
+
+/// Whether `failure` is the machine's, as a full disk is, so that no other program would fare
+/// better.
+bool isFatal(const Failure &failure);
+
+} // namespace tilecheck::campaign

@@ -1,0 +1,209 @@
+#include "fuzz/campaign/Folder.h"
+
+#include "fuzz/campaign/Fields.h"
+#include "support/Text.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <fcntl.h>
+#include <filesystem>
+#include <sys/file.h>
+
+namespace tilecheck::campaign {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char *lockFileName = ".lock";
+
+bool isTemporary(const fs::path &path) {
+  return path.filename().string().starts_with(".tilecheck-");
+}
+
+std::vector<fs::path> entriesOf(const fs::path &folder) {
+  std::vector<fs::path> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error))
+    entries.push_back(entry->path());
+  return entries;
+}
+
+/// Whether a path from the record names one of the campaign's cases, and so may be removed.
+bool isCaseFolder(llvm::StringRef path) {
+  auto [parent, name] = path.split('/');
+  return llvm::is_contained({findingsFolderName, waitingFolderName, workFolderName}, parent) &&
+         !name.empty() && !name.starts_with('.') && !name.contains('/');
+}
+
+Result<Progress> parseProgress(const json::Object &object, const std::string &file) {
+  Progress progress;
+  std::string key;
+  if (decode(object.get("progress"), progress, key) &&
+      llvm::all_of(progress.waiting,
+                   [](const Waiting &each) { return isCaseFolder(each.folder); }) &&
+      llvm::all_of(progress.moves, [](const Move &move) {
+        return isCaseFolder(move.from) && (move.to.empty() || isCaseFolder(move.to));
+      }))
+    return progress;
+  return badInput(file, concat("this record is damaged: \"progress", key.empty() ? "" : ".", key,
+                               "\" is missing or wrong"));
+}
+
+std::string findingText(const FindingRecord &finding) {
+  json::Object fields = toJson(finding);
+  fields["format"] = recordFormat;
+  for (const char *key : {"pass", "fingerprint"})
+    if (fields.getString(key) == "")
+      fields.erase(key);
+  return llvm::formatv("{0:1}\n", json::Value(std::move(fields)));
+}
+
+} // namespace
+
+Folder::~Folder() {
+  std::error_code ignored;
+  if (!lockFile)
+    return;
+  if (!hasMovesLeft) {
+    clean();
+    fs::remove(pathOf(waitingFolderName), ignored);
+  }
+  if (isNew)
+    fs::remove(pathOf(lockFileName), ignored);
+  if (removesFolder)
+    fs::remove(path, ignored);
+}
+
+Status Folder::checkUnused() const {
+  if (exists(path) && !isFolder(path))
+    return badInput(path, "this is a file; -o takes a folder");
+  for (const fs::path &entry : entriesOf(path))
+    if (entry.filename() != lockFileName && !isTemporary(entry) && !isCampaign(path))
+      return badInput(path, concat("this folder holds other files, and no ", recordFileName,
+                                   "; give -o a new one"));
+  return {};
+}
+
+Status Folder::lock() {
+  std::string name = pathOf(lockFileName);
+  FileHandle file(::open(name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!file)
+    return badInput(path, concat("cannot write in it: ", systemError(errno)));
+  // Some cluster file systems have no locks at all.
+  if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return badInput(path, "another campaign is running in this folder; wait for it, or give -o "
+                          "another");
+  lockFile = std::move(file);
+  return {};
+}
+
+Result<std::optional<Folder::Saved>> Folder::open() {
+  TILECHECK_TRY(checkUnused());
+  std::error_code error;
+  removesFolder = fs::create_directories(path, error);
+  if (error)
+    return badInput(path, concat("cannot make this folder: ", systemError(error.value())));
+  std::string file = pathOf(recordFileName);
+  // Another program's campaign.json gets no lock beside it.
+  if (isCampaign(path))
+    TILECHECK_TRY(loadRecord(path));
+  TILECHECK_TRY(lock());
+  std::optional<Saved> saved;
+  isNew = !isCampaign(path);
+  if (!isNew) {
+    Result<JsonDocument> document = readJson(file);
+    TILECHECK_TRY(document);
+    Result<Record> record = parseRecord(document->object, path);
+    TILECHECK_TRY(record);
+    Result<Progress> progress = parseProgress(document->object, file);
+    TILECHECK_TRY(progress);
+    TILECHECK_TRY(makeMoves(progress->moves));
+    saved = {std::move(*record), std::move(*progress)};
+  }
+  hasMovesLeft = false;
+  clean();
+  return saved;
+}
+
+void Folder::clean() const {
+  discard(workFolderName);
+  std::vector<fs::path> folders = entriesOf(pathOf(findingsFolderName));
+  folders.emplace_back(path);
+  std::error_code ignored;
+  for (const fs::path &folder : folders)
+    for (const fs::path &entry : entriesOf(folder))
+      if (isTemporary(entry))
+        fs::remove(entry, ignored);
+}
+
+void Folder::discard(const std::string &name) const {
+  std::error_code ignored;
+  fs::remove_all(pathOf(name), ignored);
+}
+
+Status Folder::makeMoves(std::vector<Move> &moves) const {
+  std::string trash = joinPath(workFolderName, "trash");
+  for (const Move &move : moves) {
+    if (!exists(pathOf(move.from)))
+      continue;
+    std::error_code error;
+    // A folder is renamed before it is emptied, so that none is ever seen in part.
+    if (std::string old = pathOf(move.to.empty() ? move.from : move.to); exists(old)) {
+      discard(trash);
+      fs::create_directory(pathOf(workFolderName), error);
+      fs::rename(old, pathOf(trash), error);
+    }
+    if (!error && !move.to.empty())
+      fs::rename(pathOf(move.from), pathOf(move.to), error);
+    if (error)
+      return badInput(pathOf(move.from), concat("cannot move it: ", systemError(error.value())));
+    discard(trash);
+  }
+  moves.clear();
+  return {};
+}
+
+/// With `moves`, only the findings that they bring, which are still under work/.
+Status Folder::describeFindings(const Record &record, const std::vector<Move> &moves) {
+  for (const FindingRecord &finding : record.findings) {
+    std::string folder = joinPath(findingsFolderName, finding.name);
+    auto move = std::ranges::find(moves, folder, &Move::to);
+    std::string text = findingText(finding);
+    if (move != moves.end())
+      folder = move->from;
+    else if (!moves.empty() || described[finding.name] == text)
+      continue;
+    // The user may have removed a finding.
+    if (isFolder(pathOf(folder)))
+      TILECHECK_TRY(writeFile(joinPath(pathOf(folder), "finding.json"), text));
+    described[finding.name] = std::move(text);
+  }
+  return {};
+}
+
+Status Folder::save(const Record &record, Progress &progress) {
+  if (!progress.moves.empty())
+    TILECHECK_TRY(describeFindings(record, progress.moves));
+  json::Object object = toJson(record);
+  object["progress"] = encode(progress);
+  Result<OutputFile> file = OutputFile::create(pathOf(recordFileName));
+  TILECHECK_TRY(file);
+  TILECHECK_TRY(file->write(jsonText(std::move(object)) + "\n"));
+  TILECHECK_TRY(file->sync());
+  TILECHECK_TRY(file->commit());
+  isNew = removesFolder = false;
+
+  hasMovesLeft = !progress.moves.empty();
+  for (const char *name : {findingsFolderName, waitingFolderName, workFolderName}) {
+    std::error_code error;
+    fs::create_directory(pathOf(name), error);
+    if (error)
+      return badInput(pathOf(name), concat("cannot make it: ", systemError(error.value())));
+  }
+  TILECHECK_TRY(makeMoves(progress.moves));
+  hasMovesLeft = false;
+  return describeFindings(record, {});
+}
+
+} // namespace tilecheck::campaign

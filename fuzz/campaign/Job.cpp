@@ -1,0 +1,157 @@
+#include "fuzz/campaign/Job.h"
+
+#include "fuzz/campaign/Examiner.h"
+#include "fuzz/campaign/Fields.h"
+#include "fuzz/campaign/Fingerprint.h"
+#include "fuzz/campaign/Ledger.h"
+#include "fuzz/reduce/Reduce.h"
+#include "support/Text.h"
+
+#include <filesystem>
+
+namespace tilecheck::campaign {
+namespace {
+
+/// A job and its Triton are replaced after this many tasks, so that no leak can grow.
+constexpr unsigned tasksPerProcess = 4000;
+/// How many launches share the GPU. Most of a launch is the driver's start, which leaves it idle.
+constexpr unsigned gpuTurns = 4;
+
+template <typename T>
+std::optional<T> receive(Channel &channel) {
+  std::optional<std::string> text = channel.receive();
+  llvm::Expected<json::Value> parsed = json::parse(text.value_or(""));
+  if (!parsed) {
+    llvm::consumeError(parsed.takeError());
+    return std::nullopt;
+  }
+  T value;
+  std::string path;
+  return decode(&*parsed, value, path) ? std::optional(std::move(value)) : std::nullopt;
+}
+
+Result<Outcome> reduceFailure(const Task &task, const Settings &settings) {
+  bool isCrash = groupsBySignature(task.verdict, task.signature);
+  reduce::Settings reducing{.request = {.input = joinPath(settings.folder, task.input)},
+                            .compiler = settings.compiler,
+                            .gpu = settings.gpu,
+                            .run = {.maxSteps = campaignSteps},
+                            // `passes` would prefer a wrong result that comes before the crash.
+                            .against = isCrash ? "" : task.against,
+                            .folder = joinPath(settings.folder, task.output),
+                            .searchSeconds = settings.reductionTime.count(),
+                            .progress = [](std::string_view) {},
+                            .onSearchStart = [] {}};
+  Notes unheard;
+  Result<Verdict> verdict = reduce::reduceCase(reducing, unheard);
+  TILECHECK_TRY(verdict);
+  // The frames of a fault may differ from run to run.
+  auto stem = [](llvm::StringRef signature) {
+    return signature.split("a fault in ").first.split(", called from ").first.str();
+  };
+  if (std::string signature = verdict->field("signature"); stem(signature) != stem(task.signature))
+    return badInput("", concat("it showed another failure: ", signature));
+  Result<Case> reduced = loadCase(reducing.folder);
+  TILECHECK_TRY(reduced);
+  Result<Census> census = takeCensus(reduced->kernelText, reduced->target);
+  TILECHECK_TRY(census);
+  std::error_code ignored;
+  std::filesystem::remove(joinPath(reducing.folder, reduce::markerFileName), ignored);
+  return Outcome{.verdict = task.verdict,
+                 .message = llvm::StringRef(verdict->detail).trim().str(),
+                 .signature = task.signature,
+                 .pass = verdict->field("pass"),
+                 .against = task.against,
+                 .fingerprint = isCrash ? "" : fingerprintOf(*census),
+                 .isCutShort = verdict->fields.get("cut_short") != nullptr,
+                 .target = reduced->target,
+                 .size = census->size};
+}
+
+/// The job's own side.
+void serve(Channel &channel, const Settings &settings, const Setup &setup, unsigned number) {
+  Examiner examiner(settings, setup,
+                    joinPath(settings.folder, concat(workFolderName, "/gpu-", number % gpuTurns)));
+  Seconds tritonBefore{0}, ownBefore{0};
+  while (std::optional<Task> task = receive<Task>(channel)) {
+    Result<Outcome> result =
+        task->isReduction() ? reduceFailure(*task, settings) : examiner.test(*task);
+    Outcome outcome = result ? std::move(*result)
+                             : Outcome{.verdict = "error",
+                                       .message = result.failure().summary(),
+                                       .isFatal = isFatal(result.failure())};
+    Seconds triton = examiner.tritonTime() + endedChildrenCpuTime() - examiner.launchTime;
+    Seconds own = ownCpuTime() + examiner.launchTime;
+    outcome.tritonSeconds = (triton - std::exchange(tritonBefore, triton)).count();
+    outcome.ownSeconds = (own - std::exchange(ownBefore, own)).count();
+    // A signal to every process, as a batch system sends, will have cut Triton short.
+    if (settings.shouldStop() || !channel.send(jsonText(encode(outcome))))
+      return;
+  }
+}
+
+} // namespace
+
+Status Job::start(Task next) {
+  task = std::move(next);
+  isRetry = false;
+  return send();
+}
+
+Status Job::send() {
+  std::error_code ignored;
+  if (isRetry)
+    std::filesystem::remove_all(joinPath(settings.folder, task.value().output), ignored);
+  if (!process || served == tasksPerProcess) {
+    kill();
+    Result<ChildProcess> child =
+        ChildProcess::fork([&](Channel &channel) { serve(channel, settings, setup, number); });
+    TILECHECK_TRY(child);
+    process.emplace(std::move(*child));
+  }
+  ++served;
+  startTime = std::chrono::steady_clock::now();
+  // If the process has gone, `collect` will see that.
+  process.value().channel().setTimeLimit(Seconds(60));
+  process.value().channel().send(jsonText(encode(task.value())));
+  return {};
+}
+
+bool Job::isOverdue() const {
+  if (!task)
+    return false;
+  Seconds limit(180 + 8 * settings.compiler.compileSeconds);
+  if (setup.against == "gpu")
+    limit +=
+        Seconds(settings.gpu.launchSeconds) * (setup.launches + 1) * (1 + settings.jobs / gpuTurns);
+  return busyTime() > (task->isReduction() ? limit + 4 * settings.reductionTime : limit);
+}
+
+Result<std::optional<Outcome>> Job::collect() {
+  bool isLate = isOverdue();
+  ChildProcess &child = process.value();
+  child.channel().setTimeLimit(Seconds(isLate ? 0 : 60));
+  std::optional<Outcome> outcome = receive<Outcome>(child.channel());
+  if (outcome && (!outcome->isFatal || isRetry))
+    return outcome;
+  std::string ending = child.stop(Seconds(outcome || isLate ? 0 : 1));
+  kill();
+  if (!isLate && !std::exchange(isRetry, true)) {
+    TILECHECK_TRY(send());
+    return std::optional<Outcome>();
+  }
+  if (!outcome)
+    outcome = {.verdict = "internal",
+               .message = isLate ? "tilecheck itself did not finish"
+                                 : concat("tilecheck itself ended with ", ending)};
+  return outcome;
+}
+
+void Job::kill() {
+  if (process)
+    process->stop();
+  process.reset();
+  served = 0;
+}
+
+} // namespace tilecheck::campaign

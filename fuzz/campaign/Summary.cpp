@@ -1,0 +1,128 @@
+#include "fuzz/campaign/Summary.h"
+
+#include "support/Text.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+
+namespace tilecheck::campaign {
+namespace {
+
+uint64_t countOf(const Counts &counts, const std::string &key) {
+  auto found = counts.find(key);
+  return found == counts.end() ? 0 : found->second;
+}
+
+uint64_t sumOf(const Counts &counts) {
+  uint64_t sum = 0;
+  for (const auto &entry : counts)
+    sum += entry.second;
+  return sum;
+}
+
+std::string clockText(double seconds) {
+  auto whole = static_cast<uint64_t>(seconds);
+  return llvm::formatv("{0}:{1,0+2}:{2,0+2}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+double rateOf(const Totals &totals) {
+  return totals.seconds > 0 ? static_cast<double>(totals.programs) / totals.seconds : 0;
+}
+
+double tritonShare(const Totals &totals) {
+  double all = totals.tritonSeconds + totals.ownSeconds;
+  return all > 0 ? totals.tritonSeconds / all : 0;
+}
+
+uint64_t countFindings(const Record &record, std::string_view verdict) {
+  return llvm::count_if(record.findings, [&](const FindingRecord &finding) {
+    return !finding.isSuppressed && finding.verdict == verdict;
+  });
+}
+
+std::string findingsText(const Record &record) {
+  uint64_t crashes = countFindings(record, "crash");
+  return concat(crashes, crashes == 1 ? " crash and " : " crashes and ",
+                plural(countFindings(record, "mismatch"), "wrong result"));
+}
+
+std::string detailOf(const Ledger &ledger) {
+  constexpr size_t mostReasons = 5;
+  const Record &record = ledger.record;
+  const Totals &totals = record.totals;
+  std::string text;
+  for (const FindingRecord &finding : record.findings)
+    if (!finding.isSuppressed)
+      text += concat(record.folderOf(finding), ": ", plural(finding.count, "program"), ", ",
+                     plural(finding.opsAfter, "op"), finding.isReduced ? "\n" : ", not reduced\n");
+  std::string verdicts;
+  for (const auto &[verdict, count] : totals.verdicts)
+    verdicts += concat(verdicts.empty() ? "" : ", ", count, " ", verdict);
+  if (!verdicts.empty())
+    text += concat("programs: ", verdicts, "\n");
+  if (uint64_t count = sumOf(totals.suppressed))
+    text += concat("suppressed: ", plural(count, "program"), "\n");
+  if (uint64_t count = sumOf(totals.ungrouped))
+    text += concat("counted by signature alone: ", plural(count, "program"), "\n");
+  for (const Reason &reason : llvm::ArrayRef(totals.reasons).take_front(mostReasons))
+    text += concat(reason.count, " ", reason.verdict,
+                   reason.seeds.empty() ? "" : concat(", such as seed ", reason.seeds.front()),
+                   ": ", reason.text, "\n");
+  if (size_t count = ledger.progress.waiting.size())
+    text += concat("the same command reduces the ", plural(count, "case"), " left waiting\n");
+  return concat(text, "first seed ", record.setup.firstSeed, "; ",
+                std::lround(100 * tritonShare(totals)), "% of the CPU time was in Triton ",
+                record.setup.triton, "\n");
+}
+
+} // namespace
+
+std::string statusLine(const Ledger &ledger) {
+  const Totals &totals = ledger.record.totals;
+  size_t waiting = ledger.progress.waiting.size();
+  return llvm::formatv("{0}  {1} ({2:F1}/s), {3}{4}", clockText(totals.seconds),
+                       plural(totals.programs, "program"), rateOf(totals),
+                       findingsText(ledger.record),
+                       waiting ? concat(", ", waiting, " to reduce") : "");
+}
+
+std::string findingLine(const Record &record, const FindingRecord &finding) {
+  std::string time = clockText(record.totals.seconds);
+  if (finding.isReduced)
+    return concat(time, "  reduced ", plural(finding.opsBefore, "op"), " to ", finding.opsAfter,
+                  ": ", record.folderOf(finding));
+  return concat(time, "  found with seed ", finding.seed, " for ", finding.target, ": ",
+                finding.signature);
+}
+
+Verdict summarize(const Ledger &ledger, bool isInterrupted) {
+  const Record &record = ledger.record;
+  const Totals &totals = record.totals;
+  uint64_t judged = 0;
+  for (const char *verdict : {"agree", "mismatch", "crash"})
+    judged += countOf(totals.verdicts, verdict);
+  Verdict verdict{.kind = countFindings(record, "mismatch") ? Verdict::Kind::Mismatch
+                          : countFindings(record, "crash")  ? Verdict::Kind::Crash
+                          : judged                          ? Verdict::Kind::Agree
+                                                            : Verdict::Kind::Inconclusive,
+                  .detail = detailOf(ledger),
+                  .fields = toJson(record)};
+  verdict.message = llvm::formatv("{0}{1} in {2} ({3}, {4:F1} a second, against {5})",
+                                  isInterrupted ? "interrupted; " : "",
+                                  !judged                                ? "nothing could be judged"
+                                  : verdict.kind == Verdict::Kind::Agree ? "no findings"
+                                                                         : findingsText(record),
+                                  plural(totals.programs, "program"), clockText(totals.seconds),
+                                  rateOf(totals), record.setup.against);
+  verdict.fields.erase("format");
+  verdict.fields.erase("coverage");
+  verdict.fields["folder"] = jsonString(record.folder);
+  verdict.fields["programs_per_second"] = rateOf(totals);
+  verdict.fields["triton_share"] = tritonShare(totals);
+  verdict.fields["waiting"] = ledger.progress.waiting.size();
+  verdict.fields["interrupted"] = isInterrupted;
+  return verdict;
+}
+
+} // namespace tilecheck::campaign

@@ -1,0 +1,4 @@
+# The lit tests of campaigns find it beside tilecheck.
+add_executable(fixed-campaign FixedCampaign.cpp)
+target_compile_options(fixed-campaign PRIVATE -O1)
+target_link_libraries(fixed-campaign PRIVATE TilecheckCampaign)
