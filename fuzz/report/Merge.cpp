@@ -2,6 +2,7 @@
 
 #include "fuzz/report/Html.h"
 #include "oracle/Subject.h"
+#include "support/File.h"
 
 namespace tilecheck::report {
 namespace {
@@ -57,14 +58,21 @@ void add(campaign::Coverage &sum, const campaign::Coverage &coverage) {
 
 /// A kernel that the interpreter cannot take may still be a good reproducer of a crash.
 std::string faultOf(const std::string &folder) {
+  if (!isFolder(folder))
+    return "its folder is missing";
+  auto describe = [&](Failure failure) {
+    if (failure.place.starts_with(folder))
+      failure.place.erase(0, folder.size() + 1);
+    return failure.summary();
+  };
   Notes unheard;
   CaseRequest request{.input = folder};
   Result<Case> source = openCase(request, unheard);
   if (!source)
-    return source.failure().summary();
+    return describe(source.failure());
   Result<Subject> subject = prepare(std::move(*source), request, CaseBuffers::Move, unheard);
   bool isDamaged = !subject && subject.failure().kind == Failure::Kind::Error;
-  return isDamaged ? subject.failure().summary() : "";
+  return isDamaged ? describe(subject.failure()) : "";
 }
 
 struct Sighting {

@@ -78,7 +78,7 @@ damaged = campaign(
 )
 shutil.rmtree(damaged / "findings/gone")
 result, page = report(damaged)
-faults = {"gone": "gone", "json": "case.json", "kernel": "kernel.ttir", "inputs": "inputs.safet"}
+faults = {"gone": "missing", "json": "case.json", "kernel": "kernel.ttir", "inputs": "inputs"}
 assert len(result["findings"]) == 5 and len(warnings_of(result)) == 4
 for each, card in zip(result["findings"], page.all("article"), strict=True):
     assert f"message of {each['name']}" in card.text
