@@ -1,2 +1,5 @@
-add_library(TilecheckReplay INTERFACE)
-target_link_libraries(TilecheckReplay INTERFACE TilecheckOracle)
+tilecheck_library(TilecheckReplay
+  SOURCES
+    CaseTree.cpp
+  USES TilecheckOracle)
+target_compile_options(TilecheckReplay PRIVATE -O1)

@@ -1,0 +1,253 @@
+#include "fuzz/mutate/Mutate.h"
+
+#include "case/FloatFormat.h"
+#include "compiler/CompiledKernel.h"
+#include "fuzz/mutate/Mutant.h"
+#include "fuzz/mutate/Trial.h"
+#include "fuzz/replay/CaseTree.h"
+#include "oracle/Subject.h"
+#include "support/File.h"
+#include "support/Text.h"
+
+#include "llvm/Support/FileSystem.h"
+
+#include <numeric>
+
+namespace tilecheck::mutate {
+namespace {
+
+using generate::Random;
+
+constexpr uint64_t mostKernelBytes = 1 << 20, mostBufferBytes = 4 << 20;
+constexpr uint64_t mostBytesInAll = uint64_t{1} << 30;
+constexpr uint64_t parentSteps = 1'000'000, mutantSteps = 3 * parentSteps;
+
+constexpr std::array targets{"cuda:80", "cuda:90", "cuda:100", "hip:gfx942", "hip:gfx950"};
+
+struct Original {
+  std::string name;
+  Case source;
+  Trial trial;
+};
+
+uint64_t bufferBytes(const Case &source) {
+  uint64_t bytes = 0;
+  for (const Buffer &buffer : source.buffers)
+    bytes += buffer.bytes.size();
+  return bytes;
+}
+
+Status checkSize(uint64_t bytes, uint64_t limit, const char *what) {
+  if (bytes > limit)
+    return inconclusive("", concat(what, " more than ", byteSize(limit)));
+  return {};
+}
+
+Result<Original> load(const TreeEntry &entry) {
+  if (entry.kind == TreeEntry::Kind::Unreadable)
+    return badInput("", entry.problem);
+  bool isBare = entry.kind == TreeEntry::Kind::Kernel;
+  // What is far too large is not even read.
+  if (uint64_t bytes = 0;
+      !llvm::sys::fs::file_size(isBare ? entry.path : joinPath(entry.path, inputsFileName), bytes))
+    TILECHECK_TRY(checkSize(bytes, 2 * mostBufferBytes, "a file of it has"));
+  Notes unheard;
+  CaseRequest request{.input = entry.path};
+  Result<Case> opened = openCase(request, unheard);
+  TILECHECK_TRY(opened);
+  TILECHECK_TRY(checkSize(opened->kernelText.size(), mostKernelBytes, "its IR has"));
+  Result<Subject> subject = prepare(std::move(*opened), request, CaseBuffers::Keep, unheard);
+  TILECHECK_TRY(subject);
+  Case &whole = subject->source;
+  TILECHECK_TRY(checkSize(bufferBytes(whole), mostBufferBytes, "its buffers have"));
+
+  // A mutant has no recording, and nothing else of the folder that it came from.
+  std::string target = targetOf(request, whole);
+  Case source{.kernelPath = kernelFileName(whole),
+              .kernelText = std::move(whole.kernelText),
+              .entry = whole.entry,
+              .grid = whole.grid,
+              .arguments = whole.arguments,
+              .target = target.empty() ? "cuda:90" : target,
+              .options = whole.options,
+              .firstStage = whole.firstStage,
+              .buffers = std::move(whole.buffers)};
+  Result<Trial> trial = tryLaunch(source, parentSteps);
+  if (!trial) {
+    // The advice on --max-steps does not hold here.
+    bool isSlow = trial.failure().message.find("--max-steps") != std::string::npos;
+    return isSlow ? inconclusive("", concat("it takes more than ", parentSteps, " steps"))
+                  : trial.failure();
+  }
+  return Original{entry.name, std::move(source), *trial};
+}
+
+std::string digestOf(const Original &original) {
+  const Case &source = original.source;
+  std::string text =
+      concat(original.name, "\n", source.kernelText, "\n", source.entry, " ", source.target, " ",
+             source.firstStage, jsonText(toJson(source.options)));
+  for (uint32_t size : source.grid)
+    text += concat(" ", size);
+  for (const CaseArgument &argument : source.arguments) {
+    if (const auto *address = std::get_if<CaseArgument::Address>(&argument.value))
+      text += concat(" ", address->buffer, "+", address->offset, address->padsWithNaN ? "n" : "");
+    else if (const auto *number = std::get_if<Number>(&argument.value))
+      text += concat(" ", spell(*number));
+  }
+  for (const Buffer &buffer : source.buffers)
+    text +=
+        concat(" ", buffer.name, " ",
+               hashOf({reinterpret_cast<const char *>(buffer.bytes.data()), buffer.bytes.size()}));
+  return hashOf(text);
+}
+
+/// Shuffling keeps what a kernel expects of each element, such as an index's range. Small whole
+/// numbers make most arithmetic exact.
+void varyData(Case &launch, bool variesIntegers, Random &random) {
+  bool isWhole = random.percent(50);
+  int64_t lowest = random.oneOf({-3, 1});
+  for (Buffer &buffer : launch.buffers) {
+    if (!isFloat(buffer.type) && !variesIntegers)
+      continue;
+    size_t width = byteWidth(buffer.type);
+    auto at = [&](size_t index) { return buffer.bytes.data() + index * width; };
+    for (size_t count = buffer.elementCount(); count > 0; --count) {
+      if (isWhole && buffer.type > Scalar::F4E2M1) {
+        uint64_t bits = encodeFloat(static_cast<double>(random.between(lowest, 4)), buffer.type);
+        std::memcpy(at(count - 1), &bits, width);
+      } else if (size_t other = random.below(count); other != count - 1) {
+        std::swap_ranges(at(count - 1), at(count), at(other));
+      }
+    }
+  }
+}
+
+class FolderMutator : public Mutator {
+public:
+  FolderMutator(std::string folder, std::vector<Original> originals)
+      : folder(std::move(folder)), originals(std::move(originals)) {}
+
+  Result<generate::Program> mutate(uint64_t seed,
+                                   const generate::Settings &settings) const override {
+    constexpr unsigned mostKernels = 16;
+    Random random(seed);
+    std::vector<size_t> order(originals.size());
+    std::iota(order.begin(), order.end(), 0);
+    random.shuffle(order);
+    unsigned tried = 0;
+    for (size_t turn = 0; tried < mostKernels && (tried > 0 || turn < order.size()); ++turn) {
+      const Original &original = originals[order[turn % order.size()]];
+      Result<Parent> parent = Parent::read(original.source);
+      TILECHECK_TRY(parent);
+      if (!settings.target.empty() && !parent->suits(settings.target))
+        continue;
+      ++tried;
+      if (std::optional<Mutant> mutant = findMutant(original, *parent, settings, random))
+        return complete(std::move(*mutant), original, settings, Random(seed, 1));
+    }
+    if (tried == 0)
+      return badInput(folder, concat("every kernel here has ops or layouts of another target than ",
+                                     settings.target));
+    return inconclusive(folder, concat("seed ", seed, " found no mutant that is well defined"));
+  }
+
+  std::string fingerprint() const override {
+    std::string digests;
+    for (const Original &original : originals)
+      digests += digestOf(original);
+    return hashOf(digests);
+  }
+
+private:
+  static bool passes(const Case &launch, const Original &original) {
+    Result<Trial> trial = tryLaunch(launch, mutantSteps);
+    return trial && trial->keepsUpWith(original.trial);
+  }
+
+  static std::optional<Mutant> findMutant(const Original &original, const Parent &parent,
+                                          const generate::Settings &settings, Random &random) {
+    std::string target = settings.target;
+    if (target.empty()) {
+      target = random.pick(targets);
+      if (random.percent(30) || !parent.suits(target))
+        target = original.source.target;
+    }
+    // The fewer rules, the likelier the mutant is defined.
+    for (int most : {6, 6, 5, 4, 3, 2, 2, 1}) {
+      std::optional<Mutant> mutant = parent.mutate(random.between(1, most), target, random);
+      if (!mutant)
+        continue;
+      for (const auto &[name, value] : settings.options)
+        mutant->launch.options.insert_or_assign(name, value);
+      if (passes(mutant->launch, original))
+        return mutant;
+    }
+    return std::nullopt;
+  }
+
+  static generate::Program complete(Mutant mutant, const Original &original,
+                                    const generate::Settings &settings, Random random) {
+    constexpr unsigned triesPerLaunch = 4;
+    json::Object origin{{"from", jsonString(original.name)}, {"rules", json::Array(mutant.rules)}};
+    mutant.launch.otherKeys = {{"mutated", jsonText(std::move(origin))}};
+    generate::Program program{{mutant.launch}, std::move(mutant.rules)};
+    llvm::sort(program.features);
+    program.features.erase(llvm::unique(program.features), program.features.end());
+    for (unsigned number = 1; number < settings.launches; ++number)
+      for (unsigned tries = 0; tries < triesPerLaunch; ++tries) {
+        Case launch = mutant.launch;
+        varyData(launch, tries < triesPerLaunch / 2, random);
+        if (std::ranges::equal(launch.buffers, mutant.launch.buffers, {}, &Buffer::bytes,
+                               &Buffer::bytes) ||
+            !passes(launch, original))
+          continue;
+        program.launches.push_back(std::move(launch));
+        break;
+      }
+    return program;
+  }
+
+  std::string folder;
+  std::vector<Original> originals;
+};
+
+} // namespace
+
+Result<std::unique_ptr<Mutator>> Mutator::open(const std::string &folder, Notes &notes) {
+  // Entries are loaded a batch at a time, so that the limit on all of them bounds the memory.
+  constexpr size_t batch = 128, mostNotes = 20;
+  Result<CaseTree> tree = listCaseTree(folder);
+  TILECHECK_TRY(tree);
+  const std::vector<TreeEntry> &entries = tree->entries;
+  std::vector<Original> originals;
+  size_t skipped = 0;
+  uint64_t bytes = 0;
+  for (size_t start = 0; start < entries.size(); start += batch) {
+    std::vector<Result<Original>> loaded(std::min(batch, entries.size() - start), Failure());
+    dealOut(loaded.size(), 0, [&](const NextNumber &next) {
+      while (std::optional<size_t> index = next())
+        loaded[*index] = load(entries[start + *index]);
+    });
+    for (auto [index, original] : llvm::enumerate(loaded)) {
+      if (original) {
+        bytes += original->source.kernelText.size() + bufferBytes(original->source);
+        originals.push_back(std::move(*original));
+      } else if (++skipped <= mostNotes) {
+        notes.push_back(concat("not mutating ", entries[start + index].name, ": ",
+                               original.failure().summary()));
+      }
+    }
+    if (bytes > mostBytesInAll)
+      return badInput(
+          folder, concat("its cases hold more than ", byteSize(mostBytesInAll), "; name fewer"));
+  }
+  if (skipped > mostNotes)
+    notes.push_back(concat("nor ", skipped - mostNotes, " more"));
+  if (originals.empty())
+    return badInput(folder, entries.empty() ? "it holds no case, and no .ttir, .ttgir or .mlir file"
+                                            : "none of its kernels can be mutated");
+  return std::unique_ptr<Mutator>(std::make_unique<FolderMutator>(folder, std::move(originals)));
+}
+
+} // namespace tilecheck::mutate

@@ -1,0 +1,41 @@
+// Finds the cases and kernels in a tree of folders.
+#pragma once
+
+#include "support/Result.h"
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tilecheck {
+
+struct TreeEntry {
+  enum class Kind : uint8_t { Case, Kernel, Unreadable };
+
+  Kind kind = Kind::Case;
+  /// As it can be opened.
+  std::string path;
+  /// From the root, or the root's own name if that is the entry.
+  std::string name;
+  /// For a folder that cannot be listed.
+  std::string problem;
+};
+
+struct CaseTree {
+  std::vector<TreeEntry> entries;
+  /// A campaign may have no findings.
+  bool hasCampaign = false;
+};
+
+/// The folders with a case.json, and the .ttir, .ttgir and .mlir files outside them, in the order
+/// of their names. Hidden names are left out, and a folder that links lead to is entered once. Of a
+/// campaign, only the findings count.
+Result<CaseTree> listCaseTree(const std::string &root);
+
+/// Calls `work` on each of `threads` threads, with a function that deals out the numbers below
+/// `count`. 0 threads means one for each core.
+using NextNumber = std::function<std::optional<size_t>()>;
+void dealOut(size_t count, unsigned threads, const std::function<void(const NextNumber &)> &work);
+
+} // namespace tilecheck
