@@ -35,6 +35,8 @@ enum class DeviceAttribute : int {
 enum class FunctionAttribute : int {
   MaxThreads = 0,
   StaticSharedBytes = 1,
+  LocalBytes = 3,
+  Registers = 4,
   MaxDynamicSharedBytes = 8,
   AllowNonPortableCluster = 14,
 };
@@ -80,6 +82,9 @@ struct Api {
   Code (*copyToDevice)(uint64_t to, const void *from, size_t bytes);
   Code (*copyToHost)(void *to, uint64_t from, size_t bytes);
   Code (*launchKernelEx)(const LaunchConfig *, void *function, void **parameters, void **extra);
+  Code (*eventCreate)(void **event, unsigned flags);
+  Code (*eventRecord)(void *event, void *stream);
+  Code (*eventElapsedTime)(float *milliseconds, void *start, void *end);
   Code (*tensorMapEncodeTiled)(void *map, unsigned dataType, uint32_t rank, uint64_t base,
                                const uint64_t *sizes, const uint64_t *byteStrides,
                                const uint32_t *box, const uint32_t *elementStrides, int interleave,

@@ -135,12 +135,43 @@ public:
                         nullptr, attributes.data(),      static_cast<unsigned>(attributes.size())};
     // A copy from pageable memory may still be under way when its call returns.
     TILECHECK_TRY(check(api.contextSynchronize()));
+    TILECHECK_TRY(record(before));
     TILECHECK_TRY(check(api.launchKernelEx(&config, function, parameters, nullptr),
                         "the GPU cannot launch the kernel"));
+    TILECHECK_TRY(record(after));
     return check(api.contextSynchronize(), "the kernel failed on the GPU");
   }
 
+  Result<KernelUsage> usage() override {
+    int registers = 0, local = 0, shared = 0;
+    TILECHECK_TRY(
+        check(api.functionGetAttribute(&registers, FunctionAttribute::Registers, function)));
+    TILECHECK_TRY(check(api.functionGetAttribute(&local, FunctionAttribute::LocalBytes, function)));
+    TILECHECK_TRY(
+        check(api.functionGetAttribute(&shared, FunctionAttribute::StaticSharedBytes, function)));
+    return KernelUsage{static_cast<uint32_t>(registers), static_cast<uint32_t>(local),
+                       static_cast<uint32_t>(shared)};
+  }
+
+  Status startTiming() override {
+    if (!api.eventCreate || !api.eventRecord || !api.eventElapsedTime)
+      return badInput("", "this driver has no events to time a launch with");
+    TILECHECK_TRY(check(api.eventCreate(&before, 0)));
+    return check(api.eventCreate(&after, 0));
+  }
+
+  Result<float> elapsedMilliseconds() override {
+    float milliseconds = 0;
+    TILECHECK_TRY(check(api.eventElapsedTime(&milliseconds, before, after)));
+    return milliseconds;
+  }
+
 private:
+  Status record(void *event) const {
+    return event ? check(api.eventRecord(event, nullptr), "the kernel failed on the GPU")
+                 : Status();
+  }
+
   Status loadLibrary() {
     Library library;
     TILECHECK_TRY(
@@ -163,6 +194,9 @@ private:
     library.require(api.copyToDevice, "cuMemcpyHtoD_v2");
     library.require(api.copyToHost, "cuMemcpyDtoH_v2");
     library.require(api.launchKernelEx, "cuLaunchKernelEx");
+    library.find(api.eventCreate, "cuEventCreate");
+    library.find(api.eventRecord, "cuEventRecord");
+    library.find(api.eventElapsedTime, "cuEventElapsedTime");
     library.find(api.tensorMapEncodeTiled, "cuTensorMapEncodeTiled");
     return library.checkComplete();
   }
@@ -181,6 +215,8 @@ private:
   Api api{};
   int device = 0, driverVersion = 0;
   void *function = nullptr;
+  /// Events, if launches are timed.
+  void *before = nullptr, *after = nullptr;
 };
 
 } // namespace

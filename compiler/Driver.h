@@ -48,6 +48,12 @@ public:
                                                  const DescribedTensor &tensor) = 0;
   /// Launches `blocks` and waits for them.
   virtual Status run(const CompiledKernel &kernel, Grid blocks, void **parameters) = 0;
+  /// Of the loaded kernel, with its static shared memory only.
+  virtual Result<KernelUsage> usage() = 0;
+  /// From now on, `run` records an event before and after its launch.
+  virtual Status startTiming() = 0;
+  /// Between the last run's events.
+  virtual Result<float> elapsedMilliseconds() = 0;
 };
 
 std::unique_ptr<Driver> makeCudaDriver();

@@ -8,6 +8,7 @@
 
 #include "llvm/Support/MathExtras.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <stdio_ext.h>
 
@@ -64,6 +65,24 @@ public:
     return child.channel().receive(buffer.bytes) ? Status() : driverFailure();
   }
 
+  template <typename T>
+  Status receiveValue(T &value) {
+    TILECHECK_TRY(awaitDriver());
+    return child.channel().receive(std::as_writable_bytes(std::span(&value, 1))) ? Status()
+                                                                                 : driverFailure();
+  }
+
+  /// Has the child launch once more. Gives the milliseconds that this took.
+  Result<float> timeLaunch(Seconds limit) {
+    if (!child.channel().send("again"))
+      return driverFailure();
+    TILECHECK_TRY(awaitDriver()); // The inputs.
+    TILECHECK_TRY(awaitKernel(limit));
+    float milliseconds = 0;
+    TILECHECK_TRY(receiveValue(milliseconds));
+    return milliseconds;
+  }
+
 private:
   Failure failure(Failure::Kind kind, std::string message) const {
     return {kind, std::move(message), {}, child.output()};
@@ -116,7 +135,29 @@ public:
     }
   }
 
+  void profile(const CompiledKernel &kernel, const Signature &signature, const Launch &launch) {
+    if (!open() || !report(channel, prepare(kernel, signature, launch)) ||
+        !report(channel, driver->startTiming()) || !sendValue(driver->usage()))
+      return;
+    while (channel.receive() && report(channel, restore(launch)) &&
+           report(channel, start(kernel)) && sendValue(driver->elapsedMilliseconds()))
+      continue;
+  }
+
 private:
+  template <typename T>
+  bool sendValue(const Result<T> &value) {
+    return report(channel, value ? Status() : value.failure()) &&
+           channel.send(std::as_bytes(std::span(&*value, 1)));
+  }
+
+  Status restore(const Launch &launch) {
+    for (size_t index = 0; index < bases.size(); ++index)
+      if (!launch.buffers[index].bytes.empty())
+        TILECHECK_TRY(driver->upload(bases[index], launch.buffers[index].bytes));
+    return {};
+  }
+
   Status load(const CompiledKernel &kernel) {
     if (!kernel.target.runsOn(device.target))
       return badInput("", concat("the kernel was compiled for ", kernel.target.name(), ", but the ",
@@ -220,6 +261,45 @@ Result<GpuRun> launchOnGpu(const CompiledKernel &kernel, const Signature &signat
   for (Buffer &buffer : run.buffers)
     TILECHECK_TRY(supervisor.receive(buffer));
   return run;
+}
+
+Result<GpuProfile> profileOnGpu(const CompiledKernel &kernel, const Signature &signature,
+                                const Launch &launch, Seconds timeLimit) {
+  // A slow kernel gets fewer launches.
+  constexpr size_t mostWarmUps = 5, leastSamples = 3, mostSamples = 51;
+  constexpr float warmUpMilliseconds = 100, sampleMilliseconds = 1000;
+  if (std::ranges::count(launch.grid, 0U) > 0)
+    return inconclusive("", "an empty grid is not launched");
+  Result<ChildProcess> child = ChildProcess::fork([&](Channel &channel) {
+    Session(channel, kernel.target.backend).profile(kernel, signature, launch);
+  });
+  TILECHECK_TRY(child);
+  Supervisor supervisor(std::move(*child));
+  TILECHECK_TRY(supervisor.awaitDevice(kernel.target.backend));
+  TILECHECK_TRY(supervisor.awaitDriver()); // Memory and parameters.
+  TILECHECK_TRY(supervisor.awaitDriver()); // The events.
+  GpuProfile profile;
+  TILECHECK_TRY(supervisor.receiveValue(profile.usage));
+  profile.usage.sharedBytes += kernel.sharedBytes;
+
+  auto measure = [&](size_t least, size_t most, float budget) -> Result<std::vector<float>> {
+    std::vector<float> times;
+    while (times.size() < least || (times.size() < most && budget > 0)) {
+      Result<float> time = supervisor.timeLaunch(timeLimit);
+      TILECHECK_TRY(time);
+      times.push_back(*time);
+      budget -= *time;
+    }
+    return times;
+  };
+  TILECHECK_TRY(measure(1, mostWarmUps, warmUpMilliseconds));
+  Result<std::vector<float>> times = measure(leastSamples, mostSamples, sampleMilliseconds);
+  TILECHECK_TRY(times);
+  std::ranges::sort(*times);
+  size_t count = times->size();
+  profile.microseconds = 1000 * (double{(*times)[(count - 1) / 2]} + (*times)[count / 2]) / 2;
+  profile.launches = count;
+  return profile;
 }
 
 } // namespace tilecheck

@@ -37,4 +37,25 @@ struct GpuRun {
 Result<GpuRun> launchOnGpu(const CompiledKernel &kernel, const Signature &signature,
                            const Launch &launch, Seconds timeLimit = Seconds(20));
 
+/// What a loaded kernel takes of the GPU.
+struct KernelUsage {
+  /// These two are for one thread. Local memory holds its spills and its stack.
+  uint32_t registers = 0;
+  uint32_t localBytes = 0;
+  /// For one block, static and dynamic.
+  uint32_t sharedBytes = 0;
+};
+
+struct GpuProfile {
+  KernelUsage usage;
+  /// The median over `launches` launches, by the device's events.
+  double microseconds = 0;
+  uint32_t launches = 0;
+};
+
+/// Launches many times, each on the same inputs, and leaves out the first few. `timeLimit` is for
+/// each launch. Fails as `launchOnGpu` does.
+Result<GpuProfile> profileOnGpu(const CompiledKernel &kernel, const Signature &signature,
+                                const Launch &launch, Seconds timeLimit = Seconds(20));
+
 } // namespace tilecheck

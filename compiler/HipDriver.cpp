@@ -82,16 +82,48 @@ public:
       return inconclusive("", "the grid has more threads along x than HIP can launch");
     if (kernel.isCooperative && !launchCooperative)
       return badInput("", "this HIP runtime has no cooperative launch; install a newer version");
+    TILECHECK_TRY(record(before));
     TILECHECK_TRY(check(kernel.isCooperative
                             ? launchCooperative(function, x, y, z, kernel.threads, 1, 1,
                                                 kernel.sharedBytes, nullptr, parameters)
                             : launch(function, x, y, z, kernel.threads, 1, 1, kernel.sharedBytes,
                                      nullptr, parameters, nullptr),
                         "the GPU cannot launch the kernel"));
+    TILECHECK_TRY(record(after));
     return check(synchronize(), "the kernel failed on the GPU");
   }
 
+  Result<KernelUsage> usage() override {
+    if (!functionGetAttribute)
+      return badInput("", "this HIP runtime does not tell a kernel's registers");
+    int registers = 0, local = 0, shared = 0;
+    TILECHECK_TRY(check(functionGetAttribute(&registers, HIP_FUNC_ATTRIBUTE_NUM_REGS, function)));
+    TILECHECK_TRY(
+        check(functionGetAttribute(&local, HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function)));
+    TILECHECK_TRY(
+        check(functionGetAttribute(&shared, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function)));
+    return KernelUsage{static_cast<uint32_t>(registers), static_cast<uint32_t>(local),
+                       static_cast<uint32_t>(shared)};
+  }
+
+  Status startTiming() override {
+    if (!eventCreate || !eventRecord || !eventElapsedTime)
+      return badInput("", "this HIP runtime has no events to time a launch with");
+    TILECHECK_TRY(check(eventCreate(&before)));
+    return check(eventCreate(&after));
+  }
+
+  Result<float> elapsedMilliseconds() override {
+    float milliseconds = 0;
+    TILECHECK_TRY(check(eventElapsedTime(&milliseconds, before, after)));
+    return milliseconds;
+  }
+
 private:
+  Status record(hipEvent_t event) const {
+    return event ? check(eventRecord(event, nullptr), "the kernel failed on the GPU") : Status();
+  }
+
   Status loadLibrary() {
     Library library;
     TILECHECK_TRY(library.open("TILECHECK_HIP_LIBRARY",
@@ -108,6 +140,10 @@ private:
     library.require(copy, TILECHECK_HIP_SYMBOL(hipMemcpy));
     library.require(launch, TILECHECK_HIP_SYMBOL(hipModuleLaunchKernel));
     library.require(synchronize, TILECHECK_HIP_SYMBOL(hipDeviceSynchronize));
+    library.find(functionGetAttribute, TILECHECK_HIP_SYMBOL(hipFuncGetAttribute));
+    library.find(eventCreate, TILECHECK_HIP_SYMBOL(hipEventCreate));
+    library.find(eventRecord, TILECHECK_HIP_SYMBOL(hipEventRecord));
+    library.find(eventElapsedTime, TILECHECK_HIP_SYMBOL(hipEventElapsedTime));
     library.find(launchCooperative, TILECHECK_HIP_SYMBOL(hipModuleLaunchCooperativeKernel));
     return library.checkComplete();
   }
@@ -127,6 +163,10 @@ private:
   decltype(&hipMemcpy) copy = nullptr;
   decltype(&hipModuleLaunchKernel) launch = nullptr;
   decltype(&hipDeviceSynchronize) synchronize = nullptr;
+  decltype(&hipFuncGetAttribute) functionGetAttribute = nullptr;
+  decltype(&hipEventCreate) eventCreate = nullptr;
+  decltype(&hipEventRecord) eventRecord = nullptr;
+  decltype(&hipEventElapsedTime) eventElapsedTime = nullptr;
   /// The headers overload this one with a template.
   hipError_t (*memoryAllocate)(void **, size_t) = nullptr;
   /// The headers of HIP 5.2, which Debian 12 has, predate this one.
@@ -135,6 +175,8 @@ private:
 
   Limits limits;
   hipFunction_t function = nullptr;
+  /// If launches are timed.
+  hipEvent_t before = nullptr, after = nullptr;
 };
 
 } // namespace

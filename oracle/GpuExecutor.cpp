@@ -1,3 +1,5 @@
+#include "oracle/GpuExecutor.h"
+
 #include "compiler/Gpu.h"
 #include "oracle/Compiler.h"
 #include "oracle/Stages.h"
@@ -5,13 +7,23 @@
 #include "support/File.h"
 #include "support/Text.h"
 
+#include <mutex>
+
 namespace tilecheck {
 namespace {
 
+enum class Profiling : uint8_t { Off, On };
+
+/// Any other launch would disturb a timing.
+std::unique_lock<std::mutex> takeTurn(Profiling profiling) {
+  static std::mutex gpu;
+  return profiling == Profiling::On ? std::unique_lock(gpu) : std::unique_lock<std::mutex>();
+}
+
 class GpuExecutor : public Executor {
 public:
-  GpuExecutor(CompilerSettings compiler, GpuSettings settings, Notes &notes)
-      : compiler(std::move(compiler), notes), settings(std::move(settings)) {}
+  GpuExecutor(CompilerSettings compiler, GpuSettings settings, Profiling profiling, Notes &notes)
+      : compiler(std::move(compiler), notes), settings(std::move(settings)), profiling(profiling) {}
 
   std::string_view name() const override { return "gpu"; }
 
@@ -32,11 +44,9 @@ public:
 
   Result<Verdict> execute(Reference &reference) override {
     const Subject &subject = reference.subject;
-    Result<CompiledKernel> kernel =
-        precompiled ? *precompiled : compiler.compile(subject.source, target);
+    Result<CompiledKernel> kernel = precompiled ? *precompiled : compileOnce(subject.source);
     TILECHECK_TRY(kernel);
-    Result<GpuRun> run = launchOnGpu(*kernel, subject.plan.signature, subject.launch,
-                                     Seconds(settings.launchSeconds));
+    Result<GpuRun> run = launch(*kernel, subject);
     if (!run) {
       Verdict verdict = Verdict::of(run.failure());
       if (verdict.kind == Verdict::Kind::Crash) {
@@ -53,6 +63,8 @@ public:
     TILECHECK_TRY(verdict);
     explain(*verdict, reference);
     noteOrigin(*verdict, origin);
+    if (profiling == Profiling::On && verdict->kind == Verdict::Kind::Agree)
+      addProfile(*verdict, *kernel, subject);
     return verdict;
   }
 
@@ -66,6 +78,51 @@ public:
   }
 
 private:
+  using Input = std::tuple<std::string, std::string, std::string, CompileOptions, Target>;
+
+  /// One kernel may be tried on many launches. A failure is not kept, so that it can be confirmed.
+  Result<CompiledKernel> compileOnce(const Case &source) {
+    Input input{source.kernelText, source.entry, source.firstStage, source.options, target};
+    if (input != compiledInput) {
+      Result<CompiledKernel> fresh = compiler.compile(source, target);
+      TILECHECK_TRY(fresh);
+      compiled = std::move(*fresh);
+      compiledInput = std::move(input);
+    }
+    return compiled;
+  }
+
+  Result<GpuRun> launch(const CompiledKernel &kernel, const Subject &subject) const {
+    std::unique_lock turn = takeTurn(profiling);
+    return launchOnGpu(kernel, subject.plan.signature, subject.launch,
+                       Seconds(settings.launchSeconds));
+  }
+
+  void addProfile(Verdict &verdict, const CompiledKernel &kernel, const Subject &subject) const {
+    std::unique_lock turn = takeTurn(profiling);
+    Result<GpuProfile> profile = profileOnGpu(kernel, subject.plan.signature, subject.launch,
+                                              Seconds(settings.launchSeconds));
+    if (!profile) {
+      verdict.warnings.push_back({"timing", profile.failure().summary()});
+      return;
+    }
+    verdict.fields["profile"] = json::Object{{"time_us", profile->microseconds},
+                                             {"launches", profile->launches},
+                                             {"registers", profile->usage.registers},
+                                             {"spill_bytes", profile->usage.localBytes},
+                                             {"shared_bytes", profile->usage.sharedBytes}};
+  }
+
+  /// Asking starts the driver, which takes longer than most launches.
+  Result<Device> deviceOf(std::optional<Target::Backend> backend) {
+    if (auto known = devices.find(backend); known != devices.end())
+      return known->second;
+    Result<Device> device = findDevice(backend);
+    if (device)
+      devices[backend] = *device;
+    return device;
+  }
+
   Status record(Case source, const Recording &origin, std::span<const Buffer> after) const {
     // A later comparison with the recording must know what the compiler was allowed.
     for (const char *option : {"num_warps", "enable_fp_fusion", "allow_flush_denorm"})
@@ -108,7 +165,7 @@ private:
     }
     bool isForced = !compiler.settings.target.empty();
     Result<Device> device =
-        findDevice(wanted && isForced ? std::optional(wanted->backend) : std::nullopt);
+        deviceOf(wanted && isForced ? std::optional(wanted->backend) : std::nullopt);
     TILECHECK_TRY(device);
     bool runsHere = wanted && wanted->runsOn(device->target);
     if (isForced && !runsHere)
@@ -121,15 +178,26 @@ private:
 
   Compiler compiler;
   GpuSettings settings;
+  Profiling profiling;
+  std::map<std::optional<Target::Backend>, Device> devices;
   Target target;
   std::optional<CompiledKernel> precompiled;
+  std::optional<Input> compiledInput;
+  CompiledKernel compiled;
 };
 
 } // namespace
 
 std::unique_ptr<Executor> makeGpuExecutor(CompilerSettings compiler, GpuSettings settings,
                                           Notes &notes) {
-  return std::make_unique<GpuExecutor>(std::move(compiler), std::move(settings), notes);
+  return std::make_unique<GpuExecutor>(std::move(compiler), std::move(settings), Profiling::Off,
+                                       notes);
+}
+
+std::unique_ptr<Executor> makeProfilingGpuExecutor(CompilerSettings compiler, GpuSettings settings,
+                                                   Notes &notes) {
+  return std::make_unique<GpuExecutor>(std::move(compiler), std::move(settings), Profiling::On,
+                                       notes);
 }
 
 } // namespace tilecheck

@@ -51,11 +51,20 @@ protected:
       add({Kind::Value, I64}, {.bits = step}, {8});
   }
 
-  Result<GpuRun> run(const std::string &behaviour, Seconds limit = Seconds(60)) {
+  void choose(const std::string &behaviour) {
     kernel.name = signature.name = behaviour;
     kernel.binary.assign(kernel.parameterBytes.begin(), kernel.parameterBytes.end());
     kernel.binary.append(kernel.scratchBytes.size(), 8);
+  }
+
+  Result<GpuRun> run(const std::string &behaviour, Seconds limit = Seconds(60)) {
+    choose(behaviour);
     return launchOnGpu(kernel, signature, launch, limit);
+  }
+
+  Result<GpuProfile> profile(const std::string &behaviour, Seconds limit = Seconds(60)) {
+    choose(behaviour);
+    return profileOnGpu(kernel, signature, launch, limit);
   }
 
   /// `count` of the words that `echo` wrote, from `first` on.
@@ -99,6 +108,27 @@ TEST_P(EitherGpu, ArgumentsArriveInOrderWithTheHiddenPointersLast) {
   EXPECT_THAT(
       words, ElementsAre(testing::_, 1, 0x3c00, ~uint64_t{1}, words[0] + 20, 0, testing::Ne(0), 0));
   EXPECT_EQ(words[0] % 256 + words[6] % 256, 0U);
+}
+
+TEST_P(EitherGpu, AProfileHasTheMedianOfWarmLaunchesOnFreshInputs) {
+  kernel.sharedBytes = 4096;
+  // This kernel takes a second longer each time that it finds its own output.
+  Result<GpuProfile> done = profile("count");
+  ASSERT_TRUE(succeeds(done));
+  EXPECT_EQ(done->microseconds, 250);
+  EXPECT_EQ(done->launches, 51U);
+  EXPECT_EQ(done->usage.registers, 32U);
+  EXPECT_EQ(done->usage.localBytes, 24U);
+  EXPECT_EQ(done->usage.sharedBytes, 4096U);
+}
+
+TEST_P(EitherGpu, AProfileEndsEarlyForASlowOrFailingKernel) {
+  Result<GpuProfile> done = profile("slow");
+  ASSERT_TRUE(succeeds(done));
+  EXPECT_EQ(done->launches, 3U);
+  EXPECT_EQ(done->microseconds, 604000);
+  EXPECT_EQ(profile("fault").failure().kind, crash);
+  EXPECT_EQ(profile("hang", Seconds(0.1)).failure().kind, crash);
 }
 
 TEST_P(EitherGpu, TheGeometryArrives) {

@@ -82,6 +82,10 @@ CUresult cuModuleGetFunction(CUfunction *, CUmodule, const char *name) {
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction) {
   if (attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
     return give(value, MockGpu::threads);
+  if (attribute == CU_FUNC_ATTRIBUTE_NUM_REGS)
+    return give(value, gpu.registers());
+  if (attribute == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+    return give(value, MockGpu::localBytes);
   *value = 0;
   return validIf(attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
 }
@@ -91,6 +95,20 @@ CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute attribute, int valu
     return give(&allowedSharedBytes, value);
   largestCluster = 16;
   return validIf(attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags) {
+  *event = std::bit_cast<CUevent>(new double);
+  return validIf(flags == CU_EVENT_DEFAULT);
+}
+
+CUresult cuEventRecord(CUevent event, CUstream) {
+  return give(std::bit_cast<double *>(event), gpu.clock);
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+  return give(milliseconds,
+              static_cast<float>(*std::bit_cast<double *>(end) - *std::bit_cast<double *>(start)));
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {

@@ -16,11 +16,22 @@ struct MockGpu {
   static constexpr int threads = 512;
   static constexpr int sharedBytes = 100000;
   static constexpr size_t memoryBytes = 1 << 20;
+  static constexpr int localBytes = 24;
 
   std::string binary, kernel;
   /// What the kernel `echo` writes before its parameters.
   std::vector<uint64_t> launch;
   bool hasFaulted = false;
+  /// What an event reads, in milliseconds.
+  double clock = 0;
+  unsigned launches = 0;
+
+  /// A stand-in for ptxas can set this by ending the binary with 255 and a factor.
+  int slowness() const {
+    size_t mark = binary.find('\xff');
+    return mark == std::string::npos ? 1 : binary[mark + 1];
+  }
+  int registers() const { return 32 * slowness(); }
 
   /// Badly aligned on purpose.
   static void *allocate(size_t bytes) {
@@ -30,13 +41,20 @@ struct MockGpu {
 
   void run(void **parameters) {
     std::vector<uint64_t> words;
-    for (size_t index = 0; index < binary.size(); ++index) {
+    for (size_t index = 0; index < binary.size() && binary[index] != '\xff'; ++index) {
       size_t size = static_cast<unsigned char>(binary[index]), at = words.size();
       words.resize(at + (size + 7) / 8);
       std::memcpy(&words[at], parameters[index], size);
     }
     char *first = *static_cast<char **>(parameters[0]);
-    if (kernel == "echo") {
+    // The first launches are slow, and so is every seventh.
+    ++launches;
+    clock += launches <= 5 || launches % 7 == 0 ? 4 : 0.25 * slowness();
+    if (kernel == "count") {
+      clock += 1000 * first[0]++;
+    } else if (kernel == "slow") {
+      clock += 600;
+    } else if (kernel == "echo") {
       words.insert(words.begin(), launch.begin(), launch.end());
       std::memcpy(first, words.data(), words.size() * sizeof(uint64_t));
     } else if (kernel == "poke") {

@@ -1,6 +1,7 @@
 // A HIP runtime for tests, built on HIP's own headers.
 #include "tests/unit/compiler/MockGpu.h"
 
+#include <bit>
 #include <hip/hip_runtime_api.h>
 
 namespace {
@@ -31,6 +32,31 @@ hipError_t hipModuleLoadData(hipModule_t *, const void *image) {
 
 hipError_t hipModuleGetFunction(hipFunction_t *, hipModule_t, const char *name) {
   gpu.kernel = name;
+  return hipSuccess;
+}
+
+hipError_t hipFuncGetAttribute(int *value, hipFunction_attribute attribute, hipFunction_t) {
+  switch (attribute) {
+  case HIP_FUNC_ATTRIBUTE_NUM_REGS: *value = gpu.registers(); return hipSuccess;
+  case HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: *value = MockGpu::localBytes; return hipSuccess;
+  case HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: *value = 0; return hipSuccess;
+  default: return hipErrorInvalidValue;
+  }
+}
+
+hipError_t hipEventCreate(hipEvent_t *event) {
+  *event = std::bit_cast<hipEvent_t>(new double);
+  return hipSuccess;
+}
+
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t) {
+  *std::bit_cast<double *>(event) = gpu.clock;
+  return hipSuccess;
+}
+
+hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t end) {
+  *milliseconds =
+      static_cast<float>(*std::bit_cast<double *>(end) - *std::bit_cast<double *>(start));
   return hipSuccess;
 }
 
