@@ -1,5 +1,6 @@
 // `tilecheck diff`.
 #include "compiler/Gpu.h"
+#include "fuzz/replay/Replay.h"
 #include "oracle/Stages.h"
 #include "support/File.h"
 #include "support/Text.h"
@@ -43,7 +44,7 @@ Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, OpenCas
     Result<Target> target = parseTarget(options.request.target);
     if (device && (!target || target->runsOn(device->target)))
       against = "gpu";
-    else if (hasOutputs(source) && !source.launchIsChanged && !target)
+    else if (hasOutputs(source) && !source.launchIsChanged && !target && !options.isBisecting)
       against = "recorded";
   }
 
@@ -96,6 +97,9 @@ Result<Verdict> diffOne(const Options &options, OpenCase opened, Notes &notes) {
   opened.source.buffers = std::move(buffers);
   Result<Subject> subject =
       prepare(std::move(opened.source), options.request, CaseBuffers::Keep, notes);
+  // No commit of Triton mends bad input.
+  if (!subject && options.isBisecting && subject.failure().kind == Failure::Kind::Error)
+    return subject.failure();
   if (!subject)
     return judgeUnrunnable(kernelAlone, subject.failure(), executor);
 
@@ -141,7 +145,8 @@ Result<Verdict> diffAll(const Options &options, std::vector<OpenCase> cases, Not
 
 /// The IR around a guilty pass is too long for a terminal, and is wanted as files.
 Status writeStages(Verdict &verdict, const Options &options) {
-  if (!verdict.fields.get("ir_before") || (options.isJson && options.output.empty()))
+  if (!verdict.fields.get("ir_before") ||
+      ((options.isJson || options.isBisecting) && options.output.empty()))
     return {};
   std::string path = options.output;
   if (path.empty()) {
@@ -164,13 +169,68 @@ Status writeStages(Verdict &verdict, const Options &options) {
   return {};
 }
 
+/// That of --signature, or else the case's own. With neither, any failure is the one.
+Result<replay::Expectation> findExpectation(const Options &options, const Case &source) {
+  Result<std::optional<replay::Expectation>> stored = replay::readExpectation(source.folder);
+  TILECHECK_TRY(stored);
+  replay::Expectation known = stored->value_or(replay::Expectation());
+  if (options.signature.empty())
+    return known;
+  TILECHECK_TRY(replay::checkSignature(options.signature, "--signature"));
+  return replay::Expectation{
+      .signature = options.signature, .against = known.against, .target = known.target};
+}
+
+/// Fails for what is the same at every commit. Otherwise the field `bisect` says what the commit
+/// is.
+Result<Verdict> bisect(Options options, OpenCase opened, Notes &notes) {
+  Result<replay::Expectation> known = findExpectation(options, opened.source);
+  TILECHECK_TRY(known);
+  if (options.against.empty() && !opened.log)
+    options.against = known->against == "recorded" ? "gpu" : known->against;
+  if (options.request.target.empty())
+    options.request.target = options.compiler.target = known->target;
+  if (options.against == "recorded" || options.gpu.records || !options.gpu.compiledFolder.empty() ||
+      !options.request.saveFolder.empty())
+    return badInput("--git-bisect", "it does not go with --against recorded, --record, --compiled "
+                                    "or --save");
+  if (options.against == "gpu") {
+    Result<Target> target = parseTarget(options.request.target);
+    Result<Device> device = findDevice(target ? std::optional(target->backend) : std::nullopt);
+    TILECHECK_TRY(device);
+    if (target && !target->runsOn(device->target))
+      return badInput(
+          "", concat("the GPU here (", device->name, ") does not run code for ", target->name()));
+  }
+
+  Case source = opened.source;
+  Result<Verdict> verdict = diffOne(options, std::move(opened), notes);
+  TILECHECK_TRY(verdict);
+  Compiler compiler(options.compiler, notes);
+  replay::compileIfNeeded(*verdict, *known, source, compiler);
+  if (verdict->exitCode() == 0 && known->needsGpu() && verdict->field("against") == "passes")
+    return badInput("--git-bisect", concat("`", known->describe(), "` shows only on a GPU"));
+  std::string mark = verdict->exitCode() == 0 ? "good" : known->isMetBy(*verdict) ? "bad" : "skip";
+  verdict->fields["bisect"] = mark;
+  verdict->detail += concat("git bisect: ", mark,
+                            mark == "skip" && verdict->exitCode() == 1
+                                ? concat(", as this is not `", known->describe(), "`")
+                                : "",
+                            "\n");
+  return verdict;
+}
+
 } // namespace
 
 Result<Verdict> diffCommand(const Options &options, Notes &notes) {
   Result<std::vector<OpenCase>> cases = openCases(options.request, notes);
   TILECHECK_TRY(cases);
-  Result<Verdict> verdict = cases->size() == 1 ? diffOne(options, std::move(cases->front()), notes)
-                                               : diffAll(options, std::move(*cases), notes);
+  if (options.isBisecting && cases->size() > 1)
+    return badInput("--git-bisect", "the log holds several kernels; choose one with --entry");
+  Result<Verdict> verdict = options.isBisecting ? bisect(options, std::move(cases->front()), notes)
+                            : cases->size() == 1
+                                ? diffOne(options, std::move(cases->front()), notes)
+                                : diffAll(options, std::move(*cases), notes);
   TILECHECK_TRY(verdict);
   // The finding matters more than its files.
   if (Status written = writeStages(*verdict, options); !written)

@@ -14,11 +14,12 @@ namespace tilecheck {
 namespace {
 
 /// Users' text may hold anything, and none of it may drive the terminal.
-void writeLine(std::FILE *stream, std::string_view line) {
-  std::fprintf(stream, "%s\n", printable(line).c_str());
+void writeLine(std::FILE *stream, std::string_view line, const char *end = "\n") {
+  std::fprintf(stream, "%s%s", printable(line).c_str(), end);
 }
 
-void show(const Verdict &verdict, Options::Command command) {
+void show(const Verdict &verdict, const Options &options) {
+  Options::Command command = options.command;
   std::fflush(stdout);
   for (const std::string &note : verdict.notes)
     writeLine(stderr, concat("note: ", note));
@@ -29,8 +30,10 @@ void show(const Verdict &verdict, Options::Command command) {
     return;
   bool isAnswer = verdict.kind == Verdict::Kind::Agree ||
                   (command == Options::Command::Diff && verdict.kind != Verdict::Kind::Error);
-  std::FILE *stream = isAnswer ? stdout : stderr;
-  bool isPlainSuccess = verdict.kind == Verdict::Kind::Agree && command != Options::Command::Diff;
+  bool hasTable = command == Options::Command::Replay && verdict.fields.get("cases");
+  std::FILE *stream = (isAnswer || hasTable) && !options.isCsv ? stdout : stderr;
+  bool isPlainSuccess =
+      verdict.kind == Verdict::Kind::Agree && command != Options::Command::Diff && !hasTable;
   writeLine(stream, concat(isPlainSuccess ? "ok" : verdict.name(), ": ", verdict.message));
   if (!verdict.detail.empty())
     for (llvm::StringRef line : llvm::split(llvm::StringRef(verdict.detail).rtrim('\n'), '\n'))
@@ -42,8 +45,11 @@ class Progress {
 public:
   Progress() = default;
   Progress(const Progress &) = delete;
-  ~Progress() {
-    if (isTerminal && last)
+  ~Progress() { clear(); }
+
+  /// Makes room for other output.
+  void clear() {
+    if (isTerminal && std::exchange(last, std::nullopt))
       std::fputs("\r\x1b[K", stderr);
   }
 
@@ -68,13 +74,23 @@ private:
 Verdict performWithinMemory(const Options &options) {
   try {
     Progress progress;
-    // With --json, standard output holds the one object and nothing else.
-    return perform(
-        options, [&](std::string_view line) { writeLine(options.isJson ? stderr : stdout, line); },
-        [&](std::string_view line) { progress.show(line); });
+    auto print = [&](std::string_view line) {
+      progress.clear();
+      // With --json, standard output holds the one object and nothing else.
+      writeLine(options.isJson ? stderr : stdout, line, options.isCsv ? "\r\n" : "\n");
+    };
+    return perform(options, print, [&](std::string_view line) { progress.show(line); });
   } catch (const std::bad_alloc &) {
     return Verdict::of(inconclusive(options.request.input, "this machine ran out of memory"));
   }
+}
+
+/// `git bisect run` skips a commit for 125, and stops for 128 or more.
+int bisectionCode(const Verdict &verdict) {
+  std::string mark = verdict.field("bisect");
+  if (mark.empty())
+    return verdict.kind == Verdict::Kind::Error ? 128 : 125;
+  return mark == "good" ? 0 : mark == "bad" ? 1 : 125;
 }
 
 int runMain(std::span<char *> words) {
@@ -91,12 +107,14 @@ int runMain(std::span<char *> words) {
   if (options ? options->isJson : llvm::is_contained(words, std::string_view("--json")))
     std::puts(jsonText(verdict.toJson()).c_str());
   else
-    show(verdict, options ? options->command : Options::Command::Help);
+    show(verdict, options ? *options : Options());
   if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
     std::perror("error: standard output");
-    return Verdict{Verdict::Kind::Error}.exitCode();
+    verdict = {Verdict::Kind::Error};
   }
-  return verdict.exitCode();
+  bool isBisecting =
+      options ? options->isBisecting : llvm::is_contained(words, std::string_view("--git-bisect"));
+  return isBisecting ? bisectionCode(verdict) : verdict.exitCode();
 }
 
 } // namespace
