@@ -105,7 +105,7 @@ Result<Answer> Worker::ask(const char *job, const CompileRequest &request) {
     TILECHECK_TRY(connect());
   Channel &channel = process->channel();
   channel.setTimeLimit(request.timeLimit + lateness);
-  constexpr std::array irNames{"none", "plain", "located"};
+  constexpr std::array irNames{"none", "nameless", "plain", "located"};
   const PassChoice &passes = request.passes;
   json::Object fields{{"job", job},
                       {"passes", json::Object{{"ir", irNames[static_cast<size_t>(passes.ir)]},

@@ -16,7 +16,8 @@ std::string findPython(const std::string &requested = {});
 
 /// What a trace runs and keeps. Passes are named by the `key` of their steps.
 struct PassChoice {
-  enum class IR : uint8_t { None, Plain, WithLocations };
+  /// Plain has no locations. Nameless has numbers for the names of values too, and is the fastest.
+  enum class IR : uint8_t { None, Nameless, Plain, WithLocations };
 
   IR ir = IR::WithLocations;
   /// If not empty, the trace ends after this pass.

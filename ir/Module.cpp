@@ -53,14 +53,54 @@ std::optional<std::string> unknownOpIn(StringRef message) {
   return name.str();
 }
 
+/// Loading the dialects costs half as much as reading a kernel, so a context serves several
+/// modules, one after the other. It never frees a type or an attribute, so it does not serve many.
+class ContextLease {
+public:
+  explicit ContextLease(StringRef text) {
+    constexpr size_t mostBytes = 1 << 20;
+    // A context remembers the names of resources, and gives a second one another name.
+    if (text.size() > mostBytes || text.contains("resource"))
+      bytesRead = mostBytes;
+    else if (spare.context)
+      std::tie(context, bytesRead) = std::pair(std::move(spare.context), spare.bytesRead);
+    bytesRead += text.size();
+    isReusable = bytesRead < mostBytes;
+    if (!context) {
+      context = std::make_unique<MLIRContext>(MLIRContext::Threading::DISABLED);
+      context->printOpOnDiagnostic(false);
+      tt::loadDialects(*context);
+      loadRetiredOps(*context);
+    }
+    firstRelease = tt::printedRelease(context.get());
+  }
+  ContextLease(const ContextLease &) = delete;
+  ~ContextLease() {
+    tt::setPrintedRelease(context.get(), firstRelease);
+    if (isReusable)
+      spare = {std::move(context), bytesRead};
+  }
+
+  std::unique_ptr<MLIRContext> context;
+
+private:
+  struct Spare {
+    std::unique_ptr<MLIRContext> context;
+    size_t bytesRead = 0;
+  };
+  static thread_local Spare spare;
+
+  size_t bytesRead = 0;
+  bool isReusable = false;
+  Release firstRelease;
+};
+
+thread_local ContextLease::Spare ContextLease::spare;
+
 } // namespace
 
 struct Module::State {
-  State(Source source, EditedText text) : source(std::move(source)), text(std::move(text)) {
-    context.printOpOnDiagnostic(false);
-    tt::loadDialects(context);
-    loadRetiredOps(context);
-  }
+  State(Source source, EditedText text) : source(std::move(source)), text(std::move(text)) {}
 
   Status parse();
   LogicalResult upgrade();
@@ -88,7 +128,8 @@ struct Module::State {
   Source source;
   /// What the parser reads.
   EditedText text;
-  MLIRContext context{MLIRContext::Threading::DISABLED};
+  ContextLease lease{text.text()};
+  MLIRContext &context = *lease.context;
   OwningOpRef<ModuleOp> file;
   Origins origins;
   SymbolTableCollection symbols;

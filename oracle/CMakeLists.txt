@@ -9,6 +9,7 @@ tilecheck_library(TilecheckOracle
     Readiness.cpp
     RecordedExecutor.cpp
     Reference.cpp
+    SamePlan.cpp
     Stages.cpp
     Subject.cpp
     Variant.cpp

@@ -1,6 +1,7 @@
 #include "oracle/Stages.h"
 
 #include "interp/lower/Lower.h"
+#include "oracle/SamePlan.h"
 #include "oracle/Variant.h"
 #include "support/List.h"
 
@@ -50,13 +51,15 @@ private:
   }
 
   Result<Verdict> examine(const Step &step) {
-    StagePlans single;
-    StagePlans &known = plans ? *plans : single;
-    size_t index = &step - trace.steps.data();
+    StagePlans &known = plans ? *plans : ownPlans;
+    size_t index = &step - trace.steps.data(), good = lastGood - trace.steps.data();
+    std::erase_if(ownPlans, [&](const auto &entry) { return entry.first != good; });
     if (!known.contains(index))
       known.emplace(index, planOf(step));
     const Result<Plan> &plan = known.at(index);
     TILECHECK_TRY(plan);
+    if (agreement && isSamePlan(*plan, *known.at(good)))
+      return *agreement;
     return examineVariant(reference, *plan);
   }
 
@@ -129,6 +132,7 @@ private:
   const Trace &trace;
   const std::string &logName;
   StagePlans *plans;
+  StagePlans ownPlans;
 
   const Step *lastGood;
   size_t agreeing = 0;

@@ -34,23 +34,28 @@ class Tracer:
         self.counts: collections.Counter[tuple[str, str]] = collections.Counter()
         self.keeps_ir = choice["ir"] != "none"
         self.text = ""
+        self.steps = Path("steps").open("a")  # noqa: SIM115 - open until the copy ends
         self.write({})
         self.keep(module)
 
     def write(self, step: Json) -> None:
-        with Path("steps").open("a") as steps:
-            steps.write(json.dumps(step) + "\n")
+        self.steps.write(json.dumps(step) + "\n")
+        self.steps.flush()
 
     def keep(self, module: Any) -> None:
-        if self.keeps_ir and (text := str(module)) != self.text:
+        if not self.keeps_ir:
+            return
+        is_bare = self.choice["ir"] == "nameless" and hasattr(module, "str_nodebug")
+        text = module.str_nodebug() if is_bare else str(module)
+        if text != self.text:
             self.text = text
-            self.write({"ir": LOCATION.sub("", text) if self.choice["ir"] == "plain" else text})
+            is_ready = is_bare or self.choice["ir"] == "located"
+            self.write({"ir": text if is_ready else LOCATION.sub("", text)})
 
-    def run_pass(self, manager: Any, module: Any, *label: str) -> None:
+    def run_pass(self, manager: Any, module: Any, stage: str, *label: str) -> None:
         # `builtin.module(tt.func(name{option=1}))`
         spelling = manager.get_pipeline_str().partition("(")[2][:-1]
         name = re.split(r"[{)]", spelling)[0].rpartition("(")[2]
-        stage = Path("stage").read_text()
         self.counts[stage, name] += 1
         key = f"{stage}/{name}/{self.counts[stage, name]}"
         if self.choice["only"] and key not in self.choice["only"]:
@@ -78,8 +83,9 @@ class Tracer:
                 return False
 
             def run(self, module: Any, *label: str) -> None:
+                stage = Path("stage").read_text()
                 for manager in self.each:
-                    run_pass(manager, module, *label)
+                    run_pass(manager, module, stage, *label)
 
         def adding_alone(add: Callable[..., None]) -> Callable[..., None]:
             def add_alone(managers: Managers, *arguments: Any, **keywords: Any) -> None:

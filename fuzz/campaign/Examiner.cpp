@@ -154,7 +154,7 @@ Result<Examiner::Compiled> Examiner::compile(const Case &source, Seconds limit) 
     // Only a trace names the pass as a reduction will.
     compiled.ending = binary.failure();
   }
-  Result<Trace> trace = compiler.trace(source, *target, {PassChoice::IR::Plain}, limit);
+  Result<Trace> trace = compiler.trace(source, *target, {PassChoice::IR::Nameless}, limit);
   TILECHECK_TRY(trace);
   if (!trace->ending && (trace->steps.empty() || isFatal(trace->ending.failure())))
     return trace->ending.failure();
@@ -238,7 +238,7 @@ Result<std::vector<Examiner::Sighting>> Examiner::judge(Launches launches, Compi
     // A pass that is to blame tells bugs apart, and lets this one be reduced without the GPU.
     if (!compiled.trace) {
       Result<Trace> trace =
-          compiler.trace(source, compiled.binary->target, {PassChoice::IR::Plain});
+          compiler.trace(source, compiled.binary->target, {PassChoice::IR::Nameless});
       TILECHECK_TRY(trace);
       compiled.trace = std::move(*trace);
     }

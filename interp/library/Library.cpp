@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <map>
+
 namespace tilecheck {
 namespace {
 
@@ -45,9 +47,13 @@ LaneFunctionPtr find(Call call) {
 
 Result<LaneFunctionPtr> findLibraryFunction(std::string_view name, std::span<const Scalar> operands,
                                             Scalar result) {
+  // One object for each function lets plans be compared.
+  thread_local std::map<std::tuple<std::string, std::vector<Scalar>, Scalar>, LaneFunctionPtr> made;
   if (LaneFunctionPtr function =
           find({.name = name, .operands = {operands.data(), operands.size()}, .result = result}))
-    return function;
+    return made
+        .try_emplace({std::string(name), {operands.begin(), operands.end()}, result}, function)
+        .first->second;
   std::string types;
   for (Scalar type : operands)
     types += concat(types.empty() ? "" : ", ", nameOf(type));
