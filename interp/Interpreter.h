@@ -9,6 +9,8 @@
 
 namespace tilecheck {
 
+struct Tile;
+
 /// Something that is not defined, but that real kernels get away with.
 struct Warning {
   std::string place;
@@ -27,6 +29,8 @@ struct RunSettings {
   unsigned laneOrder = 0;
   /// Takes each line of `tt.print`.
   std::function<void(std::string_view)> print;
+  /// In a run with ranges: takes the prefix and each operand of `tt.print`.
+  std::function<void(std::string_view, const Tile &)> watch;
 };
 
 struct RunReport {

@@ -118,10 +118,13 @@ void printLane(llvm::raw_ostream &out, const Tile &tile, size_t lane, bool inHex
 
 /// One line for each lane, laid out as a GPU prints it.
 Status print(Frame &frame, const Instruction &instruction) {
+  const Printing &printing = instruction.get<Printing>();
+  if (const auto &watch = frame.machine.settings.watch; watch && frame.machine.shadow)
+    for (Register operand : instruction.operands)
+      watch(printing.prefix, frame.withValues(operand));
   const auto &sink = frame.machine.settings.print;
   if (!sink)
     return {};
-  const Printing &printing = instruction.get<Printing>();
   std::string program = concat("pid ", programName(frame.program, frame.machine.launch.grid));
   if (instruction.operands.empty())
     sink(program + printing.prefix);

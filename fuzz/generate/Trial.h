@@ -1,0 +1,16 @@
+// Runs a draft, to learn its values and to undo a step that made it undefined, open or dull.
+#pragma once
+
+#include "case/Case.h"
+#include "fuzz/generate/Draft.h"
+
+namespace tilecheck::generate {
+
+/// Runs the step that was just written, and narrows the facts of its values to what they were.
+/// `source` has all but the kernel and its inputs. A failure says what is wrong with the step.
+Status tryStep(Draft &draft, Case source, uint64_t seed);
+
+/// Launch number `launch` of a finished draft, if it is defined and its results are determined.
+Result<Case> tryLaunch(const Draft &draft, Case source, uint64_t seed, unsigned launch);
+
+} // namespace tilecheck::generate

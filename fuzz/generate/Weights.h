@@ -1,0 +1,50 @@
+// How often each feature, target and rule is drawn.
+#pragma once
+
+#include "fuzz/generate/Profile.h"
+
+#include <span>
+#include <string_view>
+
+namespace tilecheck::generate {
+
+class Draft;
+
+struct FeatureWeight {
+  Feature feature;
+  std::string_view name;
+  /// Of the programs that have it.
+  unsigned percent;
+  bool worksWithLayouts = false;
+  Feature needs = Feature::Arithmetic;
+};
+
+struct TargetWeight {
+  std::string_view name;
+  unsigned weight;
+};
+
+struct RuleWeight {
+  void (*rule)(Draft &);
+  Feature feature;
+  /// At the top of the kernel, and inside a region.
+  unsigned weight, innerWeight;
+};
+
+std::span<const FeatureWeight> featureWeights();
+std::span<const TargetWeight> targetWeights();
+std::span<const RuleWeight> ruleWeights();
+
+template <typename List>
+auto drawWeighted(Random &random, const List &choices) {
+  uint64_t total = 0;
+  for (const auto &choice : choices)
+    total += choice.weight;
+  uint64_t drawn = random.below(total);
+  auto choice = choices.begin();
+  for (; drawn >= choice->weight; ++choice)
+    drawn -= choice->weight;
+  return *choice;
+}
+
+} // namespace tilecheck::generate

@@ -1,0 +1,31 @@
+// The rules. Each writes a few ops into the current block, and offers their results. Weights.cpp
+// says how often each is drawn.
+#pragma once
+
+namespace tilecheck::generate {
+
+class Draft;
+using Rule = void(Draft &);
+
+// Arithmetic.cpp
+Rule addArithmetic, addSelect, addIndexTest, addIndexData;
+// Functions.cpp
+Rule addFunction, addForeignFunction, addMap;
+// Conversions.cpp
+Rule addConversion, addBitcast, addLayoutChange;
+// Shapes.cpp
+Rule addTranspose, addReshape, addBroadcast, addJoin, addSplit, addGather, addHistogram;
+// Reductions.cpp
+Rule addReduction, addScan, addUnorderedUse, addNormalization, addContraction, addRunningReduction;
+// Dots.cpp
+Rule addDot, addDotLoop, addScaledDot;
+// Control.cpp
+Rule addLoop, addNest, addWhile, addBranch, addEarlyReturn, addCall;
+// Checks.cpp
+Rule addAssumption, addAssertion, addPrint;
+// Pointers.cpp
+Rule addSelectedLoad, addPointerChoice, addPointerWalk, addPointerCast;
+// Writes.cpp
+Rule addStore, addUpdate, addAtomic, addDescriptorWrite, addDescriptorRows;
+
+} // namespace tilecheck::generate
