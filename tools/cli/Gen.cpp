@@ -1,10 +1,50 @@
 // `tilecheck gen`.
+#include "case/Override.h"
+#include "fuzz/mutate/Mutate.h"
+#include "support/File.h"
+#include "support/Text.h"
 #include "tools/cli/Commands.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 namespace tilecheck {
 
-Result<Verdict> genCommand(const Options &, const LinePrinter &, Notes &) {
-  return badInput("gen", "this command is not built yet");
+Result<Verdict> genCommand(const Options &options, const LinePrinter &progress, Notes &notes) {
+  const Options::Fuzzing &flags = options.fuzzing;
+  Case holder;
+  for (const std::string &option : options.request.options)
+    TILECHECK_TRY(applyOption(holder, option));
+  generate::Settings settings{options.request.target, holder.options, flags.features};
+  TILECHECK_TRY(generate::check(settings));
+  std::unique_ptr<mutate::Mutator> mutator;
+  if (!flags.mutated.empty()) {
+    Result<std::unique_ptr<mutate::Mutator>> opened = mutate::Mutator::open(flags.mutated, notes);
+    TILECHECK_TRY(opened);
+    mutator = std::move(*opened);
+  }
+  auto write = [&](uint64_t seed, const std::string &folder) -> Result<generate::Program> {
+    Result<generate::Program> program =
+        mutator ? mutator->mutate(seed, settings) : generate::generateProgram(seed, settings);
+    TILECHECK_TRY(program);
+    TILECHECK_TRY(saveNewCase(program->launches.front(), folder));
+    return program;
+  };
+
+  uint64_t first = options.request.seed;
+  if (flags.count == 0) {
+    Result<generate::Program> program = write(first, options.output);
+    TILECHECK_TRY(program);
+    const std::string &target = program->launches.front().target;
+    return Verdict{.message = concat("wrote ", options.output, ": a kernel for ", target, " with ",
+                                     llvm::join(program->features, ", ")),
+                   .fields = json::Object{{"target", jsonString(target)},
+                                          {"features", json::Array(program->features)}}};
+  }
+  for (uint64_t done = 0; done < flags.count; ++done) {
+    progress(concat(done, " of ", flags.count, " written"));
+    TILECHECK_TRY(write(first + done, joinPath(options.output, concat("seed-", first + done))));
+  }
+  return Verdict{.message = concat("wrote ", plural(flags.count, "case"), " in ", options.output)};
 }
 
 } // namespace tilecheck
