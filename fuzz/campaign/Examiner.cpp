@@ -78,7 +78,9 @@ Seconds Examiner::tritonTime() { return hasStarted ? compiler.direct().cpuTime()
 Outcome Examiner::test(const Task &task) {
   Outcome outcome;
   if (Status status = examine(task, outcome); !status) {
-    outcome.verdict = Verdict::of(status.failure()).name();
+    // A crash of Triton comes as a sighting, with a case.
+    Verdict verdict = Verdict::of(status.failure());
+    outcome.verdict = isBug(verdict) ? "error" : verdict.name();
     outcome.message = status.failure().summary();
     outcome.isFatal = isFatal(status.failure());
   }
@@ -91,8 +93,6 @@ Status Examiner::examine(const Task &task, Outcome &outcome) {
   Result<generate::Program> program = settings.source(task.seed, generating);
   if (!program) {
     Failure failure = program.failure();
-    if (failure.kind == Failure::Kind::Crash)
-      failure.kind = Failure::Kind::Error;
     failure.message = concat("no program was made: ", failure.message);
     return failure;
   }

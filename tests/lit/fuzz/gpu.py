@@ -1,0 +1,29 @@
+# A campaign on the mock driver, whose kernel `poke` writes a 7, with a stand-in for ptxas.
+# RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus %mock_cuda
+import os
+import sys
+from pathlib import Path
+
+import triton
+from campaigns import checked, command, folder, poke, run
+
+real = Path(triton.__path__[0]) / "backends/nvidia/bin/ptxas"
+ptxas, log = folder / "ptxas", folder / "compiled"
+# The mock takes the sizes of the first parameters for a binary.
+ptxas.write_text(f"""#!/bin/sh
+[ "$1" = --version ] && exec "{real}" --version
+echo >> "{log}"
+while [ "$1" != -o ]; do shift; done
+printf '\\010\\010' > "$2"
+""")
+ptxas.chmod(0o755)
+env = {**os.environ, "TILECHECK_CUDA_LIBRARY": sys.argv[3], "TRITON_PTXAS_PATH": str(ptxas)}
+
+result = run(command("right", 3, [poke("seven")], against=""), env=env)
+assert result["verdict"] == "agree" and result["setup"]["against"] == "gpu", result
+assert result["totals"]["launches"] == 6 and log.read_text() == "\n" * 3
+
+result = run(command("wrong", 1, [poke("nine", stored=9)], jobs=1, against="gpu"), env=env)
+(finding,) = checked("wrong")["findings"]
+assert result["verdict"] == "mismatch" and finding["reduced"], result
+assert (finding["against"], finding["signature"], finding["pass"]) == ("gpu", "wrong result", "")
