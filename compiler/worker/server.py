@@ -63,9 +63,9 @@ def compile_and_exit(request: Json, folder: Path) -> NoReturn:
         except MemoryError:
             answer = {"outcome": "inconclusive", "message": "the compiler ran out of memory"}
         except OSError as error:
-            answer = {"outcome": "error", "message": str(error)}
-            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                answer["message"] += "; check the space in $TMPDIR"
+            is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            cure = "; check the space in $TMPDIR" if is_full else ""
+            answer = {"outcome": "error", "message": f"{error}{cure}"}
         except Exception as error:
             answer = {"outcome": "raised", "message": f"{type(error).__name__}: {error}"}
         Path("answer").write_text(json.dumps(answer))

@@ -12,11 +12,6 @@
 #include <csignal>
 #include <set>
 
-// Until the generator and the mutator are linked in.
-asm(".weak _ZN9tilecheck6mutate7Mutator4openERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEERSt6vectorIS7_SaIS7_EE");
-asm(".weak _ZN9tilecheck8generate15generateProgramEmRKNS0_8SettingsE");
-asm(".weak _ZN9tilecheck8generate5checkERKNS0_8SettingsE");
-
 namespace tilecheck {
 namespace {
 

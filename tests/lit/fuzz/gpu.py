@@ -1,5 +1,6 @@
 # A campaign on the mock driver, whose kernel `poke` writes a 7, with a stand-in for ptxas.
-# RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus %mock_cuda
+# RUN: rm -rf %t && mkdir %t
+# RUN: env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus %mock_cuda
 import os
 import sys
 from pathlib import Path
