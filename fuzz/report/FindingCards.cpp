@@ -40,12 +40,16 @@ Html commands(const Bug &bug) {
   llvm::sys::path::remove_dots(path);
   std::string folder(path), script = joinPath(folder, "repro.py");
   Html html;
+  const campaign::FindingRecord &record = bug.record;
+  // What fails in no pass, such as the assembler, may lie beyond where the passes are followed.
+  bool needsBinary = record.verdict == "crash" && record.pass.empty() && record.against != "gpu";
   if (bug.fault.empty())
-    html +=
-        command({"tilecheck", "diff", folder, "--against", bug.record.against}, "With tilecheck:");
+    html += needsBinary ? command({"tilecheck", "compile", folder}, "With tilecheck:")
+                        : command({"tilecheck", "diff", folder, "--against", record.against},
+                                  "With tilecheck:");
   if (exists(script))
     html += command({"python", script}, "With Triton alone:");
-  std::string seed = concat(bug.record.seed);
+  std::string seed = concat(record.seed);
   std::vector<std::string> words{"tilecheck", "gen", "--seed", seed};
   campaign::Setup setup = bug.setup;
   bool isMutated = setup.source.contains("--mutate");

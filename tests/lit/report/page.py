@@ -87,6 +87,10 @@ for each, card in zip(result["findings"], page.all("article"), strict=True):
     else:
         assert faults[each["name"]] in each["fault"] and each["fault"] in card.text, each
 
+# A crash outside the passes needs a whole compilation to show.
+late = campaign("late", [finding("f", **{"pass": ""})])
+assert report(late)[1].all("pre", "command")[0].text.startswith("tilecheck compile ")
+
 # A huge kernel is cut, and says so.
 _, page = report(campaign("huge", [finding("f", {"kernel.ttir": KERNEL + "// x\n" * 100_000})]))
 assert "Cut short" in page.text and len(page.text) < 100_000
