@@ -26,8 +26,9 @@ SetVector<Operation *> combinerFunctions(ModuleOp module) {
     if (isInBody(call))
       add(call);
   });
-  for (size_t index = 0; index < functions.size(); ++index)
-    functions[index]->walk(add);
+  // The set grows on the way.
+  for (size_t done = 0; done < functions.size();)
+    functions[done++]->walk(add);
   return functions;
 }
 

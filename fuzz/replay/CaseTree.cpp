@@ -44,7 +44,7 @@ public:
     tree.hasCampaign |= isCampaign;
     for (const std::string &child : children)
       if (isCampaign ? child == "findings" : !child.starts_with('.'))
-        visit(joinPath(path, child), name.empty() ? child : name + "/" + child);
+        visit(joinPath(path, child), name.empty() ? child : joinPath(name, child));
   }
 
   CaseTree tree;

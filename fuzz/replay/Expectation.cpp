@@ -25,10 +25,9 @@ struct Gist {
   std::string cause;
 };
 
-std::string replaceAll(StringRef pattern, StringRef with, std::string text) {
+std::string replaceAll(StringRef pattern, StringRef with, StringRef rest) {
   llvm::Regex regex(pattern);
   std::string done;
-  StringRef rest = text;
   for (llvm::SmallVector<StringRef> found; regex.match(rest, &found) && !found[0].empty();) {
     done += concat(std::string_view(rest.begin(), found[0].begin()), with.str());
     rest = rest.drop_front(found[0].end() - rest.begin());
@@ -43,9 +42,9 @@ std::string lastingPartOf(StringRef cause) {
     return "a fault";
   cause = cause.split(", called from ").first;
   cause.consume_back("...");
-  std::string text = replaceAll("\\+0x[0-9a-f]+", "", cause.str());
-  text = replaceAll("[-[:alnum:]_.+]*(/[-[:alnum:]_.+]+)+/", "", std::move(text));
-  return replaceAll("[0-9]+", "N", std::move(text));
+  std::string text = replaceAll("\\+0x[0-9a-f]+", "", cause);
+  text = replaceAll("[-[:alnum:]_.+]*(/[-[:alnum:]_.+]+)+/", "", text);
+  return replaceAll("[0-9]+", "N", text);
 }
 
 StringRef consumeName(StringRef &text) {

@@ -5,6 +5,10 @@
 #include <bit>
 #include <cuda.h>
 
+struct CUevent_st {
+  double time = 0;
+};
+
 namespace {
 
 using tilecheck::MockGpu;
@@ -98,17 +102,14 @@ CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute attribute, int valu
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
-  *event = std::bit_cast<CUevent>(new double);
+  *event = new CUevent_st;
   return validIf(flags == CU_EVENT_DEFAULT);
 }
 
-CUresult cuEventRecord(CUevent event, CUstream) {
-  return give(std::bit_cast<double *>(event), gpu.clock);
-}
+CUresult cuEventRecord(CUevent event, CUstream) { return give(&event->time, gpu.clock); }
 
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
-  return give(milliseconds,
-              static_cast<float>(*std::bit_cast<double *>(end) - *std::bit_cast<double *>(start)));
+  return give(milliseconds, static_cast<float>(end->time - start->time));
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {

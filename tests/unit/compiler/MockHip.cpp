@@ -1,8 +1,11 @@
 // A HIP runtime for tests, built on HIP's own headers.
 #include "tests/unit/compiler/MockGpu.h"
 
-#include <bit>
 #include <hip/hip_runtime_api.h>
+
+struct ihipEvent_t {
+  double time = 0;
+};
 
 namespace {
 
@@ -45,18 +48,17 @@ hipError_t hipFuncGetAttribute(int *value, hipFunction_attribute attribute, hipF
 }
 
 hipError_t hipEventCreate(hipEvent_t *event) {
-  *event = std::bit_cast<hipEvent_t>(new double);
+  *event = new ihipEvent_t;
   return hipSuccess;
 }
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t) {
-  *std::bit_cast<double *>(event) = gpu.clock;
+  event->time = gpu.clock;
   return hipSuccess;
 }
 
 hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t end) {
-  *milliseconds =
-      static_cast<float>(*std::bit_cast<double *>(end) - *std::bit_cast<double *>(start));
+  *milliseconds = static_cast<float>(end->time - start->time);
   return hipSuccess;
 }
 
