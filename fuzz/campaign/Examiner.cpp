@@ -59,6 +59,23 @@ Verdict flattened(Result<Verdict> result) {
   return result ? std::move(*result) : Verdict::of(result.failure());
 }
 
+/// As `followPasses`, which it calls unless the IR is right at the start of the lowering and at its
+/// last step that can be read. It passes over only a fault that a later pass has undone.
+Verdict checkEnds(Reference &reference, const Trace &trace, StagePlans &plans) {
+  Trace ends{std::vector<Trace::Step>(trace.steps.size()), trace.ending, trace.triton};
+  std::set<bool> phases;
+  for (auto [kept, step] : llvm::zip(llvm::reverse(ends.steps), llvm::reverse(trace.steps)))
+    if (step.pass.empty() || (!step.text.empty() && phases.insert(step.isLowering).second))
+      kept = step;
+  Verdict verdict = flattened(followPasses(reference, ends, {}, &plans));
+  const json::Object *passes = verdict.fields.getObject("passes");
+  bool isClear = verdict.kind == Kind::Agree && passes &&
+                 passes->getInteger("compared") == static_cast<int64_t>(phases.size());
+  return isClear || verdict.kind == Kind::Crash
+             ? verdict
+             : flattened(followPasses(reference, trace, {}, &plans));
+}
+
 } // namespace
 
 bool isFatal(const Failure &failure) {
@@ -224,7 +241,12 @@ Result<std::vector<Examiner::Sighting>> Examiner::judge(Launches launches, Compi
     subject.launch = std::move(*bound);
     Result<Reference> reference =
         Reference::find(subject, {source.options, source.target}, {.maxSteps = campaignSteps});
-    auto follow = [&] { return flattened(followPasses(*reference, *compiled.trace, {}, &plans)); };
+    auto follow = [&] {
+      const Trace &trace = compiled.trace.value();
+      return settings.checksEveryPass || compiled.binary
+                 ? flattened(followPasses(*reference, trace, {}, &plans))
+                 : checkEnds(*reference, trace, plans);
+    };
     if (!reference || !compiled.binary) {
       sightings.push_back({reference ? follow() : Verdict::of(reference.failure()), index});
       continue;

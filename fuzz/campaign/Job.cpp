@@ -8,6 +8,7 @@
 #include "support/Text.h"
 
 #include <filesystem>
+#include <malloc.h>
 
 namespace tilecheck::campaign {
 namespace {
@@ -70,6 +71,10 @@ Result<Outcome> reduceFailure(const Task &task, const Settings &settings) {
 
 /// The job's own side.
 void serve(Channel &channel, const Settings &settings, const Setup &setup, unsigned number) {
+  // Every program needs about the same memory, so giving it back only costs page faults.
+  constexpr int keptBytes = 32 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, keptBytes);
+  ::mallopt(M_TRIM_THRESHOLD, 2 * keptBytes);
   Examiner examiner(settings, setup,
                     joinPath(settings.folder, concat(workFolderName, "/gpu-", number % gpuTurns)));
   Seconds tritonBefore{0}, ownBefore{0};

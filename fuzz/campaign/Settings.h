@@ -33,6 +33,8 @@ struct Settings {
   std::optional<uint64_t> seeds;
   std::optional<Seconds> time;
   unsigned jobs = 1;
+  /// Whether to interpret the IR after each pass even where that after the last one is right.
+  bool checksEveryPass = false;
   /// Its target is not used.
   CompilerSettings compiler;
   GpuSettings gpu;

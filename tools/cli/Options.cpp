@@ -297,6 +297,8 @@ void addFuzz(CLI::App &app, Options &options) {
       ->type_name("N")
       ->transform(within(1, 64, true))
       ->capture_default_str();
+  fuzz.add_flag("--every-pass", options.fuzzing.checksEveryPass,
+                "Look for wrong IR that a later pass puts right, too");
   addJobs(fuzz, options);
   addGeneratorFlags(fuzz, options);
   addCompileTimeout(fuzz, options);

@@ -30,6 +30,7 @@ struct Options {
     std::string shard;
     std::string suppressions;
     unsigned launches = 2;
+    bool checksEveryPass = false;
   };
 
   Command command = Command::Help;
