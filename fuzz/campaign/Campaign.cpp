@@ -71,12 +71,15 @@ private:
   std::optional<Task> choose() {
     double left = settings.time ? (*settings.time - now()).count() : INFINITY;
     bool mayTest = left > 0 && ledger.hasSeeds(settings.seeds);
-    double running = 0;
+    Allowance allowance{.isRationed = mayTest && left * settings.jobs > ledger.backlogSeconds()};
     for (const Job &job : jobs)
       if (job.task && job.task->isReduction())
-        running += job.busyTime().count();
-    bool isRationed = mayTest && left * settings.jobs > ledger.backlogSeconds();
-    if (std::optional<Task> reduction = ledger.takeReduction(isRationed, running))
+        allowance.runningSeconds += job.busyTime().count();
+    if (lastMoment)
+      allowance.roomForHangs =
+          (*lastMoment - now()) /
+          (Seconds(settings.compiler.compileSeconds + 30) + settings.reductionTime);
+    if (std::optional<Task> reduction = ledger.takeReduction(allowance))
       return reduction;
     return mayTest ? ledger.takeTest(settings.seeds) : std::nullopt;
   }

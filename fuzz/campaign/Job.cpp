@@ -40,6 +40,8 @@ Result<Outcome> reduceFailure(const Task &task, const Settings &settings) {
                             // `passes` would prefer a wrong result that comes before the crash.
                             .against = isCrash ? "" : task.against,
                             .folder = joinPath(settings.folder, task.output),
+                            .firstSeconds =
+                                isHang(task.signature) ? std::optional(10.0) : std::nullopt,
                             .searchSeconds = settings.reductionTime.count(),
                             .progress = [](std::string_view) {},
                             .onSearchStart = [] {}};

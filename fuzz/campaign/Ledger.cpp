@@ -101,21 +101,25 @@ std::vector<Settled> Ledger::settled() const {
   return all;
 }
 
-std::optional<Task> Ledger::takeReduction(bool isRationed, double running) {
-  double spent = record.totals.reducingSeconds + running;
+std::optional<Task> Ledger::takeReduction(const Allowance &allowance) {
+  double spent = record.totals.reducingSeconds + allowance.runningSeconds;
   // Such a reduction keeps the GPU busy, outside the turns that the tests take.
   bool isGpuBusy = llvm::any_of(progress.waiting, [&](const Waiting &each) {
     return each.against == "gpu" && busy.contains(each.seed);
   });
   auto rank = [&](const Waiting &each) {
-    return std::tuple(isHang(each.signature), !each.isFinding(), !each.isNovel,
-                      progress.trails[each.signature].streak, each.size);
+    // Until a wrong result is reduced, no other with its signature can be told from it.
+    return std::tuple(isHang(each.signature), !each.isFinding(), each.verdict == "crash",
+                      !each.isNovel, progress.trails[each.signature].streak, each.size);
   };
   const Waiting *best = nullptr;
   for (const Waiting &each : progress.waiting) {
     double share = each.isFinding() && !isHang(each.signature) ? firstShare : repeatShare;
-    if (!busy.contains(each.seed) && !(isGpuBusy && each.against == "gpu") &&
-        (!isRationed || spent <= share * (spent + progress.testingSeconds)) &&
+    bool hasTime = !allowance.isRationed || spent <= share * (spent + progress.testingSeconds);
+    // A hang is not started if it cannot be finished, and is not put off past its last chance.
+    if (isHang(each.signature) && allowance.roomForHangs < 1.5)
+      hasTime = allowance.roomForHangs >= 1;
+    if (hasTime && !busy.contains(each.seed) && !(isGpuBusy && each.against == "gpu") &&
         (!best || rank(each) < rank(*best)))
       best = &each;
   }

@@ -5,6 +5,8 @@
 #include "fuzz/campaign/Suppressions.h"
 #include "fuzz/campaign/Task.h"
 
+#include <cmath>
+
 namespace tilecheck::campaign {
 
 inline constexpr const char *waitingFolderName = "waiting";
@@ -89,6 +91,16 @@ struct Progress {
   }
 };
 
+/// What time there is for reductions.
+struct Allowance {
+  /// Whether they must keep to their share of it.
+  bool isRationed = false;
+  /// What those under way have taken so far.
+  double runningSeconds = 0;
+  /// The time that is left, over that which the reduction of a hang takes.
+  double roomForHangs = INFINITY;
+};
+
 class Ledger {
 public:
   Ledger(Record record, Progress progress, Suppressions suppressions);
@@ -96,9 +108,8 @@ public:
   /// The next test, if a seed is left among the first `seeds` of all shards.
   std::optional<Task> takeTest(std::optional<uint64_t> seeds);
   bool hasSeeds(std::optional<uint64_t> seeds) const;
-  /// The most promising reduction. If `isRationed`, only while reductions keep to their share of
-  /// the time, with `running` seconds for those under way.
-  std::optional<Task> takeReduction(bool isRationed, double running = 0);
+  /// The most promising reduction that `allowance` leaves room for.
+  std::optional<Task> takeReduction(const Allowance &allowance);
 
   /// Counts a task that took `seconds`. Gives the finding that it made or reduced, if any, which
   /// lasts until the next call.

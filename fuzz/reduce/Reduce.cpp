@@ -44,10 +44,17 @@ void nameBuffers(Case &source) {
     buffer.name = names[buffer.name];
 }
 
+CompilerSettings forFinding(const Settings &settings) {
+  CompilerSettings compiler = settings.compiler;
+  compiler.compileSeconds =
+      std::min(compiler.compileSeconds, settings.firstSeconds.value_or(INFINITY));
+  return compiler;
+}
+
 class Reduction {
 public:
   Reduction(const Settings &settings, Notes &notes)
-      : settings(settings), notes(notes), compiler(settings.compiler, notes) {}
+      : settings(settings), notes(notes), compiler(forFinding(settings), notes) {}
 
   Result<Verdict> run() {
     Result<Case> source = openCase(settings.request, notes);

@@ -21,6 +21,8 @@ struct Settings {
   std::optional<Release> release;
   std::string folder;
   unsigned jobs = 1;
+  /// For a hang that is known already: how long to wait for it at the start.
+  std::optional<double> firstSeconds;
   /// After this long a search gives its best case so far, which is then checked as any other.
   std::optional<double> searchSeconds;
   std::function<void(std::string_view)> progress;

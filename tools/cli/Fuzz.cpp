@@ -16,12 +16,23 @@ namespace tilecheck {
 namespace {
 
 std::atomic<bool> isInterrupted;
+std::atomic<time_t> interruptionTime;
 
-/// The first signal saves the campaign and gives its summary. The second ends the program.
+/// The first signal saves the campaign and gives its summary. A later one ends the program, unless
+/// it follows at once: `timeout` sends each twice.
+void onSignal(int number) {
+  if (!isInterrupted.exchange(true)) {
+    interruptionTime = ::time(nullptr);
+  } else if (::time(nullptr) > interruptionTime + 1) {
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  }
+}
+
 void catchSignals() {
   struct sigaction action{};
-  action.sa_handler = [](int) { isInterrupted = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  action.sa_handler = onSignal;
+  action.sa_flags = SA_RESTART;
   ::sigaction(SIGINT, &action, nullptr);
   ::sigaction(SIGTERM, &action, nullptr);
 }

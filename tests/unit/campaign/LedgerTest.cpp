@@ -33,7 +33,7 @@ struct Books {
   /// Gives how many there were.
   int reduceAll(const std::string &fingerprint, bool isCutShort = false) {
     int count = 0;
-    for (; std::optional<Task> task = ledger.takeReduction(false); ++count)
+    for (; std::optional<Task> task = ledger.takeReduction({}); ++count)
       ledger.finish(*task,
                     {.verdict = task->verdict,
                      .signature = task->signature,
@@ -76,7 +76,7 @@ TEST(Ledger, KeepsACrashThatCannotBeReducedAndSoonStopsTrying) {
   int tries = 0;
   for (int i = 0; i < 20; ++i) {
     books.test("crash", "failure in p");
-    for (; std::optional<Task> task = books.ledger.takeReduction(false); ++tries)
+    for (; std::optional<Task> task = books.ledger.takeReduction({}); ++tries)
       books.ledger.finish(*task, {.verdict = "error", .message = "flaky"}, 1);
   }
   EXPECT_EQ(tries, 3);
@@ -125,12 +125,21 @@ TEST(Ledger, RationsReductionsAndPatience) {
   books.test("crash", "failure in p");
   books.totals.reducingSeconds = 10;
   books.ledger.progress.waitingSeconds = 1;
-  EXPECT_FALSE(books.ledger.takeReduction(true));
+  EXPECT_FALSE(books.ledger.takeReduction({.isRationed = true}));
   EXPECT_FALSE(books.ledger.takeTest(std::nullopt).value().isPatient);
   for (int i = 0; i < 10; ++i)
     books.test("agree");
-  EXPECT_TRUE(books.ledger.takeReduction(true));
+  EXPECT_TRUE(books.ledger.takeReduction({.isRationed = true}));
   EXPECT_TRUE(books.ledger.takeTest(std::nullopt).value().isPatient);
+}
+
+TEST(Ledger, ReducesAHangOnlyIfThereIsTimeToFinish) {
+  Books books;
+  books.test("crash", "hang in p");
+  books.totals.reducingSeconds = 10;
+  EXPECT_FALSE(books.ledger.takeReduction({.roomForHangs = 0.9}));
+  EXPECT_FALSE(books.ledger.takeReduction({.isRationed = true, .roomForHangs = 3}));
+  EXPECT_TRUE(books.ledger.takeReduction({.isRationed = true, .roomForHangs = 1.2}));
 }
 
 TEST(Ledger, KeepsABoundedListOfReasons) {
