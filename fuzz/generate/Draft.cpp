@@ -32,10 +32,14 @@ std::vector<const Line *> liveLines(const std::vector<Line> &lines, size_t value
 
 } // namespace
 
+size_t Draft::callDepth() const {
+  return std::ranges::count(blocks, Block::Kind::Callee, &Block::kind);
+}
+
 Value Draft::declare(Type type, Facts facts) {
   types.push_back(type);
   used.push_back(false);
-  work += type.lanes() * repeats();
+  callDepths.push_back(callDepth());
   return {types.size() - 1, std::move(type), facts};
 }
 
@@ -53,6 +57,11 @@ Value Draft::pure(Type type, const std::string &op, Facts facts) {
 
 void Draft::write(const std::string &op, const Values &results) {
   noteUses(op);
+  // The interpreter keeps these compact.
+  if (!op.starts_with("arith.constant") && !op.starts_with("tt.splat") &&
+      !op.starts_with("tt.broadcast") && !op.starts_with("tt.addptr") && !op.starts_with("scf."))
+    for (const Value &result : results)
+      work += result.type.lanes() * repeats();
   opCount += !op.starts_with('}') && !op.starts_with('^');
   block().lines.push_back({results.empty() ? op : concat(namesOf(results), " = ", op)});
 }
@@ -76,7 +85,6 @@ void Draft::watch(const Value &value) {
 }
 
 Block Draft::nest(Block inner, const std::function<void()> &fill) {
-  inner.firstId = types.size();
   blocks.push_back(std::move(inner));
   fill();
   Block filled = std::move(blocks.back());
@@ -119,7 +127,7 @@ Values Draft::call(const Block &body, const Values &results) {
   Values passed;
   for (const Line *line : liveLines(body.lines, types.size()))
     forEachId(line->text, [&](size_t id) {
-      if (seen.insert(id).second && (id < body.firstId || inputs.isParameter(id)))
+      if (seen.insert(id).second && (callDepths[id] <= callDepth() || inputs.isParameter(id)))
         passed.push_back({id, types[id]});
     });
   // The frontend keeps only a function of scalars out of line.

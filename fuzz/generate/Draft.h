@@ -52,8 +52,6 @@ struct Block {
   Values truths;
   std::optional<Trips> trips;
   std::vector<Carried> carried;
-  /// Values with a lower id were made before it.
-  size_t firstId = 0;
 };
 
 class Draft {
@@ -119,9 +117,12 @@ public:
 
 private:
   void noteUses(const std::string &text);
+  size_t callDepth() const;
 
   std::vector<Type> types;
   std::vector<bool> used;
+  /// For each value, how many calls deep it is defined.
+  std::vector<size_t> callDepths;
   std::vector<Line> callees;
 };
 

@@ -6,6 +6,7 @@
 #include "tools/cli/Commands.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 namespace tilecheck {
 
@@ -40,6 +41,8 @@ Result<Verdict> genCommand(const Options &options, const LinePrinter &progress, 
                    .fields = json::Object{{"target", jsonString(target)},
                                           {"features", json::Array(program->features)}}};
   }
+  if (std::error_code error = llvm::sys::fs::create_directory(options.output))
+    return badInput(options.output, concat("cannot make this folder: ", systemError(error.value())));
   for (uint64_t done = 0; done < flags.count; ++done) {
     progress(concat(done, " of ", flags.count, " written"));
     TILECHECK_TRY(write(first + done, joinPath(options.output, concat("seed-", first + done))));
