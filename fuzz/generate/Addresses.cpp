@@ -66,7 +66,9 @@ Value readIndex(Draft &draft, const Type &row, bool moves) {
   }
   if (isAligned && moves && draft.draws(Feature::Hints, 40))
     return hinted(draft, index, size);
-  return size > 1 && draft.draws(Feature::IndexMath, 35) ? twist(draft, index) : index;
+  if (size > 2 && draft.draws(Feature::IndexMath, 30))
+    draft.watch(index = twist(draft, index));
+  return index;
 }
 
 void addAxis(Draft &draft, Terms &terms, const Value &index, size_t axis, size_t rank,
@@ -92,7 +94,7 @@ Terms readTerms(Draft &draft, const Type &type, bool mayMask) {
       continue;
     Value index = readIndex(draft, axisType(type, axis), axis == moving);
     addAxis(draft, terms, index, axis, type.rank(), stride, mayMask ? 45 : 0);
-    stride = stride * type.shape[axis] + random.oneOf({0, 0, 0, 0, 0, 16, 16, 1});
+    stride = stride * type.shape[axis] + random.oneOf({0, 0, 0, 16, 16, 48, 1});
   }
   if (moving == type.rank()) {
     Value start = varyingIndex(draft);
@@ -135,6 +137,8 @@ Value readOffsets(Draft &draft, const Type &type) {
 }
 
 Access readAccess(Draft &draft, const Value &base, const Type &type) {
+  if (type.isTile() && draft.random.percent(20))
+    return ownAccess(draft, base, type);
   return assemble(draft, base, type, readTerms(draft, type, true));
 }
 
@@ -142,13 +146,16 @@ std::optional<Value> slot(Draft &draft) {
   std::optional<Value> number = draft.program;
   for (const Trips &trips : draft.loops()) {
     Value trip = tripNumber(draft, trips);
-    number = number ? apply(draft, Op::Add, {apply(draft, Op::Mul, *number, trips.most), trip})
-                    : trip;
+    number =
+        number ? apply(draft, Op::Add, {apply(draft, Op::Mul, *number, trips.most), trip}) : trip;
   }
   return number;
 }
 
 Access ownAccess(Draft &draft, const Value &base, const Type &type) {
+  for (const Placing &known : draft.block().placings)
+    if (known.offsets.type == type.of(Scalar::I32) && draft.random.percent(80))
+      return assemble(draft, base, type, {{known.offsets}, known.mask});
   Terms terms;
   int64_t stride = 1;
   for (size_t axis : drawOrder(draft.random, type.rank())) {
@@ -159,12 +166,16 @@ Access ownAccess(Draft &draft, const Value &base, const Type &type) {
     if (draft.draws(Feature::IndexMath, 12))
       index = apply(draft, Op::Sub, {constant(draft, index.type, size - 1), index});
     addAxis(draft, terms, index, axis, type.rank(), stride, 20);
-    stride = stride * size + (type.isTile() && draft.random.percent(10));
+    stride = stride * size + draft.random.oneOf({0, 0, 0, 0, 16, 16, 1});
   }
   if (std::optional<Value> number = slot(draft))
     terms.offsets.insert(terms.offsets.begin(),
                          stride == 1 ? *number
                                      : apply(draft, Op::Mul, {*number, fixedIndex(draft, stride)}));
+  if (draft.random.percent(60)) {
+    terms.offsets = {stretch(draft, sum(draft, terms.offsets), type)};
+    draft.block().placings.push_back({terms.offsets[0], terms.mask});
+  }
   return assemble(draft, base, type, terms);
 }
 

@@ -137,9 +137,9 @@ Values Draft::call(const Block &body, const Values &results) {
   bool staysOutOfLine = std::ranges::all_of(passed, isScalar) &&
                         std::ranges::all_of(results, isScalar) && random.percent(60);
   std::string name = concat("@callee", types.size());
-  callees.push_back({concat("tt.func private ", name, "(", declarationsOf(passed), ") -> (",
-                            typesOf(results), ") attributes {noinline = ",
-                            staysOutOfLine ? "true" : "false", "} {")});
+  callees.push_back(
+      {concat("tt.func private ", name, "(", declarationsOf(passed), ") -> (", typesOf(results),
+              ") attributes {noinline = ", staysOutOfLine ? "true" : "false", "} {")});
   for (const Line *line : liveLines(body.lines, types.size()))
     callees.push_back({"  " + line->text, line->kind, line->value});
   callees.push_back({"}"});

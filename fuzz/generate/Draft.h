@@ -39,6 +39,12 @@ struct Trips {
   int64_t most = 1;
 };
 
+/// Offsets that no other lane, trip or program has.
+struct Placing {
+  Value offsets;
+  std::optional<Value> mask;
+};
+
 struct Block {
   enum class Kind : uint8_t { Kernel, Loop, Arm, Callee, Combiner };
 
@@ -50,6 +56,8 @@ struct Block {
   Values indices, conditions;
   /// Conditions that hold wherever the block runs.
   Values truths;
+  /// Several buffers may be accessed at the same offsets.
+  std::vector<Placing> placings;
   std::optional<Trips> trips;
   std::vector<Carried> carried;
 };

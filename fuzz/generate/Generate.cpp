@@ -43,7 +43,6 @@ public:
       Status taken = takeStep();
       if (!taken && isFatal(taken.failure()))
         return taken.failure();
-      if (getenv("GDEBUG")) fprintf(stderr, "step %s\n", taken ? "ok" : taken.failure().message.c_str()); // DEBUG
       ++(taken ? kept : undone);
     }
     settle(*draft);
@@ -94,7 +93,6 @@ Result<Program> generateProgram(uint64_t seed, const Settings &settings) {
     Result<Program> program = Attempt(seed, number, settings).run();
     if (program)
       return program;
-    if (getenv("GDEBUG")) fprintf(stderr, "restart %s\n", program.failure().message.c_str()); // DEBUG
     if (isFatal(program.failure()) || number == mostRestarts) {
       Failure failure = program.failure();
       failure.kind = Failure::Kind::Inconclusive;

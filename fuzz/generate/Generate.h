@@ -26,7 +26,8 @@ struct Program {
 /// Refuses an unknown target or feature.
 Status check(const Settings &settings);
 
-/// The same seed and settings give the same program on every machine. Safe to call from many threads.
+/// The same seed and settings give the same program on every machine. Safe to call from many
+/// threads.
 Result<Program> generateProgram(uint64_t seed, const Settings &settings);
 
 } // namespace tilecheck::generate

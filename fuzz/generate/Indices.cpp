@@ -46,7 +46,8 @@ Value newCondition(Draft &draft) {
   if (draft.draws(Feature::IndexMath, 40))
     index = twist(draft, index);
   if (index.facts.high > index.facts.low && random.percent(40))
-    return compare(draft, Order::Greater, index, std::clamp(0.0, index.facts.low, index.facts.high));
+    return compare(draft, Order::Greater, index,
+                   std::clamp(0.0, index.facts.low, index.facts.high));
   if (index.facts.high - index.facts.low > 2 && random.percent(40))
     return compare(draft, Order::Equal, apply(draft, Op::Rem, index, 2), 0);
   return testIndex(draft, index);
@@ -62,7 +63,8 @@ Order anyOrder(Random &random) {
 std::string hint(std::initializer_list<std::pair<const char *, int64_t>> entries) {
   std::string text;
   for (auto [name, number] : entries)
-    text += concat(text.empty() ? "{" : ", ", "tt.", name, " = dense<", number, "> : tensor<1xi32>");
+    text +=
+        concat(text.empty() ? "{" : ", ", "tt.", name, " = dense<", number, "> : tensor<1xi32>");
   return text + "}";
 }
 
@@ -147,7 +149,9 @@ Value twist(Draft &draft, const Value &index) {
   case 6: result = apply(draft, Op::Rem, {index, indexWithin(draft, 2, span / 2 + 2)}); break;
   case 7: result = apply(draft, random.oneOf({Op::Xor, Op::Or}), index, small - 1); break;
   case 8: result = apply(draft, random.oneOf({Op::Min, Op::Max}), index, inside); break;
-  case 9: result = apply(draft, isUnsigned ? Op::ShrU : random.oneOf({Op::Shl, Op::ShrS}), index, 1); break;
+  case 9:
+    result = apply(draft, isUnsigned ? Op::ShrU : random.oneOf({Op::Shl, Op::ShrS}), index, 1);
+    break;
   default: result = apply(draft, Op::Add, {index, varyingIndex(draft)});
   }
   return random.percent(result.facts.low < 0 ? 60 : 30) && span > 3 &&

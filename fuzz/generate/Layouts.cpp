@@ -36,8 +36,8 @@ std::string matrixLayout(Draft &draft, const Shape &shape) {
                   ", warpsPerCTA = [", commaList(warps), "], instrShape = [", instruction,
                   "], isTransposed = ", random.oneOf({"true", "false"}), "}>");
   }
-  bool isGrouped = profile.capability == 90 && profile.warps() >= 4 && shape[1] >= 8 &&
-                   random.percent(60);
+  bool isGrouped =
+      profile.capability == 90 && profile.warps() >= 4 && shape[1] >= 8 && random.percent(60);
   if (isGrouped) {
     warps = factors(random, profile.warps() / 4, 2);
     warps[0] *= 4;
@@ -73,8 +73,8 @@ Type withAnyLayout(Draft &draft, Type type) {
     type.shape.insert(type.shape.begin() + axis, 32);
     return withAnyLayout(draft, type).without(axis);
   }
-  bool hasMatrixUnit = draft.profile.isAmd() ? draft.profile.warpSize == 64
-                                             : draft.profile.capability >= 80;
+  bool hasMatrixUnit =
+      draft.profile.isAmd() ? draft.profile.warpSize == 64 : draft.profile.capability >= 80;
   if (type.rank() == 2 && hasMatrixUnit && random.percent(35))
     return withLayout(draft, type, matrixLayout(draft, type.shape));
   return withBlockedLayout(draft, std::move(type));

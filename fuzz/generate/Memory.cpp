@@ -51,7 +51,8 @@ Access stream(Draft &draft, const Value &base, const Type &type) {
   pass(draft, moving, next);
 
   Value used = random.percent(12) ? next : current;
-  access.pointer = way == 2   ? addPointer(draft, {used, stretch(draft, readOffsets(draft, type), type)})
+  access.pointer = way == 2
+                       ? addPointer(draft, {used, stretch(draft, readOffsets(draft, type), type)})
                    : way == 3 ? addPointer(draft, {base, used})
                               : used;
   if (type.isTile() && draft.draws(Feature::Masks, 40))
@@ -114,8 +115,9 @@ Value load(Draft &draft, const Access &access, std::optional<Value> other) {
     facts = hull(facts, other->facts);
   }
   if (draft.draws(Feature::Hints, 20))
-    op += random.oneOf({" cacheModifier = ca", " cacheModifier = cg", " evictionPolicy = evict_last",
-                        " evictionPolicy = evict_first", " {isVolatile = true}"});
+    op +=
+        random.oneOf({" cacheModifier = ca", " cacheModifier = cg", " evictionPolicy = evict_last",
+                      " evictionPolicy = evict_first", " {isVolatile = true}"});
   return draft.pure(type, concat(op, " : ", access.pointer.type.text()), facts);
 }
 
@@ -123,8 +125,8 @@ void store(Draft &draft, const Access &access, const Value &value) {
   draft.inputs.touch(access.pointer);
   const char *policy = "";
   if (draft.draws(Feature::Hints, 15))
-    policy = draft.random.oneOf({" cacheModifier = cs", " cacheModifier = wt", " cacheModifier = cg",
-                                 " evictionPolicy = evict_first"});
+    policy = draft.random.oneOf({" cacheModifier = cs", " cacheModifier = wt",
+                                 " cacheModifier = cg", " evictionPolicy = evict_first"});
   draft.write(concat("tt.store ", namesOf({access.pointer, value}), maskText(access), policy, " : ",
                      access.pointer.type.text()));
 }
@@ -144,7 +146,7 @@ Value loadFresh(Draft &draft, const Type &type, int bits) {
   if (!type.isTile() && bitWidth(type.element) == 32 && draft.random.percent(30))
     return argument(draft, type.element, drawContents(draft, type.element, bits));
   if (fitsDescriptor(type) &&
-      (draft.draws(Feature::Specialization, 75) || draft.draws(Feature::Descriptors, 60)))
+      (draft.draws(Feature::Specialization, 85) || draft.draws(Feature::Descriptors, 60)))
     return loadByDescriptor(draft, inputBuffer(draft, type.element, bits, true), type);
   Value base = inputBuffer(draft, type.element, bits);
   if (type.isTile() && draft.draws(Feature::BlockPointers, 55))
@@ -153,7 +155,8 @@ Value loadFresh(Draft &draft, const Type &type, int bits) {
 }
 
 void storeFresh(Draft &draft, const Value &value) {
-  if (fitsDescriptor(value.type) && draft.draws(Feature::Descriptors, 35))
+  if (fitsDescriptor(value.type) &&
+      (draft.draws(Feature::Specialization, 60) || draft.draws(Feature::Descriptors, 35)))
     return writeByDescriptor(draft, value);
   if (value.type.isTile() && draft.draws(Feature::BlockPointers, 35))
     return storeByBlockPointer(draft, value);

@@ -25,10 +25,10 @@ bool broadcastsTo(const Shape &shape, const Shape &wanted) {
 
 bool canFit(const Draft &draft, const Value &value, const Type &type) {
   // An integer made from a range is open.
-  if (draft.has(Feature::Rounding) && value.facts.fraction == Facts::rounded && !isFloat(type.element))
+  if (draft.has(Feature::Rounding) && value.facts.fraction == Facts::rounded &&
+      !isFloat(type.element))
     return false;
-  if (value.type.element != type.element && !draft.has(Feature::Conversions) &&
-      draft.isUsed(value))
+  if (value.type.element != type.element && !draft.has(Feature::Conversions) && draft.isUsed(value))
     return false;
   return !value.type.isTile() || broadcastsTo(value.type.shape, type.shape) ||
          missingAxis(value.type.shape, type) ||
@@ -119,7 +119,9 @@ Value need(Draft &draft, const Type &type, int bits) {
   return loadFresh(draft, type, bits);
 }
 
-Value need(Draft &draft, const Type &type) { return need(draft, type, exactBits(type.element) - 1); }
+Value need(Draft &draft, const Type &type) {
+  return need(draft, type, exactBits(type.element) - 1);
+}
 
 double middleOf(const Facts &facts) { return std::floor((facts.low + facts.high) / 2); }
 

@@ -37,10 +37,9 @@ Pair broadcastTogether(Draft &draft, const Pair &operands) {
 
 Value convert(Draft &draft, const std::string &op, const Value &value, Scalar to) {
   Type type = value.type.of(to);
-  return draft.pure(type,
-                    concat("arith.", op, " ", value.name(), " : ", value.type.text(), " to ",
-                           type.text()),
-                    castFacts(value.facts, to));
+  return draft.pure(
+      type, concat("arith.", op, " ", value.name(), " : ", value.type.text(), " to ", type.text()),
+      castFacts(value.facts, to));
 }
 
 Value castFloat(Draft &draft, const Value &value, Scalar to) {
@@ -48,8 +47,8 @@ Value castFloat(Draft &draft, const Value &value, Scalar to) {
   Scalar from = value.type.element;
   bool narrows = bitWidth(to) < bitWidth(from);
   if (isFloat(to) && isFloat8(from) != isFloat8(to) && from != F64 && to != F64) {
-    Value result = arrow(draft, "tt.fp_to_fp", value, value.type.of(to),
-                         narrows ? ", rounding = rtne" : "");
+    Value result =
+        arrow(draft, "tt.fp_to_fp", value, value.type.of(to), narrows ? ", rounding = rtne" : "");
     result.facts = castFacts(value.facts, to);
     return result;
   }
@@ -65,6 +64,8 @@ Value constant(Draft &draft, const Type &type, double number) {
     return cast(draft, constant(draft, type.of(Scalar::F32), number), type.element);
   if (isFloat(type.element))
     number = roundTo(number, type.element);
+  else if (Facts limits = Facts::anything(type.element); type.element != Scalar::I64)
+    number = std::clamp(number, limits.low, limits.high);
   std::string text = literal(type.element, number);
   if (type.isTile())
     text = concat("dense<", text, ">");
@@ -82,16 +83,28 @@ Value range(Draft &draft, const Type &type, int64_t start) {
 }
 
 Value apply(Draft &draft, Op op, Pair operands, const std::string &attributes) {
-  constexpr const char *names[][2] = {
-      {"addi", "addf"},      {"subi", "subf"},      {"muli", "mulf"},     {"divsi", "divf"},
-      {"remsi", "remf"},     {"minsi", "minnumf"},  {"maxsi", "maxnumf"}, {"minui", "minimumf"},
-      {"maxui", "maximumf"}, {"divui"},             {"remui"},            {"andi"},
-      {"ori"},               {"xori"},              {"shli"},             {"shrsi"},
-      {"shrui"}};
+  constexpr const char *names[][2] = {{"addi", "addf"},
+                                      {"subi", "subf"},
+                                      {"muli", "mulf"},
+                                      {"divsi", "divf"},
+                                      {"remsi", "remf"},
+                                      {"minsi", "minnumf"},
+                                      {"maxsi", "maxnumf"},
+                                      {"minui", "minimumf"},
+                                      {"maxui", "maximumf"},
+                                      {"divui"},
+                                      {"remui"},
+                                      {"andi"},
+                                      {"ori"},
+                                      {"xori"},
+                                      {"shli"},
+                                      {"shrsi"},
+                                      {"shrui"}};
   Scalar type = operands.left.type.element;
   // The frontend widens these.
   bool divides = op == Op::Div || op == Op::Rem;
-  if (isFloat(type) && bitWidth(type) < 32 && (divides || (type == Scalar::BF16 && op >= Op::Min))) {
+  if (isFloat(type) && bitWidth(type) < 32 &&
+      (divides || (type == Scalar::BF16 && op >= Op::Min))) {
     Pair wide{cast(draft, operands.left, Scalar::F32), cast(draft, operands.right, Scalar::F32)};
     return cast(draft, apply(draft, op, wide), type);
   }
@@ -104,6 +117,8 @@ Value apply(Draft &draft, Op op, Pair operands, const std::string &attributes) {
 }
 
 Value apply(Draft &draft, Op op, const Value &left, double right) {
+  if (op == Op::Mul && right == 1)
+    return left;
   return apply(draft, op, {left, constant(draft, left.type, right)});
 }
 
@@ -130,11 +145,11 @@ Value select(Draft &draft, const Value &condition, Pair arms) {
     arms = {stretch(draft, arms.left, condition.type), stretch(draft, arms.right, condition.type)};
   const auto &[left, right] = arms;
   Value chooser = condition.type.isTile() ? stretch(draft, condition, left.type) : condition;
-  Value result = draft.pure(left.type,
-                            concat("arith.select ", namesOf({chooser, left, right}), " : ",
-                                   chooser.type.isTile() ? chooser.type.text() + ", " : "",
-                                   left.type.text()),
-                            hull(left.facts, right.facts));
+  Value result =
+      draft.pure(left.type,
+                 concat("arith.select ", namesOf({chooser, left, right}), " : ",
+                        chooser.type.isTile() ? chooser.type.text() + ", " : "", left.type.text()),
+                 hull(left.facts, right.facts));
   result.buffers = left.buffers;
   result.buffers.insert(result.buffers.end(), right.buffers.begin(), right.buffers.end());
   return result;
@@ -227,7 +242,8 @@ Value reshape(Draft &draft, const Value &value, Shape shape, bool mayReorder) {
 }
 
 Value relayout(Draft &draft, const Value &value, const Type &type) {
-  if (!value.type.isTile() || (value.type.layout == type.layout && value.type.slices == type.slices))
+  if (!value.type.isTile() ||
+      (value.type.layout == type.layout && value.type.slices == type.slices))
     return value;
   return arrow(draft, "ttg.convert_layout", value, value.type.like(type).shaped(value.type.shape));
 }

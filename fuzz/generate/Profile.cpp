@@ -35,7 +35,9 @@ void drawFeatures(Profile &profile, Random &random, const Settings &settings) {
 }
 
 void drawTarget(Profile &profile, Random &random, const Settings &settings) {
-  profile.target = drawWeighted(random, targetWeights()).name;
+  bool needsHopper = profile.has(Feature::Specialization) || profile.has(Feature::Clusters);
+  profile.target = needsHopper ? random.oneOf({"cuda:90", "cuda:100"})
+                               : drawWeighted(random, targetWeights()).name;
   Target target = *parseTarget(settings.target.empty() ? profile.target : settings.target);
   profile.target = target.name();
   if (target.backend == Target::Backend::Cuda)

@@ -95,8 +95,8 @@ void writeWhile(Draft &draft, const Block &body, const Values &results) {
     tested.push_back(draft.declare(value.type));
   Block test = draft.nest({Block::Kind::Combiner}, [&] {
     Value goesOn = compare(draft, Order::Less, {tested[0], body.trips->upper});
-    draft.write(concat("scf.condition(", goesOn.name(), ") ", namesOf(tested), " : ",
-                       typesOf(tested)));
+    draft.write(
+        concat("scf.condition(", goesOn.name(), ") ", namesOf(tested), " : ", typesOf(tested)));
   });
   draft.write(concat("scf.while (", bindings(tested, column(body.carried, &Carried::first)),
                      ") : (", typesOf(current), ") -> (", typesOf(current), ") {"),
@@ -121,7 +121,8 @@ Values loop(Draft &draft, LoopStyle style, const std::function<void()> &body) {
   Trips trips = drawTrips(draft);
   Block filled = draft.nest({Block::Kind::Loop}, [&] {
     double low = trips.lower.facts.low;
-    trips.counter = draft.declare(trips.lower.type, {low, std::max(low, trips.upper.facts.high - 1)});
+    trips.counter =
+        draft.declare(trips.lower.type, {low, std::max(low, trips.upper.facts.high - 1)});
     draft.block().trips = trips;
     if (style.isWhile)
       draft.block().carried.push_back({trips.lower, trips.counter, {}, draft.random.percent(25)});
@@ -195,8 +196,8 @@ Value accumulate(Draft &draft, const Value &value, Op op) {
       start = std::clamp(std::trunc(op == Op::Max ? term.facts.low : term.facts.high), -99.0, 99.0);
     return constant(draft, term.type, start + (draft.random.percent(25) ? 3 : 0));
   });
-  total.current.facts = hull(total.current.facts, grows ? sumFacts(term.facts, type, total.trips - 1)
-                                                        : term.facts);
+  total.current.facts =
+      hull(total.current.facts, grows ? sumFacts(term.facts, type, total.trips - 1) : term.facts);
   Value next = op != Op::Sub && draft.random.percent(25) ? apply(draft, op, {term, total.current})
                                                          : apply(draft, op, {total.current, term});
   pass(draft, total, next);
@@ -239,8 +240,8 @@ Value either(Draft &draft, const Value &condition, const std::function<Value()> 
              const std::function<Value()> &otherwise) {
   if (draft.random.percent(50))
     return select(draft, condition, {then(), otherwise()});
-  return branch(draft, condition, [&] { return Values{then()}; },
-                [&] { return Values{otherwise()}; })[0];
+  return branch(
+      draft, condition, [&] { return Values{then()}; }, [&] { return Values{otherwise()}; })[0];
 }
 
 } // namespace tilecheck::generate

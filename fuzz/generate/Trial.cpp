@@ -10,7 +10,7 @@ namespace tilecheck::generate {
 namespace {
 
 /// What keeps a program's checks cheaper than its compilation.
-constexpr int64_t mostWork = 600'000;
+constexpr int64_t mostWork = 400'000;
 constexpr int64_t mostElements = 200'000;
 
 /// All that a watched value has been.
@@ -45,9 +45,6 @@ Failure refusal(std::string reason) { return inconclusive("", std::move(reason))
 
 Result<LegalResults> run(const Draft &draft, Case &source, uint64_t seed, unsigned launch,
                          const RunSettings &settings) {
-  if (draft.work * draft.profile.programs() > mostWork ||
-      draft.inputs.elementCount() > mostElements)
-    return refusal("it is too large");
   source.kernelText = draft.text();
   draft.inputs.fill(source, seed, launch);
   Result<Plan> plan = planKernel(source.kernelText, source.kernelPath, "", source.target);
@@ -87,6 +84,9 @@ double outward(double bound, bool isUpper, int fraction) {
 } // namespace
 
 Status tryStep(Draft &draft, Case source, uint64_t seed) {
+  if (draft.work * draft.profile.programs() > mostWork ||
+      draft.inputs.elementCount() > mostElements)
+    return refusal("it is too large");
   std::map<size_t, Sight> sights;
   for (size_t id : draft.watched())
     sights.emplace(id, Sight());

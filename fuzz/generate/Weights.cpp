@@ -21,7 +21,7 @@ constexpr FeatureWeight features[] = {
     {Nests, "nests", 25, false, Loops},
     {Unrolling, "unrolling", 12, false, Loops},
     {Pipelining, "pipelining", 25, false, Loops},
-    {Specialization, "specialization", 5, false, Loops},
+    {Specialization, "specialization", 5, false, Dots},
     {While, "while", 15, true},
     {Branches, "branches", 35, true},
     {Returns, "returns", 10},

@@ -112,7 +112,8 @@ std::string boundaryCheck(Draft &draft, const Shape &block, const Placement &pla
   Shape axes;
   for (size_t axis = 0; axis < block.size(); ++axis) {
     const Facts &offset = place.offsets[axis].facts;
-    if (offset.low < 0 || offset.high + block[axis] > place.extent[axis] || draft.random.percent(20))
+    if (offset.low < 0 || offset.high + block[axis] > place.extent[axis] ||
+        draft.random.percent(20))
       axes.push_back(axis);
   }
   return axes.empty() ? "" : concat("boundaryCheck = array<i32: ", commaList(axes), ">");
@@ -138,9 +139,9 @@ Value makeDescriptor(Draft &draft, const Value &base, const Shape &extent, const
   return hoisted(draft, [&] {
     Values sizes = indicesOf(draft, extent, Scalar::I32);
     Values steps = indicesOf(draft, strides, Scalar::I64);
-    return draft.pure(type, concat("tt.make_tensor_descriptor ", base.name(), ", [", namesOf(sizes),
-                                   "], [", namesOf(steps), "] : <", nameOf(element), ">, <", tile,
-                                   ">"));
+    return draft.pure(type,
+                      concat("tt.make_tensor_descriptor ", base.name(), ", [", namesOf(sizes),
+                             "], [", namesOf(steps), "] : <", nameOf(element), ">, <", tile, ">"));
   });
 }
 
@@ -150,11 +151,11 @@ Value loadByDescriptor(Draft &draft, const Value &base, const Type &type) {
     block.insert(block.begin(), 1);
   Placement place = placeRead(draft, block, groupOf(type.element));
   Value descriptor = makeDescriptor(draft, base, place.extent, block);
-  Value loaded = draft.pure(type.shaped(block),
-                            concat("tt.descriptor_load ", descriptor.name(), "[",
-                                   namesOf(place.offsets), "] : ", descriptor.type.text(), " -> ",
-                                   type.shaped(block).text()),
-                            hull(contentsOf(draft, base), {}));
+  Value loaded =
+      draft.pure(type.shaped(block),
+                 concat("tt.descriptor_load ", descriptor.name(), "[", namesOf(place.offsets),
+                        "] : ", descriptor.type.text(), " -> ", type.shaped(block).text()),
+                 hull(contentsOf(draft, base), {}));
   return block == type.shape ? loaded : reshape(draft, loaded, type.shape);
 }
 
@@ -162,9 +163,10 @@ void writeByDescriptor(Draft &draft, const Value &value, const std::string &upda
   Value base = outputBuffer(draft, value.type.element, true);
   Placement place = placeWrite(draft, value.type.shape, groupOf(value.type.element));
   Value descriptor = makeDescriptor(draft, base, place.extent, value.type.shape);
-  draft.write(concat(update.empty() ? "tt.descriptor_store " : "tt.descriptor_reduce " + update + ", ",
-                     descriptor.name(), "[", namesOf(place.offsets), "], ", value.name(), " : ",
-                     typesOf({descriptor, value})));
+  draft.write(
+      concat(update.empty() ? "tt.descriptor_store " : "tt.descriptor_reduce " + update + ", ",
+             descriptor.name(), "[", namesOf(place.offsets), "], ", value.name(), " : ",
+             typesOf({descriptor, value})));
 }
 
 Value loadByBlockPointer(Draft &draft, const Value &base, const Type &type) {

@@ -42,7 +42,8 @@ Result<Verdict> genCommand(const Options &options, const LinePrinter &progress, 
                                           {"features", json::Array(program->features)}}};
   }
   if (std::error_code error = llvm::sys::fs::create_directory(options.output))
-    return badInput(options.output, concat("cannot make this folder: ", systemError(error.value())));
+    return badInput(options.output,
+                    concat("cannot make this folder: ", systemError(error.value())));
   for (uint64_t done = 0; done < flags.count; ++done) {
     progress(concat(done, " of ", flags.count, " written"));
     TILECHECK_TRY(write(first + done, joinPath(options.output, concat("seed-", first + done))));

@@ -11,9 +11,9 @@ namespace {
 Value secondOperand(Draft &draft, const Value &first, int bits) {
   Random &random = draft.random;
   uint64_t way = random.below(100);
-  if (way < 20)
-    return constant(draft, first.type, random.oneOf({2, 3, -1, -3, 5}));
   if (way < 35)
+    return constant(draft, first.type, random.oneOf({2, 3, -1, -3, 5}));
+  if (way < 48)
     return stretch(draft, need(draft, first.type.lane(), bits), first.type);
   // Else it would most often be its own second operand.
   draft.markUsed(first);
@@ -29,8 +29,8 @@ Value divisor(Draft &draft, const Value &dividend) {
 
 Value integerArithmetic(Draft &draft, const Value &x) {
   using enum Op;
-  Op op = draft.random.oneOf({Add, Add, Add, Sub, Sub, Mul, Mul, Div, Rem, DivU, RemU, Min, Max,
-                              OtherMin, OtherMax, And, Or, Xor, Xor, Shl, ShrS, ShrU});
+  Op op = draft.random.oneOf({Add, Add, Add,      Sub,      Sub, Mul, Mul, Div, Rem, DivU, RemU,
+                              Min, Max, OtherMin, OtherMax, And, Or,  Xor, Xor, Shl, ShrS, ShrU});
   if (op == Div || op == Rem)
     return apply(draft, op, {x, divisor(draft, x)});
   if (op == DivU || op == RemU)
@@ -42,7 +42,8 @@ Value integerArithmetic(Draft &draft, const Value &x) {
 
 Value floatArithmetic(Draft &draft, Value x) {
   using enum Op;
-  Op op = draft.random.oneOf({Add, Add, Add, Sub, Sub, Mul, Mul, Mul, Div, Min, Max, OtherMin, OtherMax});
+  Op op = draft.random.oneOf(
+      {Add, Add, Add, Sub, Sub, Mul, Mul, Mul, Div, Min, Max, OtherMin, OtherMax});
   int room = exactBits(x.type.element);
   if (op == Div && draft.has(Feature::Rounding)) {
     Value y = secondOperand(draft, x, 3);
@@ -76,7 +77,9 @@ Value indexTile(Draft &draft, const Type &type) {
 
 void addArithmetic(Draft &draft) {
   Value x = pick(draft);
-  draft.offer(isFloat(x.type.element) ? floatArithmetic(draft, x) : integerArithmetic(draft, x));
+  for (int count = draft.random.oneOf({1, 1, 2, 2, 3}); count > 0; --count)
+    x = draft.offer(isFloat(x.type.element) ? floatArithmetic(draft, x)
+                                            : integerArithmetic(draft, x));
 }
 
 void addSelect(Draft &draft) {

@@ -15,13 +15,15 @@ Value truth(Draft &draft) {
     return random.pick(truths);
   if (std::vector<Trips> loops = draft.loops(); !loops.empty() && random.percent(50)) {
     Trips trips = random.pick(loops);
-    return compare(draft, Order::Greater, {trips.upper, random.oneOf({trips.lower, trips.counter})});
+    return compare(draft, Order::Greater,
+                   {trips.upper, random.oneOf({trips.lower, trips.counter})});
   }
   Values indices = draft.visible(&Block::indices);
   Value index = !indices.empty() && random.percent(70) ? random.pick(indices) : varyingIndex(draft);
   bool isStrict = random.percent(50);
   if (random.percent(60))
-    return compare(draft, isStrict ? Order::Greater : Order::AtLeast, index, index.facts.low - isStrict);
+    return compare(draft, isStrict ? Order::Greater : Order::AtLeast, index,
+                   index.facts.low - isStrict);
   return compare(draft, isStrict ? Order::Less : Order::AtMost, index, index.facts.high + isStrict);
 }
 

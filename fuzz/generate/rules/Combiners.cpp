@@ -28,7 +28,8 @@ Combiner plain(Draft &draft, const Value &x, size_t axis) {
 /// Two combiners side by side, often on different types.
 Combiner paired(Draft &draft, const Value &x, size_t axis) {
   Combiner first = anyCombiner(draft, x, axis, true);
-  Combiner second = plain(draft, need(draft, x.type.of(draft.random.pick(draft.profile.types))), axis);
+  Combiner second =
+      plain(draft, need(draft, x.type.of(draft.random.pick(draft.profile.types))), axis);
   Combiner both = first;
   both.sources.push_back(second.sources[0]);
   both.facts.push_back(second.facts[0]);
@@ -45,8 +46,9 @@ Combiner position(Draft &draft, const Value &x, size_t axis) {
   Value index = spread(draft, range(draft, axisType(x.type, axis)), axis, x.type.rank());
   Order order = draft.random.oneOf({Order::Greater, Order::Less});
   return {{x, stretch(draft, index, x.type)}, {x.facts, index.facts}, [&, order](Sides a, Sides b) {
-            Value tie = apply(draft, And, {compare(draft, Order::Equal, {a[0], b[0]}),
-                                           compare(draft, Order::Less, {a[1], b[1]})});
+            Value tie = apply(draft, And,
+                              {compare(draft, Order::Equal, {a[0], b[0]}),
+                               compare(draft, Order::Less, {a[1], b[1]})});
             Value wins = apply(draft, Or, {compare(draft, order, {a[0], b[0]}), tie});
             return Values{select(draft, wins, {a[0], b[0]}), select(draft, wins, {a[1], b[1]})};
           }};
@@ -80,9 +82,9 @@ Combiner complexProduct(Draft &draft, const Value &x, size_t) {
   Value real = odd(draft, x);
   Value imaginary = apply(draft, Mul, need(draft, real.type), 2);
   return {{real, imaginary}, {anyInteger, anyInteger}, [&](Sides a, Sides b) {
-            return Values{
-                apply(draft, Sub, {apply(draft, Mul, {a[0], b[0]}), apply(draft, Mul, {a[1], b[1]})}),
-                multiplyAdd(draft, a[0], b[1], apply(draft, Mul, {a[1], b[0]}))};
+            return Values{apply(draft, Sub,
+                                {apply(draft, Mul, {a[0], b[0]}), apply(draft, Mul, {a[1], b[1]})}),
+                          multiplyAdd(draft, a[0], b[1], apply(draft, Mul, {a[1], b[0]}))};
           }};
 }
 
@@ -115,7 +117,8 @@ Combiner moments(Draft &draft, const Value &x, size_t axis) {
 /// y = a * y + b.
 Combiner recurrence(Draft &draft, const Value &x, size_t) {
   Value added = whole(draft, x);
-  return {{odd(draft, need(draft, added.type)), added}, {anyInteger, anyInteger},
+  return {{odd(draft, need(draft, added.type)), added},
+          {anyInteger, anyInteger},
           [&](Sides a, Sides b) {
             return Values{apply(draft, Mul, {a[0], b[0]}), multiplyAdd(draft, a[1], b[0], b[1])};
           }};
@@ -143,9 +146,17 @@ struct Kind {
 };
 
 constexpr Kind kinds[] = {
-    {plain, 22},           {paired, 5},  {position, 6}, {weightOfMaximum, 2},
-    {modularSum, 2},       {parity, 1},  {moments, 6},  {complexProduct, 2},
-    {recurrence, 7, false}, {segmentedSum, 5, false}, {lastAbove, 4, false},
+    {plain, 22},
+    {paired, 5},
+    {position, 6},
+    {weightOfMaximum, 2},
+    {modularSum, 2},
+    {parity, 1},
+    {moments, 6},
+    {complexProduct, 2},
+    {recurrence, 7, false},
+    {segmentedSum, 5, false},
+    {lastAbove, 4, false},
 };
 
 } // namespace

@@ -25,7 +25,9 @@ void addRecurrence(Draft &draft) {
     Carry twin = carry(draft, true, [&] { return first; }, false);
     uint64_t way = random.below(3);
     pass(draft, twin,
-         way == 0 ? state.current : way == 1 ? next : apply(draft, Op::Sub, {next, twin.current}));
+         way == 0   ? state.current
+         : way == 1 ? next
+                    : apply(draft, Op::Sub, {next, twin.current}));
   }
 }
 

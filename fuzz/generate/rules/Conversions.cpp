@@ -38,7 +38,8 @@ void addConversion(Draft &draft) {
     y = unary(draft, "math.absf", y, {0, y.facts.magnitude()});
     Type type = y.type.of(I32);
     draft.offer(draft.pure(
-        type, concat("arith.fptoui ", y.name(), " : ", y.type.text(), " to ", type.text()), y.facts));
+        type, concat("arith.fptoui ", y.name(), " : ", y.type.text(), " to ", type.text()),
+        y.facts));
   } else {
     std::vector<Scalar> types{I8, I16, I32, I32, I64, F16, F16, BF16, F32, F32, F64};
     std::erase(types, x.type.element);

@@ -22,7 +22,8 @@ struct DotTypes {
 DotTypes drawTypes(Draft &draft) {
   Random &random = draft.random;
   const Profile &profile = draft.profile;
-  uint64_t way = random.below(100);
+  // The passes that split or interleave a loop take only its plainest form.
+  uint64_t way = draft.draws(Feature::Specialization, 60) ? 0 : random.below(100);
   if (way < 36)
     return {F16, F16, F32, "", 6, 4};
   if (way < 42)
@@ -61,7 +62,7 @@ int64_t drawSide(Draft &draft) {
 Value operand(Draft &draft, const Type &type, int bits) {
   Random &random = draft.random;
   auto loaded = [&] { return loadFresh(draft, type, bits); };
-  uint64_t way = random.below(100);
+  uint64_t way = random.below(draft.has(Feature::Specialization) ? 300 : 130);
   if (way < 15) {
     Shape order = type.rank() == 2 ? Shape{1, 0} : Shape{0, 2, 1}, shape;
     for (int64_t axis : order)
@@ -108,8 +109,9 @@ Value addProduct(Draft &draft, const Value &total, const Product &product) {
   if (way < 24)
     return apply(draft, way < 20 ? Op::Add : Op::Sub, {total, product(zeros(draft, total.type))});
   if (way < 36 && draft.has(Feature::Branches))
-    return branch(draft, condition(draft), [&] { return Values{product(total)}; },
-                  [&] { return Values{total}; })[0];
+    return branch(
+        draft, condition(draft), [&] { return Values{product(total)}; },
+        [&] { return Values{total}; })[0];
   return product(total);
 }
 
@@ -170,7 +172,7 @@ ScaledOperand scaledOperand(Draft &draft, int64_t side, int64_t depth, bool isLe
                    : element == F16      ? "fp16"
                                          : "bf16";
   if (element != wide && draft.random.percent(85)) {
-    Value exponents = newBuffer(draft, I8, {126, 127});
+    Value exponents = newBuffer(draft, I8, {125, 127});
     operand.scale = loadFrom(draft, exponents, {I8, {side, depth / 32}});
   }
   return operand;
@@ -184,7 +186,8 @@ void addDot(Draft &draft) {
   int64_t leastDepth = draft.profile.isAmd() ? 8 : bitWidth(types.a) == 8 ? 32 : 16;
   std::optional<Value> chained = chainedOperand(draft, leastDepth);
   int64_t rows = chained ? chained->type.shape[0] : drawSide(draft);
-  int64_t depth = chained ? chained->type.shape[1] : std::clamp<int64_t>(drawSide(draft), leastDepth, 64);
+  int64_t depth =
+      chained ? chained->type.shape[1] : std::clamp<int64_t>(drawSide(draft), leastDepth, 64);
   int64_t columns = drawSide(draft);
   if (!chained && draft.draws(Feature::Specialization, 60))
     rows = 128;
@@ -200,7 +203,11 @@ void addDot(Draft &draft) {
   Value a = chained ? convertTo(draft, within(draft, *chained, types.bitsOfA), types.a)
                     : operand(draft, matrix(types.a, rows, depth), types.bitsOfA);
   draft.markUsed(a);
-  Value b = operand(draft, matrix(types.b, depth, columns), types.bitsOfB);
+  Type second = matrix(types.b, depth, columns);
+  // One value may be both operands.
+  Value b = a.type == second && a.facts.bits() <= 6 && random.percent(15)
+                ? a
+                : operand(draft, second, types.bitsOfB);
   Type type = matrix(types.result, rows, columns);
   if (chained && random.percent(20)) {
     std::tie(a, b) = std::pair{transpose(draft, b, {1, 0}), transpose(draft, a, {1, 0})};
@@ -233,10 +240,8 @@ void addScaledDot(Draft &draft) {
   Scalar wide = random.oneOf({BF16, BF16, F16});
   ScaledOperand a = scaledOperand(draft, type.shape[0], depth, true, wide);
   ScaledOperand b = scaledOperand(draft, type.shape[1], depth, false, wide);
-  if (a.scale && b.scale && a.scale->type == b.scale->type && random.percent(20))
-    b.scale = a.scale;
   const char *isFast = random.oneOf({"true", "false"});
-  Facts element{-7, 7, draft.has(Feature::Rounding) ? Facts::rounded : 2};
+  Facts element{-7, 7, draft.has(Feature::Rounding) ? Facts::rounded : 3};
   accumulateProduct(draft, type, [&](const Value &accumulator) {
     draft.work += type.lanes() * depth / 16 * draft.repeats();
     return draft.pure(type,

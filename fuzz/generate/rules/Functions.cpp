@@ -80,12 +80,13 @@ Value floatFunction(Draft &draft, const Value &x) {
 Value libraryCall(Draft &draft, const Value &x) {
   std::string name = draft.draws(Feature::Rounding, 80) ? "tanh" : "trunc";
   Value y = apply(draft, Op::Mul, convertTo(draft, x, Scalar::F32), 0.5);
-  return draft.pure(
-      y.type,
-      concat("tt.extern_elementwise ", y.name(), R"( {libname = "", libpath = "", pure = true, )",
-             "symbol = \"", draft.profile.isAmd() ? "__ocml_" + name + "_f32" : "__nv_" + name + "f",
-             "\"} : (", y.type.text(), ") -> ", y.type.text()),
-      name == "tanh" ? Facts{-1, 1, Facts::rounded} : castFacts(y.facts, Scalar::I64));
+  return draft.pure(y.type,
+                    concat("tt.extern_elementwise ", y.name(),
+                           R"( {libname = "", libpath = "", pure = true, )", "symbol = \"",
+                           draft.profile.isAmd() ? "__ocml_" + name + "_f32" : "__nv_" + name + "f",
+                           "\"} : (", y.type.text(), ") -> ", y.type.text()),
+                    name == "tanh" ? Facts{-1, 1, Facts::rounded}
+                                   : castFacts(y.facts, Scalar::I64));
 }
 
 Value inlineAssembly(Draft &draft, const Value &x) {
@@ -94,13 +95,13 @@ Value inlineAssembly(Draft &draft, const Value &x) {
   Value a = convertTo(draft, x, isPacked ? Scalar::I8 : Scalar::I32);
   Values operands{a, need(draft, a.type)};
   bool subtracts = !isPacked && draft.random.percent(50);
-  return draft.pure(a.type,
-                    concat("tt.elementwise_inline_asm \"", subtracts ? "sub.s32" : "xor.b32",
-                           R"( $0, $1, $2;" {constraints = "=r,r,r", packed_element = )",
-                           isPacked ? 4 : 1, " : i32, pure = true} ", namesOf(operands), " : ",
-                           typesOf(operands), " -> ", a.type.text()),
-                    applyFacts(subtracts ? Op::Sub : Op::Xor, a.type.element, a.facts,
-                               operands[1].facts));
+  return draft.pure(
+      a.type,
+      concat("tt.elementwise_inline_asm \"", subtracts ? "sub.s32" : "xor.b32",
+             R"( $0, $1, $2;" {constraints = "=r,r,r", packed_element = )", isPacked ? 4 : 1,
+             " : i32, pure = true} ", namesOf(operands), " : ", typesOf(operands), " -> ",
+             a.type.text()),
+      applyFacts(subtracts ? Op::Sub : Op::Xor, a.type.element, a.facts, operands[1].facts));
 }
 
 } // namespace

@@ -21,7 +21,8 @@ Value anyInput(Draft &draft, const Type &type) {
 
 /// Loads a tile through `pointer`, which is that tile of pointers or a scalar.
 void offerLoad(Draft &draft, const Value &pointer, const Type &type) {
-  draft.offer(load(draft, pointer.type.isTile() ? Access{pointer} : readAccess(draft, pointer, type)));
+  draft.offer(
+      load(draft, pointer.type.isTile() ? Access{pointer} : readAccess(draft, pointer, type)));
 }
 
 } // namespace
@@ -38,6 +39,7 @@ void addSelectedLoad(Draft &draft) {
   if (random.percent(25))
     other = need(draft, type);
   Value loaded = load(draft, access, other);
+  grow(draft, random.percent(20));
   draft.offer(random.percent(80) ? select(draft, chooser, {loaded, need(draft, type)})
                                  : select(draft, chooser, {need(draft, type), loaded}));
 }
@@ -52,11 +54,11 @@ void addPointerChoice(Draft &draft) {
     return isScalar ? addPointer(draft, {base, indexWithin(draft, 0, 16)})
                     : readAccess(draft, base, type).pointer;
   };
-  Value chosen = !isScalar && random.percent(25)
-                     ? select(draft, tailMask(draft, type), {from(first), from(second)})
-                     : either(
-                           draft, condition(draft), [&] { return from(first); },
-                           [&] { return from(second); });
+  Value chosen =
+      !isScalar && random.percent(25)
+          ? select(draft, tailMask(draft, type), {from(first), from(second)})
+          : either(
+                draft, condition(draft), [&] { return from(first); }, [&] { return from(second); });
   if (random.percent(40))
     chosen = addPointer(draft, {chosen, varyingIndex(draft)});
   offerLoad(draft, chosen, type);

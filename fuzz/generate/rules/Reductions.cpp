@@ -142,7 +142,8 @@ void addContraction(Draft &draft) {
   auto factor = [&](size_t axis, int bits) {
     return stretch(draft, expand(draft, need(draft, type.without(axis), bits), axis), type);
   };
-  Value product = apply(draft, Op::Mul, {factor(axes[0], std::max(room - 3, 2)), factor(axes[1], 3)});
+  Value product =
+      apply(draft, Op::Mul, {factor(axes[0], std::max(room - 3, 2)), factor(axes[1], 3)});
   draft.offer(reduce(draft, product, axes[2], random.percent(85) ? Op::Add : Op::Max));
 }
 

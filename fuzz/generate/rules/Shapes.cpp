@@ -12,8 +12,8 @@ namespace {
 /// Integers from 0 to `size` - 1, a power of two.
 Value positions(Draft &draft, const Type &type, int64_t size) {
   Type indices = type.of(Scalar::I32);
-  Value any = draft.random.percent(70) ? need(draft, indices)
-                                       : twist(draft, laneNumbers(draft, indices));
+  Value any =
+      draft.random.percent(70) ? need(draft, indices) : twist(draft, laneNumbers(draft, indices));
   return apply(draft, Op::And, any, size - 1);
 }
 
@@ -32,8 +32,8 @@ void addReshape(Draft &draft) {
   Random &random = draft.random;
   Value x = pickTile(draft, 1, 4);
   if (x.type.lanes() == 1) {
-    draft.offer(draft.pure(x.type.lane(), concat("tt.unsplat ", x.name(), " : ", x.type.text()),
-                           x.facts));
+    draft.offer(
+        draft.pure(x.type.lane(), concat("tt.unsplat ", x.name(), " : ", x.type.text()), x.facts));
     return;
   }
   Shape shape(random.oneOf({1, 2, 2, 2, 3, 3}), 1);
@@ -47,7 +47,8 @@ void addBroadcast(Draft &draft) {
   size_t axis = draft.random.below(x.type.rank() + 1);
   Value thin = expand(draft, x, axis);
   Type type = thin.type;
-  type.shape[axis] = std::clamp<int64_t>(4096 / type.lanes(), 1, draft.random.pick(draft.profile.sizes));
+  type.shape[axis] =
+      std::clamp<int64_t>(4096 / type.lanes(), 1, draft.random.pick(draft.profile.sizes));
   draft.offer(stretch(draft, thin, type));
 }
 
@@ -112,7 +113,8 @@ void addHistogram(Draft &draft) {
   if (draft.draws(Feature::Masks, 60))
     operands.push_back(tailMask(draft, values.type));
   draft.offer(draft.pure(
-      bins, concat("tt.histogram ", namesOf(operands), " : ", values.type.text(), " -> ", bins.text()),
+      bins,
+      concat("tt.histogram ", namesOf(operands), " : ", values.type.text(), " -> ", bins.text()),
       {0, static_cast<double>(values.type.lanes())}));
 }
 

@@ -81,7 +81,7 @@ private:
     else
       write();
     fence();
-    if (guard)
+    if (guard && random.percent(50))
       draft.offer(select(draft, *guard, {old, need(draft, type)}));
     else if (!draft.isUsed(old) || random.percent(50))
       draft.offer(old);
@@ -139,18 +139,19 @@ void addAtomic(Draft &draft) {
     op = "tt.atomic_cas ";
     operands.insert(operands.begin() + 1, constant(draft, x.type, random.between(1, 3)));
   } else {
-    std::string kind = isFloat(element)
-                           ? "fadd"
-                           : random.oneOf({"add", "add", "xor", "and", "or", "max", "min", "umax", "umin"});
+    std::string kind =
+        isFloat(element)
+            ? "fadd"
+            : random.oneOf({"add", "add", "xor", "and", "or", "max", "min", "umax", "umin"});
     if (!isContended && bitWidth(element) >= 32 && random.percent(15))
       kind = "exch";
     op = concat("tt.atomic_rmw ", kind, ", ");
     operands.push_back(access.mask ? *access.mask : constant(draft, x.type.of(I1), 1));
   }
   Value old = draft.declare(x.type, contentsOf(draft, base));
-  draft.write(concat(op, ordering, namesOf(operands), " : (", typesOf(operands), ") -> ",
-                     x.type.text()),
-              {old});
+  draft.write(
+      concat(op, ordering, namesOf(operands), " : (", typesOf(operands), ") -> ", x.type.text()),
+      {old});
   if (!isContended && random.percent(70))
     draft.offer(access.mask ? select(draft, *access.mask, {old, x}) : old);
 }
