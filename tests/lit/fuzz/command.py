@@ -23,7 +23,7 @@ def fuzz(name, *words):
 
 
 # Shards split the seeds, and a larger count goes on.
-whole = fuzz("whole", "--seed", 10, "--count", 5)
+whole = fuzz("whole", "--seed", 10, "--count", 5, "--every-pass")
 assert whole["verdict"] == "agree" and whole["setup"]["against"] == "passes", whole
 assert fuzz("shards/0", "--seed", 10, "--count", 2, "--shard", "0/2")["totals"]["programs"] == 1
 assert fuzz("shards/0", "--count", 5, "--shard", "0/2")["totals"]["programs"] == 3
