@@ -59,9 +59,9 @@ Value readIndex(Draft &draft, const Type &row, bool moves) {
   Value index = range(draft, row, isAligned || moves ? 0 : random.between(1, 5));
   if (moves) {
     Value start = varyingIndex(draft);
+    std::string promise = draft.draws(Feature::Hints, 40) ? hint({{"divisibility", size}}) : "";
     if (isAligned && size > 1)
-      start = apply(draft, Op::Mul, {start, fixedIndex(draft, size)},
-                    draft.draws(Feature::Hints, 40) ? hint({{"divisibility", size}}) : "");
+      start = apply(draft, Op::Mul, {start, fixedIndex(draft, size)}, promise);
     index = apply(draft, Op::Add, {start, index});
   }
   if (isAligned && moves && draft.draws(Feature::Hints, 40))

@@ -73,7 +73,10 @@ Value floatFunction(Draft &draft, const Value &x) {
     Value y = absolute(draft, convertTo(draft, x, Scalar::F32));
     return unary(draft, "tt.precise_sqrt", y, {0, y.facts.high + 1, Facts::rounded});
   }
-  default: return apply(draft, Op::Rem, absolute(draft, x), random.oneOf({2, 4, 8}));
+  default: {
+    Value y = absolute(draft, x);
+    return apply(draft, Op::Rem, y, random.oneOf({2, 4, 8}));
+  }
   }
 }
 

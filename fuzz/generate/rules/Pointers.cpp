@@ -54,11 +54,11 @@ void addPointerChoice(Draft &draft) {
     return isScalar ? addPointer(draft, {base, indexWithin(draft, 0, 16)})
                     : readAccess(draft, base, type).pointer;
   };
+  bool isByLane = !isScalar && random.percent(25);
+  Value chooser = isByLane ? tailMask(draft, type) : condition(draft);
   Value chosen =
-      !isScalar && random.percent(25)
-          ? select(draft, tailMask(draft, type), {from(first), from(second)})
-          : either(
-                draft, condition(draft), [&] { return from(first); }, [&] { return from(second); });
+      isByLane ? select(draft, chooser, {from(first), from(second)})
+               : either(draft, chooser, [&] { return from(first); }, [&] { return from(second); });
   if (random.percent(40))
     chosen = addPointer(draft, {chosen, varyingIndex(draft)});
   offerLoad(draft, chosen, type);
