@@ -28,8 +28,9 @@ void show(const Verdict &verdict, const Options &options) {
   // The IR is the whole answer.
   if (command == Options::Command::Print && verdict.kind == Verdict::Kind::Agree)
     return;
-  bool isAnswer = verdict.kind == Verdict::Kind::Agree ||
-                  (command == Options::Command::Diff && verdict.kind != Verdict::Kind::Error);
+  bool seeksBugs = command == Options::Command::Diff || command == Options::Command::Fuzz;
+  bool isAnswer =
+      verdict.kind == Verdict::Kind::Agree || (seeksBugs && verdict.kind != Verdict::Kind::Error);
   bool hasTable = command == Options::Command::Replay && verdict.fields.get("cases");
   std::FILE *stream = (isAnswer || hasTable) && !options.isCsv ? stdout : stderr;
   bool isPlainSuccess =
