@@ -92,7 +92,18 @@ Result<CompiledKernel> Compiler::compile(const Case &source, const Target &targe
   Result<CompiledKernel> kernel = worker.value().compile(*request);
   if (kernel)
     kernel->sourceHash = hashOf(source.kernelText);
-  return kernel;
+  if (kernel || kernel.failure().kind != Failure::Kind::Crash)
+    return kernel;
+  // A whole pipeline names the guilty pass by its class, or not at all. Only a trace names it as
+  // every other command does.
+  request->passes = {PassChoice::IR::None};
+  Result<Trace> trace = worker.value().trace(*request);
+  if (!trace || trace->ending || trace->ending.failure().kind != Failure::Kind::Crash ||
+      trace->ending.failure().pass.empty())
+    return kernel;
+  Failure named = trace->ending.failure();
+  named.detail = kernel.failure().detail;
+  return named;
 }
 
 Result<Trace> Compiler::trace(const Case &source, const Target &target, const PassChoice &passes,
