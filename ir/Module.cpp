@@ -64,7 +64,9 @@ public:
       bytesRead = mostBytes;
     else if (spare.context)
       std::tie(context, bytesRead) = std::pair(std::move(spare.context), spare.bytesRead);
-    bytesRead += text.size();
+    // Rewrites add to the context too, however short the text is.
+    constexpr size_t leastBytes = 4 << 10;
+    bytesRead += std::max(text.size(), leastBytes);
     isReusable = bytesRead < mostBytes;
     if (!context) {
       context = std::make_unique<MLIRContext>(MLIRContext::Threading::DISABLED);
@@ -77,7 +79,8 @@ public:
   ContextLease(const ContextLease &) = delete;
   ~ContextLease() {
     tt::setPrintedRelease(context.get(), firstRelease);
-    if (isReusable)
+    // Running out of memory may have left its tables half changed.
+    if (isReusable && std::uncaught_exceptions() == 0)
       spare = {std::move(context), bytesRead};
   }
 
