@@ -1,6 +1,7 @@
 #include "fuzz/campaign/Suppressions.h"
 
 #include "support/File.h"
+#include "support/Json.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -40,11 +41,18 @@ Result<Suppressions> Suppressions::read(const std::string &path) {
 
 std::optional<std::string> Suppressions::match(const std::string &signature,
                                                const std::string &name) const {
+  // A line may have been copied from finding.json, with its escapes, quotes and comma.
+  auto unquoted = [](llvm::StringRef text) {
+    if (text.consume_front("\"") && !text.consume_back("\","))
+      text.consume_back("\"");
+    return text;
+  };
+  std::string escaped = unquoted(jsonText(jsonString(signature))).str();
   for (const std::string &line : lines) {
-    llvm::StringRef folder = llvm::StringRef(line).rtrim('/');
+    llvm::StringRef folder = unquoted(line).rtrim('/');
     if (folder.contains("findings/"))
       folder = folder.rsplit("findings/").second;
-    if (matches(line, signature) || matches(folder, name))
+    if (matches(line, signature) || matches(unquoted(line), escaped) || matches(folder, name))
       return line;
   }
   return std::nullopt;

@@ -35,6 +35,16 @@ TEST(Suppressions, TakeSignaturesWildcardsAndNames) {
   EXPECT_FALSE(known.match("# all of it", ""));
 }
 
+TEST(Suppressions, TakeWhatIsCopiedFromJson) {
+  Suppressions known(R"("no op \"a\"",
+no op \"b\"
+ "name-1")");
+  EXPECT_TRUE(known.match("no op \"a\"", ""));
+  EXPECT_TRUE(known.match("no op \"b\"", ""));
+  EXPECT_TRUE(known.match("other", "name-1"));
+  EXPECT_FALSE(known.match("no op \"c\"", "name-2"));
+}
+
 TEST(Reasons, LoseTheirPlacesAndNumbers) {
   EXPECT_EQ(generalized("after the pass p: <after p>:4:12: lane 17 is outside"),
             "after the pass p: lane N is outside");
