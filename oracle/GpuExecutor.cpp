@@ -22,8 +22,10 @@ std::unique_lock<std::mutex> takeTurn(Profiling profiling) {
 
 class GpuExecutor : public Executor {
 public:
-  GpuExecutor(CompilerSettings compiler, GpuSettings settings, Profiling profiling, Notes &notes)
-      : compiler(std::move(compiler), notes), settings(std::move(settings)), profiling(profiling) {}
+  GpuExecutor(CompilerSettings compiler, GpuSettings settings, Profiling profiling, Notes &notes,
+              std::optional<GpuOutputs> *last = nullptr)
+      : compiler(std::move(compiler), notes), settings(std::move(settings)), profiling(profiling),
+        last(last) {}
 
   std::string_view name() const override { return "gpu"; }
 
@@ -43,6 +45,8 @@ public:
   }
 
   Result<Verdict> execute(Reference &reference) override {
+    if (last)
+      last->reset();
     const Subject &subject = reference.subject;
     Result<CompiledKernel> kernel = precompiled ? *precompiled : compileOnce(subject.source);
     TILECHECK_TRY(kernel);
@@ -65,6 +69,8 @@ public:
     noteOrigin(*verdict, origin);
     if (profiling == Profiling::On && verdict->kind == Verdict::Kind::Agree)
       addProfile(*verdict, *kernel, subject);
+    if (last)
+      *last = {std::move(origin), std::move(run->buffers)};
     return verdict;
   }
 
@@ -179,6 +185,7 @@ private:
   Compiler compiler;
   GpuSettings settings;
   Profiling profiling;
+  std::optional<GpuOutputs> *last;
   std::map<std::optional<Target::Backend>, Device> devices;
   Target target;
   std::optional<CompiledKernel> precompiled;
@@ -198,6 +205,12 @@ std::unique_ptr<Executor> makeProfilingGpuExecutor(CompilerSettings compiler, Gp
                                                    Notes &notes) {
   return std::make_unique<GpuExecutor>(std::move(compiler), std::move(settings), Profiling::On,
                                        notes);
+}
+
+std::unique_ptr<Executor> makeKeepingGpuExecutor(CompilerSettings compiler, GpuSettings settings,
+                                                 Notes &notes, std::optional<GpuOutputs> &last) {
+  return std::make_unique<GpuExecutor>(std::move(compiler), std::move(settings), Profiling::Off,
+                                       notes, &last);
 }
 
 } // namespace tilecheck

@@ -1,4 +1,4 @@
-// The GPU executor, for those who want to know how fast a kernel is too.
+// The GPU executor, for those who want more than its verdict.
 #pragma once
 
 #include "oracle/Executor.h"
@@ -9,5 +9,15 @@ namespace tilecheck {
 /// `timing`. The executors of a process that are made so take turns on the GPU.
 std::unique_ptr<Executor> makeProfilingGpuExecutor(CompilerSettings compiler, GpuSettings settings,
                                                    Notes &notes);
+
+/// What one launch gave, and where.
+struct GpuOutputs {
+  Recording origin;
+  std::vector<Buffer> buffers;
+};
+
+/// As `makeGpuExecutor`. Each `execute` leaves its outputs in `last`, or none if the launch failed.
+std::unique_ptr<Executor> makeKeepingGpuExecutor(CompilerSettings compiler, GpuSettings settings,
+                                                 Notes &notes, std::optional<GpuOutputs> &last);
 
 } // namespace tilecheck

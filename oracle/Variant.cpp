@@ -9,43 +9,6 @@ namespace {
 
 constexpr auto origin = Reference::Origin::Interpreter;
 
-/// The launch of `subject`, for a kernel with `signature`. Where a target has no TMA, a pass takes
-/// a descriptor apart into its base, i64 sizes and strides, and flags.
-Result<Launch> launchFor(const Signature &signature, const Subject &subject) {
-  const std::vector<Parameter> &original = subject.plan.signature.parameters;
-  const std::vector<Argument> &given = subject.launch.arguments;
-  Launch launch{subject.launch.grid, subject.launch.buffers};
-  bool fits = true;
-  auto isNext = [&](Parameter::Kind kind, Scalar type) {
-    size_t index = launch.arguments.size();
-    return index < signature.parameters.size() && signature.parameters[index].kind == kind &&
-           signature.parameters[index].type == type;
-  };
-  auto pass = [&](Parameter::Kind kind, Scalar type, Argument argument) {
-    fits &= isNext(kind, type);
-    launch.arguments.push_back(argument);
-  };
-  for (auto [index, parameter] : llvm::enumerate(original)) {
-    if (parameter.kind != Parameter::Kind::Descriptor || isNext(parameter.kind, parameter.type)) {
-      pass(parameter.kind, parameter.type, given[index]);
-      continue;
-    }
-    pass(Parameter::Kind::Pointer, parameter.type, given[index]);
-    for (size_t part = index + 1; part <= index + 2 * parameter.blockShape.size(); ++part)
-      pass(Parameter::Kind::Value, Scalar::I64,
-           {.bits = static_cast<uint64_t>(
-                signExtend(given[part].bits, bitWidth(original[part].type)))});
-    // The second flag asks for rounding to tf32, which a case cannot.
-    for (bool flag : {given[index].padsWithNaN, false})
-      if (isNext(Parameter::Kind::Value, Scalar::I1))
-        pass(Parameter::Kind::Value, Scalar::I1, {.bits = flag});
-  }
-  if (!fits || launch.arguments.size() != signature.parameters.size())
-    return badInput(concat("@", signature.name),
-                    concat("its parameters are not those of ", subject.source.kernelPath));
-  return launch;
-}
-
 /// What the IR itself leaves open. The other doubts come from the width of ranges, which grows or
 /// shrinks with any rewrite.
 constexpr Doubts freedoms = doubt::order | doubt::schedule | doubt::brokenHint;
@@ -204,6 +167,41 @@ uint64_t countLoosened(const LegalResults &before, const LegalResults &after) {
 }
 
 } // namespace
+
+Result<Launch> launchFor(const Signature &signature, const Subject &subject) {
+  const std::vector<Parameter> &original = subject.plan.signature.parameters;
+  const std::vector<Argument> &given = subject.launch.arguments;
+  Launch launch{subject.launch.grid, subject.launch.buffers};
+  bool fits = true;
+  auto isNext = [&](Parameter::Kind kind, Scalar type) {
+    size_t index = launch.arguments.size();
+    return index < signature.parameters.size() && signature.parameters[index].kind == kind &&
+           signature.parameters[index].type == type;
+  };
+  auto pass = [&](Parameter::Kind kind, Scalar type, Argument argument) {
+    fits &= isNext(kind, type);
+    launch.arguments.push_back(argument);
+  };
+  for (auto [index, parameter] : llvm::enumerate(original)) {
+    if (parameter.kind != Parameter::Kind::Descriptor || isNext(parameter.kind, parameter.type)) {
+      pass(parameter.kind, parameter.type, given[index]);
+      continue;
+    }
+    pass(Parameter::Kind::Pointer, parameter.type, given[index]);
+    for (size_t part = index + 1; part <= index + 2 * parameter.blockShape.size(); ++part)
+      pass(Parameter::Kind::Value, Scalar::I64,
+           {.bits = static_cast<uint64_t>(
+                signExtend(given[part].bits, bitWidth(original[part].type)))});
+    // The second flag asks for rounding to tf32, which a case cannot.
+    for (bool flag : {given[index].padsWithNaN, false})
+      if (isNext(Parameter::Kind::Value, Scalar::I1))
+        pass(Parameter::Kind::Value, Scalar::I1, {.bits = flag});
+  }
+  if (!fits || launch.arguments.size() != signature.parameters.size())
+    return badInput(concat("@", signature.name),
+                    concat("its parameters are not those of ", subject.source.kernelPath));
+  return launch;
+}
 
 Result<Verdict> examineVariant(Reference &reference, const Plan &plan) {
   Result<Launch> launch = launchFor(plan.signature, reference.subject);

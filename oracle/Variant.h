@@ -5,6 +5,10 @@
 
 namespace tilecheck {
 
+/// The launch of `subject`, for a kernel with `signature`. Where a target has no TMA, a pass takes
+/// a descriptor apart into its base, i64 sizes and strides, and flags.
+Result<Launch> launchFor(const Signature &signature, const Subject &subject);
+
 /// Runs `plan` on the reference's launch. It is a mismatch if its results are not legal, if it is
 /// undefined, or if it leaves open an element that the reference determines. The message says
 /// which, and can follow the name of what made the variant. Fails if the parameters differ.

@@ -2,6 +2,7 @@
 
 #include "compiler/Gpu.h"
 #include "fuzz/campaign/Fingerprint.h"
+#include "fuzz/reduce/Output.h"
 #include "interp/lower/Lower.h"
 #include "oracle/Stages.h"
 #include "support/Text.h"
@@ -62,7 +63,8 @@ Verdict flattened(Result<Verdict> result) {
 /// As `followPasses`, which it calls unless the IR is right at the start of the lowering and at its
 /// last step that can be read. It passes over only a fault that a later pass has undone.
 Verdict checkEnds(Reference &reference, const Trace &trace, StagePlans &plans) {
-  Trace ends{std::vector<Trace::Step>(trace.steps.size()), trace.ending, trace.triton};
+  // A crash would hide that the ends are not clear.
+  Trace ends{std::vector<Trace::Step>(trace.steps.size()), {}, trace.triton};
   std::set<bool> phases;
   for (auto [kept, step] : llvm::zip(llvm::reverse(ends.steps), llvm::reverse(trace.steps)))
     if (step.pass.empty() || (!step.text.empty() && phases.insert(step.isLowering).second))
@@ -71,9 +73,9 @@ Verdict checkEnds(Reference &reference, const Trace &trace, StagePlans &plans) {
   const json::Object *passes = verdict.fields.getObject("passes");
   bool isClear = verdict.kind == Kind::Agree && passes &&
                  passes->getInteger("compared") == static_cast<int64_t>(phases.size());
-  return isClear || verdict.kind == Kind::Crash
-             ? verdict
-             : flattened(followPasses(reference, trace, {}, &plans));
+  if (!isClear)
+    return flattened(followPasses(reference, trace, {}, &plans));
+  return trace.ending ? verdict : describeEnding(trace);
 }
 
 } // namespace
@@ -205,7 +207,8 @@ Result<Examiner::Compiled> Examiner::compileInTime(const Case &source, const Tas
   return compiled;
 }
 
-Result<Verdict> Examiner::launch(Reference &reference, const CompiledKernel &binary) {
+Result<Verdict> Examiner::launch(Reference &reference, const CompiledKernel &binary,
+                                 std::optional<GpuOutputs> &wrong) {
   FileHandle turn(::open(gpuTurn.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   ::flock(turn.get(), LOCK_EX);
   Seconds before = endedChildrenCpuTime();
@@ -213,8 +216,12 @@ Result<Verdict> Examiner::launch(Reference &reference, const CompiledKernel &bin
                                    reference.subject.launch, Seconds(settings.gpu.launchSeconds));
   launchTime += endedChildrenCpuTime() - before;
   turn.close();
-  if (run)
-    return reference.examine(run->buffers);
+  if (run) {
+    Result<Verdict> verdict = reference.examine(run->buffers);
+    if (verdict && verdict->kind == Kind::Mismatch)
+      wrong = {{binary.target.name(), binary.triton, run->device.name}, std::move(run->buffers)};
+    return verdict;
+  }
   if (run.failure().kind != Failure::Kind::Crash)
     return run.failure();
   Verdict verdict = Verdict::of(run.failure());
@@ -251,10 +258,11 @@ Result<std::vector<Examiner::Sighting>> Examiner::judge(Launches launches, Compi
       sightings.push_back({reference ? follow() : Verdict::of(reference.failure()), index});
       continue;
     }
-    Result<Verdict> onGpu = launch(*reference, *compiled.binary);
+    std::optional<GpuOutputs> outputs;
+    Result<Verdict> onGpu = launch(*reference, *compiled.binary, outputs);
     if (!onGpu && isFatal(onGpu.failure()))
       return onGpu.failure();
-    sightings.push_back({flattened(std::move(onGpu)), index, /*isOnGpu=*/true});
+    sightings.push_back({flattened(std::move(onGpu)), index, /*isOnGpu=*/true, std::move(outputs)});
     if (!isBug(sightings.back().verdict))
       continue;
     // A pass that is to blame tells bugs apart, and lets this one be reduced without the GPU.
@@ -288,7 +296,16 @@ Status Examiner::confirm(const Case &source, const Sighting &sighting, const Tas
       return {};
     }
   }
-  TILECHECK_TRY(saveCase(source, joinPath(settings.folder, task.output)));
+  reduce::Showing showing{sighting.verdict};
+  if (sighting.outputs) {
+    showing.outputs = sighting.outputs->buffers;
+    showing.origin = sighting.outputs->origin;
+  }
+  using Way = reduce::Finding::Kind;
+  Way way = sighting.isOnGpu                       ? Way::WrongOnGpu
+            : sighting.verdict.kind == Kind::Crash ? Way::Crash
+                                                   : Way::WrongPass;
+  TILECHECK_TRY(reduce::writeShowing(joinPath(settings.folder, task.output), way, source, showing));
   outcome.hasCase = true;
   return {};
 }

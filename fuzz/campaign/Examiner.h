@@ -4,6 +4,7 @@
 #include "fuzz/campaign/Settings.h"
 #include "fuzz/campaign/Task.h"
 #include "oracle/Compiler.h"
+#include "oracle/GpuExecutor.h"
 
 namespace tilecheck::campaign {
 
@@ -28,6 +29,8 @@ private:
     Verdict verdict;
     size_t launch = 0;
     bool isOnGpu = false;
+    /// Kept only for a wrong result.
+    std::optional<GpuOutputs> outputs;
   };
   /// What Triton made of a program. The binary is only for a GPU, and a GPU needs the trace only to
   /// explain a failure.
@@ -42,7 +45,8 @@ private:
   Result<Compiled> compile(const Case &source, Seconds limit);
   Result<Compiled> compileInTime(const Case &source, const Task &task, Outcome &outcome);
   Result<std::vector<Sighting>> judge(Launches launches, Compiled &compiled);
-  Result<Verdict> launch(Reference &reference, const CompiledKernel &binary);
+  Result<Verdict> launch(Reference &reference, const CompiledKernel &binary,
+                         std::optional<GpuOutputs> &wrong);
   Status confirm(const Case &source, const Sighting &sighting, const Task &task, Outcome &outcome);
 
   const Settings &settings;

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <filesystem>
 #include <sys/file.h>
+#include <unistd.h>
 
 namespace tilecheck::campaign {
 namespace {
@@ -50,10 +51,32 @@ Result<Progress> parseProgress(const json::Object &object, const std::string &fi
                                "\" is missing or wrong"));
 }
 
-std::string findingText(const FindingRecord &finding) {
+/// Waits until a file, or the names in a folder, are on the disk.
+Status sync(const fs::path &path) {
+  FileHandle file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // Some file systems cannot do it for a folder.
+  if (file && ::fsync(file.get()) != 0 && errno != EINVAL)
+    return badInput(path, concat("cannot write it: ", systemError(errno)));
+  return {};
+}
+
+Status syncTree(const fs::path &path) {
+  for (const fs::path &entry : entriesOf(path))
+    TILECHECK_TRY(syncTree(entry));
+  return sync(path);
+}
+
+/// The compiler's output is too long for the record, so only the finding's own file has it.
+std::string detailIn(const std::string &file) {
+  Result<JsonDocument> stored = readJson(file);
+  return stored ? stored->object.getString("detail").value_or("").str() : "";
+}
+
+std::string findingText(const FindingRecord &finding, std::string_view detail = {}) {
   json::Object fields = toJson(finding);
+  fields["detail"] = jsonString(detail);
   fields["format"] = recordFormat;
-  for (const char *key : {"pass", "fingerprint"})
+  for (const char *key : {"pass", "fingerprint", "detail"})
     if (fields.getString(key) == "")
       fields.erase(key);
   return llvm::formatv("{0:1}\n", json::Value(std::move(fields)));
@@ -175,8 +198,8 @@ Status Folder::describeFindings(const Record &record, const std::vector<Move> &m
     else if (!moves.empty() || described[finding.name] == text)
       continue;
     // The user may have removed a finding.
-    if (isFolder(pathOf(folder)))
-      TILECHECK_TRY(writeFile(joinPath(pathOf(folder), "finding.json"), text));
+    if (std::string file = joinPath(pathOf(folder), "finding.json"); isFolder(pathOf(folder)))
+      TILECHECK_TRY(writeFile(file, findingText(finding, detailIn(file))));
     described[finding.name] = std::move(text);
   }
   return {};
@@ -185,6 +208,10 @@ Status Folder::describeFindings(const Record &record, const std::vector<Move> &m
 Status Folder::save(const Record &record, Progress &progress) {
   if (!progress.moves.empty())
     TILECHECK_TRY(describeFindings(record, progress.moves));
+  // If the machine loses power, the record must not name a case that never reached the disk.
+  for (const Move &move : progress.moves)
+    if (!move.to.empty())
+      TILECHECK_TRY(syncTree(pathOf(move.from)));
   json::Object object = toJson(record);
   object["progress"] = encode(progress);
   Result<OutputFile> file = OutputFile::create(pathOf(recordFileName));
@@ -195,6 +222,9 @@ Status Folder::save(const Record &record, Progress &progress) {
   isNew = removesFolder = false;
 
   hasMovesLeft = !progress.moves.empty();
+  // Nor may the old record outlast a case that it names.
+  if (hasMovesLeft)
+    TILECHECK_TRY(sync(path));
   for (const char *name : {findingsFolderName, waitingFolderName, workFolderName}) {
     std::error_code error;
     fs::create_directory(pathOf(name), error);

@@ -4,6 +4,7 @@
 #include "fuzz/campaign/Fields.h"
 #include "fuzz/campaign/Fingerprint.h"
 #include "fuzz/campaign/Ledger.h"
+#include "fuzz/reduce/Output.h"
 #include "fuzz/reduce/Reduce.h"
 #include "support/Text.h"
 
@@ -29,6 +30,16 @@ std::optional<T> receive(Channel &channel) {
   T value;
   std::string path;
   return decode(&*parsed, value, path) ? std::optional(std::move(value)) : std::nullopt;
+}
+
+/// A wrong tile is often reduced to one element, so only the whole program shows its pattern.
+Status keepWholeProgram(const std::string &from, const std::string &finding) {
+  std::string to = joinPath(finding, wholeFolderName);
+  std::error_code error;
+  std::filesystem::copy(from, to, error);
+  if (!error)
+    std::filesystem::remove(joinPath(to, reduce::findingFileName), error);
+  return error ? badInput(to, concat("cannot write it: ", systemError(error.value()))) : Status();
 }
 
 Result<Outcome> reduceFailure(const Task &task, const Settings &settings) {
@@ -58,6 +69,8 @@ Result<Outcome> reduceFailure(const Task &task, const Settings &settings) {
   TILECHECK_TRY(reduced);
   Result<Census> census = takeCensus(reduced->kernelText, reduced->target);
   TILECHECK_TRY(census);
+  if (task.verdict == "mismatch")
+    TILECHECK_TRY(keepWholeProgram(reducing.request.input, reducing.folder));
   std::error_code ignored;
   std::filesystem::remove(joinPath(reducing.folder, reduce::markerFileName), ignored);
   return Outcome{.verdict = task.verdict,

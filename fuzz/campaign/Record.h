@@ -10,6 +10,8 @@ namespace tilecheck::campaign {
 inline constexpr int64_t recordFormat = 1;
 inline constexpr const char *recordFileName = "campaign.json";
 inline constexpr const char *findingsFolderName = "findings";
+/// In the folder of a wrong result that is reduced: the case as it was found.
+inline constexpr const char *wholeFolderName = "unreduced";
 
 using Counts = std::map<std::string, uint64_t>;
 

@@ -12,7 +12,6 @@ namespace {
 
 namespace fs = llvm::sys::fs;
 
-constexpr const char *findingFileName = "finding.json";
 constexpr std::array derivedFiles{reportFileName, "repro.py",   "before.ttir",
                                   "before.ttgir", "after.ttir", "after.ttgir"};
 
@@ -54,16 +53,29 @@ json::Object findingFields(Finding::Kind kind, const Case &source, const Verdict
   return fields;
 }
 
+Status writeShowing(const std::string &path, Finding::Kind kind, Case source,
+                    const Showing &showing) {
+  if (showing.origin)
+    source.recorded = showing.origin;
+  TILECHECK_TRY(saveCase(source, path, showing.outputs ? &*showing.outputs : nullptr));
+  json::Object fields = findingFields(kind, source, showing.verdict);
+  if (!showing.verdict.detail.empty())
+    fields["detail"] = jsonString(showing.verdict.detail);
+  OutputFolder folder(path);
+  TILECHECK_TRY(folder.add(findingFileName, jsonText(std::move(fields)) + "\n"));
+  for (const StageFile &stage : stageFilesOf(showing.verdict))
+    TILECHECK_TRY(folder.add(stage.name, stage.text));
+  return folder.commit();
+}
+
 Status writeBest(const std::string &folder, const Finding &finding, const Case &source,
                  const Showing &showing) {
   OutputFolder marker(folder);
   TILECHECK_TRY(marker.add(markerFileName, ""));
-  TILECHECK_TRY(marker.add(findingFileName,
-                           jsonText(findingFields(finding.kind, source, showing.verdict)) + "\n"));
   TILECHECK_TRY(marker.commit());
   for (const char *name : derivedFiles)
     std::ignore = fs::remove(joinPath(folder, name));
-  TILECHECK_TRY(saveCase(source, folder, showing.outputs ? &*showing.outputs : nullptr));
+  TILECHECK_TRY(writeShowing(folder, finding.kind, source, showing));
   std::ignore = fs::remove(
       joinPath(folder, kernelFileName(source) == "kernel.ttir" ? "kernel.ttgir" : "kernel.ttir"));
   return {};
@@ -73,8 +85,6 @@ Status writeResult(const std::string &path, const Finding &finding, const Summar
   TILECHECK_TRY(writeBest(path, finding, summary.source, summary.showing));
   OutputFolder folder(path);
   std::vector<StageFile> stages = stageFilesOf(summary.showing.verdict);
-  for (const StageFile &stage : stages)
-    TILECHECK_TRY(folder.add(stage.name, stage.text));
   if (finding.kind != Finding::Kind::Command)
     TILECHECK_TRY(folder.add("repro.py", reproText(finding, summary)));
   TILECHECK_TRY(folder.add(

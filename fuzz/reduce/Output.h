@@ -6,6 +6,7 @@
 namespace tilecheck::reduce {
 
 inline constexpr const char *reportFileName = "report.md";
+inline constexpr const char *findingFileName = "finding.json";
 
 struct Summary {
   Case source;
@@ -24,11 +25,15 @@ struct Summary {
 /// Success if `folder` is new, empty, or that of an earlier reduction, and is no part of `input`.
 Status checkFolder(const std::string &folder, const Case &input);
 
-/// Writes the case and finding.json, and removes the files that describe an earlier one.
+/// Writes the case with its outputs, finding.json, and the IR around the guilty pass.
+Status writeShowing(const std::string &folder, Finding::Kind kind, Case source,
+                    const Showing &showing);
+
+/// The same, in the place of the files that describe an earlier case.
 Status writeBest(const std::string &folder, const Finding &finding, const Case &source,
                  const Showing &showing);
 
-/// The same, and then the reproducer, the IR around the guilty pass, and the report.
+/// The same, and then the reproducer and the report.
 Status writeResult(const std::string &folder, const Finding &finding, const Summary &summary);
 
 /// What finding.json holds.

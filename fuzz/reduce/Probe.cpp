@@ -1,6 +1,7 @@
 #include "fuzz/reduce/Probe.h"
 
 #include "interp/lower/Lower.h"
+#include "oracle/GpuExecutor.h"
 #include "oracle/Stages.h"
 
 namespace tilecheck::reduce {
@@ -121,11 +122,17 @@ public:
     TILECHECK_TRY(executor->prepare(reference->subject));
     Result<Verdict> result = executor->execute(*reference);
     Verdict verdict = result ? std::move(*result) : Verdict::of(result.failure());
-    return finding.isShownBy(verdict) ? Showing{std::move(verdict)} : otherwise;
+    if (!finding.isShownBy(verdict))
+      return otherwise;
+    return std::optional(
+        last ? Showing{std::move(verdict), {}, std::move(last->buffers), last->origin}
+             : Showing{std::move(verdict)});
   }
 
 private:
-  std::unique_ptr<Executor> executor = makeGpuExecutor(settings.compiler, settings.gpu, unheard);
+  std::optional<GpuOutputs> last;
+  std::unique_ptr<Executor> executor =
+      makeKeepingGpuExecutor(settings.compiler, settings.gpu, unheard, last);
 };
 
 /// A recording cannot be made again, so it speaks only for a part of the kernel that stores what

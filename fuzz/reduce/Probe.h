@@ -20,8 +20,10 @@ struct Showing {
   Verdict verdict;
   /// For a failure in a pass: the steps up to that one.
   std::vector<Trace::Step> steps;
-  /// For a recording: the part of it that the candidate accounts for.
+  /// What the GPU gave, or the part of a recording that the candidate accounts for.
   std::optional<std::vector<Buffer>> outputs;
+  /// Of outputs that are new.
+  std::optional<Recording> origin;
 };
 
 /// None if the candidate does anything else. A failure means that no test can be made.

@@ -94,9 +94,12 @@ Html picture(const Bug &bug) {
   if (bug.record.verdict != "mismatch" || !bug.fault.empty())
     return {};
   Result<Pictures> pictures = findPictures(bug.folder, bug.record.triton);
-  if (!pictures)
-    return tag("p.quiet", concat("No picture: ", pictures.failure().summary(), "."));
-  return tag("h4", "Where it is wrong") + drawPictures(*pictures);
+  Html html = pictures ? tag("h4", "Where it is wrong") + drawPictures(*pictures)
+                       : tag("p.quiet", concat("No picture: ", pictures.failure().summary(), "."));
+  if (std::string whole = joinPath(bug.folder, campaign::wholeFolderName); isFolder(whole))
+    if (Result<Pictures> unreduced = findPictures(whole, bug.record.triton))
+      html += tag("h4", "Where it was wrong before the reduction") + drawPictures(*unreduced);
+  return html;
 }
 
 Html badge(const Bug &bug) {

@@ -205,9 +205,8 @@ Result<Actual> runAfterPass(Reference &reference, const std::string &folder,
                                  reference.compilation.target, triton);
   TILECHECK_TRY(plan);
   TILECHECK_TRY(expectMismatch(examineVariant(reference, *plan), name));
-  const Launch *launch = &reference.subject.launch;
-  if (plan->signature.parameters.size() != launch->arguments.size())
-    return inconclusive("", "a pass has taken the kernel's descriptors apart");
+  Result<Launch> launch = launchFor(plan->signature, reference.subject);
+  TILECHECK_TRY(launch);
   BoundSettings settings = reference.settings;
   settings.keepsWitness = true;
   Result<LegalResults> results = findLegalResults(*plan, *launch, settings);

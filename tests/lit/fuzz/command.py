@@ -5,8 +5,9 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
-from campaigns import checked, folder, record_of, wait_until
+from campaigns import bugs, checked, folder, record_of, wait_until
 from harness import answer, expect
 
 os.environ["TILECHECK_CUDA_LIBRARY"] = os.environ["TILECHECK_HIP_LIBRARY"] = "/missing"
@@ -43,6 +44,15 @@ with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
     assert process.wait() in (0, 4)
 assert f"from seed {record_of('endless')['setup']['first_seed']} " in first
 assert record_of("endless")["setup"]["first_seed"] >= 10**6
+
+# The summary is the answer, with findings too. A wrong result is drawn before it is reduced.
+words = ["tilecheck", "fuzz", "--mutate", bugs / "unroll-reversed-bounds", "-j", "1", "--seed", "0"]
+words += ["--count", "20", "-o", folder / "found"]
+with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
+    next(line for line in process.stdout if "wrong result after" in line)
+    process.send_signal(signal.SIGINT)
+    assert "mismatch: interrupted; " in process.stdout.read() and process.wait() == 1
+assert "Where it is wrong" in Path(answer("report", folder / "found")["page"]).read_text()
 
 kept = (folder / "whole/campaign.json").read_text()
 expect("error", "with --seed 10, and cannot go on with --seed 11", *flags("whole", "--seed", 11))

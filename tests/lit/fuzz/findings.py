@@ -1,5 +1,8 @@
 # Real bugs of the pinned Triton become one reduced finding each.
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus
+import json
+from pathlib import Path
+
 from campaigns import bugs, checked, command, folder, poke, run
 from harness import answer
 
@@ -27,6 +30,14 @@ wrong, failure = sorted(record["findings"], key=lambda finding: finding["count"]
 assert (wrong["pass"], wrong["seed"], wrong["count"]) == ("triton-loop-unroll", 1, 1)
 assert wrong["ops_after"] < wrong["ops_before"]
 assert (failure["target"], failure["count"]) == ("hip:gfx942", 2)
+
+# The page draws the wrong result as it was found too, and has the compiler's output.
+stored = json.loads((folder / "out/findings" / failure["name"] / "finding.json").read_text())
+assert "atomic.exch" in stored["detail"], stored
+whole = folder / "out/findings" / wrong["name"] / "unreduced"
+assert (whole / "kernel.ttir").read_text() == (cases[1] / "kernel.ttir").read_text()
+page = Path(answer("report", folder / "out", "-o", folder / "page.html")["page"]).read_text()
+assert "Where it is wrong" in page and "wrong before the reduction" in page
 
 coverage = record["coverage"]
 assert coverage["features"] == {"fixed": 5} and coverage["ops"]["tt.atomic_rmw"] == 2

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import triton
 from campaigns import checked, command, folder, poke, run
+from harness import answer
 
 real = Path(triton.__path__[0]) / "backends/nvidia/bin/ptxas"
 ptxas, log = folder / "ptxas", folder / "compiled"
@@ -28,3 +29,11 @@ result = run(command("wrong", 1, [poke("nine", stored=9)], jobs=1, against="gpu"
 (finding,) = checked("wrong")["findings"]
 assert result["verdict"] == "mismatch" and finding["reduced"], result
 assert (finding["against"], finding["signature"], finding["pass"]) == ("gpu", "wrong result", "")
+
+# What the GPU gave is kept, so that the finding can be seen without one.
+for name in ".", "unreduced":
+    case = folder / "wrong/findings" / finding["name"] / name
+    again = answer("diff", case, "--against", "recorded")
+    assert again["verdict"] == "mismatch" and again["origin"]["device"], again
+page = Path(answer("report", folder / "wrong")["page"]).read_text()
+assert page.count("Actual values were recorded on") == 2

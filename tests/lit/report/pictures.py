@@ -1,5 +1,6 @@
 # The squares of a picture are read back from its SVG, and held against what the kernels compute.
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t
+import json
 import re
 
 from pages import campaign, finding, report, write_tensors
@@ -110,6 +111,36 @@ pair = (racing.replace("STORE", op) for op in ["tt.store %at, %pid : !tt.ptr<i32
 (whole,) = card_of("opened", *pair, 2, grid=2).all("figure")
 assert squares(whole, "opened") == {(0, 0)} and not squares(whole, "wrong")
 assert whole.rows() == [["out[0]", "1", "depends on the schedule"]]
+
+# A pass may take a descriptor apart into more parameters. This one then stores a 1 in lane 0.
+stores = """
+tt.func public @k(%s) {
+  %%zero = arith.constant 0 : i32
+  %%one = arith.constant 1 : i32
+  %%lanes = tt.make_range {start = 0 : i32, end = 4 : i32} : tensor<4xi32>
+  %s
+  tt.return
+}
+"""
+descriptor = "!tt.tensordesc<tensor<4xi32>>"
+together = stores % (
+    f"%d: {descriptor}, %size: i32, %stride: i64",
+    f"tt.descriptor_store %d[%zero], %lanes : {descriptor}, tensor<4xi32>",
+)
+apart = stores % (
+    "%p: !tt.ptr<i32>, %n: i64, %step: i64, %nan: i1, %size: i32, %stride: i64",
+    "tt.store %p, %one : !tt.ptr<i32>",
+)
+arguments = [{"buffer": "out"}, {"value": 4}, {"value": 1}]
+case = {"format": 1, "kernel": "kernel.ttir", "grid": [1], "args": arguments}
+files = {"kernel.ttir": together, "after.ttir": apart, "case.json": json.dumps(case)}
+page = report(campaign("apart", [finding("f", files, 4, verdict="mismatch")]))[1]
+assert [row[-2:] for row in page.all("figure")[0].rows()] == [
+    ["0", "1"],
+    ["1", "0"],
+    ["2", "0"],
+    ["3", "0"],
+]
 
 # What a GPU gave is drawn from the recording.
 outputs = [index % 4 * 8 + index // 4 for index in range(32)]

@@ -63,6 +63,7 @@ def checked(name):
     assert not list(out.glob("findings/*/.*"))
     for finding in findings:
         stored = json.loads((out / "findings" / finding["name"] / "finding.json").read_text())
+        stored.pop("detail", None)
         assert stored == {k: v for k, v in finding.items() if v != ""} | {"format": 1}, stored
     return record
 
