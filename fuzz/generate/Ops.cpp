@@ -82,7 +82,7 @@ Value range(Draft &draft, const Type &type, int64_t start) {
                     {static_cast<double>(start), static_cast<double>(end - 1)});
 }
 
-Value apply(Draft &draft, Op op, Pair operands, const std::string &attributes) {
+Value apply(Draft &draft, Op op, const Pair &operands, const std::string &attributes) {
   constexpr const char *names[][2] = {{"addi", "addf"},
                                       {"subi", "subf"},
                                       {"muli", "mulf"},
@@ -122,7 +122,7 @@ Value apply(Draft &draft, Op op, const Value &left, double right) {
   return apply(draft, op, {left, constant(draft, left.type, right)});
 }
 
-Value compare(Draft &draft, Order order, Pair operands, bool isUnsigned) {
+Value compare(Draft &draft, Order order, const Pair &operands, bool isUnsigned) {
   constexpr const char *predicates[][3] = {{"eq", "eq", "oeq"},   {"ne", "ne", "une"},
                                            {"slt", "ult", "olt"}, {"sle", "ule", "ole"},
                                            {"sgt", "ugt", "ogt"}, {"sge", "uge", "oge"}};
@@ -186,7 +186,7 @@ Value cast(Draft &draft, const Value &value, Scalar to) {
   return convert(draft, narrows ? "trunci" : isUnsigned ? "extui" : "extsi", value, to);
 }
 
-Value addPointer(Draft &draft, Pair pointerAndOffset) {
+Value addPointer(Draft &draft, const Pair &pointerAndOffset) {
   auto [pointer, offset] = broadcastTogether(draft, pointerAndOffset);
   Value result = draft.pure(
       pointer.type,

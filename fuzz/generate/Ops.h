@@ -39,9 +39,9 @@ inline Value integer(Draft &draft, int64_t number) { return constant(draft, {}, 
 Value range(Draft &draft, const Type &type, int64_t start = 0);
 
 /// Operands of different shapes are broadcast. `attributes` is a dictionary, or empty.
-Value apply(Draft &draft, Op op, Pair operands, const std::string &attributes = {});
+Value apply(Draft &draft, Op op, const Pair &operands, const std::string &attributes = {});
 Value apply(Draft &draft, Op op, const Value &left, double right);
-Value compare(Draft &draft, Order order, Pair operands, bool isUnsigned = false);
+Value compare(Draft &draft, Order order, const Pair &operands, bool isUnsigned = false);
 Value compare(Draft &draft, Order order, const Value &left, double right);
 Value select(Draft &draft, const Value &condition, Pair arms);
 /// An op of one operand whose result has the operand's type.
@@ -51,7 +51,7 @@ Value arrow(Draft &draft, const std::string &op, const Value &operand, const Typ
             const std::string &attributes = {});
 /// A float must fit the integer type that it is cast to.
 Value cast(Draft &draft, const Value &value, Scalar to);
-Value addPointer(Draft &draft, Pair pointerAndOffset);
+Value addPointer(Draft &draft, const Pair &pointerAndOffset);
 
 /// Splats or broadcasts `value` to the shape of `type`.
 Value stretch(Draft &draft, const Value &value, const Type &type);

@@ -25,7 +25,11 @@ Rule addLoop, addNest, addWhile, addBranch, addEarlyReturn, addCall;
 Rule addAssumption, addAssertion, addPrint;
 // Pointers.cpp
 Rule addSelectedLoad, addPointerChoice, addPointerWalk, addPointerCast;
-// Writes.cpp
-Rule addStore, addUpdate, addAtomic, addDescriptorWrite, addDescriptorRows;
+// Updates.cpp
+Rule addStore, addUpdate;
+// Atomics.cpp
+Rule addAtomic;
+// Descriptors.cpp
+Rule addDescriptorWrite, addDescriptorRows;
 
 } // namespace tilecheck::generate
