@@ -111,6 +111,7 @@ StringRef missingFeatureIn(StringRef output, const CompileRequest &request) {
            "(Conversion from/to .* is only supported on .*)",
            "(Implicit conversion of CUDA __nv_[^ ]* device function has been dropped)",
            "(Unsupported conversion from .*f8E.*)",
+           "(warp-specialized kernels requires? num_warps to be .*)",
            "ptxas.*: (.* requires \\.target sm_.*)",
            "ptxas.*: (.* not supported on \\.target .*)",
            "ptxas.*: (.*Insufficient registers.*)",

@@ -19,7 +19,7 @@ def report_yield(findings: list[dict[str, Any]]) -> bool:
     crashes = [finding for finding in findings if finding["verdict"] == "crash"]
     wrong = [finding for finding in findings if finding["verdict"] == "mismatch"]
     # One bug can give several findings, but bugs of two passes are two.
-    failing = {finding["pass"] for finding in crashes}
+    failing = {finding["pass"] for finding in crashes} - {""}
     guilty = Counter(finding["pass"] for finding in wrong)
     print(f"crashes: {len(crashes)} signatures, in {len(failing)} passes")
     print(f"wrong results: {len(wrong)} findings, in {len(guilty)} passes")
@@ -42,7 +42,7 @@ def report(record: dict[str, Any]) -> bool:
         idle = [
             name
             for name, count in passes.items()
-            if not count["changed"] and not count["unobserved"]
+            if not count["changed"] and count["run"] > count["unobserved"]
         ]
         print(f"{target}: of {len(passes)} passes, these changed nothing: {', '.join(idle)}")
     return report_yield(record["findings"]) and share >= 0.75 and statistics.median(sizes) >= 60
