@@ -371,9 +371,10 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
       return badInput(
           "", concat(error.what(), "; see `tilecheck ", commands[0]->get_name(), " --help`"));
     return badInput(
-        "", concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
-                   "; use run, diff, reduce, gen, fuzz, report, replay, compile, print or doctor, or "
-                   "see `tilecheck --help`"));
+        "",
+        concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
+               "; use run, diff, reduce, gen, fuzz, report, replay, compile, print or doctor, or "
+               "see `tilecheck --help`"));
   }
   if (options.output == "-")
     return badInput("-o", "name a file; for standard output, that is /dev/stdout");
