@@ -190,4 +190,11 @@ Status applyOption(Case &target, std::string_view assignment) {
   return {};
 }
 
+Result<CompileOptions> parseCompileOptions(std::span<const std::string> assignments) {
+  Case holder;
+  for (const std::string &assignment : assignments)
+    TILECHECK_TRY(applyOption(holder, assignment));
+  return std::move(holder.options);
+}
+
 } // namespace tilecheck

@@ -15,5 +15,7 @@ Status applyGrid(Case &target, std::string_view sizes);
 
 /// `NAME=VALUE`, where VALUE is JSON, Python's True, False or None, or else plain text.
 Status applyOption(Case &target, std::string_view assignment);
+/// The same, for options that belong to no case yet.
+Result<CompileOptions> parseCompileOptions(std::span<const std::string> assignments);
 
 } // namespace tilecheck

@@ -32,4 +32,12 @@ Result<Target> parseTarget(std::string_view text, const std::string &place) {
                                 "cuda:80, cuda:90, cuda:100, hip:gfx942 or hip:gfx950"));
 }
 
+unsigned capabilityOf(std::string_view target) {
+  unsigned capability = 0;
+  if (Result<Target> parsed = parseTarget(target);
+      parsed && parsed->backend == Target::Backend::Cuda)
+    llvm::StringRef(parsed->arch).consumeInteger(10, capability);
+  return capability;
+}
+
 } // namespace tilecheck

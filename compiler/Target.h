@@ -26,4 +26,7 @@ struct Target {
 /// Checks the spelling. Whether the installed Triton knows the target shows when it compiles.
 Result<Target> parseTarget(std::string_view text, const std::string &place = "--target");
 
+/// 90 for `cuda:90`, and 0 for what is not a CUDA target.
+unsigned capabilityOf(std::string_view target);
+
 } // namespace tilecheck

@@ -17,10 +17,7 @@ bool isSet(const CompileOptions &options, const std::string &name, bool byDefaul
 
 Freedoms freedomsOf(const Compilation &compilation) {
   constexpr unsigned hopper = 90;
-  unsigned capability = 0;
-  if (Result<Target> target = parseTarget(compilation.target);
-      target && target->backend == Target::Backend::Cuda)
-    llvm::StringRef(target->arch).consumeInteger(10, capability);
+  unsigned capability = capabilityOf(compilation.target);
   return {.mayFuse = isSet(compilation.options, "enable_fp_fusion", true),
           .mayConvertFloat8Coarsely = capability && capability < hopper,
           .mayIgnoreAccumulationLimit = capability != hopper};

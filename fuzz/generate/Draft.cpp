@@ -123,9 +123,10 @@ int64_t Draft::repeats() const {
 }
 
 Values Draft::call(const Block &body, const Values &results) {
+  std::vector<const Line *> live = liveLines(body.lines, types.size());
   std::set<size_t> seen;
   Values passed;
-  for (const Line *line : liveLines(body.lines, types.size()))
+  for (const Line *line : live)
     forEachId(line->text, [&](size_t id) {
       if (seen.insert(id).second && (callDepths[id] <= callDepth() || inputs.isParameter(id)))
         passed.push_back({id, types[id]});
@@ -140,7 +141,7 @@ Values Draft::call(const Block &body, const Values &results) {
   callees.push_back(
       {concat("tt.func private ", name, "(", declarationsOf(passed), ") -> (", typesOf(results),
               ") attributes {noinline = ", staysOutOfLine ? "true" : "false", "} {")});
-  for (const Line *line : liveLines(body.lines, types.size()))
+  for (const Line *line : live)
     callees.push_back({"  " + line->text, line->kind, line->value});
   callees.push_back({"}"});
 

@@ -40,8 +40,7 @@ void drawTarget(Profile &profile, Random &random, const Settings &settings) {
                                : drawWeighted(random, targetWeights()).name;
   Target target = *parseTarget(settings.target.empty() ? profile.target : settings.target);
   profile.target = target.name();
-  if (target.backend == Target::Backend::Cuda)
-    llvm::StringRef(target.arch).consumeInteger(10, profile.capability);
+  profile.capability = capabilityOf(profile.target);
   profile.warpSize = target.arch.starts_with("gfx9") ? 64 : 32;
 }
 

@@ -1,5 +1,7 @@
 #include "fuzz/mutate/Edit.h"
 
+#include "compiler/Target.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetVector.h"
@@ -145,11 +147,7 @@ Value Edit::opaque(Rewriting &build, int64_t value) {
   return apply(build, "arith.minsi", {programs, build.integer(i32, 1)});
 }
 
-unsigned Edit::capability() const {
-  unsigned number = 0;
-  StringRef rest = target();
-  return rest.consume_front("cuda:") && !rest.consumeInteger(10, number) ? number : 0;
-}
+unsigned Edit::capability() const { return capabilityOf(target()); }
 
 bool isArithmetic(Type type) {
   Type element = tt::elementOf(type);

@@ -163,9 +163,7 @@ Status checkFlags(const Settings &settings) {
   if (!llvm::is_contained({"", "gpu", "passes", "recorded"}, settings.against))
     return badInput("--against", concat("`", printable(settings.against),
                                         "` is none of gpu, passes and recorded"));
-  Case scratch;
-  for (const std::string &option : settings.request.options)
-    TILECHECK_TRY(applyOption(scratch, option));
+  TILECHECK_TRY(parseCompileOptions(settings.request.options));
   return {};
 }
 

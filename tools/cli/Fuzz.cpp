@@ -63,13 +63,12 @@ Status readLimits(const Options &options, campaign::Settings &settings) {
 
 Status chooseSource(const Options &options, campaign::Settings &settings, Notes &notes) {
   const Options::Fuzzing &flags = options.fuzzing;
-  Case holder;
-  for (const std::string &option : options.request.options)
-    TILECHECK_TRY(applyOption(holder, option));
-  settings.generating = {options.request.target, holder.options, flags.features, flags.launches};
+  Result<CompileOptions> fixed = parseCompileOptions(options.request.options);
+  TILECHECK_TRY(fixed);
+  settings.generating = {options.request.target, *fixed, flags.features, flags.launches};
   TILECHECK_TRY(generate::check(settings.generating));
-  if (!holder.options.empty())
-    settings.sourceFlags["--option"] = jsonText(toJson(holder.options));
+  if (!fixed->empty())
+    settings.sourceFlags["--option"] = jsonText(toJson(*fixed));
   if (!flags.features.empty())
     settings.sourceFlags["--features"] =
         llvm::join(std::set(flags.features.begin(), flags.features.end()), ",");

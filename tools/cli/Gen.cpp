@@ -12,10 +12,9 @@ namespace tilecheck {
 
 Result<Verdict> genCommand(const Options &options, const LinePrinter &progress, Notes &notes) {
   const Options::Fuzzing &flags = options.fuzzing;
-  Case holder;
-  for (const std::string &option : options.request.options)
-    TILECHECK_TRY(applyOption(holder, option));
-  generate::Settings settings{options.request.target, holder.options, flags.features};
+  Result<CompileOptions> fixed = parseCompileOptions(options.request.options);
+  TILECHECK_TRY(fixed);
+  generate::Settings settings{options.request.target, *fixed, flags.features};
   TILECHECK_TRY(generate::check(settings));
   std::unique_ptr<mutate::Mutator> mutator;
   if (!flags.mutated.empty()) {
