@@ -1,0 +1,67 @@
+// Runs a kernel's PTX on the CPU, thread by thread, as a GPU would.
+#pragma once
+
+#include "case/Launch.h"
+#include "emulator/GlobalMemory.h"
+#include "support/Result.h"
+
+#include <memory>
+#include <set>
+#include <string_view>
+
+namespace tilecheck::emulator {
+
+struct Program;
+
+/// What the PTX says of its entry.
+struct Interface {
+  std::string name;
+  /// 90 for `.target sm_90a`.
+  unsigned capability = 0;
+  /// The size of each parameter, Triton's hidden ones included.
+  std::vector<uint32_t> parameterBytes;
+  /// From `.reqntid` or `.maxntid`, or 0.
+  uint32_t threads = 0;
+};
+
+struct Configuration {
+  Grid blocks{1, 1, 1};
+  uint32_t threads = 0;
+  /// The size of the `.extern .shared` array.
+  uint32_t sharedBytes = 0;
+  /// One for each of `Interface::parameterBytes`, and of that size.
+  std::vector<std::vector<std::byte>> parameters;
+  /// An instruction counts once for a warp. Past this the launch is inconclusive.
+  uint64_t maxInstructions = uint64_t{1} << 31;
+};
+
+struct Summary {
+  /// As `maxInstructions` counts them.
+  uint64_t instructions = 0;
+  /// The instructions that ran whose last bits may differ from a GPU's, such as `ex2.approx.f32`.
+  std::set<std::string> approximate;
+  /// Whether an atomic ran whose effect or result can depend on the order of threads.
+  bool dependsOnSchedule = false;
+};
+
+class Kernel {
+public:
+  /// `path` names the PTX in messages. An empty `entry` means the only one. Text that is not PTX, or
+  /// lacks the entry, is an Error. An unknown instruction is Inconclusive, once a thread reaches it.
+  static Result<Kernel> load(std::string_view ptx, const std::string &path,
+                             const std::string &entry);
+
+  const Interface &interface() const;
+
+  /// The failure's kind is Inconclusive for a limit or an unknown instruction, and Crash for a fault
+  /// of the PTX. A fault's `signature` is one of those in Fault.h, its `place` is `path:line`, and
+  /// its `detail` quotes the instructions involved, with their source lines.
+  Result<Summary> run(const Configuration &configuration, GlobalMemory &memory) const;
+
+private:
+  explicit Kernel(std::shared_ptr<const Program> program) : program(std::move(program)) {}
+
+  std::shared_ptr<const Program> program;
+};
+
+} // namespace tilecheck::emulator
