@@ -77,6 +77,7 @@ public:
       results = runBounded({});
     TILECHECK_TRY(results);
     TILECHECK_TRY(tryOtherSchedules(*results));
+    results->steps = concrete.steps;
     if (settings.keepsWitness)
       results->witness = std::move(scratch.buffers);
     return results;

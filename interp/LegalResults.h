@@ -30,6 +30,8 @@ struct LegalResults {
   bool hasSampledOrders = false;
   /// If not 0, some values are taken as determined because this many schedules agreed on them.
   unsigned agreeingSchedules = 0;
+  /// What one concrete run of all programs costs, as `RunSettings::maxSteps` counts.
+  uint64_t steps = 0;
 };
 
 /// Fails as `interpret` does, and as undefined on a race.
