@@ -17,7 +17,8 @@ target_compile_definitions(HipHeaders INTERFACE __HIP_PLATFORM_AMD__)
 
 tilecheck_library(TilecheckCompiler
   SOURCES ChildProcess.cpp CompiledKernel.cpp CudaDriver.cpp Diagnosis.cpp Driver.cpp Gpu.cpp
-          GuardedMemory.cpp HipDriver.cpp Parameters.cpp Target.cpp Worker.cpp
+          GuardedMemory.cpp HipDriver.cpp LaunchRequest.cpp LaunchServer.cpp Parameters.cpp
+          Target.cpp Worker.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/WorkerSource.cpp
   USES TilecheckCase)
 target_link_libraries(TilecheckCompiler PRIVATE HipHeaders)

@@ -20,6 +20,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace tilecheck {
@@ -44,11 +45,21 @@ FileHandle raised(int number) {
   ::_exit(0);
 }
 
+Seconds cpuTimeIn(const rusage &usage) {
+  return std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         std::chrono::microseconds(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+}
+
 Seconds cpuTimeOf(int who) {
   rusage usage{};
   ::getrusage(who, &usage);
-  return std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-         std::chrono::microseconds(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+  return cpuTimeIn(usage);
+}
+
+/// With no event asked for, `poll` tells only of a hang-up or an error.
+bool hangsUp(int descriptor, int milliseconds) {
+  pollfd watched{descriptor, 0, 0};
+  return ::poll(&watched, 1, milliseconds) > 0;
 }
 
 } // namespace
@@ -56,6 +67,8 @@ Seconds cpuTimeOf(int who) {
 void Channel::setTimeLimit(Seconds limit) { deadline = std::chrono::steady_clock::now() + limit; }
 
 bool Channel::isTimeUp() const { return deadline && std::chrono::steady_clock::now() >= *deadline; }
+
+bool Channel::isClosed() const { return hangsUp(socket.get(), 0); }
 
 bool Channel::await(short event) const {
   while (true) {
@@ -121,7 +134,8 @@ void Channel::finish() {
 }
 
 ChildProcess::ChildProcess(ChildProcess &&other) noexcept
-    : id(std::exchange(other.id, -1)), link(std::move(other.link)), log(std::move(other.log)) {}
+    : id(std::exchange(other.id, -1)), link(std::move(other.link)), log(std::move(other.log)),
+      spent(other.spent) {}
 
 Result<FileHandle> ChildProcess::prepare() {
   std::array<int, 2> ends{};
@@ -197,8 +211,10 @@ std::string ChildProcess::stop(Seconds grace) {
   ::kill(-id, SIGKILL);
   ::kill(id, SIGKILL);
   int status = 0;
-  while (::waitpid(id, &status, 0) < 0 && errno == EINTR)
+  rusage usage{};
+  while (::wait4(id, &status, 0, &usage) < 0 && errno == EINTR)
     continue;
+  spent = cpuTimeIn(usage);
   id = -1;
   return WIFSIGNALED(status) ? describeSignal(WTERMSIG(status))
                              : concat("exit status ", WEXITSTATUS(status));
@@ -216,7 +232,15 @@ std::string ChildProcess::output() const {
   return text;
 }
 
+void ChildProcess::clearOutput() {
+  // The child shares the position.
+  if (::ftruncate(log.get(), 0) == 0)
+    ::lseek(log.get(), 0, SEEK_SET);
+}
+
 Seconds ChildProcess::cpuTime() const {
+  if (id < 0)
+    return spent;
   Result<std::string> text = readFile(concat("/proc/", id, "/stat"), 4096);
   if (!text)
     return {};
@@ -228,6 +252,15 @@ Seconds ChildProcess::cpuTime() const {
     if (double part = 0; !fields[field - 3].getAsDouble(part))
       ticks += part;
   return Seconds(ticks / static_cast<double>(::sysconf(_SC_CLK_TCK)));
+}
+
+void outliveForkingThread(const Channel &channel) {
+  std::thread([descriptor = channel.descriptor()] {
+    while (!hangsUp(descriptor, -1))
+      continue;
+    ::kill(::getpid(), SIGKILL);
+  }).detach();
+  ::prctl(PR_SET_PDEATHSIG, 0);
 }
 
 Seconds ownCpuTime() { return cpuTimeOf(RUSAGE_SELF); }

@@ -33,6 +33,8 @@ public:
   /// For all that follows, counted from now. There is no limit at first.
   void setTimeLimit(Seconds limit);
   bool isTimeUp() const;
+  /// Whether the other side has gone.
+  bool isClosed() const;
   /// To wait on several channels at once.
   int descriptor() const { return socket.get(); }
 
@@ -68,7 +70,8 @@ public:
 
   /// The end of what it wrote to standard output and standard error.
   std::string output() const;
-  /// The CPU time of the running child, and of the processes that it has waited for.
+  void clearOutput();
+  /// The CPU time of the child, and of the processes that it has waited for.
   Seconds cpuTime() const;
 
 private:
@@ -80,7 +83,13 @@ private:
   pid_t id = -1;
   Channel link;
   FileHandle log;
+  /// Once it has ended.
+  Seconds spent{0};
 };
+
+/// For a forked child: from now on it is killed when `channel` closes, as it does when the parent
+/// process ends, and no longer when the thread that forked it ends.
+void outliveForkingThread(const Channel &channel);
 
 /// The CPU time of this process, and that of the children that it has waited for.
 Seconds ownCpuTime();

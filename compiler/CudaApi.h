@@ -41,6 +41,8 @@ enum class FunctionAttribute : int {
   AllowNonPortableCluster = 14,
 };
 
+enum class Limit : int { StackBytes = 0 };
+
 struct LaunchAttribute {
   enum Id : int { Cooperative = 2, Cluster = 4, ClusterPolicy = 5, DependentLaunch = 6 };
   static constexpr unsigned spreadPolicy = 1;
@@ -74,15 +76,20 @@ struct Api {
   Code (*primaryContextRetain)(void **context, int device);
   Code (*contextSetCurrent)(void *context);
   Code (*contextSynchronize)();
+  Code (*contextGetLimit)(size_t *, Limit);
+  Code (*contextSetLimit)(Limit, size_t);
+  Code (*moduleUnload)(void *module);
   Code (*moduleLoadData)(void **module, const void *image);
   Code (*moduleGetFunction)(void **function, void *module, const char *name);
   Code (*functionGetAttribute)(int *, FunctionAttribute, void *function);
   Code (*functionSetAttribute)(void *function, FunctionAttribute, int);
   Code (*memoryAllocate)(uint64_t *address, size_t bytes);
+  Code (*memoryFree)(uint64_t address);
   Code (*copyToDevice)(uint64_t to, const void *from, size_t bytes);
   Code (*copyToHost)(void *to, uint64_t from, size_t bytes);
   Code (*launchKernelEx)(const LaunchConfig *, void *function, void **parameters, void **extra);
   Code (*eventCreate)(void **event, unsigned flags);
+  Code (*eventDestroy)(void *event);
   Code (*eventRecord)(void *event, void *stream);
   Code (*eventElapsedTime)(float *milliseconds, void *start, void *end);
   Code (*tensorMapEncodeTiled)(void *map, unsigned dataType, uint32_t rank, uint64_t base,

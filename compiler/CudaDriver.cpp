@@ -47,9 +47,11 @@ public:
   }
 
   Result<Limits> load(const CompiledKernel &kernel) override {
-    void *context = nullptr, *module = nullptr;
-    TILECHECK_TRY(check(api.primaryContextRetain(&context, device), "cannot use the GPU"));
-    TILECHECK_TRY(check(api.contextSetCurrent(context)));
+    if (!context) {
+      TILECHECK_TRY(check(api.primaryContextRetain(&context, device), "cannot use the GPU"));
+      TILECHECK_TRY(check(api.contextSetCurrent(context)));
+      TILECHECK_TRY(check(api.contextGetLimit(&firstStackBytes, Limit::StackBytes)));
+    }
     TILECHECK_TRY(check(api.moduleLoadData(&module, kernel.binary.data()),
                         "the driver cannot load the binary",
                         "; it may be older than the CUDA version that this Triton compiles with"));
@@ -68,6 +70,7 @@ public:
   Result<DeviceAddress> allocate(size_t bytes) override {
     DeviceAddress address = 0;
     TILECHECK_TRY(check(api.memoryAllocate(&address, bytes), "the GPU cannot hold the buffers"));
+    allocations.push_back(address);
     return address;
   }
 
@@ -154,7 +157,7 @@ public:
   }
 
   Status startTiming() override {
-    if (!api.eventCreate || !api.eventRecord || !api.eventElapsedTime)
+    if (!api.eventCreate || !api.eventDestroy || !api.eventRecord || !api.eventElapsedTime)
       return badInput("", "this driver has no events to time a launch with");
     TILECHECK_TRY(check(api.eventCreate(&before, 0)));
     return check(api.eventCreate(&after, 0));
@@ -164,6 +167,22 @@ public:
     float milliseconds = 0;
     TILECHECK_TRY(check(api.eventElapsedTime(&milliseconds, before, after)));
     return milliseconds;
+  }
+
+  Status release() override {
+    for (DeviceAddress address : std::exchange(allocations, {}))
+      TILECHECK_TRY(check(api.memoryFree(address)));
+    for (void **event : {&before, &after})
+      if (*event)
+        TILECHECK_TRY(check(api.eventDestroy(std::exchange(*event, nullptr))));
+    TILECHECK_TRY(check(api.moduleUnload(module)));
+    // The driver grows the stack of every thread that the GPU can hold to what a kernel spills,
+    // which can take gigabytes, and never shrinks it.
+    size_t stackBytes = 0;
+    TILECHECK_TRY(check(api.contextGetLimit(&stackBytes, Limit::StackBytes)));
+    return stackBytes > firstStackBytes
+               ? check(api.contextSetLimit(Limit::StackBytes, firstStackBytes))
+               : Status();
   }
 
 private:
@@ -186,15 +205,20 @@ private:
     library.require(api.primaryContextRetain, "cuDevicePrimaryCtxRetain");
     library.require(api.contextSetCurrent, "cuCtxSetCurrent");
     library.require(api.contextSynchronize, "cuCtxSynchronize");
+    library.require(api.contextGetLimit, "cuCtxGetLimit");
+    library.require(api.contextSetLimit, "cuCtxSetLimit");
+    library.require(api.moduleUnload, "cuModuleUnload");
     library.require(api.moduleLoadData, "cuModuleLoadData");
     library.require(api.moduleGetFunction, "cuModuleGetFunction");
     library.require(api.functionGetAttribute, "cuFuncGetAttribute");
     library.require(api.functionSetAttribute, "cuFuncSetAttribute");
     library.require(api.memoryAllocate, "cuMemAlloc_v2");
+    library.require(api.memoryFree, "cuMemFree_v2");
     library.require(api.copyToDevice, "cuMemcpyHtoD_v2");
     library.require(api.copyToHost, "cuMemcpyDtoH_v2");
     library.require(api.launchKernelEx, "cuLaunchKernelEx");
     library.find(api.eventCreate, "cuEventCreate");
+    library.find(api.eventDestroy, "cuEventDestroy_v2");
     library.find(api.eventRecord, "cuEventRecord");
     library.find(api.eventElapsedTime, "cuEventElapsedTime");
     library.find(api.tensorMapEncodeTiled, "cuTensorMapEncodeTiled");
@@ -214,7 +238,9 @@ private:
 
   Api api{};
   int device = 0, driverVersion = 0;
-  void *function = nullptr;
+  void *context = nullptr, *module = nullptr, *function = nullptr;
+  size_t firstStackBytes = 0;
+  std::vector<DeviceAddress> allocations;
   /// Events, if launches are timed.
   void *before = nullptr, *after = nullptr;
 };

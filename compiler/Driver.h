@@ -54,6 +54,8 @@ public:
   virtual Status startTiming() = 0;
   /// Between the last run's events.
   virtual Result<float> elapsedMilliseconds() = 0;
+  /// Frees the binary, the memory and the events, so that another kernel can be loaded.
+  virtual Status release() { return badInput("", "this driver serves one launch"); }
 };
 
 std::unique_ptr<Driver> makeCudaDriver();

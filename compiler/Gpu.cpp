@@ -1,16 +1,14 @@
 #include "compiler/Gpu.h"
 
-#include "case/TensorFile.h"
-#include "compiler/Driver.h"
-#include "compiler/GuardedMemory.h"
-#include "compiler/Parameters.h"
+#include "compiler/LaunchRequest.h"
+#include "compiler/LaunchServer.h"
 #include "support/Text.h"
 
-#include "llvm/Support/MathExtras.h"
-
 #include <algorithm>
-#include <cstdio>
-#include <stdio_ext.h>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <pthread.h>
 
 namespace tilecheck {
 namespace {
@@ -18,20 +16,38 @@ namespace {
 /// For all that is not the kernel: starting the driver, and copying.
 constexpr Seconds driverLimit{120};
 
-/// The child reports after each step of its work: an empty message, or the failure's kind in one
-/// byte and then its words.
-bool report(Channel &channel, const Status &status) {
-  std::fflush(stdout);
-  channel.send(status ? "" : static_cast<char>(status.failure().kind) + status.failure().message);
-  return static_cast<bool>(status);
-}
+/// The CPU time of the launchers that have ended.
+std::atomic<double> endedSeconds = 0;
 
 /// The parent's side of one child.
-class Supervisor {
+class Launcher {
 public:
-  explicit Supervisor(ChildProcess child) : child(std::move(child)) {}
-  Supervisor(const Supervisor &) = delete;
-  ~Supervisor() { child.stop(); }
+  static Result<std::unique_ptr<Launcher>> start(Target::Backend backend) {
+    Result<ChildProcess> child = ChildProcess::fork([&](Channel &channel) {
+      outliveForkingThread(channel);
+      serveLaunches(channel, backend);
+    });
+    TILECHECK_TRY(child);
+    auto launcher = std::make_unique<Launcher>(std::move(*child));
+    TILECHECK_TRY(launcher->awaitDevice(backend));
+    return launcher;
+  }
+
+  explicit Launcher(ChildProcess child) : child(std::move(child)) {}
+  Launcher(const Launcher &) = delete;
+  ~Launcher() {
+    child.stop();
+    endedSeconds += child.cpuTime().count();
+  }
+
+  /// Ends when the memory and the parameters are ready.
+  Status request(LaunchRequest::Purpose purpose, const CompiledKernel &kernel,
+                 const Signature &signature, const Launch &launch) {
+    child.clearOutput();
+    child.channel().setTimeLimit(driverLimit);
+    return sendRequest(child.channel(), purpose, kernel, signature, launch) ? awaitDriver()
+                                                                            : driverFailure();
+  }
 
   Status awaitDriver() {
     child.channel().setTimeLimit(driverLimit);
@@ -49,15 +65,6 @@ public:
     // The HIP runtime aborts the process on a memory fault.
     return failure(Failure::Kind::Crash, "the kernel failed on the GPU: its process ended with " +
                                              child.stop(Seconds(1)));
-  }
-
-  Result<Device> awaitDevice(Target::Backend backend) {
-    TILECHECK_TRY(awaitDriver());
-    std::optional<std::string> name = child.channel().receive();
-    std::optional<std::string> arch = child.channel().receive();
-    if (!name || !arch)
-      return driverFailure();
-    return Device{printable(*name), {backend, printable(*arch)}};
   }
 
   Status receive(Buffer &buffer) {
@@ -83,7 +90,20 @@ public:
     return milliseconds;
   }
 
+  ChildProcess child;
+  Device device;
+
 private:
+  Status awaitDevice(Target::Backend backend) {
+    TILECHECK_TRY(awaitDriver());
+    std::optional<std::string> name = child.channel().receive();
+    std::optional<std::string> arch = child.channel().receive();
+    if (!name || !arch)
+      return driverFailure();
+    device = {printable(*name), {backend, printable(*arch)}};
+    return {};
+  }
+
   Failure failure(Failure::Kind kind, std::string message) const {
     return {kind, std::move(message), {}, child.output()};
   }
@@ -100,140 +120,67 @@ private:
       return {};
     return failure(static_cast<Failure::Kind>(message[0]), message.substr(1));
   }
-
-  ChildProcess child;
 };
 
-/// The child's side.
-class Session {
+/// The launchers that wait for work. Starting a driver takes far longer than a launch.
+class Pool {
 public:
-  Session(Channel &channel, Target::Backend backend)
-      : channel(channel),
-        driver(backend == Target::Backend::Cuda ? makeCudaDriver() : makeHipDriver()),
-        memory(*driver) {
-    // What the parent had yet to print is not ours to print.
-    ::__fpurge(stdout);
-  }
-
-  bool open() {
-    Result<Device> found = driver->open();
-    if (!report(channel, found ? Status() : found.failure()))
-      return false;
-    device = *found;
-    return channel.send(device.name) && channel.send(device.target.arch);
-  }
-
-  void run(const CompiledKernel &kernel, const Signature &signature, const Launch &launch) {
-    if (!open() || !report(channel, prepare(kernel, signature, launch)) ||
-        !report(channel, start(kernel)) || !report(channel, memory.checkBands()))
-      return;
-    for (size_t index = 0; index < bases.size(); ++index) {
-      std::vector<std::byte> bytes(launch.buffers[index].bytes.size());
-      if (!report(channel, bytes.empty() ? Status() : driver->download(bytes, bases[index])))
-        return;
-      channel.send(bytes);
+  Result<std::unique_ptr<Launcher>> take(Target::Backend backend) {
+    std::unique_lock lock(mutex);
+    std::erase_if(idle, [](const auto &each) { return each->child.channel().isClosed(); });
+    auto found = std::ranges::find(idle, backend,
+                                   [](const auto &each) { return each->device.target.backend; });
+    if (found == idle.end()) {
+      lock.unlock();
+      return Launcher::start(backend);
     }
+    std::unique_ptr<Launcher> launcher = std::move(*found);
+    idle.erase(found);
+    return launcher;
   }
 
-  void profile(const CompiledKernel &kernel, const Signature &signature, const Launch &launch) {
-    if (!open() || !report(channel, prepare(kernel, signature, launch)) ||
-        !report(channel, driver->startTiming()) || !sendValue(driver->usage()))
+  /// Keeps it only if it has freed all that the launch took.
+  void giveBack(std::unique_ptr<Launcher> launcher) {
+    if (!launcher->awaitDriver())
       return;
-    while (channel.receive() && report(channel, restore(launch)) &&
-           report(channel, start(kernel)) && sendValue(driver->elapsedMilliseconds()))
-      continue;
+    std::scoped_lock lock(mutex);
+    idle.push_back(std::move(launcher));
+  }
+
+  void clear() {
+    std::scoped_lock lock(mutex);
+    idle.clear();
+  }
+
+  Seconds cpuTime() {
+    std::scoped_lock lock(mutex);
+    Seconds sum{0};
+    for (const auto &launcher : idle)
+      sum += launcher->child.cpuTime();
+    return sum;
   }
 
 private:
-  template <typename T>
-  bool sendValue(const Result<T> &value) {
-    return report(channel, value ? Status() : value.failure()) &&
-           channel.send(std::as_bytes(std::span(&*value, 1)));
-  }
-
-  Status restore(const Launch &launch) {
-    for (size_t index = 0; index < bases.size(); ++index)
-      if (!launch.buffers[index].bytes.empty())
-        TILECHECK_TRY(driver->upload(bases[index], launch.buffers[index].bytes));
-    return {};
-  }
-
-  Status load(const CompiledKernel &kernel) {
-    if (!kernel.target.runsOn(device.target))
-      return badInput("", concat("the kernel was compiled for ", kernel.target.name(), ", but the ",
-                                 device.name, " needs --target ", device.target.name()));
-    Result<Driver::Limits> limits = driver->load(kernel);
-    TILECHECK_TRY(limits);
-    uint64_t columns = device.target.arch == "107" ? 576 : 512;
-    for (auto [need, limit, what] :
-         {std::tuple{kernel.sharedBytes, limits->sharedBytes, " bytes of shared memory"},
-          {kernel.threads, limits->threads, " threads"},
-          {kernel.tensorMemoryColumns, columns, " columns of tensor memory"}})
-      if (need > limit)
-        return inconclusive("", concat("the kernel needs ", need, what, ", but the ", device.name,
-                                       " gives it ", limit,
-                                       "; use smaller tiles, or fewer stages or warps"));
-    return {};
-  }
-
-  Status prepare(const CompiledKernel &kernel, const Signature &signature, const Launch &launch) {
-    TILECHECK_TRY(load(kernel));
-    for (size_t axis = 0; axis < blocks.size(); ++axis) {
-      uint64_t count = uint64_t{launch.grid[axis]} * kernel.cluster[axis];
-      if (count > maxGrid[axis])
-        return inconclusive("", "the grid times the cluster is larger than a GPU can launch");
-      blocks[axis] = count;
-      blockCount *= count;
-    }
-    for (const Buffer &buffer : launch.buffers) {
-      Result<DeviceAddress> base = memory.add(printable(buffer.name), buffer.bytes);
-      TILECHECK_TRY(base);
-      bases.push_back(*base);
-    }
-    auto packed = packParameters(kernel, signature, launch, bases, *driver);
-    TILECHECK_TRY(packed);
-    parameters = std::move(*packed);
-    for (uint64_t perBlock : kernel.scratchBytes)
-      TILECHECK_TRY(addScratch(llvm::SaturatingMultiply(perBlock, blockCount)));
-    return {};
-  }
-
-  Status addScratch(uint64_t size) {
-    TILECHECK_TRY(checkBufferBytes(size, ""));
-    Result<DeviceAddress> base =
-        size == 0 ? DeviceAddress{0}
-                  : memory.add("the scratch memory", std::vector<std::byte>(size));
-    TILECHECK_TRY(base);
-    parameters.push_back(parameterOf(*base));
-    return {};
-  }
-
-  Status start(const CompiledKernel &kernel) {
-    std::vector<void *> pointers;
-    pointers.reserve(parameters.size());
-    for (ParameterValue &parameter : parameters)
-      pointers.push_back(parameter.bytes.data());
-    return blockCount == 0 ? Status() : driver->run(kernel, blocks, pointers.data());
-  }
-
-  Channel &channel;
-  std::unique_ptr<Driver> driver;
-  GuardedMemory memory;
-  Device device;
-  Grid blocks{};
-  uint64_t blockCount = 1;
-  std::vector<DeviceAddress> bases;
-  std::vector<ParameterValue> parameters;
+  std::mutex mutex;
+  std::vector<std::unique_ptr<Launcher>> idle;
 };
+
+Pool pool;
+
+/// A copy of this process must neither use nor stop its parent's launchers, and may have been made
+/// while another thread held the mutex. So the pool is overwritten, and not destroyed.
+[[maybe_unused]] const int forkHandler = ::pthread_atfork(nullptr, nullptr, [] {
+  std::construct_at(&pool);
+  endedSeconds = 0;
+});
 
 } // namespace
 
 Result<Device> findDevice(std::optional<Target::Backend> backend) {
   if (backend) {
-    Result<ChildProcess> child =
-        ChildProcess::fork([&](Channel &channel) { Session(channel, *backend).open(); });
-    TILECHECK_TRY(child);
-    return Supervisor(std::move(*child)).awaitDevice(*backend);
+    Result<std::unique_ptr<Launcher>> launcher = Launcher::start(*backend);
+    TILECHECK_TRY(launcher);
+    return (*launcher)->device;
   }
   Result<Device> nvidia = findDevice(Target::Backend::Cuda);
   if (nvidia)
@@ -247,19 +194,16 @@ Result<Device> findDevice(std::optional<Target::Backend> backend) {
 
 Result<GpuRun> launchOnGpu(const CompiledKernel &kernel, const Signature &signature,
                            const Launch &launch, Seconds timeLimit) {
-  Result<ChildProcess> child = ChildProcess::fork([&](Channel &channel) {
-    Session(channel, kernel.target.backend).run(kernel, signature, launch);
-  });
-  TILECHECK_TRY(child);
-  Supervisor supervisor(std::move(*child));
-  Result<Device> device = supervisor.awaitDevice(kernel.target.backend);
-  TILECHECK_TRY(device);
-  TILECHECK_TRY(supervisor.awaitDriver()); // Memory and parameters.
-  TILECHECK_TRY(supervisor.awaitKernel(timeLimit));
-  TILECHECK_TRY(supervisor.awaitDriver()); // The guard bands.
-  GpuRun run{launch.buffers, *device};
+  Result<std::unique_ptr<Launcher>> taken = pool.take(kernel.target.backend);
+  TILECHECK_TRY(taken);
+  Launcher &launcher = **taken;
+  TILECHECK_TRY(launcher.request(LaunchRequest::Purpose::Run, kernel, signature, launch));
+  TILECHECK_TRY(launcher.awaitKernel(timeLimit));
+  TILECHECK_TRY(launcher.awaitDriver()); // The guard bands.
+  GpuRun run{launch.buffers, launcher.device};
   for (Buffer &buffer : run.buffers)
-    TILECHECK_TRY(supervisor.receive(buffer));
+    TILECHECK_TRY(launcher.receive(buffer));
+  pool.giveBack(std::move(*taken));
   return run;
 }
 
@@ -270,22 +214,19 @@ Result<GpuProfile> profileOnGpu(const CompiledKernel &kernel, const Signature &s
   constexpr float warmUpMilliseconds = 100, sampleMilliseconds = 1000;
   if (std::ranges::count(launch.grid, 0U) > 0)
     return inconclusive("", "an empty grid is not launched");
-  Result<ChildProcess> child = ChildProcess::fork([&](Channel &channel) {
-    Session(channel, kernel.target.backend).profile(kernel, signature, launch);
-  });
-  TILECHECK_TRY(child);
-  Supervisor supervisor(std::move(*child));
-  TILECHECK_TRY(supervisor.awaitDevice(kernel.target.backend));
-  TILECHECK_TRY(supervisor.awaitDriver()); // Memory and parameters.
-  TILECHECK_TRY(supervisor.awaitDriver()); // The events.
+  Result<std::unique_ptr<Launcher>> taken = pool.take(kernel.target.backend);
+  TILECHECK_TRY(taken);
+  Launcher &launcher = **taken;
+  TILECHECK_TRY(launcher.request(LaunchRequest::Purpose::Profile, kernel, signature, launch));
+  TILECHECK_TRY(launcher.awaitDriver()); // The events.
   GpuProfile profile;
-  TILECHECK_TRY(supervisor.receiveValue(profile.usage));
+  TILECHECK_TRY(launcher.receiveValue(profile.usage));
   profile.usage.sharedBytes += kernel.sharedBytes;
 
   auto measure = [&](size_t least, size_t most, float budget) -> Result<std::vector<float>> {
     std::vector<float> times;
     while (times.size() < least || (times.size() < most && budget > 0)) {
-      Result<float> time = supervisor.timeLaunch(timeLimit);
+      Result<float> time = launcher.timeLaunch(timeLimit);
       TILECHECK_TRY(time);
       times.push_back(*time);
       budget -= *time;
@@ -295,11 +236,17 @@ Result<GpuProfile> profileOnGpu(const CompiledKernel &kernel, const Signature &s
   TILECHECK_TRY(measure(1, mostWarmUps, warmUpMilliseconds));
   Result<std::vector<float>> times = measure(leastSamples, mostSamples, sampleMilliseconds);
   TILECHECK_TRY(times);
+  launcher.child.channel().send("");
+  pool.giveBack(std::move(*taken));
   std::ranges::sort(*times);
   size_t count = times->size();
   profile.microseconds = 1000 * (double{(*times)[(count - 1) / 2]} + (*times)[count / 2]) / 2;
   profile.launches = count;
   return profile;
 }
+
+void releaseGpu() { pool.clear(); }
+
+LaunchCpuTime launchCpuTime() { return {Seconds(endedSeconds.load()), pool.cpuTime()}; }
 
 } // namespace tilecheck

@@ -1,5 +1,5 @@
 // Running a compiled kernel on the GPU. The driver is loaded only in child processes, so a fault
-// or a hang costs one launch.
+// or a hang costs one launch. A child serves further launches, of any thread, until one fails.
 #pragma once
 
 #include "case/Launch.h"
@@ -57,5 +57,16 @@ struct GpuProfile {
 /// each launch. Fails as `launchOnGpu` does.
 Result<GpuProfile> profileOnGpu(const CompiledKernel &kernel, const Signature &signature,
                                 const Launch &launch, Seconds timeLimit = Seconds(20));
+
+/// Ends the children that wait for a launch, which frees their contexts on the GPU.
+void releaseGpu();
+
+/// Of the children that have launched kernels, but for those that are at it now.
+struct LaunchCpuTime {
+  /// This is part of `endedChildrenCpuTime`.
+  Seconds ended;
+  Seconds waiting;
+};
+LaunchCpuTime launchCpuTime();
 
 } // namespace tilecheck

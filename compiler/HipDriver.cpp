@@ -46,7 +46,6 @@ public:
   }
 
   Result<Limits> load(const CompiledKernel &kernel) override {
-    hipModule_t module = nullptr;
     TILECHECK_TRY(check(moduleLoadData(&module, kernel.binary.data()),
                         "the HIP runtime cannot load the binary",
                         "; it may be older than this Triton needs"));
@@ -58,6 +57,7 @@ public:
   Result<DeviceAddress> allocate(size_t bytes) override {
     void *address = nullptr;
     TILECHECK_TRY(check(memoryAllocate(&address, bytes), "the GPU cannot hold the buffers"));
+    allocations.push_back(address);
     return std::bit_cast<DeviceAddress>(address);
   }
 
@@ -107,7 +107,7 @@ public:
   }
 
   Status startTiming() override {
-    if (!eventCreate || !eventRecord || !eventElapsedTime)
+    if (!eventCreate || !eventDestroy || !eventRecord || !eventElapsedTime)
       return badInput("", "this HIP runtime has no events to time a launch with");
     TILECHECK_TRY(check(eventCreate(&before)));
     return check(eventCreate(&after));
@@ -117,6 +117,15 @@ public:
     float milliseconds = 0;
     TILECHECK_TRY(check(eventElapsedTime(&milliseconds, before, after)));
     return milliseconds;
+  }
+
+  Status release() override {
+    for (void *address : std::exchange(allocations, {}))
+      TILECHECK_TRY(check(memoryFree(address)));
+    for (hipEvent_t *event : {&before, &after})
+      if (*event)
+        TILECHECK_TRY(check(eventDestroy(std::exchange(*event, nullptr))));
+    return check(moduleUnload(module));
   }
 
 private:
@@ -137,11 +146,14 @@ private:
     library.require(moduleLoadData, TILECHECK_HIP_SYMBOL(hipModuleLoadData));
     library.require(moduleGetFunction, TILECHECK_HIP_SYMBOL(hipModuleGetFunction));
     library.require(memoryAllocate, TILECHECK_HIP_SYMBOL(hipMalloc));
+    library.require(memoryFree, TILECHECK_HIP_SYMBOL(hipFree));
+    library.require(moduleUnload, TILECHECK_HIP_SYMBOL(hipModuleUnload));
     library.require(copy, TILECHECK_HIP_SYMBOL(hipMemcpy));
     library.require(launch, TILECHECK_HIP_SYMBOL(hipModuleLaunchKernel));
     library.require(synchronize, TILECHECK_HIP_SYMBOL(hipDeviceSynchronize));
     library.find(functionGetAttribute, TILECHECK_HIP_SYMBOL(hipFuncGetAttribute));
     library.find(eventCreate, TILECHECK_HIP_SYMBOL(hipEventCreate));
+    library.find(eventDestroy, TILECHECK_HIP_SYMBOL(hipEventDestroy));
     library.find(eventRecord, TILECHECK_HIP_SYMBOL(hipEventRecord));
     library.find(eventElapsedTime, TILECHECK_HIP_SYMBOL(hipEventElapsedTime));
     library.find(launchCooperative, TILECHECK_HIP_SYMBOL(hipModuleLaunchCooperativeKernel));
@@ -160,11 +172,14 @@ private:
   decltype(&hipGetDeviceProperties) getDeviceProperties = nullptr;
   decltype(&hipModuleLoadData) moduleLoadData = nullptr;
   decltype(&hipModuleGetFunction) moduleGetFunction = nullptr;
+  decltype(&hipModuleUnload) moduleUnload = nullptr;
+  decltype(&hipFree) memoryFree = nullptr;
   decltype(&hipMemcpy) copy = nullptr;
   decltype(&hipModuleLaunchKernel) launch = nullptr;
   decltype(&hipDeviceSynchronize) synchronize = nullptr;
   decltype(&hipFuncGetAttribute) functionGetAttribute = nullptr;
   decltype(&hipEventCreate) eventCreate = nullptr;
+  decltype(&hipEventDestroy) eventDestroy = nullptr;
   decltype(&hipEventRecord) eventRecord = nullptr;
   decltype(&hipEventElapsedTime) eventElapsedTime = nullptr;
   /// The headers overload this one with a template.
@@ -174,7 +189,9 @@ private:
                                   unsigned, unsigned, hipStream_t, void **) = nullptr;
 
   Limits limits;
+  hipModule_t module = nullptr;
   hipFunction_t function = nullptr;
+  std::vector<void *> allocations;
   /// If launches are timed.
   hipEvent_t before = nullptr, after = nullptr;
 };

@@ -3,7 +3,10 @@
 #include "tests/unit/compiler/MockGpu.h"
 
 #include <dlfcn.h>
+#include <future>
+#include <sys/prctl.h>
 #include <sys/wait.h>
+#include <thread>
 
 namespace tilecheck {
 namespace {
@@ -32,7 +35,10 @@ protected:
     add({Kind::Pointer, I64}, {.buffer = 0}, {8});
   }
 
-  void TearDown() override { EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1) << "a child is left"; }
+  void TearDown() override {
+    releaseGpu();
+    EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1) << "a child is left";
+  }
 
   void add(const Parameter &parameter, const Argument &argument,
            const std::vector<uint32_t> &sizes) {
@@ -74,6 +80,16 @@ protected:
     Words words = valuesOf<uint64_t>(done->buffers[0]);
     return {words.begin() + first, words.begin() + first + count};
   }
+
+  /// The process that serves a launch, how many things it holds on the GPU, and its stack size.
+  Words state() {
+    Result<GpuRun> done = run("state");
+    EXPECT_TRUE(succeeds(done));
+    Words words = valuesOf<uint64_t>(done->buffers[0]);
+    words.resize(3);
+    return words;
+  }
+  pid_t server() { return static_cast<pid_t>(state()[0]); }
 
   CompiledKernel kernel;
   Signature signature;
@@ -161,6 +177,63 @@ TEST_P(EitherGpu, TheLaunchAfterAFaultOrAHangWorks) {
   EXPECT_THAT(aborted.failure().detail, testing::HasSubstr("memory access fault"));
   EXPECT_TRUE(failsWith(run("hang", Seconds(0.05)), "the kernel hangs on the GPU", crash));
   EXPECT_THAT(echo(0, 4), ElementsAre(1, 1, 1, 128));
+}
+
+TEST_P(EitherGpu, OneChildServesUntilALaunchFailsAndKeepsNothing) {
+  Words first = state();
+  EXPECT_EQ(first[1], 1 + launch.buffers.size());
+  EXPECT_TRUE(succeeds(profile("count")));
+  EXPECT_EQ(state(), first);
+  EXPECT_TRUE(failsWith(run("fault"), "mock error", crash));
+  pid_t second = server();
+  EXPECT_NE(second, static_cast<pid_t>(first[0]));
+
+  kill(second, SIGKILL);
+  siginfo_t ending;
+  ASSERT_EQ(waitid(P_PID, second, &ending, WEXITED | WNOWAIT), 0);
+  EXPECT_NE(server(), second) << "a child that died while it waited costs no launch";
+}
+
+TEST_F(MockLaunch, ALaunchLeavesNeitherItsStackNorItsOutputToTheNext) {
+  Words first = state();
+  EXPECT_TRUE(succeeds(run("spill")));
+  EXPECT_EQ(state(), first);
+  EXPECT_TRUE(succeeds(run("spill")));
+  EXPECT_EQ(run("abort").failure().detail, "memory access fault\n");
+}
+
+TEST_F(MockLaunch, ThreadsShareChildrenThatOutliveThem) {
+  pid_t first = std::async(std::launch::async, [&] { return server(); }).get();
+  EXPECT_EQ(server(), first);
+
+  add({Kind::Value, I64}, {}, {8});
+  choose("echo");
+  std::vector<std::jthread> threads;
+  for (uint64_t number : {1, 2, 3, 4})
+    threads.emplace_back([this, number, own = launch]() mutable {
+      for (own.arguments[1].bits = number; own.arguments[1].bits < 40; own.arguments[1].bits += 4) {
+        Result<GpuRun> done = launchOnGpu(kernel, signature, own);
+        ASSERT_TRUE(succeeds(done));
+        EXPECT_EQ(valuesOf<uint64_t>(done->buffers[0])[launchWords + 1], own.arguments[1].bits);
+      }
+    });
+}
+
+TEST_F(MockLaunch, AForkedProcessHasAChildOfItsOwnThatDiesWithIt) {
+  pid_t ours = server();
+  // The orphan then comes to this process.
+  ASSERT_EQ(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+  Result<ChildProcess> copy = ChildProcess::fork([&](Channel &channel) {
+    channel.send(std::to_string(server()));
+    std::ignore = run("hang");
+  });
+  ASSERT_TRUE(succeeds(copy));
+  pid_t theirs = std::stoi(copy->channel().receive().value_or(""));
+  EXPECT_NE(theirs, ours);
+  copy->stop(Seconds(0.05));
+  EXPECT_EQ(waitpid(theirs, nullptr, 0), theirs);
+  prctl(PR_SET_CHILD_SUBREAPER, 0);
+  EXPECT_EQ(server(), ours);
 }
 
 TEST_P(EitherGpu, WhatTheDeviceCannotHoldIsInconclusive) {

@@ -33,8 +33,7 @@ static_assert(sizeof(ours::LaunchAttribute) == sizeof(CUlaunchAttribute) &&
               sizeof(ours::LaunchConfig) == sizeof(CUlaunchConfig));
 
 MockGpu gpu;
-unsigned allowedSharedBytes = 48 << 10;
-unsigned largestCluster = 8;
+unsigned allowedSharedBytes = 0, largestCluster = 0;
 
 CUresult validIf(bool condition) { return condition ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; }
 
@@ -75,8 +74,19 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuModuleLoadData(CUmodule *, const void *image) {
-  gpu.binary = static_cast<const char *>(image);
-  return gpu.binary.empty() ? CUDA_ERROR_INVALID_IMAGE : CUDA_SUCCESS;
+  allowedSharedBytes = 48 << 10;
+  largestCluster = 8;
+  return gpu.load(image) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_IMAGE;
+}
+
+CUresult cuModuleUnload(CUmodule) { return validIf(gpu.held-- > 0); }
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {
+  return limit == CU_LIMIT_STACK_SIZE ? give(value, gpu.stackBytes) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+  return limit == CU_LIMIT_STACK_SIZE ? give(&gpu.stackBytes, value) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuModuleGetFunction(CUfunction *, CUmodule, const char *name) {
@@ -103,7 +113,13 @@ CUresult cuFuncSetAttribute(CUfunction, CUfunction_attribute attribute, int valu
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
   *event = new CUevent_st;
+  ++gpu.held;
   return validIf(flags == CU_EVENT_DEFAULT);
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  delete event;
+  return validIf(gpu.held-- > 0);
 }
 
 CUresult cuEventRecord(CUevent event, CUstream) { return give(&event->time, gpu.clock); }
@@ -113,8 +129,13 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
-  *address = std::bit_cast<CUdeviceptr>(MockGpu::allocate(bytes));
+  *address = std::bit_cast<CUdeviceptr>(gpu.allocate(bytes));
   return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  gpu.free(std::bit_cast<void *>(address));
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {

@@ -24,7 +24,11 @@ struct MockGpu {
   bool hasFaulted = false;
   /// What an event reads, in milliseconds.
   double clock = 0;
+  /// Of the loaded binary.
   unsigned launches = 0;
+  /// Allocations, modules and events.
+  uint64_t held = 0;
+  size_t stackBytes = 1024;
 
   /// A stand-in for ptxas can set this by ending the binary with 255 and a factor.
   int slowness() const {
@@ -34,9 +38,22 @@ struct MockGpu {
   int registers() const { return 32 * slowness(); }
 
   /// Badly aligned on purpose.
-  static void *allocate(size_t bytes) {
+  void *allocate(size_t bytes) {
     auto *start = static_cast<char *>(bytes > memoryBytes ? nullptr : std::malloc(bytes + 3));
+    ++held;
     return start ? start + 3 : nullptr;
+  }
+
+  void free(void *address) {
+    std::free(static_cast<char *>(address) - 3);
+    --held;
+  }
+
+  bool load(const void *image) {
+    binary = static_cast<const char *>(image);
+    launches = 0;
+    ++held;
+    return !binary.empty();
   }
 
   void run(void **parameters) {
@@ -57,6 +74,12 @@ struct MockGpu {
     } else if (kernel == "echo") {
       words.insert(words.begin(), launch.begin(), launch.end());
       std::memcpy(first, words.data(), words.size() * sizeof(uint64_t));
+    } else if (kernel == "state") {
+      words = {static_cast<uint64_t>(getpid()), held, stackBytes};
+      std::memcpy(first, words.data(), words.size() * sizeof(uint64_t));
+    } else if (kernel == "spill") {
+      std::fputs("spilling\n", stderr);
+      stackBytes = 8192;
     } else if (kernel == "poke") {
       first[static_cast<int64_t>(words[1])] = 7;
     } else if (kernel == "poke_scratch") {

@@ -29,8 +29,12 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int) {
 }
 
 hipError_t hipModuleLoadData(hipModule_t *, const void *image) {
-  gpu.binary = static_cast<const char *>(image);
-  return gpu.binary.empty() ? hipErrorInvalidImage : hipSuccess;
+  return gpu.load(image) ? hipSuccess : hipErrorInvalidImage;
+}
+
+hipError_t hipModuleUnload(hipModule_t) {
+  --gpu.held;
+  return hipSuccess;
 }
 
 hipError_t hipModuleGetFunction(hipFunction_t *, hipModule_t, const char *name) {
@@ -49,6 +53,13 @@ hipError_t hipFuncGetAttribute(int *value, hipFunction_attribute attribute, hipF
 
 hipError_t hipEventCreate(hipEvent_t *event) {
   *event = new ihipEvent_t;
+  ++gpu.held;
+  return hipSuccess;
+}
+
+hipError_t hipEventDestroy(hipEvent_t event) {
+  delete event;
+  --gpu.held;
   return hipSuccess;
 }
 
@@ -63,8 +74,13 @@ hipError_t hipEventElapsedTime(float *milliseconds, hipEvent_t start, hipEvent_t
 }
 
 hipError_t hipMalloc(void **address, size_t bytes) {
-  *address = MockGpu::allocate(bytes);
+  *address = gpu.allocate(bytes);
   return *address ? hipSuccess : hipErrorOutOfMemory;
+}
+
+hipError_t hipFree(void *address) {
+  gpu.free(address);
+  return hipSuccess;
 }
 
 hipError_t hipMemcpy(void *to, const void *from, size_t bytes, hipMemcpyKind) {
