@@ -112,6 +112,8 @@ private:
     if (outcome->isFatal)
       return badInput("", outcome->message);
     Task task = std::exchange(job.task, std::nullopt).value();
+    if (!task.isReduction() && outcome->verdict != "agree")
+      TILECHECK_TRY(folder.log(task.seed, *outcome));
     now();
     const FindingRecord *finding = ledger.finish(task, *outcome, job.busyTime().count());
     if (!ledger.progress.moves.empty() || task.isReduction())

@@ -2,12 +2,14 @@
 
 #include "compiler/Gpu.h"
 #include "fuzz/campaign/Fingerprint.h"
+#include "fuzz/campaign/Ledger.h"
 #include "fuzz/reduce/Output.h"
 #include "interp/lower/Lower.h"
 #include "oracle/Stages.h"
 #include "support/Text.h"
 
 #include <fcntl.h>
+#include <filesystem>
 #include <sys/file.h>
 
 namespace tilecheck::campaign {
@@ -137,6 +139,10 @@ Status Examiner::examine(const Task &task, Outcome &outcome) {
   Result<std::vector<Sighting>> sightings = judge(program->launches, *compiled);
   TILECHECK_TRY(sightings);
   outcome.launches = sightings->size() - !compiled->ending;
+  if (auto unblamed = llvm::find_if(
+          *sightings, [](const Sighting &each) { return each.isOnGpu && isBug(each.verdict); });
+      unblamed != sightings->end())
+    TILECHECK_TRY(keepUnblamed(program->launches[unblamed->launch], *unblamed, task.seed));
 
   // A known bug does not hide a new one in the same program.
   auto isNew = [&](const Sighting &each) {
@@ -209,12 +215,14 @@ Result<Examiner::Compiled> Examiner::compileInTime(const Case &source, const Tas
 
 Result<Verdict> Examiner::launch(Reference &reference, const CompiledKernel &binary,
                                  std::optional<GpuOutputs> &wrong) {
-  FileHandle turn(::open(gpuTurn.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
-  ::flock(turn.get(), LOCK_EX);
-  Seconds before = endedChildrenCpuTime();
+  FileHandle turn(gpuTurn.empty() ? -1
+                                  : ::open(gpuTurn.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (turn)
+    ::flock(turn.get(), LOCK_EX);
   Result<GpuRun> run = launchOnGpu(binary, reference.subject.plan.signature,
                                    reference.subject.launch, Seconds(settings.gpu.launchSeconds));
-  launchTime += endedChildrenCpuTime() - before;
+  if (turn)
+    releaseGpu();
   turn.close();
   if (run) {
     Result<Verdict> verdict = reference.examine(run->buffers);
@@ -296,6 +304,29 @@ Status Examiner::confirm(const Case &source, const Sighting &sighting, const Tas
       return {};
     }
   }
+  TILECHECK_TRY(write(joinPath(settings.folder, task.output), source, sighting));
+  outcome.hasCase = true;
+  return {};
+}
+
+/// Any other failure can be had again from its seed, on any machine.
+Status Examiner::keepUnblamed(const Case &source, const Sighting &sighting, uint64_t seed) const {
+  namespace fs = std::filesystem;
+  constexpr ptrdiff_t mostKept = 1000;
+  std::string parent = joinPath(settings.folder, "unblamed"), name = concat(seed);
+  std::string draft = joinPath(settings.folder, concat(workFolderName, "/unblamed-", seed));
+  std::error_code error;
+  fs::create_directory(parent, error);
+  if (exists(joinPath(parent, name)) ||
+      std::distance(fs::directory_iterator(parent, error), {}) >= mostKept)
+    return {};
+  TILECHECK_TRY(write(draft, source, sighting));
+  fs::rename(draft, joinPath(parent, name), error);
+  return error ? badInput(parent, concat("cannot write it: ", systemError(error.value())))
+               : Status();
+}
+
+Status Examiner::write(const std::string &folder, const Case &source, const Sighting &sighting) {
   reduce::Showing showing{sighting.verdict};
   if (sighting.outputs) {
     showing.outputs = sighting.outputs->buffers;
@@ -305,9 +336,7 @@ Status Examiner::confirm(const Case &source, const Sighting &sighting, const Tas
   Way way = sighting.isOnGpu                       ? Way::WrongOnGpu
             : sighting.verdict.kind == Kind::Crash ? Way::Crash
                                                    : Way::WrongPass;
-  TILECHECK_TRY(reduce::writeShowing(joinPath(settings.folder, task.output), way, source, showing));
-  outcome.hasCase = true;
-  return {};
+  return reduce::writeShowing(folder, way, source, showing);
 }
 
 } // namespace tilecheck::campaign

@@ -13,15 +13,14 @@ inline constexpr uint64_t campaignSteps = 3'000'000;
 
 class Examiner {
 public:
-  /// Keeps both. Examiners with the same `gpuTurn`, a file, launch one at a time.
+  /// Keeps both. Examiners with the same `gpuTurn`, a file, launch one at a time, and hold no
+  /// context on the GPU in between. It may be empty.
   Examiner(const Settings &settings, const Setup &setup, std::string gpuTurn);
 
   Outcome test(const Task &task);
 
   /// Of the running Triton.
   Seconds tritonTime();
-  /// The CPU time of the processes that have launched kernels.
-  Seconds launchTime{0};
 
 private:
   /// The verdict on one launch, or on the program's compilation.
@@ -48,6 +47,8 @@ private:
   Result<Verdict> launch(Reference &reference, const CompiledKernel &binary,
                          std::optional<GpuOutputs> &wrong);
   Status confirm(const Case &source, const Sighting &sighting, const Task &task, Outcome &outcome);
+  Status keepUnblamed(const Case &source, const Sighting &sighting, uint64_t seed) const;
+  static Status write(const std::string &folder, const Case &source, const Sighting &sighting);
 
   const Settings &settings;
   const Setup &setup;

@@ -160,6 +160,25 @@ void Folder::clean() const {
         fs::remove(entry, ignored);
 }
 
+Status Folder::log(uint64_t seed, const Outcome &outcome) const {
+  std::string line = jsonText(json::Object{{"seed", seed},
+                                           {"verdict", outcome.verdict},
+                                           {"against", outcome.against},
+                                           {"signature", jsonString(outcome.signature)},
+                                           {"message", jsonString(outcome.message)}}) +
+                     "\n";
+  std::string name = pathOf("seeds.jsonl");
+  FileHandle file(::open(name.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+  off_t end = file ? ::lseek(file.get(), 0, SEEK_END) : -1;
+  ssize_t written = end < 0 ? -1 : ::write(file.get(), line.data(), line.size());
+  if (written == std::ssize(line))
+    return {};
+  int cause = written < 0 ? errno : ENOSPC;
+  if (written > 0)
+    std::ignore = ::ftruncate(file.get(), end);
+  return badInput(name, concat("cannot write it: ", systemError(cause)));
+}
+
 void Folder::discard(const std::string &name) const {
   std::error_code ignored;
   fs::remove_all(pathOf(name), ignored);

@@ -28,6 +28,9 @@ public:
   /// Stores the state, then makes its moves and brings each finding.json up to date.
   Status save(const Record &record, Progress &progress);
 
+  /// Adds a line on one program to seeds.jsonl, whole or not at all.
+  Status log(uint64_t seed, const Outcome &outcome) const;
+
   /// Removes a task's output.
   void discard(const std::string &name) const;
   std::string pathOf(const std::string &name) const { return joinPath(path, name); }

@@ -1,5 +1,6 @@
 #include "fuzz/campaign/Job.h"
 
+#include "compiler/Gpu.h"
 #include "fuzz/campaign/Examiner.h"
 #include "fuzz/campaign/Fields.h"
 #include "fuzz/campaign/Fingerprint.h"
@@ -16,8 +17,9 @@ namespace {
 
 /// A job and its Triton are replaced after this many tasks, so that no leak can grow.
 constexpr unsigned tasksPerProcess = 4000;
-/// How many launches share the GPU. Most of a launch is the driver's start, which leaves it idle.
-constexpr unsigned gpuTurns = 4;
+/// A context takes some hundred MB of the GPU's memory, so only this many jobs keep one. The others
+/// take turns to start one for each launch.
+constexpr unsigned keptContexts = 16, gpuTurns = 4;
 
 template <typename T>
 std::optional<T> receive(Channel &channel) {
@@ -90,8 +92,9 @@ void serve(Channel &channel, const Settings &settings, const Setup &setup, unsig
   constexpr int keptBytes = 32 << 20;
   ::mallopt(M_MMAP_THRESHOLD, keptBytes);
   ::mallopt(M_TRIM_THRESHOLD, 2 * keptBytes);
-  Examiner examiner(settings, setup,
-                    joinPath(settings.folder, concat(workFolderName, "/gpu-", number % gpuTurns)));
+  bool takesTurns = number >= keptContexts;
+  std::string turn = joinPath(settings.folder, concat(workFolderName, "/gpu-", number % gpuTurns));
+  Examiner examiner(settings, setup, takesTurns ? turn : "");
   Seconds tritonBefore{0}, ownBefore{0};
   while (std::optional<Task> task = receive<Task>(channel)) {
     Result<Outcome> result =
@@ -100,8 +103,11 @@ void serve(Channel &channel, const Settings &settings, const Setup &setup, unsig
                              : Outcome{.verdict = "error",
                                        .message = result.failure().summary(),
                                        .isFatal = isFatal(result.failure())};
-    Seconds triton = examiner.tritonTime() + endedChildrenCpuTime() - examiner.launchTime;
-    Seconds own = ownCpuTime() + examiner.launchTime;
+    if (takesTurns)
+      releaseGpu();
+    LaunchCpuTime launching = launchCpuTime();
+    Seconds triton = examiner.tritonTime() + endedChildrenCpuTime() - launching.ended;
+    Seconds own = ownCpuTime() + launching.ended + launching.waiting;
     outcome.tritonSeconds = (triton - std::exchange(tritonBefore, triton)).count();
     outcome.ownSeconds = (own - std::exchange(ownBefore, own)).count();
     // A signal to every process, as a batch system sends, will have cut Triton short.

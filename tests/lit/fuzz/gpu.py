@@ -1,6 +1,7 @@
 # A campaign on the mock driver, whose kernel `poke` writes a 7, with a stand-in for ptxas.
 # RUN: rm -rf %t && mkdir %t
 # RUN: env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus %mock_cuda
+import json
 import os
 import sys
 from pathlib import Path
@@ -37,3 +38,14 @@ for name in ".", "unreduced":
     assert again["verdict"] == "mismatch" and again["origin"]["device"], again
 page = Path(answer("report", folder / "wrong")["page"]).read_text()
 assert page.count("Actual values were recorded on") == 2
+
+# Each wrong program can be traced afterwards, though its signature is suppressed.
+cases = [folder / "nine", folder / "seven"]
+run(command("quiet", 3, cases, jobs=1, against="gpu", suppress="wrong result"), env=env)
+assert not checked("quiet")["findings"]
+lines = map(json.loads, (folder / "quiet/seeds.jsonl").read_text().splitlines())
+assert [(line["seed"], line["against"], line["signature"]) for line in lines] == [
+    (seed, "gpu", "wrong result") for seed in (0, 2)
+]
+assert sorted(os.listdir(folder / "quiet/unblamed")) == ["0", "2"]
+assert answer("diff", folder / "quiet/unblamed/2", "--against", "recorded")["verdict"] == "mismatch"

@@ -58,7 +58,8 @@ def checked(name):
     assert totals["verdicts"].get("crash", 0) + totals["verdicts"].get("mismatch", 0) == sum(
         [*(f["count"] for f in findings), *totals["suppressed"].values()]
     ) + sum(totals["ungrouped"].values()), record
-    assert sorted(p.name for p in out.iterdir()) == [".lock", "campaign.json", "findings"]
+    entries = {p.name for p in out.iterdir()} - {"seeds.jsonl", "unblamed"}
+    assert entries == {".lock", "campaign.json", "findings"}
     assert {p.name for p in (out / "findings").iterdir()} == {f["name"] for f in findings}
     assert not list(out.glob("findings/*/.*"))
     for finding in findings:
