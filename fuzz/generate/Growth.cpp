@@ -37,7 +37,7 @@ void grow(Draft &draft, int64_t count) {
       choices.push_back(choice);
   }
   for (; count > 0; --count)
-    drawWeighted(draft.random, choices).rule(draft);
+    draft.random.pickWeighted(choices).rule(draft);
 }
 
 Values takeUnused(Draft &draft, size_t most) {

@@ -37,7 +37,7 @@ void drawFeatures(Profile &profile, Random &random, const Settings &settings) {
 void drawTarget(Profile &profile, Random &random, const Settings &settings) {
   bool needsHopper = profile.has(Feature::Specialization) || profile.has(Feature::Clusters);
   profile.target = needsHopper ? random.oneOf({"cuda:90", "cuda:100"})
-                               : drawWeighted(random, targetWeights()).name;
+                               : random.pickWeighted(targetWeights()).name;
   Target target = *parseTarget(settings.target.empty() ? profile.target : settings.target);
   profile.target = target.name();
   profile.capability = capabilityOf(profile.target);

@@ -33,6 +33,18 @@ public:
   auto pick(const List &choices) {
     return choices[below(std::size(choices))];
   }
+  /// Each choice has a `weight`, and not all may be zero.
+  template <typename List>
+  auto pickWeighted(const List &choices) {
+    uint64_t total = 0;
+    for (const auto &choice : choices)
+      total += choice.weight;
+    uint64_t drawn = below(total);
+    auto choice = choices.begin();
+    for (; drawn >= choice->weight; ++choice)
+      drawn -= choice->weight;
+    return *choice;
+  }
   template <typename List>
   void shuffle(List &list) {
     for (size_t count = list.size(); count > 1; --count)

@@ -1,5 +1,6 @@
 #include "fuzz/generate/Trial.h"
 
+#include "fuzz/generate/Draft.h"
 #include "interp/lower/Lower.h"
 #include "interp/tile/Tile.h"
 #include "oracle/Reference.h"
@@ -47,16 +48,11 @@ Result<LegalResults> run(const Draft &draft, Case &source, uint64_t seed, unsign
                          const RunSettings &settings) {
   source.kernelText = draft.text();
   draft.inputs.fill(source, seed, launch);
-  Result<Plan> plan = planKernel(source.kernelText, source.kernelPath, "", source.target);
-  TILECHECK_TRY(plan);
-  Result<Launch> bound = bind(source, plan->signature);
-  TILECHECK_TRY(bound);
-  Subject subject{{}, std::move(*plan), std::move(*bound)};
-  Result<Reference> reference = Reference::find(subject, {source.options, source.target}, settings);
-  TILECHECK_TRY(reference);
-  if (!reference->legal.warnings.empty())
-    return refusal(reference->legal.warnings.front().message);
-  return std::move(reference->legal);
+  Result<Rehearsal> done = rehearse(source, settings);
+  TILECHECK_TRY(done);
+  if (!done->legal.warnings.empty())
+    return refusal(done->legal.warnings.front().message);
+  return std::move(done->legal);
 }
 
 Status judgeSight(const Draft &draft, const Type &type, const Sight &sight) {
@@ -82,6 +78,17 @@ double outward(double bound, bool isUpper, int fraction) {
 }
 
 } // namespace
+
+Result<Rehearsal> rehearse(const Case &source, const RunSettings &settings) {
+  Result<Plan> plan = planKernel(source.kernelText, source.kernelPath, source.entry, source.target);
+  TILECHECK_TRY(plan);
+  Result<Launch> bound = bind(source, plan->signature);
+  TILECHECK_TRY(bound);
+  Subject subject{{}, std::move(*plan), std::move(*bound)};
+  Result<Reference> reference = Reference::find(subject, {source.options, source.target}, settings);
+  TILECHECK_TRY(reference);
+  return Rehearsal{std::move(subject.launch), std::move(reference->legal)};
+}
 
 Status tryStep(Draft &draft, Case source, uint64_t seed) {
   if (draft.work * draft.profile.programs() > mostWork ||

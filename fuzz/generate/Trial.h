@@ -2,9 +2,18 @@
 #pragma once
 
 #include "case/Case.h"
-#include "fuzz/generate/Draft.h"
+#include "interp/LegalResults.h"
 
 namespace tilecheck::generate {
+
+class Draft;
+
+/// A case's launch, and what it may give.
+struct Rehearsal {
+  Launch launch;
+  LegalResults legal;
+};
+Result<Rehearsal> rehearse(const Case &source, const RunSettings &settings);
 
 /// Runs the step that was just written, and narrows the facts of its values to what they were.
 /// `source` has all but the kernel and its inputs. A failure says what is wrong with the step.

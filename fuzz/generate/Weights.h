@@ -35,16 +35,4 @@ std::span<const FeatureWeight> featureWeights();
 std::span<const TargetWeight> targetWeights();
 std::span<const RuleWeight> ruleWeights();
 
-template <typename List>
-auto drawWeighted(Random &random, const List &choices) {
-  uint64_t total = 0;
-  for (const auto &choice : choices)
-    total += choice.weight;
-  uint64_t drawn = random.below(total);
-  auto choice = choices.begin();
-  for (; drawn >= choice->weight; ++choice)
-    drawn -= choice->weight;
-  return *choice;
-}
-
 } // namespace tilecheck::generate

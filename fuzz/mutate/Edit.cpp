@@ -44,17 +44,14 @@ bool steers(OpOperand &use) {
 }
 
 template <typename Item>
-Item pickWeighted(generate::Random &random, const std::vector<std::pair<Item, unsigned>> &items) {
-  uint64_t total = 0;
-  for (const auto &item : items)
-    total += item.second;
-  uint64_t left = total ? random.below(total) : 0;
-  for (const auto &[item, weight] : items) {
-    if (left < weight)
-      return item;
-    left -= weight;
-  }
-  return {};
+struct Choice {
+  Item item;
+  unsigned weight;
+};
+
+template <typename Item>
+Item pickOrNull(generate::Random &random, const std::vector<Choice<Item>> &choices) {
+  return choices.empty() ? Item() : random.pickWeighted(choices).item;
 }
 
 /// The frontend demands constants in some of a descriptor's operands.
@@ -87,31 +84,31 @@ unsigned Edit::weightOf(Operation *op) const {
 }
 
 Operation *Edit::pickOp(function_ref<bool(Operation *)> suits) {
-  std::vector<std::pair<Operation *, unsigned>> found;
+  std::vector<Choice<Operation *>> found;
   for (Operation *op : ops)
     if (suits(op))
-      found.emplace_back(op, weightOf(op));
-  return pickWeighted(random, found);
+      found.push_back({op, weightOf(op)});
+  return pickOrNull(random, found);
 }
 
 Value Edit::pickValue(function_ref<bool(Value)> suits) {
   constexpr unsigned favour = 4;
-  std::vector<std::pair<Value, unsigned>> found;
+  std::vector<Choice<Value>> found;
   for (Operation *op : ops) {
     bool isFavoured = op->getNumRegions() > 0 || isa<tt::DotOp, tt::DotScaledOp, tt::CallOp>(op);
     for (Value value : op->getResults())
       if (!value.use_empty() && llvm::all_of(value.getUses(), mayChange) && suits(value))
-        found.emplace_back(value, weightOf(op) * (isFavoured ? favour : 1));
+        found.push_back({value, weightOf(op) * (isFavoured ? favour : 1)});
   }
-  return pickWeighted(random, found);
+  return pickOrNull(random, found);
 }
 
 Value Edit::pickVisible(Operation *user, Type type, Value except) {
-  std::vector<std::pair<Value, unsigned>> found;
+  std::vector<Choice<Value>> found;
   auto add = [&](ValueRange values, unsigned weight) {
     for (Value value : values)
       if (value.getType() == type && value != except)
-        found.emplace_back(value, weight);
+        found.push_back({value, weight});
   };
   for (Operation *at = user; !isa<tt::FuncOp>(at); at = at->getParentOp()) {
     for (Operation *op = at->getPrevNode(); op; op = op->getPrevNode())
@@ -119,7 +116,7 @@ Value Edit::pickVisible(Operation *user, Type type, Value except) {
         add(op->getResults(), weightOf(op));
     add(at->getBlock()->getArguments(), 4);
   }
-  return pickWeighted(random, found);
+  return pickOrNull(random, found);
 }
 
 void Edit::refine(Value value, function_ref<Value(Rewriting &)> make) {

@@ -40,17 +40,6 @@ constexpr auto rules = std::to_array<Rule>({
     {"cache-hint", changeCacheHint, 2},
 });
 
-const Rule &drawRule(generate::Random &random) {
-  unsigned total = 0;
-  for (const Rule &rule : rules)
-    total += rule.weight;
-  uint64_t left = random.below(total);
-  const Rule *rule = rules.data();
-  for (; left >= rule->weight; ++rule)
-    left -= rule->weight;
-  return *rule;
-}
-
 bool hasFloat8(Operation *op) {
   return llvm::any_of(op->getResultTypes(), [](Type type) {
     Type element = tt::elementOf(type);
@@ -102,7 +91,7 @@ std::optional<Mutant> Parent::mutate(unsigned count, const std::string &target,
   Mutant mutant;
   std::optional<Edit> edit(std::in_place, draft, random);
   for (unsigned draws = 0; mutant.rules.size() < count && draws < count * drawsPerRule; ++draws) {
-    const Rule &rule = drawRule(random);
+    const Rule &rule = random.pickWeighted(rules);
     if ((isLaidOut && !rule.suitsLayouts) || !rule.apply(*edit))
       continue;
     mutant.rules.emplace_back(rule.name);

@@ -2,6 +2,7 @@
 
 #include "case/FloatFormat.h"
 #include "compiler/CompiledKernel.h"
+#include "fuzz/generate/Weights.h"
 #include "fuzz/mutate/Mutant.h"
 #include "fuzz/mutate/Trial.h"
 #include "fuzz/replay/CaseTree.h"
@@ -21,8 +22,6 @@ using generate::Random;
 constexpr uint64_t mostKernelBytes = 1 << 20, mostBufferBytes = 4 << 20;
 constexpr uint64_t mostBytesInAll = uint64_t{1} << 30;
 constexpr uint64_t parentSteps = 1'000'000, mutantSteps = 3 * parentSteps;
-
-constexpr std::array targets{"cuda:80", "cuda:90", "cuda:100", "hip:gfx942", "hip:gfx950"};
 
 struct Original {
   std::string name;
@@ -169,7 +168,7 @@ private:
                                           const generate::Settings &settings, Random &random) {
     std::string target = settings.target;
     if (target.empty()) {
-      target = random.pick(targets);
+      target = random.pick(generate::targetWeights()).name;
       if (random.percent(30) || !parent.suits(target))
         target = original.source.target;
     }

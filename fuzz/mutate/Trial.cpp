@@ -1,8 +1,7 @@
 #include "fuzz/mutate/Trial.h"
 
-#include "interp/lower/Lower.h"
+#include "fuzz/generate/Trial.h"
 #include "oracle/Comparison.h"
-#include "oracle/Reference.h"
 #include "support/Text.h"
 
 namespace tilecheck::mutate {
@@ -27,19 +26,13 @@ bool Trial::keepsUpWith(const Trial &parent) const {
 }
 
 Result<Trial> tryLaunch(const Case &launch, uint64_t steps) {
-  Result<Plan> plan = planKernel(launch.kernelText, launch.kernelPath, launch.entry, launch.target);
-  TILECHECK_TRY(plan);
-  Result<Launch> bound = bind(launch, plan->signature);
-  TILECHECK_TRY(bound);
-  Subject subject{{}, std::move(*plan), std::move(*bound)};
   uint64_t programs = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
-  Result<Reference> reference =
-      Reference::find(subject, {launch.options, launch.target},
-                      {.maxSteps = std::max<uint64_t>(steps / std::max<uint64_t>(programs, 1), 1)});
-  TILECHECK_TRY(reference);
+  Result<generate::Rehearsal> done = generate::rehearse(
+      launch, {.maxSteps = std::max<uint64_t>(steps / std::max<uint64_t>(programs, 1), 1)});
+  TILECHECK_TRY(done);
 
-  const LegalResults &legal = reference->legal;
-  Comparison comparison = compare(legal.buffers, subject.launch.buffers, subject.launch.buffers);
+  const LegalResults &legal = done->legal;
+  Comparison comparison = compare(legal.buffers, done->launch.buffers, done->launch.buffers);
   uint64_t checked = comparison.counts.exact + comparison.counts.bounded;
   Trial trial{.stored = checked + comparison.counts.undetermined,
               .telling = checked - std::min(checked, countNaNs(legal)),

@@ -196,7 +196,7 @@ Combiner anyCombiner(Draft &draft, const Value &x, size_t axis, bool mustCommute
   for (const Kind &kind : kinds)
     if (kind.commutes || !mustCommute)
       choices.push_back(kind);
-  return drawWeighted(draft.random, choices).make(draft, x, axis);
+  return draft.random.pickWeighted(choices).make(draft, x, axis);
 }
 
 } // namespace tilecheck::generate
