@@ -9,8 +9,8 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder support case ir ir/paste ptx interp inputs compiler oracle fuzz/reduce
-               fuzz/generate fuzz/mutate fuzz/campaign fuzz/report fuzz/replay tools)
+foreach(folder support case ir ir/paste ptx emulator interp inputs compiler oracle
+               fuzz/reduce fuzz/generate fuzz/mutate fuzz/campaign fuzz/report fuzz/replay tools)
   add_subdirectory(${folder})
 endforeach()
 

@@ -46,16 +46,17 @@ struct Summary {
 
 class Kernel {
 public:
-  /// `path` names the PTX in messages. An empty `entry` means the only one. Text that is not PTX, or
-  /// lacks the entry, is an Error. An unknown instruction is Inconclusive, once a thread reaches it.
+  /// `path` names the PTX in messages. An empty `entry` means the only one. Text that is not PTX,
+  /// or lacks the entry, is an Error. An unknown instruction is Inconclusive, once a thread reaches
+  /// it.
   static Result<Kernel> load(std::string_view ptx, const std::string &path,
                              const std::string &entry);
 
   const Interface &interface() const;
 
-  /// The failure's kind is Inconclusive for a limit or an unknown instruction, and Crash for a fault
-  /// of the PTX. A fault's `signature` is one of those in Fault.h, its `place` is `path:line`, and
-  /// its `detail` quotes the instructions involved, with their source lines.
+  /// The failure's kind is Inconclusive for a limit or an unknown instruction, and Crash for a
+  /// fault of the PTX. A fault's `signature` is one of those in Fault.h, its `place` is
+  /// `path:line`, and its `detail` quotes the instructions involved, with their source lines.
   Result<Summary> run(const Configuration &configuration, GlobalMemory &memory) const;
 
 private:

@@ -6,8 +6,8 @@
 
 namespace tilecheck::emulator {
 
-/// As in cuTensorMapEncodeTiled, the innermost dimension comes first. Its 128 bytes are the value of
-/// a parameter.
+/// As in cuTensorMapEncodeTiled, the innermost dimension comes first. Its 128 bytes are the value
+/// of a parameter.
 struct TensorMap {
   static constexpr unsigned maxRank = 5;
 
@@ -39,7 +39,8 @@ struct TensorMap {
   /// As CUtensorMapInterleave and CUtensorMapSwizzle number them.
   uint8_t interleave = 0;
   uint8_t swizzle = 0;
-  bool padsWithNaN = false;
+  /// Not a bool, since a kernel can pass any bytes as a map.
+  uint8_t padsWithNaN = 0;
   std::array<uint8_t, 23> unused{};
 };
 

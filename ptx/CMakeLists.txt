@@ -1,5 +1,6 @@
 tilecheck_library(TilecheckPtx
   SOURCES
+    Composite.cpp
     Decoder.cpp
     Execute.cpp
     FloatOperations.cpp

@@ -1,5 +1,6 @@
 #include "ptx/Decoder.h"
 
+#include "ptx/Composite.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -207,10 +208,29 @@ void Decoder::protect(Operand &source, std::vector<Operation> &code) {
   source = copy.destination;
 }
 
-Status Decoder::decodeInstruction(const Statement &statement, std::vector<Operation> &code) {
-  std::optional<Form> form = findForm(statement.name);
-  if (!form)
+Status Decoder::decodeComposite(const Statement &statement, std::vector<Operation> &code) {
+  std::vector<Statement> parts = expandComposite(statement);
+  if (parts.empty())
     return refuse("it is not a per-lane instruction that tilecheck knows");
+  if (std::string carry(carryRegister); !find(carry))
+    scopes.front().registers[carry] = addRegister(1);
+  scopes.emplace_back();
+  Status status;
+  for (const Statement &part : parts)
+    if (status)
+      status = part.kind == Statement::Kind::Registers ? decodeDeclaration(part)
+                                                       : decodeInstruction(part, code);
+  scopes.pop_back();
+  return status;
+}
+
+Status Decoder::decodeInstruction(const Statement &statement, std::vector<Operation> &code) {
+  auto [known, isNew] = forms.try_emplace(statement.name);
+  std::optional<Form> &form = known->second;
+  if (isNew)
+    form = findForm(statement.name);
+  if (!form)
+    return decodeComposite(statement, code);
   const std::vector<Term> &terms = statement.operands;
   if (terms.size() != form->sources.size() + 1)
     return refuse("it is known with ", plural(form->sources.size() + 1, "operand"), " only");
@@ -270,6 +290,9 @@ Status Decoder::decodeDeclaration(const Statement &statement) {
 Status Decoder::decode(const Statement &statement, std::vector<Operation> &code) {
   switch (statement.kind) {
   case Statement::Kind::Registers: return decodeDeclaration(statement);
+  case Statement::Kind::Entry:
+  case Statement::Kind::Function: return refuse("a PTX function is not supported here");
+  case Statement::Kind::Variables:
   case Statement::Kind::Directive:
     return refuse("the PTX directive `", statement.name, "` is not supported");
   case Statement::Kind::Label:

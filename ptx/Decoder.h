@@ -21,6 +21,12 @@ public:
 
   /// The operand that reads `term`, a register or a constant, as `type`.
   Result<Operand> resolve(const Term &term, PackedType type);
+  Result<Operand> resolveDestination(const Term &term, PackedType type);
+  /// The index of the register that `name` means in the current scope.
+  std::optional<uint32_t> find(const std::string &name);
+  /// A register with no name.
+  uint32_t addRegister(unsigned width);
+  unsigned widthOf(uint32_t index) const { return widths[index]; }
 
   /// Fails if a scope is still open.
   Status finish() const;
@@ -38,13 +44,11 @@ private:
     std::map<std::string, Family> families;
   };
 
-  uint32_t addRegister(unsigned width);
-  std::optional<uint32_t> find(const std::string &name);
   Operand temporary(Type type);
-  Result<Operand> resolveDestination(const Term &term, PackedType type);
 
   Status decodeDeclaration(const Statement &statement);
   Status decodeInstruction(const Statement &statement, std::vector<Operation> &code);
+  Status decodeComposite(const Statement &statement, std::vector<Operation> &code);
   Status decodeVectorMove(const Statement &statement, const Form &form);
   Status decodeComparison(const Term &target, const Form &form, std::span<const Operand> sources);
   Status decodeElementwise(const Term &target, const Form &form, std::span<const Operand> sources);
@@ -54,6 +58,8 @@ private:
 
   std::vector<Scope> scopes{1};
   std::vector<unsigned> widths;
+  /// What `findForm` has answered.
+  std::map<std::string, std::optional<Form>> forms;
   /// The operations of the statement in hand.
   std::vector<Operation> steps;
 };

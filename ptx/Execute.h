@@ -14,6 +14,14 @@ using WarpRegister = std::array<uint64_t, warpSize>;
 void execute(const Operation &operation, std::span<WarpRegister> registers,
              uint32_t active = ~uint32_t{0});
 
+/// The value of `operand` in each lane, extended by `Type::extend`.
+WarpRegister read(const Operand &operand, std::span<const WarpRegister> registers);
+/// Sets the field that `destination` names, in the lanes that have their bit in `active`.
+void write(const Operand &destination, const WarpRegister &values,
+           std::span<WarpRegister> registers, uint32_t active);
+/// The lanes in which `predicate` is true, as bits.
+uint32_t lanesWhere(const Operand &predicate, std::span<const WarpRegister> registers);
+
 /// One array for each source, its values extended by `Type::extend`. Those past the last source
 /// hold zeros.
 using SourceArrays = std::array<const uint64_t *, maxSources>;

@@ -2,8 +2,10 @@
 
 #include "support/Text.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <bit>
 #include <charconv>
@@ -46,7 +48,8 @@ public:
       Statement statement{.line = line};
       if (!read(statement)) {
         StringRef text = start.take_front(start.find_first_of(";\r\n")).take_front(80).rtrim();
-        return inconclusive("", concat("cannot read the PTX statement `", printable(text), "`"));
+        return inconclusive(concat(statement.line),
+                            concat("cannot read the PTX statement `", printable(text), "`"));
       }
       statements.push_back(std::move(statement));
     }
@@ -134,6 +137,13 @@ private:
   }
 
   bool readTerm(Term &term) {
+    if (accept('(')) {
+      term.kind = Term::Kind::List;
+      while (!accept(')'))
+        if ((!term.parts.empty() && !accept(',')) || !readAtom(term.parts.emplace_back()))
+          return false;
+      return true;
+    }
     if (accept('[')) {
       term.kind = Term::Kind::Address;
       do {
@@ -157,6 +167,100 @@ private:
     return !accept('<') || (!readWord().getAsInteger(10, term.bits) && accept('>'));
   }
 
+  /// What stands between a declaration's state space and its name. After `.ptr` it describes what
+  /// is pointed to.
+  bool readAttributes(Variable &variable) {
+    bool isPointee = false;
+    while (rest.starts_with('.')) {
+      StringRef word = readWord();
+      isPointee |= word.starts_with(".ptr");
+      uint64_t number = 0;
+      if (word.ends_with(".align") && readWord().getAsInteger(0, number))
+        return false;
+      if (isPointee)
+        continue;
+      if (word == ".align")
+        variable.alignment = number;
+      else
+        variable.type += word;
+    }
+    return true;
+  }
+
+  bool readDeclarator(Variable &variable) {
+    variable.name = readWord();
+    while (accept('[')) {
+      uint32_t size = 0;
+      if ((atNumber() && readWord().getAsInteger(0, size)) || !accept(']'))
+        return false;
+      variable.count = llvm::SaturatingMultiply<uint64_t>(variable.count, size);
+    }
+    if (!accept('='))
+      return !variable.name.empty();
+    Term values;
+    if (!readVectorOrAtom(values))
+      return false;
+    variable.initialValues = values.parts.empty() ? std::vector{values} : std::move(values.parts);
+    return true;
+  }
+
+  bool readVariables(Statement &statement) {
+    Variable common{.space = statement.name};
+    if (!readAttributes(common))
+      return false;
+    do {
+      if (!readDeclarator(statement.variables.emplace_back(common)))
+        return false;
+    } while (accept(','));
+    return accept(';');
+  }
+
+  bool readParameters(Statement &statement) {
+    if (!accept('(') || accept(')'))
+      return true;
+    do {
+      Variable &variable = statement.variables.emplace_back(Variable{.space = readWord().str()});
+      if (!readAttributes(variable) || !readDeclarator(variable))
+        return false;
+    } while (accept(','));
+    return accept(')');
+  }
+
+  /// Debug sections hold nothing that runs.
+  bool skipSection() {
+    size_t end = rest.find('}');
+    skip(end == StringRef::npos ? 0 : end + 1);
+    return end != StringRef::npos;
+  }
+
+  bool readDirective(Statement &statement) {
+    using enum Statement::Kind;
+    std::string &name = statement.name;
+    while (name == ".visible" || name == ".extern" || name == ".weak" || name == ".common")
+      name = readWord();
+    if (name == ".entry" || name == ".func") {
+      statement.kind = name == ".entry" ? Entry : Function;
+      if (!readParameters(statement))
+        return false;
+      name = readWord();
+      return !name.empty() && readParameters(statement);
+    }
+    if (llvm::is_contained({".global", ".shared", ".const", ".local", ".param"}, name)) {
+      statement.kind = Variables;
+      return readVariables(statement);
+    }
+    statement.kind = Directive;
+    if (name == ".section")
+      return skipSection();
+    if (line == statement.line) {
+      statement.arguments = rest.take_front(rest.find_first_of(name == ".file" ? "\n" : ";{\n"));
+      size_t comment = name == ".file" ? StringRef::npos : statement.arguments.find("//");
+      statement.arguments = statement.arguments.substr(0, comment);
+      skip(statement.arguments.size());
+    }
+    return true;
+  }
+
   bool read(Statement &statement) {
     using enum Statement::Kind;
     if (rest.starts_with('{') || rest.starts_with('}')) {
@@ -174,12 +278,8 @@ private:
       statement.kind = Label;
       return true;
     }
-    if (name.starts_with('.') && name != ".reg" && !name.starts_with(".reg.")) {
-      statement.kind = Directive;
-      if (line == statement.line)
-        skip(rest.find_first_of(";\n"));
-      return true;
-    }
+    if (name.starts_with('.') && name != ".reg" && !name.starts_with(".reg."))
+      return readDirective(statement);
     // Blanks may stand between modifiers.
     while (rest.starts_with('.') && !atNumber())
       name += readWord();

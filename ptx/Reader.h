@@ -20,6 +20,7 @@ struct Term {
     Vector,  ///< `{a, b}`
     Address, ///< `[a + 4]`, with one part for each summand or coordinate.
     Pair,    ///< `p|q`
+    List,    ///< `(a, b)`, in a call.
   };
 
   Kind kind = Kind::Name;
@@ -31,21 +32,50 @@ struct Term {
   std::vector<Term> parts;
 };
 
+/// A declaration in memory, as in `.global .align 4 .b8 table[24] = {1, 2}`, or of a parameter.
+struct Variable {
+  /// `.global`, `.param` and so on.
+  std::string space;
+  std::string type;
+  std::string name;
+  /// 0 if it is not stated.
+  uint64_t alignment = 0;
+  /// 0 for `name[]`.
+  uint64_t count = 1;
+  std::vector<Term> initialValues;
+};
+
 struct Statement {
-  enum class Kind : uint8_t { Instruction, Registers, Directive, Label, OpenScope, CloseScope };
+  enum class Kind : uint8_t {
+    Instruction,
+    Registers,
+    Directive,
+    Label,
+    OpenScope,
+    CloseScope,
+    Variables,
+    /// The head of an `.entry`, and of a `.func`. Its directives and body follow, if it has them.
+    Entry,
+    Function,
+  };
 
   Kind kind = Kind::Instruction;
   /// Counted from 1.
   unsigned line = 0;
-  /// `cvt.rn.f16.f32`; the type of declared registers, as in `.b32`; a directive; a label.
+  /// `cvt.rn.f16.f32`; the type of declared registers, as in `.b32`; a directive; a label; a
+  /// function.
   std::string name;
   /// The `p` of `@p`.
   std::optional<Term> guard;
-  /// Empty for a directive, whose arguments are skipped.
   std::vector<Term> operands;
+  /// For a directive: the rest of its line.
+  std::string arguments;
+  /// Those declared. For a function: its results, then its parameters.
+  std::vector<Variable> variables;
 };
 
-/// Text that cannot be read is inconclusive, since the grammar here is only a part of PTX's.
+/// Text that cannot be read is inconclusive, since the grammar here is only a part of PTX's. The
+/// failure's place is then the number of the line.
 Result<std::vector<Statement>> readStatements(std::string_view text);
 
 } // namespace tilecheck::ptx

@@ -213,7 +213,8 @@ Result<LaneFunctionPtr> compileAssembly(std::string_view text, std::string_view 
   declareUnforeseeable(decoder, text);
 
   Result<std::vector<ptx::Statement>> statements = ptx::readStatements(withPlainOperands(text));
-  TILECHECK_TRY(statements);
+  if (!statements)
+    return inconclusive("", statements.failure().message);
   for (const ptx::Statement &statement : *statements)
     if (!affectsOnlyTiming(statement))
       TILECHECK_TRY(decoder.decode(statement, assembly.code));

@@ -86,8 +86,8 @@ TEST(Decoder, NamesWhatItRefuses) {
   for (const auto &[text, expected] : std::initializer_list<std::pair<std::string, const char *>>{
            {"ld.global.b32 lane, [out];", "`ld.global.b32`: it is not a per-lane instruction"},
            {"shfl.sync.bfly.b32 lane, lane, 1, 31, -1;", "`shfl.sync.bfly.b32`"},
-           {"add.cc.u32 lane, lane, 1;", "`add.cc.u32`"},
-           {"prmt.b32.f4e lane, lane, lane, 1;", "`prmt.b32.f4e`"},
+           {"add.cc.u16 lane, lane, 1;", "`add.cc.u16`"},
+           {"prmt.b32.f8e lane, lane, lane, 1;", "`prmt.b32.f8e`"},
            {"cvt.rs.f16x2.f32 lane, lane, lane, lane;", "`cvt.rs.f16x2.f32`"},
            {"cvt.s32.f32 lane, lane;", "`cvt.s32.f32`"},
            {"mul.s32 lane, lane, 2;", "`mul.s32`"},

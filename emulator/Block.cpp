@@ -1,0 +1,311 @@
+#include "emulator/Block.h"
+
+#include "emulator/Fault.h"
+#include "emulator/Step.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/xxhash.h"
+
+namespace tilecheck::emulator {
+namespace {
+
+/// After so many instructions, or polls by each warp, other blocks get a chance.
+constexpr uint64_t sliceInstructions = 1 << 16;
+constexpr uint64_t slicePolls = 8;
+/// After so many instructions, the next branch back ends a warp's turn.
+constexpr uint64_t turnInstructions = 1 << 12;
+
+template <typename T>
+uint64_t hashOf(std::span<T> values) {
+  return llvm::xxh3_64bits({reinterpret_cast<const uint8_t *>(values.data()), values.size_bytes()});
+}
+
+/// Lanes that have come to the same instruction go on together. Running the strand that is furthest
+/// behind first is what brings them there.
+void regroup(Warp &warp) {
+  auto &strands = warp.strands;
+  llvm::erase_if(strands, [](const Strand &strand) { return strand.lanes == 0; });
+  for (size_t i = 1; i < strands.size(); ++i)
+    for (size_t j = i; j > 0 && strands[j].next < strands[j - 1].next; --j)
+      std::swap(strands[j], strands[j - 1]);
+  for (size_t i = strands.size(); i-- > 1;)
+    if (strands[i].next == strands[i - 1].next) {
+      strands[i - 1] = {strands[i].next, strands[i].lanes | strands[i - 1].lanes};
+      strands.erase(strands.begin() + i);
+    }
+}
+
+void wake(Warp &warp, Strand::State from) {
+  for (Strand &strand : warp.strands)
+    if (strand.state == from)
+      strand.state = Strand::State::Ready;
+}
+
+} // namespace
+
+void MBarrier::settle() {
+  if (pendingArrivals != 0 || pendingBytes != 0)
+    return;
+  released.see(endOfPhase());
+  released.join(arrived);
+  pendingArrivals = expectedArrivals;
+  ++phase;
+}
+
+std::string Block::name() const {
+  return concat("block (", position[0], ", ", position[1], ", ", position[2], ")");
+}
+
+void Block::setSpecial(Warp &warp, const SpecialRegister &special) {
+  const Configuration &configuration = device.configuration;
+  auto valueIn = [&](uint64_t lane) -> uint64_t {
+    using enum SpecialRegister::Kind;
+    uint32_t bit = uint32_t{1} << lane;
+    switch (special.kind) {
+    case Thread: return warp.index * warpSize + lane;
+    case ThreadCount: return configuration.threads;
+    case Block: return position[special.axis];
+    case BlockCount: return configuration.blocks[special.axis];
+    case Lane: return lane;
+    case Warp: return warp.index;
+    case LanesEqual: return bit;
+    case LanesBelow: return bit - 1;
+    case LanesUpTo: return bit | (bit - 1);
+    case LanesAbove: return ~(bit | (bit - 1));
+    case LanesFrom: return ~(bit - 1);
+    case SharedSize: return configuration.sharedBytes;
+    case Time: return device.summary.instructions;
+    case One: return 1;
+    case Zero: break;
+    }
+    return 0;
+  };
+  for (size_t lane = 0; lane < warpSize; ++lane)
+    warp.registers[special.index][lane] = valueIn(lane);
+}
+
+void Block::startWarp(Warp &warp) {
+  const Program &program = device.program;
+  // As on a GPU, registers and local memory keep what an earlier block left in them.
+  warp.registers.resize(program.registerCount);
+  warp.local.resize(size_t{program.localBytes} * warpSize);
+  uint32_t lanes = device.configuration.threads - warp.index * warpSize;
+  warp.living = lanes >= warpSize ? allLanes : (uint32_t{1} << lanes) - 1;
+  warp.strands = {{0, warp.living}};
+  warp.clock = {};
+  warp.clock.see({warp.now().agent, 1});
+  for (uint32_t kind = 0; kind < Queue::KindCount; ++kind)
+    warp.queues[kind] = Queue(warp.now().agent + 1 + kind);
+  warp.producers.clear();
+  for (const SpecialRegister &special : program.specials)
+    setSpecial(warp, special);
+}
+
+void Block::start(Grid at) {
+  position = at;
+  livingWarps = (device.configuration.threads + warpSize - 1) / warpSize;
+  agentCount = livingWarps * Warp::agentCount;
+  warps.resize(livingWarps);
+  for (auto [index, warp] : llvm::enumerate(warps)) {
+    warp.index = index;
+    startWarp(warp);
+  }
+  shared.reset(device.program.dynamicSharedAddress - firstSharedAddress +
+               device.configuration.sharedBytes);
+  mbarriers.clear();
+  barriers = {};
+}
+
+void Block::releaseIfComplete(unsigned index) {
+  Barrier &barrier = barriers[index];
+  if (barrier.arrivedWarps == 0 ||
+      barrier.arrivedWarps * warpSize < barrier.expectedThreads.value_or(livingWarps * warpSize))
+    return;
+  for (Warp &warp : warps)
+    if (warp.barrier == index) {
+      warp.barrier.reset();
+      warp.clock.join(barrier.clock);
+    }
+  barrier = {};
+}
+
+void Block::arrive(Warp &warp, unsigned index, std::optional<uint32_t> threads, bool waits) {
+  Barrier &barrier = barriers[index];
+  ++barrier.arrivedWarps;
+  barrier.expectedThreads = threads;
+  warp.release(barrier.clock);
+  if (waits)
+    warp.barrier = index;
+  releaseIfComplete(index);
+}
+
+/// A `wgmma`'s result may be moved before it is finished, since `ptxas` gives both one register.
+Status Block::followProducts(Warp &warp, const Instruction &instruction, uint32_t lanes) {
+  uint32_t finished = warp.clock.timeOf(warp.queues[Queue::Products].last().agent);
+  Warp::Producer latest;
+  for (uint32_t index : instruction.reads)
+    if (warp.producers[index].time > latest.time)
+      latest = warp.producers[index];
+  if (latest.time > finished && !instruction.copies)
+    return Step(*this, warp, instruction, lanes)
+        .fault(fault::unfinished, "reads the result of a `wgmma` that it has not waited for",
+               &device.program.instructions[latest.instruction]);
+  for (uint32_t index : instruction.writes)
+    warp.producers[index] = latest;
+  return {};
+}
+
+Result<Flow> Block::runOther(Warp &warp, Strand &strand, const Instruction &instruction,
+                             uint32_t lanes) {
+  Step step(*this, warp, instruction, lanes);
+  if (instruction.members) {
+    WarpRegister members = step.read(*instruction.members);
+    uint32_t wanted = 0;
+    for (unsigned lane : step.lanes())
+      wanted |= members[lane];
+    if ((wanted & warp.living & ~strand.lanes) != 0) {
+      --strand.next;
+      strand.state = Strand::State::AwaitsLanes;
+      return Flow::Next;
+    }
+  }
+  return instruction.action(step);
+}
+
+/// Stops where another strand may have to go first.
+Result<Flow> Block::runStrand(Warp &warp, size_t index) {
+  const Program &program = device.program;
+  Strand &strand = warp.strands[index];
+  uint32_t stop = index + 1 < warp.strands.size() ? warp.strands[index + 1].next : ~uint32_t{0};
+  while (strand.next != stop && strand.state == Strand::State::Ready) {
+    device.hasRun[strand.next] = 1;
+    ++device.summary.instructions;
+    const Instruction &instruction = program.instructions[strand.next++];
+    uint32_t lanes = strand.lanes;
+    if (instruction.guard)
+      lanes &= ptx::lanesWhere(*instruction.guard, warp.registers);
+    if (lanes != 0 && !warp.producers.empty())
+      TILECHECK_TRY(followProducts(warp, instruction, lanes));
+
+    switch (instruction.kind) {
+    case Instruction::Kind::PerLane:
+      for (const ptx::Operation &operation :
+           std::span(program.operations)
+               .subspan(instruction.firstOperation, instruction.operationCount))
+        ptx::execute(operation, warp.registers, strand.lanes);
+      break;
+    case Instruction::Kind::Branch:
+      if (lanes == 0)
+        break;
+      strand.lanes &= ~lanes;
+      warp.strands.push_back({instruction.target, lanes});
+      return Flow::Next;
+    case Instruction::Kind::Exit:
+      strand.lanes &= ~lanes;
+      warp.living &= ~lanes;
+      wake(warp, Strand::State::AwaitsLanes);
+      return Flow::Next;
+    case Instruction::Kind::Other:
+      Result<Flow> flow = runOther(warp, strand, instruction, lanes);
+      if (flow && *flow == Flow::Idle)
+        strand.state = Strand::State::Idle;
+      if (!flow || *flow != Flow::Next)
+        return flow;
+    }
+  }
+  return Flow::Next;
+}
+
+Result<bool> Block::takeTurn(Warp &warp) {
+  for (const SpecialRegister &special : device.program.specials)
+    if (special.kind == SpecialRegister::Kind::Time)
+      setSpecial(warp, special);
+  auto isReady = [](const Strand &strand) { return strand.state == Strand::State::Ready; };
+  if (llvm::none_of(warp.strands, isReady))
+    wake(warp, Strand::State::Idle);
+  uint64_t first = device.summary.instructions;
+  Flow flow = Flow::Next;
+  while (flow == Flow::Next && device.summary.instructions - first < turnInstructions) {
+    auto *ready = llvm::find_if(warp.strands, isReady);
+    if (ready == warp.strands.end())
+      break;
+    Result<Flow> ran = runStrand(warp, ready - warp.strands.begin());
+    TILECHECK_TRY(ran);
+    flow = *ran;
+    regroup(warp);
+  }
+  return device.summary.instructions != first;
+}
+
+// Warps take turns, and each yields at every access to global memory. So they are in step there, as
+// they nearly are on a GPU.
+Status Block::run() {
+  uint64_t end = device.summary.instructions + sliceInstructions;
+  uint64_t lastPoll = device.polls + slicePolls * warps.size();
+  while (!hasFinished() && device.summary.instructions < end && device.polls < lastPoll) {
+    bool hasMoved = false;
+    for (Warp &warp : warps) {
+      if (warp.barrier || warp.strands.empty())
+        continue;
+      Result<bool> moved = takeTurn(warp);
+      TILECHECK_TRY(moved);
+      hasMoved |= *moved;
+      if (warp.strands.empty()) {
+        --livingWarps;
+        for (unsigned barrier = 0; barrier < barrierCount; ++barrier)
+          releaseIfComplete(barrier);
+      }
+    }
+    if (hasMoved)
+      continue;
+    Failure failure = describeDeadlock("every warp waits");
+    // From Volta on, a warp's lanes may meet in two different `.sync` instructions.
+    if (llvm::any_of(warps, [](const Warp &warp) { return warp.strands.size() > 1; }))
+      failure = {Failure::Kind::Inconclusive,
+                 "the lanes of a warp wait for each other at different instructions, which the "
+                 "emulator does not support",
+                 failure.place, failure.detail};
+    return failure;
+  }
+  return {};
+}
+
+uint64_t Block::fingerprint() {
+  llvm::hash_code hash = hashOf(shared.bytes());
+  for (const Warp &warp : warps) {
+    hash = llvm::hash_combine(hash, hashOf(std::span(warp.registers)),
+                              hashOf(std::span(warp.local)), warp.barrier.value_or(barrierCount));
+    for (const Strand &strand : warp.strands)
+      hash = llvm::hash_combine(hash, strand.next, strand.lanes, strand.state);
+  }
+  for (const Barrier &barrier : barriers)
+    hash = llvm::hash_combine(hash, barrier.arrivedWarps);
+  for (const auto &[address, each] : mbarriers)
+    hash = llvm::hash_combine(hash, each.phase, each.pendingArrivals, each.pendingBytes);
+  return hash;
+}
+
+Failure Block::describeDeadlock(std::string_view cause) const {
+  const Program &program = device.program;
+  std::map<uint32_t, llvm::SmallVector<uint32_t>> warpsAt;
+  for (const Warp &warp : warps)
+    for (const Strand &strand : warp.strands) {
+      bool hasPassed = warp.barrier || strand.state == Strand::State::Idle;
+      warpsAt[strand.next - (hasPassed ? 1 : 0)].push_back(warp.index);
+    }
+  Failure failure{.kind = Failure::Kind::Crash,
+                  .message = concat(name(), " never ends: ", cause),
+                  .place = program.placeOf(program.instructions[warpsAt.begin()->first]),
+                  .signature = std::string(fault::deadlock)};
+  for (const auto &[index, standing] : warpsAt) {
+    failure.detail += standing.size() == 1 ? "warp" : "warps";
+    for (uint32_t warp : standing)
+      failure.detail += concat(warp == standing.front() ? " " : ", ", warp);
+    failure.detail += concat(" at ", program.quote(program.instructions[index]));
+  }
+  return failure;
+}
+
+} // namespace tilecheck::emulator

@@ -1,0 +1,98 @@
+// One block of threads: its warps, its shared memory and barriers, and the order in which they run.
+#pragma once
+
+#include "emulator/Program.h"
+#include "emulator/SharedMemory.h"
+#include "emulator/Warp.h"
+
+#include <map>
+
+namespace tilecheck::emulator {
+
+/// What the blocks of a launch share.
+struct Device {
+  const Program &program;
+  const Configuration &configuration;
+  GlobalMemory &memory;
+  /// What lies at `window::statics`.
+  std::vector<std::byte> statics;
+  /// For each instruction, whether it has run.
+  std::vector<uint8_t> hasRun;
+  Summary summary;
+  /// How often global memory was read, and how often it may have been changed.
+  uint64_t reads = 0;
+  uint64_t changes = 0;
+  /// How often it was read in a way that suits waiting for another block.
+  uint64_t polls = 0;
+};
+
+struct MBarrier {
+  bool isValid = false;
+  uint32_t agent = 0;
+  /// The phases that it has completed since `mbarrier.init`.
+  uint32_t phase = 0;
+  int64_t expectedArrivals = 0;
+  int64_t pendingArrivals = 0;
+  int64_t pendingBytes = 0;
+  /// What those who have arrived had seen, and what a wait for the last phase gets to see.
+  Clock arrived;
+  Clock released;
+
+  Moment endOfPhase() const { return {agent, released.timeOf(agent) + 1}; }
+  /// Starts the next phase, if nothing is pending.
+  void settle();
+};
+
+class Block {
+public:
+  static constexpr unsigned barrierCount = 16;
+
+  explicit Block(Device &device) : device(device) {}
+
+  /// Makes it the block at `position`, before its first instruction.
+  void start(Grid position);
+  /// Runs until it has finished, or for a while, or until it seems to wait for another block.
+  Status run();
+  bool hasFinished() const { return livingWarps == 0; }
+
+  /// A hash of all that decides how it goes on, but for global memory.
+  uint64_t fingerprint();
+  /// A deadlock, with where each warp stands.
+  Failure describeDeadlock(std::string_view cause) const;
+  /// "block (1, 0, 0)"
+  std::string name() const;
+
+  /// `threads` is how many the barrier waits for, if not for all that have not exited.
+  void arrive(Warp &warp, unsigned barrier, std::optional<uint32_t> threads, bool waits);
+  /// A new agent for the clocks.
+  uint32_t addAgent() { return agentCount++; }
+
+  Device &device;
+  SharedMemory shared;
+  /// By address.
+  std::map<uint32_t, MBarrier> mbarriers;
+
+private:
+  struct Barrier {
+    uint32_t arrivedWarps = 0;
+    std::optional<uint32_t> expectedThreads;
+    Clock clock;
+  };
+
+  void startWarp(Warp &warp);
+  void setSpecial(Warp &warp, const SpecialRegister &special);
+  /// Until the warp yields, waits or ends. Says whether it ran anything.
+  Result<bool> takeTurn(Warp &warp);
+  Result<Flow> runStrand(Warp &warp, size_t position);
+  Result<Flow> runOther(Warp &warp, Strand &strand, const Instruction &instruction, uint32_t lanes);
+  Status followProducts(Warp &warp, const Instruction &instruction, uint32_t lanes);
+  void releaseIfComplete(unsigned barrier);
+
+  Grid position{};
+  std::vector<Warp> warps;
+  uint32_t livingWarps = 0;
+  uint32_t agentCount = 0;
+  std::array<Barrier, barrierCount> barriers;
+};
+
+} // namespace tilecheck::emulator

@@ -1,0 +1,164 @@
+#include "emulator/Emulator.h"
+
+#include "emulator/Block.h"
+#include "emulator/Loader.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <list>
+
+namespace tilecheck::emulator {
+namespace {
+
+constexpr uint32_t maxThreads = 1024;
+constexpr uint64_t maxSharedBytes = 256 << 10;
+/// For the registers and memories of the blocks that have started and not finished.
+constexpr uint64_t maxResidentBytes = uint64_t{1} << 30;
+
+/// Finds that a sequence of states has come round, by Brent's method.
+class CycleFinder {
+public:
+  /// If it has, by how much `counter` has grown on the way round.
+  std::optional<uint64_t> add(uint64_t state, uint64_t counter) {
+    if (count != 0 && state == savedState)
+      return counter - savedCounter;
+    if (std::has_single_bit(++count)) {
+      savedState = state;
+      savedCounter = counter;
+    }
+    return std::nullopt;
+  }
+
+private:
+  uint64_t count = 0;
+  uint64_t savedState = 0;
+  uint64_t savedCounter = 0;
+};
+
+/// Runs one block after the other. Only while they wait for others are several resident.
+class Scheduler {
+public:
+  explicit Scheduler(Device &device) : device(device) {}
+
+  Status run() {
+    const Configuration &configuration = device.configuration;
+    const Program &program = device.program;
+    uint64_t blockBytes =
+        configuration.threads * (program.registerCount * sizeof(uint64_t) + program.localBytes) +
+        5 * configuration.sharedBytes + sizeof(Block);
+    if (blockBytes > maxResidentBytes)
+      return inconclusive(program.path, "a block's registers take more than the limit of 1 GiB");
+    maxResident = maxResidentBytes / blockBytes;
+    hasMore = !llvm::is_contained(configuration.blocks, 0);
+    while (!resident.empty() || admit(1))
+      TILECHECK_TRY(runEach());
+    return {};
+  }
+
+private:
+  /// Says whether it started any.
+  bool admit(size_t count) {
+    size_t before = resident.size();
+    for (; count > 0 && hasMore && resident.size() < maxResident; --count) {
+      if (spare.empty())
+        spare.emplace_back(device);
+      resident.splice(resident.end(), spare, spare.begin());
+      resident.back().start(next);
+      hasMore = false;
+      for (size_t axis = 0; axis < next.size() && !hasMore; ++axis) {
+        next[axis] = (next[axis] + 1) % device.configuration.blocks[axis];
+        hasMore = next[axis] != 0;
+      }
+      states = {};
+    }
+    return resident.size() != before;
+  }
+
+  Status runEach() {
+    uint64_t changes = device.changes;
+    uint64_t polls = device.polls;
+    size_t count = resident.size();
+    for (auto block = resident.begin(); block != resident.end();) {
+      TILECHECK_TRY(block->run());
+      if (device.summary.instructions > device.configuration.maxInstructions)
+        return inconclusive(device.program.path,
+                            concat("the PTX did not end within the emulator's limit of ",
+                                   device.configuration.maxInstructions, " instructions"));
+      if (auto ran = block++; ran->hasFinished())
+        spare.splice(spare.begin(), resident, ran);
+    }
+    if (resident.size() == count && device.polls != polls && admit(count))
+      return {};
+    if (resident.size() == count && device.changes == changes)
+      return checkProgress();
+    states = {};
+    return {};
+  }
+
+  /// Blocks that come back to a state, with global memory unchanged, will do so for ever.
+  Status checkProgress() {
+    llvm::hash_code state = 0;
+    for (Block &block : resident)
+      state = llvm::hash_combine(state, block.fingerprint());
+    std::optional<uint64_t> reads = states.add(state, device.reads);
+    if (!reads || (*reads != 0 && admit(resident.size())))
+      return {};
+    if (*reads != 0 && hasMore)
+      return inconclusive(device.program.path,
+                          concat("the blocks wait for each other, and the emulator holds only ",
+                                 resident.size(), " of them at once"));
+    return resident.front().describeDeadlock("it repeats itself, and nothing changes");
+  }
+
+  Device &device;
+  std::list<Block> resident;
+  std::list<Block> spare;
+  size_t maxResident = 1;
+  Grid next{};
+  bool hasMore = true;
+  CycleFinder states;
+};
+
+Status check(const Configuration &configuration, const Program &program) {
+  if (configuration.threads == 0 || configuration.threads > maxThreads ||
+      configuration.sharedBytes > maxSharedBytes)
+    return inconclusive(program.path,
+                        concat("no GPU holds a block of ", plural(configuration.threads, "thread"),
+                               " with ", configuration.sharedBytes, " bytes of shared memory"));
+  auto fits = [](const std::vector<std::byte> &value, uint32_t size) {
+    return value.size() == size;
+  };
+  if (!std::ranges::equal(configuration.parameters, program.interface.parameterBytes, fits))
+    return badInput(program.path, concat("the arguments do not fit the parameters of ",
+                                         printable(program.interface.name)));
+  return {};
+}
+
+} // namespace
+
+Result<Kernel> Kernel::load(std::string_view ptx, const std::string &path,
+                            const std::string &entry) {
+  auto program = std::make_shared<Program>(Program{.path = path, .text = std::string(ptx)});
+  TILECHECK_TRY(loadProgram(*program, entry));
+  return Kernel(std::move(program));
+}
+
+const Interface &Kernel::interface() const { return program->interface; }
+
+Result<Summary> Kernel::run(const Configuration &configuration, GlobalMemory &memory) const {
+  TILECHECK_TRY(check(configuration, *program));
+  Device device{*program, configuration, memory, program->statics,
+                std::vector<uint8_t>(program->instructions.size())};
+  for (auto [value, offset] : llvm::zip(configuration.parameters, program->parameterOffsets))
+    llvm::copy(value, device.statics.begin() + offset);
+  TILECHECK_TRY(Scheduler(device).run());
+  for (const auto &[index, name] : program->approximations)
+    if (device.hasRun[index] != 0)
+      device.summary.approximate.insert(name);
+  return std::move(device.summary);
+}
+
+} // namespace tilecheck::emulator

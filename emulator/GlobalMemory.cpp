@@ -1,0 +1,38 @@
+#include "emulator/GlobalMemory.h"
+
+#include "support/Text.h"
+
+namespace tilecheck::emulator {
+namespace {
+
+/// Each allocation lies in the middle of a region of its own, which 32-bit offsets cannot leave.
+constexpr unsigned regionBits = 40;
+constexpr uint64_t start = (uint64_t{1} << (regionBits - 1)) + 256;
+
+size_t indexOf(uint64_t address) { return (address >> regionBits) - 1; }
+int64_t offsetOf(uint64_t address) { return address % (uint64_t{1} << regionBits) - start; }
+
+} // namespace
+
+uint64_t GlobalMemory::allocate(std::string name, std::vector<std::byte> contents) {
+  allocations.push_back({std::move(name), std::move(contents)});
+  return (allocations.size() << regionBits) + start;
+}
+
+std::span<std::byte> GlobalMemory::from(uint64_t address) {
+  size_t index = indexOf(address);
+  uint64_t offset = offsetOf(address);
+  if (index >= allocations.size() || offset >= allocations[index].bytes.size())
+    return {};
+  return std::span(allocations[index].bytes).subspan(offset);
+}
+
+std::string GlobalMemory::describe(uint64_t address) const {
+  if (indexOf(address) >= allocations.size())
+    return concat("the address ", address, ", which is near no buffer");
+  const Allocation &allocation = allocations[indexOf(address)];
+  return concat("byte ", offsetOf(address), " of ", printable(allocation.name), ", which has ",
+                plural(allocation.bytes.size(), "byte"));
+}
+
+} // namespace tilecheck::emulator

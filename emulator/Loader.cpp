@@ -1,0 +1,325 @@
+#include "emulator/Loader.h"
+
+#include "emulator/Fault.h"
+#include "emulator/Fusion.h"
+#include "emulator/Module.h"
+#include "emulator/Symbols.h"
+#include "emulator/instructions/Instructions.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck::emulator {
+namespace {
+
+using ptx::Statement;
+using ptx::Term;
+
+constexpr size_t maxTextBytes = 64 << 20;
+constexpr size_t maxStatements = 2'000'000;
+
+class Loader {
+public:
+  Loader(Program &program, const Module &module)
+      : program(program), module(module), symbols(program, decoder) {}
+
+  Status load(const Function &entry) {
+    program.interface.name = entry.head->name;
+    program.interface.capability = module.capability;
+    for (const Statement &directive : entry.directives)
+      TILECHECK_TRY(at(directive, followEntryDirective(directive)));
+    for (const ptx::Variable &parameter : entry.head->variables)
+      TILECHECK_TRY(at(*entry.head, symbols.declareKernelParameter(parameter)));
+    // The array without a size goes last, after the kernel's own shared variables.
+    std::vector<const Statement *> declarations = module.declarations;
+    for (const Statement &statement : entry.body)
+      if (isShared(statement))
+        declarations.push_back(&statement);
+    std::ranges::stable_partition(
+        declarations, [](const Statement *each) { return each->variables.front().count != 0; });
+    for (const Statement *statement : declarations)
+      TILECHECK_TRY(at(*statement, declare(*statement)));
+
+    TILECHECK_TRY(loadBody(entry));
+    add(entry.body.back()).kind = Instruction::Kind::Exit;
+    program.registerCount = decoder.registerCount();
+    program.isRead.resize(program.registerCount);
+    for (const Instruction &instruction : program.instructions)
+      for (uint32_t index : instruction.reads)
+        program.isRead[index] = true;
+    return {};
+  }
+
+private:
+  /// The labels of a scope, and the branches in it or within it that have not found theirs.
+  struct Scope {
+    std::map<std::string, uint32_t> labels;
+    std::vector<std::pair<uint32_t, std::string>> branches;
+  };
+
+  static bool isShared(const Statement &statement) {
+    return statement.kind == Statement::Kind::Variables && statement.name == ".shared";
+  }
+
+  Status at(const Statement &statement, const Status &status) const {
+    if (status || !status.failure().place.empty())
+      return status;
+    return Failure{status.failure().kind, status.failure().message,
+                   concat(program.path, ":", statement.line)};
+  }
+
+  Status followEntryDirective(const Statement &directive) {
+    uint64_t product = 1;
+    std::vector<uint64_t> numbers = numbersOf(directive);
+    for (uint64_t number : numbers)
+      product = std::min<uint64_t>(product * std::min<uint64_t>(number, 1 << 16), 1 << 16);
+    if (directive.name == ".reqntid" ||
+        (directive.name == ".maxntid" && program.interface.threads == 0)) {
+      if (numbers.empty() || product != numbers.front())
+        return inconclusive("", "the emulator runs only blocks of one dimension");
+      program.interface.threads = product;
+    }
+    if (directive.name == ".reqnctapercluster" && product != 1)
+      return inconclusive("", "the emulator does not run clusters of several blocks");
+    return {};
+  }
+
+  Status declare(const Statement &statement) {
+    for (const ptx::Variable &variable : statement.variables)
+      TILECHECK_TRY(symbols.declare(variable));
+    return {};
+  }
+
+  Instruction &add(const Statement &statement) {
+    return program.instructions.emplace_back(Instruction{.line = statement.line, .origin = origin});
+  }
+
+  void noteOrigin(const Statement &directive) {
+    std::vector<uint64_t> numbers = numbersOf(directive);
+    auto file = numbers.size() < 3 ? module.files.end() : module.files.find(numbers[0]);
+    // Line 0 is for code that belongs to no one line. The last that was named is the best guess.
+    if (file == module.files.end() || numbers[1] == 0)
+      return;
+    auto [known, isNew] = origins.try_emplace(
+        concat(file->second, ":", numbers[1], ":", numbers[2]), program.origins.size());
+    if (isNew)
+      program.origins.push_back(known->first);
+    origin = known->second;
+  }
+
+  Status closeScope(bool endsFunction) {
+    Scope scope = std::move(scopes.back());
+    scopes.pop_back();
+    symbols.closeScope();
+    if (endsFunction)
+      scope.labels[""] = program.instructions.size();
+    for (const auto &[index, label] : scope.branches) {
+      if (auto found = scope.labels.find(label); found != scope.labels.end())
+        program.instructions[index].target = found->second;
+      else if (endsFunction)
+        return badInput(program.placeOf(program.instructions[index]),
+                        concat("the PTX has no label `", printable(label), "`"));
+      else
+        scopes.back().branches.emplace_back(index, label);
+    }
+    return {};
+  }
+
+  Status loadBody(const Function &function) {
+    calls.push_back(&function);
+    for (const Statement &statement : function.body)
+      TILECHECK_TRY(at(statement, loadStatement(statement, &statement == &function.body.back())));
+    calls.pop_back();
+    return {};
+  }
+
+  Status loadStatement(const Statement &statement, bool isLast) {
+    if (++statementCount > maxStatements)
+      return inconclusive("", concat("with its calls inlined, the PTX has more than the emulator's "
+                                     "limit of ",
+                                     maxStatements, " statements"));
+    using enum Statement::Kind;
+    switch (statement.kind) {
+    case Instruction: return loadInstruction(statement);
+    case Label: scopes.back().labels[statement.name] = program.instructions.size(); return {};
+    case Variables: return isShared(statement) && calls.size() == 1 ? Status() : declare(statement);
+    case Directive:
+      if (statement.name == ".loc")
+        noteOrigin(statement);
+      return {};
+    case OpenScope:
+      scopes.emplace_back();
+      symbols.openScope();
+      break;
+    case CloseScope: TILECHECK_TRY(closeScope(isLast)); break;
+    default: break;
+    }
+    return decoder.decode(statement, program.operations);
+  }
+
+  /// What cannot be decoded matters only if a thread comes to it.
+  Status loadInstruction(Statement statement) {
+    StringRef mnemonic = StringRef(statement.name).split('.').first;
+    size_t index = program.instructions.size();
+    Instruction &instruction = add(statement);
+    Status status = decodeGuard(statement, instruction);
+    if (status && mnemonic == "call") {
+      status = loadCall(statement);
+      if (!status && program.instructions.size() != index + 1)
+        return status;
+    } else if (status && (mnemonic == "bra" || mnemonic == "ret" || mnemonic == "exit")) {
+      status = loadJump(statement, mnemonic);
+    } else if (status) {
+      for (Term &term : statement.operands)
+        symbols.resolve(term);
+      status = decodeOperation(statement, instruction);
+    }
+    if (!status) {
+      Instruction &refused = program.instructions[index];
+      refused.kind = Instruction::Kind::Other;
+      refused.members.reset();
+      refused.action = [what = printable(concat("`", statement.name,
+                                                "`: ", status.failure().message))](Step &step) {
+        return step.active == 0 ? Result<Flow>(Flow::Next) : step.unsupported(what);
+      };
+    }
+    return {};
+  }
+
+  Status decodeGuard(const Statement &statement, Instruction &instruction) {
+    if (!statement.guard)
+      return {};
+    Result<Operand> guard = decoder.resolve(*statement.guard, pred);
+    TILECHECK_TRY(guard);
+    instruction.guard = *guard;
+    if (guard->isRegister())
+      instruction.reads.push_back(guard->index);
+    return {};
+  }
+
+  Status decodeOperation(const Statement &statement, Instruction &instruction) {
+    Syntax syntax(statement, decoder, instruction);
+    if (Action action = decodeInstruction(syntax)) {
+      instruction.action = std::move(action);
+      return syntax.finish();
+    }
+    instruction.firstOperation = program.operations.size();
+    if (Status status = decoder.decode(statement, program.operations); !status) {
+      StringRef reason = StringRef(status.failure().message).split("`: ").second;
+      return inconclusive("", reason.contains("per-lane") ? "it is not known" : reason.str());
+    }
+    instruction.kind = Instruction::Kind::PerLane;
+    instruction.operationCount = program.operations.size() - instruction.firstOperation;
+    instruction.copies = syntax.mnemonic() == "mov" || syntax.mnemonic() == "selp";
+    for (const ptx::Operation &operation :
+         llvm::drop_begin(program.operations, instruction.firstOperation)) {
+      for (const Operand &source : operation.sources())
+        if (source.isRegister())
+          instruction.reads.push_back(source.index);
+      instruction.writes.push_back(operation.destination.index);
+    }
+    if (program.operations.back().has(ptx::Approximate | ptx::FullRange))
+      program.approximations.emplace_back(program.instructions.size() - 1, statement.name);
+    return {};
+  }
+
+  Status loadJump(const Statement &statement, StringRef mnemonic) {
+    if (statement.operands.size() != (mnemonic == "bra" ? 1 : 0))
+      return inconclusive("", "it has the wrong number of operands");
+    bool exits = mnemonic == "exit" || (mnemonic == "ret" && calls.size() == 1);
+    program.instructions.back().kind = exits ? Instruction::Kind::Exit : Instruction::Kind::Branch;
+    if (!exits)
+      scopes.back().branches.emplace_back(program.instructions.size() - 1,
+                                          mnemonic == "bra" ? statement.operands[0].name : "");
+    return {};
+  }
+
+  /// The driver's functions. Nothing is printed.
+  Status loadExternalCall(const std::string &name) {
+    if (name != "vprintf" && name != "__assertfail")
+      return inconclusive("", concat("the function `", name, "` is not in the PTX"));
+    program.instructions.back().action = [fails = name != "vprintf"](Step &step) -> Result<Flow> {
+      if (fails && step.active != 0)
+        return step.fault(fault::trap, concat("fails an assertion in lane ", *step.lanes()));
+      return Flow::Next;
+    };
+    return {};
+  }
+
+  /// Inlines the function. Its parameters become other names for the caller's variables.
+  Status loadCall(const Statement &statement) {
+    std::vector<Term> actuals;
+    std::string name;
+    for (const Term &term : statement.operands)
+      if (term.kind == Term::Kind::List)
+        llvm::append_range(actuals, term.parts);
+      else if (name.empty())
+        name = term.name;
+    auto found = module.functions.find(name);
+    if (found == module.functions.end() || found->second.body.empty())
+      return loadExternalCall(name);
+    const Function &callee = found->second;
+    if (llvm::is_contained(calls, &callee))
+      return inconclusive("", "it is recursive");
+    std::vector<uint64_t> addresses;
+    for (const Term &actual : actuals)
+      if (std::optional<uint64_t> address = symbols.find(actual.name))
+        addresses.push_back(*address);
+    if (addresses.size() != actuals.size() || actuals.size() != callee.head->variables.size())
+      return inconclusive("", "it does not pass a `.param` variable for each parameter");
+
+    // The call itself becomes a branch past the body, for the lanes that fail its guard.
+    size_t index = program.instructions.size() - 1;
+    Instruction &skip = program.instructions.back();
+    skip.kind = Instruction::Kind::Branch;
+    skip.guard = skip.guard.value_or(Operand{.type = pred.element, .constant = 1});
+    skip.guard->constant ^= 1;
+    uint32_t callerOrigin = origin;
+    symbols.openScope();
+    for (auto [formal, address] : llvm::zip(callee.head->variables, addresses))
+      symbols.alias(formal.name, address);
+    if (Status status = loadBody(callee); !status) {
+      add(statement);
+      return status;
+    }
+    symbols.closeScope();
+    origin = callerOrigin;
+    program.instructions[index].target = program.instructions.size();
+    return {};
+  }
+
+  Program &program;
+  const Module &module;
+  ptx::Decoder decoder;
+  Symbols symbols;
+  std::vector<Scope> scopes;
+  /// The entry, and the functions that are being inlined.
+  std::vector<const Function *> calls;
+  std::map<std::string, uint32_t> origins;
+  uint32_t origin = 0;
+  size_t statementCount = 0;
+};
+
+} // namespace
+
+Status loadProgram(Program &program, const std::string &entry) {
+  if (program.text.size() > maxTextBytes)
+    return inconclusive(program.path, "the PTX is longer than the emulator's limit of 64 MiB");
+  Result<std::vector<Statement>> statements = ptx::readStatements(program.text);
+  if (!statements) {
+    Failure failure = statements.failure();
+    failure.place = concat(program.path, ":", failure.place);
+    if (!StringRef(program.text).contains(".entry"))
+      return badInput(failure.place, concat("this is not a PTX module: ", failure.message));
+    return failure;
+  }
+  Result<Module> module = outlineModule(*statements, program.path);
+  TILECHECK_TRY(module);
+  Result<const Function *> function = findEntry(*module, entry, program.path);
+  TILECHECK_TRY(function);
+  TILECHECK_TRY(Loader(program, *module).load(**function));
+  fuseProducts(program);
+  return {};
+}
+
+} // namespace tilecheck::emulator

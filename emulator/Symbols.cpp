@@ -1,0 +1,136 @@
+#include "emulator/Symbols.h"
+
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace tilecheck::emulator {
+namespace {
+
+using llvm::StringRef;
+
+/// For each of the static, shared and local variables together.
+constexpr uint64_t maxBytes = 16 << 20;
+
+std::optional<SpecialRegister> findSpecial(StringRef name) {
+  using enum SpecialRegister::Kind;
+  auto [stem, axisName] = name.split('.');
+  size_t axis = StringRef("xyz").find(axisName);
+  // Blocks have one dimension, and each is a cluster of its own.
+  auto kind = llvm::StringSwitch<std::optional<SpecialRegister::Kind>>(stem)
+                  .Case("%tid", axis == 0 ? Thread : Zero)
+                  .Case("%ntid", axis == 0 ? ThreadCount : One)
+                  .Cases({"%ctaid", "%clusterid"}, Block)
+                  .Cases({"%nctaid", "%nclusterid"}, BlockCount)
+                  .Case("%laneid", Lane)
+                  .Case("%warpid", Warp)
+                  .Case("%lanemask_eq", LanesEqual)
+                  .Case("%lanemask_lt", LanesBelow)
+                  .Case("%lanemask_le", LanesUpTo)
+                  .Case("%lanemask_gt", LanesAbove)
+                  .Case("%lanemask_ge", LanesFrom)
+                  .Case("%dynamic_smem_size", SharedSize)
+                  .Cases({"%clock", "%clock64", "%globaltimer", "%globaltimer_lo"}, Time)
+                  .Cases({"%clock_hi", "%globaltimer_hi", "%smid", "%gridid"}, Zero)
+                  .Cases({"%cluster_ctaid", "%cluster_ctarank"}, Zero)
+                  .Cases({"%nsmid", "%cluster_nctaid", "%cluster_nctarank"}, One)
+                  .Default(std::nullopt);
+  if (!kind || axis == StringRef::npos)
+    return std::nullopt;
+  return SpecialRegister{*kind, static_cast<unsigned>(axis)};
+}
+
+struct Layout {
+  uint64_t elementBytes = 0;
+  uint64_t bytes = 0;
+  uint64_t start = 0;
+};
+
+/// Places `variable` at `end` or after.
+Result<Layout> place(const ptx::Variable &variable, uint64_t end) {
+  std::optional<ptx::PackedType> type = ptx::findType(StringRef(variable.type).substr(1));
+  if (!type)
+    return inconclusive("", concat("the emulator does not know the type of the PTX variable `",
+                                   printable(variable.name), "`"));
+  uint64_t element = (type->width() + 7) / 8;
+  uint64_t count = std::max<uint64_t>(variable.count, variable.initialValues.size());
+  if (count > maxBytes || variable.alignment > maxBytes || end + count * element > maxBytes)
+    return inconclusive("", "the PTX's variables take more than the emulator's limit of 16 MiB");
+  return Layout{element, count * element,
+                llvm::alignTo(end, std::max(variable.alignment, element))};
+}
+
+} // namespace
+
+Result<uint64_t> Symbols::addStatic(const ptx::Variable &variable) {
+  Result<Layout> layout = place(variable, program.statics.size());
+  TILECHECK_TRY(layout);
+  program.statics.resize(layout->start + layout->bytes);
+  for (auto [index, value] : llvm::enumerate(variable.initialValues)) {
+    Result<ptx::Operand> constant =
+        decoder.resolve(value, ptx::findType(StringRef(variable.type).substr(1)).value());
+    TILECHECK_TRY(constant);
+    std::memcpy(&program.statics[layout->start + index * layout->elementBytes], &constant->constant,
+                layout->elementBytes);
+  }
+  alias(variable.name, window::statics + layout->start);
+  return layout->start;
+}
+
+Status Symbols::declareKernelParameter(const ptx::Variable &variable) {
+  Result<uint64_t> start = addStatic(variable);
+  TILECHECK_TRY(start);
+  program.parameterOffsets.push_back(*start);
+  program.interface.parameterBytes.push_back(program.statics.size() - *start);
+  return {};
+}
+
+Status Symbols::declare(const ptx::Variable &variable) {
+  if (variable.space == ".global" || variable.space == ".const") {
+    TILECHECK_TRY(addStatic(variable));
+    return {};
+  }
+  bool isShared = variable.space == ".shared";
+  Result<Layout> layout = place(variable, isShared ? sharedEnd : program.localBytes);
+  TILECHECK_TRY(layout);
+  if (!isShared) {
+    // Every lane's part is as aligned as any access can ask.
+    program.localBytes = llvm::alignTo(layout->start + layout->bytes, 16);
+    alias(variable.name, layout->start + (variable.space == ".param" ? window::local : 0));
+    return {};
+  }
+  if (hasDynamicShared && variable.count != 0)
+    return inconclusive("", "the emulator needs the `.extern .shared` array to be declared last");
+  hasDynamicShared |= variable.count == 0;
+  program.dynamicSharedAddress = sharedEnd = layout->start + layout->bytes;
+  alias(variable.name, layout->start);
+  return {};
+}
+
+std::optional<uint64_t> Symbols::find(const std::string &name) const {
+  for (const auto &scope : llvm::reverse(scopes))
+    if (auto found = scope.find(name); found != scope.end())
+      return found->second;
+  return std::nullopt;
+}
+
+void Symbols::resolve(ptx::Term &term) {
+  for (ptx::Term &part : term.parts)
+    resolve(part);
+  if (term.kind != ptx::Term::Kind::Name || decoder.find(term.name))
+    return;
+  if (std::optional<uint64_t> address = term.name == "WARP_SZ" ? 32 : find(term.name)) {
+    term = {.kind = ptx::Term::Kind::Integer, .bits = *address};
+  } else if (std::optional<SpecialRegister> special = findSpecial(term.name)) {
+    auto [known, isNew] = specials.try_emplace(term.name);
+    if (isNew) {
+      known->second = special->index = decoder.addRegister(64);
+      program.specials.push_back(*special);
+    }
+    decoder.alias(term.name, known->second);
+  }
+}
+
+} // namespace tilecheck::emulator

@@ -1,0 +1,96 @@
+// Takes an instruction apart, for the code that knows what it means. After a mistake it goes on
+// with made-up answers, and `finish` tells of the first.
+#pragma once
+
+#include "emulator/Step.h"
+#include "ptx/Decoder.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace tilecheck::emulator {
+
+using llvm::StringRef;
+using ptx::Operand;
+using ptx::PackedType;
+using Operands = llvm::SmallVector<Operand, 4>;
+
+inline constexpr PackedType pred{{Scalar::I1}};
+inline constexpr PackedType b32{{Scalar::I32}};
+inline constexpr PackedType b64{{Scalar::I64}};
+
+class Syntax {
+public:
+  /// Notes in `instruction` which registers it reads and writes.
+  Syntax(const ptx::Statement &statement, ptx::Decoder &decoder, Instruction &instruction);
+
+  StringRef mnemonic() const { return first; }
+
+  // A modifier can be taken once, wherever it stands.
+
+  bool has(StringRef word) const { return llvm::is_contained(modifiers, word); }
+  bool take(StringRef word) { return !takeAny({word}).empty(); }
+  /// The first modifier that is one of `choices`, or nothing.
+  StringRef takeAny(llvm::ArrayRef<StringRef> choices);
+  /// As `takeAny`, but there must be one.
+  StringRef takeOne(llvm::ArrayRef<StringRef> choices);
+  /// The first modifier that is left.
+  StringRef takeNext();
+  /// The name of the first type.
+  StringRef takeTypeName();
+  PackedType takeType() { return ptx::findType(takeTypeName()).value_or(b32); }
+  Space takeSpace();
+  /// `.v4` gives 4, and none 1.
+  unsigned takeVectorSize();
+  /// Takes the modifiers that name a memory order or a scope. Says whether any asks for more than a
+  /// weak access.
+  bool takeOrdering();
+  /// Takes the modifiers that tune caches. Says whether a cache policy is the last operand.
+  bool takeCacheHints();
+
+  // Operands are taken from left to right.
+
+  size_t operandsLeft() const { return statement.operands.size() - taken; }
+  bool nextIsVector() const;
+  bool nextIsPredicate();
+  void skipOperand() { next(); }
+  Operand source(PackedType type) { return sourceFrom(next(), type); }
+  /// An integer that is narrower than its register is extended.
+  Operand destination(PackedType type) { return destinationFrom(next(), type); }
+  /// `{a, b}`. The braces may be left out around one.
+  Operands sources(PackedType type, size_t count);
+  Operands destinations(PackedType type, size_t count);
+  /// `d|p`, or `d` alone.
+  std::pair<Operand, std::optional<Operand>> destinationAndPredicate();
+  uint64_t constant();
+  /// With `coordinates`, it is a tensor map's: `[map, {x, y}]`.
+  Address address(Space space, Operands *coordinates = nullptr);
+
+  /// The modifiers and operands that are left do not matter.
+  void takeAll() {
+    modifiers.clear();
+    taken = statement.operands.size();
+  }
+  /// The instruction waits until these lanes, or all, have come to it.
+  void gather(std::optional<Operand> members = std::nullopt);
+
+  void require(bool holds, std::string_view otherwise);
+  /// Fails too if a modifier or an operand is left.
+  Status finish();
+
+private:
+  const ptx::Term &next();
+  llvm::ArrayRef<ptx::Term> nextVector(size_t count);
+  Operand sourceFrom(const ptx::Term &term, PackedType type);
+  Operand destinationFrom(const ptx::Term &term, PackedType type);
+
+  const ptx::Statement &statement;
+  ptx::Decoder &decoder;
+  Instruction &instruction;
+  StringRef first;
+  llvm::SmallVector<StringRef, 12> modifiers;
+  size_t taken = 0;
+  std::string mistake;
+};
+
+} // namespace tilecheck::emulator

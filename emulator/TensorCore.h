@@ -1,0 +1,27 @@
+// The arithmetic of Hopper's tensor cores, bit for bit.
+#pragma once
+
+#include "ptx/Operation.h"
+
+#include <vector>
+
+namespace tilecheck::emulator {
+
+/// The bits of each element, row by row.
+struct Matrix {
+  Matrix(ptx::Type type, unsigned rows, unsigned columns)
+      : type(type), rows(rows), columns(columns), bits(size_t{rows} * columns) {}
+
+  uint64_t &at(unsigned row, unsigned column) { return bits[row * columns + column]; }
+
+  /// F32 stands for tf32 in a factor.
+  ptx::Type type;
+  unsigned rows;
+  unsigned columns;
+  std::vector<uint64_t> bits;
+};
+
+/// Adds `a` times `b` to `sums`, as one instruction does. `saturates` is for integers.
+void multiplyAndAdd(const Matrix &a, const Matrix &b, Matrix &sums, bool saturates);
+
+} // namespace tilecheck::emulator

@@ -1,0 +1,127 @@
+// Asynchronous copies of plain bytes: `cp.async` and `cp.async.bulk`.
+#include "emulator/Fault.h"
+#include "emulator/instructions/Instructions.h"
+#include "support/Text.h"
+
+namespace tilecheck::emulator {
+namespace {
+
+constexpr uint32_t chunkBytes = 16;
+
+/// What a lane does not take from its source is filled with zeros.
+Action decodeLaneCopy(Syntax &syntax) {
+  bool hasPolicy = syntax.takeCacheHints();
+  Address to = syntax.address(syntax.takeSpace());
+  Address from = syntax.address(syntax.takeSpace());
+  uint64_t size = syntax.constant();
+  syntax.require(size == 4 || size == 8 || size == 16, "its size must be 4, 8 or 16");
+  bool isIgnorable = syntax.nextIsPredicate();
+  Operand amount{.constant = size};
+  if (syntax.operandsLeft() > (hasPolicy ? 1 : 0))
+    amount = syntax.source(isIgnorable ? pred : b32);
+  if (hasPolicy)
+    syntax.skipOperand();
+  return [=](Step &step) -> Result<Flow> {
+    WarpRegister targets = step.read(to);
+    WarpRegister sources = step.read(from);
+    WarpRegister amounts = step.read(amount);
+    step.beginAccess(Access::Kind::Write, step.warp.queues[Queue::Copies].issue());
+    for (unsigned lane : step.lanes()) {
+      uint64_t taken = isIgnorable ? size * (1 - amounts[lane]) : amounts[lane];
+      if (taken > size)
+        return step.fault(fault::illegal, concat("copies ", taken, " bytes into ", size));
+      std::array<std::byte, chunkBytes> bytes{};
+      if (taken != 0) {
+        Result<Place> source = step.locate(from.space, sources[lane], taken, size, lane, "reads");
+        TILECHECK_TRY(source);
+        std::memcpy(bytes.data(), source->bytes, taken);
+      }
+      Result<Place> target = step.locate(to.space, targets[lane], size, size, lane, "writes");
+      TILECHECK_TRY(target);
+      TILECHECK_TRY(step.store(*target, std::span(bytes).first(size)));
+    }
+    ++step.block.device.reads;
+    return Flow::Yield;
+  };
+}
+
+Action decodeBulkCopy(Syntax &syntax) {
+  BulkCopy copy(syntax);
+  Address to = syntax.address(copy.to);
+  Address from = syntax.address(copy.from);
+  Operand amount = syntax.source(b32);
+  copy.takeLastOperands(syntax);
+  return [=](Step &step) -> Result<Flow> {
+    for (unsigned lane : step.lanes()) {
+      uint64_t size = step.read(amount)[lane];
+      if (size % chunkBytes != 0)
+        return step.fault(fault::illegal, concat("copies ", size, " bytes, no multiple of 16"));
+      Result<Place> source =
+          step.locate(from.space, step.read(from)[lane], size, chunkBytes, lane, "reads");
+      TILECHECK_TRY(source);
+      Result<Place> target =
+          step.locate(to.space, step.read(to)[lane], size, chunkBytes, lane, "writes");
+      TILECHECK_TRY(target);
+      TILECHECK_TRY(copy.run(step, lane, size, [&]() -> Status {
+        if (!copy.loads())
+          TILECHECK_TRY(step.touch(*source, size));
+        return step.store(*target, {source->bytes, size});
+      }));
+    }
+    return Flow::Yield;
+  };
+}
+
+} // namespace
+
+BulkCopy::BulkCopy(Syntax &syntax)
+    : to(syntax.takeSpace()), from(syntax.takeSpace()), hasPolicy(syntax.takeCacheHints()) {
+  syntax.require(loads() ? from == Space::Global : to == Space::Global && from == Space::Shared,
+                 "it must copy between global and shared memory");
+  syntax.takeOne({loads() ? "mbarrier::complete_tx::bytes" : "bulk_group"});
+  syntax.take("cta_group::1");
+}
+
+void BulkCopy::takeLastOperands(Syntax &syntax) {
+  if (loads())
+    mbarrier = syntax.address(Space::Shared);
+  if (hasPolicy)
+    syntax.skipOperand();
+}
+
+Status BulkCopy::run(Step &step, unsigned lane, uint64_t bytes,
+                     llvm::function_ref<Status()> move) const {
+  if (!loads()) {
+    step.beginAccess(Access::Kind::Read, step.warp.queues[Queue::BulkCopies].issue());
+    return move();
+  }
+  Result<MBarrier *> barrier = findMBarrier(step, Space::Shared, step.read(mbarrier)[lane], lane);
+  TILECHECK_TRY(barrier);
+  step.beginAccess(Access::Kind::Write, (*barrier)->endOfPhase());
+  TILECHECK_TRY(move());
+  ++step.block.device.reads;
+  step.warp.release((*barrier)->arrived);
+  (*barrier)->pendingBytes -= bytes;
+  (*barrier)->settle();
+  return {};
+}
+
+Action decodeCopy(Syntax &syntax) {
+  bool reduces = syntax.take("reduce");
+  syntax.takeOne({"async"});
+  bool isBulk = syntax.take("bulk");
+  if (Action action = decodeGroup(syntax, isBulk ? Queue::BulkCopies : Queue::Copies))
+    return action;
+  if (syntax.take("prefetch")) {
+    syntax.takeAll();
+    return doNothing;
+  }
+  if (syntax.take("tensor"))
+    return decodeTensorCopy(syntax, reduces);
+  syntax.require(!reduces, "it reduces without a tensor map");
+  if (syntax.take("mbarrier"))
+    return decodeCopyArrival(syntax);
+  return isBulk ? decodeBulkCopy(syntax) : decodeLaneCopy(syntax);
+}
+
+} // namespace tilecheck::emulator

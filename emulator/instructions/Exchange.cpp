@@ -1,0 +1,142 @@
+// The instructions through which the lanes of a warp see each other's registers.
+#include "emulator/instructions/Combiner.h"
+#include "emulator/instructions/Instructions.h"
+
+namespace tilecheck::emulator {
+namespace {
+
+/// The last operand of a `.sync` instruction.
+Operand takeMembers(Syntax &syntax) {
+  syntax.takeOne({"sync"});
+  Operand members = syntax.source(b32);
+  syntax.gather(members);
+  return members;
+}
+
+/// Gives each lane `rule(lane, its members that take part)`.
+template <typename Rule>
+Flow giveEach(Step &step, const Operand &target, const Operand &members, Rule rule) {
+  WarpRegister values = step.read(members);
+  for (unsigned lane : step.lanes())
+    values[lane] = rule(lane, static_cast<uint32_t>(values[lane]) & step.active);
+  step.write(target, values);
+  return Flow::Next;
+}
+
+} // namespace
+
+Action decodeShuffle(Syntax &syntax) {
+  char mode = syntax.takeOne({"up", "down", "bfly", "idx"}).front();
+  syntax.takeOne({"b32"});
+  auto targets = syntax.destinationAndPredicate();
+  Operand source = syntax.source(b32);
+  Operand distance = syntax.source(b32);
+  Operand control = syntax.source(b32);
+  takeMembers(syntax);
+  return [=](Step &step) {
+    WarpRegister values = step.read(source);
+    WarpRegister distances = step.read(distance);
+    WarpRegister controls = step.read(control);
+    WarpRegister results;
+    WarpRegister isValid;
+    for (int lane = 0; lane < static_cast<int>(warpSize); ++lane) {
+      int b = distances[lane] & 31;
+      int segment = controls[lane] >> 8 & 31;
+      int bound = (lane & segment) | (controls[lane] & 31 & ~segment);
+      int from = (lane & segment) | (b & ~segment);
+      if (mode != 'i')
+        from = mode == 'b' ? lane ^ b : lane + (mode == 'u' ? -b : b);
+      isValid[lane] = (mode == 'u' ? from >= bound : from <= bound) ? 1 : 0;
+      results[lane] = values[isValid[lane] != 0 ? from : lane];
+    }
+    step.write(targets.first, results);
+    if (targets.second)
+      step.write(*targets.second, isValid);
+    return Flow::Next;
+  };
+}
+
+Action decodeVote(Syntax &syntax) {
+  StringRef mode = syntax.takeOne({"all", "any", "uni", "ballot"});
+  bool isBallot = mode == "ballot";
+  bool acceptsAll = mode == "all" || mode == "uni";
+  bool acceptsNone = mode == "uni";
+  Operand target = syntax.destination(syntax.takeType());
+  Operand source = syntax.source(pred);
+  Operand members = takeMembers(syntax);
+  return [=](Step &step) {
+    uint32_t yes = ptx::lanesWhere(source, step.warp.registers);
+    return giveEach(step, target, members, [&](unsigned, uint32_t voters) -> uint64_t {
+      uint32_t votes = yes & voters;
+      if (isBallot)
+        return votes;
+      return (acceptsAll ? votes == voters || (acceptsNone && votes == 0) : votes != 0) ? 1 : 0;
+    });
+  };
+}
+
+Action decodeWarpReduction(Syntax &syntax) {
+  StringRef name = syntax.takeOne({"add", "min", "max", "and", "or", "xor"});
+  std::optional<Combiner> combiner =
+      Combiner::find(name, syntax.takeOne({"s32", "u32", "b32"}), /*flushes=*/false);
+  Operand target = syntax.destination(b32);
+  Operand source = syntax.source(b32);
+  Operand members = takeMembers(syntax);
+  return [=](Step &step) {
+    WarpRegister values = step.read(source);
+    uint32_t lastGroup = 0;
+    uint64_t total = 0;
+    return giveEach(step, target, members, [&](unsigned, uint32_t group) {
+      if (group != std::exchange(lastGroup, group))
+        for (unsigned lane : Lanes(group))
+          total = lane == *Lanes(group) ? values[lane] : combiner.value()(total, values[lane]);
+      return total;
+    });
+  };
+}
+
+Action decodeMatch(Syntax &syntax) {
+  bool wantsAll = syntax.takeOne({"any", "all"}) == "all";
+  auto targets = syntax.destinationAndPredicate();
+  Operand source = syntax.source(syntax.takeType());
+  Operand members = takeMembers(syntax);
+  return [=](Step &step) {
+    WarpRegister values = step.read(source);
+    WarpRegister areAllEqual{};
+    giveEach(step, targets.first, members, [&](unsigned lane, uint32_t group) {
+      uint32_t equal = 0;
+      for (unsigned other : Lanes(group))
+        equal |= static_cast<uint32_t>(values[other] == values[lane]) << other;
+      areAllEqual[lane] = equal == group ? 1 : 0;
+      return wantsAll && equal != group ? 0 : equal;
+    });
+    if (targets.second)
+      step.write(*targets.second, areAllEqual);
+    return Flow::Next;
+  };
+}
+
+Action decodeElection(Syntax &syntax) {
+  auto targets = syntax.destinationAndPredicate();
+  Operand members = takeMembers(syntax);
+  return [=](Step &step) {
+    WarpRegister isLeader{};
+    giveEach(step, targets.first, members, [&](unsigned lane, uint32_t group) {
+      isLeader[lane] = lane == *Lanes(group) ? 1 : 0;
+      return *Lanes(group);
+    });
+    if (targets.second)
+      step.write(*targets.second, isLeader);
+    return Flow::Next;
+  };
+}
+
+Action decodeActiveMask(Syntax &syntax) {
+  Operand target = syntax.destination(syntax.takeType());
+  return [=](Step &step) {
+    step.write(target, step.read(Operand{.constant = step.active}));
+    return Flow::Next;
+  };
+}
+
+} // namespace tilecheck::emulator

@@ -1,0 +1,192 @@
+// Loads and stores, by a lane or of a warp's 8 by 8 matrices.
+#include "emulator/instructions/Instructions.h"
+
+namespace tilecheck::emulator {
+namespace {
+
+constexpr size_t maxVector = 8;
+using Vectors = std::array<WarpRegister, maxVector>;
+
+/// What `ld` and `st` say with their modifiers.
+struct Transfer {
+  Space space;
+  bool isStrong;
+  bool hasPolicy;
+  unsigned count;
+  PackedType type;
+  /// Whether it is one of those at which warps keep in step.
+  bool yields;
+
+  explicit Transfer(Syntax &syntax) {
+    bool isParameter =
+        syntax.has("param") || syntax.has("param::entry") || syntax.has("param::func");
+    space = syntax.takeSpace();
+    isStrong = syntax.takeOrdering();
+    hasPolicy = syntax.takeCacheHints();
+    count = syntax.takeVectorSize();
+    type = syntax.takeType();
+    yields = !isParameter && (space == Space::Global || space == Space::Generic);
+    syntax.require(type.width() >= 8, "its type is not known");
+  }
+
+  unsigned elementBytes() const { return type.width() / 8; }
+  unsigned bytes() const { return count * elementBytes(); }
+  Flow flow() const { return yields ? Flow::Yield : Flow::Next; }
+};
+
+/// Where the element (row, column) of an 8 by 8 matrix of 16-bit values is in a warp's register.
+struct Slot {
+  unsigned lane;
+  unsigned shift;
+
+  Slot(unsigned row, unsigned column, bool isTransposed) {
+    if (isTransposed)
+      std::swap(row, column);
+    lane = row * 4 + column / 2;
+    shift = column % 2 * 16;
+  }
+};
+
+} // namespace
+
+Action decodeLoad(Syntax &syntax) {
+  Transfer transfer(syntax);
+  Operands targets = syntax.destinations(transfer.type, transfer.count);
+  Address address = syntax.address(transfer.space);
+  if (transfer.hasPolicy)
+    syntax.skipOperand();
+  return [=](Step &step) -> Result<Flow> {
+    WarpRegister addresses = step.read(address);
+    Vectors values;
+    unsigned size = transfer.elementBytes();
+    step.beginAccess(Access::Kind::Read);
+    for (unsigned lane : step.lanes()) {
+      Result<Place> place = step.locate(address.space, addresses[lane], transfer.bytes(),
+                                        transfer.bytes(), lane, "reads");
+      TILECHECK_TRY(place);
+      if (!transfer.isStrong)
+        TILECHECK_TRY(step.touch(*place, transfer.bytes()));
+      for (unsigned i = 0; i < transfer.count; ++i) {
+        uint64_t bits = 0;
+        std::memcpy(&bits, place->bytes + i * size, size);
+        values[i][lane] =
+            transfer.type.element.isSigned ? transfer.type.element.extend(bits) : bits;
+      }
+    }
+    for (unsigned i = 0; i < transfer.count; ++i)
+      step.write(targets[i], values[i]);
+    if (!transfer.yields)
+      return Flow::Next;
+    ++step.block.device.reads;
+    step.block.device.polls += transfer.isStrong ? 1 : 0;
+    return Flow::Yield;
+  };
+}
+
+Action decodeStore(Syntax &syntax) {
+  Transfer transfer(syntax);
+  Address address = syntax.address(transfer.space);
+  Operands sources = syntax.sources(transfer.type, transfer.count);
+  if (transfer.hasPolicy)
+    syntax.skipOperand();
+  return [=](Step &step) -> Result<Flow> {
+    WarpRegister addresses = step.read(address);
+    Vectors values;
+    for (unsigned i = 0; i < transfer.count; ++i)
+      values[i] = step.read(sources[i]);
+    step.beginAccess(Access::Kind::Write);
+    for (unsigned lane : step.lanes()) {
+      Result<Place> place = step.locate(address.space, addresses[lane], transfer.bytes(),
+                                        transfer.bytes(), lane, "writes");
+      TILECHECK_TRY(place);
+      std::array<std::byte, maxVector * sizeof(uint64_t)> bytes;
+      for (unsigned i = 0; i < transfer.count; ++i)
+        std::memcpy(&bytes[i * transfer.elementBytes()], &values[i][lane], sizeof(uint64_t));
+      TILECHECK_TRY(step.store(*place, std::span(bytes).first(transfer.bytes())));
+    }
+    return transfer.flow();
+  };
+}
+
+Action decodeAddressConversion(Syntax &syntax) {
+  bool leavesGeneric = syntax.take("to");
+  Space space = syntax.takeSpace();
+  PackedType type = syntax.takeType();
+  Operand target = syntax.destination(type);
+  Operand source = syntax.source(type);
+  uint64_t base = space == Space::Shared ? window::shared : 0;
+  if (space == Space::Local)
+    base = window::local;
+  return [=](Step &step) {
+    WarpRegister values = step.read(source);
+    for (uint64_t &value : values)
+      value += leavesGeneric ? -base : base;
+    step.write(target, values);
+    return Flow::Next;
+  };
+}
+
+// Lane 8m + r gives the address of row r of matrix m.
+Action decodeMatrixMove(Syntax &syntax) {
+  bool loads = syntax.mnemonic() == "ldmatrix";
+  for (StringRef word : {"sync", "aligned", "m8n8", "b16"})
+    syntax.takeOne({word});
+  unsigned count = syntax.takeOne({"x1", "x2", "x4"}).back() - '0';
+  bool isTransposed = syntax.take("trans");
+  Space space = syntax.takeSpace();
+  Operands matrices = loads ? syntax.destinations(b32, count) : Operands();
+  Address address = syntax.address(space);
+  if (!loads)
+    matrices = syntax.sources(b32, count);
+  syntax.gather();
+  return [=](Step &step) -> Result<Flow> {
+    if (step.active == 0)
+      return Flow::Next;
+    WarpRegister addresses = step.read(address);
+    step.beginAccess(loads ? Access::Kind::Read : Access::Kind::Write);
+    for (unsigned matrix = 0; matrix < count; ++matrix) {
+      WarpRegister values = loads ? WarpRegister{} : step.read(matrices[matrix]);
+      for (unsigned row = 0; row < 8; ++row) {
+        unsigned lane = 8 * matrix + row;
+        std::array<uint16_t, 8> elements;
+        Result<Place> place = step.locate(space, addresses[lane], sizeof elements, sizeof elements,
+                                          lane, loads ? "reads" : "writes");
+        TILECHECK_TRY(place);
+        std::memcpy(elements.data(), place->bytes, sizeof elements);
+        for (unsigned column = 0; column < 8; ++column) {
+          Slot slot(row, column, isTransposed);
+          if (loads)
+            values[slot.lane] |= uint64_t{elements[column]} << slot.shift;
+          else
+            elements[column] = values[slot.lane] >> slot.shift;
+        }
+        TILECHECK_TRY(loads ? step.touch(*place, sizeof elements)
+                            : step.store(*place, std::as_bytes(std::span(elements))));
+      }
+      if (loads)
+        step.write(matrices[matrix], values);
+    }
+    return Flow::Next;
+  };
+}
+
+Action decodeTransposition(Syntax &syntax) {
+  for (StringRef word : {"sync", "aligned", "m8n8", "trans", "b16"})
+    syntax.takeOne({word});
+  Operand target = syntax.destination(b32);
+  Operand source = syntax.source(b32);
+  syntax.gather();
+  return [=](Step &step) {
+    WarpRegister values = step.read(source);
+    WarpRegister results{};
+    for (unsigned element = 0; element < 64; ++element) {
+      Slot from(element / 8, element % 8, false);
+      Slot to(element / 8, element % 8, true);
+      results[to.lane] |= (values[from.lane] >> from.shift & 0xffff) << to.shift;
+    }
+    step.write(target, results);
+    return Flow::Next;
+  };
+}
+
+} // namespace tilecheck::emulator
