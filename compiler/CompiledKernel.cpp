@@ -29,7 +29,6 @@ namespace {
 
 constexpr int64_t folderFormat = 1;
 constexpr uint64_t maxBinaryBytes = uint64_t{1} << 30;
-constexpr const char *metadataFileName = "kernel.json";
 
 std::string binaryFileName(const Target &target) {
   return target.backend == Target::Backend::Cuda ? "kernel.cubin" : "kernel.hsaco";
@@ -93,16 +92,20 @@ Status saveCompiledKernel(const CompiledKernel &kernel, const std::string &path)
   write("binary_sha256", hashOf(kernel.binary));
 
   OutputFolder folder(path);
+  if (!kernel.ptx.empty()) {
+    write("ptx_sha256", hashOf(kernel.ptx));
+    TILECHECK_TRY(folder.add(ptxFileName, kernel.ptx));
+  }
   TILECHECK_TRY(folder.add(binaryFileName(kernel.target), kernel.binary));
-  TILECHECK_TRY(folder.add(metadataFileName, jsonText(members)));
+  TILECHECK_TRY(folder.add(compiledFileName, jsonText(members)));
   return folder.commit();
 }
 
 Result<CompiledKernel> loadCompiledKernel(const std::string &folder, std::string_view sourceText) {
-  std::string path = joinPath(folder, metadataFileName);
+  std::string path = joinPath(folder, compiledFileName);
   if (!exists(path))
     return badInput(folder, concat("this is not the folder of a compiled kernel: it has no ",
-                                   metadataFileName));
+                                   compiledFileName));
   Result<JsonDocument> document = readJson(path);
   TILECHECK_TRY(document);
   const json::Object &fields = document->object;
@@ -121,8 +124,12 @@ Result<CompiledKernel> loadCompiledKernel(const std::string &folder, std::string
   TILECHECK_TRY(binary);
   if (fields.getString("binary_sha256") != hashOf(*binary))
     return badInput(binaryPath, concat("the file is damaged: its hash is not the one in ",
-                                       metadataFileName, "; copy the folder again"));
+                                       compiledFileName, "; copy the folder again"));
   kernel->binary = std::move(*binary);
+  // A GPU does not need the PTX.
+  if (Result<std::string> ptx = readFile(joinPath(folder, ptxFileName), maxPtxBytes);
+      ptx && fields.getString("ptx_sha256") == hashOf(*ptx))
+    kernel->ptx = std::move(*ptx);
   return kernel;
 }
 

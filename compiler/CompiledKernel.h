@@ -12,6 +12,10 @@
 
 namespace tilecheck {
 
+inline constexpr const char *compiledFileName = "kernel.json";
+inline constexpr const char *ptxFileName = "kernel.ptx";
+inline constexpr uint64_t maxPtxBytes = uint64_t{256} << 20;
+
 /// How a descriptor that is passed as a CUtensorMap is encoded, in the CUDA driver's terms.
 struct TensorMapLayout {
   uint32_t dataType = 0;
@@ -33,6 +37,10 @@ struct CompiledKernel {
   std::string sourceHash;
   /// A cubin or an hsaco.
   std::string binary;
+  /// What the cubin was assembled from. Empty for HIP, and if a folder lacks it or it was edited.
+  std::string ptx;
+  /// On the clock. 0 if it was loaded.
+  double compileSeconds = 0;
 
   uint32_t threads = 0;
   uint32_t sharedBytes = 0;

@@ -10,8 +10,8 @@ namespace {
 class Packer {
 public:
   Packer(const CompiledKernel &kernel, const Signature &signature, const Launch &launch,
-         std::span<const DeviceAddress> bases, Driver &driver)
-      : kernel(kernel), signature(signature), launch(launch), bases(bases), driver(driver) {}
+         std::span<const DeviceAddress> bases, const TensorMapEncoder &encode)
+      : kernel(kernel), signature(signature), launch(launch), bases(bases), encode(encode) {}
 
   Result<std::vector<ParameterValue>> pack() {
     if (kernel.name != signature.name || launch.arguments.size() != signature.parameters.size())
@@ -75,7 +75,7 @@ private:
       return misfit();
     if (tensor.strides.back() != 1)
       return badInput("", "its last stride must be 1");
-    Result<ParameterValue> map = driver.encodeTensorMap(kernel.tensorMaps[mapCount++], tensor);
+    Result<ParameterValue> map = encode(kernel.tensorMaps[mapCount++], tensor);
     TILECHECK_TRY(map);
     values.push_back(*map);
     sizes.push_back(tensorMapBytes);
@@ -102,7 +102,7 @@ private:
   const Signature &signature;
   const Launch &launch;
   std::span<const DeviceAddress> bases;
-  Driver &driver;
+  const TensorMapEncoder &encode;
 
   std::vector<ParameterValue> values;
   std::vector<uint32_t> sizes;
@@ -120,8 +120,16 @@ ParameterValue parameterOf(uint64_t bits) {
 Result<std::vector<ParameterValue>> packParameters(const CompiledKernel &kernel,
                                                    const Signature &signature, const Launch &launch,
                                                    std::span<const DeviceAddress> bases,
+                                                   const TensorMapEncoder &encode) {
+  return Packer(kernel, signature, launch, bases, encode).pack();
+}
+
+Result<std::vector<ParameterValue>> packParameters(const CompiledKernel &kernel,
+                                                   const Signature &signature, const Launch &launch,
+                                                   std::span<const DeviceAddress> bases,
                                                    Driver &driver) {
-  return Packer(kernel, signature, launch, bases, driver).pack();
+  return packParameters(kernel, signature, launch, bases,
+                        std::bind_front(&Driver::encodeTensorMap, &driver));
 }
 
 } // namespace tilecheck

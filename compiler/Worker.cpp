@@ -183,6 +183,7 @@ Result<std::string> Worker::genericForm(const CompileRequest &request) {
 }
 
 Result<CompiledKernel> Worker::compile(const CompileRequest &request) {
+  auto start = std::chrono::steady_clock::now();
   Result<Answer> answer = ask("compile", request);
   TILECHECK_TRY(answer);
   TILECHECK_TRY(outcomeOf(*answer, "compile", request));
@@ -191,6 +192,8 @@ Result<CompiledKernel> Worker::compile(const CompileRequest &request) {
   TILECHECK_TRY(kernel);
   kernel->sourceHash = hashOf(request.text);
   kernel->binary = std::move(answer->binary);
+  kernel->ptx = answer->fields.getString("ptx").value_or("");
+  kernel->compileSeconds = Seconds(std::chrono::steady_clock::now() - start).count();
   return kernel;
 }
 

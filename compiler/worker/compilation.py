@@ -167,6 +167,8 @@ class Compilation:
             if name == "llir":
                 self.check_linked(module)
                 llvm_ir = module
+            elif name == "ptx":
+                Path("ptx").write_text(module, encoding="utf-8")
         enter_stage("metadata")
         Path("binary").write_bytes(module)
         return describe(self.target, options, metadata, parameter_bytes(llvm_ir, entry), declared)

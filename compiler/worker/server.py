@@ -106,6 +106,13 @@ def read_steps(path: Path, source_path: str) -> list[Json]:
     return steps
 
 
+def read_ptx(path: Path, source_path: str) -> str:
+    """Nothing for AMD. IR without locations gets them from its file, whose name is put right here.
+    A string in PTX has no escapes."""
+    text = path.read_text(encoding="utf-8") if path.exists() else ""
+    return text.replace(SOURCE_NAME, re.sub(r'["\\\x00-\x1f]', "?", source_path))
+
+
 class Server:
     def __init__(self, channel: socket.socket) -> None:
         self.channel = channel
@@ -181,6 +188,7 @@ class Server:
                 answer["frames"] = read_frames(folder / "stack")
                 if answer["outcome"] == "done" and request["job"] == "compile":
                     binary = (folder / "binary").read_bytes()
+                    answer["ptx"] = read_ptx(folder / "ptx", request["path"])
         except OSError as error:
             answer = {"outcome": "error", "message": f"{error}; check the space in $TMPDIR"}
         for key in answer.keys() & {"message", "output"}:
