@@ -2,6 +2,10 @@ tilecheck_library(TilecheckOracle
   SOURCES
     Comparison.cpp
     Compiler.cpp
+    Emulation.cpp
+    EmulatorExecutor.cpp
+    EmulatorLaunch.cpp
+    GivenPtx.cpp
     GpuExecutor.cpp
     Judge.cpp
     OpenCase.cpp
@@ -15,4 +19,4 @@ tilecheck_library(TilecheckOracle
     Variant.cpp
     Verdict.cpp
     Wording.cpp
-  USES TilecheckInputs TilecheckCompiler TilecheckPaste)
+  USES TilecheckInputs TilecheckCompiler TilecheckEmulator TilecheckPaste)

@@ -3,6 +3,7 @@
 #include "compiler/Gpu.h"
 #include "ir/Print.h"
 #include "oracle/Readiness.h"
+#include "oracle/Wording.h"
 #include "support/Text.h"
 
 namespace tilecheck {
@@ -29,6 +30,15 @@ Result<std::optional<Target>> Compiler::findTarget(const Case &source) const {
   }
   Result<Device> device = findDevice();
   return device ? std::optional(device->target) : std::nullopt;
+}
+
+Result<Target> Compiler::chooseTarget(const Case &source) {
+  Result<std::optional<Target>> found = findTarget(source);
+  TILECHECK_TRY(found);
+  Target target = found->value_or(Target{Target::Backend::Cuda, "90"});
+  if (!*found)
+    addOnce(notes, concat("compiling for ", target.name(), "; --target chooses another"));
+  return target;
 }
 
 Status Compiler::translate(CompileRequest &request, const Case &source, bool dropsLayouts) {
@@ -81,8 +91,8 @@ Result<CompileRequest> Compiler::requestFor(const Case &source, const Target &ta
         concat(note.empty() ? "" : "; ",
                "compiling from the ttgir stage on, since the IR still has ", readiness.unfinished);
   }
-  if (!note.empty() && !llvm::is_contained(notes, note))
-    notes.push_back(note);
+  if (!note.empty())
+    addOnce(notes, note);
   return request;
 }
 
@@ -92,6 +102,9 @@ Result<CompiledKernel> Compiler::compile(const Case &source, const Target &targe
   Result<CompiledKernel> kernel = worker.value().compile(*request);
   if (kernel)
     kernel->sourceHash = hashOf(source.kernelText);
+  // Where the IR has no locations, the PTX counts the lines of the text that Triton was given.
+  if (kernel && request->text != source.kernelText)
+    kernel->ptx = replaced(kernel->ptx, concat('"', source.kernelPath, '"'), "\"<rewritten IR>\"");
   if (kernel || kernel.failure().kind != Failure::Kind::Crash)
     return kernel;
   // A whole pipeline names the guilty pass by its class, or not at all. Only a trace names it as
@@ -104,6 +117,13 @@ Result<CompiledKernel> Compiler::compile(const Case &source, const Target &targe
   Failure named = trace->ending.failure();
   named.detail = kernel.failure().detail;
   return named;
+}
+
+std::optional<Verdict> Compiler::findCrash(const Case &source, const Target &target) {
+  Result<CompiledKernel> kernel = compile(source, target);
+  if (kernel || kernel.failure().kind != Failure::Kind::Crash)
+    return std::nullopt;
+  return Verdict::of(kernel.failure());
 }
 
 Result<Trace> Compiler::trace(const Case &source, const Target &target, const PassChoice &passes,
@@ -122,6 +142,29 @@ Result<Trace> Compiler::trace(const Case &source, const Target &target, const Pa
   Result<CompileRequest> request = requestFor(source, target);
   TILECHECK_TRY(request);
   return run(std::move(*request));
+}
+
+template <typename T>
+Result<std::shared_ptr<const T>> Compiler::Kept<T>::get(const Case &source, const Target &target,
+                                                        auto make) {
+  auto wanted = std::tie(source.kernelPath, source.kernelText, source.entry, source.firstStage,
+                         source.options, target);
+  if (!value || input != wanted) {
+    Result<T> fresh = make();
+    TILECHECK_TRY(fresh);
+    value = std::make_shared<const T>(std::move(*fresh));
+    input = wanted;
+  }
+  return value;
+}
+
+Result<std::shared_ptr<const CompiledKernel>> Compiler::compileOnce(const Case &source,
+                                                                    const Target &target) {
+  return lastKernel.get(source, target, [&] { return compile(source, target); });
+}
+
+Result<std::shared_ptr<const Trace>> Compiler::traceOnce(const Case &source, const Target &target) {
+  return lastTrace.get(source, target, [&] { return trace(source, target); });
 }
 
 } // namespace tilecheck

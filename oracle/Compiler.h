@@ -21,10 +21,20 @@ public:
   /// The settings', then the case's, then its recording's, then the GPU's. None if none has one.
   Result<std::optional<Target>> findTarget(const Case &source) const;
 
+  /// As `findTarget`, or else cuda:90.
+  Result<Target> chooseTarget(const Case &source);
+
   Result<CompiledKernel> compile(const Case &source, const Target &target);
+  /// The verdict on a whole compilation, if it crashes.
+  std::optional<Verdict> findCrash(const Case &source, const Target &target);
   /// `limit` replaces that of the settings.
   Result<Trace> trace(const Case &source, const Target &target, const PassChoice &passes = {},
                       std::optional<Seconds> limit = std::nullopt);
+  /// These keep their last answer, since one kernel may be tried on many launches. A failure is not
+  /// kept, so that it can be confirmed.
+  Result<std::shared_ptr<const CompiledKernel>> compileOnce(const Case &source,
+                                                            const Target &target);
+  Result<std::shared_ptr<const Trace>> traceOnce(const Case &source, const Target &target);
   /// With the kernel as this Triton reads it.
   Result<CompileRequest> requestFor(const Case &source, const Target &target);
   /// Only once it has started. For kernels that need no translation.
@@ -33,11 +43,21 @@ public:
   const CompilerSettings settings;
 
 private:
+  template <typename T>
+  struct Kept {
+    std::tuple<std::string, std::string, std::string, std::string, CompileOptions, Target> input;
+    std::shared_ptr<const T> value;
+
+    Result<std::shared_ptr<const T>> get(const Case &source, const Target &target, auto make);
+  };
+
   CompileRequest plainRequest(const Case &source, const Target &target) const;
   Status translate(CompileRequest &request, const Case &source, bool dropsLayouts);
 
   Notes &notes;
   std::optional<Worker> worker;
+  Kept<CompiledKernel> lastKernel;
+  Kept<Trace> lastTrace;
 };
 
 } // namespace tilecheck

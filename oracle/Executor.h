@@ -43,6 +43,16 @@ struct GpuSettings {
   double launchSeconds = 20;
 };
 
+struct EmulatorSettings {
+  /// If not empty, the PTX to run: a file, or that of a folder from `tilecheck compile`.
+  std::string ptxFile;
+  std::string compiledFolder;
+  /// For one launch. 0 means a limit that grows with the reference's work.
+  uint64_t maxInstructions = 0;
+  /// Whether that limit is so low that an endless loop costs only seconds.
+  bool isHurried = false;
+};
+
 // These keep `notes`, to say what they assume or translate.
 
 /// Real Triton and a real GPU.
@@ -50,6 +60,14 @@ std::unique_ptr<Executor> makeGpuExecutor(CompilerSettings compiler, GpuSettings
                                           Notes &notes);
 /// The IR after each pass of real Triton.
 std::unique_ptr<Executor> makePassesExecutor(CompilerSettings settings, Notes &notes);
+
+/// Real Triton's PTX, on the CPU.
+std::unique_ptr<Executor> makeEmulatorExecutor(CompilerSettings compiler, EmulatorSettings settings,
+                                               Notes &notes);
+/// The passes, and then the emulator if it can serve the kernel. Its name is that of the one whose
+/// verdict it gave last.
+std::unique_ptr<Executor> makeCpuExecutor(CompilerSettings compiler, EmulatorSettings settings,
+                                          Notes &notes);
 
 /// The IR after each pass, as a dump log has it.
 std::unique_ptr<Executor> makeLogExecutor(PastedKernel log);

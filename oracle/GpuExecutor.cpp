@@ -36,7 +36,7 @@ public:
       Result<CompiledKernel> loaded =
           loadCompiledKernel(settings.compiledFolder, subject.source.kernelText);
       TILECHECK_TRY(loaded);
-      precompiled = std::move(*loaded);
+      precompiled = std::make_shared<const CompiledKernel>(std::move(*loaded));
       return Compilation{precompiled->options, precompiled->target.name()};
     }
     TILECHECK_TRY(chooseTarget(subject.source));
@@ -48,8 +48,10 @@ public:
     if (last)
       last->reset();
     const Subject &subject = reference.subject;
-    Result<CompiledKernel> kernel = precompiled ? *precompiled : compileOnce(subject.source);
-    TILECHECK_TRY(kernel);
+    Result<std::shared_ptr<const CompiledKernel>> compiled =
+        precompiled ? precompiled : compiler.compileOnce(subject.source, target);
+    TILECHECK_TRY(compiled);
+    const CompiledKernel *kernel = compiled->get();
     Result<GpuRun> run = launch(*kernel, subject);
     if (!run) {
       Verdict verdict = Verdict::of(run.failure());
@@ -77,27 +79,10 @@ public:
   std::optional<Verdict> findCrash(const Case &source) override {
     if (!settings.compiledFolder.empty() || !chooseTarget(source))
       return std::nullopt;
-    Result<CompiledKernel> kernel = compiler.compile(source, target);
-    if (kernel || kernel.failure().kind != Failure::Kind::Crash)
-      return std::nullopt;
-    return Verdict::of(kernel.failure());
+    return compiler.findCrash(source, target);
   }
 
 private:
-  using Input = std::tuple<std::string, std::string, std::string, CompileOptions, Target>;
-
-  /// One kernel may be tried on many launches. A failure is not kept, so that it can be confirmed.
-  Result<CompiledKernel> compileOnce(const Case &source) {
-    Input input{source.kernelText, source.entry, source.firstStage, source.options, target};
-    if (input != compiledInput) {
-      Result<CompiledKernel> fresh = compiler.compile(source, target);
-      TILECHECK_TRY(fresh);
-      compiled = std::move(*fresh);
-      compiledInput = std::move(input);
-    }
-    return compiled;
-  }
-
   Result<GpuRun> launch(const CompiledKernel &kernel, const Subject &subject) const {
     std::unique_lock turn = takeTurn(profiling);
     return launchOnGpu(kernel, subject.plan.signature, subject.launch,
@@ -139,23 +124,8 @@ private:
 
   /// Looks among the passes for the cause of what went wrong on the GPU.
   void explain(Verdict &verdict, Reference &reference) {
-    if (precompiled ||
-        (verdict.kind != Verdict::Kind::Mismatch && verdict.kind != Verdict::Kind::Crash))
-      return;
-    Result<Trace> trace = compiler.trace(reference.subject.source, target);
-    Result<Verdict> followed = trace ? followPasses(reference, *trace) : trace.failure();
-    Verdict passes = followed ? std::move(*followed) : Verdict::of(followed.failure());
-    if (passes.kind == Verdict::Kind::Agree) {
-      verdict.detail += "every pass keeps the results legal, so the fault lies below TTGIR\n";
-      verdict.fields["below_ttgir"] = true;
-    } else if (passes.kind == Verdict::Kind::Mismatch) {
-      verdict.detail += concat("it shows without the GPU too, ", passes.message, "\n");
-      for (const char *key : {"pass", "signature", "suspects", "ir_before", "ir_after"})
-        if (json::Value *value = passes.fields.get(key))
-          verdict.fields[key] = std::move(*value);
-    } else {
-      verdict.detail += concat("no pass could be blamed or cleared: ", passes.message, "\n");
-    }
+    if (!precompiled && verdict.isBug())
+      addBlame(verdict, checkPasses(reference, compiler, target), "the GPU");
   }
 
   /// The target that was asked for. Otherwise the case's if this GPU runs it, else the GPU's own.
@@ -188,9 +158,7 @@ private:
   std::optional<GpuOutputs> *last;
   std::map<std::optional<Target::Backend>, Device> devices;
   Target target;
-  std::optional<CompiledKernel> precompiled;
-  std::optional<Input> compiledInput;
-  CompiledKernel compiled;
+  std::shared_ptr<const CompiledKernel> precompiled;
 };
 
 } // namespace

@@ -4,72 +4,38 @@
 #include "oracle/Compiler.h"
 #include "oracle/Stages.h"
 #include "oracle/Variant.h"
-#include "oracle/Wording.h"
 #include "support/Text.h"
 
 namespace tilecheck {
 namespace {
 
-std::optional<Verdict> crashIn(const Trace &trace) {
-  if (trace.ending || trace.ending.failure().kind != Failure::Kind::Crash)
-    return std::nullopt;
-  return describeEnding(trace);
-}
-
 class PassesExecutor : public Executor {
 public:
-  PassesExecutor(CompilerSettings settings, Notes &notes)
-      : compiler(std::move(settings), notes), notes(notes) {}
+  PassesExecutor(CompilerSettings settings, Notes &notes) : compiler(std::move(settings), notes) {}
 
   std::string_view name() const override { return "passes"; }
 
   Result<Compilation> prepare(const Subject &subject) override {
-    TILECHECK_TRY(chooseTarget(subject.source));
+    Result<Target> chosen = compiler.chooseTarget(subject.source);
+    TILECHECK_TRY(chosen);
+    target = *chosen;
     TILECHECK_TRY(compiler.start());
     return Compilation{subject.source.options, target.name()};
   }
 
   Result<Verdict> execute(Reference &reference) override {
-    const Case &source = reference.subject.source;
-    Input input{source.kernelText, source.entry, source.firstStage, source.options, target};
-    if (input != traced) {
-      Result<Trace> fresh = compiler.trace(source, target);
-      TILECHECK_TRY(fresh);
-      trace = std::move(*fresh);
-      traced = std::move(input);
-    }
-    Result<Verdict> verdict = followPasses(reference, trace);
-    if (verdict)
-      noteOrigin(*verdict, {target.name(), compiler.version()});
-    return verdict;
+    return checkPasses(reference, compiler, target);
   }
 
   std::optional<Verdict> findCrash(const Case &source) override {
-    if (!chooseTarget(source))
-      return std::nullopt;
-    Result<Trace> fresh = compiler.trace(source, target);
-    return fresh ? crashIn(*fresh) : std::nullopt;
+    Result<Target> chosen = compiler.chooseTarget(source);
+    Result<Trace> trace = chosen ? compiler.trace(source, *chosen) : chosen.failure();
+    return trace ? crashIn(*trace) : std::nullopt;
   }
 
 private:
-  using Input = std::tuple<std::string, std::string, std::string, CompileOptions, Target>;
-
-  Status chooseTarget(const Case &source) {
-    Result<std::optional<Target>> found = compiler.findTarget(source);
-    TILECHECK_TRY(found);
-    target = found->value_or(Target{Target::Backend::Cuda, "90"});
-    std::string note = concat("compiling for ", target.name(), "; --target chooses another");
-    if (!*found && !llvm::is_contained(notes, note))
-      notes.push_back(note);
-    return {};
-  }
-
   Compiler compiler;
-  Notes &notes;
   Target target;
-  /// One kernel may be tried on many launches.
-  std::optional<Input> traced;
-  Trace trace;
 };
 
 class LogExecutor : public Executor {

@@ -3,6 +3,7 @@
 #include "interp/lower/Lower.h"
 #include "oracle/SamePlan.h"
 #include "oracle/Variant.h"
+#include "oracle/Wording.h"
 #include "support/List.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -167,11 +168,39 @@ Verdict describeEnding(const Trace &trace) {
   return verdict;
 }
 
+std::optional<Verdict> crashIn(const Trace &trace) {
+  if (trace.ending || trace.ending.failure().kind != Failure::Kind::Crash)
+    return std::nullopt;
+  return describeEnding(trace);
+}
+
 Result<Verdict> followPasses(Reference &reference, const Trace &trace, const std::string &logName,
                              StagePlans *plans) {
   if (trace.steps.empty())
     return trace.ending.failure();
   return Follower(reference, trace, logName, plans).run();
+}
+
+Verdict checkPasses(Reference &reference, Compiler &compiler, const Target &target) {
+  Result<std::shared_ptr<const Trace>> trace = compiler.traceOnce(reference.subject.source, target);
+  Result<Verdict> verdict = trace ? followPasses(reference, **trace) : trace.failure();
+  if (verdict)
+    noteOrigin(*verdict, {target.name(), compiler.version()});
+  return Verdict::of(std::move(verdict));
+}
+
+void addBlame(Verdict &verdict, Verdict passes, std::string_view machine) {
+  if (passes.kind == Verdict::Kind::Agree) {
+    verdict.detail += "every pass keeps the results legal, so the fault lies below TTGIR\n";
+    verdict.fields["below_ttgir"] = true;
+  } else if (passes.kind == Verdict::Kind::Mismatch) {
+    verdict.detail += concat("it shows without ", machine, " too, ", passes.message, "\n");
+    for (const char *key : {"pass", "signature", "suspects", "ir_before", "ir_after"})
+      if (json::Value *value = passes.fields.get(key))
+        verdict.fields[key] = std::move(*value);
+  } else {
+    verdict.detail += concat("no pass could be blamed or cleared: ", passes.message, "\n");
+  }
 }
 
 } // namespace tilecheck

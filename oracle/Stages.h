@@ -1,7 +1,7 @@
 // Follows a kernel through the passes, and finds the first after which it computes something else.
 #pragma once
 
-#include "compiler/Worker.h"
+#include "oracle/Compiler.h"
 #include "oracle/Reference.h"
 
 namespace tilecheck {
@@ -15,6 +15,12 @@ using StagePlans = std::map<size_t, Result<Plan>>;
 Result<Verdict> followPasses(Reference &reference, const Trace &trace,
                              const std::string &logName = {}, StagePlans *plans = nullptr);
 
+/// `followPasses` on what `compiler` makes of the reference's kernel.
+Verdict checkPasses(Reference &reference, Compiler &compiler, const Target &target);
+
+/// Adds what the passes say of a bug that `machine`, such as "the GPU", has shown.
+void addBlame(Verdict &verdict, Verdict passes, std::string_view machine);
+
 struct StageFile {
   /// `before` or `after`.
   std::string side;
@@ -27,5 +33,7 @@ std::vector<StageFile> stageFilesOf(const Verdict &verdict);
 
 /// The verdict for how `trace` ended, which must be a failure.
 Verdict describeEnding(const Trace &trace);
+/// The same, if it ended in a crash.
+std::optional<Verdict> crashIn(const Trace &trace);
 
 } // namespace tilecheck

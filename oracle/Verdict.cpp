@@ -31,6 +31,10 @@ Verdict Verdict::of(const Failure &failure) {
   return verdict;
 }
 
+Verdict Verdict::of(Result<Verdict> result) {
+  return result ? std::move(*result) : of(result.failure());
+}
+
 std::string_view Verdict::name() const {
   constexpr std::array<std::string_view, 6> names{"agree", "mismatch",  "crash",
                                                   "error", "undefined", "inconclusive"};

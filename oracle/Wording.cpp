@@ -2,6 +2,8 @@
 
 #include "support/List.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace tilecheck {
 namespace {
 
@@ -111,6 +113,17 @@ std::string valueText(uint64_t bits, Scalar type, bool isUnsigned) {
     return numberText(decodeFloat(bits, type), type);
   unsigned width = byteWidth(type) * 8;
   return isUnsigned ? concat(zeroExtend(bits, width)) : concat(signExtend(bits, width));
+}
+
+void addOnce(Notes &notes, const std::string &note) {
+  if (!llvm::is_contained(notes, note))
+    notes.push_back(note);
+}
+
+std::string replaced(std::string_view text, std::string_view old, std::string_view now) {
+  llvm::SmallVector<llvm::StringRef> parts;
+  llvm::StringRef(text).split(parts, old);
+  return llvm::join(parts, now);
 }
 
 void noteOrigin(Verdict &verdict, const Recording &origin) {

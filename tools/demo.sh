@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks var_mean and mma-reduce against a GPU, or against recorded GPU results if there is none.
+# Checks var_mean and mma-reduce in the emulator, and against a GPU or, with none, its recording.
 # usage: tools/demo.sh TILECHECK
 set -euo pipefail
 tilecheck=$1
@@ -15,12 +15,13 @@ show "$tilecheck" doctor
 against=gpu
 if [[ $("$tilecheck" doctor --json) == *'"device":null'* ]]; then
   against=recorded
-  printf '\nWith no GPU, the IR after each pass is checked here, and then a recording from a GPU.\n'
+  printf '\nWith no GPU, the IR after each pass is checked here, then the PTX, then a recording from a GPU.\n'
 fi
 
 var_mean=$corpus/var_mean/fp32_4x512_axis1_warps8
 for case in "$var_mean" "$corpus"/mma-reduce/max_min_tf32_128x16x16_axis{0,1}_warps4; do
   [[ $against == gpu ]] || show "$tilecheck" diff "$case" --against passes
+  show "$tilecheck" diff "$case" --against emulator
   show "$tilecheck" diff "$case" --against "$against"
 done
 

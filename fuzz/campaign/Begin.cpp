@@ -2,6 +2,7 @@
 
 #include "compiler/Gpu.h"
 #include "compiler/Worker.h"
+#include "oracle/EmulatorLaunch.h"
 #include "support/Text.h"
 
 #include <random>
@@ -18,21 +19,25 @@ uint64_t freshSeed(const Shard &shard) {
 }
 
 Status chooseJudge(Setup &setup) {
-  if (setup.against == "passes")
+  if (setup.against == "passes" || setup.against == bothOnCpu)
     return {};
-  if (!setup.against.empty() && setup.against != "gpu")
-    return badInput("--against",
-                    concat("a campaign runs against gpu or passes, but not `", setup.against, "`"));
   std::optional<Target> wanted;
   if (Result<Target> parsed = parseTarget(setup.target))
     wanted = *parsed;
+  Status isEmulated = wanted ? checkEmulated(*wanted) : Status();
+  if (setup.against == "emulator")
+    return isEmulated;
+  if (!setup.against.empty() && setup.against != "gpu")
+    return badInput(
+        "--against",
+        concat("a campaign runs against emulator, gpu or passes, but not `", setup.against, "`"));
   Result<Device> device = findDevice(wanted ? std::optional(wanted->backend) : std::nullopt);
   if (device && wanted && !wanted->runsOn(device->target))
     device = badInput("--target", concat("the GPU here (", device->name, ") does not run code for ",
                                          setup.target, "; use ", device->target.name()));
   if (!device && !setup.against.empty())
     return device.failure();
-  setup.against = device ? "gpu" : "passes";
+  setup.against = device ? "gpu" : isEmulated ? bothOnCpu : "passes";
   if (device && !wanted)
     setup.target = device->target.name();
   return {};

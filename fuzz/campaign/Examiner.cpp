@@ -3,9 +3,9 @@
 #include "compiler/Gpu.h"
 #include "fuzz/campaign/Fingerprint.h"
 #include "fuzz/campaign/Ledger.h"
+#include "fuzz/generate/Random.h"
 #include "fuzz/reduce/Output.h"
 #include "interp/lower/Lower.h"
-#include "oracle/Stages.h"
 #include "support/Text.h"
 
 #include <fcntl.h>
@@ -17,10 +17,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using Kind = Verdict::Kind;
-
-bool isBug(const Verdict &verdict) {
-  return verdict.kind == Kind::Mismatch || verdict.kind == Kind::Crash;
-}
 
 bool hangs(const Status &ending) { return !ending && isHang(ending.failure().signature); }
 
@@ -58,10 +54,6 @@ void countPasses(const Trace &trace, Outcome &outcome) {
   }
 }
 
-Verdict flattened(Result<Verdict> result) {
-  return result ? std::move(*result) : Verdict::of(result.failure());
-}
-
 /// As `followPasses`, which it calls unless the IR is right at the start of the lowering and at its
 /// last step that can be read. It passes over only a fault that a later pass has undone.
 Verdict checkEnds(Reference &reference, const Trace &trace, StagePlans &plans) {
@@ -71,12 +63,12 @@ Verdict checkEnds(Reference &reference, const Trace &trace, StagePlans &plans) {
   for (auto [kept, step] : llvm::zip(llvm::reverse(ends.steps), llvm::reverse(trace.steps)))
     if (step.pass.empty() || (!step.text.empty() && phases.insert(step.isLowering).second))
       kept = step;
-  Verdict verdict = flattened(followPasses(reference, ends, {}, &plans));
+  Verdict verdict = Verdict::of(followPasses(reference, ends, {}, &plans));
   const json::Object *passes = verdict.fields.getObject("passes");
   bool isClear = verdict.kind == Kind::Agree && passes &&
                  passes->getInteger("compared") == static_cast<int64_t>(phases.size());
   if (!isClear)
-    return flattened(followPasses(reference, trace, {}, &plans));
+    return Verdict::of(followPasses(reference, trace, {}, &plans));
   return trace.ending ? verdict : describeEnding(trace);
 }
 
@@ -101,17 +93,32 @@ Outcome Examiner::test(const Task &task) {
   if (Status status = examine(task, outcome); !status) {
     // A crash of Triton comes as a sighting, with a case.
     Verdict verdict = Verdict::of(status.failure());
-    outcome.verdict = isBug(verdict) ? "error" : verdict.name();
+    outcome.verdict = verdict.isBug() ? "error" : verdict.name();
     outcome.message = status.failure().summary();
     outcome.isFatal = isFatal(status.failure());
   }
   return outcome;
 }
 
-Status Examiner::examine(const Task &task, Outcome &outcome) {
+Result<generate::Program> Examiner::makeProgram(uint64_t seed) const {
   generate::Settings generating = settings.generating;
   generating.target = setup.target;
-  Result<generate::Program> program = settings.source(task.seed, generating);
+  if (setup.against != "emulator" || !setup.target.empty())
+    return settings.source(seed, generating);
+  // The generator has the first streams of the seed.
+  constexpr unsigned stream = 1000;
+  bool isAmpere = generate::Random(seed, stream).percent(35);
+  generating.target = isAmpere ? "cuda:80" : "cuda:90";
+  Result<generate::Program> program = settings.source(seed, generating);
+  if (program || program.failure().kind != Failure::Kind::Error)
+    return program;
+  // The kernels that are mutated may all be for the other one.
+  generating.target = isAmpere ? "cuda:90" : "cuda:80";
+  return settings.source(seed, generating);
+}
+
+Status Examiner::examine(const Task &task, Outcome &outcome) {
+  Result<generate::Program> program = makeProgram(task.seed);
   if (!program) {
     Failure failure = program.failure();
     failure.message = concat("no program was made: ", failure.message);
@@ -139,39 +146,47 @@ Status Examiner::examine(const Task &task, Outcome &outcome) {
   Result<std::vector<Sighting>> sightings = judge(program->launches, *compiled);
   TILECHECK_TRY(sightings);
   outcome.launches = sightings->size() - !compiled->ending;
+  outcome.unemulated = compiled->unemulated;
   if (auto unblamed = llvm::find_if(
-          *sightings, [](const Sighting &each) { return each.isOnGpu && isBug(each.verdict); });
+          *sightings,
+          [](const Sighting &each) { return each.against == "gpu" && each.verdict.isBug(); });
       unblamed != sightings->end())
     TILECHECK_TRY(keepUnblamed(program->launches[unblamed->launch], *unblamed, task.seed));
 
   // A known bug does not hide a new one in the same program.
   auto isNew = [&](const Sighting &each) {
-    return isBug(each.verdict) && !isSettled(task, each.verdict.field("signature"), outcome);
+    return each.verdict.isBug() && !isSettled(task, each.verdict.field("signature"), outcome);
   };
   const Sighting &chosen = *std::ranges::max_element(*sightings, {}, [&](const Sighting &each) {
     return std::pair(isNew(each), weightOf(each.verdict));
   });
-  outcome.verdict =
-      isSuspicious(chosen.verdict) && !isBug(chosen.verdict) ? "suspicious" : chosen.verdict.name();
-  outcome.message = chosen.verdict.message;
+  outcome.verdict = isSuspicious(chosen.verdict) && !chosen.verdict.isBug() ? "suspicious"
+                                                                            : chosen.verdict.name();
+  // Only a finding keeps its PTX.
+  outcome.message = chosen.verdict.isBug() ? chosen.verdict.message : causeOf(chosen.verdict);
   outcome.signature = chosen.verdict.field("signature");
   outcome.pass = chosen.verdict.field("pass");
-  outcome.against = chosen.isOnGpu ? "gpu" : "passes";
+  outcome.against = chosen.against;
   return isNew(chosen) ? confirm(program->launches[chosen.launch], chosen, task, outcome)
                        : Status();
+}
+
+Result<CompiledKernel> Examiner::compileWhole(const Case &source, const Target &target,
+                                              Seconds limit) {
+  Result<CompileRequest> request = compiler.requestFor(source, target);
+  TILECHECK_TRY(request);
+  request->timeLimit = limit;
+  return compiler.direct().compile(*request);
 }
 
 Result<Examiner::Compiled> Examiner::compile(const Case &source, Seconds limit) {
   Result<Target> target = parseTarget(source.target);
   TILECHECK_TRY(target);
   Compiled compiled;
-  if (setup.against == "gpu") {
-    Result<CompileRequest> request = compiler.requestFor(source, *target);
-    TILECHECK_TRY(request);
-    request->timeLimit = limit;
-    Result<CompiledKernel> binary = compiler.direct().compile(*request);
+  if (setup.against == "gpu" || setup.against == "emulator") {
+    Result<CompiledKernel> binary = compileWhole(source, *target, limit);
     if (binary) {
-      compiled.binary = std::move(*binary);
+      compiled.binary = std::make_shared<const CompiledKernel>(std::move(*binary));
       return compiled;
     }
     if (binary.failure().kind != Failure::Kind::Crash)
@@ -186,6 +201,18 @@ Result<Examiner::Compiled> Examiner::compile(const Case &source, Seconds limit) 
   if (!trace->ending)
     compiled.ending = trace->ending;
   compiled.trace = std::move(*trace);
+  if (setup.against != bothOnCpu || !compiled.ending || !checkEmulated(*target))
+    return compiled;
+
+  Result<CompiledKernel> binary = compileWhole(source, *target, limit);
+  if (binary)
+    compiled.binary = std::make_shared<const CompiledKernel>(std::move(*binary));
+  else if (isFatal(binary.failure()))
+    return binary.failure();
+  else if (binary.failure().kind == Failure::Kind::Crash)
+    compiled.ending = binary.failure();
+  else
+    compiled.unemulated = binary.failure().message;
   return compiled;
 }
 
@@ -204,9 +231,15 @@ Result<Examiner::Compiled> Examiner::compileInTime(const Case &source, const Tas
   if (quick == full)
     return compiled;
   const std::string &signature = compiled->ending.failure().signature;
-  if (!task.isPatient || isSettled(task, signature, outcome))
-    return inconclusive(
-        "", concat("the compiler was slow, and was not waited for: perhaps a ", signature));
+  if (!task.isPatient || isSettled(task, signature, outcome)) {
+    std::string cause =
+        concat("the compiler was slow, and was not waited for: perhaps a ", signature);
+    if (setup.against != bothOnCpu || !compiled->trace.value().ending)
+      return inconclusive("", cause);
+    compiled->unemulated = cause;
+    compiled->ending = {};
+    return compiled;
+  }
   start = Clock::now();
   compiled = compile(source, full);
   outcome.waitingSeconds = Seconds(Clock::now() - start).count();
@@ -238,6 +271,41 @@ Result<Verdict> Examiner::launch(Reference &reference, const CompiledKernel &bin
   return verdict;
 }
 
+Result<Examiner::Sighting> Examiner::judgeOne(Reference &reference, Compiled &compiled,
+                                              const Emulation *emulation, StagePlans &plans) {
+  std::optional<Verdict> passes;
+  if (compiled.trace && (!compiled.binary || setup.against == bothOnCpu)) {
+    passes = settings.checksEveryPass
+                 ? Verdict::of(followPasses(reference, *compiled.trace, {}, &plans))
+                 : checkEnds(reference, *compiled.trace, plans);
+    if (!compiled.binary || passes->isBug())
+      return Sighting{std::move(*passes)};
+  }
+
+  Sighting sighting{.against = emulation ? "emulator" : "gpu"};
+  Result<Verdict> launched = emulation ? emulation->judge(reference, {.isHurried = true})
+                                       : launch(reference, *compiled.binary, sighting.outputs);
+  if (!launched && isFatal(launched.failure()))
+    return launched.failure();
+  sighting.verdict = Verdict::of(std::move(launched));
+  if (passes && isUnserved(sighting.verdict))
+    compiled.unemulated = causeOf(sighting.verdict);
+  if (passes && passesSayMore(*passes, sighting.verdict))
+    return Sighting{std::move(*passes)};
+  if (!sighting.verdict.isBug())
+    return sighting;
+
+  // A pass that is to blame tells bugs apart, and lets this one be reduced without a launch.
+  if (!compiled.trace) {
+    Result<Trace> trace = compiler.trace(reference.subject.source, compiled.binary->target,
+                                         {PassChoice::IR::Nameless});
+    TILECHECK_TRY(trace);
+    compiled.trace = std::move(*trace);
+  }
+  Verdict blame = Verdict::of(followPasses(reference, *compiled.trace, {}, &plans));
+  return blame.kind == Kind::Mismatch ? Sighting{std::move(blame)} : std::move(sighting);
+}
+
 Result<std::vector<Examiner::Sighting>> Examiner::judge(Launches launches, Compiled &compiled) {
   std::vector<Sighting> sightings;
   if (!compiled.ending)
@@ -249,6 +317,9 @@ Result<std::vector<Examiner::Sighting>> Examiner::judge(Launches launches, Compi
   TILECHECK_TRY(plan);
   Subject subject{first, std::move(*plan)};
   StagePlans plans;
+  std::optional<Emulation> emulation;
+  if (compiled.binary && setup.against != "gpu")
+    emulation.emplace(compiled.binary);
   for (auto [index, source] : llvm::enumerate(launches)) {
     Result<Launch> bound = bind(source, subject.plan.signature);
     TILECHECK_TRY(bound);
@@ -256,32 +327,12 @@ Result<std::vector<Examiner::Sighting>> Examiner::judge(Launches launches, Compi
     subject.launch = std::move(*bound);
     Result<Reference> reference =
         Reference::find(subject, {source.options, source.target}, {.maxSteps = campaignSteps});
-    auto follow = [&] {
-      const Trace &trace = compiled.trace.value();
-      return settings.checksEveryPass || compiled.binary
-                 ? flattened(followPasses(*reference, trace, {}, &plans))
-                 : checkEnds(*reference, trace, plans);
-    };
-    if (!reference || !compiled.binary) {
-      sightings.push_back({reference ? follow() : Verdict::of(reference.failure()), index});
-      continue;
-    }
-    std::optional<GpuOutputs> outputs;
-    Result<Verdict> onGpu = launch(*reference, *compiled.binary, outputs);
-    if (!onGpu && isFatal(onGpu.failure()))
-      return onGpu.failure();
-    sightings.push_back({flattened(std::move(onGpu)), index, /*isOnGpu=*/true, std::move(outputs)});
-    if (!isBug(sightings.back().verdict))
-      continue;
-    // A pass that is to blame tells bugs apart, and lets this one be reduced without the GPU.
-    if (!compiled.trace) {
-      Result<Trace> trace =
-          compiler.trace(source, compiled.binary->target, {PassChoice::IR::Nameless});
-      TILECHECK_TRY(trace);
-      compiled.trace = std::move(*trace);
-    }
-    if (Verdict blame = follow(); blame.kind == Kind::Mismatch)
-      sightings.back() = {std::move(blame), index};
+    Result<Sighting> sighting =
+        reference ? judgeOne(*reference, compiled, emulation ? &*emulation : nullptr, plans)
+                  : Sighting{Verdict::of(reference.failure())};
+    TILECHECK_TRY(sighting);
+    sighting->launch = index;
+    sightings.push_back(std::move(*sighting));
   }
   return sightings;
 }
@@ -333,7 +384,8 @@ Status Examiner::write(const std::string &folder, const Case &source, const Sigh
     showing.origin = sighting.outputs->origin;
   }
   using Way = reduce::Finding::Kind;
-  Way way = sighting.isOnGpu                       ? Way::WrongOnGpu
+  Way way = sighting.against == "gpu"              ? Way::WrongOnGpu
+            : sighting.against == "emulator"       ? Way::WrongInEmulator
             : sighting.verdict.kind == Kind::Crash ? Way::Crash
                                                    : Way::WrongPass;
   return reduce::writeShowing(folder, way, source, showing);

@@ -5,6 +5,7 @@
 #include "fuzz/campaign/Task.h"
 #include "oracle/Compiler.h"
 #include "oracle/GpuExecutor.h"
+#include "oracle/Stages.h"
 
 namespace tilecheck::campaign {
 
@@ -27,23 +28,28 @@ private:
   struct Sighting {
     Verdict verdict;
     size_t launch = 0;
-    bool isOnGpu = false;
-    /// Kept only for a wrong result.
+    std::string_view against = "passes";
+    /// Kept only for a wrong result on the GPU.
     std::optional<GpuOutputs> outputs;
   };
-  /// What Triton made of a program. The binary is only for a GPU, and a GPU needs the trace only to
-  /// explain a failure.
+  /// What Triton made of a program. A launch needs the trace only to explain a failure.
   struct Compiled {
     std::optional<Trace> trace;
-    std::optional<CompiledKernel> binary;
+    std::shared_ptr<const CompiledKernel> binary;
     Status ending;
+    /// As for an outcome.
+    std::string unemulated;
   };
   using Launches = std::span<const Case>;
 
+  Result<generate::Program> makeProgram(uint64_t seed) const;
   Status examine(const Task &task, Outcome &outcome);
+  Result<CompiledKernel> compileWhole(const Case &source, const Target &target, Seconds limit);
   Result<Compiled> compile(const Case &source, Seconds limit);
   Result<Compiled> compileInTime(const Case &source, const Task &task, Outcome &outcome);
   Result<std::vector<Sighting>> judge(Launches launches, Compiled &compiled);
+  Result<Sighting> judgeOne(Reference &reference, Compiled &compiled, const Emulation *emulation,
+                            StagePlans &plans);
   Result<Verdict> launch(Reference &reference, const CompiledKernel &binary,
                          std::optional<GpuOutputs> &wrong);
   Status confirm(const Case &source, const Sighting &sighting, const Task &task, Outcome &outcome);

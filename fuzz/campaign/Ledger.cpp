@@ -215,6 +215,8 @@ const FindingRecord *Ledger::addTest(const Task &task, const Outcome &outcome) {
                     : outcome.verdict == "internal" ? "error"
                                                     : outcome.verdict];
   addCoverage(outcome);
+  if (!outcome.unemulated.empty())
+    addReason("unemulated", outcome.unemulated, task.seed);
   if (outcome.isBug())
     return addFailure(task, outcome);
   if (outcome.verdict != "agree")

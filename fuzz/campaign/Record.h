@@ -12,12 +12,14 @@ inline constexpr const char *recordFileName = "campaign.json";
 inline constexpr const char *findingsFolderName = "findings";
 /// In the folder of a wrong result that is reduced: the case as it was found.
 inline constexpr const char *wholeFolderName = "unreduced";
+/// The passes for every program, and the emulator for those that it can serve.
+inline constexpr const char *bothOnCpu = "emulator+passes";
 
 using Counts = std::map<std::string, uint64_t>;
 
 /// What decides which programs are tested, and how. It never changes once the folder is made.
 struct Setup {
-  /// `passes` or `gpu`.
+  /// `passes`, `emulator`, `gpu` or `bothOnCpu`.
   std::string against;
   /// Empty if each seed draws one.
   std::string target;
@@ -36,6 +38,7 @@ struct Setup {
 /// A cause for which programs got no answer.
 struct Reason {
   /// `inconclusive`, `undefined`, `error`, `suspicious`, `unconfirmed`, `unreduced` or `internal`.
+  /// `unemulated` is for a program that had its answer from the passes alone.
   std::string verdict;
   /// Without places and numbers, so that like causes read alike.
   std::string text;
@@ -87,7 +90,7 @@ struct FindingRecord {
   std::string name;
   /// `mismatch` or `crash`.
   std::string verdict;
-  /// `passes` or `gpu`.
+  /// `passes`, `emulator` or `gpu`.
   std::string against;
   /// Empty if none is blamed.
   std::string pass;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuzz/campaign/Record.h"
+#include "oracle/Emulation.h"
 
 #include <set>
 
@@ -56,6 +57,8 @@ struct Outcome {
   std::string verdict;
   /// For all but `agree`, `mismatch` and `crash`: the cause.
   std::string message;
+  /// Why the emulator could not serve a program for its targets, so that the passes had to.
+  std::string unemulated;
   /// If set, nothing can be tested on this machine, and the task does not count.
   bool isFatal = false;
 
@@ -88,6 +91,7 @@ struct Outcome {
   static void list(auto &value, auto &&field) {
     field("verdict", value.verdict);
     field("message", value.message);
+    field("unemulated", value.unemulated);
     field("fatal", value.isFatal);
     field("signature", value.signature);
     field("pass", value.pass);
@@ -112,7 +116,7 @@ struct Outcome {
 
 /// Whether the signature alone says which bug it is. Otherwise only a reduction can.
 inline bool groupsBySignature(std::string_view verdict, std::string_view signature) {
-  return verdict == "crash" && signature != "failure on the GPU";
+  return verdict == "crash" && signature != "failure on the GPU" && !isPtxFault(signature);
 }
 
 inline bool isHang(std::string_view signature) { return signature.starts_with("hang"); }

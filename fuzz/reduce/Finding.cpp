@@ -1,6 +1,7 @@
 #include "fuzz/reduce/Finding.h"
 
 #include "compiler/Gpu.h"
+#include "oracle/Emulation.h"
 #include "oracle/Readiness.h"
 #include "oracle/Stages.h"
 #include "support/List.h"
@@ -13,10 +14,6 @@ using Clock = std::chrono::steady_clock;
 
 const std::optional<Finding> nothing;
 
-bool isBug(const Verdict &verdict) {
-  return verdict.kind == Verdict::Kind::Mismatch || verdict.kind == Verdict::Kind::Crash;
-}
-
 class Triage {
 public:
   Triage(const Case &source, const Settings &settings, Compiler &compiler, Notes &notes)
@@ -27,13 +24,18 @@ public:
     std::vector<Found (Triage::*)()> ways;
     if (against.empty() || against == "passes")
       ways.push_back(&Triage::inCompiler);
-    if (against == "gpu" || (against.empty() && findDevice()))
+    bool hasGpu = against.empty() && findDevice();
+    if (against == "gpu" || hasGpu)
       ways.push_back(&Triage::onGpu);
+    if (against == "emulator" || (against.empty() && !hasGpu))
+      ways.push_back(&Triage::inEmulator);
+    // As for `diff`, a recording comes before the emulator unless a target is asked for.
     if (against == "recorded" || (against.empty() && hasOutputs(source) && !source.launchIsChanged))
-      ways.push_back(&Triage::inRecording);
+      ways.insert(ways.end() - (against.empty() && !hasGpu && settings.request.target.empty()),
+                  &Triage::inRecording);
     if (ways.empty())
       return badInput("--against",
-                      concat("a failure can be reduced against passes, gpu or recorded, "
+                      concat("a failure can be reduced against passes, emulator, gpu or recorded, "
                              "but not against `",
                              against, "`; --test takes any other check"));
     std::optional<Failure> obstacle;
@@ -130,7 +132,7 @@ private:
     };
 
     Verdict outcome = trace->ending ? Verdict() : describeEnding(*trace);
-    if (isBug(outcome) && settings.against.empty())
+    if (outcome.isBug() && settings.against.empty())
       return finish(std::move(outcome));
     Verdict results = onLaunches(finding.source, [&](const Subject &subject) -> Result<Verdict> {
       Result<Reference> reference =
@@ -145,7 +147,7 @@ private:
     if (trace->ending)
       if (Result<CompiledKernel> kernel = compiler.direct().compile(request); !kernel)
         outcome = Verdict::of(kernel.failure());
-    if (isBug(outcome))
+    if (outcome.isBug())
       return finish(std::move(outcome));
     if (results.kind == Verdict::Kind::Error && !source.folder.empty())
       return Failure{Failure::Kind::Error, results.message, "", results.detail};
@@ -162,9 +164,8 @@ private:
     for (unsigned launch = 0; launch < madeUpLaunches; ++launch, ++request.seed) {
       Notes chosen;
       Result<Subject> subject = prepare(kernel, request, CaseBuffers::Keep, chosen);
-      Result<Verdict> result = subject ? check(*subject) : subject.failure();
-      Verdict verdict = result ? std::move(*result) : Verdict::of(result.failure());
-      if (isBug(verdict)) {
+      Verdict verdict = Verdict::of(subject ? check(*subject) : subject.failure());
+      if (verdict.isBug()) {
         llvm::append_range(notes, chosen);
         kernel = std::move(subject->source);
         return verdict;
@@ -186,7 +187,8 @@ private:
     finding.duration = Clock::now() - start;
     if (finding.verdict.kind == Verdict::Kind::Error)
       return Failure{Failure::Kind::Error, finding.verdict.message, "", finding.verdict.detail};
-    if (!isBug(finding.verdict)) {
+    if (!finding.verdict.isBug()) {
+      finding.verdict.message = causeOf(finding.verdict);
       noteTried(std::string(executor.name()), finding.verdict);
       return nothing;
     }
@@ -200,6 +202,33 @@ private:
     return against(*makeGpuExecutor(settings.compiler, settings.gpu, notes),
                    Finding::Kind::WrongOnGpu);
   }
+
+  Found inEmulator() {
+    std::string named = targetOf(settings.request, source);
+    CompilerSettings each = settings.compiler;
+    for (const std::string &name :
+         named.empty() ? std::vector<std::string>{"cuda:90", "cuda:80"} : std::vector{named}) {
+      Result<Target> target = parseTarget(name);
+      TILECHECK_TRY(target);
+      if (settings.against.empty() && !checkEmulated(*target))
+        break;
+      each.target = name;
+      Found found = against(*makeEmulatorExecutor(each, {.isHurried = true}, notes),
+                            Finding::Kind::WrongInEmulator);
+      if (!found)
+        return settings.against.empty() ? nothing : found;
+      if (!*found)
+        continue;
+      // A crash of the compiler, or a guilty pass, needs no emulator.
+      if (const Verdict &verdict = (*found)->verdict;
+          !verdict.emulated || verdict.fields.get("ir_after"))
+        if (Found earlier = forTarget(*target); !earlier || *earlier || !verdict.emulated)
+          return earlier;
+      return found;
+    }
+    return nothing;
+  }
+
   Found inRecording() { return against(*makeRecordedExecutor(), Finding::Kind::WrongRecording); }
 
   const Case &source;

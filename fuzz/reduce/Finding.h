@@ -17,6 +17,8 @@ struct Finding {
     WrongRecording,
     /// The user's command accepts it.
     Command,
+    /// The PTX gives a wrong result or has a fault, and no pass is to blame.
+    WrongInEmulator,
   };
 
   Kind kind = Kind::Crash;

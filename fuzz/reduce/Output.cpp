@@ -1,6 +1,7 @@
 #include "fuzz/reduce/Output.h"
 
 #include "fuzz/reduce/Reduce.h"
+#include "oracle/Emulation.h"
 #include "oracle/Stages.h"
 #include "support/Text.h"
 
@@ -12,8 +13,8 @@ namespace {
 
 namespace fs = llvm::sys::fs;
 
-constexpr std::array derivedFiles{reportFileName, "repro.py",   "before.ttir",
-                                  "before.ttgir", "after.ttir", "after.ttgir"};
+constexpr std::array derivedFiles{reportFileName, "repro.py",    "before.ttir", "before.ttgir",
+                                  "after.ttir",   "after.ttgir", ptxFileName,   emulatedFileName};
 
 } // namespace
 
@@ -41,13 +42,13 @@ Status checkFolder(const std::string &folder, const Case &input) {
 }
 
 json::Object findingFields(Finding::Kind kind, const Case &source, const Verdict &verdict) {
-  constexpr std::array against{"passes", "passes", "gpu", "recorded", "test"};
+  constexpr std::array against{"passes", "passes", "gpu", "recorded", "test", "emulator"};
   json::Object fields{{"against", against[static_cast<size_t>(kind)]}};
   if (kind != Finding::Kind::Command)
     fields["verdict"] = jsonString(verdict.name());
   if (!source.target.empty())
     fields["target"] = jsonString(source.target);
-  for (const char *key : {"pass", "signature"})
+  for (const char *key : {"pass", "signature", "ptx_line", "source_line"})
     if (const json::Value *value = verdict.fields.get(key))
       fields[key] = *value;
   return fields;
@@ -65,6 +66,11 @@ Status writeShowing(const std::string &path, Finding::Kind kind, Case source,
   TILECHECK_TRY(folder.add(findingFileName, jsonText(std::move(fields)) + "\n"));
   for (const StageFile &stage : stageFilesOf(showing.verdict))
     TILECHECK_TRY(folder.add(stage.name, stage.text));
+  if (const Emulated *emulated = showing.verdict.emulated.get()) {
+    TILECHECK_TRY(folder.add(ptxFileName, emulated->ptx));
+    if (emulated->outputs)
+      TILECHECK_TRY(saveOutputs(*emulated, joinPath(path, emulatedFileName)));
+  }
   return folder.commit();
 }
 

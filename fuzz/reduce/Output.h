@@ -7,6 +7,8 @@ namespace tilecheck::reduce {
 
 inline constexpr const char *reportFileName = "report.md";
 inline constexpr const char *findingFileName = "finding.json";
+/// The buffers that the emulator changed. A case's outputs.safetensors is for hardware alone.
+inline constexpr const char *emulatedFileName = "emulated.safetensors";
 
 struct Summary {
   Case source;
@@ -25,7 +27,7 @@ struct Summary {
 /// Success if `folder` is new, empty, or that of an earlier reduction, and is no part of `input`.
 Status checkFolder(const std::string &folder, const Case &input);
 
-/// Writes the case with its outputs, finding.json, and the IR around the guilty pass.
+/// Writes the case with its outputs, finding.json, and the IR around the guilty pass or the PTX.
 Status writeShowing(const std::string &folder, Finding::Kind kind, Case source,
                     const Showing &showing);
 

@@ -110,7 +110,8 @@ private:
   Compiler compiler{settings.compiler, unheard};
 };
 
-class GpuProbe : public FindingProbe {
+/// For what only a launch shows: on the GPU, or in the emulator.
+class LaunchProbe : public FindingProbe {
 public:
   using FindingProbe::FindingProbe;
 
@@ -120,8 +121,7 @@ public:
     if (!reference)
       return otherwise;
     TILECHECK_TRY(executor->prepare(reference->subject));
-    Result<Verdict> result = executor->execute(*reference);
-    Verdict verdict = result ? std::move(*result) : Verdict::of(result.failure());
+    Verdict verdict = Verdict::of(executor->execute(*reference));
     if (!finding.isShownBy(verdict))
       return otherwise;
     return std::optional(
@@ -132,7 +132,9 @@ public:
 private:
   std::optional<GpuOutputs> last;
   std::unique_ptr<Executor> executor =
-      makeKeepingGpuExecutor(settings.compiler, settings.gpu, unheard, last);
+      finding.kind == Finding::Kind::WrongOnGpu
+          ? makeKeepingGpuExecutor(settings.compiler, settings.gpu, unheard, last)
+          : makeEmulatorExecutor(settings.compiler, {.isHurried = true}, unheard);
 };
 
 /// A recording cannot be made again, so it speaks only for a part of the kernel that stores what
@@ -187,8 +189,8 @@ private:
 } // namespace
 
 std::unique_ptr<Probe> makeProbe(const Finding &finding, const Settings &settings) {
-  if (finding.kind == Finding::Kind::WrongOnGpu)
-    return std::make_unique<GpuProbe>(finding, settings);
+  if (finding.kind == Finding::Kind::WrongOnGpu || finding.kind == Finding::Kind::WrongInEmulator)
+    return std::make_unique<LaunchProbe>(finding, settings);
   if (finding.kind == Finding::Kind::WrongRecording)
     return std::make_unique<RecordingProbe>(finding, settings);
   return std::make_unique<CompilerProbe>(finding, settings);

@@ -239,7 +239,8 @@ private:
 
     summary.source = detached(search.best.source());
     // A recording and a command know the buffers by name.
-    if (finding.kind == Kind::WrongPass || finding.kind == Kind::WrongOnGpu)
+    if (llvm::is_contained({Kind::WrongPass, Kind::WrongOnGpu, Kind::WrongInEmulator},
+                           finding.kind))
       nameBuffers(summary.source);
     summary.opsAfter = search.best.size().ops;
     Outcome last = tester->test(
@@ -287,6 +288,8 @@ private:
     verdict.fields["ops"] =
         json::Object{{"before", summary.opsBefore}, {"after", summary.opsAfter}};
     verdict.fields["tests"] = tester->testCount();
+    if (failure.emulated)
+      verdict.detail += concat("PTX: ", joinPath(settings.folder, ptxFileName), "\n");
     if (isCutShort)
       verdict.fields["cut_short"] = true;
     return verdict;

@@ -68,7 +68,9 @@ std::string reportText(const Finding &finding, const Summary &summary,
   fact("Target", source.target);
   fact("Options", source.options.empty() ? "" : jsonText(toJson(source.options)));
   fact("First stage", source.firstStage);
-  if (const json::Object *origin = finding.verdict.fields.getObject("origin"))
+  bool isEmulated = finding.kind == Finding::Kind::WrongInEmulator;
+  if (const json::Object *origin = finding.verdict.fields.getObject("origin");
+      origin && !isEmulated)
     fact("GPU", origin->getString("device").value_or("").str());
   text += concat("- Reduced from ", summary.opsBefore, " ops to ", summary.opsAfter,
                  " by tilecheck " TILECHECK_VERSION "\n\n", block(source.kernelText, "mlir"));
@@ -83,10 +85,15 @@ std::string reportText(const Finding &finding, const Summary &summary,
   if (finding.kind == Finding::Kind::WrongRecording)
     text += "These values were recorded from the whole kernel. This part of it has not run on a "
             "GPU.\n\n";
+  if (isEmulated)
+    text +=
+        "This is what `kernel.ptx` does, as tilecheck emulates it. It has not run on a GPU.\n\n";
   if (isCommand)
     return text;
 
   std::string commands = "python repro.py\n";
+  if (isEmulated)
+    commands += "tilecheck diff . --against emulator\n";
   if (!summary.passes.empty())
     commands += optLine(kernelFileName(source), summary.passes);
   if (summary.failsAlone)

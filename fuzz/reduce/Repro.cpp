@@ -96,6 +96,7 @@ std::vector<JsonMember> caseOf(const Finding &finding, const Summary &summary) {
   add("buffers", std::move(buffers));
   add("ir_before", jsonString(verdict.field("ir_before")));
   add("ir_after", jsonString(verdict.field("ir_after")));
+  add("ptx", jsonString(verdict.emulated ? verdict.emulated->ptx : ""));
   return members;
 }
 

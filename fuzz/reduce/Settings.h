@@ -13,7 +13,7 @@ struct Settings {
   CompilerSettings compiler;
   GpuSettings gpu;
   RunSettings run;
-  /// `passes`, `gpu` or `recorded`. Empty means whichever shows a failure.
+  /// `passes`, `emulator`, `gpu` or `recorded`. Empty means whichever shows a failure.
   std::string against;
   /// If not empty, a shell command that accepts the candidates to keep.
   std::string test;

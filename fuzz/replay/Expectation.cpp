@@ -1,6 +1,7 @@
 #include "fuzz/replay/Expectation.h"
 
 #include "compiler/Target.h"
+#include "oracle/Emulation.h"
 #include "support/File.h"
 #include "support/Text.h"
 
@@ -17,7 +18,7 @@ constexpr int64_t findingFormat = 1;
 
 /// The part of a signature that lasts from commit to commit.
 struct Gist {
-  enum class Kind : uint8_t { Wrong, Failure, Hang, OnGpu };
+  enum class Kind : uint8_t { Wrong, Failure, Hang, OnGpu, InPtx };
 
   Kind kind = Kind::Wrong;
   /// The passes, or the stage. Empty for a wrong result that no pass is blamed for.
@@ -57,6 +58,8 @@ std::optional<Gist> gistOf(StringRef text) {
   text = text.trim();
   if (text.starts_with("failure on the GPU"))
     return Gist{Gist::Kind::OnGpu};
+  if (isPtxFault(text))
+    return Gist{Gist::Kind::InPtx, {}, text.str()};
   if (bool isHang = text.consume_front("hang in "); isHang || text.consume_front("failure in ")) {
     Gist gist{isHang ? Gist::Kind::Hang : Gist::Kind::Failure, {consumeName(text).str()}};
     if (text.consume_front(":"))
@@ -106,9 +109,12 @@ bool Expectation::mayFollowPasses() const {
          !StringRef(known->places.front()).contains('-');
 }
 
-bool Expectation::needsGpu() const {
+bool Expectation::canShowIn(std::string_view way) const {
   std::optional<Gist> known = gistOf(signature);
-  return known && known->places.empty() && pass.empty();
+  if (!known || !known->places.empty() || !pass.empty())
+    return true;
+  return (way == "gpu" && known->kind != Gist::Kind::InPtx) ||
+         (way == "emulator" && known->kind != Gist::Kind::OnGpu);
 }
 
 std::string Expectation::describe() const {
@@ -142,8 +148,8 @@ Result<std::optional<Expectation>> readExpectation(const std::string &folder) {
     return std::optional<Expectation>();
   if (known.verdict != "mismatch" && known.verdict != "crash")
     return badInput(path, "its `verdict` must be mismatch or crash");
-  if (!llvm::is_contained({"", "gpu", "passes", "recorded"}, known.against))
-    return badInput(path, "its `against` must be gpu, passes or recorded");
+  if (!llvm::is_contained({"", "gpu", "emulator", "passes", "recorded"}, known.against))
+    return badInput(path, "its `against` must be gpu, emulator, passes or recorded");
   if (!known.target.empty())
     TILECHECK_TRY(parseTarget(known.target, path));
   return std::optional(std::move(known));

@@ -19,8 +19,8 @@ struct Expectation {
   bool isMetBy(const Verdict &other) const;
   /// Whether it is a crash of the compiler that may come after the last pass of a trace.
   bool mayFollowPasses() const;
-  /// Whether it is a failure that no pass is blamed for, and that only a launch can show.
-  bool needsGpu() const;
+  /// Whether `--against way` can show it. A failure that no pass is blamed for needs a launch.
+  bool canShowIn(std::string_view way) const;
   /// The signature, or else what is known.
   std::string describe() const;
 };

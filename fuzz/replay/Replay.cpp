@@ -3,6 +3,7 @@
 #include "case/Override.h"
 #include "compiler/Gpu.h"
 #include "fuzz/replay/CaseTree.h"
+#include "oracle/Emulation.h"
 #include "oracle/GpuExecutor.h"
 #include "support/Text.h"
 
@@ -17,14 +18,18 @@ constexpr size_t mostColumns = 26;
 struct Tools {
   explicit Tools(const CompilerSettings &compiler, const GpuSettings &settings)
       : passes(makePassesExecutor(compiler, notes)),
+        emulator(makeEmulatorExecutor(compiler, {}, notes)),
         gpu(makeProfilingGpuExecutor(compiler, settings, notes)), compiler(compiler, notes) {}
 
   Executor &executorFor(const std::string &against) const {
-    return against == "gpu" ? *gpu : against == "passes" ? *passes : *recorded;
+    return against == "gpu"        ? *gpu
+           : against == "emulator" ? *emulator
+           : against == "passes"   ? *passes
+                                   : *recorded;
   }
 
   Notes notes;
-  std::unique_ptr<Executor> passes, gpu, recorded = makeRecordedExecutor();
+  std::unique_ptr<Executor> passes, emulator, gpu, recorded = makeRecordedExecutor();
   Compiler compiler;
 };
 
@@ -44,6 +49,9 @@ public:
     } catch (const std::bad_alloc &) {
       verdict = Verdict::of(inconclusive(entry.path, "this machine ran out of memory"));
     }
+    if (Status saved = savePtxIfCited(verdict); !saved)
+      verdict.warnings.push_back({saved.failure().place, saved.failure().message});
+    verdict.emulated.reset();
     verdict.notes = tools.notes;
     verdict.fields.erase("ir_before");
     verdict.fields.erase("ir_after");
@@ -70,6 +78,8 @@ private:
     // A recording says nothing about another Triton.
     if (against == "recorded" && settings.against.empty() && device)
       against = "gpu";
+    if (against.empty() && known && !known->canShowIn("gpu"))
+      against = "emulator";
     if (against.empty())
       against =
           (known && !known->pass.empty()) || !runsHere(isFixed ? target : "") ? "passes" : "gpu";
@@ -80,8 +90,9 @@ private:
                         concat("the GPU here (", device->name, ") does not run code for ", target));
       if (target.empty() || !runsHere(target))
         target = device->target.name();
-    } else if (against == "passes" && target.empty()) {
-      target = device ? device->target.name() : "cuda:90";
+    } else if (against != "recorded" && target.empty()) {
+      bool takesOwn = device && (against == "passes" || checkEmulated(device->target));
+      target = takesOwn ? device->target.name() : "cuda:90";
     }
     if (known && !known->target.empty())
       source.target = known->target;
@@ -103,7 +114,8 @@ private:
 
     // A bare kernel gets the launches that `diff` gives it.
     Verdict verdict = judgeLaunch(*source);
-    bool isBare = entry.kind == TreeEntry::Kind::Kernel && against == "passes";
+    bool isBare =
+        entry.kind == TreeEntry::Kind::Kernel && (against == "passes" || against == "emulator");
     for (request.seed = 1; isBare && request.seed < madeUpLaunches && verdict.exitCode() == 0;
          ++request.seed)
       if (Verdict other = judgeLaunch(*source); other.exitCode() == 1 || isSuspicious(other)) {
@@ -127,7 +139,10 @@ private:
       return finding.isMetBy(verdict) ? "same" : "different";
     // Agreement elsewhere says nothing about the place where it failed.
     bool isAsFound = (ownTarget.empty() || target == ownTarget) && request.options.empty() &&
-                     (against == "gpu" || (against == "passes" && !finding.needsGpu()));
+                     against != "recorded" && finding.canShowIn(against);
+    // The emulator sees neither ptxas's mistakes nor IR that is wrong only in principle.
+    if (against == "emulator" && finding.against != against)
+      isAsFound &= finding.verdict == "crash" && finding.canShowIn("passes");
     return verdict.exitCode() == 0 && isAsFound ? "fixed" : "unknown";
   }
 
@@ -160,9 +175,9 @@ Result<std::vector<Column>> findColumns(const Settings &settings) {
 }
 
 Status checkFlags(const Settings &settings) {
-  if (!llvm::is_contained({"", "gpu", "passes", "recorded"}, settings.against))
+  if (!llvm::is_contained({"", "gpu", "emulator", "passes", "recorded"}, settings.against))
     return badInput("--against", concat("`", printable(settings.against),
-                                        "` is none of gpu, passes and recorded"));
+                                        "` is none of gpu, emulator, passes and recorded"));
   TILECHECK_TRY(parseCompileOptions(settings.request.options));
   return {};
 }

@@ -42,7 +42,7 @@ Html commands(const Bug &bug) {
   Html html;
   const campaign::FindingRecord &record = bug.record;
   // What fails in no pass, such as the assembler, may lie beyond where the passes are followed.
-  bool needsBinary = record.verdict == "crash" && record.pass.empty() && record.against != "gpu";
+  bool needsBinary = record.verdict == "crash" && record.pass.empty() && record.against == "passes";
   if (bug.fault.empty())
     html += needsBinary ? command({"tilecheck", "compile", folder}, "With tilecheck:")
                         : command({"tilecheck", "diff", folder, "--against", record.against},
@@ -55,6 +55,9 @@ Html commands(const Bug &bug) {
   bool isMutated = setup.source.contains("--mutate");
   if (isMutated)
     setup.source["--mutate"] = "KERNELS";
+  // Such a campaign draws the target itself.
+  if (setup.against == "emulator")
+    setup.target = record.target;
   llvm::append_range(words, generatorFlags(setup));
   llvm::append_values(words, "-o", concat("seed-", seed));
   return html + command(words, isMutated
@@ -153,6 +156,7 @@ Html card(const Bug &bug, size_t index) {
   };
   attach("IR before the pass", {"before.ttir", "before.ttgir"});
   attach("IR after the pass", {"after.ttir", "after.ttgir"});
+  attach("PTX", {"kernel.ptx"});
   attach("Text for a bug tracker", {"report.md"});
   html += tag("h4", "To reproduce it") + commands(bug);
   return tag("article", {{"id", anchorOf(index)}}, html) + "\n";

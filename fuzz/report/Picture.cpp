@@ -1,5 +1,7 @@
 #include "fuzz/report/Picture.h"
 
+#include "case/TensorFile.h"
+#include "fuzz/reduce/Output.h"
 #include "fuzz/report/StoredTile.h"
 #include "interp/lower/Lower.h"
 #include "oracle/Variant.h"
@@ -225,12 +227,31 @@ Result<Actual> runAfterPass(Reference &reference, const std::string &folder,
   return Actual{origin + ".", std::move(results->witness), std::move(results->buffers)};
 }
 
+Result<Actual> readEmulated(Reference &reference, const std::string &path) {
+  Result<std::vector<Buffer>> changed = readSafetensors(path);
+  TILECHECK_TRY(changed);
+  std::vector<Buffer> buffers = reference.subject.launch.buffers;
+  for (Buffer &each : *changed) {
+    auto buffer = std::ranges::find(buffers, each.name, &Buffer::name);
+    if (buffer == buffers.end() || buffer->bytes.size() != each.bytes.size())
+      return badInput(path, concat(printable(each.name), " is not one of the case's buffers"));
+    buffer->bytes = std::move(each.bytes);
+  }
+  TILECHECK_TRY(expectMismatch(reference.examine(buffers), reduce::emulatedFileName));
+  return Actual{"Actual values are those of the PTX, as tilecheck emulates it. No GPU gave them.",
+                std::move(buffers)};
+}
+
 Result<Actual> findActual(Reference &reference, const std::string &folder,
                           const std::string &triton) {
   for (const char *name : {"after.ttgir", "after.ttir"})
     if (exists(joinPath(folder, name)))
       return runAfterPass(reference, folder, name, triton);
+  if (std::string path = joinPath(folder, reduce::emulatedFileName); exists(path))
+    return readEmulated(reference, path);
   const Case &source = reference.subject.source;
+  if (!hasOutputs(source) && exists(joinPath(folder, ptxFileName)))
+    return inconclusive("", "the emulator stopped at the fault, so there is no result to draw");
   if (!hasOutputs(source))
     return inconclusive("", "the folder has neither the IR after a pass nor recorded outputs");
   Result<std::vector<Buffer>> outputs = readOutputs(source);

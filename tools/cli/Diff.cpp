@@ -1,6 +1,7 @@
 // `tilecheck diff`.
 #include "compiler/Gpu.h"
 #include "fuzz/replay/Replay.h"
+#include "oracle/Emulation.h"
 #include "oracle/Stages.h"
 #include "support/File.h"
 #include "support/Text.h"
@@ -15,29 +16,41 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 Result<std::unique_ptr<Executor>> openOther(const Options &options, Notes &notes) {
-  if (options.against == "emulator")
-    return badInput("--against", "this version has no emulator; use gpu, recorded or passes");
   if (options.against != "-" && !exists(options.against))
-    return badInput("--against", concat("`", options.against,
-                                        "` is neither gpu, recorded or passes, nor an IR file"));
+    return badInput("--against",
+                    concat("`", options.against,
+                           "` is neither gpu, recorded, emulator or passes, nor an IR file"));
   Result<Case> other =
       openCase({.input = options.against, .target = options.request.target}, notes);
   TILECHECK_TRY(other);
   return makeFileExecutor(std::move(*other));
 }
 
-Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, OpenCase &opened,
-                                                 Notes &notes) {
-  if (!options.gpu.compiledFolder.empty() &&
-      !(options.request.target.empty() && options.request.options.empty()))
+/// What `--against` says or other flags imply. Empty if that is left open.
+Result<std::string> askedAgainst(const Options &options) {
+  const std::string &against = options.against, &compiled = options.gpu.compiledFolder;
+  if (!compiled.empty() && !(options.request.target.empty() && options.request.options.empty()))
     return badInput("--compiled", "the folder fixes the target and the options; give --target and "
                                   "--option to `tilecheck compile`");
-  std::string against = options.against;
-  if (options.gpu.records || !options.gpu.compiledFolder.empty()) {
-    if (!against.empty() && against != "gpu")
-      return badInput("--against", "--record and --compiled need `--against gpu`");
-    against = "gpu";
-  }
+  bool hasPtx = !options.emulator.ptxFile.empty();
+  if (hasPtx && !against.empty() && against != "emulator")
+    return badInput("--against", "--ptx needs `--against emulator`");
+  if (options.gpu.records && (hasPtx || (!against.empty() && against != "gpu")))
+    return badInput("--against", "--record needs `--against gpu`: a recording is of hardware");
+  if (!compiled.empty() && !llvm::is_contained({"", "gpu", "emulator"}, against))
+    return badInput("--against", "--compiled needs `--against gpu` or `--against emulator`");
+  if (!against.empty() || !(hasPtx || options.gpu.records || !compiled.empty()))
+    return against;
+  bool isEmulated =
+      hasPtx || (!options.gpu.records && exists(joinPath(compiled, ptxFileName)) && !findDevice());
+  return std::string(isEmulated ? "emulator" : "gpu");
+}
+
+Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, OpenCase &opened,
+                                                 Notes &notes) {
+  Result<std::string> asked = askedAgainst(options);
+  TILECHECK_TRY(asked);
+  std::string against = *asked;
   if (against.empty() && !opened.log) {
     const Case &source = opened.source;
     Result<Device> device = findDevice();
@@ -46,10 +59,14 @@ Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, OpenCas
       against = "gpu";
     else if (hasOutputs(source) && !source.launchIsChanged && !target && !options.isBisecting)
       against = "recorded";
+    else
+      return makeCpuExecutor(options.compiler, options.emulator, notes);
   }
 
   if (against == "gpu")
     return makeGpuExecutor(options.compiler, options.gpu, notes);
+  if (against == "emulator")
+    return makeEmulatorExecutor(options.compiler, options.emulator, notes);
   if (against == "recorded")
     return makeRecordedExecutor();
   if (!against.empty() && against != "passes")
@@ -74,7 +91,7 @@ void tryOtherLaunches(Verdict &verdict, const Case &kernel, Executor &executor,
     Result<Subject> subject = prepare(kernel, request, CaseBuffers::Keep, chosen);
     Verdict other =
         subject ? judge(*subject, executor, options.judging) : Verdict::of(subject.failure());
-    if (other.kind != Verdict::Kind::Mismatch && !isSuspicious(other)) {
+    if (!other.isBug() && !isSuspicious(other)) {
       verdict.detail +=
           concat("with --seed ", request.seed, ": ", other.name(),
                  other.kind == Verdict::Kind::Agree ? "" : ": " + other.message, "\n");
@@ -144,17 +161,11 @@ Result<Verdict> diffAll(const Options &options, std::vector<OpenCase> cases, Not
 }
 
 /// The IR around a guilty pass is too long for a terminal, and is wanted as files.
-Status writeStages(Verdict &verdict, const Options &options) {
+Status writeStages(Verdict &verdict, const Options &options, std::string &path) {
   if (!verdict.fields.get("ir_before") ||
       ((options.isJson || options.isBisecting) && options.output.empty()))
     return {};
-  std::string path = options.output;
-  if (path.empty()) {
-    llvm::SmallString<128> made;
-    if (std::error_code error = llvm::sys::fs::createUniqueDirectory("tilecheck", made))
-      return badInput("$TMPDIR", concat(error.message(), "; name a folder with -o"));
-    path = made.str();
-  }
+  TILECHECK_TRY(makeFolderIfNone(path));
   OutputFolder folder(path);
   std::string lines;
   for (const auto &[side, name, text] : stageFilesOf(verdict)) {
@@ -167,6 +178,37 @@ Status writeStages(Verdict &verdict, const Options &options) {
   TILECHECK_TRY(folder.commit());
   verdict.detail += lines;
   return {};
+}
+
+/// A GPU's recording has the same name as the emulator's outputs, so none may be taken for one.
+Status writeOutputs(Verdict &verdict, const std::string &folder) {
+  std::string path = joinPath(folder, outputsFileName);
+  if (exists(joinPath(folder, caseFileName)))
+    return badInput(folder, "in a case's folder they would pass for a GPU's recording; give -o "
+                            "another");
+  if (!verdict.emulated->outputs) {
+    std::ignore = llvm::sys::fs::remove(path);
+    return {};
+  }
+  TILECHECK_TRY(saveOutputs(*verdict.emulated, path));
+  verdict.detail += concat("emulated outputs: ", path, "\n");
+  return {};
+}
+
+/// The finding matters more than its files, so a failure here is a warning.
+void writeFiles(Verdict &verdict, const Options &options) {
+  auto check = [&](const Status &written, const char *what) {
+    if (!written)
+      verdict.warnings.push_back(
+          {written.failure().place, concat(what, " not written: ", written.failure().message)});
+  };
+  std::string folder = options.output;
+  check(writeStages(verdict, options, folder), "the IR was");
+  if (verdict.emulated && !options.output.empty()) {
+    check(savePtx(verdict, folder), "the PTX was");
+    check(writeOutputs(verdict, folder), "the emulated outputs were");
+  }
+  check(savePtxIfCited(verdict, options.output.empty() ? folder : ""), "the PTX was");
 }
 
 /// That of --signature, or else the case's own. With neither, any failure is the one.
@@ -188,12 +230,16 @@ Result<Verdict> bisect(Options options, OpenCase opened, Notes &notes) {
   TILECHECK_TRY(known);
   if (options.against.empty() && !opened.log)
     options.against = known->against == "recorded" ? "gpu" : known->against;
+  // The passes, to which the default may fall back, would call every commit good.
+  if (options.against.empty() && !opened.log && !known->canShowIn("passes") &&
+      known->canShowIn("emulator") && !(known->canShowIn("gpu") && findDevice()))
+    options.against = "emulator";
   if (options.request.target.empty())
     options.request.target = options.compiler.target = known->target;
   if (options.against == "recorded" || options.gpu.records || !options.gpu.compiledFolder.empty() ||
-      !options.request.saveFolder.empty())
-    return badInput("--git-bisect", "it does not go with --against recorded, --record, --compiled "
-                                    "or --save");
+      !options.emulator.ptxFile.empty() || !options.request.saveFolder.empty())
+    return badInput("--git-bisect", "it does not go with --against recorded, --record, --compiled, "
+                                    "--ptx or --save");
   if (options.against == "gpu") {
     Result<Target> target = parseTarget(options.request.target);
     Result<Device> device = findDevice(target ? std::optional(target->backend) : std::nullopt);
@@ -208,8 +254,14 @@ Result<Verdict> bisect(Options options, OpenCase opened, Notes &notes) {
   TILECHECK_TRY(verdict);
   Compiler compiler(options.compiler, notes);
   replay::compileIfNeeded(*verdict, *known, source, compiler);
-  if (verdict->exitCode() == 0 && known->needsGpu() && verdict->field("against") == "passes")
-    return badInput("--git-bisect", concat("`", known->describe(), "` shows only on a GPU"));
+  if (std::string way = verdict->field("against");
+      verdict->exitCode() == 0 && llvm::is_contained({"passes", "emulator", "gpu"}, way) &&
+      !known->canShowIn(way))
+    return badInput("--git-bisect",
+                    concat("`", known->describe(), "` shows only ",
+                           !known->canShowIn("gpu")        ? "in the emulator"
+                           : !known->canShowIn("emulator") ? "on a GPU"
+                                                           : "on a GPU or in the emulator"));
   std::string mark = verdict->exitCode() == 0 ? "good" : known->isMetBy(*verdict) ? "bad" : "skip";
   verdict->fields["bisect"] = mark;
   verdict->detail += concat("git bisect: ", mark,
@@ -232,10 +284,7 @@ Result<Verdict> diffCommand(const Options &options, Notes &notes) {
                                 ? diffOne(options, std::move(cases->front()), notes)
                                 : diffAll(options, std::move(*cases), notes);
   TILECHECK_TRY(verdict);
-  // The finding matters more than its files.
-  if (Status written = writeStages(*verdict, options); !written)
-    verdict->warnings.push_back(
-        {written.failure().place, concat("the IR was not written: ", written.failure().message)});
+  writeFiles(*verdict, options);
   return verdict;
 }
 

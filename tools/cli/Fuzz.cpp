@@ -1,7 +1,5 @@
 // `tilecheck fuzz`.
-#include "case/Override.h"
 #include "fuzz/campaign/Campaign.h"
-#include "fuzz/mutate/Mutate.h"
 #include "support/Text.h"
 #include "tools/cli/Commands.h"
 
@@ -63,25 +61,18 @@ Status readLimits(const Options &options, campaign::Settings &settings) {
 
 Status chooseSource(const Options &options, campaign::Settings &settings, Notes &notes) {
   const Options::Fuzzing &flags = options.fuzzing;
-  Result<CompileOptions> fixed = parseCompileOptions(options.request.options);
-  TILECHECK_TRY(fixed);
-  settings.generating = {options.request.target, *fixed, flags.features, flags.launches};
-  TILECHECK_TRY(generate::check(settings.generating));
-  if (!fixed->empty())
-    settings.sourceFlags["--option"] = jsonText(toJson(*fixed));
+  Result<Programs> programs = openPrograms(options, notes);
+  TILECHECK_TRY(programs);
+  settings.source = programs->source;
+  settings.generating = programs->settings;
+  settings.generating.launches = flags.launches;
+  if (const CompileOptions &fixed = settings.generating.options; !fixed.empty())
+    settings.sourceFlags["--option"] = jsonText(toJson(fixed));
   if (!flags.features.empty())
     settings.sourceFlags["--features"] =
         llvm::join(std::set(flags.features.begin(), flags.features.end()), ",");
-  settings.source = generate::generateProgram;
-  if (flags.mutated.empty())
-    return {};
-  Result<std::unique_ptr<mutate::Mutator>> opened = mutate::Mutator::open(flags.mutated, notes);
-  TILECHECK_TRY(opened);
-  std::shared_ptr<mutate::Mutator> mutator = std::move(*opened);
-  settings.sourceFlags["--mutate"] = concat("on kernels with the hash ", mutator->fingerprint());
-  settings.source = [mutator](uint64_t seed, const generate::Settings &generating) {
-    return mutator->mutate(seed, generating);
-  };
+  if (!flags.mutated.empty())
+    settings.sourceFlags["--mutate"] = concat("on kernels with the hash ", programs->fingerprint);
   return {};
 }
 

@@ -10,21 +10,28 @@
 
 namespace tilecheck {
 
-Result<Verdict> genCommand(const Options &options, const LinePrinter &progress, Notes &notes) {
+Result<Programs> openPrograms(const Options &options, Notes &notes) {
   const Options::Fuzzing &flags = options.fuzzing;
   Result<CompileOptions> fixed = parseCompileOptions(options.request.options);
   TILECHECK_TRY(fixed);
-  generate::Settings settings{options.request.target, *fixed, flags.features};
-  TILECHECK_TRY(generate::check(settings));
-  std::unique_ptr<mutate::Mutator> mutator;
-  if (!flags.mutated.empty()) {
-    Result<std::unique_ptr<mutate::Mutator>> opened = mutate::Mutator::open(flags.mutated, notes);
-    TILECHECK_TRY(opened);
-    mutator = std::move(*opened);
-  }
+  Programs programs{generate::generateProgram, {options.request.target, *fixed, flags.features}};
+  TILECHECK_TRY(generate::check(programs.settings));
+  if (flags.mutated.empty())
+    return programs;
+  Result<std::unique_ptr<mutate::Mutator>> opened = mutate::Mutator::open(flags.mutated, notes);
+  TILECHECK_TRY(opened);
+  std::shared_ptr<mutate::Mutator> mutator = std::move(*opened);
+  programs.fingerprint = mutator->fingerprint();
+  programs.source = std::bind_front(&mutate::Mutator::mutate, mutator);
+  return programs;
+}
+
+Result<Verdict> genCommand(const Options &options, const LinePrinter &progress, Notes &notes) {
+  const Options::Fuzzing &flags = options.fuzzing;
+  Result<Programs> programs = openPrograms(options, notes);
+  TILECHECK_TRY(programs);
   auto write = [&](uint64_t seed, const std::string &folder) -> Result<generate::Program> {
-    Result<generate::Program> program =
-        mutator ? mutator->mutate(seed, settings) : generate::generateProgram(seed, settings);
+    Result<generate::Program> program = programs->source(seed, programs->settings);
     TILECHECK_TRY(program);
     TILECHECK_TRY(saveNewCase(program->launches.front(), folder));
     return program;

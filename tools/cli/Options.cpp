@@ -169,19 +169,30 @@ void addRun(CLI::App &app, Options &options) {
 void addDiff(CLI::App &app, Options &options) {
   CLI::App &diff = addCommand(app, options, Options::Command::Diff, "diff",
                               "Say whether the compiler keeps a kernel's results legal");
-  diff.add_option("--against", options.against,
-                  "gpu: compile with Triton and launch; recorded: the case's stored outputs; "
-                  "passes: the IR after each pass of Triton, or of a dump log; or another IR file "
-                  "(default: the first of these that is there)")
-      ->type_name("gpu|recorded|passes|FILE");
-  diff.add_option("-o,--output", options.output,
-                  "Where to write the IR before and after a guilty pass (default: a new temporary "
-                  "folder)")
+  diff.add_option(
+          "--against", options.against,
+          "gpu: compile with Triton and launch; recorded: the case's stored outputs; "
+          "emulator: run Triton's PTX on the CPU; passes: the IR after each pass of Triton, "
+          "or of a dump log; or another IR file (default: the first of these that can serve)")
+      ->type_name("gpu|recorded|emulator|passes|FILE");
+  diff.add_option(
+          "-o,--output", options.output,
+          "Where to write the IR before and after a guilty pass, and the emulator's PTX and "
+          "outputs (default: a new temporary folder, if there is something to look at)")
       ->type_name("DIR");
   diff.add_flag("--record", options.gpu.records, "Store the GPU's results in the case");
   diff.add_option("--compiled", options.gpu.compiledFolder,
-                  "Launch this folder from `tilecheck compile`; needs no Triton")
+                  "Launch or emulate this folder from `tilecheck compile`; needs no Triton")
       ->type_name("DIR");
+  diff.add_option("--ptx", options.emulator.ptxFile,
+                  "Emulate this PTX in place of a fresh compile; implies --against emulator")
+      ->type_name("FILE")
+      ->excludes("--compiled");
+  diff.add_option("--max-instructions", options.emulator.maxInstructions,
+                  "Give up on the emulator after this many instructions of warps (default: in "
+                  "proportion to the kernel's work)")
+      ->type_name("N")
+      ->transform(within(1, 1e18, true));
   CLI::Option *bisect = diff.add_flag(
       "--git-bisect", options.isBisecting,
       "Exit as `git bisect run` expects: 0 good, 1 bad, 125 for no Triton or another failure");
@@ -219,7 +230,7 @@ void addReduce(CLI::App &app, Options &options) {
       reduce
           .add_option("--against", options.against,
                       "Where the wrong result shows (default: whichever has a failure)")
-          ->type_name("passes|gpu|recorded");
+          ->type_name("passes|emulator|gpu|recorded");
   CLI::Option *test =
       reduce
           .add_option(
@@ -284,8 +295,10 @@ void addFuzz(CLI::App &app, Options &options) {
   fuzz.add_option("-o,--output", options.output, "The campaign's folder; one that exists goes on")
       ->required()
       ->type_name("DIR");
-  fuzz.add_option("--against", options.against, "(default: gpu if there is one, else passes)")
-      ->type_name("gpu|passes");
+  fuzz.add_option(
+          "--against", options.against,
+          "(default: gpu if there is one, else passes, and the emulator too where it can serve)")
+      ->type_name("gpu|emulator|passes");
   fuzz.add_option("--time", options.fuzzing.time, "How long, such as 90s, 10m or 2h")
       ->type_name("TIME");
   addSeed(fuzz, options, "The first seed");
@@ -326,8 +339,10 @@ void addReplay(CLI::App &app, Options &options) {
   replay.add_option("--python", options.pythons, "A Python that has Triton; one column for each")
       ->type_name("PATH")
       ->allow_extra_args(false);
-  replay.add_option("--against", options.against, "(default: gpu if there is one, else passes)")
-      ->type_name("gpu|passes|recorded");
+  replay
+      .add_option("--against", options.against,
+                  "(default: where a finding showed; else gpu if there is one, else passes)")
+      ->type_name("gpu|emulator|passes|recorded");
   addJsonFlag(replay, options);
   replay.add_flag("--csv", options.isCsv, "Write the table as CSV")->excludes("--json");
   addJobs(replay, options);
@@ -379,6 +394,7 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
   if (options.output == "-")
     return badInput("-o", "name a file; for standard output, that is /dev/stdout");
   options.compiler.target = options.request.target;
+  options.emulator.compiledFolder = options.gpu.compiledFolder;
   return options;
 }
 

@@ -40,6 +40,8 @@ struct Options {
   JudgeSettings judging;
   CompilerSettings compiler;
   GpuSettings gpu;
+  /// Its compiled folder is that of `gpu`.
+  EmulatorSettings emulator;
   std::string output;
   /// Empty if it was not given.
   std::string against;

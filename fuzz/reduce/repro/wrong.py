@@ -74,10 +74,31 @@ def makes_wrong_ir() -> bool:
     return True
 
 
+def instructions_of(ptx: str) -> list[str]:
+    """Without comments and line information, which name the files that it was compiled from."""
+    code = re.sub(
+        r"//.*|^\s*\.(loc|file)\s.*", "", ptx.partition(".section")[0], flags=re.MULTILINE
+    )
+    return code.split()
+
+
+def makes_wrong_ptx() -> bool:
+    """With no GPU, this shows that Triton still makes the PTX that was emulated."""
+    if instructions_of(run_stages("ptx")) != instructions_of(CASE["ptx"]):
+        return False
+    print(CASE["message"])
+    return True
+
+
 if CASE["can_launch"] and has_gpu():
     sys.exit("The bug shows on this GPU." if is_wrong_on_gpu() else 0)
 if CASE["ir_after"] and makes_wrong_ir():
     sys.exit("The bug shows in the IR.")
-print("The IR does not show the bug, so only a launch can tell. That needs PyTorch and a GPU.")
+if CASE["ptx"] and makes_wrong_ptx():
+    sys.exit("The bug shows in the PTX: it is the one that tilecheck's emulator found wrong.")
+if CASE["ptx"]:
+    print("The PTX has changed, so only `tilecheck diff . --against emulator` can tell.")
+else:
+    print("The IR does not show the bug, so only a launch can tell. That needs PyTorch and a GPU.")
 print("Where it was found:", CASE["message"])
 sys.exit(2)

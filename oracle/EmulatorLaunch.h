@@ -1,0 +1,27 @@
+// Launches a compiled kernel in the emulator, as `launchOnGpu` does on a GPU.
+#pragma once
+
+#include "compiler/CompiledKernel.h"
+#include "emulator/Emulator.h"
+
+namespace tilecheck {
+
+/// Inconclusive, by name, for a target that is not emulated.
+Status checkEmulated(const Target &target);
+
+/// The most shared memory that a block can have on a GPU of this capability.
+uint32_t mostSharedBytes(unsigned capability);
+
+struct EmulatorRun {
+  /// All of the launch's buffers afterwards, in its order.
+  std::vector<Buffer> buffers;
+  emulator::Summary summary;
+};
+
+/// `program` is the PTX of `kernel`. Fails as `emulator::Kernel::run` does, and as a GPU's driver
+/// would: for a block that is too large, a descriptor that it refuses, or another signature.
+Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulator::Kernel &program,
+                                     const Signature &signature, const Launch &launch,
+                                     uint64_t maxInstructions);
+
+} // namespace tilecheck
