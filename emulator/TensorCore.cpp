@@ -3,6 +3,8 @@
 // and added exactly. A product's exponent is the sum of its factors', so it is not normalised.
 #include "emulator/TensorCore.h"
 
+#include "ptx/Execute.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -48,12 +50,10 @@ struct Unpacked {
 uint64_t pack(double sum, Scalar type, int keptBits) {
   if (std::isnan(sum))
     return (uint64_t{1} << (bitWidth(type) - 1)) - 1;
-  if (type == Scalar::F16)
-    return encodeFloat(roundTo(sum, type), type);
-  if (std::abs(sum) >= 0x1p128)
-    return encodeFloat(sum * HUGE_VAL, type);
-  uint64_t bits = encodeFloat(roundTo(sum, type, Rounding::TowardZero), type);
-  return keptBits < 23 ? bits & -(uint64_t{1} << (23 - keptBits)) : bits;
+  bool truncates = type == Scalar::F32 && std::abs(sum) < 0x1p128;
+  double rounded = roundTo(sum, type, truncates ? Rounding::TowardZero : Rounding::NearestEven);
+  uint64_t bits = rounded == 0 ? 0 : encodeFloat(rounded, type);
+  return truncates && keptBits < 23 ? bits & -(uint64_t{1} << (23 - keptBits)) : bits;
 }
 
 void addFloats(const Matrix &left, const Matrix &right, Matrix &sums) {
@@ -127,6 +127,32 @@ void multiplyAndAdd(const Matrix &a, const Matrix &b, Matrix &sums, bool saturat
   } else {
     addFloats(a, b, sums);
   }
+}
+
+// Each half takes two of every four neighbours along K.
+void multiplyAndAddAsF16(const Matrix &a, const Matrix &b, Matrix &sums) {
+  auto widen = [](const Matrix &from, size_t row, size_t column) {
+    return encodeFloat(decodeFloat(from.bits[row * from.columns + column], from.type.scalar),
+                       Scalar::F16);
+  };
+  Matrix products(sums.type, sums.rows, sums.columns);
+  for (unsigned half : {0, 1}) {
+    Matrix left({Scalar::F16}, a.rows, a.columns / 2);
+    Matrix right({Scalar::F16}, b.rows / 2, b.columns);
+    for (unsigned k = 0; k < left.columns; ++k) {
+      unsigned from = k / 2 * 4 + 2 * half + k % 2;
+      for (unsigned row = 0; row < a.rows; ++row)
+        left.at(row, k) = widen(a, row, from);
+      for (unsigned column = 0; column < b.columns; ++column)
+        right.at(k, column) = widen(b, from, column);
+    }
+    addFloats(left, right, products);
+  }
+  ptx::Operation add{.opcode = ptx::Opcode::Add, .type = sums.type};
+  add.addSource({sums.type});
+  add.addSource({sums.type});
+  const uint64_t *terms = products.bits.data();
+  ptx::compute(add, {sums.bits.data(), terms, terms, terms}, sums.bits);
 }
 
 } // namespace tilecheck::emulator

@@ -23,5 +23,7 @@ struct Matrix {
 
 /// Adds `a` times `b` to `sums`, as one instruction does. `saturates` is for integers.
 void multiplyAndAdd(const Matrix &a, const Matrix &b, Matrix &sums, bool saturates);
+/// Hopper has no `mma` of fp8. `ptxas` makes it two of f16, from zero, and an ordinary addition.
+void multiplyAndAddAsF16(const Matrix &a, const Matrix &b, Matrix &sums);
 
 } // namespace tilecheck::emulator

@@ -95,7 +95,12 @@ Action decodeStore(Syntax &syntax) {
     for (unsigned i = 0; i < transfer.count; ++i)
       values[i] = step.read(sources[i]);
     step.beginAccess(Access::Kind::Write);
-    for (unsigned lane : step.lanes()) {
+    // Hopper stores 128 bytes at a time. Among the lanes of one such pass, the lowest wins.
+    unsigned lanesInPass = std::min<unsigned>(128 / transfer.bytes(), warpSize);
+    for (unsigned turn = 0; turn < warpSize; ++turn) {
+      unsigned lane = turn ^ (lanesInPass - 1);
+      if ((step.active >> lane & 1) == 0)
+        continue;
       Result<Place> place = step.locate(address.space, addresses[lane], transfer.bytes(),
                                         transfer.bytes(), lane, "writes");
       TILECHECK_TRY(place);

@@ -178,7 +178,10 @@ Action decodeWarpProduct(Syntax &syntax) {
   syntax.gather();
   return [=](Step &step) {
     Matrix sums = c.read(step, addends);
-    multiplyAndAdd(a.read(step, lefts), b.read(step, rights), sums, saturates);
+    if (isFloat8(left.scalar))
+      multiplyAndAddAsF16(a.read(step, lefts), b.read(step, rights), sums);
+    else
+      multiplyAndAdd(a.read(step, lefts), b.read(step, rights), sums, saturates);
     c.write(step, results, sums);
     return Flow::Next;
   };

@@ -1,0 +1,45 @@
+// The emulator against what a Hopper GPU made of the same PTX. hardware/record.py recorded that.
+#include "case/TensorFile.h"
+#include "support/Text.h"
+#include "tests/unit/emulator/Harness.h"
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <sstream>
+
+namespace tilecheck::emulator {
+namespace {
+
+TEST(Hardware, GivesTheSameBits) {
+  Result<std::vector<Buffer>> buffers = readSafetensors(TEST_FOLDER "/hardware/values.safetensors");
+  ASSERT_TRUE(buffers) << buffers.failure().message;
+  std::map<std::string, Buffer> values;
+  for (Buffer &buffer : *buffers)
+    values[buffer.name] = buffer;
+
+  std::istringstream index(readTestFile("hardware/index.tsv"));
+  size_t line = 0;
+  Shape shape;
+  for (std::string data, body;
+       std::getline(index >> data >> shape.threads >> shape.blocks, body);) {
+    const Buffer &recorded = values.at(concat(++line));
+    std::string probe = concat("line ", line, ", on ", data, ":", body);
+    Result<Outcome> outcome = runBody(body, shape, values.at(data).bytes);
+    if (!outcome) {
+      ADD_FAILURE() << probe << "\n" << outcome.failure().summary();
+      continue;
+    }
+    std::ostringstream examples;
+    size_t wrong = 0;
+    for (size_t i = 0; i < outcome->words.size(); ++i)
+      if (uint64_t wanted = recorded.bitsAt(4 * i, 4); outcome->words[i] != wanted && ++wrong <= 4)
+        examples << std::dec << "\nr" << i % 8 << " of thread " << i / 8 << " is " << std::hex
+                 << outcome->words[i] << ", not " << wanted;
+    EXPECT_EQ(wrong, 0) << probe << examples.str();
+  }
+  EXPECT_GT(line, 150);
+}
+
+} // namespace
+} // namespace tilecheck::emulator

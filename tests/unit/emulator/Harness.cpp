@@ -1,0 +1,57 @@
+#include "tests/unit/emulator/Harness.h"
+
+#include "support/Text.h"
+
+#include <fstream>
+#include <numeric>
+#include <sstream>
+
+namespace tilecheck::emulator {
+namespace {
+
+template <typename T>
+std::vector<std::byte> bytesOf(const std::vector<T> &values) {
+  std::span bytes = std::as_bytes(std::span(values));
+  return {bytes.begin(), bytes.end()};
+}
+
+} // namespace
+
+std::string readTestFile(std::string_view name) {
+  std::ostringstream text;
+  text << std::ifstream(concat(TEST_FOLDER, "/", name)).rdbuf();
+  return text.str();
+}
+
+Result<Outcome> runBody(std::string_view body, Shape shape, std::vector<std::byte> data,
+                        std::string_view before) {
+  std::string text = readTestFile("frame.ptx");
+  text.replace(text.find("// BODY"), 7, body);
+  text.insert(text.find(".visible .entry"), before);
+  Result<Kernel> kernel = Kernel::load(text, "frame.ptx", "");
+  TILECHECK_TRY(kernel);
+
+  size_t threads = size_t{shape.threads} * shape.blocks;
+  if (data.empty()) {
+    std::vector<uint32_t> words(16 * threads);
+    std::iota(words.begin(), words.end(), 0);
+    data = bytesOf(words);
+  }
+  GlobalMemory memory;
+  std::array addresses{memory.allocate("in", std::move(data)),
+                       memory.allocate("out", std::vector<std::byte>(32 * threads)),
+                       memory.allocate("scratch", std::vector<std::byte>(1024))};
+  Configuration configuration{.blocks = {shape.blocks, 1, 1},
+                              .threads = shape.threads,
+                              .sharedBytes = 8192,
+                              .maxInstructions = 1 << 22};
+  for (uint64_t address : addresses)
+    configuration.parameters.push_back(bytesOf(std::vector{address}));
+  Result<Summary> summary = kernel->run(configuration, memory);
+  TILECHECK_TRY(summary);
+  Outcome outcome{*summary, std::vector<uint32_t>(8 * threads)};
+  std::memcpy(outcome.words.data(), memory.from(addresses[1]).data(), 32 * threads);
+  return outcome;
+}
+
+} // namespace tilecheck::emulator
