@@ -46,7 +46,7 @@ def make_case(name, behaviour, stored=7, index=1):
 
 right = make_case("right", "poke")
 expect("error", "no recording", "diff", right[0], "--against", "recorded")
-assert expect("agree", "1 exact", "diff", right[0], env=without_gpu)["against"] == "passes"
+assert expect("agree", "1 exact", "diff", right[0], env=without_gpu)["against"] == "emulator"
 expect("error", "/missing", "diff", right[0], "--against", "gpu", env=without_gpu)
 expect("error", "/missing", "diff", right[0], "--against", "gpu", env=with_gpu)
 expect(

@@ -20,7 +20,7 @@ def flags(name, *words):
 
 
 def fuzz(name, *words):
-    return answer(*flags(name, *words))
+    return answer(*flags(name, "--against", "passes", *words))
 
 
 # Shards split the seeds, and a larger count goes on.
@@ -47,7 +47,7 @@ assert record_of("endless")["setup"]["first_seed"] >= 10**6
 
 # The summary is the answer, with findings too. A wrong result is drawn before it is reduced.
 words = ["tilecheck", "fuzz", "--mutate", bugs / "unroll-reversed-bounds", "-j", "1", "--seed", "0"]
-words += ["--count", "20", "-o", folder / "found"]
+words += ["--against", "passes", "--count", "20", "-o", folder / "found"]
 with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
     next(line for line in process.stdout if "wrong result after" in line)
     process.send_signal(signal.SIGINT)
