@@ -162,8 +162,8 @@ Status Examiner::examine(const Task &task, Outcome &outcome) {
   });
   outcome.verdict = isSuspicious(chosen.verdict) && !chosen.verdict.isBug() ? "suspicious"
                                                                             : chosen.verdict.name();
-  // Only a finding keeps its PTX.
-  outcome.message = chosen.verdict.isBug() ? chosen.verdict.message : causeOf(chosen.verdict);
+  // Only a finding keeps its PTX, and its detail has the line.
+  outcome.message = causeOf(chosen.verdict);
   outcome.signature = chosen.verdict.field("signature");
   outcome.pass = chosen.verdict.field("pass");
   outcome.against = chosen.against;

@@ -76,7 +76,7 @@ Result<Outcome> reduceFailure(const Task &task, const Settings &settings) {
   std::error_code ignored;
   std::filesystem::remove(joinPath(reducing.folder, reduce::markerFileName), ignored);
   return Outcome{.verdict = task.verdict,
-                 .message = llvm::StringRef(verdict->detail).trim().str(),
+                 .message = llvm::StringRef(verdict->detail).split('\n').first.str(),
                  .signature = task.signature,
                  .pass = verdict->field("pass"),
                  .against = task.against,
