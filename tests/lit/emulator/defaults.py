@@ -1,0 +1,54 @@
+# With no GPU the emulator is the default, and the passes serve where it cannot.
+# RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus
+import shutil
+
+from emulating import corpus, folder, ring, ring_launch, var_mean
+from harness import expect
+
+assert expect("agree", "legal", "diff", var_mean)["against"] == "recorded"
+result = expect("agree", "legal", "diff", var_mean, "--target", "cuda:80")
+assert result["against"] == "emulator" and result["passes"]["compared"] >= 2, result
+assert expect("mismatch", "wrong", "diff", ring, *ring_launch)["below_ttgir"]
+
+for cause, *flags in (
+    ("AMD", "--target", "hip:gfx942"),
+    ("Blackwell", "--target", "cuda:100"),
+    ("clusters", "--target", "cuda:90", "--option", "num_ctas=2"),
+    ("instructions", "--target", "cuda:90", "--max-instructions", 10),
+):
+    words = "diff", ring, *ring_launch, *flags
+    assert expect("inconclusive", cause, *words, "--against", "emulator")["against"] == "emulator"
+    result = expect("agree", "after each pass", *words)
+    assert result["against"] == "passes" and cause in result["notes"][-1], result
+
+# A guilty pass is named either way, and a compiler may not crash on any target.
+bug = corpus / "findings/unroll-reversed-bounds"
+for flags in (("--target", "cuda:90"), ("--against", "emulator")):
+    assert expect("mismatch", "wrong", "diff", bug, *flags)["pass"] == "triton-loop-unroll"
+    expect("crash", "", "diff", ring.parents[2] / "passes/Inputs/divide.ttir", *flags)
+expect("crash", "", "diff", corpus / "findings/amd-buffer-exchange", "--against", "emulator")
+result = expect("agree", "reduced", "reduce", bug, "--against", "emulator", "-o", folder / "pass")
+assert (result["against"], result["pass"]) == ("passes", "triton-loop-unroll"), result
+
+
+def fuzz(verdict, name, *flags):
+    (folder / "known").write_text("*\n")
+    words = "fuzz", "-o", folder / name, "--suppress", folder / "known", "-j", 1, "--seed", 0
+    return expect(verdict, "", *words, *flags)
+
+
+shutil.copytree(var_mean, folder / "kernels/var_mean")
+mutants = "--mutate", folder / "kernels"
+result = fuzz("agree", "mixed", "--count", 4, *mutants)
+assert result["setup"]["against"] == "emulator+passes", result
+assert result["totals"]["verdicts"] == {"agree": 4}, result
+assert fuzz("agree", "amd", "--count", 1, "--target", "hip:gfx942")["setup"]["against"] == "passes"
+result = fuzz(
+    "agree", "clusters", "--count", 1, *mutants, "--target", "cuda:90", "--option", "num_ctas=2"
+)
+assert [reason["verdict"] for reason in result["totals"]["reasons"]] == ["unemulated"], result
+
+fuzz("agree", "old", "--count", 1, *mutants, "--against", "passes")
+assert fuzz("agree", "old", "--count", 2, *mutants)["setup"]["against"] == "passes"
+result = fuzz("inconclusive", "refused", "--against", "emulator", "--target", "cuda:100")
+assert "Blackwell" in result["message"] and not (folder / "refused").exists(), result
