@@ -73,12 +73,13 @@ Verdict Emulation::describeFailure(Failure failure, const Reference &reference) 
 Verdict Emulation::judge(Reference &reference, const EmulatorSettings &settings) const {
   const Subject &subject = reference.subject;
   Clock::time_point start = Clock::now();
+  uint64_t limit = instructionLimit(settings, reference.legal.steps);
   Result<EmulatorRun> run =
-      program ? launchInEmulator(*kernel, *program, subject.plan.signature, subject.launch,
-                                 instructionLimit(settings, reference.legal.steps))
+      program ? launchInEmulator(*kernel, *program, subject.plan.signature, subject.launch, limit)
               : program.failure();
   json::Object figures{{"seconds", decodingSeconds + Seconds(Clock::now() - start).count()},
-                       {"compile_seconds", kernel->compileSeconds}};
+                       {"compile_seconds", kernel->compileSeconds},
+                       {"instruction_limit", limit}};
   Verdict verdict = run ? Verdict::of(reference.examine(run->buffers))
                         : describeFailure(run.failure(), reference);
   Emulated emulated{kernel->ptx, name, isSaved};
