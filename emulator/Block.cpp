@@ -142,18 +142,20 @@ void Block::arrive(Warp &warp, unsigned index, std::optional<uint32_t> threads, 
 }
 
 /// A `wgmma`'s result may be moved before it is finished, since `ptxas` gives both one register.
+/// Triton also adds up fp8 results before it commits them, and relies on `ptxas` to wait there.
 Status Block::followProducts(Warp &warp, const Instruction &instruction, uint32_t lanes) {
-  uint32_t finished = warp.clock.timeOf(warp.queues[Queue::Products].last().agent);
+  const Queue &queue = warp.queues[Queue::Products];
   Warp::Producer latest;
   for (uint32_t index : instruction.reads)
     if (warp.producers[index].time > latest.time)
       latest = warp.producers[index];
-  if (latest.time > finished && !instruction.copies)
+  if (!instruction.copies && queue.hasCommitted(latest.time) &&
+      !warp.clock.hasSeen({queue.last().agent, latest.time}))
     return Step(*this, warp, instruction, lanes)
         .fault(fault::unfinished, "reads the result of a `wgmma` that it has not waited for",
                &device.program.instructions[latest.instruction]);
   for (uint32_t index : instruction.writes)
-    warp.producers[index] = latest;
+    warp.producers[index] = instruction.copies ? latest : Warp::Producer();
   return {};
 }
 

@@ -34,7 +34,8 @@ public:
   /// The end of one more piece of work.
   Moment issue() { return {agent, ++issued}; }
   Moment last() const { return {agent, issued}; }
-  void commit() { groups.push_back(issued); }
+  void commit() { groups.push_back(committed = issued); }
+  bool hasCommitted(uint32_t time) const { return time <= committed; }
 
   /// Until at most `pending` groups are unfinished.
   void wait(uint64_t pending, Clock &clock) {
@@ -45,6 +46,7 @@ public:
 private:
   uint32_t agent;
   uint32_t issued = 0;
+  uint32_t committed = 0;
   std::deque<uint32_t> groups;
 };
 

@@ -27,8 +27,7 @@ uint32_t lanesWhere(const Operand &predicate, std::span<const WarpRegister> regi
 using SourceArrays = std::array<const uint64_t *, maxSources>;
 
 /// The results alone, extended by `Type::extend`. An approximate instruction gives the true value
-/// rounded to nearest, so its last bits may differ from a GPU's. A NaN result is the one with a
-/// clear sign and every other bit set, where a GPU may keep an operand's payload.
+/// rounded to nearest, so its last bits may differ from a GPU's.
 void compute(const Operation &operation, const SourceArrays &sources, std::span<uint64_t> results);
 
 /// The two halves of `compute`.

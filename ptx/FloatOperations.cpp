@@ -121,6 +121,9 @@ uint64_t toTf32(const Operation &operation, uint64_t bits) {
   constexpr uint64_t infinite = 0x7f800000;
   uint64_t magnitude = bits & 0x7fffffff;
   uint64_t sign = bits ^ magnitude;
+  // Ties away from zero are integer code of `ptxas`, which takes a NaN for a large number.
+  if (operation.rounding == Rounding::NearestAway && magnitude > infinite)
+    return (bits & ~dropped) - (operation.has(SaturateFinite) ? dropped + 1 : 0);
   if (magnitude > infinite)
     return 0x7fffffff & ~dropped;
   if (operation.has(Relu) && sign != 0)
@@ -186,6 +189,26 @@ FloatClass classOf(double value, Scalar type) {
   return std::abs(value) < smallestNormal(type) ? Subnormal : Normal;
 }
 
+/// `nan` in the format `to`, quiet, with its sign and as much of its payload as fits.
+uint64_t passNaN(uint64_t nan, Scalar from, Scalar to) {
+  int fromBits = formatOf(from).precision - 1;
+  int toBits = formatOf(to).precision - 1;
+  uint64_t payload = zeroExtend(nan, fromBits) << (52 - fromBits) >> (52 - toBits);
+  uint64_t sign = (nan >> (bitWidth(from) - 1) & 1) << (bitWidth(to) - 1);
+  return sign | zeroExtend(~uint64_t{0} << (toBits - 1), bitWidth(to) - 1) | payload;
+}
+
+/// The NaN that Hopper's f64 unit gives. The other units have only one.
+uint64_t wideNaN(const Operation &operation, uint64_t a, uint64_t b, uint64_t c) {
+  Scalar from = operation.sourceType().scalar;
+  if (from == Scalar::F32 && operation.has(FlushToZero))
+    a = 0x7fffffff;
+  for (uint64_t bits : {b, c, a})
+    if (std::isnan(decodeFloat(bits, from)))
+      return passNaN(bits, from, operation.type.scalar);
+  return 0xfff8000000000000;
+}
+
 uint64_t computeOne(const Operation &operation, uint64_t a, uint64_t b, uint64_t c) {
   Scalar type = operation.sourceType().scalar;
   if (!isFloat(type))
@@ -204,14 +227,49 @@ uint64_t computeOne(const Operation &operation, uint64_t a, uint64_t b, uint64_t
   }
   if (!operation.type.isFloat())
     return toInteger(operation, value(a));
-  return finish(operation, arithmetic(operation, value(a), operation.sourceCount > 1 ? value(b) : 0,
-                                      operation.sourceCount > 2 ? value(c) : 0));
+  Scalar to = operation.type.scalar;
+  if (type == Scalar::BF16 && to == Scalar::F32 && operation.flags == 0)
+    return a << 16;
+  b = operation.sourceCount > 1 ? b : 0;
+  c = operation.sourceCount > 2 ? c : 0;
+  double result = arithmetic(operation, value(a), value(b), value(c));
+  if (std::isnan(result) && (type == Scalar::F64 || to == Scalar::F64) && !operation.has(Saturate))
+    return wideNaN(operation, a, b, c);
+  return finish(operation, result);
+}
+
+/// The commonest instructions, which the host has too. Says whether `operation` is one of them.
+bool computeNatively(const Operation &operation, const SourceArrays &sources,
+                     std::span<uint64_t> results) {
+  if (operation.type.scalar != Scalar::F32 || operation.has(~Rounded) ||
+      operation.rounding != Rounding::NearestEven)
+    return false;
+  auto each = [&](auto rule) {
+    auto number = [](uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); };
+    auto [a, b, c, unused] = sources;
+    for (size_t i = 0; i < results.size(); ++i) {
+      float result = rule(number(a[i]), number(b[i]), number(c[i]));
+      results[i] = std::isnan(result) ? 0x7fffffff : std::bit_cast<uint32_t>(result);
+    }
+    return true;
+  };
+  switch (operation.opcode) {
+  case Opcode::Add: return each([](float a, float b, float) { return a + b; });
+  case Opcode::Subtract: return each([](float a, float b, float) { return a - b; });
+  case Opcode::Multiply:
+    if (operation.sourceCount == 3)
+      return each([](float a, float b, float c) { return std::fma(a, b, c); });
+    return each([](float a, float b, float) { return a * b; });
+  default: return false;
+  }
 }
 
 } // namespace
 
 void computeOnFloats(const Operation &operation, const SourceArrays &sources,
                      std::span<uint64_t> results) {
+  if (computeNatively(operation, sources, results))
+    return;
   for (size_t i = 0; i < results.size(); ++i)
     results[i] =
         operation.type.extend(computeOne(operation, sources[0][i], sources[1][i], sources[2][i]));

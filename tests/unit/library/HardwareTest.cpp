@@ -2,6 +2,8 @@
 #include "support/Text.h"
 #include "tests/unit/library/Harness.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <gtest/gtest.h>
 
 namespace tilecheck::test {
@@ -59,6 +61,26 @@ TEST(Hardware, EveryResultIsLegal) {
   for (const Probe &probe : recordedProbes())
     if (!probe.isConversion())
       judge(probe);
+}
+
+// The emulator runs these, so for them a legal result is not enough.
+TEST(Hardware, ExactInstructionsGiveTheSameBits) {
+  for (const Probe &probe : recordedProbes()) {
+    auto has = [&](const char *word) { return probe.text.find(word) != std::string::npos; };
+    bool mayBeFused = has("; add.") || has("; sub.");
+    if (probe.constraints.empty() || has("approx") || has(".full") || mayBeFused)
+      continue;
+    std::vector<Bits> operands = probe.operands();
+    std::vector<Bits> computed = probe.subject().evaluateArrays(operands, probe.lanes);
+    std::vector<Bits> recorded = probe.results();
+    Faults faults(probe);
+    for (size_t i = 0; i < recorded.size(); ++i)
+      for (size_t lane = 0; lane < probe.lanes; ++lane)
+        if (computed[i][lane] != recorded[i][lane])
+          faults.add(gather(operands, lane - lane % probe.pack, probe.pack),
+                     concat("the GPU gave the bits ", llvm::utohexstr(recorded[i][lane]), ", not ",
+                            llvm::utohexstr(computed[i][lane])));
+  }
 }
 
 TEST(Hardware, ConversionsRoundAndSaturateAsTheFormatsSay) {

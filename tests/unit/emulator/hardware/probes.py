@@ -339,7 +339,29 @@ def fusions() -> Iterator[Probe]:
         yield Probe(body.replace(".T", f".{kind}x2"), f"{kind}-f32-narrow")
 
 
+def nans() -> Iterator[Probe]:
+    """Whose payload a NaN gets."""
+    odd = " ".join(
+        f"@p or.b32 x{i}, x{i}, 0x7ff00000; setp.lt.s32 p, x{i + 8}, 9;" for i in (1, 3, 5)
+    )
+    start = f"setp.lt.s32 p, x15, 9; {odd} {PAIRS}"
+    for forms in (
+        ("add.rn.f64 D, d0, d1", "sub.rn.f64 D, d1, d2", "mul.rn.f64 D, d0, d2", "neg.f64 D, d0"),
+        ("fma.rn.f64 D, d0, d1, d2", "min.f64 D, d0, d1", "abs.f64 D, d1", "sqrt.rn.f64 D, d2"),
+        ("div.rn.f64 D, d0, d1", "cvt.f64.f32 D, x1", "cvt.rni.f64.f64 D, d0", "rcp.rn.f64 D, d1"),
+    ):
+        body = " ".join(form.replace("D", f"d{8 + i}") + ";" for i, form in enumerate(forms))
+        yield Probe(f"{start} {body} {UNPAIR}", blocks=4)
+    yield Probe(
+        f"{start} cvt.rn.f32.f64 r0, d0; cvt.rn.f16.f64 h0, d0; cvt.rn.bf16.f64 h1, d0;"
+        " mov.b32 r1, {h0, h1}; mov.b32 {h2, h3}, x1; cvt.f32.bf16 r2, h3; cvt.f32.f16 r3, h3;"
+        " cvt.rna.tf32.f32 r4, x1; cvt.rna.satfinite.tf32.f32 r5, x1; abs.f32 r6, x1;"
+        " neg.f32 r7, x3;",
+        blocks=4,
+    )
+
+
 def all_probes() -> list[Probe]:
     families = (composites, exchanges, matrix_moves, contested_stores, atomics, fusions)
-    families += (warp_products, group_products, plain_copies, tensor_copies)
+    families += (warp_products, group_products, plain_copies, tensor_copies, nans)
     return [probe for family in families for probe in family()]

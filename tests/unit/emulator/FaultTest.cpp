@@ -1,0 +1,180 @@
+// What a GPU hides. Each fault has a twin that is mended, or that only looks like it.
+#include "emulator/Fault.h"
+#include "support/Text.h"
+#include "tests/unit/emulator/Harness.h"
+
+#include <gmock/gmock.h>
+
+namespace tilecheck::emulator {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr Shape twoWarps{.threads = 64};
+constexpr Shape warpGroup{.threads = 128};
+
+/// The fault's signature, or what else became of the run.
+std::string faultOf(const std::string &body, Shape shape = twoWarps) {
+  Result<Outcome> outcome = runBody(body, shape);
+  if (outcome)
+    return "none";
+  const Failure &failure = outcome.failure();
+  return failure.kind == Failure::Kind::Crash ? failure.signature : failure.message;
+}
+
+/// `body` is sound, and has the fault once `guard` is cut from it.
+void expectNeeded(std::string body, std::string_view guard, std::string_view fault,
+                  Shape shape = twoWarps) {
+  EXPECT_EQ(faultOf(body, shape), "none") << body;
+  size_t at = body.find(guard);
+  ASSERT_NE(at, std::string::npos) << guard;
+  EXPECT_EQ(faultOf(body.erase(at, guard.size()), shape), fault) << body;
+}
+
+/// `a` is the thread's own word of shared memory, and `b` that of a thread in the other warp.
+const std::string words = "mad.lo.u32 a, t, 4, s; xor.b32 b, t, 32; mad.lo.u32 b, b, 4, s;";
+
+TEST(Bounds, EachSpaceEndsWhereItEnds) {
+  for (const auto &[last, past] : std::initializer_list<std::pair<const char *, const char *>>{
+           {"ld.global.b32 a, [scratch + 1020];", "ld.global.b32 a, [scratch + 1024];"},
+           {"st.global.b8 [scratch], a;", "st.global.b8 [scratch + -1], a;"},
+           {"st.shared.b32 [s + 8188], 0;", "st.shared.b32 [s + 8192], 0;"},
+           {"ld.shared.b32 a, [s];", "ld.shared.b32 a, [s + -4];"},
+           {"red.global.add.u32 [scratch + 1020], 1;", "red.global.add.u32 [0], 1;"},
+           {".local .b32 l[4]; st.local.b32 [l + 12], a;",
+            ".local .b32 l[4]; st.local.b32 [l + 16], a;"},
+           {"cp.async.ca.shared.global [s], [scratch + 1024], 4, 0;",
+            "cp.async.ca.shared.global [s], [scratch + 1024], 4, 1;"}}) {
+    EXPECT_EQ(faultOf(last), "none") << last;
+    EXPECT_EQ(faultOf(past), fault::outOfBounds) << past;
+  }
+  expectNeeded("setp.eq.u32 p, t, 99; @p ld.global.b32 a, [0];", "@p", fault::outOfBounds);
+}
+
+TEST(Bounds, AVectorIsAlignedAsAWhole) {
+  expectNeeded("ld.global.v4.b32 {r0, r1, r2, r3}, [in + 8 + 8];", "+ 8", fault::misaligned);
+  expectNeeded("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [s + 8 + 8];", "+ 8",
+               fault::misaligned);
+}
+
+TEST(Bounds, TheReportHasBothLinesAndTheBuffer) {
+  Result<Outcome> outcome = runBody(".loc 1 12 5\nld.global.b32  a, [scratch + 1028]; // why", {},
+                                    {}, ".file 1 \"my kernel.py\"\n");
+  ASSERT_FALSE(outcome);
+  std::string frame = readTestFile("frame.ptx");
+  int line = 3 + std::count(frame.begin(), frame.begin() + frame.find("// BODY"), '\n');
+  EXPECT_EQ(outcome.failure().place, concat("frame.ptx:", line));
+  EXPECT_THAT(outcome.failure().message, HasSubstr("byte 1028 of scratch, which has 1024 bytes"));
+  EXPECT_THAT(outcome.failure().detail,
+              HasSubstr("ld.global.b32 a, [scratch + 1028];\n  from my kernel.py:12:5\n"));
+}
+
+TEST(Races, EachKindOfPairNeedsItsBarrier) {
+  const char *write = "st.shared.b32 [a], t;";
+  for (const char *second :
+       {"ld.shared.b32 r0, [b];", "st.shared.b32 [b], t;", "red.shared.add.u32 [b], 1;"})
+    expectNeeded(concat(words, write, "bar.sync 0;", second), "bar.sync 0;", fault::race);
+  for (const char *first : {"ld.shared.b32 r0, [b];", "red.shared.add.u32 [b], 1;"})
+    expectNeeded(concat(words, first, "bar.sync 0;", write), "bar.sync 0;", fault::race);
+  expectNeeded(words + "red.shared.add.u32 [b], 1; bar.sync 0; ld.shared.b32 r0, [a];",
+               "bar.sync 0;", fault::race);
+}
+
+TEST(Races, ShowEvenIfTheScheduleWasKind) {
+  // The global load keeps the warps in step, so every read gets the value that was meant.
+  expectNeeded(words + "st.shared.b32 [a], t; ld.global.b32 c, [in]; bar.sync 0;"
+                       "ld.shared.b32 r0, [b];",
+               "bar.sync 0;", fault::race);
+}
+
+TEST(Races, BenignPatternsRaiseNothing) {
+  EXPECT_EQ(faultOf("st.shared.b32 [s], 7; ld.shared.b32 r0, [s];"), "none");
+  EXPECT_EQ(faultOf("add.u32 a, s, t; st.shared.b8 [a], t; red.shared.add.u32 [s + 64], t;"),
+            "none");
+  // One value from all, and then another from one, needs all the first writes to be over.
+  expectNeeded("st.shared.b32 [s], 7; ld.global.b32 c, [in]; bar.sync 0;"
+               "setp.eq.u32 p, t, 63; @p st.shared.b32 [s], 8;",
+               "bar.sync 0;", fault::race);
+}
+
+TEST(Races, ABarrierOrdersOnlyThoseWhoTakePart) {
+  std::string start = "shr.u32 c, t, 6; add.u32 c, c, 1; mad.lo.u32 a, t, 4, s;"
+                      "st.shared.b32 [a], t; bar.sync c, 64;";
+  EXPECT_EQ(faultOf(start + "xor.b32 a, a, 128; ld.shared.b32 r0, [a];", warpGroup), "none");
+  EXPECT_EQ(faultOf(start + "xor.b32 a, a, 256; ld.shared.b32 r0, [a];", warpGroup), fault::race);
+}
+
+TEST(Races, AreRememberedThroughManyAccesses) {
+  expectNeeded(words + "st.shared.b32 [a], t; again: st.shared.b32 [a + 512], r1;"
+                       "add.u32 r1, r1, 1; setp.lt.u32 p, r1, 9000; @p bra again;"
+                       "bar.sync 0; ld.shared.b32 r0, [b];",
+               "bar.sync 0;", fault::race);
+}
+
+TEST(Unfinished, ACopyNeedsItsCommitItsWaitAndABarrier) {
+  std::string body = words + "cp.async.ca.shared.global [a], [in + 4], 4; cp.async.commit_group;"
+                             "cp.async.ca.shared.global [a + 256], [in], 4; cp.async.commit_group ;"
+                             "cp.async.wait_group 1; bar.sync 0; ld.shared.b32 r0, [b];";
+  for (const char *guard : {"cp.async.commit_group ;", "cp.async.wait_group 1;", "bar.sync 0;"})
+    expectNeeded(body, guard, fault::unfinished);
+  EXPECT_EQ(faultOf(body + "ld.shared.b32 r0, [a + 256];"), fault::unfinished);
+}
+
+const std::string product =
+    "bfe.u32 a, s, 4, 14; cvt.u64.u32 d0, a; wgmma.fence.sync.aligned;"
+    "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 {r0, r1, r2, r3}, d0, d0, 1, 1, 1;";
+const std::string commit = "wgmma.commit_group.sync.aligned;";
+const std::string wait = "wgmma.wait_group.sync.aligned 0;";
+
+TEST(Unfinished, AProductHoldsItsResultAndItsFactors) {
+  std::string moved = "mov.b32 c, r0; mov.b32 r0, 0; mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0;";
+  expectNeeded(product + product + commit + wait, wait, fault::unfinished, warpGroup);
+  expectNeeded(product + commit + moved + wait + "add.f32 c, c, c;", wait, fault::unfinished,
+               warpGroup);
+  std::string overwrite = "bar.sync 0; @leads st.shared.b32 [s], 1;";
+  expectNeeded(product + commit + moved + wait + overwrite, wait, fault::unfinished, warpGroup);
+  EXPECT_EQ(faultOf(product + "add.f32 c, r0, r0;" + commit + wait, warpGroup), "none");
+}
+
+const std::string bulkLoad =
+    "@leads mbarrier.init.shared.b64 [s + 4096], 1; bar.sync 0;"
+    "@leads mbarrier.arrive.expect_tx.shared.b64 _, [s + 4096], 128 ;"
+    "@leads cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [s], [in], 128,"
+    "[s + 4096]; ld.global.b32 c, [in];";
+const std::string phaseWait =
+    "wait: mbarrier.try_wait.parity.shared.b64 p, [s + 4096], 0; @!p bra wait;";
+
+TEST(Unfinished, ABulkCopyEndsWithItsPhaseOrItsGroup) {
+  expectNeeded(bulkLoad + phaseWait + "ld.shared.b32 r0, [s];", phaseWait, fault::unfinished);
+  expectNeeded(bulkLoad + phaseWait, "bar.sync 0;", fault::race);
+  expectNeeded(bulkLoad, "@leads mbarrier.init.shared.b64 [s + 4096], 1;", fault::illegal);
+  expectNeeded("@leads cp.async.bulk.global.shared::cta.bulk_group [scratch], [s], 16;"
+               "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;"
+               "@leads st.shared.b32 [s], 1;",
+               "cp.async.bulk.wait_group.read 0;", fault::unfinished);
+}
+
+TEST(Deadlocks, OfBarriersPhasesAndLocks) {
+  expectNeeded("setp.lt.u32 p, t, 32; @p bar.arrive 1, 64; @!p bar.sync 1, 64;",
+               "@p bar.arrive 1, 64;", fault::deadlock);
+  expectNeeded(bulkLoad + phaseWait,
+               "@leads mbarrier.arrive.expect_tx.shared.b64 _, [s + 4096], 128 ;", fault::deadlock,
+               {.threads = 64, .blocks = 1000});
+  expectNeeded("@!leads bra done; lock: atom.global.cas.b32 a, [scratch], 0, 1;"
+               "setp.ne.u32 p, a, 0; @p bra lock; st.global.b32 [scratch], 0; done:",
+               "st.global.b32 [scratch], 0;", fault::deadlock, {.blocks = 3});
+}
+
+TEST(Deadlocks, AreNotMistakenForLongRunsOrEarlyExits) {
+  EXPECT_EQ(faultOf("setp.lt.u32 p, t, 40; @p exit; bar.sync 0;"), "none");
+  EXPECT_THAT(faultOf("again: add.u32 a, a, 1; bra again;"), HasSubstr("limit of 4194304"));
+  EXPECT_EQ(faultOf("again: xor.b32 a, a, 1; bra again;"), fault::deadlock);
+}
+
+TEST(Traps, OnlyInLanesThatComeToThem) {
+  expectNeeded("setp.eq.u32 p, t, 99; @p trap;", "@p", fault::trap);
+  expectNeeded("setp.eq.u32 p, t, 99; @p call __assertfail, ();", "@p", fault::trap);
+}
+
+} // namespace
+} // namespace tilecheck::emulator
