@@ -86,6 +86,9 @@ private:
   /// Triton has: NaN padding from 3.5, rounding to tf32 from 3.7. An i32 size always follows.
   Status addFields(const DescribedTensor &tensor) {
     add(tensor.base, sizeof(DeviceAddress));
+    // Triton 3.3 takes a descriptor for a pointer to a tensor map, and does not say its layout.
+    if (nextSize() == sizeof(int32_t))
+      return inconclusive("", concat("Triton ", kernel.triton, " cannot take it as a parameter"));
     for (const std::vector<int64_t> *numbers : {&tensor.sizes, &tensor.strides})
       for (int64_t number : *numbers)
         add(number, sizeof number);

@@ -17,12 +17,13 @@ namespace fs = llvm::sys::fs;
 using Clock = std::chrono::steady_clock;
 using llvm::StringRef;
 
-/// A step is an op on 64 lanes. Every warp may hold those, and spend a library call on them.
+/// A step is an op on 64 lanes, and seldom takes more than 16 instructions. But every warp may hold
+/// those lanes, and spend a library call on them.
 uint64_t instructionLimit(const EmulatorSettings &settings, uint64_t steps) {
   if (settings.maxInstructions)
     return settings.maxInstructions;
-  return settings.isHurried ? llvm::SaturatingMultiplyAdd<uint64_t>(steps, 1 << 9, 1 << 22)
-                            : llvm::SaturatingMultiplyAdd<uint64_t>(steps, 1 << 12, 1 << 27);
+  return settings.isHurried ? llvm::SaturatingMultiplyAdd<uint64_t>(steps, 1 << 7, 1 << 20)
+                            : llvm::SaturatingMultiplyAdd<uint64_t>(steps, 1 << 10, 1 << 25);
 }
 
 std::vector<Buffer> changedAmong(std::vector<Buffer> after, const Launch &launch) {
@@ -39,7 +40,7 @@ Emulation::Emulation(std::shared_ptr<const CompiledKernel> compiled, const std::
     : kernel(std::move(compiled)), name(path.empty() ? ptxFileName : displayName(path)),
       isSaved(path != "-" && fs::is_regular_file(path)) {
   Clock::time_point start = Clock::now();
-  Status served = checkEmulated(kernel->target);
+  Status served = checkEmulated(*kernel);
   program = served ? emulator::Kernel::load(kernel->ptx, name, kernel->name) : served.failure();
   decodingSeconds = Seconds(Clock::now() - start).count();
 }
@@ -82,7 +83,7 @@ Verdict Emulation::judge(Reference &reference, const EmulatorSettings &settings)
                        {"instruction_limit", limit}};
   Verdict verdict = run ? Verdict::of(reference.examine(run->buffers))
                         : describeFailure(run.failure(), reference);
-  Emulated emulated{kernel->ptx, name, isSaved};
+  Emulated emulated{kernel->ptx, name, isSaved, subject.source.sourceFiles};
   if (run) {
     const emulator::Summary &summary = run->summary;
     figures["instructions"] = summary.instructions;

@@ -61,7 +61,18 @@ Result<ParameterValue> encodeTensorMap(const TensorMapLayout &layout,
   return ParameterValue{std::bit_cast<decltype(ParameterValue::bytes)>(map)};
 }
 
-Status checkFits(const CompiledKernel &kernel) {
+} // namespace
+
+Status checkEmulated(const Target &target) {
+  constexpr unsigned blackwell = 100;
+  if (target.backend != Target::Backend::Cuda)
+    return inconclusive("", concat("AMD targets (", target.name(), ") are not emulated"));
+  if (capabilityOf(target.name()) >= blackwell)
+    return inconclusive("", concat("Blackwell and later (", target.name(), ") are not emulated"));
+  return {};
+}
+
+Status checkEmulated(const CompiledKernel &kernel) {
   constexpr uint32_t mostThreads = 1024;
   TILECHECK_TRY(checkEmulated(kernel.target));
   if (kernel.cluster != Grid{1, 1, 1})
@@ -74,17 +85,6 @@ Status checkFits(const CompiledKernel &kernel) {
     if (need > limit)
       return inconclusive("", concat("the kernel needs ", need, what, ", but ", target, " has ",
                                      limit, "; use smaller tiles, or fewer stages or warps"));
-  return {};
-}
-
-} // namespace
-
-Status checkEmulated(const Target &target) {
-  constexpr unsigned blackwell = 100;
-  if (target.backend != Target::Backend::Cuda)
-    return inconclusive("", concat("AMD targets (", target.name(), ") are not emulated"));
-  if (capabilityOf(target.name()) >= blackwell)
-    return inconclusive("", concat("Blackwell and later (", target.name(), ") are not emulated"));
   return {};
 }
 
@@ -106,7 +106,6 @@ uint32_t mostSharedBytes(unsigned capability) {
 Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulator::Kernel &program,
                                      const Signature &signature, const Launch &launch,
                                      uint64_t maxInstructions) {
-  TILECHECK_TRY(checkFits(kernel));
   emulator::GlobalMemory memory;
   std::vector<DeviceAddress> bases;
   bases.reserve(launch.buffers.size());

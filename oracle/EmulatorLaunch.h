@@ -8,6 +8,8 @@ namespace tilecheck {
 
 /// Inconclusive, by name, for a target that is not emulated.
 Status checkEmulated(const Target &target);
+/// The same, and for clusters, and for a block that the target cannot hold.
+Status checkEmulated(const CompiledKernel &kernel);
 
 /// The most shared memory that a block can have on a GPU of this capability.
 uint32_t mostSharedBytes(unsigned capability);
@@ -18,8 +20,8 @@ struct EmulatorRun {
   emulator::Summary summary;
 };
 
-/// `program` is the PTX of `kernel`. Fails as `emulator::Kernel::run` does, and as a GPU's driver
-/// would: for a block that is too large, a descriptor that it refuses, or another signature.
+/// `program` is the PTX of `kernel`, which has passed `checkEmulated`. Fails as
+/// `emulator::Kernel::run` does, and as a GPU's driver would for a descriptor or another signature.
 Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulator::Kernel &program,
                                      const Signature &signature, const Launch &launch,
                                      uint64_t maxInstructions);

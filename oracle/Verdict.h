@@ -15,6 +15,8 @@ struct Emulated {
   std::string path;
   /// Whether `path` can be opened.
   bool isSaved = false;
+  /// As for a case: no output may replace these.
+  std::vector<std::string> sourceFiles;
   /// The buffers that the launch changed. None if it did not end.
   std::optional<std::vector<Buffer>> outputs;
 };

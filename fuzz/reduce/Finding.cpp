@@ -187,6 +187,9 @@ private:
     finding.duration = Clock::now() - start;
     if (finding.verdict.kind == Verdict::Kind::Error)
       return Failure{Failure::Kind::Error, finding.verdict.message, "", finding.verdict.detail};
+    if (settings.against == "emulator" && finding.verdict.kind == Verdict::Kind::Inconclusive &&
+        isUnserved(finding.verdict))
+      return inconclusive("", causeOf(finding.verdict));
     if (!finding.verdict.isBug()) {
       finding.verdict.message = causeOf(finding.verdict);
       noteTried(std::string(executor.name()), finding.verdict);

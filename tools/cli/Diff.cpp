@@ -186,6 +186,9 @@ Status writeOutputs(Verdict &verdict, const std::string &folder) {
   if (exists(joinPath(folder, caseFileName)))
     return badInput(folder, "in a case's folder they would pass for a GPU's recording; give -o "
                             "another");
+  for (const std::string &input : verdict.emulated->sourceFiles)
+    if (llvm::sys::fs::equivalent(path, input))
+      return badInput(input, "this file is an input; give -o another folder");
   if (!verdict.emulated->outputs) {
     std::ignore = llvm::sys::fs::remove(path);
     return {};

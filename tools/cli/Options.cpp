@@ -168,7 +168,8 @@ void addRun(CLI::App &app, Options &options) {
 
 void addDiff(CLI::App &app, Options &options) {
   CLI::App &diff = addCommand(app, options, Options::Command::Diff, "diff",
-                              "Say whether the compiler keeps a kernel's results legal");
+                              "Say whether the compiler keeps a kernel's results legal: on a GPU, "
+                              "in the PTX emulator, or pass by pass");
   diff.add_option(
           "--against", options.against,
           "gpu: compile with Triton and launch; recorded: the case's stored outputs; "

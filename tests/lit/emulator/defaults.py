@@ -26,6 +26,10 @@ bug = corpus / "findings/unroll-reversed-bounds"
 for flags in (("--target", "cuda:90"), ("--against", "emulator")):
     assert expect("mismatch", "wrong", "diff", bug, *flags)["pass"] == "triton-loop-unroll"
     expect("crash", "", "diff", ring.parents[2] / "passes/Inputs/divide.ttir", *flags)
+hoisted = corpus / "findings/flatten-hoisted-load"
+assert expect("mismatch", "becomes undefined", "diff", hoisted, "--target", "cuda:90")["pass"]
+words = "reduce", ring, "--against", "emulator", "-o", folder / "none"
+expect("inconclusive", "AMD", *words, "--target", "hip:gfx942")
 expect("crash", "", "diff", corpus / "findings/amd-buffer-exchange", "--against", "emulator")
 result = expect("agree", "reduced", "reduce", bug, "--against", "emulator", "-o", folder / "pass")
 assert (result["against"], result["pass"]) == ("passes", "triton-loop-unroll"), result

@@ -67,6 +67,12 @@ assert not (case / "outputs.safetensors").exists()
 # Outputs of an earlier run do not stay beside other PTX.
 given("agree", "legal", ptx, "-o", folder / "out")
 assert (folder / "out/outputs.safetensors").exists()
+taken = folder / "out/outputs.safetensors"
+before = taken.read_bytes()
+result = given(
+    "agree", "legal", ptx, "-o", folder / "out", "--arg", f"mean={taken}", "--arg", "rows=2"
+)
+assert "is an input" in result["warnings"][0]["message"] and taken.read_bytes() == before, result
 given("inconclusive", "frobnicate", unknown, "-o", folder / "out")
 assert [path.read_text() for path in (folder / "out").iterdir()] == [unknown]
 
