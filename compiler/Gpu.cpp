@@ -141,8 +141,11 @@ public:
 
   /// Keeps it only if it has freed all that the launch took.
   void giveBack(std::unique_ptr<Launcher> launcher) {
-    if (!launcher->awaitDriver())
-      return;
+    if (launcher->awaitDriver())
+      add(std::move(launcher));
+  }
+
+  void add(std::unique_ptr<Launcher> launcher) {
     std::scoped_lock lock(mutex);
     idle.push_back(std::move(launcher));
   }
@@ -178,9 +181,11 @@ Pool pool;
 
 Result<Device> findDevice(std::optional<Target::Backend> backend) {
   if (backend) {
-    Result<std::unique_ptr<Launcher>> launcher = Launcher::start(*backend);
+    Result<std::unique_ptr<Launcher>> launcher = pool.take(*backend);
     TILECHECK_TRY(launcher);
-    return (*launcher)->device;
+    Device device = (*launcher)->device;
+    pool.add(std::move(*launcher));
+    return device;
   }
   Result<Device> nvidia = findDevice(Target::Backend::Cuda);
   if (nvidia)

@@ -264,6 +264,7 @@ TEST_F(MockLaunch, AMissingDriverOrGpuIsExplained) {
   EXPECT_TRUE(failsWith(run("echo"), "install a newer version"));
   setenv("TILECHECK_CUDA_LIBRARY", MOCK_CUDA, 1);
   setenv("MOCK_NO_GPU", "1", 1);
+  releaseGpu();
   EXPECT_TRUE(failsWith(findDevice(), "NVIDIA: CUDA finds no GPU"));
   EXPECT_TRUE(failsWith(findDevice(), "AMD: HIP finds no GPU"));
 }
