@@ -86,9 +86,12 @@ Result<CompiledKernel> readGivenPtx(const std::string &path, const Subject &subj
   TILECHECK_TRY(text);
   const Case &source = subject.source;
   std::string name = displayName(path);
+  // Its lines could be restored, but a verdict could not cite them.
+  if (StringRef(*text).contains("\\n.target"))
+    return badInput(name, "this is PTX as a quoted string; save what `print` gives for it");
   CompiledKernel kernel{.name = subject.plan.signature.name,
                         .options = source.options,
-                        .ptx = withoutMarkdown(*text)};
+                        .ptx = withoutMarkdown(withoutColours(*text))};
   Result<emulator::Kernel> program = emulator::Kernel::load(kernel.ptx, name, kernel.name);
   TILECHECK_TRY(program);
   const emulator::Interface &interface = program->interface();

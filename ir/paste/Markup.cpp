@@ -1,6 +1,17 @@
 // What terminals, loggers and web pages do to text.
+#include "ir/paste/Paste.h"
 #include "ir/paste/Steps.h"
 #include "support/Text.h"
+
+std::string tilecheck::withoutColours(std::string_view text) {
+  std::string plain;
+  for (llvm::StringRef rest = text; !rest.empty();) {
+    auto [before, after] = rest.split("\x1b[");
+    plain += before;
+    rest = after.ltrim("0123456789;").substr(1);
+  }
+  return plain;
+}
 
 namespace tilecheck::paste {
 namespace {
@@ -17,13 +28,7 @@ size_t findAnchor(StringRef line) {
 void removeColours(std::string &text, Job &job) {
   if (!StringRef(text).contains("\x1b["))
     return;
-  std::string plain;
-  for (StringRef rest = text; !rest.empty();) {
-    auto [before, after] = rest.split("\x1b[");
-    plain += before;
-    rest = after.ltrim("0123456789;").substr(1);
-  }
-  text = std::move(plain);
+  text = withoutColours(text);
   job.noteRepair("removed colour codes");
 }
 

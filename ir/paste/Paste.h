@@ -58,4 +58,7 @@ Result<Paste> readPaste(std::string_view bytes, std::string_view fileName, std::
 /// `triton-opt -split-input-file`. This gives each of them, or else the text as it is.
 Result<std::vector<PastedKernel>> splitPaste(std::string_view text, std::string_view fileName);
 
+/// `text` without the colour codes of a terminal.
+std::string withoutColours(std::string_view text);
+
 } // namespace tilecheck

@@ -22,6 +22,7 @@ assert sound["against"] == "emulator" and sound["origin"]["target"] == "cuda:90"
 for text, encoding in (
     (ptx.replace("\n", "\r\n"), "utf-8-sig"),
     (ptx, "utf-16"),
+    (ptx.replace("ret;", "\x1b[1;32mret\x1b[0m;"), "utf-8"),
     (f"This is what I get:\n\n```ptx\n{ptx}```\nAny idea?\n", "utf-8"),
     (re.sub(r"\.(reqntid|maxntid) .*", "", ptx), "utf-8"),
 ):
@@ -38,6 +39,7 @@ assert "8, 8, 8, 4, 4, 8, 8, 8" in given("error", "its parameters are not", more
 
 given("error", "var_mean", ptx.replace("var_mean", "other"))
 given("error", "given.ptx", "")
+given("error", "quoted string", repr(ptx))
 given("error", "given.ptx", (var_mean / "kernel.ttir").read_text())
 given("error", "is for cuda:90, not cuda:80", ptx, "--target", "cuda:80")
 given("error", "--ptx needs", ptx, "--against", "passes")
@@ -48,6 +50,9 @@ expect("error", "absent.ptx", "diff", var_mean, "--ptx", folder / "absent.ptx")
 expect("error", "kernel.cubin", "diff", var_mean, "--ptx", kept / "kernel.cubin")
 described = corpus / "language/host_descriptor_fp32_pad_zero"
 given("error", "takes tensor maps", ptx_of(described), case=described)
+expect(
+    "error", "sizes must be positive", "diff", described, "--against", "emulator", "--arg", "1=0"
+)
 
 # A line of PTX leads to a file, even if the PTX came through a pipe.
 unknown = ptx.replace("ret;", "frobnicate.b32 %r1, %r1;")

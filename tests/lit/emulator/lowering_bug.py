@@ -1,6 +1,8 @@
 # A bug of Triton 3.6.0 below TTGIR is found, reduced, replayed and drawn with no GPU.
-# RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../fuzz/Inputs:%S/../cli/Inputs %python %s %t %corpus
+# RUN: rm -rf %t && mkdir %t
+# RUN: env PYTHONPATH=%S/Inputs:%S/../fuzz/Inputs:%S/../cli/Inputs %python %s %t %corpus
 import json
+import shutil
 import struct
 import subprocess
 import sys
@@ -69,12 +71,12 @@ assert bisect("--signature", "shared-memory race in the PTX") == 125
 kernel = (out / "kernel.ttir").read_text()
 (out / "kernel.ttir").write_text(kernel.replace("tt.divisibility = 16", "tt.divisibility = 4"))
 assert status() == ("emulator", "fixed") and bisect() == 0
+(out / "kernel.ttir").write_text(kernel)
 
 # A campaign draws only targets that are emulated, whatever the case says.
-(case / "case.json").write_text(
-    json.dumps(json.loads((case / "case.json").read_text()) | {"target": "hip:gfx942"})
-)
-assert run(command("campaign", 1, [case], against="emulator"))["verdict"] == "mismatch"
+for_amd = shutil.copytree(out, folder / "amd")
+(for_amd / "case.json").write_text((out / "case.json").read_text().replace("cuda:90", "hip:gfx942"))
+assert run(command("campaign", 1, [for_amd], against="emulator"))["verdict"] == "mismatch"
 (finding,) = checked("campaign")["findings"]
 assert finding["against"] == "emulator" and finding["reduced"], finding
 assert finding["target"] in ("cuda:80", "cuda:90") and "\n" not in finding["message"], finding
@@ -87,8 +89,7 @@ for text in (
     assert text in page, text
 
 # The default finds it too, beside a guilty pass, and has the passes judge what is for AMD.
-(out / "kernel.ttir").write_text(kernel)
-cases = [out, corpus / "findings/unroll-reversed-bounds", case]
+cases = [out, corpus / "findings/unroll-reversed-bounds", for_amd]
 totals = run(command("default", 3, cases, against="", suppress="wrong result*"))["totals"]
 assert totals["verdicts"] == {"agree": 1, "mismatch": 2}, totals
 lines = map(json.loads, (folder / "default/seeds.jsonl").read_text().splitlines())
