@@ -1,6 +1,6 @@
 tilecheck_library(TilecheckCase
-  SOURCES Bind.cpp CaseReader.cpp CaseWriter.cpp FloatFormat.cpp InlineBuffer.cpp Npy.cpp Number.cpp
-          Override.cpp Safetensors.cpp
+  SOURCES Bind.cpp Bytes.cpp CaseReader.cpp CaseWriter.cpp FloatFormat.cpp InlineBuffer.cpp Npy.cpp
+          Number.cpp Override.cpp Safetensors.cpp
   USES TilecheckSupport)
 
 # Below -O3, GCC does not vectorise loops of unknown length.

@@ -12,22 +12,23 @@
 namespace tilecheck {
 namespace {
 
-std::string quoted(std::string_view text) { return jsonText(jsonString(text)); }
+std::string jsonLiteral(std::string_view text) { return jsonText(jsonString(text)); }
 
 std::string argumentText(const CaseArgument &argument) {
   if (const auto *address = std::get_if<CaseArgument::Address>(&argument.value))
-    return concat("{\"buffer\": ", quoted(address->buffer), ", \"offset\": ", address->offset,
+    return concat("{\"buffer\": ", jsonLiteral(address->buffer), ", \"offset\": ", address->offset,
                   address->padsWithNaN ? R"(, "padding": "nan"})" : "}");
   if (const auto *number = std::get_if<Number>(&argument.value))
     return concat("{\"value\": ",
-                  std::isfinite(toDouble(*number)) ? spell(*number) : quoted(spell(*number)), "}");
+                  std::isfinite(toDouble(*number)) ? spell(*number) : jsonLiteral(spell(*number)),
+                  "}");
   return "null";
 }
 
 std::string recordingText(const Recording &recording) {
-  return concat("{\"target\": ", quoted(recording.target),
-                ", \"triton\": ", quoted(recording.triton),
-                ", \"device\": ", quoted(recording.device), "}");
+  return concat("{\"target\": ", jsonLiteral(recording.target),
+                ", \"triton\": ", jsonLiteral(recording.triton),
+                ", \"device\": ", jsonLiteral(recording.device), "}");
 }
 
 void setMember(std::vector<JsonMember> &members, const std::string &key, std::string text) {
@@ -114,18 +115,18 @@ Status saveCase(const Case &source, const std::string &path, const std::vector<B
     arguments += concat(index ? "," : "", "\n  ", argumentText(argument));
   }
   std::string kernel = kernelFileName(source);
-  std::vector<JsonMember> members{{"format", concat(caseFormat)}, {"kernel", quoted(kernel)}};
+  std::vector<JsonMember> members{{"format", concat(caseFormat)}, {"kernel", jsonLiteral(kernel)}};
   if (!source.entry.empty())
-    members.push_back({"entry", quoted(source.entry)});
+    members.push_back({"entry", jsonLiteral(source.entry)});
   members.push_back(
       {"grid", concat("[", source.grid[0], ", ", source.grid[1], ", ", source.grid[2], "]")});
   members.push_back({"args", concat("[", arguments, "\n ]")});
   if (!source.target.empty())
-    members.push_back({"target", quoted(source.target)});
+    members.push_back({"target", jsonLiteral(source.target)});
   if (!source.options.empty())
     members.push_back({"options", jsonText(toJson(source.options))});
   if (!source.firstStage.empty())
-    members.push_back({"first_stage", quoted(source.firstStage)});
+    members.push_back({"first_stage", jsonLiteral(source.firstStage)});
   if (after && source.recorded)
     members.push_back({"recorded", recordingText(*source.recorded)});
   llvm::append_range(members, source.otherKeys);

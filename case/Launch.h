@@ -1,6 +1,7 @@
 // One launch of a kernel: its grid, its memory and its arguments, checked against the signature.
 #pragma once
 
+#include "case/Bytes.h"
 #include "case/Scalar.h"
 
 #include <array>
@@ -22,7 +23,7 @@ struct Buffer {
   Scalar type = Scalar::I8;
   bool isUnsigned = false;
   std::vector<int64_t> shape;
-  std::vector<std::byte> bytes;
+  Bytes bytes;
 
   size_t elementCount() const { return bytes.size() / byteWidth(type); }
   /// The `size` bytes at `offset`, at most 8, zero-extended.

@@ -51,7 +51,7 @@ bool readShape(StringRef text, Buffer &buffer) {
 }
 
 Status makeRowMajor(Buffer &buffer, const std::string &path) {
-  std::vector<std::byte> columnMajor = std::move(buffer.bytes);
+  Bytes columnMajor = std::move(buffer.bytes);
   TILECHECK_TRY(allocate(buffer, path));
   size_t width = byteWidth(buffer.type);
   for (size_t from = 0; from < buffer.elementCount(); ++from) {
@@ -103,7 +103,7 @@ Result<Buffer> readNpy(const std::string &path) {
   TILECHECK_TRY(allocate(buffer, path));
   TILECHECK_TRY(file->read(start, buffer.bytes));
   if (descr.starts_with(">"))
-    for (auto at = buffer.bytes.begin(); at != buffer.bytes.end(); at += byteWidth(buffer.type))
+    for (auto *at = buffer.bytes.begin(); at != buffer.bytes.end(); at += byteWidth(buffer.type))
       std::reverse(at, at + byteWidth(buffer.type));
   if (order.starts_with("True") && buffer.shape.size() > 1)
     TILECHECK_TRY(makeRowMajor(buffer, path));

@@ -177,7 +177,7 @@ Status allocate(Buffer &buffer, const std::string &place) {
   uint64_t count = byteCountOf(buffer);
   TILECHECK_TRY(checkBufferBytes(count, place));
   try {
-    buffer.bytes.assign(count, std::byte{});
+    buffer.bytes = Bytes(count);
   } catch (const std::bad_alloc &) {
     return inconclusive(place, concat("there is not enough memory for a buffer of ",
                                       byteSize(count), "; use a smaller launch"));

@@ -79,7 +79,7 @@ Launch Trials::launchOf(const Guess &guess, const std::vector<uint64_t> &extents
 void Trials::extend(Buffer &buffer, size_t position, const Fill &fill, uint64_t bytes) {
   auto &[lastFill, contents] = drawn[position];
   if (lastFill != fill)
-    contents.clear();
+    contents = {};
   lastFill = fill;
   size_t width = byteWidth(fill.type);
   if (contents.size() < bytes) {
@@ -87,12 +87,13 @@ void Trials::extend(Buffer &buffer, size_t position, const Fill &fill, uint64_t 
     Result<Buffer> made = makeInlineBuffer(problem.spell(position, fill, count),
                                            {.type = fill.type, .defaultSeed = position});
     // A type too narrow for the distribution gets zeros, which the search then turns down.
-    contents = made ? std::move(made->bytes) : std::vector<std::byte>(count * width);
+    contents = made ? std::move(made->bytes) : Bytes(count * width);
     spentSteps += count / drawsPerStep;
   }
-  if (buffer.bytes.size() < bytes)
-    buffer.bytes.insert(buffer.bytes.end(), contents.begin() + ptrdiff_t(buffer.bytes.size()),
-                        contents.begin() + ptrdiff_t(llvm::alignTo(bytes, width)));
+  if (size_t kept = buffer.bytes.size(); kept < bytes) {
+    buffer.bytes.resize(llvm::alignTo(bytes, width));
+    std::copy_n(&contents[kept], buffer.bytes.size() - kept, &buffer.bytes[kept]);
+  }
 }
 
 } // namespace tilecheck::inputs

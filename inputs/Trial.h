@@ -97,7 +97,7 @@ private:
   /// The engine's own, which `executable` has in wrappers.
   std::vector<Handler> handlers;
   /// For each parameter, the last contents that were drawn.
-  std::vector<std::pair<Fill, std::vector<std::byte>>> drawn;
+  std::vector<std::pair<Fill, Bytes>> drawn;
 };
 
 } // namespace tilecheck::inputs

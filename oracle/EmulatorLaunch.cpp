@@ -110,7 +110,8 @@ Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulato
   std::vector<DeviceAddress> bases;
   bases.reserve(launch.buffers.size());
   for (const Buffer &buffer : launch.buffers)
-    bases.push_back(memory.allocate(printable(buffer.name), buffer.bytes));
+    bases.push_back(
+        memory.allocate(printable(buffer.name), {buffer.bytes.begin(), buffer.bytes.end()}));
   Result<std::vector<ParameterValue>> values =
       packParameters(kernel, signature, launch, bases, encodeTensorMap);
   TILECHECK_TRY(values);

@@ -168,7 +168,7 @@ private:
   /// value than the whole.
   bool takeFromRecording(Buffer &buffer, const LegalBuffer &legal) const {
     size_t index = finding.source.findBuffer(buffer.name).value();
-    std::vector<std::byte> bytes = recorded.value()[index].bytes;
+    Bytes bytes = recorded.value()[index].bytes;
     auto part = legal.stored.begin();
     for (const StoredValue &whole : original.value().legal.buffers[index].stored) {
       if (part == legal.stored.end() || part->offset != whole.offset) {

@@ -194,7 +194,7 @@ bool storeToNewBuffer(Draft &draft, Value value, bool isPerProgram) {
   Value base = draft.addBuffer(
       element, {.type = *scalar,
                 .shape = {programs * lanes},
-                .bytes = std::vector<std::byte>(programs * lanes * byteWidth(*scalar))});
+                .bytes = Bytes(programs * lanes * byteWidth(*scalar))});
   if (programs > 1) {
     Type i32 = build.getI32Type();
     Value start =

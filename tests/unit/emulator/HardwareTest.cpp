@@ -25,7 +25,8 @@ TEST(Hardware, GivesTheSameBits) {
        std::getline(index >> data >> shape.threads >> shape.blocks, body);) {
     const Buffer &recorded = values.at(concat(++line));
     std::string probe = concat("line ", line, ", on ", data, ":", body);
-    Result<Outcome> outcome = runBody(body, shape, values.at(data).bytes);
+    const Bytes &bytes = values.at(data).bytes;
+    Result<Outcome> outcome = runBody(body, shape, {bytes.begin(), bytes.end()});
     if (!outcome) {
       ADD_FAILURE() << probe << "\n" << outcome.failure().summary();
       continue;

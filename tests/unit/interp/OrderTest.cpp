@@ -45,7 +45,7 @@ std::vector<Interval> legalResults(std::string body, const Floats &a, const Floa
   for (const Floats &values : {a, b, Floats(resultCount)}) {
     launch.arguments.push_back({.buffer = launch.buffers.size()});
     auto bytes = std::as_bytes(std::span(values));
-    launch.buffers.push_back({.type = Scalar::F32, .bytes = {bytes.begin(), bytes.end()}});
+    launch.buffers.push_back({.type = Scalar::F32, .bytes = Bytes(bytes)});
   }
   Result<LegalResults> legal = findLegalResults(*plan, launch, {.isThorough = true});
   if (!legal)

@@ -1,0 +1,49 @@
+#include "case/Bytes.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+namespace tilecheck {
+
+Bytes::Bytes(size_t size) {
+  if (!size)
+    return;
+  // Unlike a vector, calloc leaves the pages of a large block untouched until they are used.
+  void *block = std::calloc(size, 1);
+  if (!block)
+    throw std::bad_alloc();
+  keeper = std::shared_ptr<void>(block, std::free);
+  memory = {static_cast<std::byte *>(block), size};
+}
+
+Bytes::Bytes(std::span<const std::byte> contents) : Bytes(contents.size()) {
+  std::ranges::copy(contents, data());
+}
+
+Bytes Bytes::borrow(std::span<std::byte> memory, std::shared_ptr<void> keeper) {
+  Bytes bytes;
+  bytes.memory = memory;
+  bytes.keeper = std::move(keeper);
+  return bytes;
+}
+
+void Bytes::resize(size_t size) {
+  if (size > memory.size() + spare) {
+    Bytes larger(std::max(size, 2 * memory.size()));
+    std::ranges::copy(memory, larger.data());
+    swap(larger);
+  } else if (size < memory.size()) {
+    memory = memory.first(size);
+    spare = 0;
+  }
+  spare = memory.size() + spare - size;
+  memory = {memory.data(), size};
+}
+
+bool Bytes::operator==(const Bytes &other) const {
+  return size() == other.size() && (empty() || !std::memcmp(data(), other.data(), size()));
+}
+
+} // namespace tilecheck
