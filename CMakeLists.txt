@@ -7,6 +7,7 @@ option(TILECHECK_FUZZ "Build the libFuzzer target, with Clang" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/Targets.cmake)
 
 foreach(folder support case ir ir/paste ptx emulator interp inputs compiler oracle

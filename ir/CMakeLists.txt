@@ -1,4 +1,4 @@
-tilecheck_library(TilecheckIR
+tilecheck_library(TilecheckIR MLIR
   SOURCES
     EditedText.cpp
     Lexer.cpp

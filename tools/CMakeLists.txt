@@ -15,6 +15,7 @@ add_executable(tilecheck
   cli/Report.cpp
   cli/Run.cpp)
 target_link_libraries(tilecheck PRIVATE TilecheckReport TilecheckReplay CLI11::CLI11)
+target_precompile_headers(tilecheck REUSE_FROM CommonHeaders)
 set_source_files_properties(cli/Options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_compile_definitions(tilecheck PRIVATE TILECHECK_VERSION="${PROJECT_VERSION}")
 if(NOT TILECHECK_SANITIZE)

@@ -1,4 +1,4 @@
-tilecheck_library(TilecheckMutate
+tilecheck_library(TilecheckMutate MLIR
   SOURCES
     Edit.cpp
     Mutant.cpp

@@ -4,7 +4,7 @@ foreach(part common crash wrong)
 endforeach()
 configure_file(ReproParts.cpp.in ReproParts.cpp @ONLY)
 
-tilecheck_library(TilecheckReduce
+tilecheck_library(TilecheckReduce MLIR
   SOURCES
     CommandProbe.cpp
     Draft.cpp

@@ -1,4 +1,5 @@
-target_sources(TilecheckInterp PRIVATE
+# Part of TilecheckInterp, but compiled apart: only these files of it include MLIR.
+add_library(TilecheckLower OBJECT
   Amd.cpp
   BlockOrder.cpp
   Builder.cpp
@@ -19,3 +20,6 @@ target_sources(TilecheckInterp PRIVATE
   chip/Partitions.cpp
   chip/Products.cpp
   chip/Tma.cpp)
+target_link_libraries(TilecheckLower PRIVATE TilecheckCase TilecheckPtx TilecheckIR)
+target_precompile_headers(TilecheckLower REUSE_FROM MlirHeaders)
+target_sources(TilecheckInterp PRIVATE $<TARGET_OBJECTS:TilecheckLower>)
