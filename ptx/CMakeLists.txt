@@ -1,5 +1,6 @@
 tilecheck_library(TilecheckPtx
   SOURCES
+    Branches.cpp
     Composite.cpp
     Decoder.cpp
     Execute.cpp

@@ -3,7 +3,7 @@
 
 #include "interp/library/LaneFunction.h"
 #include "interp/range/IntRules.h"
-#include "ptx/Operation.h"
+#include "ptx/Branches.h"
 
 #include <vector>
 
@@ -15,8 +15,10 @@ enum class Flushing : uint8_t {
   Optional,
 };
 
-struct Assembly {
-  std::vector<ptx::Operation> code;
+/// What the loops of one application may take.
+inline constexpr size_t maxAssemblyOperations = size_t{1} << 22;
+
+struct Assembly : ptx::Routine {
   size_t registerCount = 0;
   /// Where each lane lives, in the order of `LaneFunction::bound`.
   std::vector<ptx::Operand> inputs;

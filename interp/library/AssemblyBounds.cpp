@@ -108,6 +108,21 @@ void run(const Operation &operation, const Operand &destination, Flushing flushi
   }
 }
 
+void runPass(std::span<const Operation> code, Flushing flushing, uint32_t spare,
+             Registers &registers) {
+  for (const Operation &operation : code) {
+    IntRange passes = operation.guard ? std::get<IntRange>(registers.read(*operation.guard))
+                                      : IntRange::point(-1);
+    if (!passes.isPoint()) {
+      Operand result{operation.destination.type, spare};
+      run(operation, result, flushing, registers);
+      registers.copy(operation.destination, {result, operation.destination});
+    } else if (passes.lo != 0) {
+      run(operation, operation.destination, flushing, registers);
+    }
+  }
+}
+
 } // namespace
 
 void boundAssembly(const Assembly &assembly, std::span<const Legal> operands,
@@ -119,16 +134,19 @@ void boundAssembly(const Assembly &assembly, std::span<const Legal> operands,
     registers.write(input,
                     interval != nullptr ? roundedOutwards(*interval, input.type.scalar) : operand);
   }
-  for (const Operation &operation : assembly.code) {
-    IntRange passes = operation.guard ? std::get<IntRange>(registers.read(*operation.guard))
-                                      : IntRange::point(-1);
-    if (!passes.isPoint()) {
-      Operand result{operation.destination.type, spare};
-      run(operation, result, assembly.flushing, registers);
-      registers.copy(operation.destination, {result, operation.destination});
-    } else if (passes.lo != 0) {
-      run(operation, operation.destination, assembly.flushing, registers);
+  std::span<const Operation> code = assembly.code;
+  for (size_t spent = 0;; spent += code.size()) {
+    runPass(code, assembly.flushing, spare, registers);
+    IntRange repeats = assembly.repeats ? std::get<IntRange>(registers.read(*assembly.repeats))
+                                        : IntRange::point(0);
+    if (!repeats.isPoint() || spent > maxAssemblyOperations) {
+      // The number of trips is open, so nothing is known.
+      registers = Registers(spare);
+      break;
     }
+    if (repeats.lo == 0)
+      break;
+    code = std::span(assembly.code).subspan(assembly.restart);
   }
   for (auto [output, result] : llvm::zip(assembly.outputs, results))
     result = registers.read(output);

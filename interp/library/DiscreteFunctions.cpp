@@ -41,7 +41,7 @@ public:
       : meaning(row.meaning), type(call.operands[0]), result(call.result),
         normal(smallestNormal(type)) {}
 
-  void evaluate(std::span<const void *const> operands, std::span<void *const> results,
+  bool evaluate(std::span<const void *const> operands, std::span<void *const> results,
                 size_t lanes) const override {
     // What NVIDIA's library gives.
     auto lowest = static_cast<uint64_t>(IntRange::anything(bitWidth(result)).lo);
@@ -50,6 +50,7 @@ public:
       writeIntegerLane(results[0], result, lane,
                        meaning(x, normal).value_or(x > 0 ? ~lowest : lowest));
     }
+    return true;
   }
 
   void bound(std::span<const Legal> operands, std::span<Legal> results) const override {
@@ -113,13 +114,14 @@ public:
   FunctionOfIntegers(const IntegerRow &row, const Call &call)
       : row(row), type(call.operands[0]), result(call.result) {}
 
-  void evaluate(std::span<const void *const> operands, std::span<void *const> results,
+  bool evaluate(std::span<const void *const> operands, std::span<void *const> results,
                 size_t lanes) const override {
     for (size_t lane = 0; lane < lanes; ++lane) {
       Answer answer = at(readLane<int64_t>(operands.front(), type, lane),
                          readLane<int64_t>(operands.back(), type, lane));
       writeIntegerLane(results[0], result, lane, answer.value_or(0));
     }
+    return true;
   }
 
   void bound(std::span<const Legal> operands, std::span<Legal> results) const override {

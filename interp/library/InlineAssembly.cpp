@@ -53,7 +53,7 @@ public:
     });
   }
 
-  void evaluate(std::span<const void *const> operands, std::span<void *const> results,
+  bool evaluate(std::span<const void *const> operands, std::span<void *const> results,
                 size_t lanes) const override {
     llvm::SmallVector<ptx::WarpRegister, 8> registers;
     for (size_t first = 0; first < lanes; first += ptx::warpSize * group) {
@@ -65,8 +65,8 @@ public:
           registers[input.index][thread] |=
               input.type.extend(loadBits(array, input.type.scalar, lane)) << input.offset;
       }
-      for (const ptx::Operation &operation : assembly.code)
-        ptx::execute(operation, registers);
+      if (!run(registers, ~uint32_t{0} >> (ptx::warpSize - threads)))
+        return false;
       for (auto [i, output] : llvm::enumerate(assembly.outputs)) {
         void *array = results[i / group];
         for (size_t thread = 0, lane = first + i % group; thread < threads; ++thread, lane += group)
@@ -74,6 +74,7 @@ public:
                     registers[output.index][thread] >> output.offset);
       }
     }
+    return true;
   }
 
   void bound(std::span<const Legal> operands, std::span<Legal> results) const override {
@@ -81,6 +82,18 @@ public:
   }
 
 private:
+  bool run(std::span<ptx::WarpRegister> registers, uint32_t active) const {
+    std::span<const ptx::Operation> code = assembly.code;
+    for (size_t spent = 0; spent < maxAssemblyOperations; spent += code.size()) {
+      for (const ptx::Operation &operation : code)
+        ptx::execute(operation, registers, active);
+      if (!assembly.repeats || !(active &= ptx::lanesWhere(*assembly.repeats, registers)))
+        return true;
+      code = std::span(assembly.code).subspan(assembly.restart);
+    }
+    return false;
+  }
+
   Assembly assembly;
   unsigned group;
 };
@@ -204,7 +217,8 @@ Result<LaneFunctionPtr> compileAssembly(std::string_view text, std::string_view 
     return refuse("the limits are ", maxTextSize, " bytes of text and ", maxPack, " packed lanes");
   TILECHECK_TRY(refuseAmd(text));
 
-  Assembly assembly{.flushing = flushing};
+  Assembly assembly;
+  assembly.flushing = flushing;
   ptx::Decoder decoder;
   Binder binder(constraints, pack, decoder);
   TILECHECK_TRY(binder.bind(results, true, assembly.outputs));
@@ -215,10 +229,10 @@ Result<LaneFunctionPtr> compileAssembly(std::string_view text, std::string_view 
   Result<std::vector<ptx::Statement>> statements = ptx::readStatements(withPlainOperands(text));
   if (!statements)
     return inconclusive("", statements.failure().message);
-  for (const ptx::Statement &statement : *statements)
-    if (!affectsOnlyTiming(statement))
-      TILECHECK_TRY(decoder.decode(statement, assembly.code));
-  TILECHECK_TRY(decoder.finish());
+  llvm::erase_if(*statements, affectsOnlyTiming);
+  Result<ptx::Routine> routine = ptx::decodeRoutine(*statements, decoder);
+  TILECHECK_TRY(routine);
+  static_cast<ptx::Routine &>(assembly) = std::move(*routine);
   assembly.registerCount = decoder.registerCount();
   return LaneFunctionPtr(std::make_shared<AssemblyFunction>(std::move(assembly), pack));
 }

@@ -25,7 +25,8 @@ public:
   /// Computes one legal result for each of `lanes` lanes, a multiple of `pack()`. Each array holds
   /// lanes as tiles do: `int32_t`, sign-extended, for integers of up to 32 bits (a true i1 is -1),
   /// `int64_t` for i64 and pointers, `float` for floats of up to 32 bits, and `double` for f64.
-  virtual void evaluate(std::span<const void *const> operands, std::span<void *const> results,
+  /// False if a loop in the function went past its limit.
+  virtual bool evaluate(std::span<const void *const> operands, std::span<void *const> results,
                         size_t lanes) const = 0;
 
   /// Gives every result that one application may legally have, for any operands in the given

@@ -45,7 +45,7 @@ public:
         result(call.result), working(result == Scalar::F64 ? result : Scalar::F32),
         ulps(allowedUlps(function, vendor, working)) {}
 
-  void evaluate(std::span<const void *const> operands, std::span<void *const> results,
+  bool evaluate(std::span<const void *const> operands, std::span<void *const> results,
                 size_t lanes) const override {
     auto *floats = static_cast<float *>(results[0]);
     if (working == Scalar::F32 && !takesInteger(meaning)) {
@@ -64,6 +64,7 @@ public:
     }
     if (result != working)
       roundFloats(floats, lanes, result);
+    return true;
   }
 
   void bound(std::span<const Legal> operands, std::span<Legal> results) const override {

@@ -11,17 +11,20 @@ namespace {
 using Tiles = llvm::SmallVector<Tile, 3>;
 
 /// Fills `results`, which like `operands` have `count` lanes, a multiple of the function's pack.
-void applyToLanes(const LaneFunction &function, const Tiles &operands, Tiles &results, size_t count,
-                  bool isBounded) {
+Status applyToLanes(Frame &frame, const Instruction &instruction, const Tiles &operands,
+                    Tiles &results, size_t count) {
+  const LaneFunction &function = *instruction.get<Callee>().function;
   llvm::SmallVector<const void *, 3> in;
   llvm::SmallVector<void *, 1> out;
   for (const Tile &operand : operands)
     in.push_back(operand.lanes<std::byte>());
   for (Tile &result : results)
     out.push_back(result.lanes<std::byte>());
-  function.evaluate(in, out, count);
-  if (!isBounded)
-    return;
+  if (!function.evaluate(in, out, count))
+    return frame.fail(Failure::Kind::Inconclusive, instruction,
+                      "has a loop that runs past the limit for inline assembly");
+  if (!frame.isBounded())
+    return {};
 
   size_t pack = function.pack();
   bool fuses = function.fusesOperands();
@@ -41,6 +44,7 @@ void applyToLanes(const LaneFunction &function, const Tiles &operands, Tiles &re
     results[index].setRanges([&](size_t lane) {
       return legal[(lane - lane % pack) * results.size() + index * pack + lane % pack];
     });
+  return {};
 }
 
 /// Packed assembly takes neighbouring lanes of the whole tile, and the last pack is filled up.
@@ -57,7 +61,7 @@ Status applyPacked(Frame &frame, const Instruction &instruction, const LaneFunct
     operands.push_back(pick(repeat(frame.dense(operand), count), lanes));
   for (Register result : instruction.results)
     results.push_back(Tile::row(frame.typeOf(result).element, lanes.size()));
-  applyToLanes(function, operands, results, lanes.size(), frame.isBounded());
+  TILECHECK_TRY(applyToLanes(frame, instruction, operands, results, lanes.size()));
 
   for (auto [index, padded] : llvm::enumerate(results)) {
     Tile result = shaped(pick(padded, View{0, {{static_cast<int64_t>(count), 1}}}), shape);
@@ -83,7 +87,7 @@ Status apply(Frame &frame, const Instruction &instruction) {
     operands.push_back(in[index]);
   for (size_t index = 0; index < instruction.results.size(); ++index)
     results.push_back(in.result(index));
-  applyToLanes(function, operands, results, in.count(), frame.isBounded());
+  TILECHECK_TRY(applyToLanes(frame, instruction, operands, results, in.count()));
   for (auto [index, result] : llvm::enumerate(results))
     frame.setResult(instruction, std::move(result), index);
   return {};

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <numeric>
 #include <random>
 
 namespace tilecheck::test {
@@ -65,6 +66,33 @@ TEST(Assembly, IntervalsSurviveMovesPackingAndOpenConditions) {
   EXPECT_RANGE(onFloats(clamp, {x, Interval::point(-3)}), Interval::point(5));
   EXPECT_RANGE(onFloats(clamp, {x, Interval::point(0)}), Interval{-1, 5});
   EXPECT_RANGE(onFloats("cvt.rni.s32.f32 $0, $1;", {x}, I32), IntRange::between(-1, 2));
+}
+
+TEST(Assembly, EachLaneTakesItsOwnBranchesAndTrips) {
+  Subject gcd = assembly("{ .reg .pred p; .reg .b32 b, r; mov.b32 $0, $1; mov.b32 b, $2;"
+                         "again: setp.eq.u32 p, b, 0; @p bra done; rem.u32 r, $0, b;"
+                         "mov.b32 $0, b; mov.b32 b, r; bra again; done: add.u32 $0, $0, 1000; }",
+                         "=r,r,r", {I32, I32}, {I32});
+  Bits a, b, expected;
+  for (uint64_t i = 0; i < 70; ++i) {
+    a.push_back(i * i);
+    b.push_back(i * 12 % 90);
+    expected.push_back(std::gcd(a[i], b[i]) + 1000);
+    EXPECT_RANGE(gcd.boundAt({a[i], b[i]})[0], IntRange::point(expected[i]));
+  }
+  EXPECT_EQ(gcd.evaluateArrays({a, b}, a.size())[0], expected);
+  EXPECT_RANGE(gcd.bound({IntRange::point(6), IntRange::between(0, 4)})[0], legalAnything(I32));
+}
+
+TEST(Assembly, ALabelBelongsToItsScopeAndAnOpenBranchGivesBothWays) {
+  std::string step = "{ .reg .pred p; setp.lt.f32 p, $0, $2; @p bra skip; mov.f32 $0, 5.0; skip: }";
+  std::string twice = "mov.f32 $0, $1;" + step + step;
+  EXPECT_RANGE(onFloats(twice, {Interval{-1, 2}, Interval::point(3)}), Interval{-1, 2});
+  EXPECT_RANGE(onFloats(twice, {Interval{-1, 2}, Interval::point(0)}), Interval{-1, 5});
+}
+
+TEST(Assembly, AnEndlessLoopIsGivenUp) {
+  EXPECT_THROW(assembly("spin: bra spin; // $0", "=r", {}, {I32}).evaluate({}), std::runtime_error);
 }
 
 TEST(Assembly, UnknownBitsMayBeAnyNumberOfAFormatWithNoInfinity) {

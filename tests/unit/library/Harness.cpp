@@ -95,7 +95,8 @@ std::vector<Bits> Subject::evaluateArrays(const std::vector<Bits> &arrays, size_
   std::vector<void *> to(results.size());
   for (size_t i = 0; i < results.size(); ++i)
     to[i] = outputs[i].data();
-  function->evaluate(from, to, lanes);
+  if (!function->evaluate(from, to, lanes))
+    throw std::runtime_error("a loop did not end");
   for (size_t i = 0; i < results.size(); ++i)
     outputs[i] = fromTile(outputs[i], results[i]);
   return outputs;
