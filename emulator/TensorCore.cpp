@@ -1,6 +1,6 @@
-// The model is that of Khattak and Mikaitis, "Accurate Models of NVIDIA Tensor Cores". A block of
-// products and the accumulator are aligned to the largest exponent, cut to a fixed number of bits,
-// and added exactly. A product's exponent is the sum of its factors', so it is not normalised.
+// The model is that of Hopper. A block of products and the accumulator are aligned to the largest
+// exponent, cut to a fixed number of bits, and added exactly. A product's exponent is the sum of
+// its factors', so it is not normalised.
 #include "emulator/TensorCore.h"
 
 #include "ptx/Execute.h"
