@@ -4,6 +4,14 @@ project(tilecheck VERSION 0.1.0 LANGUAGES C CXX)
 option(TILECHECK_TESTS "Build the tests" ON)
 option(TILECHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TILECHECK_FUZZ "Build the libFuzzer target, with Clang" OFF)
+option(TILECHECK_MODULE "Build the Python package" OFF)
+
+if(SKBUILD)
+  include(cmake/Wheel.cmake)
+  if(TILECHECK_BUILT)
+    return()
+  endif()
+endif()
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
@@ -15,6 +23,10 @@ foreach(folder support case ir ir/paste ptx emulator interp inputs compiler orac
   add_subdirectory(${folder})
 endforeach()
 
+# Python could load a sanitized module only with the sanitizer's runtime preloaded.
+if(TILECHECK_MODULE AND NOT TILECHECK_SANITIZE)
+  add_subdirectory(python)
+endif()
 if(TILECHECK_TESTS OR TILECHECK_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()

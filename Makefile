@@ -4,19 +4,23 @@ BUILD ?= build
 # Set-up makes this folder only where the distribution has no MLIR 22.
 export PATH := $(CURDIR)/.deps/conda/bin:$(PATH)
 
-.PHONY: build setup test demo sanitize fuzz-readers lint format install clean packages venv configure
+.PHONY: build setup wheel test demo sanitize fuzz-readers lint format install clean packages venv torch configure
 .NOTPARALLEL:
 
 build: configure
 	cmake --build $(BUILD) --target tilecheck
 
 setup: venv build
+	cmake --build $(BUILD) --target _native
 
-test: venv configure
+wheel: setup
+	tools/setup/wheel.sh $(BUILD) dist
+
+test: venv torch configure
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel "$$(nproc)"
 
-demo: setup
+demo: venv build
 	tools/demo.sh $(BUILD)/bin/tilecheck
 
 # MLIR's archives are not instrumented, so they would trip over what its inline allocators poison.
@@ -45,13 +49,16 @@ install: build
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
 
 clean:
-	rm -rf build build-sanitize build-fuzz
+	rm -rf build build-sanitize build-fuzz dist
 
 packages:
 	@tools/setup/packages.sh
 
 venv: packages
 	@tools/setup/venv.sh
+
+torch: venv
+	@tools/setup/torch.sh
 
 configure: packages
 	@tools/setup/configure.sh $(BUILD) $(CMAKE_FLAGS)

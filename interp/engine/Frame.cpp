@@ -1,6 +1,7 @@
 // A frame's registers, and its control flow.
 #include "interp/engine/Frame.h"
 
+#include "interp/Interrupt.h"
 #include "interp/tile/Affine.h"
 #include "interp/tile/Rearrange.h"
 #include "support/Text.h"
@@ -167,6 +168,8 @@ std::optional<Frame::State> Frame::endTrip() {
 }
 
 Status Frame::checkLimits(const Instruction &instruction) const {
+  if (isInterrupted)
+    return fail(Failure::Kind::Inconclusive, instruction, "was interrupted");
   if (steps > machine.settings.maxSteps)
     return fail(Failure::Kind::Inconclusive, instruction,
                 concat("was still running after ", machine.settings.maxSteps,

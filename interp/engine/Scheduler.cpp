@@ -1,5 +1,6 @@
 #include "interp/engine/Scheduler.h"
 
+#include "interp/Interrupt.h"
 #include "interp/engine/Frame.h"
 #include "support/Text.h"
 
@@ -102,6 +103,8 @@ private:
   }
 
   Status checkProgress(Frame::State last) const {
+    if (isInterrupted)
+      return inconclusive(concat("@", machine.plan.signature.name), "the launch was interrupted");
     if (machine.steps > machine.schedule.maxSteps)
       return inconclusive("", "this schedule takes too many steps");
     if (last == Frame::State::Waiting && !canStartAnother() &&

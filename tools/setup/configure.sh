@@ -14,6 +14,12 @@ if [[ -e $conda/installed.txt ]]; then
   flags+=("-DCMAKE_PREFIX_PATH=$conda" "-DCMAKE_C_COMPILER=$conda/bin/gcc"
     "-DCMAKE_CXX_COMPILER=$conda/bin/g++" "-DHIP_INCLUDE_DIR=$packages/triton/backends/amd/include")
 fi
+if compgen -G '.venv/lib/*/site-packages/nanobind' >/dev/null; then
+  flags+=(-DTILECHECK_MODULE=ON "-DPython_EXECUTABLE=$PWD/.venv/bin/python")
+  # This lets the Python of .venv import the package from the build folder.
+  [[ "${*:2}" == *TILECHECK_SANITIZE=ON* ]] ||
+    realpath -m "$build/python" >"$(echo .venv/lib/*/site-packages)/tilecheck.pth"
+fi
 flags+=("${@:2}")
 
 record=$build/configured.txt

@@ -1,0 +1,89 @@
+#include "python/native/Kernel.h"
+
+#include "case/Override.h"
+#include "compiler/Target.h"
+#include "interp/lower/Lower.h"
+#include "interp/plan/Analysis.h"
+#include "oracle/Judge.h"
+
+namespace tilecheck::python {
+namespace {
+
+void studyAccesses(Kernel &kernel) {
+  const Plan &plan = kernel.plan;
+  kernel.mayBeWritten.resize(plan.parameters.size());
+  std::vector<InstructionFacts> facts = analyze(plan);
+  for (auto [instruction, fact] : llvm::zip_equal(plan.code, facts)) {
+    if (fact.isDead)
+      continue;
+    if (writesMemory(instruction.opcode))
+      for (unsigned parameter : fact.roots.set_bits())
+        kernel.mayBeWritten[parameter] = true;
+    kernel.takesAddresses |=
+        instruction.opcode == Opcode::IntToPtr ||
+        (instruction.opcode == Opcode::Load && plan.registers[instruction.results[0]].isPointer);
+  }
+}
+
+/// The engine lets a pointer of unknown origin reach the buffers of all parameters, so each buffer
+/// is given one that the code never uses.
+Plan withParameterForEachBuffer(Plan plan, Launch &launch) {
+  for (size_t buffer = 0; buffer < launch.buffers.size(); ++buffer) {
+    plan.signature.parameters.push_back({.kind = Parameter::Kind::Pointer, .type = Scalar::I8});
+    plan.parameters.push_back({static_cast<Register>(plan.registers.size())});
+    plan.registers.push_back({Scalar::I64, true, {}});
+    launch.arguments.push_back({buffer});
+  }
+  return plan;
+}
+
+} // namespace
+
+Result<Kernel> Kernel::read(std::string_view text, const std::string &path,
+                            const std::string &entry, const std::string &target,
+                            std::string_view release, std::span<const std::string> options) {
+  Kernel kernel{{.kernelPath = path, .kernelText = std::string(text), .target = target}};
+  if (!target.empty())
+    TILECHECK_TRY(parseTarget(target));
+  for (const std::string &option : options)
+    TILECHECK_TRY(applyOption(kernel.source, option));
+  if (release.empty()) {
+    Result<Paste> paste = readPaste(text, path, target);
+    TILECHECK_TRY(paste);
+    auto named = llvm::find_if(paste->kernels, [&](const auto &one) { return one.name == entry; });
+    PastedKernel &pasted = named == paste->kernels.end() ? paste->kernels.front() : *named;
+    kernel.source.kernelText = std::move(pasted.text);
+    kernel.source.firstStage = pasted.settings.firstStage;
+  }
+  Result<Plan> plan = planKernel(kernel.source.kernelText, path, entry, target, release);
+  TILECHECK_TRY(plan);
+  kernel.plan = std::move(*plan);
+  kernel.source.entry = kernel.plan.signature.name;
+  studyAccesses(kernel);
+  return kernel;
+}
+
+Result<RunReport> Kernel::run(Launch &launch, RunSettings settings) const {
+  settings.threadsPerProgram = threadsPerProgram(source.options, source.target);
+  if (takesAddresses)
+    return interpret(withParameterForEachBuffer(plan, launch), launch, settings);
+  return interpret(plan, launch, settings);
+}
+
+Judge::Judge(std::string_view against, const std::string &python) {
+  CompilerSettings compiler{.python = python};
+  executor = against == "gpu"        ? makeGpuExecutor(compiler, {}, notes)
+             : against == "emulator" ? makeEmulatorExecutor(compiler, {}, notes)
+                                     : makePassesExecutor(compiler, notes);
+}
+
+Verdict Judge::check(const Kernel &kernel, Launch launch, bool isStrict) {
+  std::scoped_lock lock(mutex);
+  Subject subject{kernel.source, kernel.plan, std::move(launch)};
+  subject.source.grid = subject.launch.grid;
+  Verdict verdict = judge(subject, *executor, {.isStrict = isStrict});
+  verdict.notes = std::exchange(notes, {});
+  return verdict;
+}
+
+} // namespace tilecheck::python

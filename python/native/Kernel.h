@@ -1,0 +1,47 @@
+// A kernel that is read once and launched many times, on memory that belongs to Python.
+#pragma once
+
+#include "case/Case.h"
+#include "interp/Interpreter.h"
+#include "oracle/Executor.h"
+
+#include <memory>
+#include <mutex>
+
+namespace tilecheck::python {
+
+struct Kernel {
+  /// `text` may be as pasted. `release` is that of the Triton that wrote it, or empty. `options`
+  /// are compile options, as `--option` spells them.
+  static Result<Kernel> read(std::string_view text, const std::string &path,
+                             const std::string &entry, const std::string &target,
+                             std::string_view release, std::span<const std::string> options);
+
+  /// Buffers that no argument points into can be reached by their addresses.
+  Result<RunReport> run(Launch &launch, RunSettings settings) const;
+
+  /// It has no grid, arguments or buffers.
+  Case source;
+  Plan plan;
+  /// For each parameter, whether a store may go through it.
+  std::vector<bool> mayBeWritten;
+  /// Whether it makes pointers of integers, or loads them.
+  bool takesAddresses = false;
+};
+
+/// Holds a compiler's results against the legal ones. It keeps Triton running between launches.
+class Judge {
+public:
+  /// `against` is `passes`, `emulator` or `gpu`.
+  Judge(std::string_view against, const std::string &python);
+
+  /// Leaves the buffers as they are. The case's arguments are those of `launch`.
+  Verdict check(const Kernel &kernel, Launch launch, bool isStrict);
+
+private:
+  std::mutex mutex;
+  Notes notes;
+  std::unique_ptr<Executor> executor;
+};
+
+} // namespace tilecheck::python

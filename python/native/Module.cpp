@@ -1,0 +1,224 @@
+// `tilecheck._native`, which python/tilecheck/_native.pyi describes.
+#include "case/FloatFormat.h"
+#include "interp/Interrupt.h"
+#include "interp/memory/Memory.h"
+#include "python/native/Kernel.h"
+#include "support/Text.h"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <csignal>
+
+namespace nb = nanobind;
+
+namespace tilecheck::python {
+namespace {
+
+/// A name, a type as safetensors spells it, an address and a size.
+using BufferFields = std::tuple<std::string, std::string_view, uintptr_t, size_t>;
+
+/// Raises `Refusal`, whose argument is the verdict as JSON.
+struct Refusal : std::runtime_error {
+  explicit Refusal(const Verdict &verdict) : std::runtime_error(jsonText(verdict.toJson())) {}
+};
+
+template <typename T>
+T orRefuse(Result<T> result) {
+  if (!result)
+    throw Refusal(Verdict::of(result.failure()));
+  return std::move(*result);
+}
+
+/// While one exists, Ctrl-C stops the interpreter as well as reaching Python's handler.
+class Interruptible {
+public:
+  Interruptible() {
+    if (users++ != 0)
+      return;
+    ::sigaction(SIGINT, nullptr, &python);
+    isInstalled = python.sa_handler != SIG_IGN && python.sa_handler != SIG_DFL &&
+                  !(python.sa_flags & SA_SIGINFO);
+    struct sigaction own = python;
+    own.sa_handler = [](int signal) {
+      isInterrupted = true;
+      python.sa_handler(signal);
+    };
+    if (isInstalled)
+      ::sigaction(SIGINT, &own, nullptr);
+  }
+  Interruptible(const Interruptible &) = delete;
+  ~Interruptible() {
+    if (--users != 0)
+      return;
+    if (isInstalled)
+      ::sigaction(SIGINT, &python, nullptr);
+    isInterrupted = false;
+  }
+
+private:
+  // The GIL guards these.
+  static inline unsigned users = 0;
+  static inline bool isInstalled = false;
+  static inline struct sigaction python = {};
+};
+
+auto withoutGil(const auto &work) {
+  Interruptible interruptible;
+  auto result = [&] {
+    nb::gil_scoped_release released;
+    return work();
+  }();
+  if (PyErr_CheckSignals() != 0)
+    throw nb::python_error();
+  return result;
+}
+
+Buffer borrow(const BufferFields &fields) {
+  static const std::map<std::string_view, Scalar> types{{"BOOL", Scalar::I1},
+                                                        {"I16", Scalar::I16},
+                                                        {"U16", Scalar::I16},
+                                                        {"I32", Scalar::I32},
+                                                        {"U32", Scalar::I32},
+                                                        {"I64", Scalar::I64},
+                                                        {"U64", Scalar::I64},
+                                                        {"F8_E4M3", Scalar::F8E4M3FN},
+                                                        {"F8_E5M2", Scalar::F8E5M2},
+                                                        {"F8_E4M3FNUZ", Scalar::F8E4M3FNUZ},
+                                                        {"F8_E5M2FNUZ", Scalar::F8E5M2FNUZ},
+                                                        {"F16", Scalar::F16},
+                                                        {"BF16", Scalar::BF16},
+                                                        {"F32", Scalar::F32},
+                                                        {"F64", Scalar::F64}};
+  const auto &[name, dtype, address, size] = fields;
+  auto found = types.find(dtype);
+  Scalar type = found == types.end() ? Scalar::I8 : found->second;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows its arrays by their addresses.
+  std::span memory(reinterpret_cast<std::byte *>(address), size);
+  return {name,
+          type,
+          dtype.starts_with('U'),
+          {static_cast<int64_t>(size / byteWidth(type))},
+          Bytes::borrow(memory)};
+}
+
+Result<Argument> bindNumber(nb::handle given, const Parameter &parameter) {
+  // A float that is too large becomes an infinity, as in Triton's launcher.
+  if (double real = 0; isFloat(parameter.type) && nb::try_cast(given, real))
+    return Argument{.bits = encodeFloat(roundTo(real, parameter.type), parameter.type)};
+  Number number;
+  if (int64_t small = 0; nb::try_cast(given, small))
+    number = small;
+  else if (uint64_t large = 0; nb::try_cast(given, large))
+    number = large;
+  else
+    return badInput("", concat(describe(parameter), " takes ",
+                               isFloat(parameter.type) ? "a number" : "an integer that fits it"));
+  Result<uint64_t> bits = encodeNumber(number, parameter.type);
+  if (!bits)
+    return badInput("", concat(describe(parameter), ": ", bits.failure().message));
+  return Argument{.bits = *bits};
+}
+
+Result<Argument> bindArgument(nb::handle given, const Parameter &parameter, const Launch &launch) {
+  if (parameter.kind == Parameter::Kind::Value)
+    return bindNumber(given, parameter);
+  if (given.is_none() && parameter.kind == Parameter::Kind::Pointer)
+    return Argument{};
+  std::tuple<size_t, int64_t, bool> address;
+  if (!nb::try_cast(given, address) || std::get<0>(address) >= launch.buffers.size())
+    return badInput("", concat(describe(parameter), " takes an array or a tensor"));
+  auto [buffer, offset, padsWithNaN] = address;
+  return Argument{buffer, offset, 0, padsWithNaN};
+}
+
+Launch bindLaunch(const Kernel &kernel, const Grid &grid, const std::vector<BufferFields> &buffers,
+                  const nb::list &arguments) {
+  Launch launch{grid};
+  launch.buffers.reserve(buffers.size());
+  for (const BufferFields &fields : buffers)
+    launch.buffers.push_back(borrow(fields));
+  for (auto [index, parameter] : llvm::enumerate(kernel.plan.signature.parameters))
+    launch.arguments.push_back(orRefuse(bindArgument(arguments[index], parameter, launch)));
+  return launch;
+}
+
+nb::str decode(std::string_view text) {
+  return nb::steal<nb::str>(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+}
+
+nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFields> &buffers,
+              const nb::list &arguments, bool checksRaces, bool findsNonFinite, bool isStrict,
+              uint64_t maxSteps, const nb::callable &print) {
+  Launch launch = bindLaunch(kernel, grid, buffers, arguments);
+  RunSettings settings{.checksRaces = checksRaces};
+  (void)findsNonFinite;
+  if (maxSteps != 0)
+    settings.maxSteps = maxSteps;
+  settings.print = [&](std::string_view line) {
+    nb::gil_scoped_acquire held;
+    print(decode(printable(line)));
+  };
+  RunReport report = orRefuse(withoutGil([&] { return kernel.run(launch, settings); }));
+  if (isStrict && !report.warnings.empty())
+    throw Refusal(strictVerdict(report.warnings.front()));
+  nb::list stored, warnings;
+  for (bool wasStored : report.wasStored)
+    stored.append(wasStored);
+  for (const Warning &warning : report.warnings)
+    warnings.append(nb::make_tuple(decode(warning.place), decode(warning.message)));
+  return nb::make_tuple(stored, warnings);
+}
+
+nb::list parametersOf(const Kernel &kernel) {
+  constexpr std::array kinds{"value", "pointer", "descriptor"};
+  nb::list list;
+  for (auto [index, parameter] : llvm::enumerate(kernel.plan.signature.parameters))
+    list.append(nb::make_tuple(decode(parameter.name), kinds[static_cast<size_t>(parameter.kind)],
+                               nameOf(parameter.type), bool(kernel.mayBeWritten[index])));
+  return list;
+}
+
+void define(nb::module_ &module) {
+  nb::set_leak_warnings(false);
+  nb::exception<Refusal> refusal(module, "Refusal");
+  module.def("base_of", &Memory::baseOf);
+
+  nb::class_<Kernel>(module, "Kernel")
+      .def_static("read",
+                  [](const nb::bytes &text, const std::string &path, const std::string &entry,
+                     const std::string &target, std::string_view release,
+                     const std::vector<std::string> &options) {
+                    std::string_view bytes(text.c_str(), text.size());
+                    return orRefuse(withoutGil([&] {
+                      return Kernel::read(bytes, path, entry, target, release, options);
+                    }));
+                  })
+      .def_prop_ro("name", [](const Kernel &kernel) { return decode(kernel.source.entry); })
+      .def_prop_ro("text", [](const Kernel &kernel) { return decode(kernel.source.kernelText); })
+      .def_prop_ro("parameters", &parametersOf)
+      .def_ro("takes_addresses", &Kernel::takesAddresses)
+      .def("run", &run);
+
+  nb::class_<Judge>(module, "Judge")
+      .def(nb::init<std::string_view, const std::string &>())
+      .def("check",
+           [](Judge &judge, const Kernel &kernel, const Grid &grid,
+              const std::vector<BufferFields> &buffers, const nb::list &arguments, bool isStrict) {
+             Launch launch = bindLaunch(kernel, grid, buffers, arguments);
+             Verdict verdict =
+                 withoutGil([&] { return judge.check(kernel, std::move(launch), isStrict); });
+             return jsonText(verdict.toJson());
+           });
+}
+
+} // namespace
+} // namespace tilecheck::python
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+NB_MODULE(_native, module) { tilecheck::python::define(module); }

@@ -1,0 +1,84 @@
+"""Lets a kernel follow the addresses that it gets as numbers, such as a table of `data_ptr()`s.
+
+The interpreter has addresses of its own. So for a kernel that makes pointers of integers, each
+64-bit number that is an address within a known tensor is translated, in a copy.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy
+
+from . import _native
+from ._arrays import Buffer, exposed, of_storage
+from ._launch import Address, Launch, add_buffer, index_of
+
+
+def words_of(buffer: Buffer) -> Any:
+    count = buffer.size // 8 if buffer.dtype in ("I64", "U64") else 0
+    return numpy.frombuffer(buffer.memory() if count else b"", numpy.int64, count)
+
+
+def within(words: Any, start: int, size: int) -> Any:
+    return (words >= start) & (words < start + size)
+
+
+class Translation:
+    def __init__(self, launch: Launch) -> None:
+        self.original = [replace(buffer) for buffer in launch.buffers]
+        numbers = [a for a in launch.arguments if type(a) is int and 0 < a < 2**63]
+        self.add_reachable([numpy.array(numbers, numpy.int64), *map(words_of, self.original)])
+        #: For each buffer: its start, its size, and its start in the interpreter.
+        self.places = [(b.start, b.size, _native.base_of(i)) for i, b in enumerate(self.original)]
+        self.is_needed = False
+
+        buffers = [self.translated(buffer) for buffer in self.original]
+        arguments = list(launch.arguments)
+        for position, argument in enumerate(arguments):
+            if isinstance(argument, Address):
+                old = launch.buffers[argument.buffer]
+                index = index_of(self.original, old) if old.size else self.original.index(old)
+                offset = argument.offset + old.start - self.original[index].start
+                arguments[position] = Address(index, offset, argument.pads_with_nan)
+            elif type(argument) is int:
+                for start, size, base in self.places:
+                    if 0 <= argument - start < size:
+                        arguments[position] = argument - start + base
+                        self.is_needed = True
+        self.launch = Launch(launch.grid, buffers, arguments)
+
+    def add_reachable(self, pending: list[Any]) -> None:
+        unused = [of_storage("", "U8", storage) for storage in list(exposed.values())]
+        while pending and unused:
+            words = pending.pop()
+            for buffer in [b for b in unused if within(words, b.start, b.size).any()]:
+                unused.remove(buffer)
+                buffer.name = f"the tensor at {buffer.start:#x}"
+                buffer.dtype = getattr(buffer.owner, "_tilecheck_dtype", "U8")
+                add_buffer(self.original, buffer)
+                pending.append(words_of(buffer))
+
+    def translated(self, buffer: Buffer) -> Buffer:
+        words, copy = words_of(buffer), buffer
+        for start, size, base in self.places if len(words) else ():
+            if (hits := within(words, start, size)).any():
+                copy = buffer.copy() if copy is buffer else copy
+                words_of(copy)[hits] += base - start
+                self.is_needed = True
+        return copy
+
+    def finish(self, stored: list[bool]) -> None:
+        """Gives what the kernel has stored back to Python, with Python's addresses."""
+        for buffer, used, was_stored in zip(
+            self.original, self.launch.buffers, stored, strict=True
+        ):
+            if not was_stored or buffer.is_read_only:
+                continue
+            words = words_of(used)
+            moves = [(within(words, base, size), start - base) for start, size, base in self.places]
+            for hits, distance in moves if len(words) else ():
+                words[hits] += distance
+            if used is not buffer:
+                buffer.write(used.read())

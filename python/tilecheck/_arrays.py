@@ -1,0 +1,134 @@
+"""Finds the allocation that a NumPy array or a PyTorch tensor is a view of."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+import weakref
+from dataclasses import dataclass
+from typing import Any
+
+from ._errors import Error
+
+#: As safetensors spells them, by the names that NumPy, PyTorch and Triton give them.
+DTYPES = {
+    name: dtype
+    for dtype, names in {
+        "BOOL": "bool int1",
+        "F8_E4M3": "float8_e4m3fn fp8e4nv",
+        "F8_E5M2": "float8_e5m2 fp8e5",
+        "F8_E4M3FNUZ": "float8_e4m3fnuz fp8e4b8",
+        "F8_E5M2FNUZ": "float8_e5m2fnuz fp8e5b16",
+        "F16": "float16 fp16",
+        "BF16": "bfloat16 bf16",
+        "F32": "float32 fp32",
+        "F64": "float64 fp64",
+        **{f"I{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+        **{f"U{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+    }.items()
+    for name in names.split()
+}
+
+#: The storages whose address Python has asked for, and so may have given to a kernel as a number.
+exposed: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+
+
+def width_of(dtype: str) -> int:
+    """Of a type as safetensors or the IR spells it."""
+    return {"16": 2, "32": 4, "64": 8}.get(dtype[-2:], 1)
+
+
+def dtype_of(dtype: object) -> str:
+    return DTYPES.get(str(dtype).removeprefix("torch."), "U8")
+
+
+@dataclass(slots=True)
+class Buffer:
+    name: str
+    dtype: str
+    start: int
+    size: int
+    #: What keeps the memory alive.
+    owner: Any
+    is_read_only: bool = False
+    is_on_gpu: bool = False
+
+    def memory(self) -> memoryview:
+        """Only for the CPU."""
+        return memoryview((ctypes.c_ubyte * self.size).from_address(self.start)).cast("B")
+
+    def read(self) -> bytes:
+        if not self.is_on_gpu:
+            return bytes(self.memory()) if self.size else b""
+        torch = sys.modules["torch"]
+        host = torch.empty(0, dtype=torch.uint8, device=self.owner.device).set_(self.owner).cpu()
+        return Buffer("", "U8", host.data_ptr(), self.size, host).read()
+
+    def write(self, contents: bytes) -> None:
+        ctypes.memmove(self.start, contents, self.size)
+
+    def copy(self) -> Buffer:
+        owner = ctypes.create_string_buffer(self.read(), self.size + 1)
+        return Buffer(self.name, self.dtype, ctypes.addressof(owner), self.size, owner)
+
+
+def of_storage(name: str, dtype: str, storage: Any) -> Buffer:
+    is_on_gpu = storage.device.type != "cpu"
+    return Buffer(name, dtype, storage.data_ptr(), storage.nbytes(), storage, False, is_on_gpu)
+
+
+def of_tensor(torch: Any, name: str, tensor: Any) -> tuple[Buffer, int]:
+    with torch._C.DisableTorchFunction():
+        is_cpu = tensor.is_cpu
+        try:
+            storage, address = tensor.untyped_storage(), tensor.data_ptr()
+            start, size = storage.data_ptr(), storage.nbytes()
+        except RuntimeError as problem:
+            raise Error(f"the tensor for `{name}` has no memory of its own: {problem}") from None
+        if not tensor.numel():
+            address = start = size = 0
+        elif not (is_cpu or tensor.is_cuda) or not size or not start:
+            raise Error(f"the tensor for `{name}`, on {tensor.device}, has no memory to run on")
+        dtype = dtype_of(tensor.dtype)
+        return Buffer(name, dtype, start, size, storage, False, not is_cpu and size > 0), address
+
+
+def of_array(numpy: Any, name: str, array: Any) -> tuple[Buffer, int]:
+    if array.dtype.hasobject or not array.dtype.isnative:
+        raise Error(f"the array for `{name}` holds {array.dtype}; convert it to a native type")
+    root = array
+    while isinstance(root.base, numpy.ndarray):
+        root = root.base
+    address = array.__array_interface__["data"][0]
+    start = end = root.__array_interface__["data"][0]
+    for count, stride in zip(root.shape, root.strides, strict=True):
+        start += min(0, (count - 1) * stride)
+        end += max(0, (count - 1) * stride)
+    size = end + root.itemsize - start if root.size else 0
+    dtype = dtype_of(array.dtype.type.__name__.rstrip("_"))
+    if dtype == "U8":
+        dtype = dtype_of(array.dtype)
+    return Buffer(name, dtype, start, size, root, not array.flags.writeable), address
+
+
+def of_address(name: str, address: int) -> Buffer | None:
+    buffers = [of_storage(name, "U8", storage) for storage in list(exposed.values())]
+    return next((one for one in buffers if 0 <= address - one.start < one.size), None)
+
+
+def locate(name: str, value: Any) -> tuple[Buffer, int]:
+    """The allocation that `value` points into, and its address."""
+    if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
+        return of_tensor(torch, name, value)
+    if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.ndarray):
+        return of_array(numpy, name, value)
+    if hasattr(value, "data_ptr") and hasattr(value, "base"):  # From `triton.reinterpret`.
+        buffer, address = locate(name, value.base)
+        buffer.dtype = dtype_of(value.dtype)
+        return buffer, address
+    address = value.data_ptr() if hasattr(value, "data_ptr") else value
+    if not isinstance(address, int):
+        raise Error(f"`{name}` takes an array or a tensor, not {type(value).__name__}")
+    if found := of_address(name, address):
+        return found, address
+    raise Error(f"`{name}` is given the address {address:#x}, which no known tensor holds")

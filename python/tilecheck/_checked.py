@@ -1,0 +1,109 @@
+"""A launch from Triton, with all that the settings ask for around it."""
+
+from __future__ import annotations
+
+import atexit
+import collections
+import functools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+
+from . import _command, _native, _session
+from ._addresses import Translation
+from ._case import Source, save_case
+from ._errors import InconclusiveError, UndefinedError
+from ._kernel import Kernel, fields_of
+from ._launch import Launch
+from ._reports import error_of, note, warn_once
+from ._settings import Settings
+
+#: How many launches the compiler has been checked on, by verdict.
+verdicts: collections.Counter[str] = collections.Counter()
+
+
+@functools.cache
+def judge_of(against: str, process: int) -> tuple[_native.Judge, ThreadPoolExecutor]:
+    """A judge's child processes end with the thread that started them, so it has its own."""
+    return _native.Judge(against, sys.executable), ThreadPoolExecutor(1)
+
+
+@atexit.register
+def say_what_was_checked() -> None:
+    if verdicts:
+        counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+        note(f"launches on which the compiler was checked: {counts}")
+
+
+def save_failure(source: Source, launch: Launch) -> str:
+    inputs = [buffer.read() for buffer in launch.buffers]
+    return str(save_case(tempfile.mkdtemp(prefix="tilecheck-"), source, launch, inputs))
+
+
+def holds_addresses(kernel: Kernel, launch: Launch) -> bool:
+    return kernel.takes_addresses and Translation(launch).is_needed
+
+
+def check_compiler(kernel: Kernel, source: Source, before: Launch, settings: Settings) -> None:
+    __tracebackhide__ = True
+    judge, thread = judge_of(str(settings.against), os.getpid())
+    buffers = fields_of(before.buffers)
+    verdict = thread.submit(
+        lambda: judge.check(kernel.native, before.grid, buffers, before.arguments, settings.strict)
+    ).result()
+    report = json.loads(verdict)
+    verdicts[report["verdict"]] += 1
+    if report["verdict"] == "inconclusive":
+        warn_once("", f"the compiler is not checked on {kernel.name}: {report['message']}")
+    elif report["verdict"] in ("mismatch", "crash"):
+        folder = save_failure(source, before)
+        raise error_of(
+            verdict, f"to see it again: tilecheck diff {folder} --against {settings.against}"
+        )
+    elif report["verdict"] != "agree":
+        raise error_of(verdict)
+
+
+def open_debugger(source: Source, before: Launch, settings: Settings) -> None:
+    folder = save_failure(source, before)
+    flags = {
+        "--strict": settings.strict,
+        "--check-races": settings.check_races is not False,
+        "--check-nan": settings.check_nan,
+        f"--max-steps={settings.max_steps}": settings.max_steps,
+    }
+    words = ["debug", folder, *(flag for flag, is_given in flags.items() if is_given)]
+    note(f"the launch has failed; running: tilecheck {' '.join(words)}")
+    sys.stdout.flush()
+    subprocess.run([_command.PROGRAM, *words], env=_command.environment(), check=False)
+
+
+def launch_checked(kernel: Kernel, source: Source, launch: Launch, records: bool) -> None:
+    __tracebackhide__ = True
+    settings = _session.settings
+    if not (records or settings.debug or settings.against) or launch.is_empty():
+        kernel.run(launch, settings)
+        return
+    if holds_addresses(kernel, launch):
+        warn_once(
+            "",
+            f"{kernel.name} gets addresses as numbers, which a case cannot hold, so it "
+            "is run but not recorded, debugged or compiled",
+        )
+        kernel.run(launch, settings)
+        return
+
+    if records and settings.record is not None:
+        save_case(settings.record, source, launch, [buffer.read() for buffer in launch.buffers])
+    before = launch.copy() if settings.debug or settings.against else launch
+    try:
+        kernel.run(launch, settings)
+    except (UndefinedError, InconclusiveError):
+        if settings.debug:
+            open_debugger(source, before, settings)
+        raise
+    if settings.against:
+        check_compiler(kernel, source, before, settings)

@@ -1,0 +1,130 @@
+"""A kernel that the interpreter has read, and its launches."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from . import _native
+from ._addresses import Translation
+from ._arrays import Buffer, width_of
+from ._errors import Error
+from ._launch import Address, Launch
+from ._reports import error_of, warn_once
+from ._settings import Settings
+
+#: Unless races are asked for, they are looked for up to these sizes: of the buffers that a launch
+#: may write, in elements, and of all its buffers, in bytes.
+MOST_TRACKED_ELEMENTS = 2**20
+MOST_COPIED_BYTES = 2**27
+
+
+class Parameter(NamedTuple):
+    name: str
+    #: `value`, `pointer` or `descriptor`.
+    kind: str
+    #: As the IR spells it.
+    type: str
+    may_be_written: bool
+
+
+def fields_of(buffers: list[Buffer]) -> list[tuple[str, str, int, int]]:
+    return [(buffer.name, buffer.dtype, buffer.start, buffer.size) for buffer in buffers]
+
+
+class Kernel:
+    def __init__(
+        self,
+        text: bytes,
+        path: str,
+        *,
+        entry: str = "",
+        target: str = "",
+        release: str = "",
+        options: Mapping[str, object] | None = None,
+    ) -> None:
+        """`release` is that of the Triton that wrote the text. Without one, it may be as pasted."""
+        assignments = [f"{name}={json.dumps(value)}" for name, value in (options or {}).items()]
+        try:
+            self.native = _native.Kernel.read(text, path, entry, target, release, assignments)
+        except _native.Refusal as refusal:
+            raise error_of(str(refusal)) from None
+        self.name = self.native.name
+        self.parameters = [Parameter(*fields) for fields in self.native.parameters]
+        self.takes_addresses = self.native.takes_addresses
+        self.written = [
+            i for i, parameter in enumerate(self.parameters) if parameter.may_be_written
+        ]
+
+    def writable(self, launch: Launch) -> set[int]:
+        """The buffers that the kernel may store to."""
+        if self.takes_addresses:
+            return set(range(len(launch.buffers)))
+        arguments = launch.arguments
+        return {a.buffer for i in self.written if isinstance(a := arguments[i], Address)}
+
+    def reachable(self, launch: Launch) -> list[Buffer]:
+        """The same as buffers, with those that it can reach through addresses."""
+        if self.takes_addresses:
+            return Translation(launch).original
+        return [launch.buffers[index] for index in sorted(self.writable(launch))]
+
+    def checks_races(self, launch: Launch, writable: set[int], settings: Settings) -> bool:
+        if settings.check_races is not None:
+            return settings.check_races
+        buffers = launch.buffers
+        elements = sum(buffers[i].size // width_of(buffers[i].dtype) for i in writable)
+        if settings.strict or (
+            elements <= MOST_TRACKED_ELEMENTS and sum(b.size for b in buffers) <= MOST_COPIED_BYTES
+        ):
+            return True
+        warn_once("", f"large launches of {self.name} are not checked for races; see --check-races")
+        return False
+
+    def run(self, launch: Launch, settings: Settings) -> list[Buffer]:
+        """Gives the buffers that were stored to."""
+        __tracebackhide__ = True
+        if len(launch.arguments) != len(self.parameters):
+            names = ", ".join(parameter.name for parameter in self.parameters)
+            raise Error(
+                f"{self.name} takes {len(self.parameters)} arguments ({names}), "
+                f"but {len(launch.arguments)} are given"
+            )
+        if launch.is_empty():
+            return []
+        translation = Translation(launch) if self.takes_addresses else None
+        originals = translation.original if translation else launch.buffers
+        launch = translation.launch if translation else launch
+        writable = self.writable(launch)
+        for index, buffer in enumerate(launch.buffers):
+            if buffer.is_on_gpu:
+                raise Error(f"the tensor for `{buffer.name}` is on a real GPU; move it to the CPU")
+            if buffer.is_read_only and index in writable:
+                launch = replace(launch, buffers=list(launch.buffers))
+                launch.buffers[index] = buffer.copy()
+        try:
+            stored, warnings = self.native.run(
+                launch.grid,
+                fields_of(launch.buffers),
+                launch.arguments,
+                self.checks_races(launch, writable, settings),
+                settings.check_nan,
+                settings.strict,
+                settings.max_steps or 0,
+                print,
+            )
+        except _native.Refusal as refusal:
+            raise error_of(str(refusal)) from None
+        if translation:
+            translation.finish(stored)
+        for place, message in warnings:
+            warn_once(place, message)
+        changed = [
+            buffer for buffer, is_changed in zip(originals, stored, strict=True) if is_changed
+        ]
+        for buffer in changed:
+            if buffer.is_read_only:
+                raise Error(f"{self.name} stores to `{buffer.name}`, but that array is read-only")
+        return changed

@@ -1,0 +1,111 @@
+"""One launch: its grid, the allocations that its arguments point into, and the arguments."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from ._arrays import Buffer, locate
+from ._errors import Error
+
+MOST_PROGRAMS = (2**31 - 1, 65535, 65535)
+#: Triton tells the compiler which addresses are multiples of this.
+SPECIALISED_ALIGNMENT = 16
+
+
+class Address(NamedTuple):
+    buffer: int
+    offset: int
+    pads_with_nan: bool
+
+
+Argument = Address | int | float | None
+Grid = tuple[int, int, int]
+
+
+@dataclass(slots=True)
+class Launch:
+    grid: Grid
+    buffers: list[Buffer]
+    arguments: list[Argument]
+
+    def copy(self) -> Launch:
+        return replace(self, buffers=[buffer.copy() for buffer in self.buffers])
+
+    def is_empty(self) -> bool:
+        return 0 in self.grid
+
+
+def checked_grid(grid: int | Sequence[int]) -> Grid:
+    try:
+        sizes = [operator.index(n) for n in (grid if isinstance(grid, Iterable) else [grid])]
+    except TypeError:
+        sizes = []
+    if not 1 <= len(sizes) <= 3:
+        raise Error(f"the grid must be one to three whole numbers, not {grid!r}")
+    x, y, z = [*sizes, 1, 1][:3]
+    if min(sizes) < 0 or x > MOST_PROGRAMS[0] or y > MOST_PROGRAMS[1] or z > MOST_PROGRAMS[2]:
+        raise Error(f"the grid {(x, y, z)} is outside CUDA's limits, 0 to {MOST_PROGRAMS}")
+    return x, y, z
+
+
+def descriptor_parts(name: str, descriptor: Any) -> list[tuple[str, str, Any]]:
+    """The parameters that the IR has for a descriptor, as `bind` takes them."""
+    if getattr(descriptor, "round_f32_to_tf32", False):
+        raise Error(f"the descriptor `{name}` has round_f32_to_tf32, which is not supported")
+    sizes = [(name, "value", int(size)) for size in (*descriptor.shape, *descriptor.strides)]
+    return [(name, "descriptor", descriptor), *sizes]
+
+
+def add_buffer(buffers: list[Buffer], new: Buffer) -> None:
+    """Allocations that overlap become one, under the earliest name."""
+    end = new.start + new.size
+    touched = [old for old in buffers if old.start < end and new.start < old.start + old.size]
+    if not touched:
+        buffers.append(new)
+        return
+    first = touched[0]
+    for other in (*touched[1:], new):
+        start = min(first.start, other.start)
+        first.size = max(first.start + first.size, other.start + other.size) - start
+        first.start = start
+        first.is_read_only &= other.is_read_only
+    buffers[:] = [old for old in buffers if not any(old is gone for gone in touched[1:])]
+
+
+def index_of(buffers: list[Buffer], own: Buffer) -> int:
+    """Of the buffer that `own` has become a part of."""
+    for index, buffer in enumerate(buffers):
+        if buffer is own or (own.size and 0 <= own.start - buffer.start < buffer.size):
+            return index
+    raise AssertionError("every allocation has been added")
+
+
+def bind(grid: Grid, given: Iterable[tuple[str, str, Any]]) -> Launch:
+    """`given` has each parameter's name, its kind (value, pointer or descriptor) and its value."""
+    buffers: list[Buffer] = []
+    arguments: list[Any] = []
+    pointers = []
+    for name, kind, value in given:
+        if kind != "value" and isinstance(value, int) and value == 0:
+            value = None
+        elif kind != "value" and value is not None:
+            is_whole = kind == "descriptor" and hasattr(value, "block_shape")
+            buffer, address = locate(name, value.base if is_whole else value)
+            pads_with_nan = is_whole and getattr(value, "padding", "") == "nan"
+            pointers.append((len(arguments), buffer, address, pads_with_nan))
+            add_buffer(buffers, buffer)
+        arguments.append(value)
+
+    # A buffer's base counts as aligned. Where it is not, an aligned address must still look so.
+    indexes = [index_of(buffers, buffer) for _, buffer, _, _ in pointers]
+    for index, (_, _, address, _) in zip(indexes, pointers, strict=True):
+        excess = buffers[index].start % SPECIALISED_ALIGNMENT
+        if excess and address % SPECIALISED_ALIGNMENT == 0:
+            buffers[index].start -= excess
+            buffers[index].size += excess
+    for index, (position, _, address, pads_with_nan) in zip(indexes, pointers, strict=True):
+        arguments[position] = Address(index, address - buffers[index].start, pads_with_nan)
+    return Launch(grid, buffers, arguments)

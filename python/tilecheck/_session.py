@@ -1,0 +1,77 @@
+"""`tilecheck.enable`, and the settings that it leaves in force."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+from dataclasses import replace
+
+from ._errors import Error
+from ._imports import when_imported
+from ._settings import Settings
+
+settings = Settings()
+#: `cpu` or `gpu`, once tilecheck is enabled.
+device: str | None = None
+
+
+def target() -> tuple[str, str]:
+    vendor, arch = (settings.target or "cuda:90").split(":")
+    return vendor, arch
+
+
+def has_gpu() -> bool:
+    if importlib.util.find_spec("torch") is None:
+        return False
+    return bool(importlib.import_module("torch").cuda.is_available())
+
+
+def install_on_import(library: str, own: str) -> None:
+    when_imported(library, lambda _: importlib.import_module(own, __package__).install())
+
+
+def enable(
+    *,
+    strict: bool = False,
+    check_races: bool | None = None,
+    check_nan: bool = False,
+    debug: bool = False,
+    all_configs: bool = False,
+    against: str | None = None,
+    target: str | None = None,
+    record: str | os.PathLike[str] | None = None,
+    record_all: bool = False,
+    cpu: bool = False,
+    benchmarks: bool = False,
+    max_steps: int | None = None,
+) -> None:
+    """From now on, Triton's kernels run in the interpreter and PyTorch has a CUDA device.
+
+    The keywords are the flags of `python -m tilecheck`. A later call replaces all the settings,
+    but cannot change the target.
+    """
+    global settings, device
+    new = Settings(**locals())
+    if new.record is not None:
+        new = replace(new, record=os.path.abspath(new.record))
+        try:
+            os.makedirs(str(new.record), exist_ok=True)
+        except OSError as problem:
+            raise Error(f"{record}: cannot record here: {problem.strerror}") from None
+    if device is not None:
+        if new.target not in (None, settings.target or "cuda:90"):
+            raise Error("the target cannot change once tilecheck is enabled")
+        if device == "gpu" and not new.only_records:
+            raise Error("this process is recording on a GPU, and cannot check kernels as well")
+        settings = replace(new, target=settings.target)
+        return
+
+    settings = new
+    device = "gpu" if new.only_records and has_gpu() else "cpu"
+    if device == "gpu":
+        install_on_import("triton", "._triton.recorder")
+    else:
+        install_on_import("torch", "._torch.device")
+        install_on_import("triton", "._triton.driver")
+    install_on_import("torch._inductor.runtime.triton_heuristics", "._triton.inductor")

@@ -1,0 +1,1 @@
+"""A CUDA device for PyTorch that lives in the CPU's memory."""

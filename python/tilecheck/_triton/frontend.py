@@ -1,0 +1,107 @@
+"""Runs Triton's frontend alone, and matches a launch's arguments with the IR's parameters."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from triton._C.libtriton import ir
+from triton.compiler import compiler
+
+from .._case import Source
+from .._errors import Error, InconclusiveError
+from .._launch import descriptor_parts
+
+#: The compile options that a case always states, and those that it states unless they are default.
+STATED_OPTIONS = ("num_warps", "num_stages", "enable_fp_fusion")
+FURTHER_OPTIONS = (
+    *("num_ctas", "maxnreg", "enable_reflect_ftz", "launch_cooperative_grid", "waves_per_eu"),
+    *("matrix_instr_nonkdim", "kpack", "allow_flush_denorm"),
+)
+#: What rounds to an infinity in each type.
+OVERFLOWS = {"fp16": 65520.0, "bf16": 2.0**128 - 2.0**119, "fp32": 2.0**128 - 2.0**103}
+
+
+def name_of(target: Any) -> str:
+    return f"{target.backend}:{target.arch}"
+
+
+def case_options(backend: Any, options: Any) -> dict[str, object]:
+    chosen, defaults = vars(options), vars(backend.parse_options({}))
+    further = [name for name in FURTHER_OPTIONS if chosen.get(name) != defaults.get(name)]
+    return {name: chosen[name] for name in (*STATED_OPTIONS, *further)}
+
+
+def translate(src: Any, target: Any, options: Any) -> Source:
+    """The IR of a Python function, from before any pass."""
+    backend, context = compiler.make_backend(target), ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    tools = [
+        options,
+        backend.get_codegen_implementation(options),
+        backend.get_module_map(),
+        context,
+    ]
+    if "target" in inspect.signature(src.make_ir).parameters:  # From 3.5 on.
+        tools.insert(0, target)
+    try:
+        module = src.make_ir(*tools)
+    except Exception as error:
+        compiler.filter_traceback(error)
+        raise
+    name = module.get_entry_func_name()
+    return Source(name, str(module), name_of(target), case_options(backend, options))
+
+
+def number_of(name: str, kind: str, value: Any) -> int | float:
+    try:
+        if kind[0] in "iu":
+            return int(operator.index(value))
+        number = float(value)
+    except TypeError:
+        raise Error(f"`{name}` takes a number of type {kind}, not {value!r}") from None
+    return number * math.inf if abs(number) >= OVERFLOWS.get(kind, math.inf) else number
+
+
+class Signature:
+    """A Python kernel's parameters, of which the IR has only those that are not constant."""
+
+    def __init__(self, src: Any) -> None:
+        names = src.fn.arg_names
+        self.constants = set(src.constants)
+        self.entries = [(name, (names.index(name),), kind) for name, kind in src.signature.items()]
+        self.names: list[str] = names
+
+    def flatten(self, values: Sequence[Any]) -> list[tuple[str, str, Any]]:
+        """The arguments as `bind` takes them."""
+        if len(values) == len(self.names):
+            values = [values[path[0]] for _, path, _ in self.entries]
+        if len(values) != len(self.entries):
+            raise Error(f"the kernel takes {len(self.entries)} arguments, not {len(values)}")
+        return [
+            part
+            for (name, path, kind), value in zip(self.entries, values, strict=True)
+            if kind != "constexpr"
+            for part in self.parts(name, path, kind, value)
+        ]
+
+    def parts(
+        self, name: str, path: tuple[int, ...], kind: Any, value: Any
+    ) -> Iterator[tuple[str, str, Any]]:
+        if kind == "constexpr" or path in self.constants:
+            return
+        if isinstance(kind, tuple):
+            for index, (inner, item) in enumerate(zip(kind, value, strict=True)):
+                yield from self.parts(f"{name}.{index}", (*path, index), inner, item)
+        elif kind[0] == "*":
+            yield name, "pointer", value
+        elif kind.startswith("tensordesc"):
+            yield from descriptor_parts(name, value)
+        elif kind == "nvTmaDesc":
+            raise InconclusiveError(f"`{name}` is a raw TMA descriptor; use a TensorDescriptor")
+        else:
+            yield name, "value", number_of(name, kind, value)

@@ -1,0 +1,94 @@
+"""Records launches on a real GPU, with their results. Triton's own driver stays in use."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from typing import Any
+
+import torch
+import triton
+from triton.compiler import compiler
+
+from .. import _session
+from .._case import Source, save_case
+from .._errors import Error
+from .._launch import bind, checked_grid
+from .._reports import warn_once
+from .frontend import Signature, case_options, name_of, translate
+
+#: A launcher takes the grid, these, and then the kernel's arguments.
+LAUNCH_SETTINGS = 6
+
+
+class Recorder:
+    def __init__(self, src: Any, metadata: Any) -> None:
+        self.src, self.metadata = src, metadata
+        self.source: Source | None = None
+        self.is_recorded = False
+
+    def read_source(self) -> Source:
+        target = self.metadata.target
+        backend = compiler.make_backend(target)
+        # The metadata has been through JSON.
+        known = self.metadata._asdict().items()
+        options = backend.parse_options({k: tuple(v) if type(v) is list else v for k, v in known})
+        if isinstance(self.src, compiler.ASTSource):
+            return translate(self.src, target, options)
+        name = self.src.name.lstrip("@")
+        return Source(name, self.src.src, name_of(target), case_options(backend, options))
+
+    def flatten(self, values: tuple[Any, ...]) -> list[tuple[str, str, Any]]:
+        if isinstance(self.src, compiler.ASTSource):
+            return Signature(self.src).flatten(values)
+        kinds = ["pointer" if kind[0] == "*" else "value" for kind in self.src.signature.values()]
+        return [(f"arg{i}", *pair) for i, pair in enumerate(zip(kinds, values, strict=True))]
+
+    def launch(self, really: Any, grid: tuple[int, ...], rest: tuple[Any, ...]) -> Any:
+        settings = _session.settings
+        if 0 in grid or (self.is_recorded and not settings.record_all):
+            return really()
+        if torch.cuda.is_current_stream_capturing():
+            warn_once("", f"{self.metadata.name} is not recorded while a graph is captured")
+            return really()
+        try:
+            launch = bind(checked_grid(grid), self.flatten(rest[LAUNCH_SETTINGS:]))
+        except Error as error:
+            warn_once("", f"{self.metadata.name} is not recorded: {error}")
+            return really()
+        self.source = source = self.source or self.read_source()
+        self.is_recorded = True
+        torch.cuda.synchronize()
+        inputs = [buffer.read() for buffer in launch.buffers]
+        recording = None
+        try:
+            result = really()
+            torch.cuda.synchronize()
+            device = torch.cuda.get_device_name()
+            origin = {"target": source.target, "triton": triton.__version__, "device": device}
+            recording = origin, [buffer.read() for buffer in launch.buffers]
+        finally:
+            # A launch that faults is the one most worth keeping.
+            save_case(str(settings.record), source, launch, inputs, recording)
+        return result
+
+
+def install() -> None:
+    backend = importlib.import_module("triton.backends").backends[
+        "amd" if torch.version.hip else "nvidia"
+    ]
+    module = sys.modules[backend.driver.__module__]
+    launcher_class = module.HIPLauncher if torch.version.hip else module.CudaLauncher
+    initialise, call = launcher_class.__init__, launcher_class.__call__
+
+    def initialise_recording(launcher: Any, src: Any, metadata: Any) -> None:
+        initialise(launcher, src, metadata)
+        launcher._tilecheck_recorder = Recorder(src, metadata)
+
+    def call_recording(launcher: Any, *args: Any) -> Any:
+        recorder = getattr(launcher, "_tilecheck_recorder", None)
+        if recorder is None:
+            return call(launcher, *args)
+        return recorder.launch(lambda: call(launcher, *args), args[:3], args[3:])
+
+    launcher_class.__init__, launcher_class.__call__ = initialise_recording, call_recording
