@@ -12,6 +12,10 @@ tilecheck_library(TilecheckInterp
     engine/Machine.cpp
     engine/Partitions.cpp
     engine/Scheduler.cpp
+    explain/LaneFlow.cpp
+    explain/NonFinite.cpp
+    explain/Origin.cpp
+    memory/Handovers.cpp
     memory/History.cpp
     memory/Memory.cpp
     memory/Shadow.cpp

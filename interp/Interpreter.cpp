@@ -1,28 +1,56 @@
 #include "interp/Interpreter.h"
 
 #include "interp/engine/Scheduler.h"
+#include "interp/explain/NonFinite.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace tilecheck {
+namespace {
+
+/// Inlining and unrolling make several ops of one, whose warnings differ only in their numbers.
+std::vector<Warning> withoutRepeats(std::vector<Warning> warnings) {
+  std::set<std::string> given;
+  std::vector<Warning> kept;
+  for (Warning &warning : warnings) {
+    std::string words = warning.message;
+    std::erase_if(words, llvm::isDigit);
+    if (given.insert(warning.place + words).second)
+      kept.push_back(std::move(warning));
+  }
+  return kept;
+}
+
+} // namespace
 
 Result<RunReport> interpret(const Plan &plan, Launch &launch, const RunSettings &settings) {
   Executable executable(plan);
   Contention contention(launch.buffers.size());
   auto run = [&](Launch &target, const RunSettings &with) -> Result<RunReport> {
     Machine machine(executable, target, with);
+    machine.explains = true;
     if (with.checksRaces)
-      machine.history.emplace(machine.memory, contention);
+      machine.history.emplace(machine.memory, contention).followHandovers();
     TILECHECK_TRY(runPrograms(machine));
-    return RunReport{machine.memory.storedBuffers(), std::move(machine.warnings)};
+    return RunReport{machine.memory.storedBuffers(), withoutRepeats(std::move(machine.warnings)),
+                     machine.steps};
   };
   // A read that comes before the write it races with is only known as racy the next time.
+  Result<RunReport> first = RunReport();
   if (settings.checksRaces) {
     Launch scratch = launch;
-    RunSettings quiet = settings;
-    quiet.print = nullptr;
-    TILECHECK_TRY(run(scratch, quiet));
+    first = run(scratch, unseen(settings));
+    // An observer is to see the fault happen.
+    if (!first && !settings.observer)
+      return first;
   }
-  return run(launch, settings);
+  NonFiniteFinder finder(settings.observer);
+  RunSettings seen = settings;
+  if (settings.findsNonFinite)
+    seen.observer = &finder;
+  Result<RunReport> report = run(launch, seen);
+  return report && !first ? first : report;
 }
 
 std::string programName(uint32_t program, const Grid &grid) {

@@ -9,6 +9,7 @@
 
 namespace tilecheck {
 
+class Observer;
 struct Tile;
 
 /// Something that is not defined, but that real kernels get away with.
@@ -31,12 +32,24 @@ struct RunSettings {
   std::function<void(std::string_view)> print;
   /// In a run with ranges: takes the prefix and each operand of `tt.print`.
   std::function<void(std::string_view, const Tile &)> watch;
+  /// Whether it is a fault to store a NaN or an infinity that an op made.
+  bool findsNonFinite = false;
+  /// Sees every instruction of the run that leaves its results in the launch.
+  Observer *observer = nullptr;
+  /// How many threads may run programs. Results do not depend on it.
+  unsigned cores = 1;
+  bool usesFastPaths = true;
+  /// Called now and then on the calling thread, with counts of programs. False stops the run as
+  /// inconclusive. The count starts again if the launch is run twice, as it is to look for races.
+  std::function<bool(uint64_t finished, uint64_t total)> progress;
 };
 
 struct RunReport {
   /// For each buffer, whether the kernel stored to it.
   std::vector<bool> wasStored;
   std::vector<Warning> warnings;
+  /// What all programs together have spent.
+  uint64_t steps = 0;
 };
 
 /// Runs every program of `launch`, and leaves the results in its buffers. Fails as undefined if the

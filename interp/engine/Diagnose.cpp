@@ -1,14 +1,15 @@
 // How a frame words what is wrong with a kernel.
 #include "interp/engine/Frame.h"
 
-#include "support/Text.h"
+#include "interp/explain/LaneFlow.h"
+#include "interp/explain/Mention.h"
+#include "interp/explain/Origin.h"
 
 namespace tilecheck {
 namespace {
 
 std::string sentence(const Site &site, std::string_view what, std::string_view where) {
-  return concat(site.op, site.variable.empty() ? "" : concat(" of `", site.variable, "`"), " ",
-                what, ", in ", where);
+  return concat(opName(site), " ", what, ", in ", where);
 }
 
 } // namespace
@@ -50,29 +51,48 @@ void Frame::warn(const Instruction &instruction, std::string_view what, std::str
 }
 
 Status Frame::observeDoubts(const Instruction &instruction, std::optional<size_t> index,
-                            const Tile &tile, size_t lane, std::string_view role) {
+                            const Tile &tile, size_t lane, std::string_view role,
+                            std::optional<Place> place) {
   Doubts doubts = tile.doubtsAt(lane);
   auto where = [&] {
-    return index ? describeLane(tile, instruction.operands[*index], lane) : describeSelf();
+    return index ? describeLane(tile, instruction.operands[0], lane) : describeSelf();
+  };
+  auto part = [&] {
+    if (!place)
+      return std::string(role);
+    return concat(
+        role, " for ",
+        elementName(machine.memory.buffer(place->buffer), static_cast<int64_t>(place->offset)));
+  };
+  auto originOf = [&](Doubts topic) -> std::optional<LaneOrigin> {
+    if (!index)
+      return std::nullopt;
+    size_t position = densePosition(tile, operandType(instruction, 0).shape, lane);
+    return findDoubt(*this, instruction, *index, position, topic);
   };
   if (doubts & doubt::fatal) {
     if (const std::string *cause = machine.causeOf(tile.poisonSite))
       return fail(Failure::Kind::Undefined, instruction,
-                  concat("depends, in ", role, ", on ", *cause), where());
+                  concat("depends, in ", part(), ", on ", *cause), where());
     if (const Failure *race = machine.history ? machine.history->raceAt(tile.poisonSite) : nullptr)
       return *race;
-    const Site &origin = machine.plan.sites[tile.poisonSite];
+    // A tile keeps one site, though its lanes may have their poison from several.
+    uint32_t site = originOf(doubt::poison).value_or(LaneOrigin{tile.poisonSite}).site;
     return fail(Failure::Kind::Undefined, instruction,
-                concat("has poison in ", role, ", made by ", origin.op, " at ", origin.place()),
+                concat("has poison in ", part(), ", made by ", mention(machine.plan.sites[site])),
                 where());
   }
   for (Doubts topic : {doubt::maskedOff, doubt::order, doubt::brokenHint}) {
     if (!(doubts & topic) || !machine.isNewWarning(instruction.site, topic))
       continue;
-    std::string_view cause = topic == doubt::maskedOff
-                                 ? "the zero that a masked load without `other` happens to give"
-                                 : doubt::describe(topic);
-    warn(instruction, concat("depends, in ", role, ", on ", cause), where());
+    std::string cause(doubt::describe(topic));
+    if (topic == doubt::maskedOff) {
+      std::optional<LaneOrigin> load = originOf(topic);
+      cause = concat("a masked-off lane of ",
+                     load ? concat("the ", mention(machine.plan.sites[load->site])) : "a load",
+                     ", which has no `other` and happens to give zero");
+    }
+    warn(instruction, concat("depends, in ", part(), ", on ", cause), where());
   }
   return {};
 }

@@ -2,11 +2,13 @@
 #include "interp/engine/Frame.h"
 
 #include "interp/Interrupt.h"
+#include "interp/engine/Observer.h"
 #include "interp/tile/Affine.h"
 #include "interp/tile/Rearrange.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace tilecheck {
 namespace {
@@ -36,6 +38,7 @@ void Frame::start(uint32_t number) {
   threads = machine.plan.threads.value_or(machine.settings.threadsPerProgram);
   ownChip.reset();
   steps = 0;
+  nextCheck = std::min(machine.settings.maxSteps, Machine::stepsPerReport);
   hasPolled = false;
   for (auto [parameter, argument, where] : llvm::zip_equal(
            machine.plan.signature.parameters, machine.launch.arguments, machine.plan.parameters)) {
@@ -108,20 +111,28 @@ Result<Frame::State> Frame::resume() {
 
 Result<const Instruction *> Frame::runBody(const Instruction &owner) {
   Label label = machine.executable.labelOf(owner) + 1;
+  llvm::SaveAndRestore outer(bodyDepth, bodyDepth + 1);
   TILECHECK_TRY(run(label, false));
   return &machine.plan.code[label];
 }
 
 Result<Frame::State> Frame::run(Label &label, bool mayYield) {
   const Executable &executable = machine.executable;
+  Observer *observer = mayYield ? machine.settings.observer : nullptr;
+  bool keepsValues = observer && observer->needsEveryValue();
   for (;;) {
     const Instruction &instruction = executable.plan.code[label];
     const InstructionFacts &facts = executable.facts[label];
     Label here = label++;
-    if (facts.isDead)
+    if (facts.isDead) {
+      if (keepsValues)
+        TILECHECK_TRY(runDead(instruction, *observer));
       continue;
+    }
+    if (observer) [[unlikely]]
+      TILECHECK_TRY(observer->before(*this, instruction));
     steps += facts.cost;
-    if (facts.cost > 1 || steps > machine.settings.maxSteps)
+    if (facts.cost > 1 || steps > nextCheck)
       TILECHECK_TRY(checkLimits(instruction));
 
     switch (instruction.opcode) {
@@ -144,8 +155,11 @@ Result<Frame::State> Frame::run(Label &label, bool mayYield) {
       if (const auto *body = std::get_if<Body>(&instruction.attribute))
         label = body->end;
     }
-    for (Register unused : facts.lastUses)
-      registers[unused] = {};
+    if (observer) [[unlikely]]
+      TILECHECK_TRY(observer->after(*this, instruction));
+    if (!keepsValues)
+      for (Register unused : facts.lastUses)
+        registers[unused] = {};
 
     if (!mayYield)
       continue;
@@ -158,6 +172,23 @@ Result<Frame::State> Frame::run(Label &label, bool mayYield) {
   }
 }
 
+Status Frame::runDead(const Instruction &instruction, Observer &observer) {
+  TILECHECK_TRY(observer.before(*this, instruction));
+  Opcode opcode = instruction.opcode;
+  // An op on shared or tensor memory could change what the rest of the run finds.
+  bool canRun = (opcode < Opcode::Load || opcode == Opcode::Dot || opcode == Opcode::DotScaled) &&
+                llvm::all_of(instruction.operands, [&](Register operand) {
+                  return registers[operand].values || registers[operand].affine;
+                });
+  Handler handler = machine.executable.handlers[machine.executable.labelOf(instruction)];
+  if (opcode == Opcode::Move)
+    move(instruction);
+  else if (!canRun || !handler(*this, instruction))
+    for (Register result : instruction.results)
+      registers[result] = {};
+  return observer.after(*this, instruction);
+}
+
 std::optional<Frame::State> Frame::endTrip() {
   bool isIdle = std::exchange(versionAtTripStart, machine.memory.version) == machine.memory.version;
   if (!std::exchange(hasPolled, false))
@@ -167,7 +198,7 @@ std::optional<Frame::State> Frame::endTrip() {
   return ++pollingTrips < tripsPerTurn ? std::nullopt : std::optional(State::Ready);
 }
 
-Status Frame::checkLimits(const Instruction &instruction) const {
+Status Frame::checkLimits(const Instruction &instruction) {
   if (isInterrupted)
     return fail(Failure::Kind::Inconclusive, instruction, "was interrupted");
   if (steps > machine.settings.maxSteps)
@@ -177,7 +208,10 @@ Status Frame::checkLimits(const Instruction &instruction) const {
   if (Storage::bytesReserved() > maxTileBytes)
     return fail(Failure::Kind::Inconclusive, instruction,
                 concat("needs more than the limit of ", maxTileBytes >> 30, " GiB for tiles"));
-  return {};
+  if (steps <= nextCheck)
+    return {};
+  nextCheck = std::min(machine.settings.maxSteps, steps + Machine::stepsPerReport);
+  return machine.reportProgress();
 }
 
 void Frame::move(const Instruction &instruction) {

@@ -67,6 +67,9 @@ public:
   /// Clears the doubt about the results of the dots that have been awaited.
   void finishDots(uint64_t awaited);
 
+  uint64_t stepCount() const { return steps; }
+  /// Whether the instruction that is running lies in the body of another.
+  bool isInBody() const { return bodyDepth > 0; }
   bool isBounded() const { return domain != Domain::Concrete; }
   /// The doubts of the conditions that led here.
   Doubts controlDoubts() const { return doubtedBranches.empty() ? 0 : doubtedBranches.back().all; }
@@ -84,10 +87,12 @@ public:
   Failure fail(Failure::Kind kind, const Instruction &instruction, std::string_view what,
                std::string_view where = {}) const;
   /// Checks a lane of operand `index` that decides what the kernel does. Poison is a failure, and
-  /// some other doubts get a warning. `role` is the lane's part, such as "its address".
+  /// some other doubts get a warning. `tile` has the shape of the first operand. `role` is the
+  /// lane's part, such as "its address", and `place` is where in memory it goes.
   Status observe(const Instruction &instruction, size_t index, const Tile &tile, size_t lane,
-                 std::string_view role) {
-    return tile.doubtsAt(lane) ? observeDoubts(instruction, index, tile, lane, role) : Status();
+                 std::string_view role, std::optional<Place> place = {}) {
+    return tile.doubtsAt(lane) ? observeDoubts(instruction, index, tile, lane, role, place)
+                               : Status();
   }
   /// The same for a scalar or a view, which has no lanes to tell apart.
   Status observeWhole(const Instruction &instruction, const Tile &tile, std::string_view role) {
@@ -121,6 +126,8 @@ private:
 
   /// Runs from `label` until a Return or, if `mayYield`, until another program should have a turn.
   Result<State> run(Label &label, bool mayYield);
+  /// Gives an observer the result of an instruction that nothing depends on.
+  Status runDead(const Instruction &instruction, Observer &observer);
   Result<Label> branch(const Instruction &instruction);
   void merge(const Instruction &instruction);
   void move(const Instruction &instruction);
@@ -135,9 +142,10 @@ private:
   bool switchPartition();
   Failure describeDeadlock();
   std::string describeSelf() const;
-  Status checkLimits(const Instruction &instruction) const;
+  Status checkLimits(const Instruction &instruction);
   Status observeDoubts(const Instruction &instruction, std::optional<size_t> index,
-                       const Tile &tile, size_t lane, std::string_view role);
+                       const Tile &tile, size_t lane, std::string_view role,
+                       std::optional<Place> place = {});
 
   std::vector<Tile> registers;
   std::vector<DoubtedBranch> doubtedBranches;
@@ -148,6 +156,9 @@ private:
   unsigned current = 0;
   std::unique_ptr<Chip> ownChip;
   uint64_t steps = 0;
+  /// Past this many steps, the limit is reached or the caller is due a report.
+  uint64_t nextCheck = 0;
+  unsigned bodyDepth = 0;
   const Instruction *poll = nullptr;
   bool hasPolled = false;
   uint32_t pollingTrips = 0;

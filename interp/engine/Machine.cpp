@@ -53,6 +53,19 @@ const std::string *Machine::causeOf(uint32_t poisonSite) const {
   return poisonSite > plan.sites.size() ? &causes[poisonSite - plan.sites.size()] : nullptr;
 }
 
+Status Machine::reportProgress() const {
+  auto [x, y, z] = launch.grid;
+  if (!settings.progress || settings.progress(finishedPrograms, uint64_t{x} * y * z))
+    return {};
+  return inconclusive("", "the run was interrupted");
+}
+
+RunSettings unseen(RunSettings settings) {
+  settings.print = nullptr;
+  settings.observer = nullptr;
+  return settings;
+}
+
 Grid programId(uint32_t program, const Grid &grid) {
   return {program % grid[0], program / grid[0] % grid[1], program / grid[0] / grid[1]};
 }

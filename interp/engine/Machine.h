@@ -59,6 +59,12 @@ public:
   /// Null if `poisonSite` is a site.
   const std::string *causeOf(uint32_t poisonSite) const;
 
+  /// Tells the caller how far the run is, and fails if the caller has had enough.
+  Status reportProgress() const;
+
+  /// About a millisecond's worth.
+  static constexpr uint64_t stepsPerReport = uint64_t{1} << 15;
+
   const Executable &executable;
   const Plan &plan;
   const Launch &launch;
@@ -75,6 +81,8 @@ public:
   Freedoms freedoms;
   /// Whether combiners are tried in many orders, and not only in a few.
   bool isThorough = false;
+  /// Whether a report may run its program again, to say where the lane went wrong.
+  bool explains = false;
 
   std::vector<Warning> warnings;
   /// A warning that could explain any wrong result: a missing barrier, a false divisibility hint.
@@ -86,11 +94,15 @@ public:
   bool hasSampledOrders = false;
   uint32_t lastShuffle = 0;
   uint64_t steps = 0;
+  uint32_t finishedPrograms = 0;
 
 private:
   std::set<std::pair<uint32_t, Doubts>> warned;
   llvm::UniqueVector<std::string> causes;
 };
+
+/// The settings for a run that only prepares or checks the one that counts.
+RunSettings unseen(RunSettings settings);
 
 Grid programId(uint32_t program, const Grid &grid);
 

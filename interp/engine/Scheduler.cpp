@@ -2,6 +2,7 @@
 
 #include "interp/Interrupt.h"
 #include "interp/engine/Frame.h"
+#include "interp/engine/Observer.h"
 #include "support/Text.h"
 
 #include <deque>
@@ -55,10 +56,12 @@ public:
       std::unique_ptr<Frame> frame = shouldStartAnother() ? startNext() : takeSuspended();
       uint64_t version = machine.memory.version;
       Result<Frame::State> state = frame->resume();
-      TILECHECK_TRY(state);
+      if (!state)
+        return blame(*frame, state.failure());
       bool isFinished = *state == Frame::State::Finished;
       bool hasChangedMemory = machine.memory.version != version;
       if (isFinished) {
+        ++machine.finishedPrograms;
         stepsAtFinish = machine.steps;
         spare = std::move(frame);
       } else if (isRandom() && *state == Frame::State::Ready) {
@@ -72,6 +75,10 @@ public:
       if (isFinished || (isRandom() && hasChangedMemory))
         toRetry = suspended.size();
       TILECHECK_TRY(checkProgress(*state));
+      if (machine.steps - stepsAtReport >= Machine::stepsPerReport) {
+        stepsAtReport = machine.steps;
+        TILECHECK_TRY(machine.reportProgress());
+      }
     }
     return {};
   }
@@ -102,6 +109,12 @@ private:
     return frame;
   }
 
+  Failure blame(Frame &frame, const Failure &failure) const {
+    if (machine.settings.observer)
+      machine.settings.observer->fail(frame, failure);
+    return failure;
+  }
+
   Status checkProgress(Frame::State last) const {
     if (isInterrupted)
       return inconclusive(concat("@", machine.plan.signature.name), "the launch was interrupted");
@@ -109,10 +122,10 @@ private:
       return inconclusive("", "this schedule takes too many steps");
     if (last == Frame::State::Waiting && !canStartAnother() &&
         machine.steps - stepsAtProgress >= std::min(maxIdleSteps, machine.settings.maxSteps / 2)) {
-      const Frame &frame = *suspended.back();
-      return frame.fail(Failure::Kind::Inconclusive, frame.lastPoll(),
-                        concat("waits for a value that no program writes, with ",
-                               plural(suspended.size(), "program"), " waiting"));
+      Frame &frame = *suspended.back();
+      return blame(frame, frame.fail(Failure::Kind::Inconclusive, frame.lastPoll(),
+                                     concat("waits for a value that no program writes, with ",
+                                            plural(suspended.size(), "program"), " waiting")));
     }
     if (machine.steps - stepsAtFinish > machine.settings.maxSteps)
       return inconclusive(concat("@", machine.plan.signature.name),
@@ -133,6 +146,7 @@ private:
   size_t toRetry = 0;
   uint64_t stepsAtProgress = 0;
   uint64_t stepsAtFinish = 0;
+  uint64_t stepsAtReport = 0;
 };
 
 } // namespace
@@ -149,12 +163,17 @@ Status runPrograms(Machine &machine) {
   // That a read is overwritten shows only after its value has gone on. Whether that matters takes
   // a second run, in which the value is poison.
   Launch untouched = machine.launch;
+  RunSettings quiet = unseen(machine.settings);
+  Machine again(machine.executable, untouched, quiet, machine.schedule);
+  if (machine.settings.observer) {
+    // The run that is observed has to be the second.
+    if (Scheduler(again, x * y * z).run())
+      machine.overwrites = again.overwrites.asForesight();
+    return Scheduler(machine, x * y * z).run();
+  }
   TILECHECK_TRY(Scheduler(machine, x * y * z).run());
   if (machine.overwrites.empty())
     return {};
-  RunSettings quiet = machine.settings;
-  quiet.print = nullptr;
-  Machine again(machine.executable, untouched, quiet, machine.schedule);
   again.overwrites = machine.overwrites.asForesight();
   return Scheduler(again, x * y * z).run();
 }

@@ -9,6 +9,7 @@ add_library(TilecheckLower OBJECT
   Lower.cpp
   Lowering.cpp
   Memory.cpp
+  Outliner.cpp
   Sites.cpp
   Tiles.cpp
   Upcast.cpp

@@ -1,6 +1,6 @@
 #include "interp/lower/Lower.h"
 
-#include "interp/lower/Lowering.h"
+#include "interp/lower/Outliner.h"
 #include "interp/lower/Window.h"
 #include "interp/lower/chip/Buffers.h"
 #include "ir/Limits.h"
@@ -171,7 +171,8 @@ Registers receiveArguments(Lowering &lowering) {
   return parts;
 }
 
-Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel, std::string_view release) {
+Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel, std::string_view release,
+                         Outline *outline) {
   TILECHECK_TRY(InliningCheck(module).run(kernel));
   Lowering lowering(module);
   lowering.plan.signature.name = kernel.getName();
@@ -186,12 +187,19 @@ Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel, std::string_vi
           ->walk([](ttng::ReinterpretDescriptorOp) { return WalkResult::interrupt(); })
           .wasInterrupted();
   lowering.enter(kernel);
+  std::optional<Outliner> outliner;
+  if (outline) {
+    lowering.outliner = &outliner.emplace(lowering, *outline);
+    outliner->beginOp(kernel);
+  }
   for (auto [index, name] : llvm::enumerate(parameterNames(module, kernel)))
     TILECHECK_TRY(declareParameter(lowering, kernel, index, name));
   for (Type type : kernel.getResultTypes())
     TILECHECK_TRY(lowering.checkType(kernel, type));
   TILECHECK_TRY(
       lowering.lowerRegion(kernel.getBody(), receiveArguments(lowering), kernel.getResultTypes()));
+  if (outliner)
+    outliner->endOp(kernel);
   lowering.site = 0;
   lowering.emit(Opcode::Return, {}, {});
   return std::move(lowering.plan);
@@ -203,12 +211,12 @@ Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel, std::string_vi
 namespace tilecheck {
 
 Result<Plan> planKernel(std::string_view text, std::string_view fileName, std::string_view entry,
-                        std::string_view target, std::string_view release) {
+                        std::string_view target, std::string_view release, Outline *outline) {
   Result<Module> module = Module::read(text, fileName, target);
   TILECHECK_TRY(module);
   Result<tt::FuncOp> kernel = module->findKernel(entry);
   TILECHECK_TRY(kernel);
-  return lower::lowerKernel(*module, *kernel, release);
+  return lower::lowerKernel(*module, *kernel, release, outline);
 }
 
 } // namespace tilecheck

@@ -1,5 +1,6 @@
 #include "interp/lower/Lowering.h"
 
+#include "interp/lower/Outliner.h"
 #include "interp/lower/Window.h"
 #include "ir/Limits.h"
 #include "ir/dialect/ChannelOps.h"
@@ -187,9 +188,13 @@ Lowering::Lowering(const Module &module) : module(module) {
 }
 
 Status Lowering::lowerBlock(Block &block) {
+  if (outliner)
+    outliner->beginBlock(block);
   for (Operation &op : block)
     if (!op.hasTrait<OpTrait::IsTerminator>())
       TILECHECK_TRY(lowerOp(&op));
+  if (outliner)
+    outliner->endBlock(block);
   return {};
 }
 
@@ -214,9 +219,13 @@ Status Lowering::lowerOp(Operation *op) {
 
   enter(op);
   uint32_t own = site;
+  if (outliner)
+    outliner->beginOp(op);
   TILECHECK_TRY((*rule)(*this, op));
   site = own;
   lowerHints(op);
+  if (outliner)
+    outliner->endOp(op);
   return {};
 }
 
@@ -254,9 +263,25 @@ void Lowering::enter(Operation *op) {
   }
   if (!calls.empty()) {
     const Site &call = plan.sites[calls.back()];
-    next.callers.push_back(call.place());
+    if (origin.isInLibrary() && next.source.empty()) {
+      next.source = call.source;
+      next.variable = call.variable;
+    } else {
+      next.callers.push_back(call.place());
+    }
     llvm::append_range(next.callers, call.callers);
     next.callers.resize(std::min(next.callers.size(), maxCallers));
+  }
+  if (next.source.empty())
+    next.source = origin.libraryLine;
+  if (next.variable.empty() && isa<tt::StoreOp, tt::AtomicRMWOp>(op))
+    next.variable = variableOf(op->getOperand(1));
+  if (auto order = op->getAttrOfType<tt::OrderingAttr>("sem")) {
+    using enum tt::Ordering;
+    auto scope = op->getAttrOfType<tt::ScopeAttr>("scope");
+    bool orders = order.getValue() != Relaxed && !(scope && scope.getValue() == tt::Scope::CTA);
+    next.acquires = orders && order.getValue() != Release;
+    next.releases = orders && order.getValue() != Acquire;
   }
   site = static_cast<uint32_t>(plan.sites.size());
   plan.sites.push_back(std::move(next));

@@ -11,6 +11,7 @@
 namespace tilecheck::lower {
 
 class Lowering;
+class Outliner;
 
 class Rules {
 public:
@@ -84,6 +85,8 @@ public:
   unsigned threads = 1;
   /// Whether a descriptor may stand for a tensor map in memory.
   bool hasTensorMaps = false;
+  /// Null unless an outline is wanted.
+  Outliner *outliner = nullptr;
 
   /// Lowers all of `block` but its terminator.
   Status lowerBlock(mlir::Block &block);
@@ -98,6 +101,7 @@ public:
   /// An error unless `holds`. `what` follows the op's name, as in "needs a matrix".
   Status expect(bool holds, mlir::Operation *op, std::string_view what) const;
 
+  bool isBound(mlir::Value value) const { return bound.contains(value); }
   /// The register of a number, a pointer or a tensor.
   Register operator[](mlir::Value value) const { return bound.at(value).front(); }
   /// The registers of any values, in a row: a block pointer or a descriptor has several.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mlir/IR/Location.h"
+#include "mlir/IR/Value.h"
 
 #include <string>
 #include <vector>
@@ -13,11 +14,19 @@ struct Origin {
   std::vector<std::string> lines;
   /// The variable that the op sets, or the name of a parameter.
   std::string variable;
+  /// The innermost line in a function of Triton's own, if that is where the op is. It is not among
+  /// `lines`.
+  std::string libraryLine;
+
+  bool isInLibrary() const { return !libraryLine.empty(); }
 };
 
 /// The most callers that a site lists.
 inline constexpr size_t maxCallers = 12;
 
 Origin originOf(mlir::Location location);
+
+/// The Python variable that holds `value`, or that it is a cast of. Empty if the IR does not say.
+std::string variableOf(mlir::Value value);
 
 } // namespace tilecheck::lower

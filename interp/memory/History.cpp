@@ -4,7 +4,7 @@ namespace tilecheck {
 namespace {
 
 /// Stands for the lane when several lanes of one op read a place.
-constexpr uint32_t manyLanes = (1U << 27) - 1;
+constexpr uint32_t manyLanes = (1U << 25) - 1;
 
 void keepWorse(Conflict &worst, const Conflict &conflict) {
   if (conflict.kind > worst.kind)
@@ -13,9 +13,9 @@ void keepWorse(Conflict &worst, const Conflict &conflict) {
 
 } // namespace
 
-/// Two programs count as synchronised if the first released after its access and the second has
-/// acquired since, whatever the addresses. That misses some races, but the values that they touch
-/// are still marked as depending on the schedule.
+/// Without handovers, two programs count as synchronised if the first released after its access and
+/// the second has acquired since, whatever the addresses. That misses some races, but the values
+/// that they touch are still marked as depending on the schedule.
 History::Order History::orderOf(const Touch &earlier, const Touch &now,
                                 const Fences &fences) const {
   if (!earlier.time)
@@ -23,7 +23,15 @@ History::Order History::orderOf(const Touch &earlier, const Touch &now,
   if (earlier.program != now.program) {
     bool isSynchronized =
         lastRelease.lookup(earlier.program) >= earlier.time && fences.lastAcquire > earlier.time;
-    return isSynchronized ? Order::Synchronized : Order::Unsynchronized;
+    if (!isSynchronized || !handovers || earlier.isAtomic || now.isAtomic ||
+        !(earlier.isWrite || now.isWrite))
+      return isSynchronized ? Order::Synchronized : Order::Unsynchronized;
+    switch (
+        handovers->between({earlier.program, earlier.time}, {now.program, fences.lastAcquire})) {
+    case Handovers::Chain::Ordered: return Order::Synchronized;
+    case Handovers::Chain::Relaxed: return Order::Relaxed;
+    default: return Order::Unsynchronized;
+    }
   }
   if (earlier.time < fences.lastBarrier || earlier.lane == now.lane)
     return Order::Fixed;
@@ -70,7 +78,7 @@ Conflict::Kind History::meetReadAndWrite(Place place, const Touch &earlier, cons
     return changesValue ? Conflict::MissingBarrier : Conflict::None;
   if (order != Order::Unsynchronized || earlier.isAtomic || now.isAtomic) {
     contend(place);
-    return Conflict::None;
+    return order == Order::Relaxed && changesValue ? Conflict::Relaxed : Conflict::None;
   }
   if (!changesValue)
     return Conflict::None;
@@ -89,10 +97,11 @@ Conflict::Kind History::meetWrites(Place place, const Touch &now, const Fences &
   Order order = orderOf(cell.write, now, fences);
   if (order == Order::Fixed)
     return Conflict::None;
-  if (order == Order::Synchronized || (cell.write.isAtomic && now.isAtomic) ||
+  if (order == Order::Synchronized || order == Order::Relaxed ||
+      (cell.write.isAtomic && now.isAtomic) ||
       (order == Order::Unsynchronized && (cell.write.isAcquire || now.isAcquire))) {
     contend(place);
-    return Conflict::None;
+    return order == Order::Relaxed && changesValue ? Conflict::Relaxed : Conflict::None;
   }
   // A plain store can undo an atomic even if it stores what is there already.
   if (order == Order::SameOp || !(changesValue || cell.write.isAtomic))
@@ -103,6 +112,11 @@ Conflict::Kind History::meetWrites(Place place, const Touch &now, const Fences &
 Conflict History::read(Place place, size_t size, const Touch &touch, const Fences &fences) {
   Conflict worst;
   wasRead[place.buffer] = true;
+  if (handovers && touch.isAcquire) {
+    const Touch &write = cells[place].write;
+    handovers->noteRead({touch.program, touch.time}, place, touch.acquires,
+                        write.isAtomic ? Moment() : Moment{write.program, write.time});
+  }
   for (size_t part = 0; part < size; part += memory.granule(place.buffer)) {
     Place at{place.buffer, place.offset + part};
     Cell &cell = cells[at];
@@ -130,6 +144,8 @@ Conflict History::read(Place place, size_t size, const Touch &touch, const Fence
 Conflict History::write(Place place, size_t size, const Touch &touch, const Fences &fences,
                         AtomicKind kind, bool changesValue) {
   Conflict worst;
+  if (handovers && touch.isAtomic)
+    handovers->noteWrite({touch.program, touch.time}, place, touch.releases);
   for (size_t part = 0; part < size; part += memory.granule(place.buffer)) {
     Place at{place.buffer, place.offset + part};
     Cell &cell = cells[at];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/memory/CellMap.h"
+#include "interp/memory/Handovers.h"
 #include "interp/plan/Opcode.h"
 #include "support/Result.h"
 
@@ -37,11 +38,14 @@ struct Touch {
   /// Counts the accesses and barriers of all programs, from 1.
   uint32_t time = 0;
   uint32_t site = 0;
-  uint32_t lane : 27 = 0;
+  uint32_t lane : 25 = 0;
   bool isWrite : 1 = false;
   bool isAtomic : 1 = false;
   /// An atomic whose result is used, through which a program can learn of another's progress.
   bool isAcquire : 1 = false;
+  /// For an atomic: the ordering that it asks for.
+  bool acquires : 1 = false;
+  bool releases : 1 = false;
   /// Several threads hold the lane, and only one of them stores it.
   bool isReplicated : 1 = false;
   /// A read whose value goes on to threads other than the one that would store this lane.
@@ -62,6 +66,8 @@ struct Conflict {
     Duplicate,
     /// The value depends on the schedule.
     Scheduled,
+    /// Another program came first, but the atomics that said so do not order memory.
+    Relaxed,
     /// Another thread of this program may or may not have come first.
     MissingBarrier,
     /// Another program may or may not have come first, and nothing synchronises the two.
@@ -78,6 +84,10 @@ class History {
 public:
   History(const Memory &memory, Contention &contention)
       : memory(memory), contention(contention), cells(memory), wasRead(memory.bufferCount()) {}
+
+  /// From now on two programs are synchronised only if a chain of atomics leads from one to the
+  /// other, each read at the address of the write before it.
+  void followHandovers() { handovers = std::make_unique<Handovers>(); }
 
   uint32_t tick() { return ++clock; }
   /// Notes an atomic write, by which a program can publish its earlier accesses.
@@ -110,7 +120,7 @@ private:
     bool hasChanged = false;
   };
 
-  enum class Order : uint8_t { Fixed, SameOp, Unfenced, Synchronized, Unsynchronized };
+  enum class Order : uint8_t { Fixed, SameOp, Unfenced, Synchronized, Relaxed, Unsynchronized };
 
   Order orderOf(const Touch &earlier, const Touch &now, const Fences &fences) const;
   Conflict::Kind meetReadAndWrite(Place place, const Touch &earlier, const Touch &now,
@@ -122,6 +132,7 @@ private:
   Contention &contention;
   CellMap<Cell> cells;
   llvm::DenseMap<uint32_t, uint32_t> lastRelease;
+  std::unique_ptr<Handovers> handovers;
   std::vector<bool> wasRead;
   uint32_t clock = 0;
 };

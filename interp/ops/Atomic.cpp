@@ -103,10 +103,10 @@ private:
   }
 
   Status update(size_t lane) {
-    TILECHECK_TRY(frame.observe(instruction, 0, value, lane, "its value"));
-    if (isCompare)
-      TILECHECK_TRY(frame.observe(instruction, 0, expected, lane, "its expected value"));
     Place place = targets.place(lane);
+    TILECHECK_TRY(frame.observe(instruction, isCompare ? 2 : 1, value, lane, "its value", place));
+    if (isCompare)
+      TILECHECK_TRY(frame.observe(instruction, 1, expected, lane, "its expected value", place));
     uint64_t old = machine.memory.readBits(place, targets.size);
     bool applies = !isCompare || old == expected.bits(lane);
     uint64_t updated = applies ? updatedBits(kind, targets.type, old, value.bits(lane)) : old;

@@ -10,6 +10,8 @@
 namespace tilecheck {
 namespace {
 
+constexpr std::string_view divisibility = "tt.divisibility";
+
 Status require(Frame &frame, const Instruction &instruction) {
   const Tile &condition = frame.withValues(instruction.operands[0]);
   for (size_t lane = 0; lane < condition.count; ++lane) {
@@ -59,9 +61,23 @@ Status hint(Frame &frame, const Instruction &instruction) {
     return {};
   }
   Tile tile = frame.dense(source);
-  auto complain = [&](size_t lane, std::string_view name, int64_t size) {
-    if (frame.machine.isNewWarning(instruction.site, doubt::brokenHint))
-      frame.warn(instruction, concat("breaks its promise of ", name, " = ", size),
+  auto shown = [&](size_t lane) {
+    int64_t value = tile.integer(lane);
+    auto buffer = static_cast<uint64_t>(Memory::windowOf(value));
+    if (!frame.typeOf(source).isPointer || buffer >= frame.machine.memory.bufferCount())
+      return concat(value);
+    return concat("byte ", value - Memory::baseOf(buffer), " of ",
+                  printable(frame.machine.memory.buffer(buffer).name));
+  };
+  // `first` begins the lane's group.
+  auto breach = [&](size_t lane, std::string_view name, int64_t size, size_t first) {
+    return concat("breaks its promise of ", name, " = ", size, ": it gives ", shown(lane),
+                  first == lane ? "" : concat(" in a group that starts with ", shown(first)));
+  };
+  auto complain = [&](size_t lane, std::string_view name, int64_t size, size_t first) {
+    if (frame.machine.isNewWarning(instruction.site,
+                                   name == divisibility ? doubt::address : doubt::brokenHint))
+      frame.warn(instruction, breach(lane, name, size, first),
                  frame.describeLane(tile, source, lane));
   };
 
@@ -84,8 +100,9 @@ Status hint(Frame &frame, const Instruction &instruction) {
         continue;
       bool isContiguous = groups.follows(lane, contiguity, promise.step);
       if (!isContiguous || !groups.follows(lane, constancy, 0)) {
-        complain(lane, isContiguous ? "tt.constancy" : "tt.contiguity",
-                 isContiguous ? constancy : contiguity);
+        int64_t size = isContiguous ? constancy : contiguity;
+        complain(lane, isContiguous ? "tt.constancy" : "tt.contiguity", size,
+                 lane - groups.place(lane, size) * stride);
         tile.addDoubts(lane, doubt::brokenHint);
         result = tile;
       }
@@ -94,9 +111,9 @@ Status hint(Frame &frame, const Instruction &instruction) {
       // For a tile, the promise is often made for every dimension and meant for one.
       if (shape.empty())
         return frame.fail(Failure::Kind::Undefined, instruction,
-                          concat("breaks its promise of tt.divisibility = ", divisor),
+                          breach(lane, divisibility, divisor, lane),
                           frame.describeLane(tile, source, lane));
-      complain(lane, "tt.divisibility", divisor);
+      complain(lane, divisibility, divisor, lane);
       if (!frame.machine.loophole)
         frame.machine.loophole = frame.machine.caveat = frame.machine.warnings.back();
     }

@@ -249,7 +249,7 @@ Status store(Frame &frame, const Instruction &instruction) {
   for (size_t lane = 0; lane < targets->count(); ++lane) {
     bool isActive = targets->isActive(lane);
     if (isActive && value.doubtsAt(lane))
-      TILECHECK_TRY(frame.observe(instruction, 0, value, lane, "its value"));
+      TILECHECK_TRY(frame.observe(instruction, 1, value, lane, "its value", targets->place(lane)));
     if (frame.machine.history && targets->mayBeActive(lane))
       TILECHECK_TRY(trackStore(frame, instruction, *targets, value, lane));
     if (!isActive)

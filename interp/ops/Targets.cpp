@@ -1,5 +1,7 @@
 #include "interp/ops/Targets.h"
 
+#include "interp/explain/Mention.h"
+#include "interp/explain/Origin.h"
 #include "interp/range/IntRules.h"
 #include "interp/tile/Rearrange.h"
 #include "support/Text.h"
@@ -12,10 +14,27 @@ constexpr uint64_t maxCandidates = 64;
 /// Each tracked granule costs about 200 bytes.
 constexpr size_t maxTrackedCells = size_t{1} << 25;
 
-std::string elementName(const Buffer &buffer, int64_t offset) {
-  int64_t width = byteWidth(buffer.type);
-  return concat(printable(buffer.name), "[", (offset < 0 ? offset - width + 1 : offset) / width,
-                "]");
+/// "3 elements past the end", for an access of `size` bytes that is not inside `buffer`.
+std::string distanceFrom(const Buffer &buffer, int64_t offset, size_t size) {
+  uint64_t bytes =
+      offset < 0 ? -static_cast<uint64_t>(offset) : offset + size - buffer.bytes.size();
+  size_t width = byteWidth(buffer.type);
+  return concat(bytes % width ? plural(bytes, "byte") : plural(bytes / width, "element"),
+                offset < 0 ? " before the start" : " past the end");
+}
+
+/// A line that ties a buffer to the kernel's parameters, where its name does not.
+std::string describeArguments(const Machine &machine, const llvm::SmallBitVector &roots,
+                              uint32_t index) {
+  std::string lines;
+  const Buffer &buffer = machine.memory.buffer(index);
+  for (unsigned root : roots.set_bits()) {
+    const Argument &argument = machine.launch.arguments[root];
+    const std::string &name = machine.plan.signature.parameters[root].name;
+    if (argument.buffer == index && (name != buffer.name || argument.offset != 0))
+      lines += concat("`", name, "` points to ", elementName(buffer, argument.offset), "\n");
+  }
+  return lines;
 }
 
 } // namespace
@@ -37,9 +56,9 @@ Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, s
   for (size_t lane = 0; (targets.pointer.doubts || targets.mask.doubts) && lane < targets.count();
        ++lane) {
     if (targets.mask.doubtsAt(lane) & watched)
-      TILECHECK_TRY(frame.observe(instruction, 0, targets.mask, lane, "its mask"));
+      TILECHECK_TRY(targets.observe(maskIndex, lane));
     if (targets.isActive(lane) && (targets.pointer.doubtsAt(lane) & watched))
-      TILECHECK_TRY(frame.observe(instruction, 0, targets.pointer, lane, "its address"));
+      TILECHECK_TRY(targets.observe(0, lane));
   }
   TILECHECK_TRY(targets.checkBounds());
 
@@ -49,6 +68,8 @@ Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, s
   touch = {.program = frame.program, .site = instruction.site};
   touch.isAtomic = !access || access->isAtomic;
   touch.isAcquire = touch.isAtomic && machine.executable.factsOf(instruction).isResultUsed;
+  touch.acquires = machine.plan.sites[instruction.site].acquires;
+  touch.releases = machine.plan.sites[instruction.site].releases;
   touch.isReplicated = targets.count() < frame.threadCount();
   touch.isSpread = machine.executable.factsOf(instruction).isResultSpread;
   if (touch.isAcquire)
@@ -95,6 +116,15 @@ std::optional<uint32_t> Targets::bufferOf(size_t lane) const {
   return found;
 }
 
+Status Targets::observe(size_t index, size_t lane) const {
+  const Tile &tile = index ? mask : pointer;
+  std::optional<uint32_t> buffer = bufferOf(lane);
+  std::optional<Place> at;
+  if (buffer && frame->machine.memory.holds(*buffer, pointer.integer(lane), size))
+    at = place(lane);
+  return frame->observe(*instruction, index, tile, lane, index ? "its mask" : "its address", at);
+}
+
 Status Targets::checkBounds() const {
   const Memory &memory = frame->machine.memory;
   const auto *addresses = pointer.lanes<int64_t>();
@@ -133,9 +163,17 @@ Failure Targets::describeStray(size_t lane) const {
     return fail(Failure::Kind::Undefined,
                 concat("is misaligned: it ", verb, plural(size, "byte"), " at byte ", offset,
                        " of ", printable(buffer.name)));
-  return fail(Failure::Kind::Undefined,
-              concat("is out of bounds: it ", verb, elementName(buffer, offset), ", but ",
-                     printable(buffer.name), " has ", plural(buffer.elementCount(), "element")));
+  const Machine &machine = frame->machine;
+  Failure failure = fail(Failure::Kind::Undefined,
+                         concat("is out of bounds: it ", verb, elementName(buffer, offset), ", ",
+                                distanceFrom(buffer, offset, size), " of the ",
+                                buffer.elementCount(), " that ", printable(buffer.name), " has"));
+  if (std::optional<LaneOrigin> wrap = findWrap(*frame, *instruction, lane))
+    failure.message += concat("; its offset wrapped in the ",
+                              mention(machine.plan.sites[wrap->site]), ", where ", wrap->detail);
+  failure.detail +=
+      describeArguments(machine, machine.executable.factsOf(*instruction).roots, *index);
+  return failure;
 }
 
 Doubts Targets::doubtsAt(size_t lane) const {
@@ -175,9 +213,11 @@ Status Targets::report(const Conflict &conflict, size_t lane) {
   Machine &machine = frame->machine;
   uint32_t readSite = touch.isWrite ? conflict.other.site : touch.site;
   bool opensLoophole = conflict.other.lane != touch.lane && !machine.loophole;
-  if (conflict.kind < Conflict::MissingBarrier ||
+  if (conflict.kind < Conflict::Relaxed ||
       (conflict.kind == Conflict::MissingBarrier &&
        !machine.isNewWarning(touch.site, doubt::schedule) && !opensLoophole) ||
+      (conflict.kind == Conflict::Relaxed &&
+       !machine.isNewWarning(touch.site, doubt::unfinished)) ||
       (conflict.kind == Conflict::ReadRace && machine.history->raceAt(readSite)))
     return {};
   const Site &other = machine.plan.sites[conflict.other.site];
@@ -185,7 +225,15 @@ Status Targets::report(const Conflict &conflict, size_t lane) {
   std::string what =
       concat(touch.isWrite ? "writes " : "reads ",
              elementName(machine.memory.buffer(at.buffer), static_cast<int64_t>(at.offset)));
-  std::string by = concat(other.op, " at ", other.place());
+  std::string by = mention(other);
+  std::string rival = programName(conflict.other.program, machine.launch.grid);
+  if (conflict.kind == Conflict::Relaxed) {
+    frame->warn(*instruction,
+                concat(what, " after the ", by, " of program ", rival,
+                       ", but the atomics between them are not a release and an acquire"),
+                describe(lane));
+    return {};
+  }
   if (conflict.kind == Conflict::MissingBarrier) {
     frame->warn(*instruction,
                 concat(what, " with no barrier after the ", by, ", which another thread may run"),
@@ -195,10 +243,11 @@ Status Targets::report(const Conflict &conflict, size_t lane) {
       machine.loophole = machine.caveat;
     return {};
   }
-  Failure race = frame->fail(Failure::Kind::Undefined, *instruction,
-                             concat(what, " in a race with the ", by, " of program ",
-                                    programName(conflict.other.program, machine.launch.grid)),
-                             describe(lane));
+  Failure race =
+      frame->fail(Failure::Kind::Undefined, *instruction,
+                  concat(what, " in a race with the ", by, " of program ", rival), describe(lane));
+  race.detail +=
+      describeArguments(machine, machine.executable.factsOf(*instruction).roots, at.buffer);
   if (conflict.kind == Conflict::WriteRace)
     return race;
   machine.history->noteRace(readSite, race);

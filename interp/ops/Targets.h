@@ -57,6 +57,8 @@ private:
 
   /// The buffer that the lane's pointer came from, if there is one.
   std::optional<uint32_t> bufferOf(size_t lane) const;
+  /// Checks a lane of the mask or the address, which is operand `index`.
+  Status observe(size_t index, size_t lane) const;
   Status checkBounds() const;
   Failure describeStray(size_t lane) const;
   Status report(const Conflict &conflict, size_t lane);

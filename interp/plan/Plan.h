@@ -43,14 +43,18 @@ inline TileType viewType() { return {Scalar::I64, false, {3 + 2 * maxViewAxes}};
 struct Site {
   /// Such as `tt.load`.
   std::string op;
-  /// `kernel.py:12:8`, or empty if the IR has no location for the op.
+  /// `kernel.py:12:8`, or empty if the IR has no location for the op. Inside a function of Triton's
+  /// own, such as `tl.sum`, it is the line of the call.
   std::string source;
   /// The source lines of the calls that led here, innermost first.
   std::vector<std::string> callers;
   /// `kernel.ttir:40:5`.
   std::string ir;
-  /// The Python variable that the op sets, if the IR names it.
+  /// The Python variable that the op sets or stores, if the IR names it.
   std::string variable;
+  /// What an atomic orders. Only the search for races asks: results do not depend on it.
+  bool acquires = true;
+  bool releases = true;
 
   const std::string &place() const { return source.empty() ? ir : source; }
 };

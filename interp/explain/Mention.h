@@ -1,0 +1,24 @@
+// How reports name an op and an element of a buffer.
+#pragma once
+
+#include "case/Launch.h"
+#include "interp/plan/Plan.h"
+#include "support/Text.h"
+
+namespace tilecheck {
+
+/// "tt.load of `x`".
+inline std::string opName(const Site &site) {
+  return site.variable.empty() ? site.op : concat(site.op, " of `", site.variable, "`");
+}
+
+/// "tt.load of `x` at kernel.py:12:8".
+inline std::string mention(const Site &site) { return concat(opName(site), " at ", site.place()); }
+
+/// "x[12]", for an offset in bytes.
+inline std::string elementName(const Buffer &buffer, int64_t offset) {
+  int64_t width = byteWidth(buffer.type);
+  return concat(printable(buffer.name), "[", offset / width - (offset % width < 0), "]");
+}
+
+} // namespace tilecheck
