@@ -18,7 +18,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Precompiled.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder support case ir ir/paste ptx emulator interp inputs compiler oracle
+foreach(folder support case ir ir/paste ptx emulator interp debug inputs compiler oracle
                fuzz/reduce fuzz/generate fuzz/mutate fuzz/campaign fuzz/report fuzz/replay tools)
   add_subdirectory(${folder})
 endforeach()

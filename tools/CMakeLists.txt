@@ -1,8 +1,10 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(tilecheck
+  cli/Checks.cpp
   cli/Commands.cpp
   cli/Compile.cpp
+  cli/Debug.cpp
   cli/Diff.cpp
   cli/Doctor.cpp
   cli/Fuzz.cpp
@@ -14,7 +16,7 @@ add_executable(tilecheck
   cli/Replay.cpp
   cli/Report.cpp
   cli/Run.cpp)
-target_link_libraries(tilecheck PRIVATE TilecheckReport TilecheckReplay CLI11::CLI11)
+target_link_libraries(tilecheck PRIVATE TilecheckDebug TilecheckReport TilecheckReplay CLI11::CLI11)
 target_precompile_headers(tilecheck REUSE_FROM CommonHeaders)
 set_source_files_properties(cli/Options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_compile_definitions(tilecheck PRIVATE TILECHECK_VERSION="${PROJECT_VERSION}")

@@ -11,6 +11,7 @@ Result<Verdict> dispatch(const Options &options, const LinePrinter &print,
     TILECHECK_TRY(parseTarget(options.request.target));
   switch (options.command) {
   case Options::Command::Run: return runCommand(options, print, notes);
+  case Options::Command::Debug: return debugCommand(options, print, notes);
   case Options::Command::Diff: return diffCommand(options, notes);
   case Options::Command::Compile: return compileCommand(options, notes);
   case Options::Command::Print: return printCommand(options, print, notes);

@@ -22,6 +22,7 @@ struct Programs {
 Result<Programs> openPrograms(const Options &options, Notes &notes);
 
 Result<Verdict> runCommand(const Options &options, const LinePrinter &print, Notes &notes);
+Result<Verdict> debugCommand(const Options &options, const LinePrinter &print, Notes &notes);
 Result<Verdict> diffCommand(const Options &options, Notes &notes);
 Result<Verdict> compileCommand(const Options &options, Notes &notes);
 Result<Verdict> printCommand(const Options &options, const LinePrinter &print, Notes &notes);

@@ -1,4 +1,5 @@
-// The `tilecheck` program: the only code that prints or exits.
+// The `tilecheck` program: how answers are printed, and how it exits.
+#include "debug/Sources.h"
 #include "support/Text.h"
 #include "tools/cli/Commands.h"
 
@@ -18,13 +19,23 @@ void writeLine(std::FILE *stream, std::string_view line, const char *end = "\n")
   std::fprintf(stream, "%s%s", printable(line).c_str(), end);
 }
 
+void writeDetail(std::FILE *stream, llvm::StringRef lines) {
+  if (!lines.empty())
+    for (llvm::StringRef line : llvm::split(lines.rtrim('\n'), '\n'))
+      writeLine(stream, concat("  ", std::string_view(line)));
+}
+
 void show(const Verdict &verdict, const Options &options) {
   Options::Command command = options.command;
   std::fflush(stdout);
   for (const std::string &note : verdict.notes)
     writeLine(stderr, concat("note: ", note));
-  for (const Warning &warning : verdict.warnings)
-    writeLine(stderr, concat("warning: ", warning.place, ": ", warning.message));
+  debug::Sources sources;
+  for (const Warning &warning : verdict.warnings) {
+    std::string line = concat(warning.place, ": ", warning.message);
+    writeLine(stderr, concat("warning: ", line));
+    writeDetail(stderr, sources.quote(line));
+  }
   // The IR is the whole answer.
   if (command == Options::Command::Print && verdict.kind == Verdict::Kind::Agree)
     return;
@@ -36,9 +47,7 @@ void show(const Verdict &verdict, const Options &options) {
   bool isPlainSuccess =
       verdict.kind == Verdict::Kind::Agree && command != Options::Command::Diff && !hasTable;
   writeLine(stream, concat(isPlainSuccess ? "ok" : verdict.name(), ": ", verdict.message));
-  if (!verdict.detail.empty())
-    for (llvm::StringRef line : llvm::split(llvm::StringRef(verdict.detail).rtrim('\n'), '\n'))
-      writeLine(stream, concat("  ", std::string_view(line)));
+  writeDetail(stream, verdict.detail);
 }
 
 /// One line on a terminal, which is written over. In a log, a line now and then.

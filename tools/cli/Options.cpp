@@ -152,6 +152,18 @@ CLI::App &addCommand(CLI::App &app, Options &options, Options::Command command, 
       [&options, command] { options.command = command; });
 }
 
+void addInterpreterFlags(CLI::App &command, Options &options) {
+  CLI::Option *races =
+      command.add_flag("--check-races", options.judging.run.checksRaces,
+                       "Look for races and missing barriers (default: only in a small launch)");
+  command.add_flag("--no-check-races", options.skipsRaces, "Do not look for them")->excludes(races);
+  command.add_flag("--check-nan", options.judging.run.findsNonFinite,
+                   "Find the op that makes a NaN or an infinity which is stored");
+  addCheckFlags(command, options);
+  addLaunchFlags(command, options);
+  addKernelFlags(command, options);
+}
+
 void addRun(CLI::App &app, Options &options) {
   CLI::App &run =
       addCommand(app, options, Options::Command::Run, "run", "Interpret a kernel on the CPU");
@@ -159,11 +171,25 @@ void addRun(CLI::App &app, Options &options) {
                  "Write the buffers that were stored to, as safetensors")
       ->type_name("FILE");
   run.add_flag("--print", options.printsBuffers, "Print the buffers that were stored to");
-  run.add_flag("--check-races", options.judging.run.checksRaces,
-               "Look for races and missing barriers, as diff always does");
-  addCheckFlags(run, options);
-  addLaunchFlags(run, options);
-  addKernelFlags(run, options);
+  CLI::Option *trace =
+      run.add_flag("--trace", options.traces, "Print the result of each op of one program");
+  run.add_option("--program", options.program, "The program to trace (default: the first)")
+      ->type_name("X,Y,Z")
+      ->needs(trace);
+  addInterpreterFlags(run, options);
+}
+
+void addDebug(CLI::App &app, Options &options) {
+  CLI::App &debug =
+      addCommand(app, options, Options::Command::Debug, "debug",
+                 "Step through a kernel and look at its tiles; `help` lists the commands");
+  debug.add_option("--program", options.program, "Start in this program, and stop only in it")
+      ->type_name("X,Y,Z");
+  debug
+      .add_option("--commands", options.commands,
+                  "Read the commands here (default: standard input)")
+      ->type_name("FILE");
+  addInterpreterFlags(debug, options);
 }
 
 void addDiff(CLI::App &app, Options &options) {
@@ -361,6 +387,7 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
   app.footer(exitCodes);
   app.set_version_flag("--version", "tilecheck " TILECHECK_VERSION);
   addRun(app, options);
+  addDebug(app, options);
   addDiff(app, options);
   addCompile(app, options);
   addReduce(app, options);
@@ -386,11 +413,10 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
     if (!commands.empty())
       return badInput(
           "", concat(error.what(), "; see `tilecheck ", commands[0]->get_name(), " --help`"));
-    return badInput(
-        "",
-        concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
-               "; use run, diff, reduce, gen, fuzz, report, replay, compile, print or doctor, or "
-               "see `tilecheck --help`"));
+    return badInput("", concat(argc > 1 ? concat("`", argv[1], "` is not a command") : "no command",
+                               "; use run, debug, diff, reduce, gen, fuzz, report, replay, "
+                               "compile, print or doctor, or "
+                               "see `tilecheck --help`"));
   }
   if (options.output == "-")
     return badInput("-o", "name a file; for standard output, that is /dev/stdout");

@@ -8,6 +8,7 @@ namespace tilecheck {
 struct Options {
   enum class Command : uint8_t {
     Run,
+    Debug,
     Diff,
     Compile,
     Print,
@@ -57,6 +58,11 @@ struct Options {
   std::vector<std::string> pythons;
   /// For `--git-bisect`; empty if it was not given.
   std::string signature;
+  /// For Run and Debug, as they were typed; empty if they were not given.
+  std::string program;
+  std::string commands;
+  bool traces = false;
+  bool skipsRaces = false;
   bool isBisecting = false;
   bool isCsv = false;
   bool hasSeed = false;

@@ -1,8 +1,11 @@
 // `tilecheck run`.
 #include "case/TensorFile.h"
+#include "debug/Breakpoints.h"
+#include "debug/Trace.h"
 #include "oracle/Wording.h"
 #include "support/File.h"
-#include "support/List.h"
+#include "support/Text.h"
+#include "tools/cli/Checks.h"
 #include "tools/cli/Commands.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -30,6 +33,18 @@ Status checkOutput(const std::string &output, const Case &source) {
   return {};
 }
 
+Result<RunReport> trace(const Options &options, Subject &subject, RunSettings settings) {
+  Result<uint32_t> program =
+      options.program.empty() ? 0 : debug::readProgram(options.program, subject.launch.grid);
+  TILECHECK_TRY(program);
+  debug::Sources sources;
+  Result<debug::Listing> listing = listingOf(options, subject, sources);
+  TILECHECK_TRY(listing);
+  debug::Trace observer(*listing, *program, settings.print);
+  settings.observer = &observer;
+  return interpret(subject.plan, subject.launch, settings);
+}
+
 } // namespace
 
 Result<Verdict> runCommand(const Options &options, const LinePrinter &print, Notes &notes) {
@@ -40,35 +55,24 @@ Result<Verdict> runCommand(const Options &options, const LinePrinter &print, Not
   if (!options.output.empty())
     TILECHECK_TRY(checkOutput(options.output, subject->source));
 
-  RunSettings settings = options.judging.run;
-  settings.threadsPerProgram = threadsPerProgram(subject->source.options);
-  settings.checksRaces |= options.judging.isStrict;
+  RunSettings settings = checksFor(options, *subject, notes);
   settings.print = print;
-  Result<RunReport> report = interpret(subject->plan, subject->launch, settings);
-  TILECHECK_TRY(report);
-  if (options.judging.isStrict && !report->warnings.empty())
-    return strictVerdict(report->warnings.front());
+  Result<RunReport> report = options.traces ? trace(options, *subject, settings)
+                                            : interpret(subject->plan, subject->launch, settings);
+  Verdict verdict = verdictOn(report, subject->launch, options);
+  if (verdict.kind != Verdict::Kind::Agree)
+    return verdict;
 
   std::vector<const Buffer *> stored;
-  std::vector<std::string> names;
-  json::Array jsonNames;
-  for (auto [buffer, wasStored] : llvm::zip_equal(subject->launch.buffers, report->wasStored)) {
-    if (!wasStored)
-      continue;
-    stored.push_back(&buffer);
-    names.push_back(buffer.name);
-    jsonNames.push_back(jsonString(buffer.name));
-  }
+  for (auto [buffer, wasStored] : llvm::zip_equal(subject->launch.buffers, report->wasStored))
+    if (wasStored)
+      stored.push_back(&buffer);
   if (!options.output.empty())
     TILECHECK_TRY(writeSafetensors(options.output, stored));
   for (const Buffer *buffer : stored)
     if (options.printsBuffers)
       print(bufferText(*buffer));
-  auto [x, y, z] = subject->launch.grid;
-  return Verdict{.message = concat(plural(uint64_t{x} * y * z, "program"), " finished, and stored ",
-                                   names.empty() ? "nothing" : concat("to ", listOf(names))),
-                 .warnings = std::move(report->warnings),
-                 .fields = json::Object{{"stored", std::move(jsonNames)}}};
+  return verdict;
 }
 
 } // namespace tilecheck

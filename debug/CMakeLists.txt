@@ -1,0 +1,15 @@
+tilecheck_library(TilecheckDebug
+  SOURCES
+    Array.cpp
+    ArrayText.cpp
+    Breakpoints.cpp
+    Commands.cpp
+    Debugger.cpp
+    Inspector.cpp
+    Listing.cpp
+    NpyWriter.cpp
+    Sources.cpp
+    Statement.cpp
+    Trace.cpp
+    Variables.cpp
+  USES TilecheckInterp)
