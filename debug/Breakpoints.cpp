@@ -77,8 +77,7 @@ Result<Breakpoint> atSourceLine(const Listing &listing, StringRef file, unsigned
     return badInput("", concat("the kernel has no code at line ", number, "; it has some from ",
                                lines.begin()->shortName(), " to ", lines.rbegin()->number));
   auto ops = findOps(listing, [&](uint32_t op) {
-    return listing.ops[op].beginsStatement && listing.ops[op].statement == *next &&
-           !listing.blocks[listing.outline.ops[op].block].isLibrary;
+    return listing.ops[op].isLineStop && listing.ops[op].statement == *next;
   });
   TILECHECK_TRY(ops);
   return Breakpoint{next->shortName(), std::move(*ops)};

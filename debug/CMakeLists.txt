@@ -4,6 +4,7 @@ tilecheck_library(TilecheckDebug
     ArrayText.cpp
     Breakpoints.cpp
     Commands.cpp
+    Copies.cpp
     Debugger.cpp
     Inspector.cpp
     Listing.cpp

@@ -16,11 +16,15 @@ Debugger::Debugger(const Listing &listing, const Launch &start, DebugSettings se
 }
 
 std::optional<Result<RunReport>> Debugger::run() {
+  if (listing.isOptimized())
+    console.print(
+        "passes have run on this IR: a name may be missing, or stand for a part of its line");
   for (;;) {
     launch = start;
     goal = Goal::Entry;
     hasEnded = hasFaulted = false;
     running.clear();
+    finished.reset();
     startedPrograms = 0;
     snapshot = {.registers = std::vector<Tile>(listing.plan.registers.size()),
                 .ranAt = std::vector<uint64_t>(listing.plan.code.size())};
@@ -49,6 +53,10 @@ Status Debugger::before(Frame &frame, const Instruction &instruction) {
   auto [ranAt, isNew] = running.try_emplace(program, listing.plan.code.size());
   ranAt->second[label] = ++clock;
   if (isNew) {
+    // A program can still fail once it has returned, if it left work unfinished.
+    if (finished)
+      running.erase(*finished);
+    finished.reset();
     startedPrograms = program + 1;
     if (goal == Goal::Entry && program == settings.program.value_or(program))
       TILECHECK_TRY(stop(frame, {}, "at the start"));
@@ -69,7 +77,7 @@ Status Debugger::before(Frame &frame, const Instruction &instruction) {
     if (goal > Goal::Entry && goal < Goal::Breakpoint)
       goal = settings.program ? Goal::Breakpoint : Goal::Entry;
   }
-  running.erase(program);
+  finished = program;
   return {};
 }
 

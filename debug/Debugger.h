@@ -110,6 +110,7 @@ private:
   bool hasFaulted = false;
   /// `Snapshot::ranAt` for each program that is under way.
   std::map<uint32_t, std::vector<uint64_t>> running;
+  std::optional<uint32_t> finished;
   uint64_t clock = 0;
   Label lastLabel = 0;
   /// Programs start in the order of their numbers.

@@ -61,6 +61,9 @@ std::string windowText(const Outline::Value &value, const Plan &plan, TileIn til
       texts.push_back(summaryOf(arrayOf(value, part, plan, tileIn, buffers)));
     return llvm::join(texts, ", ");
   };
+  Array base = arrayOf(value, 0, plan, tileIn, buffers);
+  if (auto [buffer, address] = base.locate(base.cell(0)); !buffer && address < 0)
+    return "a tensor map in scratch memory";
   bool hasOffsets = plan.registers[value.parts.back()].element == Scalar::I64;
   auto sizes = llvm::map_range(value.window, [](int64_t size) { return concat(size); });
   return concat(hasOffsets ? "block pointer" : "descriptor", " = ", parts(0, 1), ", shape [",

@@ -62,6 +62,7 @@ const Statement *Listing::statementOf(uint32_t op) const {
 
 void Listing::findStatements(uint32_t block) {
   std::span<const uint32_t> list = outline.blocks[block].ops;
+  uint32_t owner = outline.blocks[block].owner;
   for (auto [index, op] : llvm::enumerate(list)) {
     ops[op] = {static_cast<uint32_t>(index), Line::of(siteOf(op).place())};
     if (const Statement *statement = statementOf(op))
@@ -76,10 +77,10 @@ void Listing::findStatements(uint32_t block) {
     list = list.subspan(run.size());
     for (size_t period = periodOf(run); !run.empty(); run = run.subspan(period)) {
       ops[run[0]].beginsStatement = true;
-      std::span<const uint32_t> own = run.first(period);
-      if (auto first = llvm::find_if(own, [&](uint32_t op) { return !isEmpty(op); });
-          first != own.end())
-        ops[*first].isLineStop = !blocks[block].isLibrary;
+      // A `while` stops at its condition, and `a if c else b` only before it.
+      bool isArm = siteOf(owner).op == "scf.if" && ops[owner].statement == ops[run[0]].statement;
+      ops[run[0]].isLineStop =
+          !blocks[block].isLibrary && !isArm && siteOf(run[0]).op != "scf.while";
     }
   }
 }
@@ -99,6 +100,14 @@ size_t Listing::periodOf(std::span<const uint32_t> run) const {
 std::optional<uint32_t> Listing::opAt(Position position) const {
   const std::vector<uint32_t> &list = outline.blocks[position.block].ops;
   return position.index < list.size() ? std::optional(list[position.index]) : std::nullopt;
+}
+
+bool Listing::isOptimized() const {
+  auto isMoved = [&](uint32_t op) {
+    return siteOf(op).source.empty() || !siteOf(op).callers.empty();
+  };
+  return !siteOf(0).source.empty() &&
+         (plan.threads || llvm::any_of(outline.blocks[0].ops, isMoved));
 }
 
 std::string Listing::heading(uint32_t op) const {

@@ -21,7 +21,7 @@ public:
     /// The first line of its statement; without a source location, its line in the IR.
     Line statement;
     bool beginsStatement = false;
-    /// Whether it is the first of its statement that has instructions, outside Triton's library.
+    /// Whether a step by lines, or a breakpoint at its line, stops before it.
     bool isLineStop = false;
   };
   struct BlockFacts {
@@ -48,6 +48,8 @@ public:
   bool isEmpty(uint32_t op) const { return outline.ops[op].begin == outline.ops[op].end; }
   /// The statement that an op was written in, if its file can be read and fits the IR.
   const Statement *statementOf(uint32_t op) const;
+  /// Whether it has locations that only passes make.
+  bool isOptimized() const;
   /// `%x_3 = tt.load`.
   std::string heading(uint32_t op) const;
 

@@ -17,31 +17,41 @@ StringRef takeName(StringRef &text) {
   return name;
 }
 
-std::string copiedBy(StringRef value) {
-  bool isHinted = false;
-  for (;;) {
-    StringRef name = takeName(value);
-    if (value.empty() || (isHinted && value.starts_with(",")))
-      return name.str();
-    if (value.consume_front("."))
-      name = takeName(value);
-    isHinted = llvm::is_contained({"multiple_of", "max_contiguous", "max_constancy"}, name);
-    if (!isHinted || !value.consume_front("("))
-      return {};
-  }
-}
-
-void readAssignment(StringRef text, Statement &statement) {
+std::vector<std::string> takeNames(StringRef &text) {
   std::vector<std::string> names;
   text = text.ltrim(" (");
   do {
     if (StringRef name = takeName(text); !name.empty())
       names.push_back(name.str());
   } while (text.consume_front(","));
+  text = text.ltrim(" )");
+  return names;
+}
+
+std::vector<std::string> copiedBy(StringRef value) {
+  for (bool isHinted = false;; isHinted = true) {
+    StringRef first = value;
+    std::vector<std::string> names = takeNames(value);
+    if (value.empty() && !isHinted)
+      return names;
+    StringRef name = takeName(first);
+    if ((isHinted && first.starts_with(",")) || first.starts_with(".to("))
+      return {name.str()};
+    if (first.consume_front("."))
+      name = takeName(first);
+    if (!llvm::is_contained({"multiple_of", "max_contiguous", "max_constancy"}, name) ||
+        !first.consume_front("("))
+      return {};
+    value = first;
+  }
+}
+
+void readAssignment(StringRef text, Statement &statement) {
+  std::vector<std::string> names = takeNames(text);
+  statement.isElse = !names.empty() && (names[0] == "else" || names[0] == "elif");
   if (names == std::vector<std::string>{"for"})
     statement.counter = takeName(text).str();
-  text = text.ltrim(" )");
-  if (names.size() == 1 && names[0] != "else" && text.starts_with(":"))
+  if (names.size() == 1 && !statement.isElse && text.starts_with(":"))
     text = text.substr(text.find('='));
   StringRef sign = text.take_front(text.find('='));
   bool isAugmented = llvm::is_contained(
@@ -50,8 +60,9 @@ void readAssignment(StringRef text, Statement &statement) {
   if (!(sign.empty() || isAugmented) || !text.consume_front("=") || text.starts_with("="))
     return;
   statement.targets = std::move(names);
-  if (sign.empty() && statement.targets.size() == 1)
-    statement.copied = copiedBy(text);
+  if (std::vector<std::string> copied = copiedBy(text);
+      sign.empty() && copied.size() == statement.targets.size())
+    statement.copied = std::move(copied);
 }
 
 /// Joins the lines of one statement, without its comments and the contents of its strings.

@@ -14,8 +14,11 @@ struct Statement {
   std::vector<std::string> targets;
   /// The name after `for`.
   std::string counter;
-  /// `x` for `y = x` and `y = tl.multiple_of(x, 16)`, which make no op.
-  std::string copied;
+  /// For each target, the variable that it takes if the statement makes no op: `x` for `y = x`,
+  /// `y = x.to(type)` and `y = tl.multiple_of(x, 16)`. Empty if it has another form.
+  std::vector<std::string> copied;
+  /// Whether it begins with `else` or `elif`.
+  bool isElse = false;
 };
 
 /// In the order of the file, without blank lines and comments.

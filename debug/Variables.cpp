@@ -2,6 +2,8 @@
 // It gives none to tuples and copies, which only the source shows.
 #include "debug/Variables.h"
 
+#include "debug/Copies.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -31,8 +33,10 @@ Variables::Variables(const Listing &listing)
     for (uint32_t value : block.yields)
       isUsed[value] = true;
   for (uint32_t op = 1; op < outline.ops.size(); ++op)
-    if (!listing.blocks[outline.ops[op].block].isLibrary && !outline.ops[op].results.empty())
-      lastOps[{listing.ops[op].statement, listing.siteOf(op).callers}] = op;
+    if (!listing.blocks[outline.ops[op].block].isLibrary) {
+      uint32_t &last = lastOps[{listing.ops[op].statement, listing.siteOf(op).callers}];
+      last = last && outline.ops[op].results.empty() ? last : op;
+    }
   for (uint32_t block : outline.ops[0].blocks)
     nameBlock(block);
 }
@@ -45,20 +49,22 @@ void Variables::nameBlock(uint32_t block) {
   for (auto [index, op] : llvm::enumerate(ops)) {
     if (listing.ops[op].beginsStatement) {
       first = index;
-      nameCopiesBefore(op);
+      nameCopiesAt(listing.positionOf(op));
     }
     for (uint32_t inner : outline.ops[op].blocks)
       nameBlock(inner);
     const Outline::Op &owner = outline.ops[op];
     const Site &site = listing.siteOf(op);
-    if (site.op == "scf.for" || site.op == "scf.while")
-      nameAll(block, index + 1, op, carriedBy(op, owner.blocks.back()), owner.results,
-              site.callers);
-    else if (site.op == "scf.if")
-      nameAll(block, index + 1, op, chosenBy(op), owner.results, site.callers);
+    if (site.op == "scf.for" || site.op == "scf.while" || site.op == "scf.if") {
+      Names names = site.op == "scf.if" ? chosenBy(op) : carriedBy(op, owner.blocks.back());
+      if (llvm::is_contained(names, ""))
+        forgetCopiesIn(op, names);
+      nameAll(block, index + 1, op, names, owner.results, site.callers);
+    }
     if (index + 1 == ops.size() || listing.ops[ops[index + 1]].beginsStatement)
       nameStatement(ops.subspan(first, index + 1 - first));
   }
+  nameCopiesAt({block, static_cast<uint32_t>(ops.size())});
   // What a loop carries may be known only by what its body assigns.
   auto assigned = std::ssize(bindings[block]);
   nameArguments(block);
@@ -94,28 +100,52 @@ void Variables::nameAll(uint32_t block, uint32_t from, uint32_t op, const Names 
   Line line = op ? listing.ops[op].statement : Line::of(listing.siteOf(0).place());
   // A descriptor is followed by its sizes and strides, under the same name.
   for (auto [index, name] : llvm::enumerate(names))
-    if (!name.empty() && (index == 0 || name != names[index - 1]))
+    if (!name.empty() && !llvm::is_contained(std::span(names).first(index), name))
       bindings[block].push_back(
           {from,
            {name, index < values.size() ? std::optional(values[index]) : std::nullopt, line},
            callers});
 }
 
-void Variables::nameCopiesBefore(uint32_t op) {
-  const Statement *own = listing.statementOf(op);
-  if (!own)
-    return;
-  const std::string &file = listing.ops[op].statement.file;
-  const Statement *start = listing.sources[file].statements.data();
-  const Statement *first = own;
-  while (first != start && first[-1].indent == own->indent && !first[-1].copied.empty())
-    --first;
-  Position position = listing.positionOf(op);
+void Variables::nameCopiesAt(Position position) {
+  std::optional<uint32_t> next = listing.opAt(position);
+  std::optional<uint32_t> last =
+      position.index ? listing.opAt({position.block, position.index - 1}) : std::nullopt;
+  uint32_t op = next ? *next : last.value_or(0);
+  const std::string &name = listing.ops[op].statement.file;
   const Names &callers = listing.siteOf(op).callers;
-  for (const Statement &copy : std::span(first, own))
-    if (copy.copied != copy.targets[0] && !lastOps.contains({{file, copy.firstLine}, callers}))
+  auto statementOf = [&](std::optional<uint32_t> other) {
+    bool isHere = other && listing.ops[*other].statement.file == name &&
+                  listing.siteOf(*other).callers == callers;
+    return isHere ? listing.statementOf(*other) : nullptr;
+  };
+  auto madeOps = [&](const Statement &statement) {
+    return lastOps.contains({{name, statement.firstLine}, callers});
+  };
+  for (auto [statement, hasRun] :
+       findSilent(listing.sources[name], statementOf(last), statementOf(next), madeOps)) {
+    if (statement->copied == statement->targets || (!hasRun && statement->copied.empty()))
+      continue;
+    for (auto [index, target] : llvm::enumerate(statement->targets))
       bindings[position.block].push_back(
-          {position.index, {copy.targets[0], {}, {file, copy.firstLine}}, callers, copy.copied});
+          {position.index,
+           {target, {}, {name, statement->firstLine}},
+           callers,
+           hasRun && !statement->copied.empty() ? statement->copied[index] : "",
+           index > 0});
+  }
+}
+
+/// A copy in an arm may change a variable, though no result has its name.
+void Variables::forgetCopiesIn(uint32_t op, const Names &named) {
+  const Statement *header = listing.statementOf(op);
+  if (!header)
+    return;
+  Position position = listing.positionOf(op);
+  for (const Statement &inner : bodyOf(listing.sources[listing.ops[op].statement.file], *header))
+    for (auto [target, source] : llvm::zip(inner.targets, inner.copied))
+      if (target != source && !llvm::is_contained(named, target))
+        nameAll(position.block, position.index + 1, op, {target}, {}, listing.siteOf(op).callers);
 }
 
 void Variables::nameStatement(std::span<const uint32_t> run) {
@@ -158,10 +188,27 @@ std::vector<uint32_t> Variables::rootsOf(std::span<const uint32_t> run) const {
   return roots;
 }
 
+void Variables::apply(std::span<const Binding> list, std::vector<Variable> &visible) {
+  // `a, b = b, a` reads both before it assigns either.
+  std::vector<Variable> before;
+  for (const Binding &binding : list) {
+    Variable variable = binding.variable;
+    if (!binding.copied.empty() && !binding.isWithLast)
+      before = visible;
+    if (auto original = std::ranges::find(before, binding.copied, &Variable::name);
+        original != before.end())
+      variable.value = original->value;
+    std::erase_if(visible, [&](const Variable &old) { return old.name == variable.name; });
+    visible.push_back(std::move(variable));
+  }
+}
+
 std::string Variables::nameIn(uint32_t block, uint32_t value) const {
-  for (const Binding &binding : llvm::reverse(bindings[block]))
-    if (binding.variable.value == value)
-      return binding.variable.name;
+  std::vector<Variable> assigned;
+  apply(bindings[block], assigned);
+  for (const Variable &variable : llvm::reverse(assigned))
+    if (variable.value == value)
+      return variable.name;
   return {};
 }
 
@@ -226,22 +273,14 @@ std::vector<Position> Variables::pathTo(const Scope &scope) const {
 }
 
 std::vector<Variable> Variables::visibleIn(const Scope &scope) const {
-  std::vector<Variable> visible;
-  auto find = [&](const std::string &name) {
-    return std::ranges::find(visible, name, &Variable::name);
-  };
+  std::vector<Binding> made;
   std::vector<Position> path = pathTo(scope);
   for (Position at : llvm::reverse(path))
-    for (const Binding &binding : bindings[at.block]) {
-      if (binding.from > at.index || binding.callers != scope.callers)
-        continue;
-      Variable variable = binding.variable;
-      if (auto original = find(binding.copied); original != visible.end())
-        variable.value = original->value;
-      if (auto old = find(variable.name); old != visible.end())
-        visible.erase(old);
-      visible.push_back(std::move(variable));
-    }
+    llvm::copy_if(bindings[at.block], std::back_inserter(made), [&](const Binding &binding) {
+      return binding.from <= at.index && binding.callers == scope.callers;
+    });
+  std::vector<Variable> visible;
+  apply(made, visible);
   return visible;
 }
 

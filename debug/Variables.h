@@ -41,12 +41,16 @@ private:
     std::vector<std::string> callers;
     /// For `y = x`: the variable whose value it takes.
     std::string copied;
+    /// Whether the same statement made the binding before this one.
+    bool isWithLast = false;
   };
   using Names = std::vector<std::string>;
 
+  static void apply(std::span<const Binding> list, std::vector<Variable> &visible);
   void nameBlock(uint32_t block);
   void nameArguments(uint32_t block);
-  void nameCopiesBefore(uint32_t op);
+  void nameCopiesAt(Position position);
+  void forgetCopiesIn(uint32_t op, const Names &named);
   void nameStatement(std::span<const uint32_t> run);
   void nameAll(uint32_t block, uint32_t from, uint32_t op, const Names &names,
                std::span<const uint32_t> values, const Names &callers);
@@ -62,7 +66,7 @@ private:
   /// For each block, ordered by `from`.
   std::vector<std::vector<Binding>> bindings;
   std::vector<bool> isUsed;
-  /// For each statement, the last op that was made for it.
+  /// For each statement, the last op that was made for it, with a result if one has.
   std::map<std::pair<Line, Names>, uint32_t> lastOps;
 };
 

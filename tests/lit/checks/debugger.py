@@ -32,7 +32,7 @@ def kernel(x_ptr, out, n):
         acc += a - b + i
     for j in tl.static_range(2):
         acc += j + 1
-    if pid == 0:
+    if pid == 0:  # noqa: SIM108
         z = acc + 100
     else:
         z = acc - 100
@@ -138,6 +138,13 @@ holds(
 )
 holds(debug(code=3, n=7), "undefined:")
 holds(debug("quit", n=7), "quit before the launch had finished")
+
+holds(
+    debug("c", "p x[1]", code=3, flags=["--check-nan"], x_ptr="[0,1e38,0,0,0,0]"),
+    "arith.mulf of `x` makes inf",
+    "stopped by it",
+    "x[1]: f32 = inf",
+)
 
 # Saved values are what NumPy reads.
 names = {"unused[:, 1::3]": "u", "half": "h", "x_ptr": "x", "pid": "p", "%offs": "c"}

@@ -42,6 +42,13 @@ for take, give in (("relaxed", "release"), ("acquire", "relaxed"), ("release", "
     )
     holds(tilecheck(0, "run", *counting(1, take, give), **launch), "warning:")
 
+holds(
+    tilecheck(3, "debug", *counting(0), commands="continue\nprint new", **launch),
+    "in a race with",
+    "stopped by it",
+    "new: i32 = poison",
+)
+
 # A large launch is searched only on request, and says so.
 large = {**launch, "locks": "zeros(1000000)"}
 holds(tilecheck(0, "run", *counting(0), **large), "only with --check-races")

@@ -14,7 +14,7 @@ folder.mkdir(exist_ok=True)
 
 
 def frontend(kernel, types, **constants):
-    """The path of the kernel's IR from before any pass. `types` are those of its other parameters."""
+    """Writes the kernel's IR from before any pass. `types` are those of its other parameters."""
     target = GPUTarget("cuda", 90, 32)
     backend = make_backend(target)
     options = backend.parse_options({})
