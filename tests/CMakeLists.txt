@@ -8,3 +8,6 @@ foreach(suite ${suites})
 endforeach()
 
 add_subdirectory(lit)
+if(TARGET _native)
+  add_subdirectory(python)
+endif()

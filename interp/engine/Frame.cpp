@@ -1,7 +1,6 @@
 // A frame's registers, and its control flow.
 #include "interp/engine/Frame.h"
 
-#include "interp/Interrupt.h"
 #include "interp/engine/Observer.h"
 #include "interp/tile/Affine.h"
 #include "interp/tile/Rearrange.h"
@@ -199,8 +198,6 @@ std::optional<Frame::State> Frame::endTrip() {
 }
 
 Status Frame::checkLimits(const Instruction &instruction) {
-  if (isInterrupted)
-    return fail(Failure::Kind::Inconclusive, instruction, "was interrupted");
   if (steps > machine.settings.maxSteps)
     return fail(Failure::Kind::Inconclusive, instruction,
                 concat("was still running after ", machine.settings.maxSteps,

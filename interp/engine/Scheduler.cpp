@@ -1,6 +1,5 @@
 #include "interp/engine/Scheduler.h"
 
-#include "interp/Interrupt.h"
 #include "interp/engine/Frame.h"
 #include "interp/engine/Observer.h"
 #include "support/Text.h"
@@ -116,8 +115,6 @@ private:
   }
 
   Status checkProgress(Frame::State last) const {
-    if (isInterrupted)
-      return inconclusive(concat("@", machine.plan.signature.name), "the launch was interrupted");
     if (machine.steps > machine.schedule.maxSteps)
       return inconclusive("", "this schedule takes too many steps");
     if (last == Frame::State::Waiting && !canStartAnother() &&

@@ -1,6 +1,5 @@
 // `tilecheck._native`, which python/tilecheck/_native.pyi describes.
 #include "case/FloatFormat.h"
-#include "interp/Interrupt.h"
 #include "interp/memory/Memory.h"
 #include "python/native/Kernel.h"
 #include "support/Text.h"
@@ -11,8 +10,6 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
-
-#include <csignal>
 
 namespace nb = nanobind;
 
@@ -34,48 +31,9 @@ T orRefuse(Result<T> result) {
   return std::move(*result);
 }
 
-/// While one exists, Ctrl-C stops the interpreter as well as reaching Python's handler.
-class Interruptible {
-public:
-  Interruptible() {
-    if (users++ != 0)
-      return;
-    ::sigaction(SIGINT, nullptr, &python);
-    isInstalled = python.sa_handler != SIG_IGN && python.sa_handler != SIG_DFL &&
-                  !(python.sa_flags & SA_SIGINFO);
-    struct sigaction own = python;
-    own.sa_handler = [](int signal) {
-      isInterrupted = true;
-      python.sa_handler(signal);
-    };
-    if (isInstalled)
-      ::sigaction(SIGINT, &own, nullptr);
-  }
-  Interruptible(const Interruptible &) = delete;
-  ~Interruptible() {
-    if (--users != 0)
-      return;
-    if (isInstalled)
-      ::sigaction(SIGINT, &python, nullptr);
-    isInterrupted = false;
-  }
-
-private:
-  // The GIL guards these.
-  static inline unsigned users = 0;
-  static inline bool isInstalled = false;
-  static inline struct sigaction python = {};
-};
-
 auto withoutGil(const auto &work) {
-  Interruptible interruptible;
-  auto result = [&] {
-    nb::gil_scoped_release released;
-    return work();
-  }();
-  if (PyErr_CheckSignals() != 0)
-    throw nb::python_error();
-  return result;
+  nb::gil_scoped_release released;
+  return work();
 }
 
 Buffer borrow(const BufferFields &fields) {
@@ -156,15 +114,21 @@ nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFi
               const nb::list &arguments, bool checksRaces, bool findsNonFinite, bool isStrict,
               uint64_t maxSteps, const nb::callable &print) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
-  RunSettings settings{.checksRaces = checksRaces};
-  (void)findsNonFinite;
+  RunSettings settings{.checksRaces = checksRaces, .findsNonFinite = findsNonFinite};
   if (maxSteps != 0)
     settings.maxSteps = maxSteps;
   settings.print = [&](std::string_view line) {
     nb::gil_scoped_acquire held;
     print(decode(printable(line)));
   };
-  RunReport report = orRefuse(withoutGil([&] { return kernel.run(launch, settings); }));
+  settings.progress = [](uint64_t, uint64_t) {
+    nb::gil_scoped_acquire held;
+    return !PyErr_Occurred() && PyErr_CheckSignals() == 0;
+  };
+  Result<RunReport> result = withoutGil([&] { return kernel.run(launch, settings); });
+  if (PyErr_Occurred())
+    throw nb::python_error();
+  RunReport report = orRefuse(std::move(result));
   if (isStrict && !report.warnings.empty())
     throw Refusal(strictVerdict(report.warnings.front()));
   nb::list stored, warnings;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import importlib.util
 import os
 import runpy
 import sys
@@ -56,6 +57,8 @@ def main() -> int:
         parser.error("name a script, or a module after -m")
     if not is_module and not os.path.exists(words[0]):
         parser.error(f"there is no script {words[0]!r}")
+    if is_module and importlib.util.find_spec(words[0].partition(".")[0]) is None:
+        parser.error(f"there is no module {words[0]!r}")
     try:
         enable(**keywords)
     except Error as error:

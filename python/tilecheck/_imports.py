@@ -24,14 +24,15 @@ class Loader(importlib.abc.Loader):
 
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self.real
+        self.finder.prepare()
         self.real.exec_module(module)
         sys.meta_path.remove(self.finder)
         self.finder.patch(module)
 
 
 class Finder(importlib.abc.MetaPathFinder):
-    def __init__(self, name: str, patch: Patch) -> None:
-        self.name, self.patch = name, patch
+    def __init__(self, name: str, patch: Patch, prepare: Callable[[], object]) -> None:
+        self.name, self.patch, self.prepare = name, patch, prepare
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -45,8 +46,9 @@ class Finder(importlib.abc.MetaPathFinder):
         return None
 
 
-def when_imported(name: str, patch: Patch) -> None:
+def when_imported(name: str, patch: Patch, prepare: Callable[[], object] = lambda: None) -> None:
+    """`prepare` runs just before the import, unless that is over."""
     if name in sys.modules:
         patch(sys.modules[name])
     else:
-        sys.meta_path.insert(0, Finder(name, patch))
+        sys.meta_path.insert(0, Finder(name, patch, prepare))

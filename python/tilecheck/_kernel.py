@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,6 +20,9 @@ from ._settings import Settings
 #: may write, in elements, and of all its buffers, in bytes.
 MOST_TRACKED_ELEMENTS = 2**20
 MOST_COPIED_BYTES = 2**27
+#: And in this many launches that have the same grid and the same integers and offsets.
+MOST_CHECKED_REPEATS = 16
+MOST_COUNTED_SHAPES = 4096
 
 
 class Parameter(NamedTuple):
@@ -53,6 +57,7 @@ class Kernel:
             raise error_of(str(refusal)) from None
         self.name = self.native.name
         self.parameters = [Parameter(*fields) for fields in self.native.parameters]
+        self.repeats: Counter[tuple[object, ...]] = Counter()
         self.takes_addresses = self.native.takes_addresses
         self.written = [
             i for i, parameter in enumerate(self.parameters) if parameter.may_be_written
@@ -74,24 +79,26 @@ class Kernel:
     def checks_races(self, launch: Launch, writable: set[int], settings: Settings) -> bool:
         if settings.check_races is not None:
             return settings.check_races
+        if settings.strict:
+            return True
+        shape = (launch.grid, *[a for a in launch.arguments if isinstance(a, int | Address)])
+        if self.repeats[shape] >= MOST_CHECKED_REPEATS:
+            return False
         buffers = launch.buffers
         elements = sum(buffers[i].size // width_of(buffers[i].dtype) for i in writable)
-        if settings.strict or (
-            elements <= MOST_TRACKED_ELEMENTS and sum(b.size for b in buffers) <= MOST_COPIED_BYTES
-        ):
-            return True
-        warn_once("", f"large launches of {self.name} are not checked for races; see --check-races")
-        return False
+        if elements > MOST_TRACKED_ELEMENTS or sum(b.size for b in buffers) > MOST_COPIED_BYTES:
+            warn_once(
+                "", f"large launches of {self.name} are not checked for races; see --check-races"
+            )
+            return False
+        if len(self.repeats) >= MOST_COUNTED_SHAPES:
+            self.repeats.clear()
+        self.repeats[shape] += 1
+        return True
 
     def run(self, launch: Launch, settings: Settings) -> list[Buffer]:
         """Gives the buffers that were stored to."""
         __tracebackhide__ = True
-        if len(launch.arguments) != len(self.parameters):
-            names = ", ".join(parameter.name for parameter in self.parameters)
-            raise Error(
-                f"{self.name} takes {len(self.parameters)} arguments ({names}), "
-                f"but {len(launch.arguments)} are given"
-            )
         if launch.is_empty():
             return []
         translation = Translation(launch) if self.takes_addresses else None

@@ -8,7 +8,7 @@ import os
 from dataclasses import replace
 
 from ._errors import Error
-from ._imports import when_imported
+from ._imports import Patch, when_imported
 from ._settings import Settings
 
 settings = Settings()
@@ -27,8 +27,13 @@ def has_gpu() -> bool:
     return bool(importlib.import_module("torch").cuda.is_available())
 
 
-def install_on_import(library: str, own: str) -> None:
-    when_imported(library, lambda _: importlib.import_module(own, __package__).install())
+def installer(module: str) -> Patch:
+    return lambda _: importlib.import_module(module, __package__).install()
+
+
+def refuse_tritons_interpreter() -> None:
+    """Under it a script would pass unchecked."""
+    os.environ.pop("TRITON_INTERPRET", None)
 
 
 def enable(
@@ -70,8 +75,9 @@ def enable(
     settings = new
     device = "gpu" if new.only_records and has_gpu() else "cpu"
     if device == "gpu":
-        install_on_import("triton", "._triton.recorder")
+        when_imported("triton", installer("._triton.recorder"))
     else:
-        install_on_import("torch", "._torch.device")
-        install_on_import("triton", "._triton.driver")
-    install_on_import("torch._inductor.runtime.triton_heuristics", "._triton.inductor")
+        when_imported("torch", installer("._torch.device"))
+        when_imported("torch._dynamo", installer("._torch.compiling"))
+        when_imported("triton", installer("._triton.driver"), refuse_tritons_interpreter)
+    when_imported("torch._inductor.runtime.triton_heuristics", installer("._triton.inductor"))

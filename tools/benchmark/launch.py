@@ -33,7 +33,7 @@ def microseconds(launch: Callable[..., object], *args: Any, **kwargs: Any) -> fl
 def main() -> None:
     print("elements  races    kernel[grid](...)  tilecheck.run  (median, microseconds)")
     for size in (128, 1024):
-        for races in (None, False):
+        for races in (None, True):
             tilecheck.enable(check_races=races)
             x, y, out = (torch.rand(size, device="cuda") for _ in range(3))
             grid, args = (size // 128,), (x, y, out, size)
@@ -41,7 +41,7 @@ def main() -> None:
             assert torch.equal(out, x + y)
             through_triton = microseconds(add[grid], *args, BLOCK=128)
             direct = microseconds(tilecheck.run, ir, grid, args, check_races=races)
-            checked = "default" if races is None else "off"
+            checked = "default" if races is None else "always"
             print(f"{size:8}  {checked:7}  {through_triton:17.0f}  {direct:13.0f}")
 
 

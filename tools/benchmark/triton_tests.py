@@ -42,9 +42,7 @@ class Tally:
             )
             passed, failed, skipped = counts["passed"], counts["failed"], counts["skipped"]
             share = passed / max(passed + failed, 1)
-            print(
-                f"{title}: {passed} passed, {failed} failed, {skipped} skip themselves; {share:.1%} of those that run"
-            )
+            print(f"{title}: {passed} passed ({share:.1%}), {failed} failed, {skipped} skipped")
 
 
 def main() -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -44,9 +45,11 @@ def cover_backward() -> None:
 
     torch.autograd._engine_run_backward = run_backward_in_mode
 
-    def forward(cls: Any, *args: Any, **kwargs: Any) -> Any:
+    apply_really = inspect.getattr_static(function.Function, "apply")
+
+    def apply(cls: Any, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
-        result = super(function._SingleLevelFunction, cls).apply(*args, **kwargs)
+        result = apply_really.__get__(None, cls)(*args, **kwargs)
         outputs = result if isinstance(result, tuple) else (result,)
         for output in tensors_in(outputs):
             if isinstance(output.grad_fn, cls._backward_cls):
@@ -66,7 +69,7 @@ def cover_backward() -> None:
 
         return run
 
-    function._SingleLevelFunction.apply = classmethod(forward)
+    function.Function.apply = classmethod(apply)
     function.BackwardCFunction.apply = marking_gradients(function.BackwardCFunction.apply)
 
     register_hook = torch.Tensor.register_hook

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+import torch._guards
 from torch import Generator as CpuGenerator
 
 from .. import _gpu
@@ -82,6 +83,11 @@ class Generator(CpuGenerator, metaclass=GeneratorType):
     device = CUDA
 
 
+def is_available() -> bool:
+    """`torch.compile` works without the modes, where a CUDA tensor cannot be made."""
+    return torch._guards.CompileContext.try_get() is None
+
+
 def refuse_graph(*args: Any, **kwargs: Any) -> None:
     raise InconclusiveError("CUDA graphs are not supported; launch the kernels directly")
 
@@ -107,13 +113,15 @@ def replacements() -> dict[str, Any]:
     # The device draws from the CPU's generator.
     seed = torch.default_generator.manual_seed
     return {
-        **dict.fromkeys(ignored.split(), constant(None)),
-        **dict.fromkeys(zero.split(), constant(0)),
+        # Dynamo tells these functions apart by their identity.
+        **{name: constant(None) for name in ignored.split()},
+        **{name: constant(0) for name in zero.split()},
         **dict.fromkeys(scopes.split(), Scope),
         **{f"{kind}Tensor": legacy_constructor(f"{kind}Tensor") for kind in kinds.split()},
-        **dict.fromkeys(("is_available", "is_initialized"), constant(True)),
-        **dict.fromkeys(("current_stream", "default_stream"), constant(stream)),
-        **dict.fromkeys(("is_bf16_supported", "is_tf32_supported"), constant(gpu.major >= 8)),
+        **{name: constant(stream) for name in ("current_stream", "default_stream")},
+        **{name: constant(gpu.major >= 8) for name in ("is_bf16_supported", "is_tf32_supported")},
+        "is_available": is_available,
+        "is_initialized": lambda: is_available(),
         "device_count": constant(1),
         "set_device": lambda device: names_device(device) and None,
         "get_device_name": constant(gpu.name),

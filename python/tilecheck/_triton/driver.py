@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import os
 from typing import Any
 
 import triton
@@ -66,6 +65,10 @@ class Driver(triton.backends.backends["nvidia"].driver):  # type: ignore[misc]
 def install() -> None:
     if tuple(int(part) for part in triton.__version__.split(".")[:2]) < OLDEST_RELEASE:
         raise Error(f"tilecheck needs Triton 3.3 or later, but this is {triton.__version__}")
+    if not isinstance(triton.language.cdiv, triton.JITFunction):
+        raise Error(
+            "Triton has been imported with TRITON_INTERPRET=1; enable tilecheck before that"
+        )
     from . import autotune, benchmarks
     from .compiled import compile_for_interpreter
 
@@ -76,8 +79,7 @@ def install() -> None:
     autotune.install()
     benchmarks.install()
 
-    # A script that asks for Triton's own interpreter would otherwise pass unchecked.
-    os.environ.pop("TRITON_INTERPRET", None)
+    # A script may still set TRITON_INTERPRET, or have set it since the import.
     when_imported(
         "triton.runtime.interpreter",
         lambda module: setattr(module, "InterpretedFunction", triton.JITFunction),

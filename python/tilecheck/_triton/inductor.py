@@ -6,7 +6,7 @@ import functools
 from typing import Any
 
 from torch._inductor import config
-from torch._inductor.runtime import triton_heuristics
+from torch._inductor.runtime import triton_helpers, triton_heuristics
 
 from .. import _session
 
@@ -15,13 +15,15 @@ def install() -> None:
     config.compile_threads = 1
     if hasattr(config, "use_static_cuda_launcher"):
         config.use_static_cuda_launcher = False
+    # A cached graph brings its kernels ready to launch.
+    config.fx_graph_cache = config.fx_graph_remote_cache = False
     if _session.device == "gpu":
-        config.fx_graph_cache = False
         return
     from .autotune import Tuning
 
     # What is chosen here without timing must not be found by a later run on a GPU.
-    config.force_disable_caches = True
+    config.autotune_local_cache = config.autotune_remote_cache = False
+    triton_helpers.set_driver_to_cpu = triton_helpers.set_driver_to_gpu = lambda: None
     tuner_class = triton_heuristics.CachingAutotuner
     initialise = tuner_class.__init__
 

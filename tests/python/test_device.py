@@ -1,0 +1,145 @@
+"""PyTorch's CUDA device. The expected answers are those of PyTorch on a GPU."""
+
+import copy
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy
+import pytest
+import torch
+import triton
+
+CUDA = torch.device("cuda:0")
+
+
+@pytest.mark.parametrize("device", ["cuda", "cuda:0", 0, torch.device("cuda")])
+def test_tensors_know_their_device(device):
+    x = torch.ones(4, device=device)
+    derived = [x, x[1:], x * 2, torch.cat([x, x]), x.new_zeros(2), torch.empty_like(x), x.sort()[1]]
+    for tensor in (*derived, copy.deepcopy(x), torch.ones(2).to(device), x.half()):
+        assert (tensor.device, tensor.is_cuda, tensor.is_cpu) == (CUDA, True, False)
+    for tensor in (torch.ones(2), x.cpu(), x.to("cpu"), torch.ones_like(x, device="cpu")):
+        assert (tensor.device.type, tensor.is_cuda) == ("cpu", False)
+    assert not torch.empty(4).copy_(x).is_cuda
+    assert x.type() == "torch.cuda.FloatTensor"
+
+
+def test_there_is_one_device():
+    with pytest.raises(RuntimeError, match="invalid device ordinal"):
+        torch.ones(1, device="cuda:1")
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda x: x.cuda(),
+        lambda x: x.to("cuda"),
+        lambda x: x.to(CUDA, torch.float32, True),
+        lambda x: x.to(device="cuda", non_blocking=True),
+        lambda x: x.to(torch.ones(1, device="cuda")),
+        lambda x: x.type_as(torch.ones(1, device="cuda")),
+        lambda x: x.type(torch.cuda.FloatTensor),
+        lambda x: torch.as_tensor(x, device="cuda"),
+        lambda x: torch.as_tensor(x.numpy(), device="cuda"),
+        lambda x: x.pin_memory().cuda(),
+    ],
+)
+def test_a_move_is_a_copy(move):
+    host = torch.zeros(3)
+    there = move(host)
+    back = there.cpu()
+    there += 1
+    assert there.is_cuda
+    assert not host.is_cuda
+    assert host.tolist() == back.tolist() == [0, 0, 0]
+    assert there.cuda() is there.to("cuda") is there
+
+
+def test_the_default_device():
+    with torch.device("cuda"):
+        assert torch.ones(1).is_cuda
+        assert torch.nn.Linear(2, 2).weight.is_cuda
+    torch.set_default_device("cuda")
+    try:
+        assert torch.tensor([1]).is_cuda
+        assert torch.get_default_device().type == "cuda"
+        assert not torch.ones(1, device="cpu").is_cuda
+        assert not torch.from_numpy(numpy.ones(1)).is_cuda
+    finally:
+        torch.set_default_device(None)
+    assert not torch.ones(1).is_cuda
+
+
+def test_generators():
+    def draw(seed):
+        generator = torch.Generator(device="cuda").manual_seed(seed)
+        assert generator.device.type == "cuda"
+        return torch.rand(4, device="cuda", generator=generator).tolist()
+
+    assert draw(1) == draw(1) != draw(2)
+    assert isinstance(torch.default_generator, torch.Generator)
+    assert torch.Generator().device.type == "cpu"
+    torch.cuda.manual_seed(3)
+    first = torch.rand(4, device="cuda")
+    torch.cuda.manual_seed_all(3)
+    assert torch.equal(torch.rand(4, device="cuda"), first)
+
+
+def test_backward_and_threads_have_the_device():
+    seen = []
+
+    class Double(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            return x * 2
+
+        @staticmethod
+        def backward(ctx, grad):
+            seen.append(grad.device)
+            return grad * torch.full((1,), 2.0, device="cuda")
+
+    host = torch.ones(3, requires_grad=True)
+    x = host.cuda()
+    x.register_hook(lambda grad: seen.append(grad.device))
+    Double.apply(x).sum().backward()
+    assert seen == [CUDA, CUDA]
+    assert (host.grad.tolist(), host.grad.is_cuda) == ([2, 2, 2], False)
+    assert ThreadPoolExecutor().submit(lambda: torch.ones(1, device="cuda").is_cuda).result()
+
+
+def test_a_module_trains_and_is_loaded():
+    model = torch.nn.Linear(4, 1).cuda()
+    before = model.bias.item()
+    with torch.autocast("cuda", dtype=torch.bfloat16):
+        y = model(torch.ones(1, 4, device="cuda"))
+    assert (y.dtype, y.device) == (torch.bfloat16, CUDA)
+    y.backward()
+    assert model.weight.grad.is_cuda
+    torch.optim.SGD(model.parameters(), lr=1).step()
+    assert model.bias.item() == pytest.approx(before - 1)
+    file = io.BytesIO()
+    torch.save(model.state_dict(), file)
+    file.seek(0)
+    assert torch.load(file, map_location="cuda")["bias"].is_cuda
+
+
+def test_sums_of_halves_are_kept_in_f32():
+    x, bias = torch.randn(4096, 8, device="cuda").half(), torch.zeros(8, device="cuda").half()
+    torch.nn.functional.layer_norm(x, (8,), bias + 1, bias.requires_grad_()).sum().backward()
+    assert bias.grad.tolist() == [4096] * 8
+
+
+def test_queries_streams_and_events():
+    assert torch.cuda.is_available()
+    assert (torch.cuda.device_count(), torch.cuda.get_device_capability()) == (1, (9, 0))
+    driver = triton.runtime.driver.active
+    assert driver.get_active_torch_device() == CUDA
+    processors = driver.utils.get_device_properties(0)["multiprocessor_count"]
+    assert torch.cuda.get_device_properties("cuda").multi_processor_count == processors
+    start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+    with torch.cuda.device(0), torch.cuda.stream(torch.cuda.Stream()):
+        start.record()
+        torch.cuda.current_stream().synchronize()
+        end.record()
+    torch.cuda.synchronize()
+    assert start.elapsed_time(end) > 0

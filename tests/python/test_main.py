@@ -1,0 +1,86 @@
+"""`python -m tilecheck` and pytest's flags, as a user starts them."""
+
+import pytest
+
+FAULTY = """
+    import os, sys
+    os.environ["TRITON_INTERPRET"] = "1"
+    import torch, triton, triton.language as tl
+
+    @triton.jit
+    def double(x):
+        index = tl.arange(0, 4)
+        tl.store(x + index, tl.load(x + index) * 2)
+        tl.store(x + index + 1, 0)
+
+    print("arguments", sys.argv[1:], __name__)
+    double[(1,)](torch.tensor([11, 12, 13, 14], device="cuda"))
+"""
+
+
+def test_a_script_stops_at_the_faulty_line(python):
+    done = python(FAULTY, "-m", "tilecheck", "script.py", "--strict", "a b")
+    assert done.returncode == 3
+    assert done.stdout == "arguments ['--strict', 'a b'] __main__\n"
+    frames = [line for line in done.stderr.splitlines() if line.startswith("  File")]
+    assert [frame.split("script.py")[1] for frame in frames] == [
+        '", line 13, in <module>',
+        '", line 10, in double',
+    ]
+    assert "tilecheck.UndefinedError" in done.stderr
+
+
+def test_the_debugger_gets_the_inputs_from_before_the_launch(python):
+    done = python(FAULTY, "-m", "tilecheck", "--debug", "script.py", stdin="memory x\nquit\n")
+    assert done.returncode == 3
+    assert "11" in done.stdout
+    assert "22" not in done.stdout
+
+
+def test_a_module_keeps_its_exit_code(python):
+    done = python("import sys; sys.exit(int(sys.argv[1]))", "-m", "tilecheck", "-m", "script", "7")
+    assert done.returncode == 7
+
+
+def test_another_target(python):
+    script = """
+        import torch, triton, triton.language as tl
+        from triton.language.extra import libdevice
+
+        @triton.jit
+        def tanh(x):
+            tl.store(x, libdevice.tanh(tl.load(x)))
+
+        x = torch.ones(1, device="cuda")
+        assert "__ocml_tanh" in tanh[(1,)](x).asm["source"]
+        print(triton.runtime.driver.active.get_current_target().warp_size, round(x.item(), 4))
+    """
+    done = python(script, "-m", "tilecheck", "--target", "hip:gfx942", "script.py")
+    assert done.stdout == "64 0.7616\n", done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "name a script"),
+        (["missing.py"], "no script"),
+        (["-m", "missing"], "no module"),
+        (["--target", "h100", "script.py"], "like cuda:90"),
+        (["--record-all", "script.py"], "--record DIR"),
+        (["--record", "script.py", "script.py"], "cannot record here"),
+    ],
+)
+def test_bad_usage(python, words, cause):
+    done = python("", "-m", "tilecheck", *words)
+    assert done.returncode == 2
+    assert cause in done.stderr
+
+
+def test_pytest_is_left_alone_without_a_flag(python):
+    script = """
+        import triton
+        def test_compile():
+            assert triton.compile.__module__.startswith("triton.")
+    """
+    assert python(script, "-m", "pytest", "script.py").returncode == 0
+    assert python(script, "-m", "pytest", "--tilecheck-strict", "script.py").returncode == 1
