@@ -120,8 +120,12 @@ Status binary(Frame &frame, const Instruction &instruction) {
       return isLooseDivision ? loose::divide(a, b, result.type, 2 * floating::Divide::ulps)
                              : Op::bound(a, b, result.type);
     });
-  if constexpr (requires { Op::neutral; })
-    keepTermsOfIdentity(in, result, Op::neutral, !std::is_base_of_v<floating::Divide, Op>);
+  if constexpr (std::is_base_of_v<floating::Divide, Op>) {
+    keepTermsOfIdentity(in, result, Op::neutral, false);
+  } else if constexpr (requires { Op::neutral; }) {
+    keepTermsOfIdentity(in, result, Op::neutral, true);
+    keepTermsOfEqualOperands(in, result);
+  }
   frame.setResult(instruction, std::move(result));
   return {};
 }

@@ -118,6 +118,18 @@ void keepTermsOfIdentity(const Elementwise &in, Tile &result, double neutral, bo
   }
 }
 
+void keepTermsOfEqualOperands(const Elementwise &in, Tile &result) {
+  for (size_t lane = 0; in[0].terms && in[1].terms && lane < result.count; ++lane) {
+    const Terms &kept = in[0].terms.as<Terms>()[lane];
+    if (kept.index() != in[1].terms.as<Terms>()[lane].index() ||
+        in[0].interval(lane) != in[1].interval(lane) || !kept.index())
+      continue;
+    if (!result.terms)
+      result.setTerms([](size_t) { return Terms(); });
+    result.terms.as<Terms>()[lane] = kept;
+  }
+}
+
 Terms termsOfNegation(const Tile &source, size_t lane) {
   const auto *product = source.termsAt<Product>(lane);
   return product ? Terms(negated(*product)) : Terms();

@@ -17,6 +17,10 @@ std::optional<Product> productOf(const Elementwise &in, size_t lane);
 /// away, and the result has the other operand's terms. -1 is to 1 as a negation is to nothing.
 void keepTermsOfIdentity(const Elementwise &in, Tile &result, double neutral, bool commutes);
 
+/// The minimum or the maximum of a value and itself may be folded away too, also where only the
+/// compiler can see that the two are one.
+void keepTermsOfEqualOperands(const Elementwise &in, Tile &result);
+
 Terms termsOfNegation(const Tile &source, size_t lane);
 Terms termsOfConversion(const Tile &source, size_t lane, Scalar to);
 

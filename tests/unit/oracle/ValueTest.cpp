@@ -108,6 +108,7 @@ TEST(Values, AProductIsFusableThroughOpsThatFoldAway) {
        {"%q = arith.divf %p, %b : !t", "%q = arith.mulf %b, %p : !t", "%q = math.absf %p : !t",
         "%zero = arith.constant dense<0.0> : !t\n%q = arith.subf %p, %zero : !t",
         "%low = arith.constant dense<0xFF800000> : !t\n%q = arith.maxnumf %low, %p : !t",
+        "%twin = arith.mulf %a, %a : !t\n%q = arith.minimumf %p, %twin : !t",
         "%bits = tt.bitcast %p : !t -> !i\n%q = tt.bitcast %bits : !i -> !t"}) {
     Kernel kernel{.body = elementwise(std::string("%p = arith.mulf %a, %a : !t\n") + identity +
                                       "\n%r = arith.subf %q, %b : !t"),
