@@ -35,7 +35,7 @@ std::string Program::textOf(const Instruction &instruction) const {
     else if (!words.ends_with(' '))
       words += ' ';
   constexpr size_t longest = 160;
-  return printable(words.size() > longest ? words.substr(0, longest) + "..." : words);
+  return printable(concat(words.substr(0, longest), words.size() > longest ? "..." : ""));
 }
 
 std::string Program::quote(const Instruction &instruction) const {
@@ -48,8 +48,10 @@ WarpRegister Step::read(const Address &address) const {
   WarpRegister values = read(address.base);
   bool isNarrow = address.space == Space::Shared || address.base.type.width() < 64;
   uint64_t mask = isNarrow ? window::size - 1 : ~uint64_t{0};
+  // In the other spaces, only a parameter or a constant can have an address of 32 bits.
+  bool isStatic = isNarrow && address.space != Space::Shared && address.space != Space::Local;
   for (uint64_t &value : values)
-    value = (value + address.offset) & mask;
+    value = ((value + address.offset) & mask) | (isStatic ? window::statics : 0);
   return values;
 }
 

@@ -34,7 +34,8 @@ struct TensorMap {
   std::array<uint32_t, maxRank> sizes{};
   std::array<uint32_t, maxRank> box{};
   std::array<uint32_t, maxRank> elementStrides{1, 1, 1, 1, 1};
-  uint8_t rank = 0;
+  /// Triton starts from zeros and may skip the fields that stay zero, so this is not the rank.
+  uint8_t lastAxis = 0;
   Element element = Element::U8;
   /// As CUtensorMapInterleave and CUtensorMapSwizzle number them.
   uint8_t interleave = 0;
@@ -42,6 +43,8 @@ struct TensorMap {
   /// Not a bool, since a kernel can pass any bytes as a map.
   uint8_t padsWithNaN = 0;
   std::array<uint8_t, 23> unused{};
+
+  unsigned rank() const { return lastAxis + 1; }
 };
 
 static_assert(sizeof(TensorMap) == 128);

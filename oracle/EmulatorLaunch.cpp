@@ -33,7 +33,7 @@ Result<ParameterValue> encodeTensorMap(const TensorMapLayout &layout,
     return refuse("its base must be a multiple of 16 bytes");
 
   TensorMap map{.base = tensor.base,
-                .rank = static_cast<uint8_t>(rank),
+                .lastAxis = static_cast<uint8_t>(rank - 1),
                 .element = static_cast<TensorMap::Element>(layout.dataType),
                 .swizzle = static_cast<uint8_t>(layout.swizzle),
                 .padsWithNaN = tensor.padsWithNaN};

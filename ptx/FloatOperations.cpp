@@ -203,7 +203,8 @@ uint64_t wideNaN(const Operation &operation, uint64_t a, uint64_t b, uint64_t c)
   Scalar from = operation.sourceType().scalar;
   if (from == Scalar::F32 && operation.has(FlushToZero))
     a = 0x7fffffff;
-  for (uint64_t bits : {b, c, a})
+  for (uint64_t bits :
+       operation.opcode == Opcode::Divide ? std::array{a, b, c} : std::array{b, c, a})
     if (std::isnan(decodeFloat(bits, from)))
       return passNaN(bits, from, operation.type.scalar);
   return 0xfff8000000000000;

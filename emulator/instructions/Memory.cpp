@@ -115,6 +115,8 @@ Action decodeStore(Syntax &syntax) {
 
 Action decodeAddressConversion(Syntax &syntax) {
   bool leavesGeneric = syntax.take("to");
+  // The address of such a symbol may have come through a register of 32 bits.
+  bool isStatic = syntax.has("param") || syntax.has("param::entry") || syntax.has("const");
   Space space = syntax.takeSpace();
   PackedType type = syntax.takeType();
   Operand target = syntax.destination(type);
@@ -125,7 +127,7 @@ Action decodeAddressConversion(Syntax &syntax) {
   return [=](Step &step) {
     WarpRegister values = step.read(source);
     for (uint64_t &value : values)
-      value += leavesGeneric ? -base : base;
+      value += isStatic && value < window::size ? window::statics : leavesGeneric ? -base : base;
     step.write(target, values);
     return Flow::Next;
   };

@@ -25,15 +25,14 @@ StringRef typeNameOf(const TensorMap &map) { return typeNames[static_cast<size_t
 
 /// What the hardware requires of a map, or nothing.
 std::string findFlaw(const TensorMap &map) {
-  if (map.rank == 0 || map.rank > TensorMap::maxRank || map.element > Element::Tf32Flushed ||
-      map.swizzle > 3)
+  if (map.rank() > TensorMap::maxRank || map.element > Element::Tf32Flushed || map.swizzle > 3)
     return "that is not one";
   uint32_t rowBytes = map.box[0] * ptx::findType(typeNameOf(map)).value().width() / 8;
   auto isOdd = [](uint64_t bytes) { return bytes % chunkBytes != 0; };
   if (isOdd(map.base) || isOdd(rowBytes) ||
-      llvm::any_of(std::span(map.strides).first(map.rank - 1), isOdd))
+      llvm::any_of(std::span(map.strides).first(map.rank() - 1), isOdd))
     return "whose address, strides or row of the box are no multiples of 16 bytes";
-  if (llvm::any_of(std::span(map.box).first(map.rank),
+  if (llvm::any_of(std::span(map.box).first(map.rank()),
                    [](uint32_t size) { return size == 0 || size > maxBoxSize; }))
     return "whose box has a size outside 1 to 256";
   if (map.swizzle != 0 && rowBytes > chunkBytes << map.swizzle)
@@ -50,7 +49,7 @@ public:
 
   uint64_t bytes() const {
     uint64_t count = elementBytes;
-    for (uint32_t size : std::span(map.box).first(map.rank))
+    for (uint32_t size : std::span(map.box).first(map.rank()))
       count *= size;
     return count;
   }
@@ -117,7 +116,7 @@ private:
     for (uint64_t row = 0; row < bytes() / rowBytes; ++row) {
       uint64_t address = map.base;
       bool isInside = true;
-      for (uint64_t axis = 1, rest = row; axis < map.rank; rest /= map.box[axis++]) {
+      for (uint64_t axis = 1, rest = row; axis < map.rank(); rest /= map.box[axis++]) {
         int64_t index = corner[axis] + rest % map.box[axis];
         isInside &= index >= 0 && index < map.sizes[axis];
         address += index * map.strides[axis - 1];
@@ -155,9 +154,9 @@ Result<TensorMap> readMap(Step &step, const Address &address, unsigned lane,
   std::memcpy(&map, place->bytes, sizeof map);
   if (std::string flaw = findFlaw(map); !flaw.empty())
     return step.fault(fault::illegal, concat("uses a tensor map ", flaw));
-  if (map.rank != corner.size())
+  if (map.rank() != corner.size())
     return step.fault(fault::illegal, "uses a tensor map of another rank");
-  if (map.interleave != 0 || llvm::any_of(std::span(map.elementStrides).first(map.rank),
+  if (map.interleave != 0 || llvm::any_of(std::span(map.elementStrides).first(map.rank()),
                                           [](uint32_t stride) { return stride != 1; }))
     return step.unsupported("a copy with an interleaved or strided tensor map");
   if (corner[0] * ptx::findType(typeNameOf(map)).value().width() % (8 * chunkBytes) != 0)
@@ -176,7 +175,7 @@ void setField(TensorMap &map, StringRef field, uint64_t axis, uint64_t value) {
   if (field == "global_address")
     map.base = value;
   else if (field == "rank")
-    map.rank = value + 1;
+    map.lastAxis = value;
   else if (field == "box_dim")
     map.box[axis] = value;
   else if (field == "global_dim")

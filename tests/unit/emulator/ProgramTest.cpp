@@ -36,6 +36,14 @@ TEST(Calls, ReturnEarlyInSomeLanesAndKeepTheCallersRegisters) {
   }
 }
 
+TEST(Variables, AParametersAddressFitsIn32Bits) {
+  Outcome outcome = run("mov.b32 a, second; ld.param.u64 d0, [a]; cvt.u64.u32 d1, a;"
+                        "cvta.param.u64 d1, d1; ld.u64 d1, [d1];"
+                        "set.eq.u32.u64 r0, d0, out; set.eq.u32.u64 r1, d1, out;");
+  EXPECT_EQ(outcome.result(0), ~0U);
+  EXPECT_EQ(outcome.result(0, 1), ~0U);
+}
+
 TEST(Variables, AreReachedByNameAndThroughGenericAddresses) {
   Outcome outcome = run(".local .align 4 .b8 own[8]; .shared .b32 common;"
                         "mov.u64 d0, table; ld.global.nc.s8 r0, [d0 + 1]; ld.const.b32 r1, [half];"
