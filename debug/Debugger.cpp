@@ -19,6 +19,9 @@ std::optional<Result<RunReport>> Debugger::run() {
   if (listing.isOptimized())
     console.print(
         "passes have run on this IR: a name may be missing, or stand for a part of its line");
+  if (Line source = Line::of(listing.siteOf(0).source); source.number && !listing.statementOf(0))
+    console.print(concat(source.file, " cannot be read, or has changed: after `a, b = ...` or "
+                                      "`y = x`, a name may show its earlier value"));
   for (;;) {
     launch = start;
     goal = Goal::Entry;

@@ -204,6 +204,7 @@ Result<Array> Inspector::memory(std::string_view text) const {
     array = Array::ofBuffer(*buffer, buffer->type, 0);
   } else {
     std::vector<std::string> names;
+    names.reserve(launch.buffers.size());
     for (const Buffer &each : launch.buffers)
       names.push_back(each.name);
     Result<Array> pointers = evaluate(expression->name);

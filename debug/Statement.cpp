@@ -110,8 +110,10 @@ std::vector<Statement> readStatements(const std::vector<std::string> &lines) {
     Statement statement{static_cast<unsigned>(next + 1),
                         static_cast<unsigned>(lines[next].find_first_not_of(" \t"))};
     Joiner joiner;
-    while (next < lines.size() && !joiner.add(lines[next++]))
+    for (bool hasEnded = false; !hasEnded && next < lines.size(); ++next) {
+      hasEnded = joiner.add(lines[next]);
       joiner.text += ' ';
+    }
     if (StringRef(joiner.text).trim().empty())
       continue;
     readAssignment(joiner.text, statement);

@@ -2,6 +2,7 @@
 # RUN: %test
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import triton
@@ -189,6 +190,12 @@ moved.write_text(path.read_text().replace("debugger.py", "gone.py"))
 holds(
     debug("b tt.store", "c", "p x", "p z", "list", ir=moved), "[0, 27, 54, 81]", "[109,", "cannot"
 )
+
+# So they do if it has been edited since.
+edited = folder / "edited.py"
+edited.write_text("\n" + Path(__file__).read_text())
+moved.write_text(path.read_text().replace(__file__, str(edited)))
+holds(debug("b tt.store", "c", "p x", ir=moved), "has changed", "[0, 27, 54, 81]")
 
 # IR with no locations has lines and SSA names.
 bare = folder / "bare.ttir"
