@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 
-class Error(Exception):
+class Error(RuntimeError):
     """Bad input or a missing tool, and the base of the other verdicts.
 
     `report` is what the command writes with `--json`.

@@ -8,6 +8,7 @@ import numpy
 import pytest
 import torch
 import triton
+from torch.utils.checkpoint import checkpoint
 
 CUDA = torch.device("cuda:0")
 
@@ -115,12 +116,25 @@ def test_a_module_trains_and_is_loaded():
     assert (y.dtype, y.device) == (torch.bfloat16, CUDA)
     y.backward()
     assert model.weight.grad.is_cuda
-    torch.optim.SGD(model.parameters(), lr=1).step()
+    torch.optim.Adam(model.parameters(), lr=1).step()
     assert model.bias.item() == pytest.approx(before - 1)
     file = io.BytesIO()
     torch.save(model.state_dict(), file)
     file.seek(0)
     assert torch.load(file, map_location="cuda")["bias"].is_cuda
+
+
+def test_custom_operators_and_checkpoints():
+    @torch.library.custom_op("tilecheck_tests::shift", mutates_args=(), device_types="cuda")
+    def shift(x: torch.Tensor) -> torch.Tensor:
+        assert x.is_cuda
+        return x + torch.ones(1, device="cuda")
+
+    shift.register_kernel("cpu", lambda x: x - 1)
+    x = torch.zeros(1, device="cuda")
+    assert (shift(x).item(), shift(x).device, shift(x.cpu()).item()) == (1, CUDA, -1)
+    checkpoint(torch.sin, x.requires_grad_(), use_reentrant=False).backward()
+    assert x.grad == 1
 
 
 def test_sums_of_halves_are_kept_in_f32():

@@ -9,12 +9,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
-from torch._dynamo import eval_frame, variables
+from torch._dynamo import device_interface, eval_frame, variables
 from torch.overrides import TorchFunctionMode
-from torch.utils import _pytree, _triton
+from torch.utils import _pytree
 
-from .device import mode
-from .tensors import holder_of, is_marked, mark
+from .tensors import holder_of, is_marked, mark, mode
 
 IS_CUDA = torch.Tensor.is_cuda.__get__
 
@@ -86,8 +85,8 @@ def on_device(compiled: Any) -> Any:
 def install() -> None:
     from torch._inductor import config
 
-    # The answer is kept, and depends on a device that is hidden while compiling.
-    _triton.has_triton()
+    # The device is hidden while compiling, but without one Dynamo would not know Triton's kernels.
+    device_interface.CudaInterface.is_available = staticmethod(lambda: True)
     config.cpu_backend = "triton"
     config.triton.cudagraphs = False
     # Dynamo answers this without asking the modes.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 import threading
@@ -13,15 +12,9 @@ import torch
 import torch.utils._device
 from torch.autograd import function
 
-from . import runtime
-from .tensors import CUDA, DeviceMode, dispatch, is_marked, mark, names_device, tensors_in
-
-mode = DeviceMode()
-
-
-def in_mode() -> contextlib.AbstractContextManager[object]:
-    is_on = mode in torch.overrides._get_current_function_mode_stack()
-    return contextlib.nullcontext() if is_on else mode
+from .._imports import when_imported
+from . import operators, runtime
+from .tensors import CUDA, dispatch, in_mode, is_marked, mark, mode, names_device, tensors_in
 
 
 def cover_threads() -> None:
@@ -127,8 +120,17 @@ def cover_loading() -> None:
     torch.serialization.register_package(19, lambda storage: None, restore)
 
 
+def cover_checkpoints(checkpoint: Any) -> None:
+    """A saved tensor is described with the mode off, and its recomputed twin with the mode on."""
+    checks = checkpoint._allowed_determinism_checks_to_fns
+    describe = checks["default"]
+    checks["default"] = lambda tensor: {**describe(tensor), "device": None}
+
+
 def install() -> None:
     runtime.install()
+    operators.install()
+    when_imported("torch.utils.checkpoint", cover_checkpoints)
     cover_threads()
     cover_backward()
     cover_default_device()

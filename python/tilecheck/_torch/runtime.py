@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import time
 from collections.abc import Callable
@@ -65,6 +66,7 @@ class Stream(torch.Stream):
         return event
 
     query = constant(True)
+    is_capturing = constant(False)
     wait_event = wait_stream = synchronize = __exit__ = constant(None)
 
 
@@ -88,8 +90,9 @@ def is_available() -> bool:
     return torch._guards.CompileContext.try_get() is None
 
 
-def refuse_graph(*args: Any, **kwargs: Any) -> None:
-    raise InconclusiveError("CUDA graphs are not supported; launch the kernels directly")
+class Graph:
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        raise InconclusiveError("CUDA graphs are not supported; launch the kernels directly")
 
 
 def legacy_constructor(name: str) -> type:
@@ -129,12 +132,14 @@ def replacements() -> dict[str, Any]:
         "get_device_properties": constant(gpu),
         "get_arch_list": constant([f"sm_{gpu.major}{gpu.minor}"]),
         "mem_get_info": constant((gpu.total_memory, gpu.total_memory)),
-        "memory_stats": lambda device=None: {},
+        "memory_stats": lambda device=None: collections.defaultdict(int),
+        "memory_summary": constant("tilecheck keeps no account of memory"),
         "is_current_stream_capturing": constant(False),
         "Event": Event,
         "Stream": Stream,
         "ExternalStream": Stream,
-        "graph": refuse_graph,
+        "graph": Graph,
+        "CUDAGraph": Graph,
         "manual_seed": lambda number: seed(int(number)) and None,
         "manual_seed_all": lambda number: seed(int(number)) and None,
         "initial_seed": torch.initial_seed,
@@ -146,10 +151,35 @@ def replacements() -> dict[str, Any]:
     }
 
 
+def accelerator_replacements() -> dict[str, Any]:
+    ignored = "synchronize empty_cache set_stream set_device_index reset_peak_memory_stats"
+    zero = "current_device_index current_device_idx memory_allocated max_memory_allocated"
+    return {
+        **{name: constant(None) for name in ignored.split()},
+        **{name: constant(0) for name in zero.split()},
+        "is_available": lambda: is_available(),
+        "current_accelerator": lambda *_, **__: torch.device("cuda") if is_available() else None,
+        "device_count": constant(1),
+        "current_stream": constant(torch.cuda.current_stream()),
+        "device_index": Scope,
+    }
+
+
 def install() -> None:
     members = replacements()
     for module in (torch.cuda, torch.cuda.memory, torch.cuda.random):
         vars(module).update({name: members[name] for name in members if name in vars(module)})
+    if hasattr(torch, "accelerator"):
+        vars(torch.accelerator).update(accelerator_replacements())
+    torch.version.cuda = torch.version.cuda or "12.8"
+    set_type = torch.set_default_tensor_type
+
+    def set_type_and_device(kind: Any) -> None:
+        name = kind if isinstance(kind, str) else f"{kind.__module__}.{kind.__name__}"
+        set_type(name.replace(".cuda.", "."))
+        torch.set_default_device("cuda" if ".cuda." in name else None)
+
+    torch.set_default_tensor_type = set_type_and_device
     for name in ("range_push", "range_pop", "range_start", "range_end", "mark"):
         setattr(torch.cuda.nvtx, name, constant(0))
     torch.Generator = Generator

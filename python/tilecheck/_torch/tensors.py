@@ -7,6 +7,7 @@ results. While the mode is inside a call it is off, and PyTorch sees only what i
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -80,7 +81,8 @@ def call(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         return func(*args, **without_pinning(kwargs))
     result = func(*args, **without_pinning(kwargs))
     if device is not None and func in ALIASING and not is_marked(args[0] if args else None):
-        return mark(result.clone())
+        copy = result.detach().clone().requires_grad_() if kwargs.get("requires_grad") else None
+        return mark(result.clone() if copy is None else copy)
     if not isinstance(result, Tensor | list | tuple):
         return result
     holders = [holder_of(tensor) for tensor in tensors_in((*args, *kwargs.values()))]
@@ -248,3 +250,11 @@ class DeviceMode(TorchFunctionMode):
     ) -> Any:
         __tracebackhide__ = True
         return handlers.get(func, call)(func, args, kwargs or {})
+
+
+mode = DeviceMode()
+
+
+def in_mode() -> contextlib.AbstractContextManager[object]:
+    is_on = mode in torch.overrides._get_current_function_mode_stack()
+    return contextlib.nullcontext() if is_on else mode

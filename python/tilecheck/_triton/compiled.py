@@ -69,6 +69,7 @@ class InterpretedKernel(compiler.CompiledKernel):
         self.source, self.path = source, path
         self.signature = None if isinstance(src, str) else Signature(src)
         self.is_recorded = False
+        self.threads = options.num_warps * target.warp_size
         self.hash = hashlib.sha256(f"tilecheck {source}".encode()).hexdigest()
         real = functools.cache(lambda: compile_really(src, target=target, options=vars(options)))
         known = {"name": self.name, "hash": self.hash, "target": target, **vars(options)}
@@ -102,6 +103,8 @@ class InterpretedKernel(compiler.CompiledKernel):
         """Takes what Triton's launcher does."""
         __tracebackhide__ = True
         _stream, _function, _packed, metadata, on_entry, on_exit, *values = rest
+        if (threads := self.threads) > self.n_max_threads:
+            raise triton.OutOfResources(threads, self.n_max_threads, "threads")
         kernel = self.interpreted
         if self.signature:
             launch = bind(checked_grid((x, y, z)), self.signature.flatten(values))
@@ -140,5 +143,8 @@ def compile_for_interpreter(
     if isinstance(src, str | os.PathLike):
         return compile_file(os.fspath(src), target, dict(options or {}))
     parsed = compiler.make_backend(target).parse_options({**(options or {}), **src.parse_options()})
+    if override := getattr(parsed, "ir_override", None):
+        source = compile_file(override, target, dict(options)).source
+        return InterpretedKernel(src, target, parsed, source, override)
     source = translate(src, target, parsed)
     return InterpretedKernel(src, target, parsed, source, f"<IR of {source.name}>")
