@@ -53,6 +53,7 @@ class Translation:
         unused = [of_storage("", "U8", storage) for storage in list(exposed.values())]
         while pending and unused:
             words = pending.pop()
+            words = words[words >= min(buffer.start or 2**62 for buffer in unused)]
             for buffer in [b for b in unused if within(words, b.start, b.size).any()]:
                 unused.remove(buffer)
                 buffer.name = f"the tensor at {buffer.start:#x}"

@@ -7,6 +7,7 @@ import collections
 import functools
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from . import _command, _native, _session
 from ._addresses import Translation
 from ._case import Source, save_case
-from ._errors import InconclusiveError, UndefinedError
+from ._errors import Error, InconclusiveError, UndefinedError
 from ._kernel import Kernel, fields_of
 from ._launch import Launch
 from ._reports import error_of, note, warn_once
@@ -67,16 +68,17 @@ def check_compiler(kernel: Kernel, source: Source, before: Launch, settings: Set
         raise error_of(verdict)
 
 
-def open_debugger(source: Source, before: Launch, settings: Settings) -> None:
+def open_debugger(source: Source, before: Launch, settings: Settings, error: Error) -> None:
     folder = save_failure(source, before)
     flags = {
         "--strict": settings.strict,
-        "--check-races": settings.check_races is not False,
+        "--check-races": settings.check_races or " race " in str(error),
         "--check-nan": settings.check_nan,
         f"--max-steps={settings.max_steps}": settings.max_steps,
     }
     words = ["debug", folder, *(flag for flag, is_given in flags.items() if is_given)]
-    note(f"the launch has failed; running: tilecheck {' '.join(words)}")
+    note(f"{error.report['message']}")
+    note(f"running `tilecheck {shlex.join(words)}`; `continue` goes to the fault")
     sys.stdout.flush()
     subprocess.run([_command.PROGRAM, *words], env=_command.environment(), check=False)
 
@@ -101,9 +103,9 @@ def launch_checked(kernel: Kernel, source: Source, launch: Launch, records: bool
     before = launch.copy() if settings.debug or settings.against else launch
     try:
         kernel.run(launch, settings)
-    except (UndefinedError, InconclusiveError):
+    except (UndefinedError, InconclusiveError) as error:
         if settings.debug:
-            open_debugger(source, before, settings)
+            open_debugger(source, before, settings, error)
         raise
     if settings.against:
         check_compiler(kernel, source, before, settings)

@@ -10,6 +10,8 @@ from triton.language.extra import libdevice
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 import tilecheck
+from tilecheck._triton.compiled import compile_really
+from tilecheck._triton.recorder import Recorder
 
 
 @triton.jit
@@ -208,6 +210,29 @@ def test_recording(record_all, count, command, tmp_path):
     assert "2147483647" in (first / "kernel.ttir").read_text()
     assert command("run", first, "-o", tmp_path / "out")["verdict"] == "agree"
     assert x.cpu().numpy().tobytes() in (tmp_path / "out").read_bytes()
+
+
+def test_a_recording_holds_the_results_of_the_real_launcher(command, tmp_path):
+    """With a function in the place of the GPU's launcher: one that is right, and one that is not."""
+    tilecheck.enable(record=tmp_path, record_all=True)
+    x, out = torch.rand(8, device="cuda"), torch.zeros(8, device="cuda")
+    src = add.warmup(x, x, out, 8, BLOCK=8, grid=(1,)).src
+    recorder = Recorder(src, compile_really(src, options={"num_warps": 2}).metadata)
+    rest = (*[None] * 6, x, x, out, 8, 8)
+    recorder.launch(lambda: out.copy_(x + x), (1, 1, 1), rest)
+    recorder.launch(lambda: out.copy_(x * x), (1, 1, 1), rest)
+    reports = [command("diff", tmp_path / f"add-000{i}", "--against", "recorded") for i in (0, 1)]
+    assert [report["verdict"] for report in reports] == ["agree", "mismatch"]
+    assert reports[0]["origin"]["triton"] == triton.__version__
+
+
+def test_checking_against_a_gpu_needs_one(command):
+    if command("doctor")["device"]:
+        pytest.skip("this machine has a GPU")
+    tilecheck.enable(against="gpu")
+    x = torch.ones(8, device="cuda")
+    with pytest.raises(tilecheck.Error, match="no GPU"):
+        add[(1,)](x, x, x, 8, BLOCK=8)
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -138,6 +138,7 @@ def compile_file(path: str, target: Any, given: dict[str, Any]) -> InterpretedKe
 def compile_for_interpreter(
     src: Any, target: Any = None, options: Any = None, **_: Any
 ) -> InterpretedKernel:
+    _session.refuse_tritons_interpreter()
     if target is None or target.backend == "cpu":
         target = triton.runtime.driver.active.get_current_target()
     if isinstance(src, str | os.PathLike):
