@@ -26,6 +26,18 @@ if [[ $1 == format ]]; then
   exit
 fi
 
+# Clang cannot read GCC's precompiled headers, but takes one of its own that lies beside them.
+precompile() {
+  local header
+  for header in "$1"/CMakeFiles/*Headers.dir/cmake_pch.hxx; do
+    [[ -e $header ]] || continue
+    "$(llvm clang++)" -std=c++20 -O2 -DNDEBUG -fPIC -fvisibility=hidden -fno-math-errno \
+      -ffp-contract=off -isystem "$("$(llvm llvm-config)" --includedir)" \
+      -fpch-instantiate-templates -x c++-header "$header" -o "$header.pch" &
+  done
+  wait
+}
+
 failed=()
 check() {
   echo "lint: $1"
@@ -36,6 +48,7 @@ check clang-format each '*.h' '*.cpp' -- "$(llvm clang-format)" --dry-run --Werr
 check "ruff format" .venv/bin/ruff format --check --quiet
 check "ruff check" .venv/bin/ruff check --quiet
 check mypy each '*.py' ':!tests/' -- .venv/bin/mypy --strict
+precompile "$2"
 check clang-tidy each '*.cpp' -- -n 1 -P "$(nproc)" "$(llvm clang-tidy)" --quiet -p "$2"
 
 if ((${#failed[@]})); then
