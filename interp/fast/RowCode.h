@@ -1,0 +1,37 @@
+// The body of a reduction or a scan as a list of loops over bare rows of 32-bit lanes.
+#pragma once
+
+#include "interp/plan/Plan.h"
+
+namespace tilecheck {
+
+/// Values are numbered: the body's parameters first, then the others in the order of the code.
+struct RowCode {
+  struct Step;
+  /// `in` holds the rows of the operands.
+  using Loop = void (*)(const Step &step, void *out, const void *const *in, size_t count);
+
+  struct Step {
+    const Instruction *instruction;
+    Scalar type;
+    Loop loop;
+    unsigned result;
+    std::vector<unsigned> operands;
+  };
+  /// A value that is the same in every lane: the result of `constant`, or else `outer`.
+  struct Uniform {
+    unsigned value;
+    const Instruction *constant;
+    Register outer;
+  };
+
+  /// Nothing if the body has an op that can give poison, a branch, or a type of 64 bits.
+  static std::optional<RowCode> of(const Plan &plan, Label owner);
+
+  std::vector<Step> steps;
+  std::vector<Uniform> uniforms;
+  std::vector<unsigned> results;
+  unsigned valueCount = 0;
+};
+
+} // namespace tilecheck
