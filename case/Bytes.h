@@ -29,6 +29,9 @@ public:
     return *this;
   }
 
+  /// The same memory, for a holder that only reads it.
+  Bytes share() const { return borrow(memory, keeper); }
+
   size_t size() const { return memory.size(); }
   bool empty() const { return memory.empty(); }
   std::byte *data() { return memory.data(); }

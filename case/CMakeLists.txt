@@ -3,5 +3,4 @@ tilecheck_library(TilecheckCase
           Number.cpp Override.cpp Safetensors.cpp
   USES TilecheckSupport)
 
-# Below -O3, GCC does not vectorise loops of unknown length.
-set_source_files_properties(FloatFormat.cpp PROPERTIES COMPILE_OPTIONS -O3)
+tilecheck_vectorise(FloatFormat.cpp)

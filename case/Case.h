@@ -104,7 +104,8 @@ Result<Launch> bind(Case source, const Signature &signature);
 /// Whether the case's folder holds an outputs.safetensors.
 bool hasOutputs(const Case &source);
 
-/// All of the case's buffers, in their order, as the recorded run left them.
+/// All of the case's buffers, in their order, as the recorded run left them. Those that it
+/// did not change share their memory with the case's.
 Result<std::vector<Buffer>> readOutputs(const Case &source);
 
 /// Success if a run of `source` may be stored in its folder.

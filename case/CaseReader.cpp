@@ -309,7 +309,7 @@ Result<std::vector<Buffer>> readOutputs(const Case &source) {
   }
   for (size_t index = 0; index < after.size(); ++index)
     if (!isChanged[index])
-      after[index] = source.buffers[index];
+      after[index] = source.buffers[index].share();
   return after;
 }
 

@@ -1,5 +1,7 @@
 #include "case/FloatFormat.h"
 
+#include "support/Vectors.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -248,11 +250,11 @@ void widenFloats(const void *packed, float *wide, size_t count, Scalar type) {
     return;
   }
   forNarrowType(type, [=]<Scalar Type>() {
-    for (size_t i = 0; i < count; ++i) {
+    forLanes<Vectors::Avx512>(count, [=](size_t i) {
       Packed<Type> bits = 0;
       std::memcpy(&bits, bytes + i * sizeof bits, sizeof bits);
       wide[i] = widen<Type>(bits);
-    }
+    });
   });
 }
 
@@ -262,14 +264,11 @@ void narrowFloats(const float *wide, void *packed, size_t count, Scalar type) {
     std::copy_n(reinterpret_cast<const char *>(wide), count * sizeof(float), bytes);
     return;
   }
-  forNarrowType(type, [&]<Scalar Type>() {
-    // Local copies, which the stores through `char *` cannot be taken to change.
-    char *to = bytes;
-    const float *from = wide;
-    for (size_t i = 0, end = count; i < end; ++i) {
-      auto bits = static_cast<Packed<Type>>(narrowOne<Type>(bitsOf(from[i])));
-      std::memcpy(to + i * sizeof bits, &bits, sizeof bits);
-    }
+  forNarrowType(type, [=]<Scalar Type>() {
+    forLanes(count, [=](size_t i) {
+      auto bits = static_cast<Packed<Type>>(narrowOne<Type>(bitsOf(wide[i])));
+      std::memcpy(bytes + i * sizeof bits, &bits, sizeof bits);
+    });
   });
 }
 
@@ -277,8 +276,7 @@ void roundFloats(float *values, size_t count, Scalar type) {
   if (type == Scalar::F32 || type == Scalar::F64)
     return;
   forNarrowType(type, [=]<Scalar Type>() {
-    for (size_t i = 0; i < count; ++i)
-      values[i] = floatOf(roundOne<Type>(bitsOf(values[i])));
+    forLanes<Vectors::Avx512>(count, [=](size_t i) { values[i] = floatOf(roundOne<Type>(bitsOf(values[i]))); });
   });
 }
 

@@ -25,6 +25,8 @@ struct Buffer {
   std::vector<int64_t> shape;
   Bytes bytes;
 
+  /// A buffer on the same memory, for a holder that only reads it.
+  Buffer share() const { return {name, type, isUnsigned, shape, bytes.share()}; }
   size_t elementCount() const { return bytes.size() / byteWidth(type); }
   /// The `size` bytes at `offset`, at most 8, zero-extended.
   uint64_t bitsAt(uint64_t offset, size_t size) const {
@@ -33,6 +35,14 @@ struct Buffer {
     return bits;
   }
 };
+
+inline std::vector<Buffer> share(const std::vector<Buffer> &buffers) {
+  std::vector<Buffer> shared;
+  shared.reserve(buffers.size());
+  for (const Buffer &buffer : buffers)
+    shared.push_back(buffer.share());
+  return shared;
+}
 
 /// What is passed for one parameter.
 struct Argument {
@@ -53,6 +63,8 @@ struct Launch {
   std::vector<Buffer> buffers;
   /// One for each parameter of the signature.
   std::vector<Argument> arguments;
+
+  Launch share() const { return {grid, tilecheck::share(buffers), arguments}; }
 };
 
 } // namespace tilecheck

@@ -16,6 +16,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr uint64_t maxHeaderBytes = 16 << 20;
+/// A tensor of this size is mapped and not read.
+constexpr uint64_t mappedBytes = 1 << 20;
 
 struct Dtype {
   std::string_view name;
@@ -56,8 +58,14 @@ struct Index {
 
   Result<Buffer> load(const Entry &entry) const {
     Buffer buffer = entry.buffer;
+    uint64_t start = dataStart + entry.begin, size = entry.end - entry.begin;
+    TILECHECK_TRY(checkBufferBytes(size, file.path()));
+    if (std::shared_ptr<std::byte> mapped = size >= mappedBytes ? file.map(start, size) : nullptr) {
+      buffer.bytes = Bytes::borrow({mapped.get(), size}, mapped);
+      return buffer;
+    }
     TILECHECK_TRY(allocate(buffer, file.path()));
-    TILECHECK_TRY(file.read(dataStart + entry.begin, buffer.bytes));
+    TILECHECK_TRY(file.read(start, buffer.bytes));
     return buffer;
   }
 };

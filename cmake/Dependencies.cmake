@@ -5,7 +5,7 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "tilecheck needs MLIR 22, but ${MLIR_DIR} has ${LLVM_PACKAGE_VERSION}. "
                       "Run `make setup`, or set MLIR_DIR.")
 endif()
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Threads REQUIRED)
 find_package(Threads REQUIRED)
 
 # LLVM's own CMake targets pull in libLLVM.so. The archives keep the binary self-contained.

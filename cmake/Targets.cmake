@@ -14,6 +14,14 @@ function(tilecheck_library name)
   target_link_libraries(${name} PUBLIC ${ARG_USES})
 endfunction()
 
+# tilecheck_vectorise(files...)
+# GCC vectorises loops of unknown length only at -O3, and their choices only if floats cannot trap.
+function(tilecheck_vectorise)
+  if(NOT TILECHECK_SANITIZE)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+  endif()
+endfunction()
+
 # tilecheck_unit_test(NAME SOURCES files... USES libraries...)
 # A test links only the layer that it tests, so a use of a higher layer fails to link.
 function(tilecheck_unit_test name)

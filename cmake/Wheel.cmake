@@ -7,7 +7,6 @@ if(TILECHECK_BUILT)
 endif()
 
 find_package(MLIR QUIET CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
-find_package(Eigen3 3.4 QUIET NO_MODULE)
 find_package(CLI11 QUIET)
 find_package(Boost 1.74 QUIET CONFIG)
 find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS /opt/rocm/include)
@@ -15,7 +14,7 @@ set(missing "")
 if(NOT MLIR_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
   list(APPEND missing libmlir-22-dev llvm-22-dev mlir-22-tools)
 endif()
-foreach(pair Eigen3_FOUND:libeigen3-dev CLI11_FOUND:libcli11-dev Boost_FOUND:libboost-math-dev
+foreach(pair CLI11_FOUND:libcli11-dev Boost_FOUND:libboost-math-dev
              HIP_INCLUDE_DIR:libamdhip64-dev)
   string(REPLACE ":" ";" pair ${pair})
   list(POP_FRONT pair found)

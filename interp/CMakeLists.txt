@@ -1,7 +1,14 @@
+set(fast_paths
+  fast/Access.cpp fast/Combine.cpp fast/Dot.cpp fast/Elementwise.cpp fast/Folded.cpp
+  fast/Footprint.cpp fast/Orders.cpp fast/RowCode.cpp)
+
 tilecheck_library(TilecheckInterp
   SOURCES
     Interpreter.cpp
     LegalResults.cpp
+    batch/Audit.cpp
+    batch/Batches.cpp
+    batch/Journal.cpp
     chip/Allocation.cpp
     chip/Chip.cpp
     chip/MBarrier.cpp
@@ -15,10 +22,12 @@ tilecheck_library(TilecheckInterp
     explain/LaneFlow.cpp
     explain/NonFinite.cpp
     explain/Origin.cpp
+    ${fast_paths}
     memory/Handovers.cpp
     memory/History.cpp
     memory/Memory.cpp
     memory/Shadow.cpp
+    memory/StoredValue.cpp
     ops/AddressDoubts.cpp
     ops/Apply.cpp
     ops/Atomic.cpp
@@ -60,15 +69,11 @@ tilecheck_library(TilecheckInterp
     tile/Storage.cpp
     tile/Tile.cpp
   USES TilecheckSupport TilecheckCase TilecheckPtx TilecheckIR)
-target_link_libraries(TilecheckInterp PRIVATE Eigen3::Eigen)
+target_link_libraries(TilecheckInterp PRIVATE Threads::Threads)
 
-# These hold the loops over lanes, which GCC vectorises only at -O3.
-if(NOT TILECHECK_SANITIZE)
-  set_source_files_properties(
-    ops/Conversion.cpp ops/Elementwise.cpp ops/Float.cpp ops/Integer.cpp ops/Select.cpp
-    ops/dot/Dot.cpp tile/Affine.cpp tile/Packing.cpp tile/Rearrange.cpp tile/Tile.cpp
-    PROPERTIES COMPILE_OPTIONS -O3)
-endif()
+tilecheck_vectorise(${fast_paths} explain/NonFinite.cpp ops/Conversion.cpp ops/Elementwise.cpp
+  ops/Float.cpp ops/Integer.cpp ops/Select.cpp ops/dot/Dot.cpp ops/dot/MatrixProduct.cpp
+  tile/Affine.cpp tile/Packing.cpp tile/Rearrange.cpp tile/Tile.cpp library/FloatKernels.cpp)
 
 add_subdirectory(library)
 add_subdirectory(lower)

@@ -1,5 +1,6 @@
 #include "interp/Interpreter.h"
 
+#include "interp/batch/Batches.h"
 #include "interp/engine/Scheduler.h"
 #include "interp/explain/NonFinite.h"
 #include "support/Text.h"
@@ -26,30 +27,38 @@ std::vector<Warning> withoutRepeats(std::vector<Warning> warnings) {
 
 Result<RunReport> interpret(const Plan &plan, Launch &launch, const RunSettings &settings) {
   Executable executable(plan);
+  bool needsHistory = settings.checksRaces;
+  if (needsHistory) {
+    Machine trial(executable, launch, settings);
+    TILECHECK_TRY(runBatches(trial, Purpose::Check));
+    needsHistory = !trial.hasFinished();
+  }
+
   Contention contention(launch.buffers.size());
-  auto run = [&](Launch &target, const RunSettings &with) -> Result<RunReport> {
+  auto run = [&](Launch &target, RunSettings with) -> Result<RunReport> {
     Machine machine(executable, target, with);
     machine.explains = true;
-    if (with.checksRaces)
+    if (needsHistory)
       machine.history.emplace(machine.memory, contention).followHandovers();
+    else if (deservesThreads(machine))
+      TILECHECK_TRY(runBatches(machine, Purpose::Run));
+    NonFiniteFinder finder(with.observer);
+    if (with.findsNonFinite)
+      with.observer = &finder;
     TILECHECK_TRY(runPrograms(machine));
     return RunReport{machine.memory.storedBuffers(), withoutRepeats(std::move(machine.warnings)),
                      machine.steps};
   };
   // A read that comes before the write it races with is only known as racy the next time.
   Result<RunReport> first = RunReport();
-  if (settings.checksRaces) {
+  if (needsHistory) {
     Launch scratch = launch;
     first = run(scratch, unseen(settings));
     // An observer is to see the fault happen.
     if (!first && !settings.observer)
       return first;
   }
-  NonFiniteFinder finder(settings.observer);
-  RunSettings seen = settings;
-  if (settings.findsNonFinite)
-    seen.observer = &finder;
-  Result<RunReport> report = run(launch, seen);
+  Result<RunReport> report = run(launch, settings);
   return report && !first ? first : report;
 }
 

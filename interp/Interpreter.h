@@ -38,6 +38,9 @@ struct RunSettings {
   Observer *observer = nullptr;
   /// How many threads may run programs. Results do not depend on it.
   unsigned cores = 1;
+  /// A launch that looks shorter than this stays on one thread.
+  uint64_t stepsForThreads = 16'000;
+  /// Without them, every op goes through its plain handler, on one thread.
   bool usesFastPaths = true;
   /// Called now and then on the calling thread, with counts of programs. False stops the run as
   /// inconclusive. The count starts again if the launch is run twice, as it is to look for races.

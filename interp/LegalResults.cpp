@@ -1,5 +1,6 @@
 #include "interp/LegalResults.h"
 
+#include "interp/batch/Batches.h"
 #include "interp/engine/Scheduler.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -40,7 +41,7 @@ bool absorb(LegalBuffer &buffer, const LegalBuffer &other) {
   auto isSame = [](Doubts x, Doubts y) { return !((x ^ y) & ~doubt::schedule); };
   if (!isSame(buffer.doubts, other.doubts) || buffer.stored.size() != other.stored.size())
     return false;
-  for (auto [mine, theirs] : llvm::zip_equal(buffer.stored, other.stored)) {
+  for (auto [mine, theirs] : llvm::zip_equal(buffer.stored.edit(), other.stored)) {
     if (mine.offset != theirs.offset || mine.type != theirs.type ||
         !isSame(mine.doubts, theirs.doubts))
       return false;
@@ -53,7 +54,7 @@ bool absorb(LegalBuffer &buffer, const LegalBuffer &other) {
 
 void forgetSchedule(LegalBuffer &buffer) {
   buffer.doubts &= ~doubt::schedule;
-  for (StoredValue &value : buffer.stored)
+  for (StoredValue &value : buffer.stored.edit())
     value.doubts &= ~doubt::schedule;
 }
 
@@ -67,23 +68,58 @@ public:
 
   Result<LegalResults> run() {
     // Most faults, and an endless loop, show at a fraction of the cost without ranges.
-    Launch scratch = launch;
-    Machine concrete(executable, scratch, settings.run);
-    TILECHECK_TRY(runPrograms(concrete));
+    Launch unchanged = launch.share();
+    Machine trial(executable, unchanged, settings.run);
+    TILECHECK_TRY(runBatches(trial, Purpose::Check));
+    uint64_t steps = trial.steps;
+    Launch scratch;
+    if (!trial.hasFinished() || settings.keepsWitness) {
+      scratch = launch;
+      Machine concrete(executable, scratch, settings.run);
+      TILECHECK_TRY(runPrograms(concrete));
+      steps = concrete.steps;
+    }
     settings.run.maxSteps = llvm::SaturatingMultiply(settings.run.maxSteps, boundedStepFactor);
 
-    Result<LegalResults> results = runBounded({});
-    while (results && std::exchange(contention.cameTooLate, false))
-      results = runBounded({});
+    Result<LegalResults> results = trial.hasFinished() ? runApart(unchanged) : runWithHistory();
     TILECHECK_TRY(results);
-    TILECHECK_TRY(tryOtherSchedules(*results));
-    results->steps = concrete.steps;
+    results->steps = steps;
     if (settings.keepsWitness)
       results->witness = std::move(scratch.buffers);
     return results;
   }
 
 private:
+  /// For programs that never meet in memory: what each stores is all there is to know.
+  Result<LegalResults> runApart(Launch &unchanged) {
+    Machine machine(executable, unchanged, settings.run);
+    machine.freedoms = settings.freedoms;
+    machine.isThorough = settings.isThorough;
+    Result<std::list<Journal>> journals = runBatches(machine, Purpose::Bound);
+    TILECHECK_TRY(journals);
+    if (!machine.hasFinished()) {
+      journals->clear();
+      return runWithHistory();
+    }
+    auto keeper = std::make_shared<const std::list<Journal>>(std::move(*journals));
+    std::vector<std::vector<StoredRun>> runs(launch.buffers.size());
+    for (const Journal &journal : *keeper)
+      journal.listRuns(runs);
+    LegalResults results{.hasSampledOrders = machine.hasSampledOrders};
+    for (std::vector<StoredRun> &ofBuffer : runs)
+      results.buffers.push_back({StoredValues(std::move(ofBuffer), keeper)});
+    return results;
+  }
+
+  Result<LegalResults> runWithHistory() {
+    Result<LegalResults> results = runBounded({});
+    while (results && std::exchange(contention.cameTooLate, false))
+      results = runBounded({});
+    TILECHECK_TRY(results);
+    TILECHECK_TRY(tryOtherSchedules(*results));
+    return results;
+  }
+
   Result<LegalResults> runBounded(Schedule schedule) {
     Launch scratch = launch;
     Machine machine(executable, scratch, settings.run, schedule);

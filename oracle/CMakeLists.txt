@@ -20,3 +20,4 @@ tilecheck_library(TilecheckOracle
     Verdict.cpp
     Wording.cpp
   USES TilecheckInputs TilecheckCompiler TilecheckEmulator TilecheckPaste)
+tilecheck_vectorise(Comparison.cpp)

@@ -1,7 +1,11 @@
 #include "oracle/Comparison.h"
 
+#include "support/Vectors.h"
+
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <map>
 
 namespace tilecheck {
 namespace {
@@ -57,6 +61,45 @@ double scaleOfInputs(std::span<const LegalBuffer> legal, std::span<const Buffer>
   return scale > 0 ? scale : 1;
 }
 
+/// How often each width occurs. They are whole numbers, and nearly all small.
+class Widths {
+public:
+  void add(double width) {
+    if (width >= smallWidth) {
+      ++large[width];
+      return;
+    }
+    auto index = static_cast<uint32_t>(width);
+    if (index >= small.size())
+      small.resize(index + 1);
+    ++small[index];
+  }
+
+  /// The width that has `rank` others before it.
+  double at(uint64_t rank) const {
+    uint64_t seen = 0;
+    for (size_t width = 0; width < small.size(); ++width)
+      if (seen += small[width]; seen > rank)
+        return static_cast<double>(width);
+    for (auto [width, count] : large)
+      if (seen += count; seen > rank)
+        return width;
+    return 0;
+  }
+
+private:
+  static constexpr double smallWidth = 1 << 20;
+
+  std::vector<uint64_t> small;
+  std::map<double, uint64_t> large;
+};
+
+/// A number that orders floats as intervals do, with -0 before +0 and NaNs at the far ends.
+int32_t rankOf(float value) {
+  auto bits = std::bit_cast<int32_t>(value);
+  return bits ^ (bits >> 31 & INT32_MAX);
+}
+
 class Comparer {
 public:
   explicit Comparer(double inputScale) : inputScale(inputScale) {}
@@ -64,22 +107,32 @@ public:
   void add(size_t index, const LegalBuffer &legal, const Buffer &before, const Buffer &after) {
     wrong = {.buffer = index};
     undetermined = {.buffer = index};
-    double typicalSize = 0;
-    for (const StoredValue &value : legal.stored)
-      typicalSize += sureSize(value) / static_cast<double>(legal.stored.size());
+    knownTypicalSize.reset();
 
     uint64_t end = 0;
-    for (const StoredValue &value : legal.stored) {
+    auto addValue = [&](const StoredValue &value) {
       addUntouched(legal, before, after, end, value.offset);
       end = value.offset + byteWidth(value.type);
-      if (Doubts doubts = (value.doubts | legal.doubts) & doubt::undetermined) {
-        countUndetermined(doubts);
-        continue;
-      }
-      if (count(value, typicalSize))
+      if (Doubts doubts = (value.doubts | legal.doubts) & doubt::undetermined)
+        return countUndetermined(doubts);
+      if (count(value, legal))
         result.showsWork |= !holds(value, before.bitsAt(value.offset, byteWidth(value.type)));
       if (uint64_t bits = after.bitsAt(value.offset, byteWidth(value.type)); !holds(value, bits))
         addWrong({value, true, bits, distanceFrom(value, bits)});
+    };
+    if (legal.stored.runs().empty())
+      legal.stored.forEach(addValue);
+    for (const StoredRun &run : legal.stored.runs()) {
+      for (size_t first = 0; first < run.count; first += chunk) {
+        size_t length = std::min(chunk, run.count - first), size = byteWidth(run.type);
+        addUntouched(legal, before, after, end, run.offset + first * size);
+        end = run.offset + first * size;
+        if (result.showsWork && !legal.doubts && !run.held && countIfRight(run, first, length, after))
+          end += length * size;
+        else
+          for (size_t lane = first; lane < first + length; ++lane)
+            addValue(run[lane]);
+      }
     }
     addUntouched(legal, before, after, end, before.bytes.size());
     if (wrong.count)
@@ -90,16 +143,60 @@ public:
   }
 
   Comparison finish() {
-    if (!widths.empty()) {
-      auto middle = widths.begin() + static_cast<ptrdiff_t>(widths.size() / 2);
-      std::ranges::nth_element(widths, middle);
-      result.medianWidth = *middle;
-      result.largestWidth = std::ranges::max(widths);
+    if (uint64_t count = result.counts.bounded) {
+      result.medianWidth = widths.at(count / 2);
+      result.largestWidth = widths.at(count - 1);
     }
     return std::move(result);
   }
 
 private:
+  static constexpr size_t chunk = 256;
+
+  /// Counts a part of a run as `count` would, if all of it is legal and plainly narrow.
+  bool countIfRight(const StoredRun &run, size_t first, size_t length, const Buffer &after) {
+    size_t size = byteWidth(run.type);
+    const std::byte *actual = after.bytes.data() + run.offset + first * size;
+    if (run.low == run.high) {
+      bool isSame = std::memcmp(run.low + first * size, actual, length * size) == 0;
+      result.counts.exact += isSame ? length : 0;
+      return isSame;
+    }
+    std::array<float, chunk> low, high, found;
+    std::array<double, chunk> inUlps;
+    widenFloats(run.low + first * size, low.data(), length, run.type);
+    widenFloats(run.high + first * size, high.data(), length, run.type);
+    widenFloats(actual, found.data(), length, run.type);
+    bool isRight = allLanes(length, [lo = low.data(), hi = high.data(), x = found.data(), to = inUlps.data(),
+                                     scale = inputScale / 16, normal = smallestNormal(run.type),
+                                     ulp = ulpOf(1, run.type)](size_t i) {
+      double width = double{hi[i]} - lo[i], least = std::max({0.0F, lo[i], -hi[i]});
+      double magnitude = std::max(std::abs(lo[i]), std::abs(hi[i]));
+      auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) & 0x7ffULL << 52);
+      double ulps = std::ceil(width / (std::max(binade, normal) * ulp));
+      to[i] = rankOf(lo[i]) == rankOf(hi[i]) ? -1 : ulps;
+      return (rankOf(lo[i]) <= rankOf(x[i])) & (rankOf(x[i]) <= rankOf(hi[i])) &
+             (width < std::max(least, scale));
+    });
+    for (size_t lane = 0; isRight && lane < length; ++lane) {
+      ++(inUlps[lane] < 0 ? result.counts.exact : result.counts.bounded);
+      if (inUlps[lane] >= 0)
+        widths.add(inUlps[lane]);
+    }
+    return isRight;
+  }
+
+  double typicalSize(const LegalBuffer &legal) {
+    if (!knownTypicalSize) {
+      double mean = 0;
+      legal.stored.forEach([&](const StoredValue &value) {
+        mean += sureSize(value) / static_cast<double>(legal.stored.size());
+      });
+      knownTypicalSize = mean;
+    }
+    return *knownTypicalSize;
+  }
+
   void countUndetermined(Doubts doubts) {
     ++result.counts.undetermined;
     ++undetermined.count;
@@ -109,31 +206,31 @@ private:
   /// A range as wide as the values around it would let almost any fault through. A value outside it
   /// is still wrong, but one inside is not counted as checked. A sum that cancels is measured
   /// against the inputs. Gives whether the value is counted as checked.
-  bool count(const StoredValue &value, double typicalSize) {
+  bool count(const StoredValue &value, const LegalBuffer &legal) {
     if (isPoint(value.legal)) {
       ++result.counts.exact;
       return true;
     }
     Interval range = asInterval(value.legal);
     double width = range.lo == range.hi ? 0 : range.hi - range.lo;
-    double size = std::max(sureSize(value), typicalSize);
-    bool isNarrow = isFloat(value.type)
-                        ? width < std::max(size, inputScale / 16)
-                        : width < size && width <= std::max(fewIntegers, size / 256);
-    if (!isNarrow) {
+    auto isNarrowFor = [&](double size) {
+      return isFloat(value.type) ? width < std::max(size, inputScale / 16)
+                                 : width < size && width <= std::max(fewIntegers, size / 256);
+    };
+    if (!isNarrowFor(sureSize(value)) && !isNarrowFor(typicalSize(legal))) {
       countUndetermined(doubt::open);
       return false;
     }
     ++result.counts.bounded;
     bool isScaled = isFloat(value.type) && width > 0;
-    widths.push_back(std::ceil(isScaled ? width / ulpOf(range.magnitude(), value.type) : width));
+    widths.add(std::ceil(isScaled ? width / ulpOf(range.magnitude(), value.type) : width));
     return true;
   }
 
   /// The bytes from `begin` to `end` must be as they were.
   void addUntouched(const LegalBuffer &legal, const Buffer &before, const Buffer &after,
                     uint64_t begin, uint64_t end) {
-    if (begin == end ||
+    if (begin == end || before.bytes.data() == after.bytes.data() ||
         std::memcmp(before.bytes.data() + begin, after.bytes.data() + begin, end - begin) == 0)
       return;
     for (uint64_t offset = begin; offset < end;) {
@@ -164,7 +261,8 @@ private:
   Comparison result;
   WrongBuffer wrong;
   UndeterminedBuffer undetermined;
-  std::vector<double> widths;
+  Widths widths;
+  std::optional<double> knownTypicalSize;
 };
 
 } // namespace

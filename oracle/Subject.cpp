@@ -45,7 +45,7 @@ Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buf
   std::vector<Buffer> contents = std::exchange(source.buffers, {});
   Case toBind = source;
   if (buffers == CaseBuffers::Keep)
-    source.buffers = contents;
+    source.buffers = share(contents);
   toBind.buffers = std::move(contents);
   Result<Launch> launch = bind(std::move(toBind), plan->signature);
   TILECHECK_TRY(launch);

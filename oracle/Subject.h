@@ -18,7 +18,7 @@ struct Subject {
 inline constexpr unsigned madeUpLaunches = 4;
 
 enum class CaseBuffers : uint8_t {
-  /// The case keeps its buffers, and the launch has a copy.
+  /// The case and the launch share their memory, so neither may be run on.
   Keep,
   /// They move to the launch.
   Move,

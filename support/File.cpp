@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <fcntl.h>
 #include <filesystem>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -185,6 +186,15 @@ Status InputFile::read(uint64_t offset, std::span<std::byte> into) const {
     offset += count;
   }
   return {};
+}
+
+std::shared_ptr<std::byte> InputFile::map(uint64_t offset, size_t size) const {
+  size_t lead = offset % ::sysconf(_SC_PAGESIZE);
+  void *start = ::mmap(nullptr, lead + size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file.get(),
+                       static_cast<off_t>(offset - lead));
+  if (start == MAP_FAILED)
+    return nullptr;
+  return {static_cast<std::byte *>(start) + lead, [=](std::byte *) { ::munmap(start, lead + size); }};
 }
 
 Result<OutputFile> OutputFile::create(const std::string &path) {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <list>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -70,6 +71,9 @@ public:
   const std::string &path() const { return name; }
   uint64_t size() const { return length; }
   Status read(uint64_t offset, std::span<std::byte> into) const;
+  /// A part of the file as memory, whose changes stay in the process. Null if it cannot be mapped.
+  /// To touch it after the file was cut short raises SIGBUS.
+  std::shared_ptr<std::byte> map(uint64_t offset, size_t size) const;
 
 private:
   std::string name;

@@ -6,7 +6,8 @@
 
 namespace tilecheck {
 
-/// Each includes the ones before it. A loop gives the same bits with all of them.
+/// Each includes the ones before it. A loop gives the same bits with all of them, but for the
+/// payloads of NaNs.
 enum class Vectors : uint8_t { Portable, Avx2, Avx512 };
 
 /// The best that the host has, or what `$TILECHECK_VECTORS` names if that is less. Tests lower it.
@@ -26,8 +27,6 @@ extern Vectors hostVectors;
 #define TILECHECK_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
-namespace detail {
-
 // All that `work` calls is inlined, and so compiled for these instructions.
 template <typename Work>
 [[gnu::flatten]] auto portably(Work work) {
@@ -42,19 +41,17 @@ template <typename Work>
   return work();
 }
 
-} // namespace detail
-
 /// Calls `work`, which should capture by value. AVX-512 pays only where arithmetic is the limit.
 template <Vectors widest = Vectors::Avx2, typename Work>
 auto vectorised(Work work) {
 #ifdef __x86_64__
   if constexpr (widest == Vectors::Avx512)
     if (hostVectors == Vectors::Avx512)
-      return detail::withAvx512(work);
+      return withAvx512(work);
   if (hostVectors >= Vectors::Avx2)
-    return detail::withAvx2(work);
+    return withAvx2(work);
 #endif
-  return detail::portably(work);
+  return portably(work);
 }
 
 /// Calls `body(lane)` for each lane. No lane may depend on what another writes.

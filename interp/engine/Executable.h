@@ -1,6 +1,8 @@
 // A plan made ready to run: each instruction with its facts and the function that carries it out.
 #pragma once
 
+#include "interp/fast/FastPath.h"
+#include "interp/fast/RowCode.h"
 #include "interp/ops/Handler.h"
 #include "interp/plan/Analysis.h"
 #include "interp/plan/BodyFacts.h"
@@ -16,7 +18,11 @@ struct Executable {
   std::vector<InstructionFacts> facts;
   /// Null for control flow, which the frame carries out itself.
   std::vector<Handler> handlers;
+  /// Where an instruction has a fast path, its handler is `runFastOrPlain`.
+  std::vector<Handler> plainHandlers;
+  std::vector<FastPath> fastPaths;
   std::unordered_map<Label, BodyFacts> bodies;
+  std::unordered_map<Label, std::optional<RowCode>> rowCode;
 
   Label labelOf(const Instruction &instruction) const { return &instruction - plan.code.data(); }
   const InstructionFacts &factsOf(const Instruction &instruction) const {
@@ -24,5 +30,8 @@ struct Executable {
   }
   const BodyFacts &bodyFactsOf(const Instruction &owner) const { return bodies.at(labelOf(owner)); }
 };
+
+/// For an instruction that has a fast path.
+Status runFastOrPlain(Frame &frame, const Instruction &instruction);
 
 } // namespace tilecheck

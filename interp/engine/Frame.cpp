@@ -30,7 +30,7 @@ Tile argumentTile(const Parameter &parameter, const Argument &argument) {
 
 void Frame::start(uint32_t number) {
   program = number;
-  domain = machine.shadow ? Domain::Bounded : Domain::Concrete;
+  domain = machine.findsRanges() ? Domain::Bounded : Domain::Concrete;
   fences = {};
   doubtedBranches.clear();
   next = 0;
@@ -48,7 +48,7 @@ void Frame::start(uint32_t number) {
 }
 
 const Tile &Frame::withValues(Register value) {
-  Tile &tile = registers[value];
+  Tile &tile = (*this)[value];
   if (!tile.values)
     fillValues(tile, typeOf(value).shape);
   return tile;

@@ -43,8 +43,14 @@ public:
     return typeOf(instruction.results[index]);
   }
 
-  /// The tile as it is held: perhaps only affine, perhaps shuffled.
-  Tile &operator[](Register value) { return registers[value]; }
+  /// The tile as it is held, for a fast path: it may be folded.
+  Tile &asHeld(Register value) { return registers[value]; }
+  /// The tile, perhaps only affine, perhaps shuffled.
+  Tile &operator[](Register value) {
+    if (registers[value].folded) [[unlikely]]
+      unfold(registers[value]);
+    return registers[value];
+  }
   /// The tile with its values. It may be shuffled.
   const Tile &withValues(Register value);
   /// The tile with its values, where the order of lanes matters: a shuffle becomes a doubt.
@@ -128,6 +134,7 @@ private:
   Result<State> run(Label &label, bool mayYield);
   /// Gives an observer the result of an instruction that nothing depends on.
   Status runDead(const Instruction &instruction, Observer &observer);
+  void unfold(Tile &tile);
   Result<Label> branch(const Instruction &instruction);
   void merge(const Instruction &instruction);
   void move(const Instruction &instruction);

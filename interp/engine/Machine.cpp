@@ -31,6 +31,11 @@ Machine::Machine(const Executable &executable, Launch &launch, const RunSettings
       });
 }
 
+Machine::Machine(const Machine &lead, const RunSettings &settings)
+    : executable(lead.executable), plan(lead.plan), launch(lead.launch), settings(settings),
+      schedule(lead.schedule), random(schedule.seed), memory(lead.memory.withoutStores()),
+      freedoms(lead.freedoms), isThorough(lead.isThorough) {}
+
 void Machine::forEachBuffer(const llvm::SmallBitVector &roots,
                             llvm::function_ref<void(uint32_t)> visit) const {
   for (unsigned parameter : roots.set_bits())
@@ -41,6 +46,8 @@ void Machine::forEachBuffer(const llvm::SmallBitVector &roots,
 void Machine::doubtBuffer(uint32_t buffer, Doubts doubts) {
   if (history && (doubts & doubt::schedule))
     history->contendAnywhere(buffer);
+  if (journal)
+    journal->isVoid = true;
   if (shadow)
     shadow->doubtBuffer(buffer, doubts);
 }
@@ -63,6 +70,7 @@ Status Machine::reportProgress() const {
 RunSettings unseen(RunSettings settings) {
   settings.print = nullptr;
   settings.observer = nullptr;
+  settings.findsNonFinite = false;
   return settings;
 }
 

@@ -3,6 +3,7 @@
 
 #include "interp/Freedoms.h"
 #include "interp/Interpreter.h"
+#include "interp/batch/Journal.h"
 #include "interp/chip/Overwrites.h"
 #include "interp/engine/Executable.h"
 #include "interp/memory/History.h"
@@ -41,6 +42,13 @@ class Machine {
 public:
   Machine(const Executable &executable, Launch &launch, const RunSettings &settings,
           Schedule schedule = {});
+  /// A machine for another thread, on the same memory.
+  Machine(const Machine &lead, const RunSettings &settings);
+
+  /// Only for a launch that passes `checkLaunch`.
+  uint32_t programCount() const { return launch.grid[0] * launch.grid[1] * launch.grid[2]; }
+  bool hasFinished() const { return finishedPrograms > 0 && finishedPrograms == programCount(); }
+  bool findsRanges() const { return shadow || (journal && journal->purpose == Purpose::Bound); }
 
   /// Calls `visit` with each buffer that the parameters in `roots` point into.
   void forEachBuffer(const llvm::SmallBitVector &roots,
@@ -49,6 +57,8 @@ public:
   void doubtBuffer(uint32_t buffer, Doubts doubts);
   /// Whether loads from `buffer` can give anything but its first contents with certainty.
   bool tracks(uint32_t buffer) const { return history && memory.mayBeWritten(buffer); }
+  /// Whether accesses to `buffer` have to be entered in the journal.
+  bool journals(uint32_t buffer) const { return journal && memory.mayBeWritten(buffer); }
 
   /// Whether `site` has yet to get a warning about `topic`. It counts as having one from now on.
   bool isNewWarning(uint32_t site, Doubts topic) { return warned.emplace(site, topic).second; }
@@ -77,6 +87,8 @@ public:
   std::optional<History> history;
   /// Present, with `history`, if ranges of legal values are computed.
   std::optional<Shadow> shadow;
+  /// If set, writes go here and not to memory. There is then no history.
+  Journal *journal = nullptr;
   Overwrites overwrites;
   Freedoms freedoms;
   /// Whether combiners are tried in many orders, and not only in a few.

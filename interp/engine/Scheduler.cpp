@@ -45,7 +45,7 @@ bool mayOverwriteReads(const Plan &plan) {
 
 class Scheduler {
 public:
-  Scheduler(Machine &machine, uint32_t programCount) : machine(machine), total(programCount) {
+  explicit Scheduler(Machine &machine) : machine(machine) {
     if (isRandom())
       order = machine.random.permutation(total);
   }
@@ -133,29 +133,34 @@ private:
   }
 
   Machine &machine;
-  uint32_t total;
-  uint32_t started = 0;
+  uint32_t total = machine.programCount();
+  uint32_t started = machine.finishedPrograms;
   std::vector<uint32_t> order;
   std::deque<std::unique_ptr<Frame>> suspended;
   /// A finished frame, whose registers the next program reuses.
   std::unique_ptr<Frame> spare;
   /// How many at the front of `suspended` are worth a turn before another program starts.
   size_t toRetry = 0;
-  uint64_t stepsAtProgress = 0;
-  uint64_t stepsAtFinish = 0;
-  uint64_t stepsAtReport = 0;
+  uint64_t stepsAtProgress = machine.steps;
+  uint64_t stepsAtFinish = machine.steps;
+  uint64_t stepsAtReport = machine.steps;
 };
 
 } // namespace
 
-Status runPrograms(Machine &machine) {
+Status checkLaunch(const Machine &machine) {
   TILECHECK_TRY(checkArguments(machine.plan, machine.launch));
   auto [x, y, z] = machine.launch.grid;
   if (double(x) * y * z > maxPrograms)
     return inconclusive("", concat("the grid of ", x, " x ", y, " x ", z,
                                    " has more than the limit of ", maxPrograms, " programs"));
+  return {};
+}
+
+Status runPrograms(Machine &machine) {
+  TILECHECK_TRY(checkLaunch(machine));
   if (!mayOverwriteReads(machine.plan))
-    return Scheduler(machine, x * y * z).run();
+    return Scheduler(machine).run();
 
   // That a read is overwritten shows only after its value has gone on. Whether that matters takes
   // a second run, in which the value is poison.
@@ -164,15 +169,15 @@ Status runPrograms(Machine &machine) {
   Machine again(machine.executable, untouched, quiet, machine.schedule);
   if (machine.settings.observer) {
     // The run that is observed has to be the second.
-    if (Scheduler(again, x * y * z).run())
+    if (Scheduler(again).run())
       machine.overwrites = again.overwrites.asForesight();
-    return Scheduler(machine, x * y * z).run();
+    return Scheduler(machine).run();
   }
-  TILECHECK_TRY(Scheduler(machine, x * y * z).run());
+  TILECHECK_TRY(Scheduler(machine).run());
   if (machine.overwrites.empty())
     return {};
   again.overwrites = machine.overwrites.asForesight();
-  return Scheduler(again, x * y * z).run();
+  return Scheduler(again).run();
 }
 
 } // namespace tilecheck

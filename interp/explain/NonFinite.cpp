@@ -3,12 +3,12 @@
 #include "interp/explain/Mention.h"
 #include "interp/tile/Rearrange.h"
 #include "support/Text.h"
+#include "support/Vectors.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <cmath>
-#include <span>
 
 namespace tilecheck {
 namespace {
@@ -27,8 +27,22 @@ uint32_t gradeOf(double value) { return std::isnan(value) ? 2 : std::isinf(value
 
 bool hasNonFinite(const Tile &tile) {
   return isFloat(tile.type) && tile.values && withFloatLanes(tile.type, [&]<typename T>() {
-           return llvm::any_of(std::span(tile.lanes<T>(), tile.count),
-                               [](T lane) { return !std::isfinite(lane); });
+           return !allLanes(tile.count, [lanes = tile.lanes<T>()](size_t i) {
+             return std::abs(lanes[i]) <= std::numeric_limits<T>::max();
+           });
+         });
+}
+
+/// Whether each lane of an elementwise result that is not finite has such a lane in the same
+/// operand, as those of a mask do.
+bool passesGradesOn(Frame &frame, const Instruction &instruction, const Tile &result) {
+  return isElementwise(instruction.opcode) && laneBytes(result.type) == sizeof(float) &&
+         llvm::any_of(instruction.operands, [&](Register operand) {
+           const Tile &tile = frame[operand];
+           return tile.type == result.type && tile.varying == result.varying && tile.count == result.count &&
+                  allLanes(tile.count, [from = tile.lanes<float>(), to = result.lanes<float>()](size_t i) {
+                    return (std::abs(to[i]) < HUGE_VALF) | (std::abs(to[i]) == std::abs(from[i])) | std::isnan(from[i]);
+                  });
          });
 }
 
@@ -123,7 +137,11 @@ void NonFiniteFinder::markResult(Frame &frame, const Instruction &instruction, s
   // A kernel that compares with such a lane has seen to it.
   Marks lanes =
       instruction.opcode == Opcode::CmpF ? Marks() : program.marks.flow(frame, instruction, index);
-  if (!isFloat(frame[result].type) || (lanes.empty() && !hasNonFinite(frame[result]))) {
+  auto mayGetMarks = [&] {
+    return (computesFloats(instruction.opcode) || instruction.opcode == Opcode::ReadChip) &&
+           hasNonFinite(frame[result]) && !passesGradesOn(frame, instruction, frame[result]);
+  };
+  if (!isFloat(frame[result].type) || (lanes.empty() && !mayGetMarks())) {
     program.marks.set(result, std::move(lanes));
     return;
   }

@@ -94,9 +94,7 @@ std::optional<Tiles> valuesOf(Frame &frame, const Instruction &instruction) {
     tile.folded = nullptr;
     tile.ranges = tile.terms = {};
   }
-  const Executable &executable = frame.machine.executable;
-  return runAside(frame, instruction, executable.handlers[executable.labelOf(instruction)],
-                  operands, Domain::Concrete);
+  return runAside(frame, instruction, runFastOrPlain, operands, Domain::Concrete);
 }
 
 bool setFolded(Frame &frame, const Instruction &instruction, Tile values, Folded folded) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/engine/Frame.h"
+#include "interp/fast/RowCode.h"
 #include "support/Vectors.h"
 
 #include <cstring>

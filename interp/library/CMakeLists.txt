@@ -14,7 +14,3 @@ target_sources(TilecheckInterp PRIVATE
   Samples.cpp
   SpecialFunctions.cpp)
 target_link_libraries(TilecheckInterp PRIVATE Boost::headers)
-
-# GCC vectorises loops of unknown length only at -O3, and their choices only if floats cannot trap.
-set_source_files_properties(FloatKernels.cpp TARGET_DIRECTORY TilecheckInterp
-  PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

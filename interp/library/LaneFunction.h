@@ -5,6 +5,7 @@
 #include "interp/range/Legal.h"
 #include "support/Result.h"
 
+#include <array>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -33,6 +34,14 @@ public:
   /// ranges. Both spans hold `pack()` lanes of the first value, then of the second, and so on.
   /// The ends of an operand's interval need not be numbers of its type; those of a result are.
   virtual void bound(std::span<const Legal> operands, std::span<Legal> results) const = 0;
+
+  /// Whether it is a function from an f32 to an f32 that has `boundFloats`.
+  virtual bool boundsFloats() const { return false; }
+  /// `bound` for many lanes, given as arrays of their lowest and highest numbers. A NaN stands for
+  /// itself alone. False if some result cannot be written so.
+  virtual bool boundFloats(std::array<const float *, 2> /*operand*/, std::array<float *, 2> /*result*/, size_t /*lanes*/) const {
+    return false;
+  }
 };
 
 /// The function behind an op name (`math.exp`, `math.ctlz`, `tt.precise_sqrt`) or a library symbol

@@ -1,5 +1,7 @@
 #include "interp/library/RealFunction.h"
 
+#include "interp/library/RealRules.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck {
@@ -88,6 +90,33 @@ public:
       legal = widenedByUlps(rounded(legal, result), result, slack);
     }
     results[0] = legal;
+  }
+
+  bool boundsFloats() const override {
+    return result == Scalar::F32 && ulps > 0 &&
+           ((meaning.overFloats == kernels::exp && rule == rules::exponential) ||
+            (meaning.overFloats == kernels::exp2 && rule == rules::monotone<>));
+  }
+
+  bool boundFloats(std::array<const float *, 2> operand, std::array<float *, 2> ends,
+                   size_t lanes) const override {
+    bool isNatural = meaning.overFloats == kernels::exp;
+    kernels::boundExponentials(operand, ends, lanes, {isNatural, isNatural && vendor == Vendor::Either, ulps});
+    // The lanes that are left are mostly alike, as those of a mask are.
+    Legal from = Interval(), to;
+    for (size_t lane = 0; lane < lanes; ++lane) {
+      if (!std::isnan(ends[0][lane]))
+        continue;
+      Legal x = hull(Interval::point(operand[0][lane]), Interval::point(operand[1][lane]));
+      if (std::exchange(from, x) != x)
+        bound({&from, 1}, {&to, 1});
+      const auto &y = std::get<Interval>(to);
+      if (y.mayBeNaN && y.hasNumbers())
+        return false;
+      ends[0][lane] = y.mayBeNaN ? NAN : static_cast<float>(y.lo);
+      ends[1][lane] = y.mayBeNaN ? NAN : static_cast<float>(y.hi);
+    }
+    return true;
   }
 
 private:

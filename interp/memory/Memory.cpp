@@ -11,14 +11,13 @@ uint64_t Memory::readBits(Place place, size_t size) const {
 void Memory::expectAccess(uint32_t buffer, size_t size, bool isWrite) {
   traits[buffer].granule = std::min(traits[buffer].granule, size);
   traits[buffer].mayBeWritten |= isWrite;
+  traits[buffer].mayBeRead |= !isWrite;
 }
 
-std::vector<bool> Memory::storedBuffers() const {
-  std::vector<bool> stored;
-  stored.reserve(traits.size());
-  for (const Traits &buffer : traits)
-    stored.push_back(buffer.wasStored);
-  return stored;
+Memory Memory::withoutStores() const {
+  Memory memory(buffers);
+  memory.traits = traits;
+  return memory;
 }
 
 } // namespace tilecheck

@@ -15,7 +15,7 @@ struct Place {
 
 class Memory {
 public:
-  explicit Memory(std::vector<Buffer> &buffers) : buffers(buffers), traits(buffers.size()) {}
+  explicit Memory(std::vector<Buffer> &buffers) : buffers(buffers), traits(buffers.size()), wasStored(buffers.size()) {}
 
   /// Each buffer lies in the middle of its own window. The first window holds the null pointer.
   static constexpr int64_t baseOf(uint32_t buffer) {
@@ -43,11 +43,14 @@ public:
   /// Notes that the kernel has an access of `size` bytes that may reach `buffer`.
   void expectAccess(uint32_t buffer, size_t size, bool isWrite);
   bool mayBeWritten(uint32_t buffer) const { return traits[buffer].mayBeWritten; }
+  bool mayBeRead(uint32_t buffer) const { return traits[buffer].mayBeRead; }
   /// The size of the smallest access to `buffer`: the unit in which it is tracked.
   size_t granule(uint32_t buffer) const { return traits[buffer].granule; }
 
-  void noteStore(uint32_t buffer) { traits[buffer].wasStored = true; }
-  std::vector<bool> storedBuffers() const;
+  void noteStore(uint32_t buffer) { wasStored[buffer] = true; }
+  const std::vector<bool> &storedBuffers() const { return wasStored; }
+  /// The same buffers and expected accesses. Another thread may be storing meanwhile.
+  Memory withoutStores() const;
 
   /// Grows whenever memory may have changed, so that a waiting program knows when to look again.
   uint64_t version = 0;
@@ -58,11 +61,12 @@ private:
   struct Traits {
     size_t granule = 8;
     bool mayBeWritten = false;
-    bool wasStored = false;
+    bool mayBeRead = false;
   };
 
   std::vector<Buffer> &buffers;
   std::vector<Traits> traits;
+  std::vector<bool> wasStored;
 };
 
 } // namespace tilecheck

@@ -121,13 +121,13 @@ void Shadow::keepSum(Place place, Scalar type, const Sum &sum) {
 }
 
 LegalBuffer Shadow::contents(uint32_t buffer) const {
-  LegalBuffer result{.doubts = bufferDoubts[buffer]};
+  std::vector<StoredValue> stored;
   cells.forEach(buffer, [&](Place place, const Cell &cell) {
     if (cell.isStored && startOf(place, cell.type).offset == place.offset)
-      result.stored.push_back(
+      stored.push_back(
           {storedAt(place), place.offset, cell.site, cell.program, cell.type, cell.doubts});
   });
-  return result;
+  return {StoredValues(std::move(stored)), bufferDoubts[buffer]};
 }
 
 } // namespace tilecheck

@@ -10,17 +10,6 @@
 
 namespace tilecheck {
 
-/// All that is known of one value.
-struct Held {
-  Legal legal;
-  Doubts doubts = 0;
-
-  void include(const Held &other) {
-    legal = hull(legal, other.legal);
-    doubts |= other.doubts;
-  }
-};
-
 class Shadow {
 public:
   explicit Shadow(const Memory &memory)

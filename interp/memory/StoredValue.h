@@ -4,9 +4,22 @@
 #include "interp/range/Doubt.h"
 #include "interp/range/Legal.h"
 
+#include <memory>
+#include <span>
 #include <vector>
 
 namespace tilecheck {
+
+/// All that is known of one value.
+struct Held {
+  Legal legal;
+  Doubts doubts = 0;
+
+  void include(const Held &other) {
+    legal = hull(legal, other.legal);
+    doubts |= other.doubts;
+  }
+};
 
 /// A value that the kernel stored, in the type that it was stored with.
 struct StoredValue {
@@ -20,9 +33,65 @@ struct StoredValue {
   Doubts doubts = 0;
 };
 
+/// Neighbouring values of one store.
+struct StoredRun {
+  uint64_t offset = 0;
+  /// The lowest and the highest legal values, as memory would hold them. Only floats of up to 32
+  /// bits have two, and a NaN stands for itself alone.
+  const std::byte *low = nullptr, *high = nullptr;
+  /// In place of those two, for values with doubts or other ranges.
+  const Held *held = nullptr;
+  uint32_t count = 0;
+  uint32_t site = 0;
+  uint32_t program = 0;
+  Scalar type = Scalar::I8;
+
+  StoredValue operator[](size_t index) const;
+};
+
+/// The values in one buffer, by offset. If they come as runs, which take a tenth of the memory,
+/// they are spelled out only for a caller that iterates. That may not happen on two threads at
+/// once.
+class StoredValues {
+public:
+  StoredValues() = default;
+  explicit StoredValues(std::vector<StoredValue> values)
+      : values(std::move(values)), count(this->values.size()) {}
+  /// The runs may not overlap, and `keeper` owns what they point to.
+  StoredValues(std::vector<StoredRun> runs, std::shared_ptr<const void> keeper);
+
+  size_t size() const { return count; }
+  bool empty() const { return count == 0; }
+  /// Empty unless the values came as runs.
+  std::span<const StoredRun> runs() const { return packed; }
+
+  std::vector<StoredValue>::const_iterator begin() const { return spelled().begin(); }
+  std::vector<StoredValue>::const_iterator end() const { return spelled().end(); }
+  /// The values, to be changed in place.
+  std::span<StoredValue> edit();
+
+  /// Goes through the values without keeping them.
+  template <typename Visit>
+  void forEach(Visit visit) const {
+    for (const StoredRun &run : packed)
+      for (size_t index = 0; index < run.count; ++index)
+        visit(run[index]);
+    for (size_t index = 0; packed.empty() && index < count; ++index)
+      visit(values[index]);
+  }
+
+private:
+  std::vector<StoredValue> &spelled() const;
+
+  mutable std::vector<StoredValue> values;
+  std::vector<StoredRun> packed;
+  std::shared_ptr<const void> keeper;
+  size_t count = 0;
+};
+
 struct LegalBuffer {
-  /// By offset. Every other byte keeps the value that it had.
-  std::vector<StoredValue> stored;
+  /// Every other byte keeps the value that it had.
+  StoredValues stored;
   /// Doubts about every byte: a store may have gone anywhere in the buffer.
   Doubts doubts = 0;
 };

@@ -1,4 +1,6 @@
 // Atomic read-modify-write and compare-and-swap, one lane after another.
+#include "interp/ops/Atomic.h"
+
 #include "interp/ops/FloatRules.h"
 #include "interp/ops/IntegerRules.h"
 #include "interp/ops/Targets.h"
@@ -20,23 +22,6 @@ Opcode integerOpcode(AtomicKind kind) {
   case AtomicKind::UMin: return Opcode::MinUI;
   default: return Opcode::AddI;
   }
-}
-
-uint64_t updatedBits(AtomicKind kind, Scalar type, uint64_t old, uint64_t operand) {
-  if (kind == AtomicKind::Swap)
-    return operand;
-  unsigned width = bitWidth(type);
-  if (!isFloat(type))
-    return integer::withOp(integerOpcode(kind), [&]<typename Op>() {
-      return zeroExtend(Op::apply(signExtend(old, width), signExtend(operand, width), width),
-                        width);
-    });
-  double a = decodeFloat(old, type);
-  double b = decodeFloat(operand, type);
-  double result = kind == AtomicKind::FMax   ? floating::MaxNum::apply(a, b)
-                  : kind == AtomicKind::FMin ? floating::MinNum::apply(a, b)
-                                             : roundTo(a + b, type);
-  return encodeFloat(result, type);
 }
 
 /// Float addition is not here: the shadow keeps its terms, to bound them in any order.
@@ -189,6 +174,23 @@ Status atomic(Frame &frame, const Instruction &instruction) {
 }
 
 } // namespace
+
+uint64_t updatedBits(AtomicKind kind, Scalar type, uint64_t old, uint64_t operand) {
+  if (kind == AtomicKind::Swap)
+    return operand;
+  unsigned width = bitWidth(type);
+  if (!isFloat(type))
+    return integer::withOp(integerOpcode(kind), [&]<typename Op>() {
+      return zeroExtend(Op::apply(signExtend(old, width), signExtend(operand, width), width),
+                        width);
+    });
+  double a = decodeFloat(old, type);
+  double b = decodeFloat(operand, type);
+  double result = kind == AtomicKind::FMax   ? floating::MaxNum::apply(a, b)
+                  : kind == AtomicKind::FMin ? floating::MinNum::apply(a, b)
+                                             : roundTo(a + b, type);
+  return encodeFloat(result, type);
+}
 
 Handler atomicHandler(Opcode opcode) {
   return opcode == Opcode::AtomicRMW || opcode == Opcode::AtomicCAS ? atomic : nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/engine/Frame.h"
+#include "support/Vectors.h"
 
 namespace tilecheck {
 
@@ -43,9 +44,8 @@ private:
 
 /// `out[i] = op(in[i]...)`, in a loop that the compiler can vectorise.
 template <typename Out, typename Op, typename... In>
-void mapLanes(size_t count, Out *__restrict out, Op op, const In *...in) {
-  for (size_t lane = 0; lane < count; ++lane)
-    out[lane] = static_cast<Out>(op(in[lane]...));
+void mapLanes(size_t count, Out *out, Op op, const In *...in) {
+  forLanes(count, [=](size_t lane) { out[lane] = static_cast<Out>(op(in[lane]...)); });
 }
 
 /// Brings freshly computed lanes into the range of the tile's type: wraps narrow integers, and

@@ -1,6 +1,5 @@
 // Loads, stores and barriers.
 #include "interp/ops/Targets.h"
-#include "interp/tile/Affine.h"
 #include "interp/tile/Packing.h"
 #include "interp/tile/Rearrange.h"
 #include "support/Text.h"
@@ -10,87 +9,6 @@
 
 namespace tilecheck {
 namespace {
-
-/// Calls `body` with `size` as a constant, so that copying one element is one instruction.
-template <typename Body>
-void withSize(size_t size, Body body) {
-  switch (size) {
-  case 1: return body(std::integral_constant<size_t, 1>());
-  case 2: return body(std::integral_constant<size_t, 2>());
-  case 4: return body(std::integral_constant<size_t, 4>());
-  default: return body(std::integral_constant<size_t, 8>());
-  }
-}
-
-/// The bytes that a plain access through an affine pointer walks over, if no lane is masked off and
-/// the two ends are in bounds. That is all the checking that such an access needs.
-std::optional<View> directView(Frame &frame, const Instruction &instruction, size_t maskIndex) {
-  const Tile &pointer = frame[instruction.operands[0]];
-  std::optional<Affine> form = Affine::of(pointer);
-  const Shape &shape = frame.operandType(instruction, 0).shape;
-  if (!form || pointer.origin == Tile::anyBuffer || frame.machine.tracks(pointer.origin) ||
-      instruction.get<Access>().isAtomic || shape.size() > Affine::maxRank)
-    return std::nullopt;
-  if (maskIndex < instruction.operands.size()) {
-    const Tile &mask = frame[instruction.operands[maskIndex]];
-    if (mask.count > 1 || !mask.isCertain() || !mask.integer(0))
-      return std::nullopt;
-  }
-  int64_t size = byteWidth(accessType(frame.machine.plan, instruction));
-  auto [lo, hi] = form->extremes(shape);
-  for (Int128 end : {lo, hi})
-    if (!frame.machine.memory.holds(pointer.origin, static_cast<int64_t>(end), size))
-      return std::nullopt;
-  View view{form->base - Memory::baseOf(pointer.origin), {}};
-  for (size_t d = 0; d < shape.size(); ++d) {
-    if (form->strides[d] % size != 0)
-      return std::nullopt;
-    view.axes.push_back({shape[d], form->strides[d]});
-  }
-  return view;
-}
-
-void loadDirectly(Frame &frame, const Instruction &instruction, View view) {
-  const Tile &pointer = frame[instruction.operands[0]];
-  for (View::Axis &axis : view.axes)
-    axis.size = axis.stride ? axis.size : 1;
-  Tile result =
-      Tile::uninitialized(frame.resultType(instruction).element, pointer.varying, pointer.count);
-  const std::byte *base = frame.machine.memory.at({pointer.origin, 0});
-  size_t done = 0;
-  withSize(byteWidth(result.type), [&](auto size) {
-    view.forEachRun([&](int64_t first, size_t length, int64_t stride) {
-      if (stride == int64_t{size}) {
-        unpackLanes(base + first, result, done, length);
-      } else {
-        Storage packed(length * size);
-        for (size_t i = 0; i < length; ++i)
-          std::memcpy(packed.as<std::byte>() + i * size, base + first + int64_t(i) * stride, size);
-        unpackLanes(packed.as<std::byte>(), result, done, length);
-      }
-      done += length;
-    });
-  });
-  frame.setResult(instruction, std::move(result));
-}
-
-void storeDirectly(Frame &frame, const Instruction &instruction, const View &view) {
-  uint32_t buffer = frame[instruction.operands[0]].origin;
-  Tile value =
-      expand(frame.withValues(instruction.operands[1]), frame.operandType(instruction, 0).shape);
-  std::byte *base = frame.machine.memory.at({buffer, 0});
-  int64_t size = byteWidth(value.type);
-  size_t done = 0;
-  view.forEachRun([&](int64_t first, size_t length, int64_t stride) {
-    if (stride == size)
-      packLanes(value, done, length, base + first);
-    else
-      for (size_t i = 0; i < length; ++i)
-        packLanes(value, done + i, 1, base + first + int64_t(i) * stride);
-    done += length;
-  });
-  frame.machine.memory.noteStore(buffer);
-}
 
 /// What one lane of a load may give, `other` being its value when it is masked off.
 Result<Held> boundLoad(Frame &frame, Targets &targets, size_t lane, const Held &other) {
@@ -139,10 +57,6 @@ Terms sharedTotal(const Machine &machine, const Targets &targets, size_t lane) {
 Status load(Frame &frame, const Instruction &instruction) {
   constexpr size_t maskIndex = 1;
   constexpr size_t otherIndex = 2;
-  if (std::optional<View> view = directView(frame, instruction, maskIndex)) {
-    loadDirectly(frame, instruction, *view);
-    return {};
-  }
   Result<Targets> targets = Targets::resolve(frame, instruction, maskIndex);
   TILECHECK_TRY(targets);
   size_t count = targets->count();
@@ -235,11 +149,6 @@ Status store(Frame &frame, const Instruction &instruction) {
   constexpr size_t maskIndex = 2;
   Memory &memory = frame.machine.memory;
   ++memory.version;
-  if (frame[instruction.operands[1]].isCertain())
-    if (std::optional<View> view = directView(frame, instruction, maskIndex)) {
-      storeDirectly(frame, instruction, *view);
-      return {};
-    }
   Result<Targets> targets = Targets::resolve(frame, instruction, maskIndex);
   TILECHECK_TRY(targets);
   Tile value = targets->operand(1);

@@ -90,7 +90,7 @@ Status setShuffled(Frame &frame, const Instruction &instruction, Tile tile) {
 }
 
 /// Every lane of operand `index`, in any order.
-Tile allLanes(Frame &frame, const Instruction &instruction, size_t index) {
+Tile everyLane(Frame &frame, const Instruction &instruction, size_t index) {
   return expand(frame.withValues(instruction.operands[index]),
                 frame.operandType(instruction, index).shape);
 }
@@ -98,13 +98,13 @@ Tile allLanes(Frame &frame, const Instruction &instruction, size_t index) {
 Status shuffle(Frame &frame, const Instruction &instruction) {
   const Tile &source = frame[instruction.operands[0]];
   return setShuffled(frame, instruction,
-                     source.count == 1 ? source : allLanes(frame, instruction, 0));
+                     source.count == 1 ? source : everyLane(frame, instruction, 0));
 }
 
 Status cat(Frame &frame, const Instruction &instruction) {
   return setShuffled(
       frame, instruction,
-      concatenate({allLanes(frame, instruction, 0), allLanes(frame, instruction, 1)}));
+      concatenate({everyLane(frame, instruction, 0), everyLane(frame, instruction, 1)}));
 }
 
 Status transpose(Frame &frame, const Instruction &instruction) {

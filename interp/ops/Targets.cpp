@@ -45,6 +45,13 @@ Targets::Targets(Frame &frame, const Instruction &instruction)
       shuffle(frame.commonShuffle(instruction)) {}
 
 Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, size_t maskIndex) {
+  bool needsJournal = false;
+  frame.machine.forEachBuffer(frame.machine.executable.factsOf(instruction).roots, [&](uint32_t buffer) {
+    needsJournal |= frame.machine.journals(buffer);
+  });
+  if (needsJournal)
+    return inconclusive("", "only the fast paths can put an access off");
+
   Targets targets(frame, instruction);
   targets.pointer = targets.operand(0);
   targets.mask = maskIndex < instruction.operands.size()

@@ -20,8 +20,23 @@ Sum::Sum(const Interval &term, Scalar type) : depth(1) {
       (term.mayBeNaN ? MayBeNaN : 0) | (term.hi == infinity ? MayBePlusInfinity : 0) |
       (term.lo == -infinity ? MayBeMinusInfinity : 0) | (term.lo == infinity ? IsPlusInfinity : 0) |
       (term.hi == -infinity ? IsMinusInfinity : 0) | (term.contains(-0.0) ? 0 : IsNotMinusZero);
-  if (!finite.hasNumbers())
-    return;
+  if (finite.hasNumbers())
+    setTerm(finite);
+}
+
+[[gnu::flatten]] Sum Sum::ofFinite(const double *lo, const double *hi, size_t count, size_t stride) {
+  Sum sum;
+  for (size_t at = 0; at < count * stride; at += stride) {
+    Sum term;
+    term.depth = 1;
+    term.traits = std::signbit(lo[at]) & (hi[at] >= 0) ? 0 : IsNotMinusZero;
+    term.setTerm({lo[at], hi[at]});
+    sum.merge(term);
+  }
+  return sum;
+}
+
+void Sum::setTerm(const Interval &finite) {
   lo = finite.lo;
   hi = finite.hi;
   positive = std::max(0.0, hi);

@@ -21,6 +21,8 @@ public:
   Sum() = default;
   /// One term of format `type`.
   Sum(const Interval &term, Scalar type);
+  /// `count` finite terms, whose ends lie `stride` apart.
+  static Sum ofFinite(const double *lo, const double *hi, size_t count, size_t stride);
 
   /// Takes in the terms of `other`, all to be added in any order.
   void merge(const Sum &other);
@@ -41,6 +43,7 @@ public:
   Interval boundWithFlushing(Scalar type) const;
 
 private:
+  void setTerm(const Interval &finite);
   Interval finiteBound(Scalar type) const;
   double roundingError(Scalar type) const;
 

@@ -5,6 +5,17 @@
 
 namespace tilecheck {
 
+/// Calls `body` with `size` as a constant, so that copying one element is one instruction.
+template <typename Body>
+void withSize(size_t size, Body body) {
+  switch (size) {
+  case 1: return body(std::integral_constant<size_t, 1>());
+  case 2: return body(std::integral_constant<size_t, 2>());
+  case 4: return body(std::integral_constant<size_t, 4>());
+  default: return body(std::integral_constant<size_t, 8>());
+  }
+}
+
 /// Sets `count` lanes of `tile`, from `first` on. An i1 is true if its byte is not zero.
 void unpackLanes(const std::byte *packed, Tile &tile, size_t first, size_t count);
 void packLanes(const Tile &tile, size_t first, size_t count, std::byte *packed);

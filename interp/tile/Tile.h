@@ -9,9 +9,12 @@
 #include "interp/tile/Storage.h"
 
 #include <cassert>
+#include <memory>
 #include <variant>
 
 namespace tilecheck {
+
+struct Folded;
 
 /// How a float lane was made, where a later addition may be merged with that work.
 using Terms = std::variant<std::monostate, Product, NarrowableSum, Sum, DotSum>;
@@ -61,6 +64,8 @@ struct Tile {
   Storage terms;
   /// One Affine that gives every value.
   Storage affine;
+  /// Stands for `ranges` and `terms` between fast paths.
+  std::shared_ptr<const Folded> folded;
 
   /// If not 0, the lanes are in an unspecified order, the same in all tiles with this number.
   uint32_t shuffle = 0;
@@ -122,7 +127,7 @@ struct Tile {
   void inheritPoisonSite(const Tile &source);
 
   /// Whether the values are all there is to know.
-  bool isCertain() const { return !doubts && !ranges && !shuffle; }
+  bool isCertain() const { return !doubts && !ranges && !shuffle && !folded; }
   bool isCertainAt(size_t lane) const {
     return !(doubtsAt(lane) & doubt::undetermined) && (!ranges || isPoint(legal(lane)));
   }

@@ -6,6 +6,8 @@
 #include "interp/plan/Analysis.h"
 #include "oracle/Judge.h"
 
+#include "llvm/Support/Threading.h"
+
 namespace tilecheck::python {
 namespace {
 
@@ -38,6 +40,11 @@ Plan withParameterForEachBuffer(Plan plan, Launch &launch) {
 }
 
 } // namespace
+
+unsigned coreCount() {
+  static const unsigned count = llvm::hardware_concurrency().compute_thread_count();
+  return count;
+}
 
 Result<Kernel> Kernel::read(std::string_view text, const std::string &path,
                             const std::string &entry, const std::string &target,
@@ -81,7 +88,7 @@ Verdict Judge::check(const Kernel &kernel, Launch launch, bool isStrict) {
   std::scoped_lock lock(mutex);
   Subject subject{kernel.source, kernel.plan, std::move(launch)};
   subject.source.grid = subject.launch.grid;
-  Verdict verdict = judge(subject, *executor, {.isStrict = isStrict});
+  Verdict verdict = judge(subject, *executor, {{.cores = coreCount()}, isStrict});
   verdict.notes = std::exchange(notes, {});
   return verdict;
 }

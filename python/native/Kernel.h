@@ -10,6 +10,9 @@
 
 namespace tilecheck::python {
 
+/// Those that the process may use.
+unsigned coreCount();
+
 struct Kernel {
   /// `text` may be as pasted. `release` is that of the Triton that wrote it, or empty. `options`
   /// are compile options, as `--option` spells them.

@@ -1,18 +1,39 @@
 #include "tools/cli/Commands.h"
 
 #include "compiler/Target.h"
+#include "support/Text.h"
+
+#include "llvm/Support/Process.h"
 
 namespace tilecheck {
 namespace {
+
+/// For a command on one launch: it gets all the cores, and shows on a terminal how far it is.
+Options forOneLaunch(Options options, const LinePrinter &progress) {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  RunSettings &settings = options.judging.run;
+  settings.cores = options.jobs;
+  auto next = std::make_shared<Clock::time_point>(Clock::now() + 500ms);
+  if (llvm::sys::Process::StandardErrIsDisplayed())
+    settings.progress = [next, &progress](uint64_t finished, uint64_t total) {
+      if (Clock::now() >= *next) {
+        *next = Clock::now() + 100ms;
+        progress(concat("interpreting: ", finished, " of ", plural(total, "program")));
+      }
+      return true;
+    };
+  return options;
+}
 
 Result<Verdict> dispatch(const Options &options, const LinePrinter &print,
                          const LinePrinter &progress, Notes &notes) {
   if (!options.request.target.empty())
     TILECHECK_TRY(parseTarget(options.request.target));
   switch (options.command) {
-  case Options::Command::Run: return runCommand(options, print, notes);
+  case Options::Command::Run: return runCommand(forOneLaunch(options, progress), print, notes);
   case Options::Command::Debug: return debugCommand(options, print, notes);
-  case Options::Command::Diff: return diffCommand(options, notes);
+  case Options::Command::Diff: return diffCommand(forOneLaunch(options, progress), notes);
   case Options::Command::Compile: return compileCommand(options, notes);
   case Options::Command::Print: return printCommand(options, print, notes);
   case Options::Command::Reduce: return reduceCommand(options, progress, notes);

@@ -5,7 +5,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Process.h"
-#include "llvm/Support/Threading.h"
 
 #include <csignal>
 #include <set>
@@ -84,7 +83,7 @@ Result<Verdict> fuzzCommand(const Options &options, const LinePrinter &print,
   campaign::Settings settings{
       .folder = options.output,
       .against = options.against,
-      .jobs = options.jobs ? options.jobs : llvm::hardware_concurrency().compute_thread_count(),
+      .jobs = options.jobs,
       .checksEveryPass = options.fuzzing.checksEveryPass,
       .compiler = {.python = options.compiler.python,
                    .compileSeconds = options.compiler.compileSeconds},

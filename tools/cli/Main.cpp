@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstdio>
 #include <span>
+#include <unistd.h>
 
 namespace tilecheck {
 namespace {
@@ -103,11 +104,19 @@ int bisectionCode(const Verdict &verdict) {
   return mark == "good" ? 0 : mark == "bad" ? 1 : 125;
 }
 
+/// Large tensors are mapped, and so cannot be read once their file is cut short.
+void reportLostFile(int) {
+  constexpr std::string_view line = "error: a file was cut short while it was being read\n";
+  std::ignore = ::write(STDERR_FILENO, line.data(), line.size());
+  std::_Exit(2);
+}
+
 int runMain(std::span<char *> words) {
   // With standard output closed, the next file to be opened would take its place.
   std::ignore = llvm::sys::Process::FixupStandardFileDescriptors();
   // A write past the limit on file sizes then fails, and leaves no partial file.
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGBUS, reportLostFile);
   Result<Options> options = parseOptions(static_cast<int>(words.size()), words.data());
   if (options && options->command == Options::Command::Help) {
     std::fputs(options->text.c_str(), stdout);

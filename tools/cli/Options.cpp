@@ -2,6 +2,8 @@
 
 #include "support/Text.h"
 
+#include "llvm/Support/Threading.h"
+
 #include <CLI/CLI.hpp>
 
 namespace tilecheck {
@@ -84,10 +86,10 @@ CLI::Option *addSeed(CLI::App &command, Options &options, const char *purpose) {
       ->each([&options](const std::string &) { options.hasSeed = true; });
 }
 
-void addJobs(CLI::App &command, Options &options) {
+void addJobs(CLI::App &command, Options &options, const char *what = "tests") {
   command
       .add_option("-j,--jobs", options.jobs,
-                  "How many tests run at once (default: one for each core)")
+                  concat("How many ", what, " run at once (default: one for each core)"))
       ->type_name("N")
       ->transform(within(1, 1024, true));
 }
@@ -176,6 +178,7 @@ void addRun(CLI::App &app, Options &options) {
   run.add_option("--program", options.program, "The program to trace (default: the first)")
       ->type_name("X,Y,Z")
       ->needs(trace);
+  addJobs(run, options, "programs");
   addInterpreterFlags(run, options);
 }
 
@@ -227,6 +230,7 @@ void addDiff(CLI::App &app, Options &options) {
                   "The failure that is being bisected (default: that of the case's finding.json)")
       ->type_name("TEXT")
       ->needs(bisect);
+  addJobs(diff, options, "programs");
   addCompileFlags(diff, options);
   addLaunchTimeout(diff, options);
   addCheckFlags(diff, options);
@@ -420,6 +424,8 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
   }
   if (options.output == "-")
     return badInput("-o", "name a file; for standard output, that is /dev/stdout");
+  if (options.jobs == 0)
+    options.jobs = llvm::hardware_concurrency().compute_thread_count();
   options.compiler.target = options.request.target;
   options.emulator.compiledFolder = options.gpu.compiledFolder;
   return options;

@@ -47,7 +47,6 @@ struct Options {
   /// Empty if it was not given.
   std::string against;
   std::string test;
-  /// 0 means one for each core.
   unsigned jobs = 0;
   /// For Print and Reduce; empty if it was not given.
   std::string release;

@@ -2,7 +2,6 @@
 #include "fuzz/reduce/Reduce.h"
 #include "tools/cli/Commands.h"
 
-#include "llvm/Support/Threading.h"
 
 #include <csignal>
 
@@ -30,7 +29,7 @@ Result<Verdict> reduceCommand(const Options &options, const LinePrinter &progres
       .against = options.against,
       .test = options.test,
       .folder = options.output,
-      .jobs = options.jobs ? options.jobs : llvm::hardware_concurrency().compute_thread_count(),
+      .jobs = options.jobs,
       .progress = progress,
       .onSearchStart = catchInterrupt,
       .isInterrupted = &isInterrupted};

@@ -1,6 +1,5 @@
 // `tt.reduce`, `tt.scan` and `tt.map_elementwise`.
 #include "interp/ops/combine/Orders.h"
-#include "interp/range/Loose.h"
 #include "interp/tile/Rearrange.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -8,8 +7,7 @@
 namespace tilecheck {
 namespace {
 
-/// What one thread commonly holds along an axis, and the most that its registers can.
-constexpr size_t usualChain = 8;
+/// The most that one thread's registers can hold along an axis.
 constexpr size_t longestChain = 256;
 constexpr unsigned randomOrders = 8;
 
@@ -81,31 +79,6 @@ Result<Sequence> boundSums(Combiner &combiner, const Instruction &instruction,
   return result;
 }
 
-bool overlap(const Legal &a, const Legal &b) {
-  if (const auto *x = std::get_if<IntRange>(&a))
-    return x->lo <= std::get<IntRange>(b).hi && std::get<IntRange>(b).lo <= x->hi;
-  const auto &x = std::get<Interval>(a);
-  const auto &y = std::get<Interval>(b);
-  return (x.mayBeNaN && y.mayBeNaN) ||
-         (x.hasNumbers() && y.hasNumbers() && x.lo <= y.hi && y.lo <= x.hi);
-}
-
-/// Widens `first` by the result of another order. Where the two have no value in common, the
-/// combiner is not associative or not commutative, and orders not tried may give anything.
-void includeOrder(Sequence &first, const Sequence &other) {
-  for (auto [row, otherRow] : llvm::zip_equal(first.rows, other.rows)) {
-    Tile before = row;
-    row.setRanges([&](size_t lane) { return hull(before.legal(lane), otherRow.legal(lane)); });
-    for (size_t lane = 0; lane < row.count; ++lane) {
-      Doubts doubts = otherRow.doubtsAt(lane);
-      if ((doubts & ~before.doubtsAt(lane) & doubt::poison) ||
-          !overlap(before.legal(lane), otherRow.legal(lane)))
-        doubts = (doubts & ~doubt::poison) | doubt::order;
-      row.addDoubts(lane, doubts);
-    }
-  }
-}
-
 /// Any other combiner is tried in several orders. That is evidence and not proof, so a mismatch is
 /// judged again with more of them.
 Result<Sequence> boundByOrders(Frame &frame, Combiner &combiner, const Instruction &instruction,
@@ -142,11 +115,7 @@ Result<Sequence> boundByOrders(Frame &frame, Combiner &combiner, const Instructi
                                                 size_t{1} << round % 6)));
   }
 
-  for (Tile &row : result->rows) {
-    Tile before = row;
-    if (isFloat(row.type))
-      row.setRanges([&](size_t lane) { return loose::enclose(before.interval(lane), row.type); });
-  }
+  encloseRanges(*result);
   return result;
 }
 

@@ -1,5 +1,6 @@
 #include "interp/ops/combine/Orders.h"
 
+#include "interp/range/Loose.h"
 #include "interp/tile/Rearrange.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -22,6 +23,15 @@ Sequence joined(llvm::ArrayRef<Sequence> parts) {
 
 /// The largest length up to `chain` that divides `length`.
 size_t chainFor(size_t length, size_t chain) { return std::gcd(length, chain); }
+
+bool overlap(const Legal &a, const Legal &b) {
+  if (const auto *x = std::get_if<IntRange>(&a))
+    return x->lo <= std::get<IntRange>(b).hi && std::get<IntRange>(b).lo <= x->hi;
+  const auto &x = std::get<Interval>(a);
+  const auto &y = std::get<Interval>(b);
+  return (x.mayBeNaN && y.mayBeNaN) ||
+         (x.hasNumbers() && y.hasNumbers() && x.lo <= y.hi && y.lo <= x.hi);
+}
 
 } // namespace
 
@@ -47,6 +57,28 @@ Sequence Sequence::at(llvm::ArrayRef<uint32_t> positions) const {
   for (const Tile &row : rows)
     result.rows.push_back(pick(row, lanes));
   return result;
+}
+
+void includeOrder(Sequence &first, const Sequence &other) {
+  for (auto [row, otherRow] : llvm::zip_equal(first.rows, other.rows)) {
+    Tile before = row;
+    row.setRanges([&](size_t lane) { return hull(before.legal(lane), otherRow.legal(lane)); });
+    for (size_t lane = 0; lane < row.count; ++lane) {
+      Doubts doubts = otherRow.doubtsAt(lane);
+      if ((doubts & ~before.doubtsAt(lane) & doubt::poison) ||
+          !overlap(before.legal(lane), otherRow.legal(lane)))
+        doubts = (doubts & ~doubt::poison) | doubt::order;
+      row.addDoubts(lane, doubts);
+    }
+  }
+}
+
+void encloseRanges(Sequence &sequence) {
+  for (Tile &row : sequence.rows) {
+    Tile before = row;
+    if (isFloat(row.type))
+      row.setRanges([&](size_t lane) { return loose::enclose(before.interval(lane), row.type); });
+  }
 }
 
 Result<Sequence> Orders::combine(const Sequence &left, const Sequence &right) {

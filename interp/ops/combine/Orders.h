@@ -19,6 +19,15 @@ struct Sequence {
   Sequence at(llvm::ArrayRef<uint32_t> positions) const;
 };
 
+/// What one thread commonly holds along an axis.
+inline constexpr size_t usualChain = 8;
+
+/// Widens `first` by the result of another order. Where the two have no value in common, the
+/// combiner is not associative or not commutative, and orders not tried may give anything.
+void includeOrder(Sequence &first, const Sequence &other);
+/// Turns loose ranges into ordinary ones.
+void encloseRanges(Sequence &sequence);
+
 /// Each order gives a sequence of one element for a reduction, and of all prefixes for a scan.
 class Orders {
 public:

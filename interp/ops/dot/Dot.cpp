@@ -15,12 +15,12 @@ struct Operands {
 
   size_t batches() const { return c.count / (size.m * size.n); }
 
-  /// `sum += left * right` for each batch.
+  /// `sum = left * right + start` for each batch.
   template <typename T>
-  void multiplyAddAll(const T *left, const T *right, T *sum) const {
-    for (size_t batch = 0; batch < batches(); ++batch)
+  void multiplyAddAll(const T *left, const T *right, const T *start, T *sum) const {
+    for (size_t batch = 0, area = size.m * size.n; batch < batches(); ++batch)
       multiplyAdd(left + batch * size.m * size.k, right + batch * size.k * size.n,
-                  sum + batch * size.m * size.n, size);
+                  start + batch * area, sum + batch * area, size);
   }
 };
 
@@ -51,7 +51,7 @@ void spreadDoubts(const Operands &in, Tile &result, DoubtsOf doubtsOf) {
 
 Tile truncatedToTF32(const Tile &tile) {
   Tile result = Tile::row(Scalar::F32, tile.count);
-  mapLanes(tile.count, result.lanes<float>(), truncateToTF32, tile.lanes<float>());
+  mapLanes(tile.count, result.lanes<float>(), [](float x) { return truncateToTF32(x); }, tile.lanes<float>());
   return result;
 }
 
@@ -60,7 +60,7 @@ Tile multiplyFloats(const Frame &frame, const Operands &in, DotMethod method) {
   if (in.a.type == Scalar::F64 || in.b.type == Scalar::F64 || result.type == Scalar::F64) {
     auto read = std::mem_fn(&Tile::number);
     std::vector<double> sum = toDoubles(in.c, read);
-    in.multiplyAddAll(toDoubles(in.a, read).data(), toDoubles(in.b, read).data(), sum.data());
+    in.multiplyAddAll(toDoubles(in.a, read).data(), toDoubles(in.b, read).data(), sum.data(), sum.data());
     withFloatLanes(result.type, [&]<typename T>() {
       mapLanes(result.count, result.lanes<T>(), std::identity(), sum.data());
     });
@@ -68,8 +68,7 @@ Tile multiplyFloats(const Frame &frame, const Operands &in, DotMethod method) {
     bool truncates = method.precision == DotPrecision::TF32;
     Tile a = truncates ? truncatedToTF32(in.a) : in.a;
     Tile b = truncates ? truncatedToTF32(in.b) : in.b;
-    std::copy_n(in.c.lanes<float>(), result.count, result.lanes<float>());
-    in.multiplyAddAll(a.lanes<float>(), b.lanes<float>(), result.lanes<float>());
+    in.multiplyAddAll(a.lanes<float>(), b.lanes<float>(), in.c.lanes<float>(), result.lanes<float>());
   }
   normalize(result);
   if (in.a.doubts || in.b.doubts || in.c.doubts)
@@ -85,7 +84,7 @@ Tile multiplyIntegers(const Frame &frame, const Operands &in) {
   Tile result = Tile::uninitialized(in.c.type, in.c.varying, in.c.count);
   auto product = [&](auto read) {
     std::vector<double> sum(result.count);
-    in.multiplyAddAll(toDoubles(in.a, read).data(), toDoubles(in.b, read).data(), sum.data());
+    in.multiplyAddAll(toDoubles(in.a, read).data(), toDoubles(in.b, read).data(), sum.data(), sum.data());
     return sum;
   };
   std::vector<double> sum =
@@ -109,33 +108,13 @@ Tile multiplyIntegers(const Frame &frame, const Operands &in) {
   return result;
 }
 
-ProductSize sizeOf(const Shape &a, const Shape &c) {
-  return {static_cast<size_t>(c[c.size() - 2]), static_cast<size_t>(c.back()),
-          static_cast<size_t>(a.back())};
-}
-
-DotMethod methodOf(const Operands &in, Accuracy accuracy, const Freedoms &freedoms) {
-  auto [precision, limit] = accuracy;
-  if (isFloat8(in.a.type) && isFloat8(in.b.type)) {
-    if (freedoms.mayIgnoreAccumulationLimit || limit > in.size.k || in.c.type != Scalar::F32)
-      return {DotUnit::Float8Core};
-    return {.unit = DotUnit::LimitedFloat8Core, .run = limit};
-  }
-  bool isWide = bitWidth(in.a.type) >= 32 || bitWidth(in.b.type) >= 32;
-  if (in.a.type == Scalar::F32 && in.b.type == Scalar::F32 && precision != DotPrecision::IEEE)
-    return {DotUnit::TensorCore, precision};
-  // A tile too small for a tensor core may be summed in a 16-bit accumulator, product by product.
-  bool isSmall = in.size.m < 16 || in.size.n < 16 || in.size.k < 16;
-  return {isWide || (isSmall && bitWidth(in.c.type) < 32) ? DotUnit::Scalar : DotUnit::TensorCore};
-}
-
 Status dot(Frame &frame, const Instruction &instruction) {
   Operands in{frame.dense(instruction.operands[0]), frame.dense(instruction.operands[1]),
               frame.dense(instruction.operands[2]),
               sizeOf(frame.operandType(instruction, 0).shape, frame.resultType(instruction).shape)};
   if (isFloat(in.c.type))
     frame.setResult(instruction, multiplyFloats(frame, in,
-                                                methodOf(in, instruction.get<Accuracy>(),
+                                                methodOf({in.a.type, in.b.type, in.c.type}, in.size, instruction.get<Accuracy>(),
                                                          frame.machine.freedoms)));
   else if (bitWidth(in.a.type) <= 16 && bitWidth(in.b.type) <= 16)
     frame.setResult(instruction, multiplyIntegers(frame, in));

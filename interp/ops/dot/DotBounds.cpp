@@ -89,7 +89,7 @@ std::vector<DotSum> sumProducts(const Factor &a, const Factor &b, ProductSize si
                                 DotMethod method) {
   auto product = [&](const Matrix &left, const Matrix &right, Matrix sum = {}) {
     sum.resize(size.m * size.n);
-    multiplyAdd(left.data(), right.data(), sum.data(), size);
+    multiplyAdd(left.data(), right.data(), sum.data(), sum.data(), size);
     return sum;
   };
   Matrix middle = product(a.middle, b.middle);
@@ -162,6 +162,27 @@ std::vector<Interval> intervalsOf(const Tile &tile, size_t first, size_t count, 
 }
 
 } // namespace
+
+ProductSize sizeOf(const Shape &a, const Shape &c) {
+  return {static_cast<size_t>(c[c.size() - 2]), static_cast<size_t>(c.back()),
+          static_cast<size_t>(a.back())};
+}
+
+DotMethod methodOf(std::array<Scalar, 3> types, ProductSize size, Accuracy accuracy, const Freedoms &freedoms) {
+  auto [a, b, c] = types;
+  auto [precision, limit] = accuracy;
+  if (isFloat8(a) && isFloat8(b)) {
+    if (freedoms.mayIgnoreAccumulationLimit || limit > size.k || c != Scalar::F32)
+      return {DotUnit::Float8Core};
+    return {.unit = DotUnit::LimitedFloat8Core, .run = limit};
+  }
+  bool isWide = bitWidth(a) >= 32 || bitWidth(b) >= 32;
+  if (a == Scalar::F32 && b == Scalar::F32 && precision != DotPrecision::IEEE)
+    return {DotUnit::TensorCore, precision};
+  // A tile too small for a tensor core may be summed in a 16-bit accumulator, product by product.
+  bool isSmall = size.m < 16 || size.n < 16 || size.k < 16;
+  return {isWide || (isSmall && bitWidth(c) < 32) ? DotUnit::Scalar : DotUnit::TensorCore};
+}
 
 void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size, DotMethod method,
               Tile &result) {

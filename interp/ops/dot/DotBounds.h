@@ -1,6 +1,7 @@
 // The legal results of a matrix product of floats.
 #pragma once
 
+#include "interp/Freedoms.h"
 #include "interp/ops/dot/MatrixProduct.h"
 #include "interp/tile/Tile.h"
 
@@ -14,6 +15,11 @@ struct DotMethod {
   /// The length of a LimitedFloat8Core's runs.
   size_t run = ~size_t{0};
 };
+
+/// From the shapes of the left operand and the result.
+ProductSize sizeOf(const Shape &a, const Shape &c);
+/// `types` are those of the three operands.
+DotMethod methodOf(std::array<Scalar, 3> types, ProductSize size, Accuracy accuracy, const Freedoms &freedoms);
 
 /// An f32 without the 13 low bits that a tensor core does not read.
 inline float truncateToTF32(float value) {

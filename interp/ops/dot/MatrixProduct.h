@@ -1,4 +1,4 @@
-// Dense matrix products. The only file that includes Eigen is behind this one.
+// Dense matrix products. A BLAS would add in an order that depends on the host's caches.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +13,9 @@ struct ProductSize {
   size_t k = 0;
 };
 
-/// `c += a * b`.
-void multiplyAdd(const float *a, const float *b, float *c, ProductSize size);
-void multiplyAdd(const double *a, const double *b, double *c, ProductSize size);
+/// `out = a * b + c`, each element as a chain of fused multiply-adds along K. `c` may be `out`, or
+/// null for zeros.
+void multiplyAdd(const float *a, const float *b, const float *c, float *out, ProductSize size);
+void multiplyAdd(const double *a, const double *b, const double *c, double *out, ProductSize size);
 
 } // namespace tilecheck

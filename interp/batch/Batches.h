@@ -1,0 +1,19 @@
+// Runs programs side by side, in batches whose stores wait in journals and take effect in order.
+#pragma once
+
+#include "interp/batch/Journal.h"
+#include "interp/engine/Machine.h"
+
+#include <list>
+
+namespace tilecheck {
+
+/// Whether threads would save more time than it takes to start them.
+bool deservesThreads(const Machine &machine);
+
+/// Runs the launch for as long as its programs give no warning, do not fail, and pass the audit.
+/// The machine counts the programs and steps that got that far, and a scheduler can go on from
+/// there. For `Purpose::Bound`, gives their journals. Fails only at the limit on steps, or if the caller interrupts the run.
+Result<std::list<Journal>> runBatches(Machine &machine, Purpose purpose);
+
+} // namespace tilecheck

@@ -1,0 +1,278 @@
+// Loads, stores and atomics whose places are certain, a stretch of lanes at a time.
+#include "interp/batch/Journal.h"
+#include "interp/fast/FastPath.h"
+#include "interp/fast/Folded.h"
+#include "interp/ops/Targets.h"
+#include "interp/tile/Affine.h"
+#include "interp/tile/Packing.h"
+#include "interp/tile/Rearrange.h"
+#include "support/Vectors.h"
+
+namespace tilecheck {
+namespace {
+
+/// Doubts that a store keeps without a word.
+constexpr Doubts quietDoubts = doubt::open | doubt::address;
+
+class Lanes {
+public:
+  /// Nothing unless every active lane has one certain place, in bounds and with no history.
+  static std::optional<Lanes> of(Frame &frame, const Instruction &instruction, size_t maskIndex) {
+    const Tile &pointer = frame[instruction.operands[0]];
+    const auto *access = std::get_if<Access>(&instruction.attribute);
+    if (pointer.origin == Tile::anyBuffer || frame.machine.tracks(pointer.origin) ||
+        pointer.ranges || pointer.shuffle || (access && access->isAtomic))
+      return std::nullopt;
+    Lanes lanes(frame, instruction);
+    if (maskIndex < instruction.operands.size() && !lanes.takeMask(instruction.operands[maskIndex]))
+      return std::nullopt;
+    std::optional<Affine> form =
+        lanes.shape.size() <= Affine::maxRank ? Affine::of(pointer) : std::nullopt;
+    if (form ? lanes.follow(*form) : lanes.follow(frame.dense(instruction.operands[0])))
+      return lanes;
+    return std::nullopt;
+  }
+
+  Footprint footprint() const { return {buffer, type, {space.as<Stretch>(), stretchCount}}; }
+
+  /// Calls `visit(first, length)` for each run of active lanes from `begin` to `end`.
+  template <typename Visit>
+  void forEachActive(size_t begin, size_t end, Visit visit) const {
+    // The bytes of a mask's lane are all ones or all zeros.
+    auto next = [&](size_t from, int byte) -> size_t {
+      const auto *lanes = mask.as<const int32_t>();
+      const void *found = std::memchr(lanes + from, byte, (end - from) * sizeof(int32_t));
+      return found ? static_cast<const int32_t *>(found) - lanes : end;
+    };
+    if (!mask)
+      return visit(begin, end - begin);
+    for (size_t first = next(begin, 0xff); first < end;) {
+      size_t last = next(first, 0);
+      visit(first, last - first);
+      first = next(last, 0xff);
+    }
+  }
+
+  /// The doubts of the active lanes of a dense tile.
+  Doubts activeDoubts(const Tile &tile) const {
+    Doubts all = 0;
+    if (tile.doubts)
+      forEachActive(0, count, [&](size_t first, size_t length) {
+        all |= vectorised([=, doubts = tile.doubts.as<Doubts>() + first] {
+          return std::accumulate(doubts, doubts + length, Doubts{0}, std::bit_or<Doubts>());
+        });
+      });
+    return all;
+  }
+
+  const Shape &shape;
+  /// The lanes that are walked over. A load leaves out dimensions along which nothing changes.
+  Dimensions varying;
+  size_t count;
+  /// Dense. Missing if every lane is active.
+  Storage mask;
+
+private:
+  Lanes(Frame &frame, const Instruction &instruction)
+      : shape(frame.operandType(instruction, 0).shape), varying(allDimensions(shape)),
+        count(laneCount(shape)), frame(frame), buffer(frame[instruction.operands[0]].origin),
+        type(std::max(accessType(frame.machine.plan, instruction), Scalar::I8)),
+        mayLeaveOut(instruction.opcode == Opcode::Load && !frame.machine.journals(buffer)),
+        space(count * sizeof(Stretch)) {}
+
+  bool takeMask(Register value) {
+    const Tile &tile = frame.withValues(value);
+    if (tile.ranges || tile.shuffle || tile.anyDoubts())
+      return false;
+    if (tile.count > 1 || !tile.integer(0))
+      mask = expand(tile, shape).values;
+    return true;
+  }
+
+  bool add(int64_t address, int64_t stride, size_t lane, size_t length) {
+    const Memory &memory = frame.machine.memory;
+    size_t size = byteWidth(type);
+    auto last = static_cast<int64_t>(address + (length - 1) * static_cast<uint64_t>(stride));
+    if (length == 1)
+      stride = static_cast<int64_t>(size);
+    space.as<Stretch>()[stretchCount++] = {static_cast<uint64_t>(address) - Memory::baseOf(buffer),
+                                           stride, static_cast<uint32_t>(lane),
+                                           static_cast<uint32_t>(length)};
+    return memory.holds(buffer, address, size) && memory.holds(buffer, last, size) &&
+           !(stride & (size - 1));
+  }
+
+  bool follow(const Affine &form) {
+    View view{form.base, {}};
+    for (size_t d = 0; d < shape.size(); ++d) {
+      bool isLeftOut = mayLeaveOut && !mask && !form.strides[d];
+      view.axes.push_back({isLeftOut ? 1 : shape[d], form.strides[d]});
+      varying &= ~(Dimensions{isLeftOut} << d);
+    }
+    count = view.count();
+    bool isInBounds = true;
+    size_t done = 0;
+    view.forEachRun([&](int64_t address, size_t size, int64_t stride) {
+      forEachActive(done, done + size, [&](size_t first, size_t length) {
+        isInBounds &= add(static_cast<int64_t>(address + (first - done) * stride), stride, first, length);
+      });
+      done += size;
+    });
+    return isInBounds;
+  }
+
+  bool follow(const Tile &pointer) {
+    const auto *addresses = pointer.lanes<uint64_t>();
+    uint64_t size = byteWidth(type);
+    bool isInBounds = true;
+    forEachActive(0, count, [&](size_t first, size_t length) {
+      for (size_t end = first + length, last = first; first < end; first = last) {
+        for (++last; last < end && addresses[last] == addresses[last - 1] + size;)
+          ++last;
+        isInBounds &= add(static_cast<int64_t>(addresses[first]), static_cast<int64_t>(size), first, last - first);
+      }
+    });
+    return isInBounds && !activeDoubts(pointer);
+  }
+
+  Frame &frame;
+  uint32_t buffer;
+  Scalar type;
+  bool mayLeaveOut;
+  Storage space;
+  size_t stretchCount = 0;
+};
+
+/// The lanes of `tile` as memory holds them.
+Storage packed(const Tile &tile) {
+  if (byteWidth(tile.type) >= 4)
+    return tile.values;
+  Storage bytes(tile.count * byteWidth(tile.type));
+  packLanes(tile, 0, tile.count, bytes.as<std::byte>());
+  return bytes;
+}
+
+bool load(Frame &frame, const Instruction &instruction) {
+  constexpr size_t maskIndex = 1, otherIndex = 2;
+  std::optional<Lanes> lanes = Lanes::of(frame, instruction, maskIndex);
+  bool hasOther = instruction.operands.size() > otherIndex;
+  if (!lanes || (lanes->mask && hasOther && !frame[instruction.operands[otherIndex]].isCertain()))
+    return false;
+  Machine &machine = frame.machine;
+  size_t count = lanes->count;
+  Footprint footprint = lanes->footprint();
+  if (machine.journals(footprint.buffer))
+    machine.journal->addLoad(footprint, frame.program,
+                             count < frame.threadCount() &&
+                                 machine.executable.factsOf(instruction).isResultSpread);
+
+  Tile result = Tile::uninitialized(frame.resultType(instruction).element, lanes->varying, count);
+  size_t size = byteWidth(result.type);
+  Storage bytes = size >= 4 ? result.values : Storage(count * size);
+  if (lanes->mask && hasOther) {
+    packLanes(frame.dense(instruction.operands[otherIndex]), 0, count, bytes.as<std::byte>());
+  } else if (lanes->mask) {
+    std::memset(bytes.as<std::byte>(), 0, count * size);
+    result.doubts = Storage(count);
+    if (allLanes(count, [doubts = result.doubts.as<Doubts>(), mask = lanes->mask.as<int32_t>()](size_t i) {
+          doubts[i] = mask[i] ? 0 : doubt::maskedOff;
+          return mask[i];
+        }))
+      result.doubts = {};
+  }
+  footprint.load(machine.memory, bytes.as<std::byte>());
+  if (size < 4)
+    unpackLanes(bytes.as<std::byte>(), result, 0, count);
+  frame.setResult(instruction, std::move(result));
+  return true;
+}
+
+/// Enters a store in the journal with its ranges and doubts. `value` has its dense lanes.
+void journalRanges(Frame &frame, const Instruction &instruction, const Lanes &lanes,
+                   const Tile &value) {
+  Journal &journal = *frame.machine.journal;
+  Journal::Author author{frame.program, instruction.site};
+  const Tile &whole = frame.asHeld(instruction.operands[1]);
+  std::optional<Ends> ends;
+  if (!whole.ranges && !whole.folded)
+    ends = {value.values, value.values};
+  else if (isFoldable(value.type))
+    ends = Layout::dense(lanes.shape).endsOf(whole);
+
+  auto pack = [&](const Storage &end) {
+    return packed({.type = value.type, .count = value.count, .values = end});
+  };
+  if (ends && !lanes.activeDoubts(value)) {
+    Storage low = pack(ends->low), high = ends->arePoints() ? low : pack(ends->high);
+    journal.addStore(lanes.footprint(), author, value.count, low.as<std::byte>(),
+                     high.as<std::byte>());
+    return;
+  }
+  Tile tile = frame.dense(instruction.operands[1]);
+  journal.addStore(lanes.footprint(), author, value.count,
+                   [&](size_t lane) { return heldAt(tile, lane); });
+}
+
+/// The values and doubts of what is written, if none of it needs a word.
+std::optional<Tile> writtenBy(Frame &frame, const Instruction &instruction, const Lanes &lanes) {
+  Register source = instruction.operands[1];
+  Tile tile = frame.asHeld(source).values ? frame.asHeld(source) : frame.withValues(source);
+  if (tile.shuffle)
+    return std::nullopt;
+  tile.ranges = tile.terms = {};
+  tile.folded = nullptr;
+  tile = expand(tile, lanes.shape);
+  return lanes.activeDoubts(tile) & ~quietDoubts ? std::nullopt : std::optional(std::move(tile));
+}
+
+bool store(Frame &frame, const Instruction &instruction) {
+  Machine &machine = frame.machine;
+  std::optional<Lanes> lanes = Lanes::of(frame, instruction, 2);
+  std::optional<Tile> value = lanes ? writtenBy(frame, instruction, *lanes) : std::nullopt;
+  if (!value || (machine.journal && machine.journal->isFull()))
+    return false;
+  if (machine.journal && machine.journal->purpose == Purpose::Bound) {
+    journalRanges(frame, instruction, *lanes, *value);
+    return true;
+  }
+  Storage bytes = packed(*value);
+  if (machine.journal)
+    machine.journal->addStore(lanes->footprint(), {frame.program, instruction.site}, value->count,
+                              bytes.as<std::byte>(), bytes.as<std::byte>());
+  else
+    lanes->footprint().store(machine.memory, bytes.as<std::byte>());
+  return true;
+}
+
+bool update(Frame &frame, const Instruction &instruction) {
+  Machine &machine = frame.machine;
+  if (machine.executable.factsOf(instruction).isResultUsed || machine.settings.observer ||
+      machine.schedule.kind != Schedule::Kind::Forward ||
+      (machine.journal && (machine.journal->purpose != Purpose::Run || machine.journal->isFull())))
+    return false;
+  std::optional<Lanes> lanes = Lanes::of(frame, instruction, 2);
+  std::optional<Tile> value = lanes ? writtenBy(frame, instruction, *lanes) : std::nullopt;
+  if (!value)
+    return false;
+  Storage bytes = packed(*value);
+  AtomicKind kind = instruction.get<AtomicKind>();
+  if (machine.journal)
+    machine.journal->addUpdate(lanes->footprint(), kind, value->count, bytes.as<std::byte>());
+  else
+    lanes->footprint().update(machine.memory, kind, bytes.as<std::byte>());
+  frame.setResult(instruction, Tile::scalar(value->type, 0));
+  return true;
+}
+
+} // namespace
+
+FastPath fastAccess(const Plan &, const Instruction &instruction) {
+  switch (instruction.opcode) {
+  case Opcode::Load: return load;
+  case Opcode::Store: return store;
+  case Opcode::AtomicRMW: return update;
+  default: return nullptr;
+  }
+}
+
+} // namespace tilecheck

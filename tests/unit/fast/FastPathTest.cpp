@@ -1,0 +1,205 @@
+// Whatever the fast paths, the threads and the vector instructions give, the plain handlers give.
+#include "fuzz/generate/Generate.h"
+#include "interp/LegalResults.h"
+#include "interp/batch/Batches.h"
+#include "interp/engine/Frame.h"
+#include "interp/lower/Lower.h"
+#include "oracle/Comparison.h"
+#include "oracle/Subject.h"
+#include "support/Text.h"
+#include "support/Vectors.h"
+#include "tests/unit/fast/Kernels.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <gtest/gtest.h>
+
+namespace tilecheck::test {
+namespace {
+
+/// `TILECHECK_EFFORT=50` tries fifty times as many kernels.
+uint64_t trials(uint64_t usual) {
+  const char *effort = std::getenv("TILECHECK_EFFORT");
+  return usual * (effort ? std::stoul(effort) : 1);
+}
+
+std::string textOf(const std::vector<Warning> &warnings) {
+  std::string text;
+  for (const Warning &warning : warnings)
+    text += concat(warning.place, ": ", warning.message, "\n");
+  return text;
+}
+
+template <typename Report>
+std::string outcomeOf(const Result<Report> &report) {
+  return report ? textOf(report->warnings) : report.failure().summary();
+}
+
+std::string textOf(const StoredValue &value) {
+  const auto *x = std::get_if<Interval>(&value.legal);
+  const auto *n = std::get_if<IntRange>(&value.legal);
+  return concat(nameOf(value.type), " at ", value.offset, " by site ", value.site, " of program ", value.program,
+                " with doubts ", int{value.doubts}, ": ",
+                x ? concat(x->lo, " to ", x->hi, x->mayBeNaN ? " or NaN" : "")
+                  : concat(n->lo, " to ", n->hi, " but for bits ", n->unknown));
+}
+
+std::string textOf(const Comparison &comparison) {
+  std::string text = concat(comparison.counts.exact, " ", comparison.counts.bounded, " ", comparison.counts.undetermined, " ",
+                            int{comparison.showsWork}, " ", comparison.medianWidth, " ", comparison.largestWidth);
+  for (const WrongBuffer &wrong : comparison.wrong)
+    text += concat("; ", wrong.count, " from ", wrong.first.expected.offset, ", worst ", wrong.worst.expected.offset);
+  return text;
+}
+
+/// The payload of a NaN depends on the order in which an instruction takes its operands.
+void expectSameContents(const Buffer &fast, const Buffer &plain) {
+  size_t size = byteWidth(fast.type);
+  auto isNaN = [&](uint64_t bits) { return isFloat(fast.type) && std::isnan(decodeFloat(bits, fast.type)); };
+  for (size_t at = fast.bytes == plain.bytes ? fast.bytes.size() : 0; at < fast.bytes.size(); at += size)
+    if (!isNaN(fast.bitsAt(at, size)) || !isNaN(plain.bitsAt(at, size))) {
+      ASSERT_EQ(fast.bitsAt(at, size), plain.bitsAt(at, size)) << fast.name << " at " << at;
+    }
+}
+
+void expectSameValues(const LegalBuffer &fast, const LegalBuffer &plain) {
+  EXPECT_EQ(fast.doubts, plain.doubts);
+  ASSERT_EQ(fast.stored.size(), plain.stored.size());
+  for (auto [mine, theirs] : llvm::zip_equal(fast.stored, plain.stored))
+    ASSERT_EQ(textOf(mine), textOf(theirs));
+}
+
+class FastPaths : public testing::Test {
+protected:
+  void expectSame(const Plan &plan, const Launch &launch) {
+    RunSettings plain{.checksRaces = random.below(2) == 0, .findsNonFinite = random.below(4) == 0, .usesFastPaths = false};
+    RunSettings fast = plain;
+    fast.usesFastPaths = true;
+    fast.stepsForThreads = 0;
+    fast.cores = 1 + random.below(4);
+    auto vectors = std::min(hostVectors, static_cast<Vectors>(random.below(4)));
+    Freedoms freedoms{.mayFuse = random.below(4) != 0};
+    Launch expected = launch, actual = launch;
+    Result<RunReport> plainRun = interpret(plan, expected, plain);
+    Result<LegalResults> plainRanges = findLegalResults(plan, launch, {plain, freedoms});
+
+    llvm::SaveAndRestore lowered(hostVectors, vectors);
+    Result<RunReport> fastRun = interpret(plan, actual, fast);
+    Result<LegalResults> fastRanges = findLegalResults(plan, launch, {fast, freedoms});
+    ASSERT_EQ(outcomeOf(fastRun), outcomeOf(plainRun));
+    ASSERT_EQ(outcomeOf(fastRanges), outcomeOf(plainRanges));
+    for (auto [mine, theirs] : llvm::zip_equal(actual.buffers, expected.buffers))
+      expectSameContents(mine, theirs);
+    if (plainRun) {
+      EXPECT_EQ(fastRun->wasStored, plainRun->wasStored);
+    }
+    if (!plainRanges) {
+      ++faulty;
+      return;
+    }
+    EXPECT_EQ(fastRanges->hasSampledOrders, plainRanges->hasSampledOrders);
+    for (int damage = 0; damage < 2; ++damage) {
+      EXPECT_EQ(textOf(compare(fastRanges->buffers, launch.buffers, actual.buffers)),
+                textOf(compare(plainRanges->buffers, launch.buffers, actual.buffers)));
+      for (Buffer &buffer : actual.buffers)
+        if (!buffer.bytes.empty())
+          buffer.bytes[random.below(buffer.bytes.size())] ^= std::byte(1 << random.below(8));
+    }
+    for (auto [mine, theirs] : llvm::zip_equal(fastRanges->buffers, plainRanges->buffers))
+      expectSameValues(mine, theirs);
+    batched += llvm::any_of(fastRanges->buffers, [](const LegalBuffer &buffer) { return !buffer.stored.runs().empty(); });
+  }
+
+  void expectSameFor(uint64_t count, Kernel (*write)(Random &)) {
+    for (uint64_t seed = 0; seed < count && !HasFailure(); ++seed) {
+      random = Random(seed);
+      Kernel kernel = write(random);
+      SCOPED_TRACE(concat("seed ", seed, "\n", kernel.text));
+      Result<Plan> plan = planKernel(kernel.text, "kernel.ttir", {}, {});
+      ASSERT_TRUE(plan) << plan.failure().summary();
+      expectSame(*plan, kernel.launch);
+    }
+  }
+
+  Random random{0};
+  /// The launches that were undefined, and those whose ranges came from journals.
+  uint64_t faulty = 0, batched = 0;
+};
+
+TEST_F(FastPaths, KeepTheValuesAndRangesOfArithmetic) {
+  expectSameFor(trials(400), randomArithmetic);
+  EXPECT_GT(batched, trials(200));
+}
+
+TEST_F(FastPaths, KeepTheOrderOfAccessesAndEveryRace) {
+  expectSameFor(trials(1000), randomAccesses);
+  EXPECT_GT(batched, trials(100));
+  EXPECT_GT(faulty, trials(100));
+}
+
+TEST_F(FastPaths, KeepTheResultsOfGeneratedPrograms) {
+  for (uint64_t seed = 0; seed < trials(40) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(concat("seed ", seed));
+    Result<generate::Program> program = generate::generateProgram(seed, {});
+    ASSERT_TRUE(program);
+    Notes notes;
+    Result<Subject> subject = prepare(program->launches[0], {}, CaseBuffers::Move, notes);
+    ASSERT_TRUE(subject);
+    expectSame(subject->plan, subject->launch);
+    for (Buffer &buffer : subject->launch.buffers)
+      if (isFloat(buffer.type))
+        fillWithFloats(buffer, random);
+    expectSame(subject->plan, subject->launch);
+  }
+}
+
+/// `TILECHECK_CASES` names another folder than the corpus.
+TEST_F(FastPaths, KeepTheResultsOfRealKernels) {
+  const char *folder = std::getenv("TILECHECK_CASES");
+  std::set<std::filesystem::path> cases;
+  for (const auto &entry : std::filesystem::recursive_directory_iterator(folder ? folder : CORPUS))
+    if (entry.path().filename() == caseFileName)
+      cases.insert(entry.path().parent_path());
+  for (const std::filesystem::path &path : cases) {
+    SCOPED_TRACE(path);
+    Notes notes;
+    Result<Case> source = openCase({.input = path}, notes);
+    ASSERT_TRUE(source);
+    if (Result<Subject> subject = prepare(std::move(*source), {}, CaseBuffers::Move, notes))
+      expectSame(subject->plan, subject->launch);
+  }
+  EXPECT_GT(batched, cases.size() / 2);
+}
+
+/// The tests above would pass if no fast path ever applied.
+TEST_F(FastPaths, AreTaken) {
+  static std::set<Opcode> taken;
+  std::set<Opcode> offered;
+  for (uint64_t seed = 0; seed < 40; ++seed) {
+    Kernel kernel = (seed % 2 ? randomAccesses : randomArithmetic)(random);
+    Result<Plan> plan = planKernel(kernel.text, "kernel.ttir", {}, {});
+    ASSERT_TRUE(plan);
+    Executable executable(*plan);
+    for (auto [instruction, path, plain] : llvm::zip_equal(plan->code, executable.fastPaths, executable.plainHandlers)) {
+      if (!path || seed % 2 != accessesMemory(instruction.opcode))
+        continue;
+      offered.insert(instruction.opcode);
+      executable.handlers[executable.labelOf(instruction)] = [](Frame &frame, const Instruction &op) -> Status {
+        const Executable &own = frame.machine.executable;
+        if (!own.fastPaths[own.labelOf(op)](frame, op))
+          return own.plainHandlers[own.labelOf(op)](frame, op);
+        taken.insert(op.opcode);
+        return {};
+      };
+    }
+    RunSettings settings;
+    Machine machine(executable, kernel.launch, settings);
+    EXPECT_TRUE(runBatches(machine, seed % 2 ? Purpose::Run : Purpose::Bound));
+  }
+  // The ranges of a scan are left to its handler.
+  offered.erase(Opcode::Scan);
+  EXPECT_EQ(taken, offered);
+}
+
+} // namespace
+} // namespace tilecheck::test
