@@ -276,7 +276,8 @@ void roundFloats(float *values, size_t count, Scalar type) {
   if (type == Scalar::F32 || type == Scalar::F64)
     return;
   forNarrowType(type, [=]<Scalar Type>() {
-    forLanes<Vectors::Avx512>(count, [=](size_t i) { values[i] = floatOf(roundOne<Type>(bitsOf(values[i]))); });
+    forLanes<Vectors::Avx512>(
+        count, [=](size_t i) { values[i] = floatOf(roundOne<Type>(bitsOf(values[i]))); });
   });
 }
 

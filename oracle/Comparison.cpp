@@ -127,7 +127,8 @@ public:
         size_t length = std::min(chunk, run.count - first), size = byteWidth(run.type);
         addUntouched(legal, before, after, end, run.offset + first * size);
         end = run.offset + first * size;
-        if (result.showsWork && !legal.doubts && !run.held && countIfRight(run, first, length, after))
+        if (result.showsWork && !legal.doubts && !run.held &&
+            countIfRight(run, first, length, after))
           end += length * size;
         else
           for (size_t lane = first; lane < first + length; ++lane)
@@ -167,17 +168,18 @@ private:
     widenFloats(run.low + first * size, low.data(), length, run.type);
     widenFloats(run.high + first * size, high.data(), length, run.type);
     widenFloats(actual, found.data(), length, run.type);
-    bool isRight = allLanes(length, [lo = low.data(), hi = high.data(), x = found.data(), to = inUlps.data(),
-                                     scale = inputScale / 16, normal = smallestNormal(run.type),
-                                     ulp = ulpOf(1, run.type)](size_t i) {
-      double width = double{hi[i]} - lo[i], least = std::max({0.0F, lo[i], -hi[i]});
-      double magnitude = std::max(std::abs(lo[i]), std::abs(hi[i]));
-      auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) & 0x7ffULL << 52);
-      double ulps = std::ceil(width / (std::max(binade, normal) * ulp));
-      to[i] = rankOf(lo[i]) == rankOf(hi[i]) ? -1 : ulps;
-      return (rankOf(lo[i]) <= rankOf(x[i])) & (rankOf(x[i]) <= rankOf(hi[i])) &
-             (width < std::max(least, scale));
-    });
+    bool isRight =
+        allLanes(length, [lo = low.data(), hi = high.data(), x = found.data(), to = inUlps.data(),
+                          scale = inputScale / 16, normal = smallestNormal(run.type),
+                          ulp = ulpOf(1, run.type)](size_t i) {
+          double width = double{hi[i]} - lo[i], least = std::max({0.0F, lo[i], -hi[i]});
+          double magnitude = std::max(std::abs(lo[i]), std::abs(hi[i]));
+          auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) & 0x7ffULL << 52);
+          double ulps = std::ceil(width / (std::max(binade, normal) * ulp));
+          to[i] = rankOf(lo[i]) == rankOf(hi[i]) ? -1 : ulps;
+          return (rankOf(lo[i]) <= rankOf(x[i])) & (rankOf(x[i]) <= rankOf(hi[i])) &
+                 (width < std::max(least, scale));
+        });
     for (size_t lane = 0; isRight && lane < length; ++lane) {
       ++(inUlps[lane] < 0 ? result.counts.exact : result.counts.bounded);
       if (inUlps[lane] >= 0)

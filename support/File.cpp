@@ -194,7 +194,8 @@ std::shared_ptr<std::byte> InputFile::map(uint64_t offset, size_t size) const {
                        static_cast<off_t>(offset - lead));
   if (start == MAP_FAILED)
     return nullptr;
-  return {static_cast<std::byte *>(start) + lead, [=](std::byte *) { ::munmap(start, lead + size); }};
+  return {static_cast<std::byte *>(start) + lead,
+          [=](std::byte *) { ::munmap(start, lead + size); }};
 }
 
 Result<OutputFile> OutputFile::create(const std::string &path) {

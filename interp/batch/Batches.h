@@ -13,7 +13,8 @@ bool deservesThreads(const Machine &machine);
 
 /// Runs the launch for as long as its programs give no warning, do not fail, and pass the audit.
 /// The machine counts the programs and steps that got that far, and a scheduler can go on from
-/// there. For `Purpose::Bound`, gives their journals. Fails only at the limit on steps, or if the caller interrupts the run.
+/// there. For `Purpose::Bound`, gives their journals. Fails only at the limit on steps, or if the
+/// caller interrupts the run.
 Result<std::list<Journal>> runBatches(Machine &machine, Purpose purpose);
 
 } // namespace tilecheck

@@ -39,10 +39,13 @@ bool passesGradesOn(Frame &frame, const Instruction &instruction, const Tile &re
   return isElementwise(instruction.opcode) && laneBytes(result.type) == sizeof(float) &&
          llvm::any_of(instruction.operands, [&](Register operand) {
            const Tile &tile = frame[operand];
-           return tile.type == result.type && tile.varying == result.varying && tile.count == result.count &&
-                  allLanes(tile.count, [from = tile.lanes<float>(), to = result.lanes<float>()](size_t i) {
-                    return (std::abs(to[i]) < HUGE_VALF) | (std::abs(to[i]) == std::abs(from[i])) | std::isnan(from[i]);
-                  });
+           return tile.type == result.type && tile.varying == result.varying &&
+                  tile.count == result.count &&
+                  allLanes(tile.count,
+                           [from = tile.lanes<float>(), to = result.lanes<float>()](size_t i) {
+                             return (std::abs(to[i]) < HUGE_VALF) |
+                                    (std::abs(to[i]) == std::abs(from[i])) | std::isnan(from[i]);
+                           });
          });
 }
 

@@ -114,7 +114,8 @@ private:
     size_t done = 0;
     view.forEachRun([&](int64_t address, size_t size, int64_t stride) {
       forEachActive(done, done + size, [&](size_t first, size_t length) {
-        isInBounds &= add(static_cast<int64_t>(address + (first - done) * stride), stride, first, length);
+        isInBounds &=
+            add(static_cast<int64_t>(address + (first - done) * stride), stride, first, length);
       });
       done += size;
     });
@@ -129,7 +130,8 @@ private:
       for (size_t end = first + length, last = first; first < end; first = last) {
         for (++last; last < end && addresses[last] == addresses[last - 1] + size;)
           ++last;
-        isInBounds &= add(static_cast<int64_t>(addresses[first]), static_cast<int64_t>(size), first, last - first);
+        isInBounds &= add(static_cast<int64_t>(addresses[first]), static_cast<int64_t>(size), first,
+                          last - first);
       }
     });
     return isInBounds && !activeDoubts(pointer);
@@ -174,10 +176,11 @@ bool load(Frame &frame, const Instruction &instruction) {
   } else if (lanes->mask) {
     std::memset(bytes.as<std::byte>(), 0, count * size);
     result.doubts = Storage(count);
-    if (allLanes(count, [doubts = result.doubts.as<Doubts>(), mask = lanes->mask.as<int32_t>()](size_t i) {
-          doubts[i] = mask[i] ? 0 : doubt::maskedOff;
-          return mask[i];
-        }))
+    if (allLanes(count,
+                 [doubts = result.doubts.as<Doubts>(), mask = lanes->mask.as<int32_t>()](size_t i) {
+                   doubts[i] = mask[i] ? 0 : doubt::maskedOff;
+                   return mask[i];
+                 }))
       result.doubts = {};
   }
   footprint.load(machine.memory, bytes.as<std::byte>());

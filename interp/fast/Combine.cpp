@@ -114,7 +114,8 @@ bool combineValues(Frame &frame, const Instruction &instruction, const RowCode &
                    const Blocks &blocks) {
   bool isReverse = instruction.get<Body>().isReverse;
   auto inOrder = [&](const Tile &tile) {
-    auto outer = int64_t(blocks.outer), length = int64_t(blocks.length), inner = int64_t(blocks.inner);
+    auto outer = int64_t(blocks.outer), length = int64_t(blocks.length),
+         inner = int64_t(blocks.inner);
     return isReverse ? pick(tile, View{(length - 1) * inner,
                                        {{outer, length * inner}, {length, -inner}, {inner, 1}}})
                      : tile;
@@ -157,7 +158,8 @@ bool boundSum(Frame &frame, const Instruction &instruction, const Blocks &blocks
   return true;
 }
 
-bool boundExtreme(Frame &frame, const Instruction &instruction, Opcode opcode, const Blocks &blocks) {
+bool boundExtreme(Frame &frame, const Instruction &instruction, Opcode opcode,
+                  const Blocks &blocks) {
   const Tile &source = frame.asHeld(instruction.operands[0]);
   bool hasTerms = mayHaveTerms(source);
   std::optional<Ends> ends = Layout::dense(frame.operandType(instruction, 0).shape).endsOf(source);
@@ -165,7 +167,8 @@ bool boundExtreme(Frame &frame, const Instruction &instruction, Opcode opcode, c
   for (size_t count = blocks.count() / 2; ends && count >= width; count /= 2) {
     auto cut = [&](const Storage &from, size_t first) {
       Storage to(count * sizeof(float));
-      const float *lanes = Cut{blocks.inner, first, 2, count}.of(from.as<const float>(), to.as<float>());
+      const float *lanes =
+          Cut{blocks.inner, first, 2, count}.of(from.as<const float>(), to.as<float>());
       if (lanes != to.as<float>())
         std::copy_n(lanes, count, to.as<float>());
       return to;
@@ -208,7 +211,8 @@ bool combine(Frame &frame, const Instruction &instruction) {
 } // namespace
 
 FastPath fastCombine(const Plan &, const Instruction &instruction) {
-  return instruction.opcode == Opcode::Reduce || instruction.opcode == Opcode::Scan ? combine : nullptr;
+  return instruction.opcode == Opcode::Reduce || instruction.opcode == Opcode::Scan ? combine
+                                                                                    : nullptr;
 }
 
 } // namespace tilecheck

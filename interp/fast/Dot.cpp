@@ -42,7 +42,8 @@ struct Factor {
   static std::optional<Factor> of(const float *lo, const float *hi, size_t rows, size_t columns,
                                   bool linesAreRows) {
     size_t count = rows * columns;
-    Factor factor{Matrix(count), Matrix(count), Matrix(count), Matrix(linesAreRows ? rows : columns), count};
+    Factor factor{Matrix(count), Matrix(count), Matrix(count),
+                  Matrix(linesAreRows ? rows : columns), count};
     double *middle = factor.middle.data(), *radius = factor.radius.data();
     double *magnitude = factor.magnitude.data(), *lines = factor.lineBits.data();
     if (!allLanes(count, [=](size_t i) { return isFinite(lo[i]) & isFinite(hi[i]); }))
@@ -90,12 +91,15 @@ struct Factor {
           least[i] = std::min(least[i], lanes[i]);
       }
     });
-    forLanes(lineCount, [=](size_t i) { lines[i] = std::min<double>(std::bit_cast<float>(least[i]), noBit); });
+    forLanes(lineCount,
+             [=](size_t i) { lines[i] = std::min<double>(std::bit_cast<float>(least[i]), noBit); });
   }
 
   Matrix nonZero() const {
     Matrix ones(count);
-    forLanes(count, [to = ones.data(), from = magnitude.data()](size_t i) { to[i] = from[i] != 0 ? 1.0 : 0.0; });
+    forLanes(count, [to = ones.data(), from = magnitude.data()](size_t i) {
+      to[i] = from[i] != 0 ? 1.0 : 0.0;
+    });
     return ones;
   }
 
@@ -107,7 +111,8 @@ struct Factor {
 /// The fields of DotSum for each element, with the value of the lowest bit for its quantum.
 struct Sums {
   explicit Sums(size_t area)
-      : lo(area), hi(area), positive(area), negative(area), extraError(area), count(area), bit(area) {}
+      : lo(area), hi(area), positive(area), negative(area), extraError(area), count(area),
+        bit(area) {}
 
   Matrix lo, hi, positive, negative, extraError, count, bit;
 };
@@ -174,7 +179,8 @@ bool accumulate(const Sums &sums, const float *startLo, const float *startHi, fl
     double reach = std::max(positive[i] + std::max(0.0, high), negative[i] + std::max(0.0, -low));
     auto errorAt = [&](double size) {
       if constexpr (unit == DotUnit::Scalar)
-        return extra[i] + ((count[i] + 1) * 0.5 * ulpOfFloat(size) + (positive[i] + negative[i]) * 0.5 * 0x1p-23);
+        return extra[i] + ((count[i] + 1) * 0.5 * ulpOfFloat(size) +
+                           (positive[i] + negative[i]) * 0.5 * 0x1p-23);
       else
         return extra[i] + (count[i] + 2) * (ulpOfFloat(size) + 0x1p-126);
     };
@@ -183,7 +189,8 @@ bool accumulate(const Sums &sums, const float *startLo, const float *startHi, fl
     double error = (lowest >= 0x1p-126) & (reach < lowest * 0x1p24) ? 0.0 : inexact;
     auto least = static_cast<float>(sumLo[i] + low - error + 0.0);
     auto most = static_cast<float>(sumHi[i] + high + error + 0.0);
-    bool keepsMinusZero = (least == 0) & (std::bit_cast<int32_t>(startLo[i]) < 0) & (startHi[i] >= 0);
+    bool keepsMinusZero =
+        (least == 0) & (std::bit_cast<int32_t>(startLo[i]) < 0) & (startHi[i] >= 0);
     lo[i] = keepsMinusZero ? -0.0F : least;
     hi[i] = most;
     return (reach + error <= std::numeric_limits<float>::max()) & isFinite(low) & isFinite(high);
@@ -193,7 +200,9 @@ bool accumulate(const Sums &sums, const float *startLo, const float *startHi, fl
 Ends truncated(const Ends &ends, size_t count) {
   auto cut = [&](const Storage &from) {
     Storage to(count * sizeof(float));
-    forLanes(count, [to = to.as<float>(), from = from.as<float>()](size_t i) { to[i] = truncateToTF32(from[i]); });
+    forLanes(count, [to = to.as<float>(), from = from.as<float>()](size_t i) {
+      to[i] = truncateToTF32(from[i]);
+    });
     return to;
   };
   Storage low = cut(ends.low);
@@ -219,8 +228,8 @@ bool dot(Frame &frame, const Instruction &instruction) {
   }
   const TileType &a = frame.operandType(instruction, 0), &c = frame.resultType(instruction);
   ProductSize size = sizeOf(a.shape, c.shape);
-  DotMethod method = methodOf({a.element, frame.operandType(instruction, 1).element, c.element}, size,
-                              instruction.get<Accuracy>(), frame.machine.freedoms);
+  DotMethod method = methodOf({a.element, frame.operandType(instruction, 1).element, c.element},
+                              size, instruction.get<Accuracy>(), frame.machine.freedoms);
   if (method.precision > DotPrecision::TF32)
     return false;
   size_t area = size.m * size.n;
@@ -228,12 +237,17 @@ bool dot(Frame &frame, const Instruction &instruction) {
   if (!sums)
     return false;
   if (method.precision == DotPrecision::TF32)
-    includeOtherMethod(*sums, sumsOf(truncated(in[0], size.m * size.k), truncated(in[1], size.k * size.n), size).value(), area);
+    includeOtherMethod(
+        *sums,
+        sumsOf(truncated(in[0], size.m * size.k), truncated(in[1], size.k * size.n), size).value(),
+        area);
 
   Folded folded{Ends::blank(area)};
   const float *startLo = in[2].lo(), *startHi = in[2].hi();
-  auto *add = method.unit == DotUnit::Scalar ? accumulate<DotUnit::Scalar> : accumulate<DotUnit::TensorCore>;
-  if (!add(*sums, startLo, startHi, folded.ends.low.as<float>(), folded.ends.high.as<float>(), area))
+  auto *add = method.unit == DotUnit::Scalar ? accumulate<DotUnit::Scalar>
+                                             : accumulate<DotUnit::TensorCore>;
+  if (!add(*sums, startLo, startHi, folded.ends.low.as<float>(), folded.ends.high.as<float>(),
+           area))
     return false;
   if (!allLanes(area, [=](size_t i) { return (startLo[i] != 0) | (startHi[i] != 0); }))
     folded.maker = &instruction;

@@ -49,8 +49,8 @@ public:
   bool mayPassTerms(size_t index, float neutral) const {
     const float *lo = in[1 - index].lo(), *hi = in[1 - index].hi();
     return mayHaveTerms(operand(index)) && !allLanes(layout.count, [=](size_t i) {
-      return (lo[i] != hi[i]) | (std::abs(lo[i]) != neutral);
-    });
+             return (lo[i] != hi[i]) | (std::abs(lo[i]) != neutral);
+           });
   }
 
   bool finish(bool mayHaveTerms) {
@@ -87,8 +87,10 @@ void includeFusion(Operation &op, size_t index, float productSign, float addendS
       return choose(choose(std::fma(x, bLo[i], c), std::fma(x, bHi[i], c)),
                     choose(std::fma(y, bLo[i], c), std::fma(y, bHi[i], c)));
     };
-    lo[i] = lower(lo[i], extreme(addendSign * cLo[i], [](float x, float y) { return lower(x, y); }));
-    hi[i] = higher(hi[i], extreme(addendSign * cHi[i], [](float x, float y) { return higher(x, y); }));
+    lo[i] =
+        lower(lo[i], extreme(addendSign * cLo[i], [](float x, float y) { return lower(x, y); }));
+    hi[i] =
+        higher(hi[i], extreme(addendSign * cHi[i], [](float x, float y) { return higher(x, y); }));
   });
 }
 
@@ -106,12 +108,13 @@ bool addition(Frame &frame, const Instruction &instruction) {
   bool subtracts = instruction.opcode == Opcode::SubF;
   float sign = subtracts ? -1 : 1;
   Ends right = subtracts ? Ends{op->in[1].high, op->in[1].low} : op->in[1];
-  if (!op->bound(op->in[0], right, [=](float aLo, float aHi, float bLo, float bHi, float &lo, float &hi) {
-        lo = aLo + sign * bLo;
-        hi = aHi + sign * bHi;
-        // Opposite infinities meet at these corners first.
-        return !std::isnan(aLo + sign * bHi) & !std::isnan(aHi + sign * bLo) & (lo <= hi);
-      }))
+  if (!op->bound(
+          op->in[0], right, [=](float aLo, float aHi, float bLo, float bHi, float &lo, float &hi) {
+            lo = aLo + sign * bLo;
+            hi = aHi + sign * bHi;
+            // Opposite infinities meet at these corners first.
+            return !std::isnan(aLo + sign * bHi) & !std::isnan(aHi + sign * bLo) & (lo <= hi);
+          }))
     return false;
   op->roundEnds();
   if (mayHaveTerms(op->operand(0)))
@@ -153,12 +156,13 @@ bool multiplication(Frame &frame, const Instruction &instruction) {
     // A square is the product of two magnitudes.
     if (instruction.operands[0] == instruction.operands[1])
       factors.fill(magnitudesOf(factors[0], count));
-    op->bound(factors[0], factors[1], [](float aLo, float aHi, float bLo, float bHi, float &lo, float &hi) {
-      float w = aLo * bLo, x = aLo * bHi, y = aHi * bLo, z = aHi * bHi;
-      lo = lower(lower(w, x), lower(y, z));
-      hi = higher(higher(w, x), higher(y, z));
-      return true;
-    });
+    op->bound(factors[0], factors[1],
+              [](float aLo, float aHi, float bLo, float bHi, float &lo, float &hi) {
+                float w = aLo * bLo, x = aLo * bHi, y = aHi * bLo, z = aHi * bHi;
+                lo = lower(lower(w, x), lower(y, z));
+                hi = higher(higher(w, x), higher(y, z));
+                return true;
+              });
     op->roundEnds();
   }
   bool mayFuse = frame.machine.freedoms.mayFuse;
@@ -195,7 +199,8 @@ bool extreme(Frame &frame, const Instruction &instruction) {
   std::optional<Operation> op = Operation::begin(frame, instruction);
   if (!op)
     return false;
-  std::optional<Ends> ends = boundExtremes(instruction.opcode, op->in[0], op->in[1], op->layout.count);
+  std::optional<Ends> ends =
+      boundExtremes(instruction.opcode, op->in[0], op->in[1], op->layout.count);
   if (!ends)
     return false;
   op->folded.ends = std::move(*ends);
@@ -210,11 +215,12 @@ bool conversion(Frame &frame, const Instruction &instruction) {
     return false;
   bool hasTerms = mayHaveTerms(source);
   std::optional<Operation> op = Operation::begin(frame, instruction);
-  if (!op || !op->bound(op->in[0], op->in[0], [](float xLo, float xHi, float, float, float &lo, float &hi) {
-        lo = xLo;
-        hi = xHi;
-        return xLo <= xHi;
-      }))
+  if (!op || !op->bound(op->in[0], op->in[0],
+                        [](float xLo, float xHi, float, float, float &lo, float &hi) {
+                          lo = xLo;
+                          hi = xHi;
+                          return xLo <= xHi;
+                        }))
     return false;
   op->roundEnds();
   return op->finish(hasTerms);
@@ -233,7 +239,8 @@ bool selection(Frame &frame, const Instruction &instruction) {
   Storage condition = op->layout.spread(op->operand(0).values, op->operand(0));
   op->folded.ends = Ends::blank(op->layout.count);
   for (Storage Ends::*end : {&Ends::low, &Ends::high})
-    forLanes(op->layout.count, [to = (op->folded.ends.*end).as<float>(), takesFirst = condition.as<int32_t>(),
+    forLanes(op->layout.count,
+             [to = (op->folded.ends.*end).as<float>(), takesFirst = condition.as<int32_t>(),
               a = (op->in[1].*end).as<float>(), b = (op->in[2].*end).as<float>()](size_t i) {
                float x = a[i], y = b[i];
                to[i] = takesFirst[i] ? x : y;
@@ -273,7 +280,8 @@ bool whereBounded(Frame &frame, const Instruction &instruction) {
 } // namespace
 
 FastPath fastElementwise(const Plan &plan, const Instruction &instruction) {
-  if (instruction.results.size() != 1 || !isFoldable(plan.registers[instruction.results[0]].element))
+  if (instruction.results.size() != 1 ||
+      !isFoldable(plan.registers[instruction.results[0]].element))
     return nullptr;
   bool isSingle = plan.registers[instruction.results[0]].element == Scalar::F32;
   switch (instruction.opcode) {

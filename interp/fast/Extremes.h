@@ -8,7 +8,8 @@
 namespace tilecheck {
 
 /// Nothing if some lane is a NaN.
-inline std::optional<Ends> boundExtremes(Opcode opcode, const Ends &a, const Ends &b, size_t count) {
+inline std::optional<Ends> boundExtremes(Opcode opcode, const Ends &a, const Ends &b,
+                                         size_t count) {
   Ends ends = Ends::blank(count);
   float *lo = ends.low.as<float>(), *hi = ends.high.as<float>();
   int32_t mixesZeros = opcode == Opcode::MinNumF || opcode == Opcode::MaxNumF;
@@ -16,7 +17,8 @@ inline std::optional<Ends> boundExtremes(Opcode opcode, const Ends &a, const End
     return allLanes(count, [=, aLo = a.lo(), aHi = a.hi(), bLo = b.lo(), bHi = b.hi()](size_t i) {
       float least = choose(aLo[i], bLo[i]), most = choose(aHi[i], bHi[i]);
       // Where both may be zero, so may the result, with a sign that either has.
-      bool areZero = (mixesZeros != 0) & (aLo[i] <= 0) & (aHi[i] >= 0) & (bLo[i] <= 0) & (bHi[i] >= 0);
+      bool areZero =
+          (mixesZeros != 0) & (aLo[i] <= 0) & (aHi[i] >= 0) & (bLo[i] <= 0) & (bHi[i] >= 0);
       float minusZero = std::copysign(0.0F, lower(aLo[i], bLo[i]));
       float plusZero = std::copysign(0.0F, higher(aHi[i], bHi[i]));
       lo[i] = lower(least, areZero ? minusZero : least);

@@ -1,4 +1,5 @@
-// Short cuts for the common cases of ops. The handlers in ops/ define the result, and serve the rest.
+// Short cuts for the common cases of ops. The handlers in ops/ define the result, and serve the
+// rest.
 #pragma once
 
 #include "interp/plan/Plan.h"

@@ -108,7 +108,8 @@ bool setFolded(Frame &frame, const Instruction &instruction, Tile values, Folded
   auto isValue = [=](size_t i) {
     return areIdentical(lo[i], value[i]) & areIdentical(hi[i], value[i]);
   };
-  bool addsNothing = (lo == value && hi == value) || (isValue(0) && allLanes(values.count, isValue));
+  bool addsNothing =
+      (lo == value && hi == value) || (isValue(0) && allLanes(values.count, isValue));
   if (addsNothing)
     folded.ends = {values.values, values.values};
   if (!addsNothing || folded.maker)

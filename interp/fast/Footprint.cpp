@@ -66,7 +66,8 @@ void Footprint::update(Memory &memory, AtomicKind kind, const std::byte *packed)
   };
   auto run = [&] {
     if (kind == AtomicKind::FAdd && type == Scalar::F32)
-      return updateEach<uint32_t>(*this, base, packed, [](auto a, auto b) { return addFloats(a, b); });
+      return updateEach<uint32_t>(*this, base, packed,
+                                  [](auto a, auto b) { return addFloats(a, b); });
     if (kind == AtomicKind::Add && type == Scalar::I32)
       return updateEach<uint32_t>(*this, base, packed, std::plus());
     switch (byteWidth(type)) {

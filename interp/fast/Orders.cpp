@@ -1,5 +1,5 @@
-// The loose ranges of an f32 reduction in the three usual orders, over bare rows. The rules are those
-// of range/Loose.h, for finite numbers.
+// The loose ranges of an f32 reduction in the three usual orders, over bare rows. The rules are
+// those of range/Loose.h, for finite numbers.
 #include "interp/ops/combine/Orders.h"
 #include "interp/fast/Folded.h"
 #include "interp/fast/Rows.h"
@@ -60,7 +60,8 @@ bool areWhole(Span a, Span b, Span result) {
 
 Span addSpans(Span a, Span b) {
   Span exact{a.lo + b.lo, a.hi + b.hi};
-  double reach = std::max(std::abs(a.lo), std::abs(a.hi)) + std::max(std::abs(b.lo), std::abs(b.hi));
+  double reach =
+      std::max(std::abs(a.lo), std::abs(a.hi)) + std::max(std::abs(b.lo), std::abs(b.hi));
   double error = reach * roundoff;
   return exact.unless(isZero(a.lo, a.hi) | isZero(b.lo, b.hi) | areWhole(a, b, exact),
                       {exact.lo - error, exact.hi + error});
@@ -140,8 +141,9 @@ bool boundStep(const RowCode::Step &step, const Row *in, Place to, size_t count)
 bool hasRule(const RowCode::Step &step) {
   using enum Opcode;
   Opcode opcode = step.instruction->opcode;
-  return opcode == CmpF || (step.type == Scalar::F32 &&
-                            llvm::is_contained({AddF, SubF, MulF, DivF, PreciseDivF, Select}, opcode));
+  return opcode == CmpF ||
+         (step.type == Scalar::F32 &&
+          llvm::is_contained({AddF, SubF, MulF, DivF, PreciseDivF, Select}, opcode));
 }
 
 using Places = llvm::SmallVector<Place, 3>;
@@ -178,7 +180,8 @@ public:
   }
 
   /// `to` may be `left` or `right`.
-  bool combine(const Places &left, Cut leftCut, const Places &right, Cut rightCut, const Places &to) {
+  bool combine(const Places &left, Cut leftCut, const Places &right, Cut rightCut,
+               const Places &to) {
     size_t arity = left.size(), count = leftCut.count;
     for (size_t index = 0; index < arity; ++index) {
       take(index, leftCut, left[index]);
@@ -202,7 +205,8 @@ public:
 private:
   void take(size_t parameter, Cut cut, Row from) {
     const Place &to = own[parameter];
-    rows[parameter] = {cut.of(from.values, to.values), cut.of(from.lo, to.lo), cut.of(from.hi, to.hi)};
+    rows[parameter] = {cut.of(from.values, to.values), cut.of(from.lo, to.lo),
+                       cut.of(from.hi, to.hi)};
   }
 
   bool run(const RowCode::Step &step, RowList &list, Place to, size_t count, bool needsValues) {
@@ -223,7 +227,8 @@ private:
     llvm::SmallBitVector depends(code.valueCount), isNeeded(code.valueCount);
     depends.set(pivot.parameter);
     for (const RowCode::Step &step : code.steps)
-      depends[step.result] = llvm::any_of(step.operands, [&](unsigned x) { return depends.test(x); });
+      depends[step.result] =
+          llvm::any_of(step.operands, [&](unsigned x) { return depends.test(x); });
     for (unsigned index : pivot.results.set_bits())
       isNeeded.set(code.results[index]);
     llvm::SmallVector<const RowCode::Step *> steps;
@@ -276,7 +281,8 @@ private:
 bool hasSimpleResults(const RowCode &code) {
   return llvm::all_of(code.results, [&](unsigned result) {
     return llvm::count(code.results, result) == 1 &&
-           llvm::any_of(code.steps, [&](const RowCode::Step &step) { return step.result == result; });
+           llvm::any_of(code.steps,
+                        [&](const RowCode::Step &step) { return step.result == result; });
   });
 }
 
@@ -339,9 +345,11 @@ bool boundByOrders(Frame &frame, const Instruction &instruction, const RowCode &
   };
   auto chains = [&] {
     size_t chain = std::min(usualChain, blocks.length), count = total / chain;
-    bool holds = machine.combine(input, {size, 0, chain, count}, input, {size, 1, chain, count}, totals);
+    bool holds =
+        machine.combine(input, {size, 0, chain, count}, input, {size, 1, chain, count}, totals);
     for (size_t link = 2; holds && link < chain; ++link)
-      holds = machine.combine(totals, {size, 0, 1, count}, input, {size, link, chain, count}, totals);
+      holds =
+          machine.combine(totals, {size, 0, 1, count}, input, {size, link, chain, count}, totals);
     return holds && halves(count);
   };
 

@@ -15,7 +15,9 @@ using Step = RowCode::Step;
 template <typename In, typename Out, typename Op>
 void binary(void *out, const void *const *in, size_t count, Op op) {
   forLanes(count, [=, to = static_cast<Out *>(out), a = static_cast<const In *>(in[0]),
-                   b = static_cast<const In *>(in[1])](size_t i) { to[i] = static_cast<Out>(op(a[i], b[i])); });
+                   b = static_cast<const In *>(in[1])](size_t i) {
+    to[i] = static_cast<Out>(op(a[i], b[i]));
+  });
 }
 
 template <typename Op>
@@ -32,11 +34,13 @@ void onFloats(const Step &step, void *out, const void *const *in, size_t count) 
 
 template <typename Op>
 void onIntegers(const Step &, void *out, const void *const *in, size_t count) {
-  binary<int32_t, int32_t>(out, in, count, [](int32_t a, int32_t b) { return Op::apply(a, b, 32); });
+  binary<int32_t, int32_t>(out, in, count,
+                           [](int32_t a, int32_t b) { return Op::apply(a, b, 32); });
 }
 
 void compareFloats(const Step &step, void *out, const void *const *in, size_t count) {
-  binary<float, int32_t>(out, in, count, [predicate = step.instruction->get<FloatPredicate>()](float a, float b) {
+  binary<float, int32_t>(out, in, count,
+                         [predicate = step.instruction->get<FloatPredicate>()](float a, float b) {
                            return -int32_t{floating::Compare::apply(a, b, predicate)};
                          });
 }
@@ -56,9 +60,8 @@ void compareIntegers(const Step &step, void *out, const void *const *in, size_t 
 
 void select(const Step &, void *out, const void *const *in, size_t count) {
   auto row = [&](size_t index) { return static_cast<const int32_t *>(in[index]); };
-  forLanes(count, [to = static_cast<int32_t *>(out), mask = row(0), a = row(1), b = row(2)](size_t i) {
-    to[i] = (mask[i] & a[i]) | (~mask[i] & b[i]);
-  });
+  forLanes(count, [to = static_cast<int32_t *>(out), mask = row(0), a = row(1),
+                   b = row(2)](size_t i) { to[i] = (mask[i] & a[i]) | (~mask[i] & b[i]); });
 }
 
 RowCode::Loop loopFor(const Instruction &instruction, Scalar type) {

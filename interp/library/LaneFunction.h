@@ -39,7 +39,8 @@ public:
   virtual bool boundsFloats() const { return false; }
   /// `bound` for many lanes, given as arrays of their lowest and highest numbers. A NaN stands for
   /// itself alone. False if some result cannot be written so.
-  virtual bool boundFloats(std::array<const float *, 2> /*operand*/, std::array<float *, 2> /*result*/, size_t /*lanes*/) const {
+  virtual bool boundFloats(std::array<const float *, 2> /*operand*/,
+                           std::array<float *, 2> /*result*/, size_t /*lanes*/) const {
     return false;
   }
 };

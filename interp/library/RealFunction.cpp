@@ -101,7 +101,8 @@ public:
   bool boundFloats(std::array<const float *, 2> operand, std::array<float *, 2> ends,
                    size_t lanes) const override {
     bool isNatural = meaning.overFloats == kernels::exp;
-    kernels::boundExponentials(operand, ends, lanes, {isNatural, isNatural && vendor == Vendor::Either, ulps});
+    kernels::boundExponentials(operand, ends, lanes,
+                               {isNatural, isNatural && vendor == Vendor::Either, ulps});
     // The lanes that are left are mostly alike, as those of a mask are.
     Legal from = Interval(), to;
     for (size_t lane = 0; lane < lanes; ++lane) {

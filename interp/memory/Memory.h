@@ -15,7 +15,8 @@ struct Place {
 
 class Memory {
 public:
-  explicit Memory(std::vector<Buffer> &buffers) : buffers(buffers), traits(buffers.size()), wasStored(buffers.size()) {}
+  explicit Memory(std::vector<Buffer> &buffers)
+      : buffers(buffers), traits(buffers.size()), wasStored(buffers.size()) {}
 
   /// Each buffer lies in the middle of its own window. The first window holds the null pointer.
   static constexpr int64_t baseOf(uint32_t buffer) {

@@ -46,9 +46,9 @@ Targets::Targets(Frame &frame, const Instruction &instruction)
 
 Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, size_t maskIndex) {
   bool needsJournal = false;
-  frame.machine.forEachBuffer(frame.machine.executable.factsOf(instruction).roots, [&](uint32_t buffer) {
-    needsJournal |= frame.machine.journals(buffer);
-  });
+  frame.machine.forEachBuffer(
+      frame.machine.executable.factsOf(instruction).roots,
+      [&](uint32_t buffer) { needsJournal |= frame.machine.journals(buffer); });
   if (needsJournal)
     return inconclusive("", "only the fast paths can put an access off");
 

@@ -24,7 +24,8 @@ Sum::Sum(const Interval &term, Scalar type) : depth(1) {
     setTerm(finite);
 }
 
-[[gnu::flatten]] Sum Sum::ofFinite(const double *lo, const double *hi, size_t count, size_t stride) {
+[[gnu::flatten]] Sum Sum::ofFinite(const double *lo, const double *hi, size_t count,
+                                   size_t stride) {
   Sum sum;
   for (size_t at = 0; at < count * stride; at += stride) {
     Sum term;

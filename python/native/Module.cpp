@@ -114,7 +114,8 @@ nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFi
               const nb::list &arguments, bool checksRaces, bool findsNonFinite, bool isStrict,
               uint64_t maxSteps, const nb::callable &print) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
-  RunSettings settings{.checksRaces = checksRaces, .findsNonFinite = findsNonFinite, .cores = coreCount()};
+  RunSettings settings{
+      .checksRaces = checksRaces, .findsNonFinite = findsNonFinite, .cores = coreCount()};
   if (maxSteps != 0)
     settings.maxSteps = maxSteps;
   settings.print = [&](std::string_view line) {

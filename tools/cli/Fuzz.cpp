@@ -80,24 +80,23 @@ Status chooseSource(const Options &options, campaign::Settings &settings, Notes 
 Result<Verdict> fuzzCommand(const Options &options, const LinePrinter &print,
                             const LinePrinter &progress, Notes &notes) {
   bool isTerminal = llvm::sys::Process::StandardErrIsDisplayed();
-  campaign::Settings settings{
-      .folder = options.output,
-      .against = options.against,
-      .jobs = options.jobs,
-      .checksEveryPass = options.fuzzing.checksEveryPass,
-      .compiler = {.python = options.compiler.python,
-                   .compileSeconds = options.compiler.compileSeconds},
-      .gpu = options.gpu,
-      .announce =
-          [&](std::string_view line) {
-            if (isTerminal)
-              progress("");
-            print(line);
-            std::fflush(stdout);
-          },
-      .showStatus = progress,
-      .statusInterval = Seconds(isTerminal ? 0.25 : 30),
-      .isInterrupted = &isInterrupted};
+  campaign::Settings settings{.folder = options.output,
+                              .against = options.against,
+                              .jobs = options.jobs,
+                              .checksEveryPass = options.fuzzing.checksEveryPass,
+                              .compiler = {.python = options.compiler.python,
+                                           .compileSeconds = options.compiler.compileSeconds},
+                              .gpu = options.gpu,
+                              .announce =
+                                  [&](std::string_view line) {
+                                    if (isTerminal)
+                                      progress("");
+                                    print(line);
+                                    std::fflush(stdout);
+                                  },
+                              .showStatus = progress,
+                              .statusInterval = Seconds(isTerminal ? 0.25 : 30),
+                              .isInterrupted = &isInterrupted};
   TILECHECK_TRY(readLimits(options, settings));
   TILECHECK_TRY(chooseSource(options, settings, notes));
   catchSignals();

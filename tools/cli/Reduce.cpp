@@ -2,7 +2,6 @@
 #include "fuzz/reduce/Reduce.h"
 #include "tools/cli/Commands.h"
 
-
 #include <csignal>
 
 namespace tilecheck {
@@ -21,18 +20,17 @@ void catchInterrupt() {
 } // namespace
 
 Result<Verdict> reduceCommand(const Options &options, const LinePrinter &progress, Notes &notes) {
-  reduce::Settings settings{
-      .request = options.request,
-      .compiler = options.compiler,
-      .gpu = options.gpu,
-      .run = options.judging.run,
-      .against = options.against,
-      .test = options.test,
-      .folder = options.output,
-      .jobs = options.jobs,
-      .progress = progress,
-      .onSearchStart = catchInterrupt,
-      .isInterrupted = &isInterrupted};
+  reduce::Settings settings{.request = options.request,
+                            .compiler = options.compiler,
+                            .gpu = options.gpu,
+                            .run = options.judging.run,
+                            .against = options.against,
+                            .test = options.test,
+                            .folder = options.output,
+                            .jobs = options.jobs,
+                            .progress = progress,
+                            .onSearchStart = catchInterrupt,
+                            .isInterrupted = &isInterrupted};
   if (!options.release.empty()) {
     Result<Release> release = parseRelease(options.release, "--for");
     TILECHECK_TRY(release);

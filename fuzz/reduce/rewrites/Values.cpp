@@ -191,10 +191,9 @@ bool storeToNewBuffer(Draft &draft, Value value, bool isPerProgram) {
   constexpr int64_t mostLanes = 1 << 24;
   if (lanes * programs > mostLanes)
     return false;
-  Value base = draft.addBuffer(
-      element, {.type = *scalar,
-                .shape = {programs * lanes},
-                .bytes = Bytes(programs * lanes * byteWidth(*scalar))});
+  Value base = draft.addBuffer(element, {.type = *scalar,
+                                         .shape = {programs * lanes},
+                                         .bytes = Bytes(programs * lanes * byteWidth(*scalar))});
   if (programs > 1) {
     Type i32 = build.getI32Type();
     Value start =

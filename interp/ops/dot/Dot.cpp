@@ -51,7 +51,9 @@ void spreadDoubts(const Operands &in, Tile &result, DoubtsOf doubtsOf) {
 
 Tile truncatedToTF32(const Tile &tile) {
   Tile result = Tile::row(Scalar::F32, tile.count);
-  mapLanes(tile.count, result.lanes<float>(), [](float x) { return truncateToTF32(x); }, tile.lanes<float>());
+  mapLanes(
+      tile.count, result.lanes<float>(), [](float x) { return truncateToTF32(x); },
+      tile.lanes<float>());
   return result;
 }
 
@@ -60,7 +62,8 @@ Tile multiplyFloats(const Frame &frame, const Operands &in, DotMethod method) {
   if (in.a.type == Scalar::F64 || in.b.type == Scalar::F64 || result.type == Scalar::F64) {
     auto read = std::mem_fn(&Tile::number);
     std::vector<double> sum = toDoubles(in.c, read);
-    in.multiplyAddAll(toDoubles(in.a, read).data(), toDoubles(in.b, read).data(), sum.data(), sum.data());
+    in.multiplyAddAll(toDoubles(in.a, read).data(), toDoubles(in.b, read).data(), sum.data(),
+                      sum.data());
     withFloatLanes(result.type, [&]<typename T>() {
       mapLanes(result.count, result.lanes<T>(), std::identity(), sum.data());
     });
@@ -68,7 +71,8 @@ Tile multiplyFloats(const Frame &frame, const Operands &in, DotMethod method) {
     bool truncates = method.precision == DotPrecision::TF32;
     Tile a = truncates ? truncatedToTF32(in.a) : in.a;
     Tile b = truncates ? truncatedToTF32(in.b) : in.b;
-    in.multiplyAddAll(a.lanes<float>(), b.lanes<float>(), in.c.lanes<float>(), result.lanes<float>());
+    in.multiplyAddAll(a.lanes<float>(), b.lanes<float>(), in.c.lanes<float>(),
+                      result.lanes<float>());
   }
   normalize(result);
   if (in.a.doubts || in.b.doubts || in.c.doubts)
@@ -84,7 +88,8 @@ Tile multiplyIntegers(const Frame &frame, const Operands &in) {
   Tile result = Tile::uninitialized(in.c.type, in.c.varying, in.c.count);
   auto product = [&](auto read) {
     std::vector<double> sum(result.count);
-    in.multiplyAddAll(toDoubles(in.a, read).data(), toDoubles(in.b, read).data(), sum.data(), sum.data());
+    in.multiplyAddAll(toDoubles(in.a, read).data(), toDoubles(in.b, read).data(), sum.data(),
+                      sum.data());
     return sum;
   };
   std::vector<double> sum =
@@ -113,9 +118,10 @@ Status dot(Frame &frame, const Instruction &instruction) {
               frame.dense(instruction.operands[2]),
               sizeOf(frame.operandType(instruction, 0).shape, frame.resultType(instruction).shape)};
   if (isFloat(in.c.type))
-    frame.setResult(instruction, multiplyFloats(frame, in,
-                                                methodOf({in.a.type, in.b.type, in.c.type}, in.size, instruction.get<Accuracy>(),
-                                                         frame.machine.freedoms)));
+    frame.setResult(instruction,
+                    multiplyFloats(frame, in,
+                                   methodOf({in.a.type, in.b.type, in.c.type}, in.size,
+                                            instruction.get<Accuracy>(), frame.machine.freedoms)));
   else if (bitWidth(in.a.type) <= 16 && bitWidth(in.b.type) <= 16)
     frame.setResult(instruction, multiplyIntegers(frame, in));
   else

@@ -168,7 +168,8 @@ ProductSize sizeOf(const Shape &a, const Shape &c) {
           static_cast<size_t>(a.back())};
 }
 
-DotMethod methodOf(std::array<Scalar, 3> types, ProductSize size, Accuracy accuracy, const Freedoms &freedoms) {
+DotMethod methodOf(std::array<Scalar, 3> types, ProductSize size, Accuracy accuracy,
+                   const Freedoms &freedoms) {
   auto [a, b, c] = types;
   auto [precision, limit] = accuracy;
   if (isFloat8(a) && isFloat8(b)) {

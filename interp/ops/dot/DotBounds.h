@@ -19,7 +19,8 @@ struct DotMethod {
 /// From the shapes of the left operand and the result.
 ProductSize sizeOf(const Shape &a, const Shape &c);
 /// `types` are those of the three operands.
-DotMethod methodOf(std::array<Scalar, 3> types, ProductSize size, Accuracy accuracy, const Freedoms &freedoms);
+DotMethod methodOf(std::array<Scalar, 3> types, ProductSize size, Accuracy accuracy,
+                   const Freedoms &freedoms);
 
 /// An f32 without the 13 low bits that a tensor core does not read.
 inline float truncateToTF32(float value) {

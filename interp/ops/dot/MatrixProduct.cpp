@@ -19,7 +19,9 @@ struct Product {
   void block(size_t row, size_t column) const {
     using Vector [[gnu::vector_size(width * sizeof(T))]] = T;
     Vector sums[rows * vectors] = {};
-    auto placeOf = [&](size_t i) { return (row + i / vectors) * size.n + column + i % vectors * width; };
+    auto placeOf = [&](size_t i) {
+      return (row + i / vectors) * size.n + column + i % vectors * width;
+    };
     if (c) {
 #pragma GCC unroll 16
       for (size_t i = 0; i < rows * vectors; ++i)

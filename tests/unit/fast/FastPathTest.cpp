@@ -38,25 +38,30 @@ std::string outcomeOf(const Result<Report> &report) {
 std::string textOf(const StoredValue &value) {
   const auto *x = std::get_if<Interval>(&value.legal);
   const auto *n = std::get_if<IntRange>(&value.legal);
-  return concat(nameOf(value.type), " at ", value.offset, " by site ", value.site, " of program ", value.program,
-                " with doubts ", int{value.doubts}, ": ",
+  return concat(nameOf(value.type), " at ", value.offset, " by site ", value.site, " of program ",
+                value.program, " with doubts ", int{value.doubts}, ": ",
                 x ? concat(x->lo, " to ", x->hi, x->mayBeNaN ? " or NaN" : "")
                   : concat(n->lo, " to ", n->hi, " but for bits ", n->unknown));
 }
 
 std::string textOf(const Comparison &comparison) {
-  std::string text = concat(comparison.counts.exact, " ", comparison.counts.bounded, " ", comparison.counts.undetermined, " ",
-                            int{comparison.showsWork}, " ", comparison.medianWidth, " ", comparison.largestWidth);
+  std::string text = concat(comparison.counts.exact, " ", comparison.counts.bounded, " ",
+                            comparison.counts.undetermined, " ", int{comparison.showsWork}, " ",
+                            comparison.medianWidth, " ", comparison.largestWidth);
   for (const WrongBuffer &wrong : comparison.wrong)
-    text += concat("; ", wrong.count, " from ", wrong.first.expected.offset, ", worst ", wrong.worst.expected.offset);
+    text += concat("; ", wrong.count, " from ", wrong.first.expected.offset, ", worst ",
+                   wrong.worst.expected.offset);
   return text;
 }
 
 /// The payload of a NaN depends on the order in which an instruction takes its operands.
 void expectSameContents(const Buffer &fast, const Buffer &plain) {
   size_t size = byteWidth(fast.type);
-  auto isNaN = [&](uint64_t bits) { return isFloat(fast.type) && std::isnan(decodeFloat(bits, fast.type)); };
-  for (size_t at = fast.bytes == plain.bytes ? fast.bytes.size() : 0; at < fast.bytes.size(); at += size)
+  auto isNaN = [&](uint64_t bits) {
+    return isFloat(fast.type) && std::isnan(decodeFloat(bits, fast.type));
+  };
+  for (size_t at = fast.bytes == plain.bytes ? fast.bytes.size() : 0; at < fast.bytes.size();
+       at += size)
     if (!isNaN(fast.bitsAt(at, size)) || !isNaN(plain.bitsAt(at, size))) {
       ASSERT_EQ(fast.bitsAt(at, size), plain.bitsAt(at, size)) << fast.name << " at " << at;
     }
@@ -72,7 +77,9 @@ void expectSameValues(const LegalBuffer &fast, const LegalBuffer &plain) {
 class FastPaths : public testing::Test {
 protected:
   void expectSame(const Plan &plan, const Launch &launch) {
-    RunSettings plain{.checksRaces = random.below(2) == 0, .findsNonFinite = random.below(4) == 0, .usesFastPaths = false};
+    RunSettings plain{.checksRaces = random.below(2) == 0,
+                      .findsNonFinite = random.below(4) == 0,
+                      .usesFastPaths = false};
     RunSettings fast = plain;
     fast.usesFastPaths = true;
     fast.stepsForThreads = 0;
@@ -107,7 +114,9 @@ protected:
     }
     for (auto [mine, theirs] : llvm::zip_equal(fastRanges->buffers, plainRanges->buffers))
       expectSameValues(mine, theirs);
-    batched += llvm::any_of(fastRanges->buffers, [](const LegalBuffer &buffer) { return !buffer.stored.runs().empty(); });
+    batched += llvm::any_of(fastRanges->buffers, [](const LegalBuffer &buffer) {
+      return !buffer.stored.runs().empty();
+    });
   }
 
   void expectSameFor(uint64_t count, Kernel (*write)(Random &)) {
@@ -180,11 +189,13 @@ TEST_F(FastPaths, AreTaken) {
     Result<Plan> plan = planKernel(kernel.text, "kernel.ttir", {}, {});
     ASSERT_TRUE(plan);
     Executable executable(*plan);
-    for (auto [instruction, path, plain] : llvm::zip_equal(plan->code, executable.fastPaths, executable.plainHandlers)) {
+    for (auto [instruction, path, plain] :
+         llvm::zip_equal(plan->code, executable.fastPaths, executable.plainHandlers)) {
       if (!path || seed % 2 != accessesMemory(instruction.opcode))
         continue;
       offered.insert(instruction.opcode);
-      executable.handlers[executable.labelOf(instruction)] = [](Frame &frame, const Instruction &op) -> Status {
+      executable.handlers[executable.labelOf(instruction)] = [](Frame &frame,
+                                                                const Instruction &op) -> Status {
         const Executable &own = frame.machine.executable;
         if (!own.fastPaths[own.labelOf(op)](frame, op))
           return own.plainHandlers[own.labelOf(op)](frame, op);

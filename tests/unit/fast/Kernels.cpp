@@ -67,8 +67,9 @@ public:
         text += concat("tt.store ", place, ", ", values.back(), " : ", pointerTile, "\n");
       }
     }
-    Launch launch{.buffers = {zeros("in", Scalar::F32, inputs * 256), zeros("out", Scalar::F32, steps * 256)},
-                  .arguments = {{0}, {1}}};
+    Launch launch{
+        .buffers = {zeros("in", Scalar::F32, inputs * 256), zeros("out", Scalar::F32, steps * 256)},
+        .arguments = {{0}, {1}}};
     fillWithFloats(launch.buffers[0], random);
     return {text + "tt.return\n}\n", std::move(launch)};
   }
@@ -81,7 +82,9 @@ private:
     return add(concat("tt.addptr ", all, ", %lanes : $, tensor<16x16xi32>"), pointerTile);
   }
 
-  std::string constant(const char *value) { return add(concat("arith.constant dense<", value, "> : $"), tile); }
+  std::string constant(const char *value) {
+    return add(concat("arith.constant dense<", value, "> : $"), tile);
+  }
 
   std::string operand() {
     if (random.below(8) == 0)
@@ -95,7 +98,8 @@ private:
 
   std::string spread(const std::string &row, unsigned axis) {
     std::string line = axis ? "tensor<16x1xf32>" : "tensor<1x16xf32>";
-    std::string wide = add(concat("tt.expand_dims ", row, " {axis = ", axis, " : i32} : tensor<16xf32> -> $"), line);
+    std::string wide = add(
+        concat("tt.expand_dims ", row, " {axis = ", axis, " : i32} : tensor<16xf32> -> $"), line);
     return add(concat("tt.broadcast ", wide, " : $ -> ", tile), line);
   }
 
@@ -107,8 +111,8 @@ private:
         concat("\"tt.", op, "\"(", x, ") <{axis = ", axis, " : i32",
                scans ? oneOf(random, {", reverse = true", ", reverse = false"}) : "",
                "}> ({\n^bb0(%a: f32, %b: f32):\n%c = arith.",
-               oneOf(random, {"addf", "addf", "maxnumf", "minimumf", "mulf"}), " %a, %b : f32\ntt.", op,
-               ".return %c : f32\n}) : ($) -> ", scans ? "$" : "tensor<16xf32>"),
+               oneOf(random, {"addf", "addf", "maxnumf", "minimumf", "mulf"}), " %a, %b : f32\ntt.",
+               op, ".return %c : f32\n}) : ($) -> ", scans ? "$" : "tensor<16xf32>"),
         tile);
     return scans ? result : spread(result, axis);
   }
@@ -116,7 +120,9 @@ private:
   std::string variance(const std::string &x) {
     unsigned axis = random.below(2);
     std::string zero = constant("0.0"), one = constant("1.0");
-    std::string all = add(concat("\"tt.reduce\"(", x, ", ", zero, ", ", one, ") <{axis = ", axis, " : i32}> ", welford), tile);
+    std::string all = add(concat("\"tt.reduce\"(", x, ", ", zero, ", ", one, ") <{axis = ", axis,
+                                 " : i32}> ", welford),
+                          tile);
     text.insert(text.rfind(all + " = ") + all.size(), ":3");
     return spread(concat(all, "#", random.below(2)), axis);
   }
@@ -131,20 +137,23 @@ private:
     case 3: return variance(x);
     case 4: {
       const char *predicate = oneOf(random, {"olt", "une"});
-      std::string mask = add(concat("arith.cmpf ", predicate, ", ", values[0], ", ", values[1], " : $"), tile);
+      std::string mask =
+          add(concat("arith.cmpf ", predicate, ", ", values[0], ", ", values[1], " : $"), tile);
       return add(concat("arith.select ", mask, ", ", x, ", ", y, " : tensor<16x16xi1>, $"), tile);
     }
     case 5: {
       x = narrowed(x, type);
       y = narrowed(y, type);
       std::string start = random.below(2) ? constant("0.0") : operand();
-      return add(concat("tt.dot ", x, ", ", y, ", ", start, oneOf(random, {"", ", inputPrecision = tf32"}),
-                        " : $ * $ -> ", tile), type);
+      return add(concat("tt.dot ", x, ", ", y, ", ", start,
+                        oneOf(random, {"", ", inputPrecision = tf32"}), " : $ * $ -> ", tile),
+                 type);
     }
     default: {
       x = narrowed(x, type);
       y = narrowed(y, type);
-      const char *op = oneOf(random, {"addf", "addf", "subf", "mulf", "mulf", "mulf", "divf", "maxnumf", "minimumf"});
+      const char *op = oneOf(
+          random, {"addf", "addf", "subf", "mulf", "mulf", "mulf", "divf", "maxnumf", "minimumf"});
       std::string result = add(concat("arith.", op, " ", x, ", ", y, " : $"), type);
       return type == tile ? result : add(concat("arith.extf ", result, " : $ to ", tile), type);
     }
@@ -169,25 +178,35 @@ Kernel randomAccesses(Random &random) {
   std::string pointer = concat("!tt.ptr<", scalar, ">"), pointers = tileOf(pointer);
 
   Writer out{concat("tt.func public @k(%x: ", pointer, ") {\n")};
-  auto constant = [&](int value) { return out.add(concat("arith.constant dense<", value, "> : $"), index); };
+  auto constant = [&](int value) {
+    return out.add(concat("arith.constant dense<", value, "> : $"), index);
+  };
   auto apply = [&](const char *op, const std::string &a, const std::string &b) {
     return out.add(concat("arith.", op, " ", a, ", ", b, " : $"), index);
   };
-  std::string iota = out.add(concat("tt.make_range {start = 0 : i32, end = ", lanes, " : i32} : $"), index);
-  std::string program = out.add(concat("tt.splat ", out.add("tt.get_program_id x : i32"), " : i32 -> $"), index);
+  std::string iota =
+      out.add(concat("tt.make_range {start = 0 : i32, end = ", lanes, " : i32} : $"), index);
+  std::string program =
+      out.add(concat("tt.splat ", out.add("tt.get_program_id x : i32"), " : i32 -> $"), index);
   std::string base = out.add(concat("tt.splat %x : ", pointer, " -> $"), pointers);
   std::string value = apply("addi", iota, program);
   if (element != Scalar::I32)
-    value = out.add(concat(element == Scalar::I8 ? "arith.trunci " : "arith.extsi ", value, " : $ to ", data), index);
+    value = out.add(
+        concat(element == Scalar::I8 ? "arith.trunci " : "arith.extsi ", value, " : $ to ", data),
+        index);
 
   std::string place, mask;
   for (int step = 0, steps = 2 + static_cast<int>(random.below(3)); step < steps; ++step) {
     if (place.empty() || random.below(2)) {
-      std::string lane = random.below(4) ? apply("muli", iota, constant(oneOf(random, {1, 1, 1, 2, -1, 0})))
-                                         : apply("xori", iota, constant(oneOf(random, {0, 5})));
-      std::string own = apply("muli", program, constant(oneOf(random, {256, 256, 256, lanes - 1, 0})));
-      std::string start = apply("addi", own, constant(oneOf(random, {128, 129, 384, 2048, 4096, 6900})));
-      place = out.add(concat("tt.addptr ", base, ", ", apply("addi", start, lane), " : $, ", index), pointers);
+      std::string lane = random.below(4)
+                             ? apply("muli", iota, constant(oneOf(random, {1, 1, 1, 2, -1, 0})))
+                             : apply("xori", iota, constant(oneOf(random, {0, 5})));
+      std::string own =
+          apply("muli", program, constant(oneOf(random, {256, 256, 256, lanes - 1, 0})));
+      std::string start =
+          apply("addi", own, constant(oneOf(random, {128, 129, 384, 2048, 4096, 6900})));
+      place = out.add(concat("tt.addptr ", base, ", ", apply("addi", start, lane), " : $, ", index),
+                      pointers);
       std::string key = random.below(2) ? iota : apply("andi", iota, constant(6));
       mask = apply("cmpi slt,", key, constant(oneOf(random, {0, 3, 11, 1000, 1000})));
     }
@@ -195,13 +214,17 @@ Kernel randomAccesses(Random &random) {
     case 0: out.text += "gpu.barrier\n"; break;
     case 1:
       if (element != Scalar::I8)
-        out.add(concat("tt.atomic_rmw ", oneOf(random, {"add", "max", "exch"}), ", acq_rel, gpu, ", place, ", ", value,
-                       ", ", mask, " : (", pointers, ", $, ", tileOf("i1"), ") -> $"), data);
+        out.add(concat("tt.atomic_rmw ", oneOf(random, {"add", "max", "exch"}), ", acq_rel, gpu, ",
+                       place, ", ", value, ", ", mask, " : (", pointers, ", $, ", tileOf("i1"),
+                       ") -> $"),
+                data);
       break;
     case 2:
     case 3:
     case 4: {
-      std::string loaded = out.add(concat("tt.load ", place, ", ", mask, random.below(2) ? ", " + value : "", " : $"), pointers);
+      std::string loaded = out.add(
+          concat("tt.load ", place, ", ", mask, random.below(2) ? ", " + value : "", " : $"),
+          pointers);
       value = out.add(concat("arith.addi ", value, ", ", loaded, " : $"), data);
       break;
     }
