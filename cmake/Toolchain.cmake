@@ -20,6 +20,10 @@ endif()
 # A reference must round exactly where its source says so: the host compiler may not fuse.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi -ffp-contract=off
                     -fno-math-errno -ffunction-sections -fdata-sections)
+# GCC's generic tuning clears small structs with `rep stos`, which takes longer than a small op.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-mtune=znver3)
+endif()
 # The Python module is made of the same objects as the command.
 add_compile_options(-fPIC -fvisibility=hidden)
 add_link_options(-Wl,--gc-sections)

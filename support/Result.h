@@ -65,7 +65,8 @@ private:
 template <>
 class [[nodiscard]] Result<void> {
 public:
-  Result() = default;
+  // NOLINTNEXTLINE(modernize-use-equals-default): `{}` would then zero the room for a failure.
+  Result() {}
   Result(Failure failure) : state(std::move(failure)) {}
 
   explicit operator bool() const { return !state.has_value(); }

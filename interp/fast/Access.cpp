@@ -89,17 +89,14 @@ private:
     return true;
   }
 
-  bool add(int64_t address, int64_t stride, size_t lane, size_t length) {
-    const Memory &memory = frame.machine.memory;
-    size_t size = byteWidth(type);
-    auto last = static_cast<int64_t>(address + (length - 1) * static_cast<uint64_t>(stride));
-    if (length == 1)
-      stride = static_cast<int64_t>(size);
-    space.as<Stretch>()[stretchCount++] = {static_cast<uint64_t>(address) - Memory::baseOf(buffer),
-                                           stride, static_cast<uint32_t>(lane),
-                                           static_cast<uint32_t>(length)};
-    return memory.holds(buffer, address, size) && memory.holds(buffer, last, size) &&
-           !(stride & (size - 1));
+  bool holds(uint64_t address) const {
+    return frame.machine.memory.holds(buffer, static_cast<int64_t>(address), size);
+  }
+
+  void add(uint64_t address, uint64_t stride, size_t lane, size_t length) {
+    space.as<Stretch>()[stretchCount++] = {
+        address - Memory::baseOf(buffer), static_cast<int64_t>(length > 1 ? stride : size),
+        static_cast<uint32_t>(lane), static_cast<uint32_t>(length)};
   }
 
   bool follow(const Affine &form) {
@@ -110,28 +107,34 @@ private:
       varying &= ~(Dimensions{isLeftOut} << d);
     }
     count = view.count();
+    // Most tiles lie in their buffer as a whole, and then no stretch needs checking.
+    auto [lowest, highest] = form.extremes(shape);
     bool isInBounds = true;
+    bool isInside =
+        holds(lowest) && holds(highest) &&
+        llvm::none_of(form.strides, [&](int64_t stride) { return stride & (size - 1); });
     size_t done = 0;
-    view.forEachRun([&](int64_t address, size_t size, int64_t stride) {
-      forEachActive(done, done + size, [&](size_t first, size_t length) {
-        isInBounds &=
-            add(static_cast<int64_t>(address + (first - done) * stride), stride, first, length);
+    view.forEachRun([&](int64_t address, size_t lanes, int64_t stride) {
+      forEachActive(done, done + lanes, [&](size_t first, size_t length) {
+        uint64_t start = address + (first - done) * stride;
+        add(start, stride, first, length);
+        isInBounds &= isInside || (holds(start) && holds(start + (length - 1) * stride) &&
+                                   (length == 1 || !(stride & (size - 1))));
       });
-      done += size;
+      done += lanes;
     });
     return isInBounds;
   }
 
   bool follow(const Tile &pointer) {
     const auto *addresses = pointer.lanes<uint64_t>();
-    uint64_t size = byteWidth(type);
     bool isInBounds = true;
     forEachActive(0, count, [&](size_t first, size_t length) {
       for (size_t end = first + length, last = first; first < end; first = last) {
         for (++last; last < end && addresses[last] == addresses[last - 1] + size;)
           ++last;
-        isInBounds &= add(static_cast<int64_t>(addresses[first]), static_cast<int64_t>(size), first,
-                          last - first);
+        add(addresses[first], size, first, last - first);
+        isInBounds &= holds(addresses[first]) && holds(addresses[last - 1]);
       }
     });
     return isInBounds && !activeDoubts(pointer);
@@ -140,6 +143,7 @@ private:
   Frame &frame;
   uint32_t buffer;
   Scalar type;
+  uint64_t size = byteWidth(type);
   bool mayLeaveOut;
   Storage space;
   size_t stretchCount = 0;

@@ -122,9 +122,10 @@ bool combineValues(Frame &frame, const Instruction &instruction, const RowCode &
   };
   Rows rows;
   for (Register operand : instruction.operands) {
-    if (!frame[operand].isCertain() || frame[operand].terms)
+    Tile tile = combinedOperand(frame, instruction, operand);
+    if (!tile.isCertain() || tile.terms)
       return false;
-    rows.push_back(inOrder(frame.dense(operand)).values);
+    rows.push_back(inOrder(expand(tile, frame.typeOf(operand).shape)).values);
   }
   RowMachine machine(code, blocks.count() / 2);
   if (!machine.fillUniforms(frame))
@@ -142,7 +143,7 @@ bool combineValues(Frame &frame, const Instruction &instruction, const RowCode &
 bool boundSum(Frame &frame, const Instruction &instruction, const Blocks &blocks) {
   Storage ends(2 * blocks.count() * sizeof(double));
   double *lo = ends.as<double>(), *hi = lo + blocks.count();
-  if (!findUnrounded(frame.asHeld(instruction.operands[0]),
+  if (!findUnrounded(combinedOperand(frame, instruction, instruction.operands[0]),
                      Layout::dense(frame.operandType(instruction, 0).shape), lo, hi))
     return false;
   std::optional<llvm::SmallVector<Tile, 3>> results = valuesOf(frame, instruction);
@@ -160,7 +161,7 @@ bool boundSum(Frame &frame, const Instruction &instruction, const Blocks &blocks
 
 bool boundExtreme(Frame &frame, const Instruction &instruction, Opcode opcode,
                   const Blocks &blocks) {
-  const Tile &source = frame.asHeld(instruction.operands[0]);
+  Tile source = combinedOperand(frame, instruction, instruction.operands[0]);
   bool hasTerms = mayHaveTerms(source);
   std::optional<Ends> ends = Layout::dense(frame.operandType(instruction, 0).shape).endsOf(source);
   size_t width = blocks.outer * blocks.inner;

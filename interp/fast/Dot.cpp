@@ -81,14 +81,12 @@ struct Factor {
       std::fill_n(least, lineCount, none);
       for (size_t row = 0; row < rows; ++row) {
         const int32_t *lanes = bits + row * columns;
-        int32_t inRow = none;
-        for (size_t i = 0; linesAreRows && i < columns; ++i)
-          inRow = std::min(inRow, lanes[i]);
         if (linesAreRows)
-          least[row] = inRow;
-        TILECHECK_INDEPENDENT
-        for (size_t i = 0; i < (linesAreRows ? 0 : columns); ++i)
-          least[i] = std::min(least[i], lanes[i]);
+          least[row] = std::accumulate(lanes, lanes + columns, none,
+                                       [](int32_t a, int32_t b) { return std::min(a, b); });
+        else
+          std::transform(lanes, lanes + columns, least, least,
+                         [](int32_t a, int32_t b) { return std::min(a, b); });
       }
     });
     forLanes(lineCount,

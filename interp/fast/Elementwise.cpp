@@ -262,12 +262,13 @@ bool application(Frame &frame, const Instruction &instruction) {
 /// A broadcast or a reshape that leaves the stored lanes as they are.
 bool relabelling(Frame &frame, const Instruction &instruction) {
   Tile source = frame.asHeld(instruction.operands[0]);
-  if (!source.folded || source.shuffle)
+  if (!source.folded || source.shuffle || frame.machine.settings.laneOrder)
     return false;
   std::optional<llvm::SmallVector<Tile, 3>> results = valuesOf(frame, instruction);
   if (!results || results->front().count != source.count)
     return false;
   source.varying = results->front().varying;
+  source.shuffle = results->front().shuffle;
   frame.setResult(instruction, std::move(source));
   return true;
 }
@@ -296,6 +297,7 @@ FastPath fastElementwise(const Plan &plan, const Instruction &instruction) {
   case Opcode::MaximumF: return whereBounded<extreme>;
   case Opcode::Select: return whereBounded<selection>;
   case Opcode::Broadcast:
+  case Opcode::Shuffle:
   case Opcode::Reshape: return whereBounded<relabelling>;
   case Opcode::ConvertF: {
     auto [rounding, overflow] = instruction.get<Conversion>();

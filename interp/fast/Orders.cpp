@@ -18,7 +18,7 @@ struct Row {
 };
 
 /// Room for a row.
-struct Place {
+struct Room {
   uint32_t *values;
   double *lo, *hi;
 
@@ -28,34 +28,40 @@ struct Place {
 constexpr double roundoff = 0x1p-24, smallestUlp = 0x1p-149;
 constexpr double largest = std::numeric_limits<float>::max();
 
-bool isPoint(double lo, double hi) {
-  return std::bit_cast<int64_t>(lo) == std::bit_cast<int64_t>(hi);
-}
-bool isZero(double lo, double hi) { return (lo == 0) & (hi == 0); }
-bool isUnit(double lo, double hi) { return (lo == hi) & (std::abs(lo) == 1); }
-bool isWhole(double lo, double hi) {
-  return isPoint(lo, hi) & (lo == (lo + 0x1.8p52) - 0x1.8p52) & (std::abs(lo) <= 0x1p24);
+/// All ones or all zeros. GCC turns a choice by a `bool` into a branch, and then does not
+/// vectorise.
+using Mask = uint64_t;
+
+Mask when(bool condition) { return -Mask{condition}; }
+double choose(Mask mask, double yes, double no) {
+  return std::bit_cast<double>((std::bit_cast<Mask>(yes) & mask) |
+                               (std::bit_cast<Mask>(no) & ~mask));
 }
 
 struct Span {
   double lo, hi;
 
+  Mask isPoint() const { return when(std::bit_cast<int64_t>(lo) == std::bit_cast<int64_t>(hi)); }
+  Mask isZero() const { return when(lo == 0) & when(hi == 0); }
+  Mask isUnit() const { return when(lo == hi) & when(std::abs(lo) == 1); }
+  Mask isWhole() const {
+    return isPoint() & when(lo == (lo + 0x1.8p52) - 0x1.8p52) & when(std::abs(lo) <= 0x1p24);
+  }
+
+  /// It does not grow across zero.
   Span widened(double absolute, double relative) const {
-    return {lo - (absolute + relative * std::abs(lo)), hi + (absolute + relative * std::abs(hi))};
+    double least = lo - (absolute + relative * std::abs(lo));
+    double most = hi + (absolute + relative * std::abs(hi));
+    return {choose(when(std::bit_cast<int64_t>(lo) >= 0) & when(least <= 0), 0.0, least),
+            choose(when(std::bit_cast<int64_t>(hi) < 0) & when(most >= 0), -0.0, most)};
   }
-  /// The same, but not across zero.
-  Span widenedOnItsSide(double absolute, double relative) const {
-    Span wide = widened(absolute, relative);
-    return {(std::bit_cast<int64_t>(lo) >= 0) & !(wide.lo > 0) ? 0.0 : wide.lo,
-            (std::bit_cast<int64_t>(hi) < 0) & !(wide.hi < 0) ? -0.0 : wide.hi};
-  }
-  Span unless(bool isExact, Span wide) const {
-    return {isExact ? lo : wide.lo, isExact ? hi : wide.hi};
+  Span unless(Mask isExact, Span wide) const {
+    return {choose(isExact, lo, wide.lo), choose(isExact, hi, wide.hi)};
   }
 };
 
-bool areWhole(Span a, Span b, Span result) {
-  return isWhole(a.lo, a.hi) & isWhole(b.lo, b.hi) & isWhole(result.lo, result.hi);
+Mask isTrivial(Span a, Span b, Span result) {
+  return a.isZero() | b.isZero() | (a.isWhole() & b.isWhole() & result.isWhole());
 }
 
 Span addSpans(Span a, Span b) {
@@ -63,28 +69,24 @@ Span addSpans(Span a, Span b) {
   double reach =
       std::max(std::abs(a.lo), std::abs(a.hi)) + std::max(std::abs(b.lo), std::abs(b.hi));
   double error = reach * roundoff;
-  return exact.unless(isZero(a.lo, a.hi) | isZero(b.lo, b.hi) | areWhole(a, b, exact),
-                      {exact.lo - error, exact.hi + error});
+  return exact.unless(isTrivial(a, b, exact), {exact.lo - error, exact.hi + error});
 }
 
 Span subtractSpans(Span a, Span b) {
   Span exact{a.lo - b.hi, a.hi - b.lo};
-  return exact.unless(isZero(a.lo, a.hi) | isZero(b.lo, b.hi) | isZero(exact.lo, exact.hi) |
-                          areWhole(a, b, exact),
-                      exact.widenedOnItsSide(0, roundoff));
+  return exact.unless(isTrivial(a, b, exact) | exact.isZero(), exact.widened(0, roundoff));
 }
 
 Span multiplySpans(Span a, Span b) {
   auto [lo, hi] = exactProduct(a.lo, a.hi, b.lo, b.hi);
   Span exact{lo, hi};
-  return exact.unless(isZero(a.lo, a.hi) | isZero(b.lo, b.hi) | isUnit(a.lo, a.hi) |
-                          isUnit(b.lo, b.hi) | areWhole(a, b, exact),
-                      exact.widenedOnItsSide(smallestUlp, roundoff));
+  return exact.unless(isTrivial(a, b, exact) | a.isUnit() | b.isUnit(),
+                      exact.widened(smallestUlp, roundoff));
 }
 
 Span squareSpan(Span a, Span) {
   double x = std::abs(a.lo), y = std::abs(a.hi), least = std::min(x, y);
-  Span size{(a.lo <= 0) & (a.hi >= 0) ? 0.0 : least, std::max(x, y)};
+  Span size{choose(when(a.lo <= 0) & when(a.hi >= 0), 0.0, least), std::max(x, y)};
   return multiplySpans(size, size);
 }
 
@@ -92,17 +94,18 @@ Span squareSpan(Span a, Span) {
 Span divideSpans(Span a, Span b) {
   constexpr int halfUlps = 2 * floating::Divide::ulps;
   // With a divisor of one sign, the ends of the quotient come from known corners.
-  bool isPositive = b.lo > 0;
-  double least = isPositive ? a.lo : a.hi, most = isPositive ? a.hi : a.lo;
-  Span exact{least / (least < 0 ? b.lo : b.hi), most / (most < 0 ? b.hi : b.lo)};
-  exact.lo = isPositive | (b.hi < 0) ? exact.lo : std::numeric_limits<double>::quiet_NaN();
-  Span wide = exact.widenedOnItsSide(halfUlps * smallestUlp, halfUlps * roundoff);
-  wide.lo = exact.lo == exact.lo ? wide.lo : exact.lo;
-  return exact.unless(isZero(a.lo, a.hi) | isUnit(b.lo, b.hi), wide);
+  Mask isPositive = when(b.lo > 0);
+  double least = choose(isPositive, a.lo, a.hi), most = choose(isPositive, a.hi, a.lo);
+  Span exact{least / choose(when(least < 0), b.lo, b.hi),
+             most / choose(when(most < 0), b.hi, b.lo)};
+  exact.lo =
+      choose(isPositive | when(b.hi < 0), exact.lo, std::numeric_limits<double>::quiet_NaN());
+  return exact.unless(a.isZero() | b.isUnit(),
+                      exact.widened(halfUlps * smallestUlp, halfUlps * roundoff));
 }
 
 template <Span (*rule)(Span, Span)>
-bool apply(Row a, Row b, Place to, size_t count) {
+bool apply(Row a, Row b, Room to, size_t count) {
   return allLanes<Vectors::Avx512>(count, [=](size_t i) {
     Span result = rule({a.lo[i], a.hi[i]}, {b.lo[i], b.hi[i]});
     to.lo[i] = result.lo;
@@ -111,7 +114,7 @@ bool apply(Row a, Row b, Place to, size_t count) {
   });
 }
 
-bool boundStep(const RowCode::Step &step, const Row *in, Place to, size_t count) {
+bool boundStep(const RowCode::Step &step, const Row *in, Room to, size_t count) {
   Row a = in[0], b = in[1];
   switch (step.instruction->opcode) {
   case Opcode::AddF: return apply<addSpans>(a, b, to, count);
@@ -146,7 +149,7 @@ bool hasRule(const RowCode::Step &step) {
           llvm::is_contained({AddF, SubF, MulF, DivF, PreciseDivF, Select}, opcode));
 }
 
-using Places = llvm::SmallVector<Place, 3>;
+using Rooms = llvm::SmallVector<Room, 3>;
 using RowList = llvm::SmallVector<Row, 24>;
 
 class LooseMachine {
@@ -161,7 +164,7 @@ public:
       pinned.push_back(allocate(width));
   }
 
-  Place allocate(size_t count) {
+  Room allocate(size_t count) {
     auto *lo = spaces.emplace_back(count * (2 * sizeof(double) + sizeof(float))).as<double>();
     return {reinterpret_cast<uint32_t *>(lo + 2 * count), lo, lo + count};
   }
@@ -170,18 +173,17 @@ public:
     return llvm::all_of(code.uniforms, [&](const RowCode::Uniform &uniform) {
       std::optional<uint32_t> lane = laneOf(frame, uniform);
       auto value = std::bit_cast<float>(lane.value_or(0));
-      Place place = own[uniform.value];
-      std::fill_n(place.values, width, lane.value_or(0));
-      std::fill_n(place.lo, width, value);
-      std::fill_n(place.hi, width, value);
-      rows[uniform.value] = place;
+      Room room = own[uniform.value];
+      std::fill_n(room.values, width, lane.value_or(0));
+      std::fill_n(room.lo, width, value);
+      std::fill_n(room.hi, width, value);
+      rows[uniform.value] = room;
       return lane && isFinite(value);
     });
   }
 
   /// `to` may be `left` or `right`.
-  bool combine(const Places &left, Cut leftCut, const Places &right, Cut rightCut,
-               const Places &to) {
+  bool combine(const Rooms &left, Cut leftCut, const Rooms &right, Cut rightCut, const Rooms &to) {
     size_t arity = left.size(), count = leftCut.count;
     for (size_t index = 0; index < arity; ++index) {
       take(index, leftCut, left[index]);
@@ -194,22 +196,22 @@ public:
     for (size_t index = 0; index < facts.pivots.size(); ++index)
       if (!narrow(index, count))
         return false;
-    for (auto [place, result] : llvm::zip_equal(to, code.results)) {
-      std::copy_n(own[result].values, count, place.values);
-      std::copy_n(own[result].lo, count, place.lo);
-      std::copy_n(own[result].hi, count, place.hi);
+    for (auto [room, result] : llvm::zip_equal(to, code.results)) {
+      std::copy_n(own[result].values, count, room.values);
+      std::copy_n(own[result].lo, count, room.lo);
+      std::copy_n(own[result].hi, count, room.hi);
     }
     return true;
   }
 
 private:
   void take(size_t parameter, Cut cut, Row from) {
-    const Place &to = own[parameter];
+    const Room &to = own[parameter];
     rows[parameter] = {cut.of(from.values, to.values), cut.of(from.lo, to.lo),
                        cut.of(from.hi, to.hi)};
   }
 
-  bool run(const RowCode::Step &step, RowList &list, Place to, size_t count, bool needsValues) {
+  bool run(const RowCode::Step &step, RowList &list, Room to, size_t count, bool needsValues) {
     std::array<Row, 3> in{};
     std::array<const void *, 3> values{};
     for (size_t index = 0; index < step.operands.size(); ++index) {
@@ -246,7 +248,7 @@ private:
   bool narrow(size_t index, size_t count) {
     const BodyFacts::Pivot &pivot = facts.pivots[index];
     Row wide = rows[pivot.parameter];
-    if (allLanes(count, [=](size_t i) { return isPoint(wide.lo[i], wide.hi[i]); }))
+    if (allLanes(count, [=](size_t i) { return Span{wide.lo[i], wide.hi[i]}.isPoint(); }))
       return true;
     std::array<RowList, 2> atEnds{rows, rows};
     for (size_t end : {0, 1}) {
@@ -271,8 +273,8 @@ private:
   const BodyFacts &facts;
   size_t width;
   llvm::SmallVector<Storage, 64> spaces;
-  llvm::SmallVector<Place, 24> own;
-  llvm::SmallVector<Place, 48> pinned;
+  llvm::SmallVector<Room, 24> own;
+  llvm::SmallVector<Room, 48> pinned;
   RowList rows;
   llvm::SmallVector<llvm::SmallVector<const RowCode::Step *>, 2> dependents;
 };
@@ -294,12 +296,12 @@ bool feedsAnotherStep(const RowCode &code, const BodyFacts::Pivot &pivot) {
   });
 }
 
-Sequence sequenceOf(const Places &places, size_t count) {
+Sequence sequenceOf(const Rooms &rooms, size_t count) {
   Sequence sequence{{}, count};
-  for (const Place &place : places) {
+  for (const Room &room : rooms) {
     Tile &tile = sequence.rows.emplace_back(Tile::row(Scalar::F32, count));
-    std::copy_n(place.values, count, tile.lanes<uint32_t>());
-    tile.setRanges([&](size_t lane) { return Interval{place.lo[lane], place.hi[lane]}; });
+    std::copy_n(room.values, count, tile.lanes<uint32_t>());
+    tile.setRanges([&](size_t lane) { return Interval{room.lo[lane], room.hi[lane]}; });
   }
   return sequence;
 }
@@ -315,13 +317,13 @@ bool boundByOrders(Frame &frame, const Instruction &instruction, const RowCode &
   size_t total = blocks.count(), size = blocks.inner, width = blocks.outer * size;
   LooseMachine machine(code, facts, total / 2);
   Layout layout = Layout::dense(frame.operandType(instruction, 0).shape);
-  Places input, totals;
+  Rooms input, totals;
   for (Register operand : instruction.operands) {
-    const Tile &tile = frame.asHeld(operand);
-    Place place = input.emplace_back(machine.allocate(total));
-    if (tile.type != Scalar::F32 || tile.doubts || !findUnrounded(tile, layout, place.lo, place.hi))
+    Tile tile = combinedOperand(frame, instruction, operand);
+    Room room = input.emplace_back(machine.allocate(total));
+    if (tile.type != Scalar::F32 || tile.doubts || !findUnrounded(tile, layout, room.lo, room.hi))
       return false;
-    std::copy_n(layout.spread(tile.values, tile).as<uint32_t>(), total, place.values);
+    std::copy_n(layout.spread(tile.values, tile).as<uint32_t>(), total, room.values);
     totals.push_back(machine.allocate(total / 2));
   }
 
@@ -329,7 +331,7 @@ bool boundByOrders(Frame &frame, const Instruction &instruction, const RowCode &
   auto neighbours = [&] {
     bool holds = true;
     for (size_t count = total / 2; holds && count >= width; count /= 2) {
-      const Places &from = count == total / 2 ? input : totals;
+      const Rooms &from = count == total / 2 ? input : totals;
       holds = machine.combine(from, {size, 0, 2, count}, from, {size, 1, 2, count}, totals);
     }
     return holds;
@@ -337,7 +339,7 @@ bool boundByOrders(Frame &frame, const Instruction &instruction, const RowCode &
   auto halves = [&](size_t all) {
     bool holds = true;
     for (size_t count = all / 2; holds && count >= width; count /= 2) {
-      const Places &from = count == total / 2 ? input : totals;
+      const Rooms &from = count == total / 2 ? input : totals;
       size_t half = count / blocks.outer;
       holds = machine.combine(from, {half, 1, 2, count}, from, {half, 0, 2, count}, totals);
     }

@@ -23,6 +23,15 @@ struct Blocks {
   size_t outer = 1, length = 1, inner = 1;
 };
 
+/// An operand as it is held. A reduction of a whole tile does not care how its lanes were shuffled.
+inline Tile combinedOperand(Frame &frame, const Instruction &instruction, Register operand) {
+  Tile tile = frame.asHeld(operand).values ? frame.asHeld(operand) : frame.withValues(operand);
+  if (tile.shuffle && instruction.opcode == Opcode::Reduce &&
+      laneCount(frame.resultType(instruction).shape) == 1 && frame.commonShuffle(instruction))
+    tile.shuffle = 0;
+  return tile;
+}
+
 /// Every `step`th block of `size` lanes, from block `first` on, as `count` lanes in all.
 struct Cut {
   size_t size, first, step, count;

@@ -1,6 +1,7 @@
 #include "interp/tile/Rearrange.h"
 
 #include "interp/range/IntRules.h"
+#include "support/Vectors.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -74,29 +75,19 @@ size_t View::count() const {
   return count;
 }
 
-void View::forEachRun(llvm::function_ref<void(int64_t, size_t, int64_t)> visit) const {
-  llvm::SmallVector<Axis, 6> outer;
+View View::merged() const {
+  View view{offset, {}};
   for (const Axis &axis : axes) {
     if (axis.size == 1)
       continue;
-    if (!outer.empty() && outer.back().stride == Int128{axis.stride} * axis.size)
-      outer.back() = {outer.back().size * axis.size, axis.stride};
+    if (!view.axes.empty() && view.axes.back().stride == Int128{axis.stride} * axis.size)
+      view.axes.back() = {view.axes.back().size * axis.size, axis.stride};
     else
-      outer.push_back(axis);
+      view.axes.push_back(axis);
   }
-  Axis run = outer.empty() ? Axis{1, 1} : outer.pop_back_val();
-  llvm::SmallVector<int64_t, 6> index(outer.size(), 0);
-  for (int64_t first = offset;;) {
-    visit(first, run.size, run.stride);
-    size_t d = outer.size();
-    for (; d > 0 && ++index[d - 1] == outer[d - 1].size; --d) {
-      first -= (outer[d - 1].size - 1) * outer[d - 1].stride;
-      index[d - 1] = 0;
-    }
-    if (d == 0)
-      return;
-    first += outer[d - 1].stride;
-  }
+  while (view.axes.size() < 2)
+    view.axes.insert(view.axes.begin(), {1, 1});
+  return view;
 }
 
 View viewOf(const Shape &shape, Dimensions varying) {
@@ -113,15 +104,17 @@ View viewOf(const Shape &shape, Dimensions varying) {
 
 Tile pick(const Tile &tile, const View &view) {
   return mapPlanes(tile, view.count(), [&](const auto *from, auto *to) {
-    view.forEachRun([&](int64_t first, size_t size, int64_t stride) {
-      if (stride == 1)
-        std::copy_n(from + first, size, to);
-      else if (stride == 0)
-        std::fill_n(to, size, from[first]);
-      else
-        for (size_t i = 0; i < size; ++i)
-          to[i] = from[first + static_cast<int64_t>(i) * stride];
-      to += size;
+    vectorised([from, to, &view]() mutable {
+      view.forEachRun([&](int64_t first, size_t size, int64_t stride) {
+        if (stride == 1)
+          std::copy_n(from + first, size, to);
+        else if (stride == 0)
+          std::fill_n(to, size, from[first]);
+        else
+          for (size_t i = 0; i < size; ++i)
+            to[i] = from[first + static_cast<int64_t>(i) * stride];
+        to += size;
+      });
     });
   });
 }

@@ -4,7 +4,6 @@
 #include "interp/tile/Tile.h"
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace tilecheck {
@@ -25,7 +24,26 @@ struct View {
   size_t count() const;
   /// Calls `visit` with the first position, the length and the stride of each of the fewest evenly
   /// spaced runs that make up the walk.
-  void forEachRun(llvm::function_ref<void(int64_t first, size_t size, int64_t stride)> visit) const;
+  template <typename Visit>
+  void forEachRun(Visit visit) const {
+    auto [start, outer] = merged();
+    Axis run = outer.pop_back_val(), rows = outer.pop_back_val();
+    llvm::SmallVector<int64_t, 6> index(outer.size(), 0);
+    for (;;) {
+      for (int64_t row = 0; row < rows.size; ++row)
+        visit(start + row * rows.stride, static_cast<size_t>(run.size), run.stride);
+      size_t d = outer.size();
+      for (; d > 0 && ++index[d - 1] == outer[d - 1].size; --d) {
+        start -= (outer[d - 1].size - 1) * outer[d - 1].stride;
+        index[d - 1] = 0;
+      }
+      if (d == 0)
+        return;
+      start += outer[d - 1].stride;
+    }
+  }
+  /// The same walk with as few axes as possible, but two at least.
+  View merged() const;
 };
 
 /// The walk over every lane of `shape`, in the storage of a tile that varies along `varying`.

@@ -103,18 +103,29 @@ private:
     return add(concat("tt.broadcast ", wide, " : $ -> ", tile), line);
   }
 
+  std::string combiner(std::string_view op) {
+    return concat("({\n^bb0(%a: f32, %b: f32):\n%c = arith.",
+                  oneOf(random, {"addf", "addf", "maxnumf", "minimumf", "mulf"}),
+                  " %a, %b : f32\ntt.", op, ".return %c : f32\n})");
+  }
+
   std::string combination(const std::string &x) {
     unsigned axis = random.below(2);
     bool scans = random.below(6) == 0;
-    std::string op = scans ? "scan" : "reduce";
-    std::string result = add(
-        concat("\"tt.", op, "\"(", x, ") <{axis = ", axis, " : i32",
-               scans ? oneOf(random, {", reverse = true", ", reverse = false"}) : "",
-               "}> ({\n^bb0(%a: f32, %b: f32):\n%c = arith.",
-               oneOf(random, {"addf", "addf", "maxnumf", "minimumf", "mulf"}), " %a, %b : f32\ntt.",
-               op, ".return %c : f32\n}) : ($) -> ", scans ? "$" : "tensor<16xf32>"),
-        tile);
+    std::string op = scans ? "scan" : "reduce", body = combiner(op);
+    const char *direction = scans ? oneOf(random, {", reverse = true", ", reverse = false"}) : "";
+    std::string result = add(concat("\"tt.", op, "\"(", x, ") <{axis = ", axis, " : i32", direction,
+                                    "}> ", body, " : ($) -> ", scans ? "$" : "tensor<16xf32>"),
+                             tile);
     return scans ? result : spread(result, axis);
+  }
+
+  /// Of all lanes, in an order that the IR leaves open.
+  std::string total(const std::string &x) {
+    std::string row = add(concat("tt.reshape ", x, " allow_reorder : $ -> tensor<256xf32>"), tile);
+    std::string result = add(concat("\"tt.reduce\"(", row, ") <{axis = 0 : i32}> ",
+                                    combiner("reduce"), " : (tensor<256xf32>) -> f32"));
+    return add(concat("tt.splat ", result, " : f32 -> $"), tile);
   }
 
   std::string variance(const std::string &x) {
@@ -130,7 +141,8 @@ private:
   std::string operation() {
     std::string x = operand(), y = operand();
     auto type = oneOf<std::string>(random, {tile, tile, "tensor<16x16xf16>", "tensor<16x16xbf16>"});
-    switch (random.below(12)) {
+    switch (random.below(13)) {
+    case 6: return total(x);
     case 0: return add(concat(oneOf(random, {"math.exp ", "math.exp2 "}), x, " : $"), tile);
     case 1:
     case 2: return combination(x);
