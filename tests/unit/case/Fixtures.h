@@ -70,7 +70,7 @@ Buffer bufferOf(std::string name, Scalar type, const std::vector<T> &values) {
           type,
           false,
           {static_cast<int64_t>(values.size())},
-          {bytes.begin(), bytes.end()}};
+          Bytes(bytes)};
 }
 
 template <typename T>
