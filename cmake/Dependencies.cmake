@@ -6,7 +6,6 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
                       "Run `make setup`, or set MLIR_DIR.")
 endif()
 find_package(Threads REQUIRED)
-find_package(Threads REQUIRED)
 
 # LLVM's own CMake targets pull in libLLVM.so. The archives keep the binary self-contained.
 set(llvm_support ${LLVM_LIBRARY_DIR}/libLLVMSupport.a)

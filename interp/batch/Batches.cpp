@@ -152,6 +152,8 @@ private:
       if (!state || *state != Frame::State::Finished)
         return false;
     }
+    if (purpose == Purpose::Run)
+      machine.journal->preparePages(machine.memory);
     batch.steps = machine.steps;
     batch.hasSampledOrders = machine.hasSampledOrders;
     return true;

@@ -1,5 +1,8 @@
 #include "interp/batch/Journal.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 namespace tilecheck {
 
 Journal::Entry &Journal::add(Entry::Kind kind, const Footprint &footprint, Author author) {
@@ -50,6 +53,33 @@ void Journal::addUpdate(const Footprint &footprint, AtomicKind kind, size_t coun
 size_t Journal::byteCount() const {
   return list.size() * sizeof(Entry) + stretches.size() * sizeof(Stretch) + bytes.size() +
          held.size() * sizeof(Held);
+}
+
+void Journal::preparePages([[maybe_unused]] const Memory &memory) const {
+#ifdef MADV_POPULATE_WRITE
+  struct Span {
+    uint64_t begin = ~uint64_t{0}, end = 0, filled = 0;
+  };
+  llvm::SmallVector<Span, 8> spans(memory.bufferCount());
+  for (const Entry &entry : list)
+    if (Span &span = spans[entry.buffer]; entry.kind == Entry::Store)
+      footprintOf(entry).allRuns([&](uint64_t offset, size_t, size_t length) {
+        size_t size = length * byteWidth(entry.type);
+        span = {std::min(span.begin, offset), std::max(span.end, offset + size),
+                span.filled + size};
+        return true;
+      });
+  static const size_t page = ::sysconf(_SC_PAGESIZE);
+  for (uint32_t buffer = 0; buffer < spans.size(); ++buffer) {
+    auto [begin, end, filled] = spans[buffer];
+    if (filled < 4 * page || end - begin > 2 * filled)
+      continue;
+    std::byte *first = memory.at({buffer, begin});
+    size_t lead = reinterpret_cast<uintptr_t>(first) % page;
+    // It changes no byte, and `apply` works without it.
+    ::madvise(first - lead, lead + end - begin, MADV_POPULATE_WRITE);
+  }
+#endif
 }
 
 void Journal::apply(Memory &memory) const {

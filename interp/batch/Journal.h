@@ -64,6 +64,8 @@ public:
   size_t byteCount() const;
   bool isFull() const { return byteCount() > maxBytes; }
 
+  /// Has the system provide the pages that `apply` will fill, which threads can do side by side.
+  void preparePages(const Memory &memory) const;
   /// Carries the stores and updates out, in their order.
   void apply(Memory &memory) const;
   /// Adds the stores to the runs of each buffer. They point into this journal.

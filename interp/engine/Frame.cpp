@@ -158,7 +158,7 @@ Result<Frame::State> Frame::run(Label &label, bool mayYield) {
       TILECHECK_TRY(observer->after(*this, instruction));
     if (!keepsValues)
       for (Register unused : facts.lastUses)
-        registers[unused] = {};
+        replace(registers[unused]);
 
     if (!mayYield)
       continue;

@@ -61,7 +61,7 @@ public:
   uint32_t commonShuffle(const Instruction &instruction) const;
 
   void setResult(const Instruction &instruction, Tile tile, size_t index = 0) {
-    registers[instruction.results[index]] = std::move(tile);
+    replace(registers[instruction.results[index]], std::move(tile));
   }
 
   /// The program's shared and tensor memory, and the work that is under way there.
@@ -112,6 +112,13 @@ public:
   Fences fences;
 
 private:
+  /// As an assignment, at half its cost.
+  template <typename... Source>
+  static void replace(Tile &tile, Source &&...source) {
+    std::destroy_at(&tile);
+    std::construct_at(&tile, std::forward<Source>(source)...);
+  }
+
   struct DoubtedBranch {
     Label merge;
     Doubts own;

@@ -81,6 +81,18 @@ Rows reduce(RowMachine &machine, Rows rows, const Blocks &blocks) {
   return rows;
 }
 
+/// The same along the last axis, for a body that has a loop over pairs.
+Rows reducePairs(const RowCode &code, const Storage &row, const Blocks &blocks) {
+  Storage to(blocks.count() / 2 * sizeof(Lane)), last(blocks.count() / 2 * sizeof(Lane));
+  std::array<const void *, 2> in{row.as<Lane>()};
+  for (size_t count = blocks.count() / 2; count >= blocks.outer; count /= 2) {
+    code.overPairs(code.steps[0], to.as<Lane>(), in.data(), count);
+    std::swap(to, last);
+    in[0] = last.as<Lane>();
+  }
+  return {last};
+}
+
 /// As `Orders::scanPairs`, on all sequences at once.
 Rows scan(RowMachine &machine, const Rows &rows, Blocks blocks) {
   if (blocks.length == 1)
@@ -127,11 +139,15 @@ bool combineValues(Frame &frame, const Instruction &instruction, const RowCode &
       return false;
     rows.push_back(inOrder(expand(tile, frame.typeOf(operand).shape)).values);
   }
-  RowMachine machine(code, blocks.count() / 2);
-  if (!machine.fillUniforms(frame))
-    return false;
   bool scans = instruction.opcode == Opcode::Scan;
-  rows = scans ? scan(machine, rows, blocks) : reduce(machine, std::move(rows), blocks);
+  if (code.overPairs && !scans && blocks.inner == 1) {
+    rows = reducePairs(code, rows[0], blocks);
+  } else {
+    RowMachine machine(code, blocks.count() / 2);
+    if (!machine.fillUniforms(frame))
+      return false;
+    rows = scans ? scan(machine, rows, blocks) : reduce(machine, std::move(rows), blocks);
+  }
   for (auto [index, row] : llvm::enumerate(rows)) {
     const TileType &type = frame.resultType(instruction, index);
     Tile tile{.type = type.element, .count = uint32_t(laneCount(type.shape)), .values = row};

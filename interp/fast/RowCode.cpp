@@ -12,17 +12,19 @@ namespace {
 
 using Step = RowCode::Step;
 
-template <typename In, typename Out, typename Op>
+template <typename In, typename Out, size_t stride = 1, typename Op>
 void binary(void *out, const void *const *in, size_t count, Op op) {
-  forLanes(count, [=, to = static_cast<Out *>(out), a = static_cast<const In *>(in[0]),
-                   b = static_cast<const In *>(in[1])](size_t i) {
-    to[i] = static_cast<Out>(op(a[i], b[i]));
-  });
+  const auto *a = static_cast<const In *>(in[0]);
+  forLanes(count,
+           [=, to = static_cast<Out *>(out), second = static_cast<const In *>(in[1])](size_t i) {
+             const In *b = stride == 1 ? second : a + 1;
+             to[i] = static_cast<Out>(op(a[i * stride], b[i * stride]));
+           });
 }
 
-template <typename Op>
+template <typename Op, size_t stride = 1>
 void onFloats(const Step &step, void *out, const void *const *in, size_t count) {
-  binary<float, float>(out, in, count, [](float a, float b) {
+  binary<float, float, stride>(out, in, count, [](float a, float b) {
     if constexpr (requires { Op::apply(a, b); })
       return Op::apply(a, b);
     else
@@ -97,6 +99,18 @@ RowCode::Loop loopFor(const Instruction &instruction, Scalar type) {
   }
 }
 
+RowCode::Loop pairLoopFor(const RowCode &code) {
+  if (code.steps.size() != 1 || code.valueCount != 3 || code.results != std::vector{2U} ||
+      code.steps[0].operands != std::vector{0U, 1U})
+    return nullptr;
+  switch (code.steps[0].instruction->opcode) {
+  case Opcode::AddF: return onFloats<std::plus<>, 2>;
+  case Opcode::MinNumF: return onFloats<floating::MinNum, 2>;
+  case Opcode::MaxNumF: return onFloats<floating::MaxNum, 2>;
+  default: return nullptr;
+  }
+}
+
 } // namespace
 
 std::optional<RowCode> RowCode::of(const Plan &plan, Label owner) {
@@ -140,6 +154,7 @@ std::optional<RowCode> RowCode::of(const Plan &plan, Label owner) {
       code.steps.push_back({&instruction, type, loop, define(instruction.results[0]), operands});
     }
   }
+  code.overPairs = pairLoopFor(code);
   return fits ? std::optional(std::move(code)) : std::nullopt;
 }
 

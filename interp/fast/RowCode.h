@@ -28,6 +28,9 @@ struct RowCode {
   /// Nothing if the body has an op that can give poison, a branch, or a type of 64 bits.
   static std::optional<RowCode> of(const Plan &plan, Label owner);
 
+  /// If the body is one common op on its two parameters: its loop over pairs of neighbours in one
+  /// row.
+  Loop overPairs = nullptr;
   std::vector<Step> steps;
   std::vector<Uniform> uniforms;
   std::vector<unsigned> results;

@@ -213,7 +213,7 @@ def test_recording(record_all, count, command, tmp_path):
 
 
 def test_a_recording_holds_the_results_of_the_real_launcher(command, tmp_path):
-    """With a function in the place of the GPU's launcher: one that is right, and one that is not."""
+    """With a function in the place of the GPU's launcher: one that is right, and one not."""
     tilecheck.enable(record=tmp_path, record_all=True)
     x, out = torch.rand(8, device="cuda"), torch.zeros(8, device="cuda")
     src = add.warmup(x, x, out, 8, BLOCK=8, grid=(1,)).src

@@ -27,11 +27,14 @@ if [[ $1 == format ]]; then
 fi
 
 # Clang cannot read GCC's precompiled headers, but takes one of its own that lies beside them.
+# Every file must then be read with the flags that it was made with.
+same_flags=(-O2 -mtune=generic -fno-trapping-math)
 precompile() {
-  local header
+  local header clang
+  clang=$(llvm clang++) || return 0
   for header in "$1"/CMakeFiles/*Headers.dir/cmake_pch.hxx; do
     [[ -e $header ]] || continue
-    "$(llvm clang++)" -std=c++20 -O2 -DNDEBUG -fPIC -fvisibility=hidden -fno-math-errno \
+    "$clang" -std=c++20 "${same_flags[@]}" -DNDEBUG -fPIC -fvisibility=hidden -fno-math-errno \
       -ffp-contract=off -isystem "$("$(llvm llvm-config)" --includedir)" \
       -fpch-instantiate-templates -x c++-header "$header" -o "$header.pch" &
   done
@@ -49,7 +52,8 @@ check "ruff format" .venv/bin/ruff format --check --quiet
 check "ruff check" .venv/bin/ruff check --quiet
 check mypy each '*.py' ':!tests/' -- .venv/bin/mypy --strict
 precompile "$2"
-check clang-tidy each '*.cpp' -- -n 1 -P "$(nproc)" "$(llvm clang-tidy)" --quiet -p "$2"
+check clang-tidy each '*.cpp' -- -n 1 -P "$(nproc)" "$(llvm clang-tidy)" --quiet -p "$2" \
+  "${same_flags[@]/#/--extra-arg=}"
 
 if ((${#failed[@]})); then
   echo "lint: failed: ${failed[*]}. \`make format\` mends the layout." >&2

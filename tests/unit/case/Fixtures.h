@@ -66,11 +66,7 @@ testing::AssertionResult failsWith(const Result<T> &result, std::string_view wor
 template <typename T>
 Buffer bufferOf(std::string name, Scalar type, const std::vector<T> &values) {
   auto bytes = std::as_bytes(std::span(values));
-  return {std::move(name),
-          type,
-          false,
-          {static_cast<int64_t>(values.size())},
-          Bytes(bytes)};
+  return {std::move(name), type, false, {static_cast<int64_t>(values.size())}, Bytes(bytes)};
 }
 
 template <typename T>

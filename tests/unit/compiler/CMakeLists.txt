@@ -17,6 +17,10 @@ add_library(MockHip MODULE MockHip.cpp)
 target_include_directories(MockHip PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(MockHip PRIVATE HipHeaders)
 
+foreach(mock MockCuda MockHip)
+  target_compile_options(${mock} PRIVATE -fvisibility=default)
+endforeach()
+
 tilecheck_unit_test(CompilerTests SOURCES GpuTest.cpp WorkerTest.cpp USES TilecheckCompiler)
 add_dependencies(CompilerTests MockCuda MockHip)
 target_compile_definitions(CompilerTests PRIVATE

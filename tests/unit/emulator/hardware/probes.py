@@ -61,7 +61,8 @@ def exchanges() -> Iterator[Probe]:
         yield Probe(
             f"shfl.sync.{mode}.b32 r0|p, x0, x1, x2, -1; selp.b32 r1, 1, 0, p;"
             f" shfl.sync.{mode}.b32 r2, x0, 3, 0x181f, -1; shfl.sync.{mode}.b32 r3, x0, 5, 0, -1;"
-            f" shfl.sync.{mode}.b32 r4, x0, 17, 31, -1; shfl.sync.{mode}.b32 r5, x0, 2, 0x1000, -1;",
+            f" shfl.sync.{mode}.b32 r4, x0, 17, 31, -1;"
+            f" shfl.sync.{mode}.b32 r5, x0, 2, 0x1000, -1;",
             blocks=4,
         )
     halves = "setp.lt.u32 q, t, 12; selp.b32 c, 0xfff, 0xfffff000, q;"
@@ -156,7 +157,8 @@ def warp_products() -> Iterator[Probe]:
     def mma(shape: str, types: str, counts: tuple[int, int, int]) -> str:
         left, right, sums = counts
         operands = vector("r", 0, sums), vector("x", 0, left), vector("x", 4, right)
-        return f"mma.sync.aligned.{shape}.row.col.{types} {', '.join(operands)}, {vector('x', 8, sums)};"
+        start = vector("x", 8, sums)
+        return f"mma.sync.aligned.{shape}.row.col.{types} {', '.join(operands)}, {start};"
 
     for (factor, total, depth), kind in product(FLOAT_PRODUCTS, SPREADS):
         types, sums = f"{total}.{factor}.{factor}.{total}", 4 if total == "f32" else 2
@@ -176,7 +178,8 @@ def warp_products() -> Iterator[Probe]:
     ):
         operands = vector("d", 8, sums), vector("d", 0, left), vector("d", 3, right)
         yield Probe(
-            f"{PAIRS} mov.b64 d10, 0; mov.b64 d11, 0; mma.sync.aligned.{shape}.row.col.f64.f64.f64.f64"
+            f"{PAIRS} mov.b64 d10, 0; mov.b64 d11, 0;"
+            f" mma.sync.aligned.{shape}.row.col.f64.f64.f64.f64"
             f" {', '.join(operands)}, {vector('d', 4, sums)}; {UNPAIR}",
             "f64-f64-narrow",
         )
@@ -279,7 +282,8 @@ def tensor_copies() -> Iterator[Probe]:
         copy = "cp.reduce.async.bulk" if op else "cp.async.bulk"
         return Probe(
             tensor_map("out", kind, 72 // size, 64 // size, swizzle)
-            + " st.global.v4.b32 [g], {x7, x6, x5, x4}; st.global.v4.b32 [g + 16], {x3, x2, x1, x0};"
+            + " st.global.v4.b32 [g], {x7, x6, x5, x4};"
+            " st.global.v4.b32 [g + 16], {x3, x2, x1, x0};"
             " fence.acq_rel.gpu; fence.proxy.async; bar.sync 0;"
             f" @leads {copy}.tensor.2d.global.shared::cta{op}.bulk_group"
             f" [scratch, {{{32 // size}, 1}}], [s];"
