@@ -21,7 +21,7 @@ test: venv torch configure
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel "$$(nproc)"
 
 demo: venv build
-	tools/demo.sh $(BUILD)/bin/tilecheck
+	tools/demo.sh $(BUILD)/bin/tilecheck $(BUILD)/demo
 
 # MLIR's archives are not instrumented, so they would trip over what its inline allocators poison.
 sanitize:

@@ -1,5 +1,6 @@
 #include "case/FloatFormat.h"
 
+#include "case/HalfFloats.h"
 #include "support/Vectors.h"
 
 #include <algorithm>
@@ -249,12 +250,14 @@ void widenFloats(const void *packed, float *wide, size_t count, Scalar type) {
     std::copy_n(bytes, count * sizeof(float), reinterpret_cast<char *>(wide));
     return;
   }
+  size_t done = type == Scalar::F16 ? widenHalves(bytes, wide, count) : 0;
   forNarrowType(type, [=]<Scalar Type>() {
-    forLanes<Vectors::Avx512>(count, [=](size_t i) {
-      Packed<Type> bits = 0;
-      std::memcpy(&bits, bytes + i * sizeof bits, sizeof bits);
-      wide[i] = widen<Type>(bits);
-    });
+    forLanes<Vectors::Avx512>(count - done,
+                              [=, bytes = bytes + 2 * done, wide = wide + done](size_t i) {
+                                Packed<Type> bits = 0;
+                                std::memcpy(&bits, bytes + i * sizeof bits, sizeof bits);
+                                wide[i] = widen<Type>(bits);
+                              });
   });
 }
 
@@ -275,9 +278,11 @@ void narrowFloats(const float *wide, void *packed, size_t count, Scalar type) {
 void roundFloats(float *values, size_t count, Scalar type) {
   if (type == Scalar::F32 || type == Scalar::F64)
     return;
+  size_t done = type == Scalar::F16 ? roundToHalves(values, count) : 0;
   forNarrowType(type, [=]<Scalar Type>() {
-    forLanes<Vectors::Avx512>(
-        count, [=](size_t i) { values[i] = floatOf(roundOne<Type>(bitsOf(values[i]))); });
+    forLanes<Vectors::Avx512>(count - done, [rest = values + done](size_t i) {
+      rest[i] = floatOf(roundOne<Type>(bitsOf(rest[i])));
+    });
   });
 }
 

@@ -22,10 +22,10 @@ double polynomial(const std::array<double, Size> &terms, double x) {
   double even = terms[Size - 2];
   double odd = terms[Size - 1];
   for (size_t i = Size - 2; i > 0; i -= 2) {
-    even = even * (x * x) + terms[i - 2];
-    odd = odd * (x * x) + terms[i - 1];
+    even = std::fma(even, x * x, terms[i - 2]);
+    odd = std::fma(odd, x * x, terms[i - 1]);
   }
-  return even + odd * x;
+  return std::fma(odd, x, even);
 }
 
 /// A NaN passes through.
@@ -36,7 +36,7 @@ struct Power {
   double scale;
   double excess;
 
-  double value() const { return scale + scale * excess; }
+  double value() const { return std::fma(scale, excess, scale); }
 };
 
 /// For |x| up to 1000. With 10 terms it is good to 41 bits.

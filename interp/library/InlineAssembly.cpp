@@ -87,7 +87,8 @@ private:
     for (size_t spent = 0; spent < maxAssemblyOperations; spent += code.size()) {
       for (const ptx::Operation &operation : code)
         ptx::execute(operation, registers, active);
-      if (!assembly.repeats || !(active &= ptx::lanesWhere(*assembly.repeats, registers)))
+      active &= assembly.repeats ? ptx::lanesWhere(*assembly.repeats, registers) : 0;
+      if (!active)
         return true;
       code = std::span(assembly.code).subspan(assembly.restart);
     }

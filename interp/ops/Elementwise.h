@@ -45,7 +45,8 @@ private:
 /// `out[i] = op(in[i]...)`, in a loop that the compiler can vectorise.
 template <typename Out, typename Op, typename... In>
 void mapLanes(size_t count, Out *out, Op op, const In *...in) {
-  forLanes(count, [=](size_t lane) { out[lane] = static_cast<Out>(op(in[lane]...)); });
+  constexpr Vectors widest = std::is_same_v<Out, float> ? Vectors::Avx512 : Vectors::Avx2;
+  forLanes<widest>(count, [=](size_t lane) { out[lane] = static_cast<Out>(op(in[lane]...)); });
 }
 
 /// Brings freshly computed lanes into the range of the tile's type: wraps narrow integers, and

@@ -66,6 +66,25 @@ Storage ownPlane(const Tile &tile, Storage Tile::*plane) {
   return own;
 }
 
+/// `rows` rows of the result, each from a column of the source, four by four lanes at a time.
+template <typename Lane>
+void transpose(const Lane *from, Lane *to, int64_t rows, View::Axis column) {
+  using Four [[gnu::vector_size(16)]] = uint32_t;
+  auto low = [](Four a, Four b) { return __builtin_shufflevector(a, b, 0, 4, 1, 5); };
+  auto high = [](Four a, Four b) { return __builtin_shufflevector(a, b, 2, 6, 3, 7); };
+  for (int64_t row = 0; row < rows; row += 4)
+    for (int64_t lane = 0; lane < column.size; lane += 4) {
+      Four in[4];
+      for (int64_t i = 0; i < 4; ++i)
+        std::memcpy(&in[i], from + (lane + i) * column.stride + row, sizeof(Four));
+      Four a = low(in[0], in[2]), b = low(in[1], in[3]), c = high(in[0], in[2]),
+           d = high(in[1], in[3]);
+      Four out[4] = {low(a, b), high(a, b), low(c, d), high(c, d)};
+      for (int64_t i = 0; i < 4; ++i)
+        std::memcpy(to + (row + i) * column.size + lane, &out[i], sizeof(Four));
+    }
+}
+
 } // namespace
 
 size_t View::count() const {
@@ -104,6 +123,11 @@ View viewOf(const Shape &shape, Dimensions varying) {
 
 Tile pick(const Tile &tile, const View &view) {
   return mapPlanes(tile, view.count(), [&](const auto *from, auto *to) {
+    if constexpr (sizeof *to == 4)
+      if (auto [start, axes] = view.merged(); axes.size() == 2 && axes[0].stride == 1 &&
+                                              axes[0].size % 4 == 0 && axes[1].size % 4 == 0 &&
+                                              axes[1].stride > 1)
+        return transpose(from + start, to, axes[0].size, axes[1]);
     vectorised([from, to, &view]() mutable {
       view.forEachRun([&](int64_t first, size_t size, int64_t stride) {
         if (stride == 1)
