@@ -82,6 +82,7 @@ class Case:
 
     def time(self, name: str, *flags: str, runs: int = 7) -> float:
         command = self.command(name, *flags)
+        time.sleep(0.3)  # PyTorch's threads keep the cores busy for a while after their work.
         return seconds(lambda: subprocess.run(command, check=True, capture_output=True), runs)
 
     def extra_mebibytes(self) -> float:
