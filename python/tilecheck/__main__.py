@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import builtins
 import importlib.util
 import os
-import runpy
+import pkgutil
 import sys
 import traceback
+from importlib.machinery import SourceFileLoader
+from types import CodeType, ModuleType
+from typing import Any
 
 from ._errors import Error
 from ._session import enable
@@ -36,9 +40,7 @@ def is_plumbing(path: str) -> bool:
     folders = [os.path.dirname(__file__)]
     if triton := sys.modules.get("triton"):
         folders.append(os.path.join(triton.__path__[0], "runtime"))
-    return path in (runpy.__file__, "<frozen runpy>") or any(
-        path.startswith(folder + os.sep) for folder in folders
-    )
+    return any(path.startswith(folder + os.sep) for folder in folders)
 
 
 def show(error: Error) -> None:
@@ -46,6 +48,37 @@ def show(error: Error) -> None:
     report.stack[:] = [frame for frame in report.stack if not is_plumbing(frame.filename)]
     sys.stdout.flush()
     sys.stderr.writelines(report.format())
+
+
+def find_module(name: str) -> Any:
+    """The spec of what `python -m` runs, or None. This imports the packages around it."""
+    try:
+        spec = None if name.startswith(".") else importlib.util.find_spec(name)
+    except ModuleNotFoundError as error:
+        if f"{name}.".startswith(f"{error.name}."):
+            return None
+        raise
+    is_package = spec is not None and spec.submodule_search_locations is not None
+    return find_module(f"{name}.__main__") if is_package else spec
+
+
+def load(name: str, is_module: bool) -> tuple[ModuleType, CodeType] | None:
+    """Sets up a script as Python would. `runpy` takes `__main__` away again before `atexit`."""
+    path = os.path.abspath(name)
+    if is_module:
+        if spec := find_module(name):
+            sys.argv[0] = spec.origin
+    elif archive := pkgutil.get_importer(path):
+        sys.path[0] = path
+        spec = archive.find_spec("__main__")
+    else:
+        if not getattr(sys.flags, "safe_path", False):
+            sys.path[0] = os.path.dirname(os.path.realpath(path))
+        module, loader = ModuleType("__main__"), SourceFileLoader("__main__", path)
+        vars(module).update(__file__=path, __loader__=loader, __cached__=None)
+        return module, compile(loader.get_data(path), path, "exec", dont_inherit=True)
+    code = spec and spec.loader.get_code(spec.name)
+    return (importlib.util.module_from_spec(spec), code) if code else None
 
 
 def main() -> int:
@@ -57,24 +90,30 @@ def main() -> int:
         parser.error("name a script, or a module after -m")
     if not is_module and not os.path.exists(words[0]):
         parser.error(f"there is no script {words[0]!r}")
-    if is_module and importlib.util.find_spec(words[0].partition(".")[0]) is None:
-        parser.error(f"there is no module {words[0]!r}")
     try:
         enable(**keywords)
     except Error as error:
         parser.error(str(error))
 
-    sys.argv = words
+    sys.argv = list(words)
     try:
-        if is_module:
-            runpy.run_module(words[0], run_name="__main__", alter_sys=True)
-        else:
-            if not getattr(sys.flags, "safe_path", False):
-                sys.path[0] = os.path.dirname(os.path.realpath(words[0]))
-            runpy.run_path(os.path.abspath(words[0]), run_name="__main__")
+        loaded = load(words[0], is_module)
+        if loaded is None:
+            name = repr(words[0]) if is_module else f"'__main__' in {words[0]!r}"
+            parser.error(f"there is no module {name} to run")
+        module, code = loaded
+        vars(module).update(__name__="__main__", __builtins__=builtins)
+        sys.modules["__main__"] = module
+        exec(code, vars(module))
     except Error as error:
         show(error)
         return EXIT_CODES[error.verdict]
+    except Exception as error:
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename == __file__:
+            frames = frames.tb_next
+        sys.excepthook(type(error), error.with_traceback(frames), frames)
+        return 1
     return 0
 
 

@@ -36,6 +36,9 @@ class Properties:
     memory_bus_width: int = 5120
     is_integrated: int = 0
     is_multi_gpu_board: int = 0
+    pci_bus_id: int = 0
+    pci_device_id: int = 0
+    pci_domain_id: int = 0
     uuid: str = "00000000-0000-0000-0000-000000000000"
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from ._errors import Error
 
+TARGET = re.compile(r"cuda:[1-9]\d{1,2}|hip:gfx\d{1,2}[0-9a-f]{2}")
+
 #: The flags of `python -m tilecheck`, as argparse takes them. pytest has each with a prefix.
 FLAGS: dict[str, dict[str, Any]] = {
     "strict": {"action": "store_true", "help": "make warnings errors"},
@@ -65,7 +67,7 @@ class Settings:
     def __post_init__(self) -> None:
         if self.against not in (None, *FLAGS["against"]["choices"]):
             raise Error(f"against must be passes, emulator or gpu, not {self.against!r}")
-        if self.target is not None and not re.fullmatch(r"cuda:\d{2,3}|hip:gfx\w+", self.target):
+        if self.target is not None and not TARGET.fullmatch(self.target):
             raise Error(f"the target must be like cuda:90 or hip:gfx942, not {self.target!r}")
         if self.record_all and self.record is None:
             raise Error("recording every launch needs a folder: give --record DIR too")

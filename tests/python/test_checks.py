@@ -41,8 +41,10 @@ def test_out_of_bounds():
     x, out = torch.rand(12, device="cuda"), zeros(12)
     with pytest.raises(tilecheck.UndefinedError) as caught:
         copy[(2,)](x, out, 12, MENDED=False)
-    for part in ("`value`", "x[12]", "program (1, 0, 0)", "lane [4]"):
+    for part in ("x[12]", "program (1, 0, 0)", "lane [4]"):
         assert part in str(caught.value)
+    if not triton.__version__.startswith(("3.3.", "3.4.")):  # Their IR has no names.
+        assert "`value`" in str(caught.value)
     frames = traceback.extract_tb(caught.tb)
     assert [frame.name for frame in frames[-2:]] == ["copy", "fetch"]
     assert frames[-1].line == "value = tl.load(pointers, mask)"

@@ -2,12 +2,14 @@
 
 import copy
 import io
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy
 import pytest
 import torch
 import triton
+from torch.nn import attention
 from torch.utils.checkpoint import checkpoint
 
 CUDA = torch.device("cuda:0")
@@ -146,6 +148,8 @@ def test_sums_of_halves_are_kept_in_f32():
 def test_queries_streams_and_events():
     assert torch.cuda.is_available()
     assert (torch.cuda.device_count(), torch.cuda.get_device_capability()) == (1, (9, 0))
+    assert torch.get_device_module() is torch.cuda
+    assert torch.accelerator.max_memory_reserved() == torch.cuda.utilization() == 0
     driver = triton.runtime.driver.active
     assert driver.get_active_torch_device() == CUDA
     processors = driver.utils.get_device_properties(0)["multiprocessor_count"]
@@ -157,3 +161,41 @@ def test_queries_streams_and_events():
         end.record()
     torch.cuda.synchronize()
     assert start.elapsed_time(end) > 0
+
+
+def test_a_module_goes_where_a_tensor_or_a_number_says():
+    half = torch.ones(1, device="cuda").half()
+    for args, kwargs in [((half,), {}), ((0, torch.half), {}), ((), {"device": 0})]:
+        assert torch.nn.Linear(1, 1).to(*args, **kwargs).weight.device == CUDA
+    assert not torch.nn.Linear(1, 1).cuda().to(half.cpu()).weight.is_cuda
+
+
+def test_a_tensor_is_printed_and_saved_with_its_device():
+    x = torch.ones(1, device="cuda")
+    assert repr(x) == f"{x}" == "tensor([1.], device='cuda:0')"
+    assert (repr(x.cpu()), f"{x[0]} {x[0]:.2f}") == ("tensor([1.])", "1.0 1.00")
+    assert pickle.loads(pickle.dumps(x)).is_cuda
+    for place, expected in [(None, [True, False]), ("cpu", [False, False])]:
+        file = io.BytesIO()
+        torch.save([x, x.cpu()], file)
+        file.seek(0)
+        assert [one.is_cuda for one in torch.load(file, map_location=place)] == expected
+
+
+def test_operators_that_only_a_gpu_has():
+    x = torch.full((1, 1, 3, 8), 256.0, device="cuda").half()
+    with attention.sdpa_kernel(attention.SDPBackend.EFFICIENT_ATTENTION):
+        torch.testing.assert_close(torch.nn.functional.scaled_dot_product_attention(x, x, x), x)
+    assert torch.mm(x[0, 0], x[0, 0].T, out_dtype=torch.float32)[0, 0] == 2**19
+    assert torch.bmm(x[0], x[0].mT, torch.float32).device == CUDA
+    counts = torch.histc(torch.tensor([0, 2, 2], device="cuda"), 3, 0, 2)
+    assert (counts.tolist(), counts.dtype, counts.device) == ([1, 0, 2], torch.int64, CUDA)
+
+
+@pytest.mark.filterwarnings("ignore:.*Profiler clears events")
+def test_the_profiler_times_the_cpu(capfd):
+    torch.cuda.profiler.start()
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        torch.ones(1, device="cuda")
+    assert "aten::ones" in profile.key_averages().table(sort_by="cuda_time_total")
+    assert "Failed" not in capfd.readouterr().err

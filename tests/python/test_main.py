@@ -42,6 +42,22 @@ def test_a_module_keeps_its_exit_code(python):
     assert done.returncode == 7
 
 
+@pytest.mark.parametrize("words", [["script.py"], ["-m", "script"], ["."]])
+def test_a_script_is_set_up_as_python_does(words, python, tmp_path):
+    script = """
+        import atexit, pickle, sys
+        class Result: ...
+        print(sys.argv, sys.path[0], __name__, __package__, __builtins__)
+        atexit.register(lambda: print(pickle.dumps(Result())))
+        raise ValueError("the script's own")
+    """
+    (tmp_path / "__main__.py").symlink_to("script.py")
+    plain, done = python(script, *words, "a"), python(script, "-m", "tilecheck", *words, "a")
+    assert (done.returncode, done.stdout) == (1, plain.stdout.replace("/. ", " "))
+    assert done.stderr.count("  File") == 1
+    assert done.stderr.endswith("ValueError: the script's own\n")
+
+
 def test_another_target(python):
     script = """
         import torch, triton, triton.language as tl
@@ -65,6 +81,10 @@ def test_another_target(python):
         ([], "name a script"),
         (["missing.py"], "no script"),
         (["-m", "missing"], "no module"),
+        (["-m", "json.missing"], "no module"),
+        (["-m", "missing.inner"], "no module"),
+        (["."], "no module '__main__'"),
+        (["--target", "hip:gfx9", "script.py"], "like cuda:90"),
         (["--target", "h100", "script.py"], "like cuda:90"),
         (["--record-all", "script.py"], "--record DIR"),
         (["--record", "script.py", "script.py"], "cannot record here"),

@@ -7,7 +7,6 @@ import torch
 import triton
 import triton.language as tl
 from triton.language.extra import libdevice
-from triton.tools.tensor_descriptor import TensorDescriptor
 
 import tilecheck
 from tilecheck._triton.compiled import compile_really
@@ -54,13 +53,15 @@ def test_kinds_of_argument(capsys):
 
 
 def test_host_side_descriptors():
+    descriptors = pytest.importorskip("triton.tools.tensor_descriptor").TensorDescriptor
+
     @triton.jit
     def copy(source, target):
         target.store([0, 0], source.load([0, 0]))
 
     x, out = torch.randn(5, 8, device="cuda"), torch.zeros(8, 8, device="cuda")
-    source = TensorDescriptor.from_tensor(x, [8, 8], padding="nan")
-    copy[(1,)](source, TensorDescriptor.from_tensor(out, [8, 8]))
+    source = descriptors.from_tensor(x, [8, 8], padding="nan")
+    copy[(1,)](source, descriptors.from_tensor(out, [8, 8]))
     assert torch.equal(out[:5], x)
     assert out[5:].isnan().all()
 
@@ -91,7 +92,7 @@ def tuned_increment(blocks):
     def increment(x, n, BLOCK: tl.constexpr, EVEN: tl.constexpr):
         tl.static_assert(BLOCK > 4)
         # The fault: with a block of more than 32, the rest is left out.
-        index = tl.program_id(0) * BLOCK + tl.arange(0, min(BLOCK, 32))
+        index = tl.program_id(0) * BLOCK + tl.arange(0, 32 if BLOCK > 32 else BLOCK)
         inside = None if EVEN else index < n
         tl.store(x + index, tl.load(x + index, inside) + 1, inside)
 
@@ -212,6 +213,14 @@ def test_recording(record_all, count, command, tmp_path):
     assert x.cpu().numpy().tobytes() in (tmp_path / "out").read_bytes()
 
 
+def test_each_folder_gets_a_first_launch(tmp_path):
+    kernel, x = fresh(add), torch.ones(4, device="cuda")
+    for name in ("a", "b", "a"):
+        tilecheck.enable(record=tmp_path / name)
+        kernel[(1,)](x, x, x, 4, BLOCK=4)
+    assert sorted(path.parent.name for path in tmp_path.glob("*/add-*")) == ["a", "b"]
+
+
 def test_a_recording_holds_the_results_of_the_real_launcher(command, tmp_path):
     """With a function in the place of the GPU's launcher: one that is right, and one not."""
     tilecheck.enable(record=tmp_path, record_all=True)
@@ -239,6 +248,7 @@ def test_checking_against_a_gpu_needs_one(command):
 def test_torch_compile(tmp_path):
     def function(x):
         assert x.is_cuda
+        assert torch.get_device_module("cpu") is torch.cpu
         return (x + torch.ones(32, device="cuda")).softmax(-1).cumsum(-1), x.argmax(-1)
 
     tilecheck.enable(record=tmp_path / "cases")

@@ -109,15 +109,31 @@ def cover_autocast() -> None:
     torch.set_autocast_dtype = mirrored(torch.set_autocast_dtype)
 
 
-def cover_loading() -> None:
+def cover_files() -> None:
+    def tag(storage: Any) -> str | None:
+        return str(CUDA) if hasattr(storage, "_tilecheck_cuda") else None
+
     def restore(storage: Any, location: str) -> Any:
         if not location.startswith("cuda"):
             return None
         storage._tilecheck_cuda = True
         return storage
 
-    # It comes before CUDA's own, whose priority is 20.
-    torch.serialization.register_package(19, lambda storage: None, restore)
+    # It comes before the CPU's own and CUDA's, whose priorities are 10 and 20.
+    torch.serialization.register_package(9, tag, restore)
+
+
+def cover_profiler() -> None:
+    """Asked for the device's times, it would write a C++ stack trace for every operator."""
+    profile = torch.autograd.profiler.profile
+    initialise = profile.__init__
+
+    @functools.wraps(initialise)
+    def initialise_for_cpu(self: Any, *args: Any, **kwargs: Any) -> None:
+        kwargs.pop("use_cuda", None)
+        initialise(self, *args, **{**kwargs, "use_cpu": True, "use_device": None})
+
+    profile.__init__ = initialise_for_cpu
 
 
 def cover_checkpoints(checkpoint: Any) -> None:
@@ -135,5 +151,6 @@ def install() -> None:
     cover_backward()
     cover_default_device()
     cover_autocast()
-    cover_loading()
+    cover_files()
+    cover_profiler()
     mode.__enter__()

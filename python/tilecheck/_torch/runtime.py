@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import functools
 import time
 from collections.abc import Callable
 from typing import Any
@@ -48,7 +49,7 @@ class Event(torch.Event):
 
 
 class Stream(torch.Stream):
-    cuda_stream = priority = 0
+    cuda_stream = priority = device_index = 0
     device = CUDA
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
@@ -107,10 +108,12 @@ def replacements() -> dict[str, Any]:
     ignored = """
         init _lazy_init _lazy_call synchronize empty_cache ipc_collect set_stream
         reset_peak_memory_stats reset_max_memory_allocated reset_max_memory_cached seed seed_all
-        reset_accumulated_memory_stats set_per_process_memory_fraction set_sync_debug_mode"""
+        reset_accumulated_memory_stats set_per_process_memory_fraction set_sync_debug_mode
+        _sleep _record_memory_history _dump_snapshot"""
     zero = """
         current_device memory_allocated max_memory_allocated memory_reserved max_memory_reserved
-        _exchange_device _maybe_exchange_device get_sync_debug_mode"""
+        _exchange_device _maybe_exchange_device get_sync_debug_mode utilization memory_usage
+        device_memory_used temperature power_draw"""
     scopes = "device device_of stream StreamContext _DeviceGuard"
     kinds = "Float Double Half BFloat16 Long Int Short Char Byte Bool"
     # The device draws from the CPU's generator.
@@ -134,6 +137,10 @@ def replacements() -> dict[str, Any]:
         "mem_get_info": constant((gpu.total_memory, gpu.total_memory)),
         "memory_stats": lambda device=None: collections.defaultdict(int),
         "memory_summary": constant("tilecheck keeps no account of memory"),
+        "memory_snapshot": lambda *_: [],
+        "get_allocator_backend": constant("native"),
+        "can_device_access_peer": constant(False),
+        "clock_rate": constant(gpu.clock_rate // 1000),
         "is_current_stream_capturing": constant(False),
         "Event": Event,
         "Stream": Stream,
@@ -152,8 +159,12 @@ def replacements() -> dict[str, Any]:
 
 
 def accelerator_replacements() -> dict[str, Any]:
-    ignored = "synchronize empty_cache set_stream set_device_index reset_peak_memory_stats"
-    zero = "current_device_index current_device_idx memory_allocated max_memory_allocated"
+    ignored = """
+        synchronize empty_cache set_stream set_device_index reset_peak_memory_stats
+        reset_accumulated_memory_stats"""
+    zero = """
+        current_device_index current_device_idx memory_allocated max_memory_allocated
+        memory_reserved max_memory_reserved"""
     return {
         **{name: constant(None) for name in ignored.split()},
         **{name: constant(0) for name in zero.split()},
@@ -162,12 +173,14 @@ def accelerator_replacements() -> dict[str, Any]:
         "device_count": constant(1),
         "current_stream": constant(torch.cuda.current_stream()),
         "device_index": Scope,
+        "memory_stats": lambda device=None: torch.cuda.memory_stats(),
+        "get_memory_info": constant(torch.cuda.mem_get_info()),
     }
 
 
 def install() -> None:
     members = replacements()
-    for module in (torch.cuda, torch.cuda.memory, torch.cuda.random):
+    for module in (torch.cuda, torch.cuda.memory, torch.cuda.random, torch.cuda.streams):
         vars(module).update({name: members[name] for name in members if name in vars(module)})
     if hasattr(torch, "accelerator"):
         vars(torch.accelerator).update(accelerator_replacements())
@@ -182,6 +195,12 @@ def install() -> None:
     torch.set_default_tensor_type = set_type_and_device
     for name in ("range_push", "range_pop", "range_start", "range_end", "mark"):
         setattr(torch.cuda.nvtx, name, constant(0))
+    torch.cuda.profiler.start = torch.cuda.profiler.stop = constant(None)
+    module_of = torch.get_device_module
+    # Dynamo knows this function by what it wraps.
+    torch.get_device_module = functools.wraps(module_of)(
+        lambda device=None: module_of(device or "cuda")
+    )
     torch.Generator = Generator
     # The code that TorchInductor writes calls these.
     torch._C._cuda_getCurrentRawStream = constant(0)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
-from torch.nn import functional
+from torch.nn import attention, functional
 from torch.overrides import TorchFunctionMode
 
 from .._arrays import dtype_of, exposed
@@ -129,10 +129,33 @@ answer(Tensor.record_stream, None)
 
 @handles(
     *(Tensor.dtype.__get__, Tensor.shape.__get__, Tensor.stride, Tensor.size, Tensor.numel),
-    *(Tensor.tolist, torch._C._nn._parse_to),
+    Tensor.tolist,
 )
 def pass_on(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     return func(*args, **kwargs)
+
+
+@handles(torch._C._nn._parse_to)
+def parse_destination(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """For `Module.to`, which may be given the device as a tensor or as a number."""
+
+    def named(value: Any) -> Any:
+        return CUDA if type(value) is int and names_device(value) else value
+
+    args = [*map(named, args[:1]), *args[1:]]
+    kwargs = {name: named(value) if name == "device" else value for name, value in kwargs.items()}
+    device, *rest = func(*args, **kwargs)
+    return (CUDA if any(map(is_marked, (*args, *kwargs.values()))) else device, *rest)
+
+
+@handles(Tensor.__repr__, Tensor.__format__)
+def describe(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    tensor = args[0]
+    is_formatted = func is Tensor.__format__
+    if not is_on_device(tensor) or (is_formatted and (args[1] or not tensor.dim())):
+        return func(*args, **kwargs)
+    with mode:
+        return str(tensor) if is_formatted else torch._tensor_str._str(tensor, **kwargs)
 
 
 @handles(torch.device)
@@ -226,17 +249,36 @@ def sum_in_f32(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """A GPU keeps these sums of halves in f32. On the CPU some are kept in halves, or are slow."""
     operands = [value for value in (*args, *kwargs.values()) if isinstance(value, Tensor)]
     dtypes = {value.dtype if is_on_device(value) else None for value in operands}
-    names_result = "out" in kwargs or any(
-        isinstance(v, torch.dtype) for v in (*args, *kwargs.values())
-    )
-    if dtypes not in HALVES or names_result or torch.is_autocast_enabled("cpu"):
+    if dtypes not in HALVES or "out" in kwargs or torch.is_autocast_enabled("cpu"):
         return call(func, args, kwargs)
+    # The CPU's products take no `out_dtype`.
+    kwargs = dict(kwargs)
+    dtype = kwargs.pop("out_dtype", None) or dtypes.pop()
+    if args and isinstance(args[-1], torch.dtype):
+        *args, dtype = args
 
     def widened(value: Any) -> Any:
         return value.float() if isinstance(value, Tensor) else value
 
     result = func(*map(widened, args), **{name: widened(value) for name, value in kwargs.items()})
-    return mark(result.to(dtypes.pop()))
+    return mark(result.to(dtype))
+
+
+@handles(functional.scaled_dot_product_attention)
+def attend(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """A script may have chosen a backend that only a GPU has."""
+    if torch.backends.cuda.math_sdp_enabled():
+        return call(func, args, kwargs)
+    with attention.sdpa_kernel([attention.SDPBackend.FLASH_ATTENTION, attention.SDPBackend.MATH]):
+        return call(func, args, kwargs)
+
+
+@handles(torch.histc, Tensor.histc)
+def count_in_bins(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """Only a GPU's takes integers."""
+    if not args or not is_on_device(args[0]) or args[0].is_floating_point() or "out" in kwargs:
+        return call(func, args, kwargs)
+    return mark(func(args[0].double(), *args[1:], **kwargs).to(args[0].dtype))
 
 
 def dispatch(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:

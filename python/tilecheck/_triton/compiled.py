@@ -68,7 +68,7 @@ class InterpretedKernel(compiler.CompiledKernel):
         self.src, self.name, self.metadata_group = src, source.name, dict[str, str]()
         self.source, self.path = source, path
         self.signature = None if isinstance(src, str) else Signature(src)
-        self.is_recorded = False
+        self.recorded_in: set[object] = set()
         self.threads = options.num_warps * target.warp_size
         self.hash = hashlib.sha256(f"tilecheck {source}".encode()).hexdigest()
         real = functools.cache(lambda: compile_really(src, target=target, options=vars(options)))
@@ -113,8 +113,10 @@ class InterpretedKernel(compiler.CompiledKernel):
         if not autotune.admit(kernel, self.source, launch):
             return
         settings = _session.settings
-        records = settings.record is not None and (settings.record_all or not self.is_recorded)
-        self.is_recorded |= records and not launch.is_empty()
+        is_due = settings.record_all or settings.record not in self.recorded_in
+        records = settings.record is not None and is_due and not launch.is_empty()
+        if records:
+            self.recorded_in.add(settings.record)
         if on_entry is not None:
             on_entry(metadata)
         launch_checked(kernel, self.source, launch, records)

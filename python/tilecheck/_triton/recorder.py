@@ -25,7 +25,7 @@ class Recorder:
     def __init__(self, src: Any, metadata: Any) -> None:
         self.src, self.metadata = src, metadata
         self.source: Source | None = None
-        self.is_recorded = False
+        self.recorded_in: set[object] = set()
 
     def read_source(self) -> Source:
         target = self.metadata.target
@@ -46,7 +46,7 @@ class Recorder:
 
     def launch(self, really: Any, grid: tuple[int, ...], rest: tuple[Any, ...]) -> Any:
         settings = _session.settings
-        if 0 in grid or (self.is_recorded and not settings.record_all):
+        if 0 in grid or (settings.record in self.recorded_in and not settings.record_all):
             return really()
         if torch.cuda.is_current_stream_capturing():
             warn_once("", f"{self.metadata.name} is not recorded while a graph is captured")
@@ -57,7 +57,7 @@ class Recorder:
             warn_once("", f"{self.metadata.name} is not recorded: {error}")
             return really()
         self.source = source = self.source or self.read_source()
-        self.is_recorded = True
+        self.recorded_in.add(settings.record)
         torch.cuda.synchronize()
         inputs = [buffer.read() for buffer in launch.buffers]
         recording = None
