@@ -95,20 +95,12 @@ private:
     Machine machine(executable, unchanged, settings.run);
     machine.freedoms = settings.freedoms;
     machine.isThorough = settings.isThorough;
-    Result<std::list<Journal>> journals = runBatches(machine, Purpose::Bound);
-    TILECHECK_TRY(journals);
-    if (!machine.hasFinished()) {
-      journals->clear();
+    Result<std::vector<LegalBuffer>> buffers = runBatches(machine, Purpose::Bound);
+    TILECHECK_TRY(buffers);
+    if (!machine.hasFinished())
       return runWithHistory();
-    }
-    auto keeper = std::make_shared<const std::list<Journal>>(std::move(*journals));
-    std::vector<std::vector<StoredRun>> runs(launch.buffers.size());
-    for (const Journal &journal : *keeper)
-      journal.listRuns(runs);
-    LegalResults results{.hasSampledOrders = machine.hasSampledOrders};
-    for (std::vector<StoredRun> &ofBuffer : runs)
-      results.buffers.push_back({StoredValues(std::move(ofBuffer), keeper)});
-    return results;
+    return LegalResults{.buffers = std::move(*buffers),
+                        .hasSampledOrders = machine.hasSampledOrders};
   }
 
   Result<LegalResults> runWithHistory() {

@@ -41,15 +41,17 @@ bool Audit::canCover(const Memory &memory) {
 template <typename Visit>
 bool Audit::allGranules(const Footprint &footprint, Visit visit) const {
   int shift = std::countr_zero(memory.granule(footprint.buffer));
-  return footprint.allRuns([&](uint64_t offset, size_t, size_t length) {
-    return visit(offset >> shift, (offset + length * byteWidth(footprint.type)) >> shift);
+  bool holds = true;
+  footprint.forEachRun([&](uint64_t offset, size_t, size_t length) {
+    holds &= visit(offset >> shift, (offset + length * byteWidth(footprint.type)) >> shift);
   });
+  return holds;
 }
 
 bool Audit::wasLoadedAlike(const Footprint &footprint) const {
   auto load = loads.find(firstAddress(footprint));
   return load != loads.end() && byteWidth(load->second.type) == byteWidth(footprint.type) &&
-         load->second.stretches == footprint.stretches;
+         current->footprintOf(load->second).stretches == footprint.stretches;
 }
 
 bool Audit::acceptsLoad(const Journal::Entry &entry, const Footprint &footprint) {
@@ -57,7 +59,7 @@ bool Audit::acceptsLoad(const Journal::Entry &entry, const Footprint &footprint)
   bool isSpread = entry.kind == Journal::Entry::SpreadLoad;
   bool isNew = isStrict && (isSpread || !wasLoadedAlike(footprint));
   if (isNew)
-    loads[firstAddress(footprint)] = footprint;
+    loads[firstAddress(footprint)] = entry;
   return allGranules(footprint, [&](unsigned begin, unsigned end) {
     if (isNew && (isSpread || hasAny(marks.read, begin, end)))
       marks.readByMany.set(begin, end);
@@ -78,9 +80,10 @@ bool Audit::acceptsWrite(const Footprint &footprint) {
          });
 }
 
-bool Audit::accepts(const Journal &journal) {
-  std::optional<uint32_t> program;
-  for (const Journal::Entry &entry : journal.entries()) {
+bool Audit::accepts(Journal &journal) {
+  current = &journal;
+  size_t first = std::exchange(journal.audited, journal.entries().size());
+  for (const Journal::Entry &entry : journal.entries().drop_front(first)) {
     if (std::exchange(program, entry.author.program) != entry.author.program)
       loads.clear();
     Footprint footprint = journal.footprintOf(entry);

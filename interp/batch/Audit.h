@@ -18,8 +18,9 @@ public:
   /// For a run: whether no load is of a place that was written before, so that the batch has read
   /// what it would have in its turn. Otherwise, also whether no place is written twice, and none
   /// was read but by the lane that writes it. A history would then have nothing to say.
-  /// After a false answer, later ones mean nothing.
-  bool accepts(const Journal &journal);
+  /// It goes on where it stopped in a journal that has grown. After a false answer, later ones
+  /// mean nothing.
+  bool accepts(Journal &journal);
 
 private:
   /// A bit for each granule. They are empty where nothing would ask.
@@ -31,15 +32,17 @@ private:
   bool acceptsWrite(const Footprint &footprint);
   /// Whether the program at hand has made a load with just these lanes and places.
   bool wasLoadedAlike(const Footprint &footprint) const;
-  /// Calls `visit(begin, end)` with granules, until it gives false.
+  /// Calls `visit(begin, end)` with granules, and gives whether every call gave true.
   template <typename Visit>
   bool allGranules(const Footprint &footprint, Visit visit) const;
 
   const Memory &memory;
   bool isStrict;
   std::vector<Marks> buffers;
-  /// The loads of the program at hand, by their first address.
-  llvm::DenseMap<int64_t, Footprint> loads;
+  const Journal *current = nullptr;
+  uint32_t program = 0;
+  /// The loads of that program, by their first address.
+  llvm::DenseMap<int64_t, Journal::Entry> loads;
 };
 
 } // namespace tilecheck

@@ -7,7 +7,7 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <deque>
+#include <list>
 #include <thread>
 
 namespace tilecheck {
@@ -21,7 +21,7 @@ constexpr size_t batchesPerThread = 3;
 
 size_t maxJournalBytes(const Memory &memory, Purpose purpose, unsigned threadCount) {
   if (purpose == Purpose::Run)
-    return (size_t{24} << 20) / (threadCount * batchesPerThread);
+    return std::max((size_t{24} << 20) / (threadCount * batchesPerThread), 8 * batchBytes);
   // No byte is written twice, but one program may write them all, a lane at a time.
   size_t bytes = size_t{4} << 20;
   for (uint32_t buffer = 0; buffer < memory.bufferCount(); ++buffer)
@@ -44,9 +44,9 @@ public:
   Crew(Machine &lead, Purpose purpose)
       : lead(lead), purpose(purpose), total(lead.programCount()),
         threadCount(deservesThreads(lead) ? std::min(lead.settings.cores, total) : 1),
-        audit(lead.memory, purpose) {}
+        audit(lead.memory, purpose), runs(lead.memory.bufferCount()) {}
 
-  Result<std::list<Journal>> run() {
+  Result<std::vector<LegalBuffer>> run() {
     {
       std::vector<std::jthread> helpers;
       try {
@@ -59,7 +59,13 @@ public:
     lead.finishedPrograms = finished;
     TILECHECK_TRY(interruption);
     TILECHECK_TRY(limit);
-    return std::move(kept);
+    std::vector<LegalBuffer> buffers;
+    if (purpose != Purpose::Bound || finished < total)
+      return buffers;
+    auto keeper = std::make_shared<const std::list<Journal>>(std::move(kept));
+    for (std::vector<StoredRun> &ofBuffer : runs)
+      buffers.push_back({StoredValues(std::move(ofBuffer), keeper)});
+    return buffers;
   }
 
 private:
@@ -67,7 +73,8 @@ private:
 
   struct Batch {
     uint32_t begin, end;
-    /// A list of one, which can be passed on without moving the journal.
+    /// A list of one, which can be passed on without moving the journal. Empty until a
+    /// thread takes the batch.
     std::list<Journal> journal;
     uint64_t steps = 0;
     bool hasSampledOrders = false;
@@ -81,11 +88,14 @@ private:
       RunSettings settings = lead.settings;
       NonFiniteFinder finder(nullptr);
       settings.observer = settings.findsNonFinite && purpose == Purpose::Run ? &finder : nullptr;
-      settings.progress = [&](uint64_t, uint64_t) { return goesOn(isCaller); };
+      Batch *batch = nullptr;
+      settings.progress = [&](uint64_t, uint64_t) {
+        return goesOn(isCaller) && isSoundSoFar(*batch);
+      };
       Machine machine(lead, settings);
       Frame frame(machine);
       Lock lock(mutex);
-      while (Batch *batch = take(lock, isCaller)) {
+      while ((batch = take(lock, isCaller))) {
         lock.unlock();
         bool isSound = runBatch(frame, *batch) && goesOn(isCaller);
         lock.lock();
@@ -110,33 +120,61 @@ private:
     return !hasStopped && (!isCaller || interruption);
   }
 
+  /// A program that has loaded a stale value may never end, so a long one is audited on its way.
+  bool isSoundSoFar(Batch &batch) {
+    Lock lock(mutex);
+    bool isFirst = &pending.front() == &batch;
+    lock.unlock();
+    return !batch.journal.front().isVoid && (!isFirst || audit.accepts(batch.journal.front()));
+  }
+
+  /// The first batch that no thread has, unless too many lie before it.
+  Batch *findFree() {
+    size_t room = threadCount * batchesPerThread;
+    for (Batch &batch : pending) {
+      if (batch.journal.empty())
+        return &batch;
+      if (--room == 0)
+        return nullptr;
+    }
+    if (started == total)
+      return nullptr;
+    // Batches shrink toward the end, so that the threads finish together.
+    uint32_t share = (total - started) / (2 * threadCount);
+    uint32_t begin = std::exchange(started, started + std::max(1U, std::min(batchSize, share)));
+    return &pending.emplace_back(Batch{begin, started});
+  }
+
   /// Null once every batch has taken effect, or one has failed.
   Batch *take(Lock &lock, bool isCaller) {
     constexpr std::chrono::milliseconds reportPeriod{20};
-    while (started == total || pending.size() == threadCount * batchesPerThread) {
-      if (hasStopped || finished == total)
-        return nullptr;
+    while (!hasStopped && finished < total) {
+      if (Batch *batch = findFree()) {
+        if (spare.empty())
+          spare.emplace_back(purpose, maxJournalBytes(lead.memory, purpose, threadCount));
+        batch->journal.splice(batch->journal.end(), spare, spare.begin());
+        return batch;
+      }
       if (hasChanged.wait_for(lock, reportPeriod) == std::cv_status::no_timeout)
         continue;
       lock.unlock();
       bool isWanted = goesOn(isCaller);
       lock.lock();
       if (!isWanted)
-        return nullptr;
+        break;
     }
-    if (hasStopped)
-      return nullptr;
-    // Batches shrink toward the end, so that the threads finish together.
-    uint32_t share = (total - started) / (2 * threadCount);
-    uint32_t begin = std::exchange(started, started + std::max(1U, std::min(batchSize, share)));
-    if (spare.empty())
-      spare.emplace_back(purpose, maxJournalBytes(lead.memory, purpose, threadCount));
-    Batch &batch = pending.emplace_back(Batch{begin, started});
-    batch.journal.splice(batch.journal.end(), spare, spare.begin());
-    return &batch;
+    return nullptr;
   }
 
-  bool runBatch(Frame &frame, Batch &batch) const {
+  /// Leaves the programs from `end` on to another batch.
+  void cutShort(Batch &batch, uint32_t end) {
+    Lock lock(mutex);
+    auto own = llvm::find_if(pending, [&](const Batch &each) { return &each == &batch; });
+    pending.insert(std::next(own), Batch{end, std::exchange(batch.end, end)});
+    hasChanged.notify_all();
+  }
+
+  bool runBatch(Frame &frame, Batch &batch) {
     Machine &machine = frame.machine;
     machine.journal = &batch.journal.front();
     machine.steps = 0;
@@ -151,6 +189,8 @@ private:
       }
       if (!state || *state != Frame::State::Finished)
         return false;
+      if (program + 1 < batch.end && machine.journal->byteCount() > 2 * batchBytes)
+        cutShort(batch, program + 1);
     }
     if (purpose == Purpose::Run)
       machine.journal->preparePages(machine.memory);
@@ -176,6 +216,8 @@ private:
       bool isAccepted = audit.accepts(journal);
       if (isAccepted && purpose == Purpose::Run)
         journal.apply(lead.memory);
+      if (isAccepted && purpose == Purpose::Bound)
+        journal.turnIntoRuns(runs);
       lock.lock();
       isCommitting = false;
       if (!isAccepted || !batch.limit) {
@@ -201,7 +243,9 @@ private:
   const Purpose purpose;
   const uint32_t total;
   const unsigned threadCount;
+  /// These two belong to the thread that has the first batch, or commits it.
   Audit audit;
+  std::vector<std::vector<StoredRun>> runs;
   /// Only the caller's thread touches it.
   Status interruption;
   std::atomic<bool> hasStopped = false;
@@ -211,7 +255,7 @@ private:
   std::mutex mutex;
   std::condition_variable hasChanged;
   /// In the order of their programs.
-  std::deque<Batch> pending;
+  std::list<Batch> pending;
   std::list<Journal> spare, kept;
   uint32_t started = 0;
   uint32_t batchSize = 1;
@@ -236,9 +280,9 @@ bool deservesThreads(const Machine &machine) {
                   bytes / bytesPerStep) >= settings.stepsForThreads;
 }
 
-Result<std::list<Journal>> runBatches(Machine &machine, Purpose purpose) {
+Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose) {
   if (!canRunInBatches(machine))
-    return std::list<Journal>();
+    return std::vector<LegalBuffer>();
   return Crew(machine, purpose).run();
 }
 

@@ -4,8 +4,6 @@
 #include "interp/batch/Journal.h"
 #include "interp/engine/Machine.h"
 
-#include <list>
-
 namespace tilecheck {
 
 /// Whether threads would save more time than it takes to start them.
@@ -13,8 +11,8 @@ bool deservesThreads(const Machine &machine);
 
 /// Runs the launch for as long as its programs give no warning, do not fail, and pass the audit.
 /// The machine counts the programs and steps that got that far, and a scheduler can go on from
-/// there. For `Purpose::Bound`, gives their journals. Fails only at the limit on steps, or if the
-/// caller interrupts the run.
-Result<std::list<Journal>> runBatches(Machine &machine, Purpose purpose);
+/// there. For `Purpose::Bound`, gives what they stored, if they all did. Fails only at the limit on
+/// steps, or if the caller interrupts the run.
+Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose);
 
 } // namespace tilecheck

@@ -16,9 +16,15 @@ Journal::Entry &Journal::add(Entry::Kind kind, const Footprint &footprint, Autho
   return list.back();
 }
 
-size_t Journal::keep(const std::byte *lanes, size_t size) {
-  bytes.insert(bytes.end(), lanes, lanes + size);
-  return bytes.size() - size;
+size_t Journal::keep(const Footprint &footprint, const std::byte *lanes) {
+  size_t start = bytes.size(), size = byteWidth(footprint.type);
+  for (auto stretch = footprint.stretches.begin(); stretch != footprint.stretches.end();) {
+    size_t first = stretch->lane, end = first;
+    for (; stretch != footprint.stretches.end() && stretch->lane == end; ++stretch)
+      end += stretch->length;
+    bytes.insert(bytes.end(), lanes + first * size, lanes + end * size);
+  }
+  return start;
 }
 
 void Journal::addLoad(const Footprint &footprint, uint32_t program, bool isSpread) {
@@ -27,27 +33,27 @@ void Journal::addLoad(const Footprint &footprint, uint32_t program, bool isSprea
     add(isSpread ? Entry::SpreadLoad : Entry::Load, footprint, {program});
 }
 
-void Journal::addStore(const Footprint &footprint, Author author, size_t count,
-                       const std::byte *low, const std::byte *high) {
+void Journal::addStore(const Footprint &footprint, Author author, const std::byte *low,
+                       const std::byte *high) {
   Entry &entry = add(Entry::Store, footprint, author);
   if (purpose == Purpose::Check)
     return;
-  entry.low = keep(low, count * byteWidth(entry.type));
-  entry.high = high == low ? entry.low : keep(high, count * byteWidth(entry.type));
+  entry.low = keep(footprint, low);
+  entry.high = high == low ? entry.low : keep(footprint, high);
 }
 
-void Journal::addStore(const Footprint &footprint, Author author, size_t count,
+void Journal::addStore(const Footprint &footprint, Author author,
                        llvm::function_ref<Held(size_t)> heldAt) {
   add(Entry::HeldStore, footprint, author).low = held.size();
-  for (size_t lane = 0; lane < count; ++lane)
-    held.push_back(heldAt(lane));
+  for (const Stretch &stretch : footprint.stretches)
+    for (size_t index = 0; index < stretch.length; ++index)
+      held.push_back(heldAt(stretch.lane + index));
 }
 
-void Journal::addUpdate(const Footprint &footprint, AtomicKind kind, size_t count,
-                        const std::byte *operands) {
+void Journal::addUpdate(const Footprint &footprint, AtomicKind kind, const std::byte *operands) {
   Entry &entry = add(Entry::Update, footprint, {});
   entry.atomic = kind;
-  entry.low = keep(operands, count * byteWidth(entry.type));
+  entry.low = keep(footprint, operands);
 }
 
 size_t Journal::byteCount() const {
@@ -63,11 +69,10 @@ void Journal::preparePages([[maybe_unused]] const Memory &memory) const {
   llvm::SmallVector<Span, 8> spans(memory.bufferCount());
   for (const Entry &entry : list)
     if (Span &span = spans[entry.buffer]; entry.kind == Entry::Store)
-      footprintOf(entry).allRuns([&](uint64_t offset, size_t, size_t length) {
+      footprintOf(entry).forEachRun([&](uint64_t offset, size_t, size_t length) {
         size_t size = length * byteWidth(entry.type);
         span = {std::min(span.begin, offset), std::max(span.end, offset + size),
                 span.filled + size};
-        return true;
       });
   static const size_t page = ::sysconf(_SC_PAGESIZE);
   for (uint32_t buffer = 0; buffer < spans.size(); ++buffer) {
@@ -85,16 +90,16 @@ void Journal::preparePages([[maybe_unused]] const Memory &memory) const {
 void Journal::apply(Memory &memory) const {
   for (const Entry &entry : list)
     if (entry.kind == Entry::Store)
-      footprintOf(entry).store(memory, &bytes[entry.low]);
+      footprintOf(entry).store(memory, bytes.data() + entry.low);
     else if (entry.kind == Entry::Update)
-      footprintOf(entry).update(memory, entry.atomic, &bytes[entry.low]);
+      footprintOf(entry).update(memory, entry.atomic, bytes.data() + entry.low);
 }
 
-void Journal::listRuns(std::vector<std::vector<StoredRun>> &runs) const {
+void Journal::turnIntoRuns(std::vector<std::vector<StoredRun>> &runs) {
   for (const Entry &entry : list) {
     if (entry.kind != Entry::Store && entry.kind != Entry::HeldStore)
       continue;
-    footprintOf(entry).allRuns([&](uint64_t offset, size_t lane, size_t length) {
+    footprintOf(entry).forEachRun([&](uint64_t offset, size_t lane, size_t length) {
       StoredRun run{.offset = offset,
                     .count = static_cast<uint32_t>(length),
                     .site = entry.author.site,
@@ -107,12 +112,14 @@ void Journal::listRuns(std::vector<std::vector<StoredRun>> &runs) const {
         run.high = &bytes[entry.high + lane * byteWidth(entry.type)];
       }
       runs[entry.buffer].push_back(run);
-      return true;
     });
   }
+  list = std::vector<Entry>();
+  stretches = std::vector<Stretch>();
 }
 
 void Journal::clear() {
+  audited = 0;
   list.clear();
   stretches.clear();
   bytes.clear();

@@ -41,25 +41,24 @@ public:
     Scalar type = Scalar::I8;
     AtomicKind atomic = AtomicKind::Swap;
     size_t firstStretch = 0, stretchCount = 0;
-    /// Where its lanes begin.
+    /// Where its active lanes begin.
     size_t low = 0, high = 0;
   };
 
   Journal(Purpose purpose, size_t maxBytes) : purpose(purpose), maxBytes(maxBytes) {}
 
   void addLoad(const Footprint &footprint, uint32_t program, bool isSpread);
-  /// `low` and `high` hold the ends of `count` lanes as memory would, and may be the same.
-  void addStore(const Footprint &footprint, Author author, size_t count, const std::byte *low,
+  /// `low` and `high` hold the ends of all lanes as memory would, and may be the same.
+  void addStore(const Footprint &footprint, Author author, const std::byte *low,
                 const std::byte *high);
-  void addStore(const Footprint &footprint, Author author, size_t count,
+  void addStore(const Footprint &footprint, Author author,
                 llvm::function_ref<Held(size_t lane)> heldAt);
-  void addUpdate(const Footprint &footprint, AtomicKind kind, size_t count,
-                 const std::byte *operands);
+  void addUpdate(const Footprint &footprint, AtomicKind kind, const std::byte *operands);
 
   llvm::ArrayRef<Entry> entries() const { return list; }
   Footprint footprintOf(const Entry &entry) const {
     return {entry.buffer, entry.type,
-            llvm::ArrayRef(stretches).slice(entry.firstStretch, entry.stretchCount)};
+            llvm::ArrayRef(stretches).slice(entry.firstStretch, entry.stretchCount), true};
   }
   size_t byteCount() const;
   bool isFull() const { return byteCount() > maxBytes; }
@@ -68,17 +67,19 @@ public:
   void preparePages(const Memory &memory) const;
   /// Carries the stores and updates out, in their order.
   void apply(Memory &memory) const;
-  /// Adds the stores to the runs of each buffer. They point into this journal.
-  void listRuns(std::vector<std::vector<StoredRun>> &runs) const;
+  /// Adds the stores to the runs of each buffer, and keeps only the lanes that those point to.
+  void turnIntoRuns(std::vector<std::vector<StoredRun>> &runs);
   void clear();
 
   const Purpose purpose;
   /// Set when a program does something that a journal cannot hold.
   bool isVoid = false;
+  /// How many entries the audit has seen.
+  size_t audited = 0;
 
 private:
   Entry &add(Entry::Kind kind, const Footprint &footprint, Author author);
-  size_t keep(const std::byte *lanes, size_t size);
+  size_t keep(const Footprint &footprint, const std::byte *lanes);
 
   size_t maxBytes;
   std::vector<Entry> list;

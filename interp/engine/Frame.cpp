@@ -202,7 +202,7 @@ Status Frame::checkLimits(const Instruction &instruction) {
     return fail(Failure::Kind::Inconclusive, instruction,
                 concat("was still running after ", machine.settings.maxSteps,
                        " steps; the loop around it may be endless, or raise --max-steps"));
-  if (Storage::bytesReserved() > maxTileBytes)
+  if (Storage::bytesReserved() * (machine.journal ? machine.settings.cores : 1) > maxTileBytes)
     return fail(Failure::Kind::Inconclusive, instruction,
                 concat("needs more than the limit of ", maxTileBytes >> 30, " GiB for tiles"));
   if (steps <= nextCheck)

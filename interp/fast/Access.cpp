@@ -211,13 +211,11 @@ void journalRanges(Frame &frame, const Instruction &instruction, const Lanes &la
   };
   if (ends && !lanes.activeDoubts(value)) {
     Storage low = pack(ends->low), high = ends->arePoints() ? low : pack(ends->high);
-    journal.addStore(lanes.footprint(), author, value.count, low.as<std::byte>(),
-                     high.as<std::byte>());
+    journal.addStore(lanes.footprint(), author, low.as<std::byte>(), high.as<std::byte>());
     return;
   }
   Tile tile = frame.dense(instruction.operands[1]);
-  journal.addStore(lanes.footprint(), author, value.count,
-                   [&](size_t lane) { return heldAt(tile, lane); });
+  journal.addStore(lanes.footprint(), author, [&](size_t lane) { return heldAt(tile, lane); });
 }
 
 /// The values and doubts of what is written, if none of it needs a word.
@@ -244,7 +242,7 @@ bool store(Frame &frame, const Instruction &instruction) {
   }
   Storage bytes = packed(*value);
   if (machine.journal)
-    machine.journal->addStore(lanes->footprint(), {frame.program, instruction.site}, value->count,
+    machine.journal->addStore(lanes->footprint(), {frame.program, instruction.site},
                               bytes.as<std::byte>(), bytes.as<std::byte>());
   else
     lanes->footprint().store(machine.memory, bytes.as<std::byte>());
@@ -264,7 +262,7 @@ bool update(Frame &frame, const Instruction &instruction) {
   Storage bytes = packed(*value);
   AtomicKind kind = instruction.get<AtomicKind>();
   if (machine.journal)
-    machine.journal->addUpdate(lanes->footprint(), kind, value->count, bytes.as<std::byte>());
+    machine.journal->addUpdate(lanes->footprint(), kind, bytes.as<std::byte>());
   else
     lanes->footprint().update(machine.memory, kind, bytes.as<std::byte>());
   frame.setResult(instruction, Tile::scalar(value->type, 0));

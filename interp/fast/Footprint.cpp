@@ -10,13 +10,13 @@ namespace {
 template <typename Copy>
 void forEachPiece(const Footprint &footprint, Copy copy) {
   withSize(byteWidth(footprint.type), [&](auto size) {
-    for (const Stretch &stretch : footprint.stretches) {
+    footprint.forEachStretch([&](const Stretch &stretch, size_t position) {
       if (stretch.stride == int64_t{size} && stretch.length > 1)
-        copy(stretch.offset, stretch.lane * size, stretch.length * size);
+        copy(stretch.offset, position * size, stretch.length * size);
       else
         for (size_t index = 0; index < stretch.length; ++index)
-          copy(stretch.offsetOf(index), (stretch.lane + index) * size, size);
-    }
+          copy(stretch.offsetOf(index), (position + index) * size, size);
+    });
   });
 }
 
@@ -25,15 +25,16 @@ template <typename Bits, typename Update>
 bool updateEach(const Footprint &footprint, std::byte *base, const std::byte *packed,
                 Update update) {
   bool hasChanged = false;
-  for (const Stretch &stretch : footprint.stretches)
+  footprint.forEachStretch([&](const Stretch &stretch, size_t position) {
     for (size_t index = 0; index < stretch.length; ++index) {
       Bits old = 0, operand = 0;
       std::memcpy(&old, base + stretch.offsetOf(index), sizeof old);
-      std::memcpy(&operand, packed + (stretch.lane + index) * sizeof old, sizeof old);
+      std::memcpy(&operand, packed + (position + index) * sizeof old, sizeof old);
       auto updated = static_cast<Bits>(update(old, operand));
       std::memcpy(base + stretch.offsetOf(index), &updated, sizeof old);
       hasChanged |= updated != old;
     }
+  });
   return hasChanged;
 }
 

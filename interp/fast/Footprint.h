@@ -20,29 +20,39 @@ struct Stretch {
   bool operator==(const Stretch &) const = default;
 };
 
-/// In each function, `packed` holds every lane of the tile as memory would.
+/// In each function, `packed` holds lanes as memory would.
 struct Footprint {
   uint32_t buffer = 0;
   /// The type in memory, where an i1 is an i8.
   Scalar type = Scalar::I8;
   /// In the order of the lanes.
   llvm::ArrayRef<Stretch> stretches;
+  /// Whether `packed` has only the active lanes, and not all those of the tile.
+  bool isCompact = false;
 
   void load(const Memory &memory, std::byte *packed) const;
   void store(Memory &memory, const std::byte *packed) const;
   /// An atomic read-modify-write whose result is dropped.
   void update(Memory &memory, AtomicKind kind, const std::byte *packed) const;
 
-  /// Calls `visit(offset, lane, length)` for lanes whose places touch, until it gives false.
+  /// Calls `visit(stretch, position)` with the position in `packed` of each stretch's first lane.
   template <typename Visit>
-  bool allRuns(Visit visit) const {
+  void forEachStretch(Visit visit) const {
+    size_t active = 0;
     for (const Stretch &stretch : stretches) {
+      visit(stretch, isCompact ? active : stretch.lane);
+      active += stretch.length;
+    }
+  }
+
+  /// Calls `visit(offset, position, length)` for lanes whose places touch.
+  template <typename Visit>
+  void forEachRun(Visit visit) const {
+    forEachStretch([&](const Stretch &stretch, size_t position) {
       size_t length = stretch.stride == int64_t{byteWidth(type)} ? stretch.length : 1;
       for (size_t index = 0; index < stretch.length; index += length)
-        if (!visit(stretch.offsetOf(index), stretch.lane + index, length))
-          return false;
-    }
-    return true;
+        visit(stretch.offsetOf(index), position + index, length);
+    });
   }
 };
 

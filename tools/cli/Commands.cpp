@@ -14,12 +14,19 @@ Options forOneLaunch(Options options, const LinePrinter &progress) {
   using Clock = std::chrono::steady_clock;
   RunSettings &settings = options.judging.run;
   settings.cores = options.jobs;
-  auto next = std::make_shared<Clock::time_point>(Clock::now() + 500ms);
+  struct Shown {
+    Clock::time_point next = Clock::now() + 500ms;
+    uint64_t finished = 0;
+    unsigned round = 1;
+  };
   if (llvm::sys::Process::StandardErrIsDisplayed())
-    settings.progress = [next, &progress](uint64_t finished, uint64_t total) {
-      if (Clock::now() >= *next) {
-        *next = Clock::now() + 100ms;
-        progress(concat("interpreting: ", finished, " of ", plural(total, "program")));
+    settings.progress = [shown = std::make_shared<Shown>(), &progress](uint64_t finished,
+                                                                       uint64_t total) {
+      shown->round += finished < std::exchange(shown->finished, finished);
+      if (Clock::now() >= shown->next) {
+        shown->next = Clock::now() + 100ms;
+        progress(concat("interpreting", shown->round > 1 ? concat(", round ", shown->round) : "",
+                        ": ", finished, " of ", plural(total, "program")));
       }
       return true;
     };

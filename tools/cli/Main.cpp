@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Process.h"
 
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -105,10 +106,20 @@ int bisectionCode(const Verdict &verdict) {
 }
 
 /// Large tensors are mapped, and so cannot be read once their file is cut short.
-void reportLostFile(int) {
-  constexpr std::string_view line = "error: a file was cut short while it was being read\n";
-  std::ignore = ::write(STDERR_FILENO, line.data(), line.size());
-  std::_Exit(2);
+void expectLostFiles(const Options &options) {
+  static std::string text;
+  static int stream = 0, code = 0;
+  Verdict verdict = Verdict::of(badInput("", "a file was cut short while it was being read"));
+  text = concat(options.isJson ? jsonText(verdict.toJson()) : "error: " + verdict.message, "\n");
+  stream = options.isJson ? STDOUT_FILENO : STDERR_FILENO;
+  code = options.isBisecting ? bisectionCode(verdict) : verdict.exitCode();
+  std::signal(SIGBUS, [](int) {
+    static std::atomic_flag isReported;
+    while (isReported.test_and_set())
+      ::pause();
+    std::ignore = ::write(stream, text.data(), text.size());
+    std::_Exit(code);
+  });
 }
 
 int runMain(std::span<char *> words) {
@@ -116,12 +127,13 @@ int runMain(std::span<char *> words) {
   std::ignore = llvm::sys::Process::FixupStandardFileDescriptors();
   // A write past the limit on file sizes then fails, and leaves no partial file.
   std::signal(SIGXFSZ, SIG_IGN);
-  std::signal(SIGBUS, reportLostFile);
   Result<Options> options = parseOptions(static_cast<int>(words.size()), words.data());
   if (options && options->command == Options::Command::Help) {
     std::fputs(options->text.c_str(), stdout);
     return 0;
   }
+  if (options)
+    expectLostFiles(*options);
   Verdict verdict = options ? performWithinMemory(*options) : Verdict::of(options.failure());
   if (options ? options->isJson : llvm::is_contained(words, std::string_view("--json")))
     std::puts(jsonText(verdict.toJson()).c_str());

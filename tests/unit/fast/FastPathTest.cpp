@@ -180,6 +180,57 @@ TEST_F(FastPaths, KeepTheResultsOfRealKernels) {
   EXPECT_GT(batched, cases.size() / 2);
 }
 
+class Batches : public testing::Test {
+protected:
+  /// How many programs of `body` run in batches, on a buffer `%x` of 2^20 times `fill`.
+  uint32_t batchedPrograms(const std::string &body, uint32_t programs, int32_t fill) {
+    Result<Plan> plan = planKernel(
+        concat("tt.func public @k(%x: !tt.ptr<i32>) {\n%id = tt.get_program_id x : i32\n",
+               "%zero = arith.constant 0 : i32\n%one = arith.constant 1 : i32\n", body,
+               "tt.return\n}\n"),
+        "kernel.ttir", {}, {});
+    EXPECT_TRUE(plan) << plan.failure().summary();
+    std::vector<int32_t> contents(1 << 20, fill);
+    Launch launch{{programs, 1, 1},
+                  {{"x", Scalar::I32, false, {1 << 20}, Bytes(std::as_bytes(std::span(contents)))}},
+                  {{0}}};
+    Executable executable(*plan);
+    Machine machine(executable, launch, settings);
+    EXPECT_TRUE(runBatches(machine, Purpose::Run));
+    return machine.finishedPrograms;
+  }
+
+  RunSettings settings{.maxSteps = ~uint64_t{0}, .cores = 2, .stepsForThreads = 0};
+};
+
+TEST_F(Batches, GiveUpOnAProgramThatAStaleLoadKeepsLooping) {
+  EXPECT_EQ(batchedPrograms(R"(%own = tt.addptr %x, %id : !tt.ptr<i32>, i32
+    tt.store %own, %zero : !tt.ptr<i32>
+    %left = tt.load %own : !tt.ptr<i32>
+    %goesOn = arith.cmpi ne, %left, %zero : i32
+    scf.while : () -> () { scf.condition(%goesOn) } do { scf.yield }
+    )",
+                            2, 1),
+            0U);
+}
+
+TEST_F(Batches, GoOnWhenLaterProgramsStoreFarMore) {
+  settings.cores = 4;
+  EXPECT_EQ(batchedPrograms(
+                R"(%lanes = tt.make_range {start = 0 : i32, end = 16384 : i32} : tensor<16384xi32>
+    %base = tt.splat %x : !tt.ptr<i32> -> tensor<16384x!tt.ptr<i32>>
+    %all = tt.addptr %base, %lanes : tensor<16384x!tt.ptr<i32>>, tensor<16384xi32>
+    %first = arith.constant 5000 : i32
+    %last = arith.constant 5200 : i32
+    %isLate = arith.cmpi sge, %id, %first : i32
+    %isEarly = arith.cmpi slt, %id, %last : i32
+    %stores = arith.andi %isLate, %isEarly : i1
+    scf.if %stores { tt.store %all, %lanes : tensor<16384x!tt.ptr<i32>> }
+    )",
+                20000, 0),
+            20000U);
+}
+
 /// The tests above would pass if no fast path ever applied.
 TEST_F(FastPaths, AreTaken) {
   static std::set<Opcode> taken;
