@@ -61,8 +61,10 @@ Status Debugger::before(Frame &frame, const Instruction &instruction) {
       running.erase(*finished);
     finished.reset();
     startedPrograms = program + 1;
-    if (goal == Goal::Entry && program == settings.program.value_or(program))
+    if (goal == Goal::Entry && program == settings.program.value_or(program)) {
       TILECHECK_TRY(stop(frame, {}, "at the start"));
+      shownAtStart = listing.opAt({});
+    }
   }
   for (uint32_t op : listing.beginningAt(label))
     if (std::optional<std::string> reason = reasonToStop(program, op))
@@ -101,7 +103,7 @@ std::optional<std::string> Debugger::reasonToStop(uint32_t program, uint32_t op)
   bool isMet = goal == Goal::Op || (goal == Goal::Line && isLine) ||
                (goal == Goal::LineOfCaller && isLine && calls <= goalDepth) ||
                (goal == Goal::Return && calls < goalDepth);
-  if (!isMet || program != snapshot.program)
+  if (std::exchange(shownAtStart, std::nullopt) == op || !isMet || program != snapshot.program)
     return std::nullopt;
   goalDepth = calls;
   return --repeats > 0 ? std::nullopt : std::optional("");

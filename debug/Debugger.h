@@ -101,6 +101,8 @@ private:
   unsigned lastBreakpoint = 0;
 
   Launch launch;
+  /// The op that the start of a program was shown before. A step goes past it.
+  std::optional<uint32_t> shownAtStart;
   Goal goal = Goal::Entry;
   /// How many more times the goal is to be met.
   uint64_t repeats = 1;

@@ -204,8 +204,9 @@ void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size, Dot
     auto [left, right] = factors(false);
     std::vector<DotSum> sums = sumProducts(left, right, size, method);
     // tf32 allows, and does not demand, that the operands are truncated.
+    std::optional<std::pair<Factor, Factor>> truncated;
     if (method.precision == DotPrecision::TF32) {
-      auto [shortLeft, shortRight] = factors(true);
+      auto &[shortLeft, shortRight] = truncated.emplace(factors(true));
       for (auto [sum, other] :
            llvm::zip_equal(sums, sumProducts(shortLeft, shortRight, size, method)))
         includeOtherMethod(sum, other);
@@ -216,6 +217,10 @@ void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size, Dot
       Interval start = c.interval(lane);
       if (!left.lines[index / size.n].isFinite || !right.lines[index % size.n].isFinite) {
         ranges[lane] = boundNotFinite(left, right, size, index, start, result.type);
+        // A tiny number is truncated to a zero, which makes a NaN of an infinity.
+        if (truncated)
+          ranges[lane].include(
+              boundNotFinite(truncated->first, truncated->second, size, index, start, result.type));
         // Splitting an infinity leaves a NaN in its lower parts.
         ranges[lane].mayBeNaN |= shortBits != 0;
         continue;

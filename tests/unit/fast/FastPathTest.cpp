@@ -152,6 +152,7 @@ TEST_F(FastPaths, KeepTheResultsOfGeneratedPrograms) {
     Result<generate::Program> program = generate::generateProgram(seed, {});
     ASSERT_TRUE(program);
     Notes notes;
+    program->launches[0].folder = "saved";
     Result<Subject> subject = prepare(program->launches[0], {}, CaseBuffers::Move, notes);
     ASSERT_TRUE(subject);
     expectSame(subject->plan, subject->launch);

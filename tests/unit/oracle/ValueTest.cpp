@@ -167,6 +167,28 @@ TEST(Values, AFloat8DotKeepsItsAccumulatorIfItsLimitSaysSo) {
   EXPECT_EQ(kernel("32").verdict("full(256, 1048608)"), "agree");
 }
 
+// tf32 keeps ten bits of the fraction, so 1e-42 is a zero there.
+TEST(Values, ATF32DotMayMakeANaNOfAnInfinityAndATinyNumber) {
+  auto kernel = [](const std::string &precision) {
+    return Kernel{.lanes = 256,
+                  .body = elementwise(R"(
+                    %zero = arith.constant dense<0.0> : tensor<16x16xf32>
+                    %left = tt.reshape %a : !t -> tensor<16x16xf32>
+                    %right = tt.reshape %b : !t -> tensor<16x16xf32>
+                    %d = tt.dot %left, %right, %zero, inputPrecision = )" +
+                                      precision + R"(
+                      : tensor<16x16xf32> * tensor<16x16xf32> -> tensor<16x16xf32>
+                    %r = tt.reshape %d : tensor<16x16xf32> -> !t)"),
+                  .x = "full(256, 1e-42)",
+                  .y = "full(256, inf)",
+                  .out = "zeros(256)"};
+  };
+  EXPECT_EQ(kernel("tf32").verdict("full(256, nan)"), "agree");
+  EXPECT_EQ(kernel("tf32").verdict("full(256, inf)"), "agree");
+  EXPECT_EQ(kernel("tf32").verdict("full(256, 1)"), "mismatch");
+  EXPECT_EQ(kernel("ieee").verdict("full(256, nan)"), "mismatch");
+}
+
 // Sixteen products of 0.75 make 12, but an accumulator of 2^24 swallows each of them.
 TEST(Values, WhatIsAddedToADotMayBecomeItsAccumulator) {
   auto kernel = [](const std::string &epilogue) {
