@@ -15,16 +15,18 @@ int64_t offsetOf(uint64_t address) { return address % (uint64_t{1} << regionBits
 } // namespace
 
 uint64_t GlobalMemory::allocate(std::string name, std::vector<std::byte> contents) {
-  allocations.push_back({std::move(name), std::move(contents)});
+  size_t size = contents.size();
+  contents.resize((size + 3) / 4 * 4, std::byte{0xa5});
+  allocations.push_back({std::move(name), size, std::move(contents)});
   return (allocations.size() << regionBits) + start;
 }
 
 std::span<std::byte> GlobalMemory::from(uint64_t address) {
   size_t index = indexOf(address);
   uint64_t offset = offsetOf(address);
-  if (index >= allocations.size() || offset >= allocations[index].bytes.size())
+  if (index >= allocations.size() || offset >= allocations[index].size)
     return {};
-  return std::span(allocations[index].bytes).subspan(offset);
+  return std::span(allocations[index].bytes).first(allocations[index].size).subspan(offset);
 }
 
 std::string GlobalMemory::describe(uint64_t address) const {
@@ -32,7 +34,7 @@ std::string GlobalMemory::describe(uint64_t address) const {
     return concat("the address ", address, ", which is near no buffer");
   const Allocation &allocation = allocations[indexOf(address)];
   return concat("byte ", offsetOf(address), " of ", printable(allocation.name), ", which has ",
-                plural(allocation.bytes.size(), "byte"));
+                plural(allocation.size, "byte"));
 }
 
 } // namespace tilecheck::emulator

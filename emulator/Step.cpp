@@ -95,6 +95,13 @@ Result<Place> Step::locate(Space space, uint64_t address, uint64_t size, uint32_
                concat(deed, " at an address that is not a multiple of ", alignment, ": ", where));
 }
 
+std::span<std::byte> Step::lastWord(Space space, uint64_t address, uint64_t size) const {
+  if (size != 4 || address % 4 != 0 || (space != Space::Global && space != Space::Generic))
+    return {};
+  std::span<std::byte> bytes = block.device.memory.from(address);
+  return bytes.size() < 4 ? bytes : std::span<std::byte>();
+}
+
 void Step::beginAccess(Access::Kind kind, std::optional<Moment> end) {
   access = kind;
   block.shared.begin({kind, end.has_value(), static_cast<uint16_t>(warp.index), instructionIndex(),

@@ -60,6 +60,9 @@ public:
   /// Checks the bounds and the alignment of a lane's access. `verb` is for messages.
   Result<Place> locate(Space space, uint64_t address, uint64_t size, uint32_t alignment,
                        unsigned lane, std::string_view verb);
+  /// LLVM makes a narrow atomic of a strong load and a `cas` on the word around it. If `address` is
+  /// of a word in which a buffer ends, this gives the bytes of it that the buffer has.
+  std::span<std::byte> lastWord(Space space, uint64_t address, uint64_t size) const;
 
   /// Says what the `touch`es that follow do. Asynchronous work gives the moment of its end.
   void beginAccess(Access::Kind kind, std::optional<Moment> end = std::nullopt);

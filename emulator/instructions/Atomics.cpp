@@ -89,8 +89,10 @@ Action decodeAtomic(Syntax &syntax) {
       values.push_back(step.read(source));
     step.beginAccess(Access::Kind::Update);
     for (unsigned lane : step.lanes()) {
-      Result<Place> place =
-          step.locate(space, addresses[lane], count * size, count * size, lane, "updates");
+      size_t owned = expected ? step.lastWord(space, addresses[lane], size).size() : 0;
+      bool keepsRest = owned && uint32_t(wanted[lane] ^ values[0][lane]) >> 8 * owned == 0;
+      Result<Place> place = step.locate(space, addresses[lane], keepsRest ? owned : count * size,
+                                        count * size, lane, "updates");
       TILECHECK_TRY(place);
       TILECHECK_TRY(step.touch(*place, count * size));
       for (unsigned i = 0; i < count; ++i) {

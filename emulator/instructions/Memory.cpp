@@ -61,8 +61,12 @@ Action decodeLoad(Syntax &syntax) {
     unsigned size = transfer.elementBytes();
     step.beginAccess(Access::Kind::Read);
     for (unsigned lane : step.lanes()) {
-      Result<Place> place = step.locate(address.space, addresses[lane], transfer.bytes(),
-                                        transfer.bytes(), lane, "reads");
+      size_t owned = transfer.isStrong
+                         ? step.lastWord(address.space, addresses[lane], transfer.bytes()).size()
+                         : 0;
+      Result<Place> place =
+          step.locate(address.space, addresses[lane], owned ? owned : transfer.bytes(),
+                      transfer.bytes(), lane, "reads");
       TILECHECK_TRY(place);
       if (!transfer.isStrong)
         TILECHECK_TRY(step.touch(*place, transfer.bytes()));

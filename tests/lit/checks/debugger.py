@@ -114,6 +114,9 @@ output = debug(at("tl.zeros"), "c", "step", "next 3", "variables")
 holds(output, line_of(kernel, "for i"), line_of(kernel, "acc += a"), "b: f32[4] = [0, 6, 12, 18]")
 assert "standard.py" not in output
 
+# The first step runs the first line.
+holds(debug("step", "p pid"), "at the start", "pid: i32 = 0")
+
 # Breakpoints hold in every program until one is chosen.
 number = line_of(kernel, "pid =").split(":")[1]
 holds(

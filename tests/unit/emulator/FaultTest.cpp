@@ -51,6 +51,19 @@ TEST(Bounds, EachSpaceEndsWhereItEnds) {
   expectNeeded("setp.eq.u32 p, t, 99; @p ld.global.b32 a, [0];", "@p", fault::outOfBounds);
 }
 
+TEST(Bounds, ANarrowAtomicMayReachTheRestOfItsWordButNotChangeIt) {
+  auto outcomeOf = [](const std::string &body) {
+    Result<Outcome> outcome = runBody(body, {.threads = 1}, std::vector<std::byte>(1026));
+    return outcome ? "none" : outcome.failure().signature;
+  };
+  std::string swap = "ld.relaxed.gpu.global.b32 a, [in + 1024]; xor.b32 b, a, r1;"
+                     "atom.global.cas.b32 r0, [in + 1024], a, b;";
+  EXPECT_EQ(outcomeOf("mov.b32 r1, 0xffff;" + swap), "none");
+  EXPECT_EQ(outcomeOf("mov.b32 r1, 0x10000;" + swap), fault::outOfBounds);
+  EXPECT_EQ(outcomeOf("ld.global.b32 a, [in + 1024];"), fault::outOfBounds);
+  EXPECT_EQ(outcomeOf("atom.global.add.u32 a, [in + 1024], 0;"), fault::outOfBounds);
+}
+
 TEST(Bounds, AVectorIsAlignedAsAWhole) {
   expectNeeded("ld.global.v4.b32 {r0, r1, r2, r3}, [in + 8 + 8];", "+ 8", fault::misaligned);
   expectNeeded("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r0}, [s + 8 + 8];", "+ 8",
