@@ -62,7 +62,7 @@ def AMDG_BufferLoadToLocalOp : AMDGOp<"buffer_load_to_local",
   let results = (outs AsyncToken:$token);
   let assemblyFormat = BaseAndOffsets<>.text # [{
     (`mask` `=` $mask^)? (`other` `=` $other^)? (`stride` `=` $stride^)?
-  }] # CacheModifier<>.text # [{
+    oilist(`cacheModifier` `=` $cache | `cachePolicy` `=` $cachePolicy)
     `into` $buffer attr-dict `:` custom<Handle>(type($base)) `[` type($offsets) `]` type($other)
     `->` type($buffer)
   }];
