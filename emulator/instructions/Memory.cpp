@@ -1,6 +1,8 @@
 // Loads and stores, by a lane or of a warp's 8 by 8 matrices.
 #include "emulator/instructions/Instructions.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 namespace tilecheck::emulator {
 namespace {
 
@@ -46,6 +48,23 @@ struct Slot {
     shift = column % 2 * 16;
   }
 };
+
+/// Hopper stores 128 bytes at a time, and among the lanes of one such pass the lowest wins.
+unsigned laneInTurn(unsigned turn, unsigned bytes) {
+  return turn ^ (std::min<unsigned>(128 / bytes, warpSize) - 1);
+}
+
+/// The active lanes whose value stays.
+uint32_t winningLanes(uint32_t active, const WarpRegister &addresses, unsigned bytes) {
+  llvm::SmallDenseSet<uint64_t, 2 * warpSize> taken;
+  uint32_t winners = 0;
+  for (unsigned turn = warpSize; turn-- > 0;)
+    // The set keeps the highest numbers for itself. An access there is out of bounds.
+    if (unsigned lane = laneInTurn(turn, bytes);
+        (active >> lane & 1) && (addresses[lane] >> 63 || taken.insert(addresses[lane]).second))
+      winners |= uint32_t{1} << lane;
+  return winners;
+}
 
 } // namespace
 
@@ -99,11 +118,14 @@ Action decodeStore(Syntax &syntax) {
     for (unsigned i = 0; i < transfer.count; ++i)
       values[i] = step.read(sources[i]);
     step.beginAccess(Access::Kind::Write);
-    // Hopper stores 128 bytes at a time. Among the lanes of one such pass, the lowest wins.
-    unsigned lanesInPass = std::min<unsigned>(128 / transfer.bytes(), warpSize);
+    // Lanes that hold one result may have rounded it differently, so only the winner's is compared
+    // with another warp's.
+    uint32_t active = address.space == Space::Shared
+                          ? winningLanes(step.active, addresses, transfer.bytes())
+                          : step.active;
     for (unsigned turn = 0; turn < warpSize; ++turn) {
-      unsigned lane = turn ^ (lanesInPass - 1);
-      if ((step.active >> lane & 1) == 0)
+      unsigned lane = laneInTurn(turn, transfer.bytes());
+      if ((active >> lane & 1) == 0)
         continue;
       Result<Place> place = step.locate(address.space, addresses[lane], transfer.bytes(),
                                         transfer.bytes(), lane, "writes");

@@ -110,6 +110,11 @@ TEST(Races, BenignPatternsRaiseNothing) {
                "bar.sync 0;", fault::race);
 }
 
+TEST(Races, OnlyTheLaneThatWinsInEachWarpHasToAgree) {
+  EXPECT_EQ(faultOf("and.b32 a, t, 1; st.shared.b32 [s], a;"), "none");
+  EXPECT_EQ(faultOf("and.b32 a, t, 33; st.shared.b32 [s], a;"), fault::race);
+}
+
 TEST(Races, ABarrierOrdersOnlyThoseWhoTakePart) {
   std::string start = "shr.u32 c, t, 6; add.u32 c, c, 1; mad.lo.u32 a, t, 4, s;"
                       "st.shared.b32 [a], t; bar.sync c, 64;";
