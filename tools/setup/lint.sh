@@ -50,7 +50,7 @@ check() {
 check clang-format each '*.h' '*.cpp' -- "$(llvm clang-format)" --dry-run --Werror
 check "ruff format" .venv/bin/ruff format --check --quiet
 check "ruff check" .venv/bin/ruff check --quiet
-check mypy each '*.py' ':!tests/' -- .venv/bin/mypy --strict
+check mypy each '*.py' ':!tests/' ':!corpus/' -- .venv/bin/mypy --strict
 precompile "$2"
 check clang-tidy each '*.cpp' -- -n 1 -P "$(nproc)" "$(llvm clang-tidy)" --quiet -p "$2" \
   "${same_flags[@]/#/--extra-arg=}"

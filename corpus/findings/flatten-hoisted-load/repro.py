@@ -1,0 +1,179 @@
+"""Shows a bug in Triton. It exits with 0 only if the bug is gone."""
+
+import inspect
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import triton
+from triton._C.libtriton import ir, passes
+from triton.backends import compiler as backends
+from triton.compiler.compiler import make_backend
+
+KERNEL = r"""
+module {
+  tt.func public @kernel(%arg0: !tt.ptr<i32>, %arg1: i32, %arg2: i32) {
+    %0 = scf.for %arg3 = %arg1 to %arg2 step %arg1 iter_args(%arg4 = %arg1) -> (i32)  : i32 {
+      %1 = tt.addptr %arg0, %arg2 : !tt.ptr<i32>, i32
+      %2 = tt.load %1 : !tt.ptr<i32>
+      %3 = scf.for %arg5 = %arg1 to %2 step %arg1 iter_args(%arg6 = %arg4) -> (i32)  : i32 {
+        scf.yield %arg2 : i32
+      }
+      scf.yield %3 : i32
+    } {tt.flatten}
+    tt.store %arg0, %0 : !tt.ptr<i32>
+    tt.return
+  }
+}
+"""
+CASE = json.loads(r"""
+{
+ "target": "cuda:90",
+ "options": {},
+ "first_stage": "ttir",
+ "can_launch": false,
+ "message": "after the pass tritongpu-fuse-nested-loops: the kernel becomes undefined: <after tritongpu-fuse-nested-loops>:4:10: tt.load is out of bounds: it reads arg0[-1], 1 element before the start of the 1 that arg0 has, in program (0, 0, 0)",
+ "grid": [1,1,1],
+ "arguments": [["arg0",0], 1, -1],
+ "elements": [],
+ "buffers": {"arg0":"00000000"},
+ "ir_before": "module attributes {\"ttg.num-ctas\" = 1 : i32, \"ttg.num-warps\" = 4 : i32, ttg.target = \"cuda:90\", \"ttg.threads-per-warp\" = 32 : i32} {\n  tt.func public @kernel(%arg0: !tt.ptr<i32>, %arg1: i32, %arg2: i32) {\n    %0 = scf.for %arg3 = %arg1 to %arg2 step %arg1 iter_args(%arg4 = %arg1) -> (i32)  : i32 {\n      %1 = tt.addptr %arg0, %arg2 : !tt.ptr<i32>, i32\n      %2 = tt.load %1 : !tt.ptr<i32>\n      %3 = scf.for %arg5 = %arg1 to %2 step %arg1 iter_args(%arg6 = %arg4) -> (i32)  : i32 {\n        scf.yield %arg2 : i32\n      }\n      scf.yield %3 : i32\n    } {tt.flatten}\n    tt.store %arg0, %0 : !tt.ptr<i32>\n    tt.return\n  }\n}\n",
+ "ir_after": "module attributes {\"ttg.num-ctas\" = 1 : i32, \"ttg.num-warps\" = 4 : i32, ttg.target = \"cuda:90\", \"ttg.threads-per-warp\" = 32 : i32} {\n  tt.func public @kernel(%arg0: !tt.ptr<i32>, %arg1: i32, %arg2: i32) {\n    %0 = tt.addptr %arg0, %arg2 : !tt.ptr<i32>, i32\n    %1 = tt.load %0 : !tt.ptr<i32>\n    %2 = arith.subi %1, %arg1 : i32\n    %3 = arith.ceildivsi %2, %arg1 : i32\n    %c0_i32 = arith.constant 0 : i32\n    %4 = arith.cmpi eq, %3, %c0_i32 : i32\n    %5 = scf.if %4 -> (i32) {\n      %6 = scf.for %arg3 = %arg1 to %arg2 step %arg1 iter_args(%arg4 = %arg1) -> (i32)  : i32 {\n        scf.yield %arg4 : i32\n      } {tt.flatten}\n      scf.yield %6 : i32\n    } else {\n      %6 = arith.subi %arg2, %arg1 : i32\n      %7 = arith.ceildivsi %6, %arg1 : i32\n      %8 = arith.subi %1, %arg1 : i32\n      %9 = arith.ceildivsi %8, %arg1 : i32\n      %c0_i32_0 = arith.constant 0 : i32\n      %c1_i32 = arith.constant 1 : i32\n      %10 = arith.maxsi %c1_i32, %9 : i32\n      %11 = arith.addi %c0_i32_0, %10 : i32\n      %c0_i32_1 = arith.constant 0 : i32\n      %12 = arith.subi %11, %c0_i32_1 : i32\n      %13 = arith.muli %7, %12 : i32\n      %14 = scf.for %arg3 = %arg1 to %arg2 step %arg1 iter_args(%arg4 = %13) -> (i32)  : i32 {\n        scf.yield %arg4 : i32\n      }\n      %c0_i32_2 = arith.constant 0 : i32\n      %15 = arith.subi %arg1, %arg1 : i32\n      %c0_i32_3 = arith.constant 0 : i32\n      %c0_i32_4 = arith.constant 0 : i32\n      %c0_i32_5 = arith.constant 0 : i32\n      %c1_i32_6 = arith.constant 1 : i32\n      %16:7 = scf.for %arg3 = %c0_i32_5 to %14 step %c1_i32_6 iter_args(%arg4 = %c0_i32_2, %arg5 = %15, %arg6 = %arg1, %arg7 = %9, %arg8 = %12, %arg9 = %c0_i32_3, %arg10 = %c0_i32_4) -> (i32, i32, i32, i32, i32, i32, i32)  : i32 {\n        %c0_i32_7 = arith.constant 0 : i32\n        %c0_i32_8 = arith.constant 0 : i32\n        %17 = arith.subi %c0_i32_7, %c0_i32_8 : i32\n        %18 = arith.cmpi eq, %arg4, %17 : i32\n        %19:5 = scf.if %18 -> (i32, i32, i32, i32, i32) {\n          %31 = arith.addi %arg5, %arg1 : i32\n          scf.yield %arg1, %arg6, %31, %arg7, %12 : i32, i32, i32, i32, i32\n        } else {\n          scf.yield %arg9, %arg10, %arg5, %arg7, %12 : i32, i32, i32, i32, i32\n        }\n        %20 = arith.addi %17, %19#3 : i32\n        %21 = arith.cmpi sge, %arg4, %17 : i32\n        %22 = arith.cmpi slt, %arg4, %20 : i32\n        %23 = arith.andi %21, %22 : i1\n        %true = arith.constant true\n        %24:2 = scf.if %true -> (i32, i32) {\n          %31 = arith.addi %19#0, %arg1 : i32\n          scf.yield %31, %arg2 : i32, i32\n        } else {\n          scf.yield %19#0, %arg10 : i32, i32\n        }\n        %c1_i32_9 = arith.constant 1 : i32\n        %25 = arith.subi %19#4, %c1_i32_9 : i32\n        %26 = arith.cmpi eq, %arg4, %25 : i32\n        scf.if %26 {\n        } else {\n        }\n        %c1_i32_10 = arith.constant 1 : i32\n        %27 = arith.addi %arg4, %c1_i32_10 : i32\n        %c1_i32_11 = arith.constant 1 : i32\n        %28 = arith.subi %19#4, %c1_i32_11 : i32\n        %29 = arith.cmpi eq, %arg4, %28 : i32\n        %c0_i32_12 = arith.constant 0 : i32\n        %30 = arith.select %29, %c0_i32_12, %27 : i32\n        scf.yield %30, %19#2, %24#1, %19#3, %19#4, %24#0, %24#1 : i32, i32, i32, i32, i32, i32, i32\n      }\n      scf.yield %16#2 : i32\n    }\n    tt.store %arg0, %5 : !tt.ptr<i32>\n    tt.return\n  }\n}\n",
+ "ptx": ""
+}
+""")
+
+VENDOR, ARCH = CASE["target"].split(":")
+LANES = 64 if ARCH.startswith("gfx9") else 32
+TARGET = backends.GPUTarget(VENDOR, int(ARCH) if VENDOR == "cuda" else ARCH, LANES)
+FOLDER = tempfile.TemporaryDirectory()
+
+
+def run_stages(last: str | None = None) -> str:
+    """Compiles the kernel up to and with a stage. `triton.compile` would skip the first."""
+    print(f"Triton {triton.__version__}, for {CASE['target']}", flush=True)
+    backend = make_backend(TARGET)
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    path = Path(FOLDER.name, "kernel.mlir")
+    path.write_text(KERNEL)
+    module = ir.parse_mlir_module(str(path), context)
+    module.context = context
+    if warps := module.get_int_attr("ttg.num-warps"):
+        CASE["options"].update(num_warps=warps, num_ctas=module.get_int_attr("ttg.num-ctas") or 1)
+        passes.ttir.add_convert_to_ttgpuir = lambda *_: None
+    options = backend.parse_options(dict(CASE["options"]))
+
+    stages: dict[str, Any] = {}
+    has_language = "language" in inspect.signature(backend.add_stages).parameters
+    backend.add_stages(stages, options, *([backends.Language.TRITON] if has_language else []))
+    names = list(stages)
+    metadata = dict(options.__dict__, target=TARGET)
+    for name in names[names.index(CASE["first_stage"]) : names.index(last or names[-1]) + 1]:
+        module = stages[name](module, metadata)
+    return str(module)
+
+
+import difflib
+import importlib.util
+import os
+import re
+import sys
+
+
+
+LOCATION = re.compile(r"^#loc.*\n| loc\((?:[^()]|\([^()]*\))*\)", re.MULTILINE)
+
+
+def has_gpu() -> bool:
+    if not importlib.util.find_spec("torch"):
+        return False
+    import torch
+
+    if not torch.cuda.is_available():
+        return False
+    return bool(triton.runtime.driver.active.get_current_target() == TARGET)
+
+
+def is_wrong_on_gpu() -> bool:
+    import torch
+
+    path = Path(FOLDER.name, "kernel.ttgir")
+    path.write_text(run_stages("ttgir"))
+    kernel = triton.compile(str(path), target=TARGET, options=dict(CASE["options"]))
+    buffers = {
+        name: torch.tensor(list(bytes.fromhex(digits)), dtype=torch.uint8).cuda()
+        for name, digits in CASE["buffers"].items()
+    }
+    arguments = [buffers[a[0]][a[1] :] if isinstance(a, list) else a for a in CASE["arguments"]]
+    kernel[tuple(CASE["grid"])](*arguments)
+    torch.cuda.synchronize()
+
+    is_wrong = False
+    for element in CASE["elements"]:
+        dtype = getattr(torch, element["dtype"])
+        value = buffers[element["buffer"]][element["byte"] :][: dtype.itemsize].cpu().view(dtype)
+        actual = value.double().item() if dtype.is_floating_point else value.item()
+        # The ends are spelt with the digits that f32 needs.
+        exact = torch.float64 if dtype == torch.float64 else torch.float32
+        ends = [
+            torch.tensor(float(end), dtype=exact).item() if dtype.is_floating_point else int(end)
+            for end in element["legal"]
+        ]
+        is_nan = str(actual) == "nan"
+        is_legal = element["nan_is_legal"] if is_nan else ends and ends[0] <= actual <= ends[1]
+        print(f"{element['buffer']}[{element['index']}] is {actual}; legal: {ends or 'nan'}")
+        is_wrong |= not is_legal
+    return is_wrong
+
+
+def makes_wrong_ir() -> bool:
+    """With no GPU, this shows that the guilty pass still makes the IR that was found wrong."""
+    log = Path(FOLDER.name, "dump.log")
+    os.environ.update(MLIR_ENABLE_DUMP="1", MLIR_DUMP_PATH=str(log))
+    # Some passes print dumps of their own.
+    with Path(os.devnull).open("w") as nowhere:
+        errors = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            run_stages("llir")
+        finally:
+            os.dup2(errors, 2)
+    if CASE["ir_after"].strip() not in LOCATION.sub("", log.read_text()):
+        return False
+    before, after = CASE["ir_before"].splitlines(), CASE["ir_after"].splitlines()
+    print(*difflib.unified_diff(before, after, "before", "after", lineterm=""), sep="\n")
+    print(CASE["message"])
+    return True
+
+
+def instructions_of(ptx: str) -> list[str]:
+    """Without comments and line information, which name the files that it was compiled from."""
+    code = re.sub(
+        r"//.*|^\s*\.(loc|file)\s.*", "", ptx.partition(".section")[0], flags=re.MULTILINE
+    )
+    return code.split()
+
+
+def makes_wrong_ptx() -> bool:
+    """With no GPU, this shows that Triton still makes the PTX that was emulated."""
+    if instructions_of(run_stages("ptx")) != instructions_of(CASE["ptx"]):
+        return False
+    print(CASE["message"])
+    return True
+
+
+if CASE["can_launch"] and has_gpu():
+    sys.exit("The bug shows on this GPU." if is_wrong_on_gpu() else 0)
+if CASE["ir_after"] and makes_wrong_ir():
+    sys.exit("The bug shows in the IR.")
+if CASE["ptx"] and makes_wrong_ptx():
+    sys.exit("The bug shows in the PTX: it is the one that tilecheck's emulator found wrong.")
+if CASE["ptx"]:
+    print("The PTX has changed, so only `tilecheck diff . --against emulator` can tell.")
+else:
+    print("The IR does not show the bug, so only a launch can tell. That needs PyTorch and a GPU.")
+print("Where it was found:", CASE["message"])
+sys.exit(2)

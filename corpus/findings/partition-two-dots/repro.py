@@ -1,0 +1,88 @@
+"""Shows a bug in Triton. It exits with 0 only if the bug is gone."""
+
+import inspect
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import triton
+from triton._C.libtriton import ir, passes
+from triton.backends import compiler as backends
+from triton.compiler.compiler import make_backend
+
+KERNEL = r"""
+module {
+  tt.func public @kernel(%arg0: !tt.ptr<f32>, %arg1: i32, %arg2: i32, %arg3: i64, %arg4: !tt.ptr<f8E4M3FN>) {
+    %cst = arith.constant dense<0.000000e+00> : tensor<64x16xf32>
+    %0 = tt.make_tensor_descriptor %arg4, [%arg2, %arg2], [%arg3, %arg3] : <f8E4M3FN>, <128x32xf8E4M3FN>
+    %1 = scf.for %arg5 = %arg2 to %arg1 step %arg1 iter_args(%arg6 = %cst) -> (tensor<64x16xf32>)  : i32 {
+      %cst_0 = arith.constant dense<0.000000e+00> : tensor<64x16xbf16>
+      %cst_1 = arith.constant dense<0.000000e+00> : tensor<16x16xbf16>
+      %2 = tt.dot %cst_0, %cst_1, %arg6 : tensor<64x16xbf16> * tensor<16x16xbf16> -> tensor<64x16xf32>
+      %3 = tt.descriptor_load %0[%arg2, %arg2] : !tt.tensordesc<128x32xf8E4M3FN> -> tensor<128x32xf8E4M3FN>
+      %4 = arith.trunci %arg5 : i32 to i8
+      %5 = tt.splat %4 : i8 -> tensor<128x1xi8>
+      %cst_2 = arith.constant dense<0.000000e+00> : tensor<32x64xf8E4M3FN>
+      %cst_3 = arith.constant dense<0> : tensor<64x1xi8>
+      %cst_4 = arith.constant dense<0.000000e+00> : tensor<128x64xf32>
+      %6 = tt.dot_scaled %3 scale %5, %cst_2 scale %cst_3, %cst_4 lhs = e4m3 rhs = e4m3 {fastMath = false} : tensor<128x32xf8E4M3FN>, tensor<128x1xi8> * tensor<32x64xf8E4M3FN>, tensor<64x1xi8> -> tensor<128x64xf32>
+      %7 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<128x64x!tt.ptr<f32>>
+      tt.store %7, %6 : tensor<128x64x!tt.ptr<f32>>
+      scf.yield %2 : tensor<64x16xf32>
+    } {tt.warp_specialize}
+    tt.print "" {hex = false, isSigned = array<i32: 0>} : %1 : tensor<64x16xf32>
+    tt.return
+  }
+}
+"""
+CASE = json.loads(r"""
+{
+ "target": "cuda:100",
+ "options": {},
+ "first_stage": "ttir",
+ "signature": "failure in tritongpu-pipeline: a fault in llvm::function_ref::callback_fn, called from mlir::detail::walk, called from mlir::triton::pipelineForLoop",
+ "last_stage": "llir",
+ "hang_seconds": 0
+}
+""")
+
+VENDOR, ARCH = CASE["target"].split(":")
+LANES = 64 if ARCH.startswith("gfx9") else 32
+TARGET = backends.GPUTarget(VENDOR, int(ARCH) if VENDOR == "cuda" else ARCH, LANES)
+FOLDER = tempfile.TemporaryDirectory()
+
+
+def run_stages(last: str | None = None) -> str:
+    """Compiles the kernel up to and with a stage. `triton.compile` would skip the first."""
+    print(f"Triton {triton.__version__}, for {CASE['target']}", flush=True)
+    backend = make_backend(TARGET)
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    path = Path(FOLDER.name, "kernel.mlir")
+    path.write_text(KERNEL)
+    module = ir.parse_mlir_module(str(path), context)
+    module.context = context
+    if warps := module.get_int_attr("ttg.num-warps"):
+        CASE["options"].update(num_warps=warps, num_ctas=module.get_int_attr("ttg.num-ctas") or 1)
+        passes.ttir.add_convert_to_ttgpuir = lambda *_: None
+    options = backend.parse_options(dict(CASE["options"]))
+
+    stages: dict[str, Any] = {}
+    has_language = "language" in inspect.signature(backend.add_stages).parameters
+    backend.add_stages(stages, options, *([backends.Language.TRITON] if has_language else []))
+    names = list(stages)
+    metadata = dict(options.__dict__, target=TARGET)
+    for name in names[names.index(CASE["first_stage"]) : names.index(last or names[-1]) + 1]:
+        module = stages[name](module, metadata)
+    return str(module)
+
+
+import faulthandler
+
+print("Expected:", CASE["signature"], flush=True)
+if CASE["hang_seconds"]:
+    faulthandler.dump_traceback_later(CASE["hang_seconds"], exit=True)
+run_stages(CASE["last_stage"])
+print("The kernel compiles.")
