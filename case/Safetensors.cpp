@@ -19,12 +19,6 @@ constexpr uint64_t maxHeaderBytes = 16 << 20;
 /// A tensor of this size is mapped and not read.
 constexpr uint64_t mappedBytes = 1 << 20;
 
-struct Dtype {
-  std::string_view name;
-  Scalar type;
-  bool isUnsigned = false;
-};
-
 constexpr std::array<Dtype, 17> dtypes{{
     {"BOOL", Scalar::I1},
     {"I8", Scalar::I8},
@@ -84,9 +78,8 @@ Result<Entry> readEntry(const std::string &name, const json::Value &value,
   const json::Object *fields = value.getAsObject();
   if (!fields || !fields->getString("dtype"))
     return bad("the header gives no dtype; write the file again");
-  std::string_view spelled = *fields->getString("dtype");
-  const auto *dtype = llvm::find_if(dtypes, [&](const Dtype &d) { return d.name == spelled; });
-  if (dtype == dtypes.end())
+  const Dtype *dtype = findDtype(*fields->getString("dtype"));
+  if (!dtype)
     return bad("the dtype ", excerpt(*fields->get("dtype")),
                " is not supported; store the tensor's bytes as U8");
 
@@ -100,8 +93,8 @@ Result<Entry> readEntry(const std::string &name, const json::Value &value,
   entry.begin = offsets[0];
   entry.end = offsets[1];
   if (byteCountOf(entry.buffer) != entry.end - entry.begin)
-    return bad("the shape ", excerpt(*fields->get("shape")), " of ", spelled, " does not fit the ",
-               plural(entry.end - entry.begin, "byte"),
+    return bad("the shape ", excerpt(*fields->get("shape")), " of ", dtype->name,
+               " does not fit the ", plural(entry.end - entry.begin, "byte"),
                " that data_offsets give it; write the file again");
   return entry;
 }
@@ -191,6 +184,11 @@ Status allocate(Buffer &buffer, const std::string &place) {
                                       byteSize(count), "; use a smaller launch"));
   }
   return {};
+}
+
+const Dtype *findDtype(std::string_view name) {
+  const auto *found = llvm::find_if(dtypes, [&](const Dtype &d) { return d.name == name; });
+  return found == dtypes.end() ? nullptr : found;
 }
 
 std::string_view dtypeOf(const Buffer &buffer) {

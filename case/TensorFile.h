@@ -24,7 +24,16 @@ uint64_t byteCountOf(const Buffer &buffer);
 /// Success if `total` bytes of buffers are within the limit.
 Status checkBufferBytes(uint64_t total, const std::string &place);
 
-/// The buffer's type as safetensors spells it: `F32`, `U8`, `BOOL`.
+/// A type as safetensors spells it: `F32`, `U8`, `BOOL`.
+struct Dtype {
+  std::string_view name;
+  Scalar type;
+  bool isUnsigned = false;
+};
+
+/// Null for one that is not supported.
+const Dtype *findDtype(std::string_view name);
+
 std::string_view dtypeOf(const Buffer &buffer);
 
 /// The tensors in the order of the header.

@@ -135,16 +135,8 @@ public:
   Depth(StringRef openers, StringRef closers) : openers(openers), closers(closers) {}
 
   void add(StringRef line) {
-    for (size_t at = 0; at < line.size(); ++at) {
-      if (line[at] == '"')
-        isInString = !isInString;
-      else if (isInString)
-        at += line[at] == '\\';
-      else if (line.substr(at).starts_with("//"))
-        break;
-      else
-        depth += int{openers.contains(line[at])} - int{closers.contains(line[at])};
-    }
+    auto count = [&](char c) { depth += int{openers.contains(c)} - int{closers.contains(c)}; };
+    isInString = scanCode(line, isInString, count) == Ending::String;
   }
   bool isOpen() const { return depth > 0 || isInString; }
 

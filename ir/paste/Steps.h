@@ -35,6 +35,24 @@ inline std::string withoutBlanks(StringRef text) {
   return rest;
 }
 
+/// Where a line ends.
+enum class Ending : uint8_t { Code, String, Comment };
+
+/// Calls `visit` with each character of `line` that is in no string and no comment.
+Ending scanCode(StringRef line, bool isInString, const auto &visit) {
+  for (size_t at = 0; at < line.size(); ++at) {
+    if (line[at] == '"')
+      isInString = !isInString;
+    else if (isInString)
+      at += line[at] == '\\';
+    else if (line.substr(at).starts_with("//"))
+      return Ending::Comment;
+    else
+      visit(line[at]);
+  }
+  return isInString ? Ending::String : Ending::Code;
+}
+
 /// The line and column at which the reader gives up on `text`, or none if it takes it.
 using Position = std::pair<size_t, size_t>;
 std::optional<Position> firstFault(StringRef text, const Job &job);

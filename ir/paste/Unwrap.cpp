@@ -25,22 +25,6 @@ bool isInseparable(char left, char right) {
          (left == '+' && llvm::isDigit(right)) || (left == '/' && right == '/');
 }
 
-/// Where a line ends.
-enum class Ending : uint8_t { Code, String, Comment };
-
-Ending endingOf(StringRef line, bool startsInString) {
-  bool isInString = startsInString;
-  for (size_t at = 0; at < line.size(); ++at) {
-    if (line[at] == '"')
-      isInString = !isInString;
-    else if (isInString)
-      at += line[at] == '\\';
-    else if (line.substr(at).starts_with("//"))
-      return Ending::Comment;
-  }
-  return isInString ? Ending::String : Ending::Code;
-}
-
 /// Consumes `word` from `text`, with any blanks in it.
 bool consumeBroken(StringRef &text, StringRef word) {
   StringRef rest = text;
@@ -95,7 +79,7 @@ public:
     collectWords();
     Ending ending = Ending::Code;
     for (size_t at = 0; at + 1 < lines.size(); ++at) {
-      ending = endingOf(lines[at], ending == Ending::String);
+      ending = scanCode(lines[at], ending == Ending::String, [](char) {});
       // Joining a line to a comment could hide an op.
       if (ending != Ending::Comment)
         breaks[at] = ending == Ending::String ? Break{.isJoined = true, .isInString = true}

@@ -1,5 +1,6 @@
 // `tilecheck._native`, which python/tilecheck/_native.pyi describes.
 #include "case/FloatFormat.h"
+#include "case/TensorFile.h"
 #include "interp/memory/Memory.h"
 #include "python/native/Kernel.h"
 #include "support/Text.h"
@@ -37,24 +38,9 @@ auto withoutGil(const auto &work) {
 }
 
 Buffer borrow(const BufferFields &fields) {
-  static const std::map<std::string_view, Scalar> types{{"BOOL", Scalar::I1},
-                                                        {"I16", Scalar::I16},
-                                                        {"U16", Scalar::I16},
-                                                        {"I32", Scalar::I32},
-                                                        {"U32", Scalar::I32},
-                                                        {"I64", Scalar::I64},
-                                                        {"U64", Scalar::I64},
-                                                        {"F8_E4M3", Scalar::F8E4M3FN},
-                                                        {"F8_E5M2", Scalar::F8E5M2},
-                                                        {"F8_E4M3FNUZ", Scalar::F8E4M3FNUZ},
-                                                        {"F8_E5M2FNUZ", Scalar::F8E5M2FNUZ},
-                                                        {"F16", Scalar::F16},
-                                                        {"BF16", Scalar::BF16},
-                                                        {"F32", Scalar::F32},
-                                                        {"F64", Scalar::F64}};
   const auto &[name, dtype, address, size] = fields;
-  auto found = types.find(dtype);
-  Scalar type = found == types.end() ? Scalar::I8 : found->second;
+  const Dtype *found = findDtype(dtype);
+  Scalar type = found ? found->type : Scalar::I8;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows its arrays by their addresses.
   std::span memory(reinterpret_cast<std::byte *>(address), size);
   return {name,
