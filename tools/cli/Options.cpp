@@ -326,13 +326,12 @@ void addFuzz(CLI::App &app, Options &options) {
   fuzz.add_option("-o,--output", options.output, "The campaign's folder; one that exists goes on")
       ->required()
       ->type_name("DIR");
-  fuzz.add_option(
-          "--against", options.against,
-          "(default: gpu if there is one, else passes, and the emulator too where it can serve)")
-      ->type_name("gpu|emulator|passes");
+  fuzz.add_option("--against", options.against,
+                  "What checks each program (default: gpu if there is one, else emulator+passes)")
+      ->type_name("gpu|emulator|passes|emulator+passes");
   fuzz.add_option("--time", options.fuzzing.time, "How long, such as 90s, 10m or 2h")
       ->type_name("TIME");
-  addSeed(fuzz, options, "The first seed");
+  addSeed(fuzz, options, "The first seed (default: a fresh one)");
   fuzz.add_option("--shard", options.fuzzing.shard, "Take only part I of N of the seeds")
       ->type_name("I/N");
   fuzz.add_option("--suppress", options.fuzzing.suppressions, "A file of known signatures")
@@ -356,7 +355,8 @@ void addReport(CLI::App &app, Options &options) {
   report.add_option("DIR", options.campaigns, "A campaign, or a folder of campaigns")
       ->required()
       ->type_name("");
-  report.add_option("-o,--output", options.output, "(default: report.html in the first DIR)")
+  report
+      .add_option("-o,--output", options.output, "The page (default: report.html in the first DIR)")
       ->type_name("FILE");
   addJsonFlag(report, options);
 }
@@ -372,7 +372,8 @@ void addReplay(CLI::App &app, Options &options) {
       ->allow_extra_args(false);
   replay
       .add_option("--against", options.against,
-                  "(default: where a finding showed; else gpu if there is one, else passes)")
+                  "What checks each case (default: where a finding showed; else gpu if there is "
+                  "one, else passes)")
       ->type_name("gpu|emulator|passes|recorded");
   addJsonFlag(replay, options);
   replay.add_flag("--csv", options.isCsv, "Write the table as CSV")->excludes("--json");
