@@ -4,6 +4,9 @@
 #include "ir/Print.h"
 #include "support/Text.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/Verifier.h"
 
 using namespace mlir;
@@ -22,6 +25,21 @@ bool isPassed(const Case &launch, const std::string &buffer) {
     const auto *address = std::get_if<CaseArgument::Address>(&argument.value);
     return address && address->buffer == buffer;
   });
+}
+
+/// Counts the loops with a constant step that is not positive, and the divisions by a constant 0.
+/// A compiler may do anything with those, so a report that had one could be dismissed.
+size_t countUndefined(ModuleOp module) {
+  size_t count = 0;
+  module.walk([&](Operation *op) {
+    APInt step;
+    if (auto loop = dyn_cast<scf::ForOp>(op))
+      count += matchPattern(loop.getStep(), m_ConstantInt(&step)) && !step.isStrictlyPositive();
+    else if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+                 arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
+      count += matchPattern(op->getOperand(1), m_Zero());
+  });
+  return count;
 }
 
 } // namespace
@@ -145,6 +163,8 @@ std::optional<Case> Draft::finish() {
   liveness.sweep(module());
   removeArguments(liveness);
   if (!dropsLayouts && measure(module(), launch()) >= base.size)
+    return std::nullopt;
+  if (countUndefined(module()) > countUndefined(base.module.root()))
     return std::nullopt;
   Result<Case> written = write();
   return written ? std::optional(std::move(*written)) : std::nullopt;

@@ -2,6 +2,7 @@
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -74,6 +75,24 @@ tt.func public @k(%p: !tt.ptr<i64> {tt.divisibility = 16 : i32}, %n: i64, %go: i
 ops, text, _ = kept("control", control, "grep -q future.op {} && grep -q arith.muli {}")
 assert ops == 5 and "future.op" in text, text
 assert "i64" not in text and "divisibility" not in text, text
+
+# A step or a divisor is not made 0, though that would save an op.
+steps = saved(
+    "steps.ttir",
+    """
+tt.func public @k(%p: !tt.ptr<i32>, %n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c2 = arith.constant 2 : i32
+  scf.for %i = %c0 to %n step %c2 : i32 {
+    %half = arith.divsi %i, %c2 : i32
+    tt.store %p, %half : !tt.ptr<i32>
+  }
+  tt.return
+}""",
+)
+for use in ("step %c", "divsi %.*, %c"):
+    _, text, _ = kept(use[:4], steps, f"grep -q 'constant 0' {{}} && grep -q '{use}' {{}}")
+    assert not re.search(f"{use}0", text), text
 
 # A command that reads an older release's syntax gets that.
 old = saved(
