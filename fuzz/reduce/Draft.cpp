@@ -35,8 +35,8 @@ size_t countUndefined(ModuleOp module) {
     APInt step;
     if (auto loop = dyn_cast<scf::ForOp>(op))
       count += matchPattern(loop.getStep(), m_ConstantInt(&step)) && !step.isStrictlyPositive();
-    else if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-                 arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
+    else if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::CeilDivSIOp,
+                 arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
       count += matchPattern(op->getOperand(1), m_Zero());
   });
   return count;
