@@ -142,7 +142,11 @@ Failure Module::State::describe(Diagnostic &diagnostic) const {
   std::string message = diagnostic.str();
   Failure::Kind kind = Failure::Kind::Error;
   std::optional<std::string> op = unknownOpIn(message);
-  if (op && StringRef(text.text()).rtrim().ends_with(*op)) {
+  if (StringRef(source.fileName()).ends_with(".py") &&
+      !StringRef(text.text()).contains("tt.func")) {
+    message = "this is Python, not Triton IR; run a script with `python -m tilecheck`, whose "
+              "--against checks the compiler and whose --record saves cases";
+  } else if (op && StringRef(text.text()).rtrim().ends_with(*op)) {
     message = "the text ends in the middle of an op; is the file cut short?";
   } else if (op) {
     kind = Failure::Kind::Inconclusive;

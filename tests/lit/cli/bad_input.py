@@ -55,6 +55,9 @@ other = shutil.copyfile(case / "kernel.ttir", case / "other.ttir")
 expect("error", "part of the input", "run", case, "--kernel", other, "-o", case / "kernel.ttir")
 expect("error", "own kernel", "diff", case, "--kernel", other, "--record")
 expect("error", "not a command", "frobnicate")
+for start in ("import triton", '"""Adds."""', "# Adds.\n@triton.jit"):
+    (case / "add.py").write_text(f"{start}\ndef add(x):\n    pass\n")
+    expect("error", "python -m tilecheck", "diff", case / "add.py")
 
 # A kernel that fails half-way leaves the output as it was.
 output.write_text("earlier")
