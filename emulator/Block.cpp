@@ -141,6 +141,11 @@ void Block::arrive(Warp &warp, unsigned index, std::optional<uint32_t> threads, 
   releaseIfComplete(index);
 }
 
+std::span<const Warp> Block::groupOf(const Warp &warp) const {
+  std::span<const Warp> rest = std::span(warps).subspan(warp.index - warp.index % 4);
+  return rest.first(std::min<size_t>(4, rest.size()));
+}
+
 /// A `wgmma`'s result may be moved before it is finished, since `ptxas` gives both one register.
 /// Triton also adds up fp8 results before it commits them, and relies on `ptxas` to wait there.
 Status Block::followProducts(Warp &warp, const Instruction &instruction, uint32_t lanes) {
@@ -213,6 +218,10 @@ Result<Flow> Block::runStrand(Warp &warp, size_t index) {
       Result<Flow> flow = runOther(warp, strand, instruction, lanes);
       if (flow && *flow == Flow::Idle)
         strand.state = Strand::State::Idle;
+      if (flow && *flow == Flow::Again) {
+        --strand.next;
+        --device.summary.instructions;
+      }
       if (!flow || *flow != Flow::Next)
         return flow;
     }

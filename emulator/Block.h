@@ -64,6 +64,8 @@ public:
 
   /// `threads` is how many the barrier waits for, if not for all that have not exited.
   void arrive(Warp &warp, unsigned barrier, std::optional<uint32_t> threads, bool waits);
+  /// The four warps that run a `wgmma` together with `warp`.
+  std::span<const Warp> groupOf(const Warp &warp) const;
   /// A new agent for the clocks.
   uint32_t addAgent() { return agentCount++; }
 

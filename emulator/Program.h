@@ -19,6 +19,8 @@ enum class Flow : uint8_t {
   Yield,
   /// The same, and its own other lanes go first: these are waiting for something.
   Idle,
+  /// The instruction has done nothing, and is tried again in the warp's next turn.
+  Again,
 };
 
 using Action = std::function<Result<Flow>(Step &)>;

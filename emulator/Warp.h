@@ -37,6 +37,11 @@ public:
   void commit() { groups.push_back(committed = issued); }
   bool hasCommitted(uint32_t time) const { return time <= committed; }
 
+  /// The last piece of work that `wait` would wait for, or 0.
+  uint32_t awaited(uint64_t pending) const {
+    return groups.size() > pending ? groups[groups.size() - pending - 1] : 0;
+  }
+
   /// Until at most `pending` groups are unfinished.
   void wait(uint64_t pending, Clock &clock) {
     for (; groups.size() > pending; groups.pop_front())

@@ -110,6 +110,18 @@ Action decodePhaseTest(Syntax &syntax, Space space) {
   };
 }
 
+/// A group of `wgmma`s belongs to the whole warpgroup, so a wait covers the parts of all four
+/// warps. Says whether they have all done their first `time` products.
+bool awaitWarpGroup(Step &step, uint32_t time) {
+  std::span<const Warp> group = step.block.groupOf(step.warp);
+  for (const Warp &warp : group)
+    if (!warp.strands.empty() && warp.queues[Queue::Products].last().time < time)
+      return false;
+  for (const Warp &warp : group)
+    step.warp.clock.see({warp.queues[Queue::Products].last().agent, time});
+  return true;
+}
+
 } // namespace
 
 Result<MBarrier *> findMBarrier(Step &step, Space space, uint64_t address, unsigned lane) {
@@ -204,8 +216,11 @@ Action decodeGroup(Syntax &syntax, Queue::Kind kind) {
     Queue &queue = step.warp.queues[kind];
     if (commits && step.active != 0)
       queue.commit();
-    if (waits && step.active != 0)
-      queue.wait(pending, step.warp.clock);
+    if (!waits || step.active == 0)
+      return Flow::Next;
+    if (kind == Queue::Products && !awaitWarpGroup(step, queue.awaited(pending)))
+      return Flow::Again;
+    queue.wait(pending, step.warp.clock);
     return Flow::Next;
   };
 }

@@ -154,6 +154,18 @@ TEST(Unfinished, AProductHoldsItsResultAndItsFactors) {
   EXPECT_EQ(faultOf(product + "add.f32 c, r0, r0;" + commit + wait, warpGroup), "none");
 }
 
+// PTX makes a group "per warpgroup". Triton adds a barrier after the wait only with more than four
+// warps, and in CUTLASS's clusters one thread of a warpgroup frees a buffer after it.
+TEST(Unfinished, AWaitForAProductCoversItsWarpGroupAndNoOther) {
+  std::string overwrite = "@leads st.shared.b32 [s], 1;";
+  expectNeeded(product + commit + wait + overwrite, wait, fault::unfinished, warpGroup);
+  expectNeeded(product + commit + "bar.sync 0;" + wait + "bar.sync 1;" + overwrite, "bar.sync 1;",
+               fault::unfinished, {.threads = 256});
+  std::string older = "wgmma.wait_group.sync.aligned 1;";
+  EXPECT_EQ(faultOf(product + commit + product + commit + older + overwrite + wait, warpGroup),
+            fault::unfinished);
+}
+
 const std::string bulkLoad =
     "@leads mbarrier.init.shared.b64 [s + 4096], 1; bar.sync 0;"
     "@leads mbarrier.arrive.expect_tx.shared.b64 _, [s + 4096], 128 ;"
