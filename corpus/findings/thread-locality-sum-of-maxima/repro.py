@@ -1,0 +1,190 @@
+"""Shows a bug in Triton. It exits with 0 only if the bug is gone."""
+
+import inspect
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import triton
+from triton._C.libtriton import ir, passes
+from triton.backends import compiler as backends
+from triton.compiler.compiler import make_backend
+
+KERNEL = r"""
+module {
+  tt.func public @kernel(%arg0: !tt.ptr<f32>, %arg1: i32, %arg2: i32) {
+    %cst = arith.constant dense<0.000000e+00> : tensor<8xf32>
+    %0 = tt.make_range {end = 8 : i32, start = 0 : i32} : tensor<8xi32>
+    %1 = tt.expand_dims %0 {axis = 1 : i32} : tensor<8xi32> -> tensor<8x1xi32>
+    %2 = tt.broadcast %1 : tensor<8x1xi32> -> tensor<8x64xi32>
+    %3 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<8x64x!tt.ptr<f32>>
+    %4 = scf.for %arg3 = %arg2 to %arg1 step %arg2 iter_args(%arg4 = %cst) -> (tensor<8xf32>)  : i32 {
+      %6 = tt.splat %arg3 : i32 -> tensor<8x64xi32>
+      %7 = arith.addi %6, %2 : tensor<8x64xi32>
+      %8 = tt.addptr %3, %7 : tensor<8x64x!tt.ptr<f32>>, tensor<8x64xi32>
+      %9 = tt.load %8 : tensor<8x64x!tt.ptr<f32>>
+      %10 = "tt.reduce"(%9) <{axis = 1 : i32}> ({
+      ^bb0(%arg5: f32, %arg6: f32):
+        %12 = arith.maximumf %arg5, %arg6 : f32
+        tt.reduce.return %12 : f32
+      }) : (tensor<8x64xf32>) -> tensor<8xf32>
+      %11 = arith.addf %arg4, %10 : tensor<8xf32>
+      scf.yield %11 : tensor<8xf32>
+    }
+    %5 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<8x!tt.ptr<f32>>
+    tt.store %5, %4 : tensor<8x!tt.ptr<f32>>
+    tt.return
+  }
+}
+"""
+CASE = json.loads(r"""
+{
+ "target": "hip:gfx942",
+ "options": {},
+ "first_stage": "ttir",
+ "can_launch": true,
+ "message": "after the pass tritongpu-optimize-thread-locality: 1 wrong element; arg0[0] is -inf, but must be 0",
+ "grid": [1,1,1],
+ "arguments": [["arg0",0], 0, 1],
+ "elements": [{"actual":"-inf","buffer":"arg0","byte":0,"dtype":"float32","index":0,"legal":["0","0"],"nan_is_legal":false,"store":"kernel.ttir:22:5","type":"f32"}],
+ "buffers": {"arg0":"00000000"},
+ "ir_before": "#blocked = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [8, 8], warpsPerCTA = [1, 4], order = [0, 1]}>\n#blocked1 = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [64, 1], warpsPerCTA = [4, 1], order = [1, 0]}>\n#blocked2 = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>\nmodule attributes {\"ttg.num-ctas\" = 1 : i32, \"ttg.num-warps\" = 4 : i32, ttg.target = \"hip:gfx942\", \"ttg.threads-per-warp\" = 64 : i32} {\n  tt.func public @kernel(%arg0: !tt.ptr<f32>, %arg1: i32, %arg2: i32) {\n    %cst = arith.constant dense<0.000000e+00> : tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>\n    %0 = tt.make_range {end = 8 : i32, start = 0 : i32} : tensor<8xi32, #ttg.slice<{dim = 1, parent = #blocked1}>>\n    %1 = tt.expand_dims %0 {axis = 1 : i32} : tensor<8xi32, #ttg.slice<{dim = 1, parent = #blocked1}>> -> tensor<8x1xi32, #blocked1>\n    %2 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<8x1x!tt.ptr<f32>, #blocked1>\n    %3 = scf.for %arg3 = %arg2 to %arg1 step %arg2 iter_args(%arg4 = %cst) -> (tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>)  : i32 {\n      %6 = tt.splat %arg3 : i32 -> tensor<8x1xi32, #blocked1>\n      %7 = arith.addi %6, %1 : tensor<8x1xi32, #blocked1>\n      %8 = tt.addptr %2, %7 : tensor<8x1x!tt.ptr<f32>, #blocked1>, tensor<8x1xi32, #blocked1>\n      %9 = tt.broadcast %8 : tensor<8x1x!tt.ptr<f32>, #blocked1> -> tensor<8x64x!tt.ptr<f32>, #blocked>\n      %10 = tt.load %9 : tensor<8x64x!tt.ptr<f32>, #blocked>\n      %11 = \"tt.reduce\"(%10) <{axis = 1 : i32}> ({\n      ^bb0(%arg5: f32, %arg6: f32):\n        %13 = arith.maximumf %arg5, %arg6 : f32\n        tt.reduce.return %13 : f32\n      }) : (tensor<8x64xf32, #blocked>) -> tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>\n      %12 = arith.addf %arg4, %11 : tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>\n      scf.yield %12 : tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>\n    }\n    %4 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<8x!tt.ptr<f32>, #blocked2>\n    %5 = ttg.convert_layout %3 : tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>> -> tensor<8xf32, #blocked2>\n    tt.store %4, %5 : tensor<8x!tt.ptr<f32>, #blocked2>\n    tt.return\n  }\n}\n",
+ "ir_after": "#blocked = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [8, 8], warpsPerCTA = [1, 4], order = [0, 1]}>\n#blocked1 = #ttg.blocked<{sizePerThread = [1, 1, 1], threadsPerWarp = [8, 8, 1], warpsPerCTA = [1, 4, 1], order = [2, 0, 1]}>\n#blocked2 = #ttg.blocked<{sizePerThread = [1, 1], threadsPerWarp = [64, 1], warpsPerCTA = [4, 1], order = [1, 0]}>\n#blocked3 = #ttg.blocked<{sizePerThread = [1, 1, 1, 1], threadsPerWarp = [8, 1, 8, 1], warpsPerCTA = [1, 1, 4, 1], order = [0, 3, 2, 1]}>\n#blocked4 = #ttg.blocked<{sizePerThread = [1, 1, 1, 1], threadsPerWarp = [8, 8, 1, 1], warpsPerCTA = [1, 4, 1, 1], order = [0, 3, 1, 2]}>\n#blocked5 = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [64], warpsPerCTA = [4], order = [0]}>\nmodule attributes {\"ttg.num-ctas\" = 1 : i32, \"ttg.num-warps\" = 4 : i32, ttg.target = \"hip:gfx942\", \"ttg.threads-per-warp\" = 64 : i32} {\n  tt.func public @kernel(%arg0: !tt.ptr<f32>, %arg1: i32, %arg2: i32) {\n    %cst = arith.constant dense<0.000000e+00> : tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>\n    %cst_0 = arith.constant dense<0xFF800000> : tensor<8x32xf32, #ttg.slice<{dim = 2, parent = #blocked1}>>\n    %0 = tt.make_range {end = 8 : i32, start = 0 : i32} : tensor<8xi32, #ttg.slice<{dim = 1, parent = #blocked2}>>\n    %1 = tt.expand_dims %0 {axis = 1 : i32} : tensor<8xi32, #ttg.slice<{dim = 1, parent = #blocked2}>> -> tensor<8x1xi32, #blocked2>\n    %2 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<8x1x!tt.ptr<f32>, #blocked2>\n    %3:2 = scf.for %arg3 = %arg2 to %arg1 step %arg2 iter_args(%arg4 = %cst, %arg5 = %cst_0) -> (tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>, tensor<8x32xf32, #ttg.slice<{dim = 2, parent = #blocked1}>>)  : i32 {\n      %9 = tt.splat %arg3 : i32 -> tensor<8x1xi32, #blocked2>\n      %10 = arith.addi %9, %1 : tensor<8x1xi32, #blocked2>\n      %11 = tt.addptr %2, %10 : tensor<8x1x!tt.ptr<f32>, #blocked2>, tensor<8x1xi32, #blocked2>\n      %12 = tt.broadcast %11 : tensor<8x1x!tt.ptr<f32>, #blocked2> -> tensor<8x64x!tt.ptr<f32>, #blocked>\n      %13 = tt.load %12 : tensor<8x64x!tt.ptr<f32>, #blocked>\n      %14 = \"tt.reduce\"(%13) <{axis = 1 : i32}> ({\n      ^bb0(%arg6: f32, %arg7: f32):\n        %22 = arith.maximumf %arg6, %arg7 : f32\n        tt.reduce.return %22 : f32\n      }) : (tensor<8x64xf32, #blocked>) -> tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>\n      %15 = tt.reshape %13 : tensor<8x64xf32, #blocked> -> tensor<8x2x32x1xf32, #blocked3>\n      %16 = tt.trans %15 {order = array<i32: 0, 2, 1, 3>} : tensor<8x2x32x1xf32, #blocked3> -> tensor<8x32x2x1xf32, #blocked4>\n      %17 = tt.reshape %16 efficient_layout : tensor<8x32x2x1xf32, #blocked4> -> tensor<8x32x2xf32, #ttg.slice<{dim = 3, parent = #blocked4}>>\n      %18 = ttg.convert_layout %17 : tensor<8x32x2xf32, #ttg.slice<{dim = 3, parent = #blocked4}>> -> tensor<8x32x2xf32, #blocked1>\n      %19 = \"tt.reduce\"(%18) <{axis = 2 : i32}> ({\n      ^bb0(%arg6: f32, %arg7: f32):\n        %22 = arith.maximumf %arg6, %arg7 : f32\n        tt.reduce.return %22 : f32\n      }) : (tensor<8x32x2xf32, #blocked1>) -> tensor<8x32xf32, #ttg.slice<{dim = 2, parent = #blocked1}>>\n      %20 = arith.addf %arg5, %19 : tensor<8x32xf32, #ttg.slice<{dim = 2, parent = #blocked1}>>\n      %21 = arith.addf %arg4, %14 : tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>\n      scf.yield %arg4, %20 : tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>, tensor<8x32xf32, #ttg.slice<{dim = 2, parent = #blocked1}>>\n    }\n    %4 = \"tt.reduce\"(%3#1) <{axis = 1 : i32}> ({\n    ^bb0(%arg3: f32, %arg4: f32):\n      %9 = arith.maximumf %arg3, %arg4 : f32\n      tt.reduce.return %9 : f32\n    }) : (tensor<8x32xf32, #ttg.slice<{dim = 2, parent = #blocked1}>>) -> tensor<8xf32, #ttg.slice<{dim = 1, parent = #ttg.slice<{dim = 2, parent = #blocked1}>}>>\n    %5 = ttg.convert_layout %4 : tensor<8xf32, #ttg.slice<{dim = 1, parent = #ttg.slice<{dim = 2, parent = #blocked1}>}>> -> tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>\n    %6 = arith.addf %cst, %5 : tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>>\n    %7 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<8x!tt.ptr<f32>, #blocked5>\n    %8 = ttg.convert_layout %6 : tensor<8xf32, #ttg.slice<{dim = 1, parent = #blocked}>> -> tensor<8xf32, #blocked5>\n    tt.store %7, %8 : tensor<8x!tt.ptr<f32>, #blocked5>\n    tt.return\n  }\n}\n",
+ "ptx": ""
+}
+""")
+
+VENDOR, ARCH = CASE["target"].split(":")
+LANES = 64 if ARCH.startswith("gfx9") else 32
+TARGET = backends.GPUTarget(VENDOR, int(ARCH) if VENDOR == "cuda" else ARCH, LANES)
+FOLDER = tempfile.TemporaryDirectory()
+
+
+def run_stages(last: str | None = None) -> str:
+    """Compiles the kernel up to and with a stage. `triton.compile` would skip the first."""
+    print(f"Triton {triton.__version__}, for {CASE['target']}", flush=True)
+    backend = make_backend(TARGET)
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    path = Path(FOLDER.name, "kernel.mlir")
+    path.write_text(KERNEL)
+    module = ir.parse_mlir_module(str(path), context)
+    module.context = context
+    if warps := module.get_int_attr("ttg.num-warps"):
+        CASE["options"].update(num_warps=warps, num_ctas=module.get_int_attr("ttg.num-ctas") or 1)
+        passes.ttir.add_convert_to_ttgpuir = lambda *_: None
+    options = backend.parse_options(dict(CASE["options"]))
+
+    stages: dict[str, Any] = {}
+    has_language = "language" in inspect.signature(backend.add_stages).parameters
+    backend.add_stages(stages, options, *([backends.Language.TRITON] if has_language else []))
+    names = list(stages)
+    metadata = dict(options.__dict__, target=TARGET)
+    for name in names[names.index(CASE["first_stage"]) : names.index(last or names[-1]) + 1]:
+        module = stages[name](module, metadata)
+    return str(module)
+
+
+import difflib
+import importlib.util
+import os
+import re
+import sys
+
+
+
+LOCATION = re.compile(r"^#loc.*\n| loc\((?:[^()]|\([^()]*\))*\)", re.MULTILINE)
+
+
+def has_gpu() -> bool:
+    if not importlib.util.find_spec("torch"):
+        return False
+    import torch
+
+    if not torch.cuda.is_available():
+        return False
+    return bool(triton.runtime.driver.active.get_current_target() == TARGET)
+
+
+def is_wrong_on_gpu() -> bool:
+    import torch
+
+    path = Path(FOLDER.name, "kernel.ttgir")
+    path.write_text(run_stages("ttgir"))
+    kernel = triton.compile(str(path), target=TARGET, options=dict(CASE["options"]))
+    buffers = {
+        name: torch.tensor(list(bytes.fromhex(digits)), dtype=torch.uint8).cuda()
+        for name, digits in CASE["buffers"].items()
+    }
+    arguments = [buffers[a[0]][a[1] :] if isinstance(a, list) else a for a in CASE["arguments"]]
+    kernel[tuple(CASE["grid"])](*arguments)
+    torch.cuda.synchronize()
+
+    is_wrong = False
+    for element in CASE["elements"]:
+        dtype = getattr(torch, element["dtype"])
+        value = buffers[element["buffer"]][element["byte"] :][: dtype.itemsize].cpu().view(dtype)
+        actual = value.double().item() if dtype.is_floating_point else value.item()
+        # The ends are spelt with the digits that f32 needs.
+        exact = torch.float64 if dtype == torch.float64 else torch.float32
+        ends = [
+            torch.tensor(float(end), dtype=exact).item() if dtype.is_floating_point else int(end)
+            for end in element["legal"]
+        ]
+        is_nan = str(actual) == "nan"
+        is_legal = element["nan_is_legal"] if is_nan else ends and ends[0] <= actual <= ends[1]
+        print(f"{element['buffer']}[{element['index']}] is {actual}; legal: {ends or 'nan'}")
+        is_wrong |= not is_legal
+    return is_wrong
+
+
+def makes_wrong_ir() -> bool:
+    """With no GPU, this shows that the guilty pass still makes the IR that was found wrong."""
+    log = Path(FOLDER.name, "dump.log")
+    os.environ.update(MLIR_ENABLE_DUMP="1", MLIR_DUMP_PATH=str(log))
+    # Some passes print dumps of their own.
+    with Path(os.devnull).open("w") as nowhere:
+        errors = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            run_stages("llir")
+        finally:
+            os.dup2(errors, 2)
+    if CASE["ir_after"].strip() not in LOCATION.sub("", log.read_text()):
+        return False
+    before, after = CASE["ir_before"].splitlines(), CASE["ir_after"].splitlines()
+    print(*difflib.unified_diff(before, after, "before", "after", lineterm=""), sep="\n")
+    print(CASE["message"])
+    return True
+
+
+def instructions_of(ptx: str) -> list[str]:
+    """Without comments and line information, which name the files that it was compiled from."""
+    code = re.sub(
+        r"//.*|^\s*\.(loc|file)\s.*", "", ptx.partition(".section")[0], flags=re.MULTILINE
+    )
+    return code.split()
+
+
+def makes_wrong_ptx() -> bool:
+    """With no GPU, this shows that Triton still makes the PTX that was emulated."""
+    if instructions_of(run_stages("ptx")) != instructions_of(CASE["ptx"]):
+        return False
+    print(CASE["message"])
+    return True
+
+
+if CASE["can_launch"] and has_gpu():
+    sys.exit("The bug shows on this GPU." if is_wrong_on_gpu() else 0)
+if CASE["ir_after"] and makes_wrong_ir():
+    sys.exit("The bug shows in the IR.")
+if CASE["ptx"] and makes_wrong_ptx():
+    sys.exit("The bug shows in the PTX: it is the one that tilecheck's emulator found wrong.")
+if CASE["ptx"]:
+    print("The PTX has changed, so only `tilecheck diff . --against emulator` can tell.")
+else:
+    print("The IR does not show the bug, so only a launch can tell. That needs PyTorch and a GPU.")
+print("Where it was found:", CASE["message"])
+sys.exit(2)
