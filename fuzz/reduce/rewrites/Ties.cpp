@@ -39,7 +39,11 @@ private:
   void tie(Value a, unsigned i, Value b, unsigned j) {
     if (i < rankOf(a) && j < rankOf(b) &&
         dimensionsOf(a.getType())[i] == dimensionsOf(b.getType())[j])
-      classes.join(firsts[a] + i, firsts[b] + j);
+      tieInProportion(a, i, b, j);
+  }
+
+  void tieInProportion(Value a, unsigned i, Value b, unsigned j) {
+    classes.join(firsts[a] + i, firsts[b] + j);
   }
 
   /// `b` lacks the axis `skipped` of `a`, if `a` has it.
@@ -102,10 +106,31 @@ private:
       for (Value factor : {a, b})
         tie(factor, 0, c, rows == 0 ? ~0U : 0);
       tieEach(c, op->getResults());
+      if (auto scaled = dyn_cast<tt::DotScaledOp>(op))
+        tieScaled(scaled);
     } else {
       return false;
     }
     return true;
+  }
+
+  /// An operand may hold two numbers in a byte, and each scale must go on serving as many numbers:
+  /// the frontend makes no other groups.
+  void tieScaled(tt::DotScaledOp op) {
+    Value a = op.getA(), b = op.getB(), result = op->getResult(0);
+    unsigned rows = rankOf(a) - 2, columns = rows + 1;
+    tieInProportion(a, rows, result, rows);
+    tieInProportion(b, columns, result, columns);
+    tieInProportion(a, columns, b, rows);
+    for (auto [scale, axis] :
+         {std::pair<Value, unsigned>(op.getAScale(), rows), {op.getBScale(), columns}}) {
+      if (!scale)
+        continue;
+      tieInProportion(scale, rows, result, axis);
+      tieInProportion(scale, columns, a, columns);
+      if (rows > 0)
+        tie(scale, 0, result, 0);
+    }
   }
 
   static bool isProduct(Operation *op) {
@@ -141,7 +166,7 @@ private:
 
   void tieFlattened(Value row, Value tile) {
     ArrayRef<int64_t> shape = dimensionsOf(tile.getType());
-    classes.join(firsts[row], firsts[tile] + (llvm::max_element(shape) - shape.begin()));
+    tieInProportion(row, 0, tile, llvm::max_element(shape) - shape.begin());
   }
 
   const Snapshot &base;

@@ -119,8 +119,11 @@ int64_t sizeOf(const Dimension &dimension) {
 /// meet.
 int64_t leastSizeOf(const Dimension &dimension) {
   constexpr int64_t smallestDot = 16;
-  bool isOfDot =
-      llvm::any_of(dimension.value.getUsers(), llvm::IsaPred<tt::DotOp, tt::DotScaledOp>);
+  constexpr unsigned operandsBeforeScales = 3;
+  bool isOfDot = llvm::any_of(dimension.value.getUses(), [](OpOperand &use) {
+    return isa<tt::DotOp, tt::DotScaledOp>(use.getOwner()) &&
+           use.getOperandNumber() < operandsBeforeScales;
+  });
   return isOfDot && dimension.axis + 2 >= dimensionsOf(dimension.value.getType()).size()
              ? smallestDot
              : 1;

@@ -94,6 +94,25 @@ for use in ("step %c", "divsi %.*, %c"):
     _, text, _ = kept(use[:4], steps, f"grep -q 'constant 0' {{}} && grep -q '{use}' {{}}")
     assert not re.search(f"{use}0", text), text
 
+# A scaled dot shrinks with its scales, so that each still serves 32 numbers. An e2m1 is half a byte.
+scaled = saved(
+    "scaled.ttir",
+    """
+tt.func public @k(%p: !tt.ptr<f32>) {
+  %a = arith.constant dense<1.0> : tensor<64x128xf16>
+  %b = arith.constant dense<2> : tensor<64x32xi8>
+  %s = arith.constant dense<127> : tensor<32x4xi8>
+  %c = arith.constant dense<0.0> : tensor<64x32xf32>
+  %d = tt.dot_scaled %a, %b scale %s, %c lhs = fp16 rhs = e2m1 {fastMath = false}
+    : tensor<64x128xf16> * tensor<64x32xi8>, tensor<32x4xi8> -> tensor<64x32xf32>
+  %q = tt.splat %p : !tt.ptr<f32> -> tensor<64x32x!tt.ptr<f32>>
+  tt.store %q, %d : tensor<64x32x!tt.ptr<f32>>
+  tt.return
+}""",
+)
+_, text, _ = kept("scaled", scaled, "grep -q 'dot_scaled.* scale '")
+assert "tensor<16x32xf16> * tensor<16x16xi8>, tensor<16x1xi8>" in text, text
+
 # A command that reads an older release's syntax gets that.
 old = saved(
     "old.ttgir",
