@@ -10,7 +10,7 @@ namespace {
 /// What each lack costs. Where it concerns some of several instructions, it costs their share.
 namespace points {
 constexpr int64_t fault = 10'000'000;
-/// Doing nothing is no way out of a fault, and the fault tells the user more.
+/// For a kernel that has stores, doing nothing is no way out of a fault, which tells the user more.
 constexpr int64_t doingNothing = 2 * fault;
 constexpr int64_t faultBeforeAnyStore = 1'000'000;
 constexpr int64_t brokenAssertion = 200'000;
@@ -73,7 +73,7 @@ public:
     for (unsigned axis = 0; axis < axisCount; ++axis)
       if (problem.isGridMissing && problem.reads(programAlong(axis)) && guess.grid[axis] == 1)
         charge(points::singleProgram, gridSuspects | flow.steering);
-    if (quality.reachedStores == 0)
+    if (quality.stores != 0 && quality.reachedStores == 0)
       charge(seen.fault ? points::faultBeforeAnyStore : points::doingNothing, flow.steering);
     if (seen.fault)
       charge(points::fault, seen.fault->label && !seen.fault->isLimit
