@@ -1,6 +1,7 @@
 #include "emulator/Block.h"
 
 #include "emulator/Fault.h"
+#include "emulator/Garbage.h"
 #include "emulator/Step.h"
 #include "support/Text.h"
 
@@ -50,8 +51,16 @@ void MBarrier::settle() {
     return;
   released.see(endOfPhase());
   released.join(arrived);
+  causes = arrived;
+  delayedWarps = 0;
   pendingArrivals = expectedArrivals;
   ++phase;
+}
+
+bool MBarrier::delays(const Warp &warp) {
+  uint32_t bit = uint32_t{1} << warp.index;
+  return (std::exchange(delayedWarps, delayedWarps | bit) & bit) == 0 &&
+         !warp.clock.hasSeen(causes);
 }
 
 std::string Block::name() const {
@@ -89,8 +98,12 @@ void Block::setSpecial(Warp &warp, const SpecialRegister &special) {
 void Block::startWarp(Warp &warp) {
   const Program &program = device.program;
   // As on a GPU, registers and local memory keep what an earlier block left in them.
-  warp.registers.resize(program.registerCount);
-  warp.local.resize(size_t{program.localBytes} * warpSize);
+  if (warp.registers.empty()) {
+    warp.registers.resize(program.registerCount);
+    warp.local.resize(size_t{program.localBytes} * warpSize);
+    fillWithGarbage(std::as_writable_bytes(std::span(warp.registers)));
+    fillWithGarbage(warp.local);
+  }
   uint32_t lanes = device.configuration.threads - warp.index * warpSize;
   warp.living = lanes >= warpSize ? allLanes : (uint32_t{1} << lanes) - 1;
   warp.strands = {{0, warp.living}};
@@ -115,6 +128,7 @@ void Block::start(Grid at) {
   shared.reset(device.program.dynamicSharedAddress - firstSharedAddress +
                device.configuration.sharedBytes);
   mbarriers.clear();
+  releases.clear();
   barriers = {};
 }
 
@@ -131,14 +145,21 @@ void Block::releaseIfComplete(unsigned index) {
   barrier = {};
 }
 
-void Block::arrive(Warp &warp, unsigned index, std::optional<uint32_t> threads, bool waits) {
+bool Block::arrive(Warp &warp, unsigned index, std::optional<uint32_t> threads, bool waits) {
   Barrier &barrier = barriers[index];
+  if (threads && barrier.expectedThreads && threads != barrier.expectedThreads)
+    return false;
   ++barrier.arrivedWarps;
   barrier.expectedThreads = threads;
   warp.release(barrier.clock);
   if (waits)
     warp.barrier = index;
   releaseIfComplete(index);
+  return true;
+}
+
+bool Block::hasDiverged() const {
+  return llvm::any_of(warps, [](const Warp &warp) { return warp.strands.size() > 1; });
 }
 
 std::span<const Warp> Block::groupOf(const Warp &warp) const {
@@ -177,6 +198,11 @@ Result<Flow> Block::runOther(Warp &warp, Strand &strand, const Instruction &inst
       strand.state = Strand::State::AwaitsLanes;
       return Flow::Next;
     }
+    for (unsigned lane : step.lanes())
+      if ((members[lane] >> lane & 1) == 0)
+        return step.fault(fault::illegal, concat("leaves lane ", lane, " out of its own mask"));
+    if ((wanted & warp.living & ~lanes) != 0)
+      return step.unsupported("an instruction whose guard holds back lanes that it waits for");
   }
   return instruction.action(step);
 }
@@ -207,7 +233,10 @@ Result<Flow> Block::runStrand(Warp &warp, size_t index) {
       if (lanes == 0)
         break;
       strand.lanes &= ~lanes;
-      warp.strands.push_back({instruction.target, lanes});
+      warp.strands.push_back({instruction.target, lanes,
+                              device.lanesTakeTurns && instruction.target < strand.next
+                                  ? Strand::State::Deferred
+                                  : Strand::State::Ready});
       return Flow::Next;
     case Instruction::Kind::Exit:
       strand.lanes &= ~lanes;
@@ -234,8 +263,10 @@ Result<bool> Block::takeTurn(Warp &warp) {
     if (special.kind == SpecialRegister::Kind::Time)
       setSpecial(warp, special);
   auto isReady = [](const Strand &strand) { return strand.state == Strand::State::Ready; };
-  if (llvm::none_of(warp.strands, isReady))
+  if (llvm::none_of(warp.strands, isReady)) {
     wake(warp, Strand::State::Idle);
+    wake(warp, Strand::State::Deferred);
+  }
   uint64_t first = device.summary.instructions;
   Flow flow = Flow::Next;
   while (flow == Flow::Next && device.summary.instructions - first < turnInstructions) {
@@ -273,12 +304,24 @@ Status Block::run() {
       continue;
     Failure failure = describeDeadlock("every warp waits");
     // From Volta on, a warp's lanes may meet in two different `.sync` instructions.
-    if (llvm::any_of(warps, [](const Warp &warp) { return warp.strands.size() > 1; }))
+    if (hasDiverged())
       failure = {Failure::Kind::Inconclusive,
                  "the lanes of a warp wait for each other at different instructions, which the "
                  "emulator does not support",
                  failure.place, failure.detail};
     return failure;
+  }
+  return hasFinished() ? checkLastCopies() : Status();
+}
+
+/// Shared memory goes to another block once this one has ended.
+Status Block::checkLastCopies() {
+  for (Warp &warp : warps) {
+    Moment end = warp.queues[Queue::BulkCopies].last();
+    if (llvm::none_of(warps, [&](const Warp &each) { return each.clock.hasSeen(end); }))
+      return Step(*this, warp, device.program.instructions[warp.lastBulkStore], 0)
+          .fault(fault::unfinished,
+                 "starts a copy from shared memory, and the block ends without a wait for it");
   }
   return {};
 }

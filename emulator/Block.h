@@ -24,6 +24,9 @@ struct Device {
   uint64_t changes = 0;
   /// How often it was read in a way that suits waiting for another block.
   uint64_t polls = 0;
+  /// Whether lanes that branch back let their warp's other lanes go first. That parts them for
+  /// longer, so it starts only once a loop is seen to wait for ever without it.
+  bool lanesTakeTurns = false;
 };
 
 struct MBarrier {
@@ -37,10 +40,16 @@ struct MBarrier {
   /// What those who have arrived had seen, and what a wait for the last phase gets to see.
   Clock arrived;
   Clock released;
+  /// What a warp must have seen to know without asking that the last phase is over.
+  Clock causes;
+  /// The warps that have been told "not yet" since that phase ended.
+  uint32_t delayedWarps = 0;
 
   Moment endOfPhase() const { return {agent, released.timeOf(agent) + 1}; }
   /// Starts the next phase, if nothing is pending.
   void settle();
+  /// A GPU may answer "not yet" to a warp that cannot know better, so each gets that answer once.
+  bool delays(const Warp &warp);
 };
 
 class Block {
@@ -54,6 +63,8 @@ public:
   /// Runs until it has finished, or for a while, or until it seems to wait for another block.
   Status run();
   bool hasFinished() const { return livingWarps == 0; }
+  /// Whether the lanes of some warp are at different instructions.
+  bool hasDiverged() const;
 
   /// A hash of all that decides how it goes on, but for global memory.
   uint64_t fingerprint();
@@ -63,7 +74,8 @@ public:
   std::string name() const;
 
   /// `threads` is how many the barrier waits for, if not for all that have not exited.
-  void arrive(Warp &warp, unsigned barrier, std::optional<uint32_t> threads, bool waits);
+  /// Refuses a number that differs from that of a warp which has arrived already.
+  bool arrive(Warp &warp, unsigned barrier, std::optional<uint32_t> threads, bool waits);
   /// The four warps that run a `wgmma` together with `warp`.
   std::span<const Warp> groupOf(const Warp &warp) const;
   /// A new agent for the clocks.
@@ -73,6 +85,8 @@ public:
   SharedMemory shared;
   /// By address.
   std::map<uint32_t, MBarrier> mbarriers;
+  /// What those who released a place in shared memory had seen, by its address.
+  std::map<uint32_t, Clock> releases;
 
 private:
   struct Barrier {
@@ -88,6 +102,7 @@ private:
   Result<Flow> runStrand(Warp &warp, size_t position);
   Result<Flow> runOther(Warp &warp, Strand &strand, const Instruction &instruction, uint32_t lanes);
   Status followProducts(Warp &warp, const Instruction &instruction, uint32_t lanes);
+  Status checkLastCopies();
   void releaseIfComplete(unsigned barrier);
 
   Grid position{};

@@ -17,6 +17,12 @@ class Clock {
 public:
   uint32_t timeOf(uint32_t agent) const { return agent < times.size() ? times[agent] : 0; }
   bool hasSeen(Moment moment) const { return timeOf(moment.agent) >= moment.time; }
+  bool hasSeen(const Clock &other) const {
+    for (uint32_t agent = 0; agent < other.times.size(); ++agent)
+      if (timeOf(agent) < other.times[agent])
+        return false;
+    return true;
+  }
 
   void see(Moment moment) {
     if (moment.agent >= times.size())

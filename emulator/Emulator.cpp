@@ -1,6 +1,7 @@
 #include "emulator/Emulator.h"
 
 #include "emulator/Block.h"
+#include "emulator/Fusion.h"
 #include "emulator/Loader.h"
 #include "support/Text.h"
 
@@ -104,6 +105,11 @@ private:
     for (Block &block : resident)
       state = llvm::hash_combine(state, block.fingerprint());
     std::optional<uint64_t> reads = states.add(state, device.reads);
+    if (reads && llvm::any_of(resident, std::mem_fn(&Block::hasDiverged)) &&
+        !std::exchange(device.lanesTakeTurns, true)) {
+      states = {};
+      return {};
+    }
     if (!reads || (*reads != 0 && admit(resident.size())))
       return {};
     if (*reads != 0 && hasMore)
@@ -139,10 +145,12 @@ Status check(const Configuration &configuration, const Program &program) {
 
 } // namespace
 
-Result<Kernel> Kernel::load(std::string_view ptx, const std::string &path,
-                            const std::string &entry) {
+Result<Kernel> Kernel::load(std::string_view ptx, const std::string &path, const std::string &entry,
+                            bool mayFuse) {
   auto program = std::make_shared<Program>(Program{.path = path, .text = std::string(ptx)});
   TILECHECK_TRY(loadProgram(*program, entry));
+  if (mayFuse)
+    fuseProducts(*program);
   return Kernel(std::move(program));
 }
 

@@ -48,9 +48,9 @@ class Kernel {
 public:
   /// `path` names the PTX in messages. An empty `entry` means the only one. Text that is not PTX,
   /// or lacks the entry, is an Error. An unknown instruction is Inconclusive, once a thread reaches
-  /// it.
+  /// it. `mayFuse` is the `--fmad` of `ptxas`.
   static Result<Kernel> load(std::string_view ptx, const std::string &path,
-                             const std::string &entry);
+                             const std::string &entry, bool mayFuse = true);
 
   const Interface &interface() const;
 

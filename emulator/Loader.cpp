@@ -1,7 +1,6 @@
 #include "emulator/Loader.h"
 
 #include "emulator/Fault.h"
-#include "emulator/Fusion.h"
 #include "emulator/Module.h"
 #include "emulator/Symbols.h"
 #include "emulator/instructions/Instructions.h"
@@ -55,6 +54,8 @@ private:
   struct Scope {
     std::map<std::string, uint32_t> labels;
     std::vector<std::pair<uint32_t, std::string>> branches;
+    /// The lists of `.branchtargets`, by their labels.
+    std::map<std::string, const Statement *> tables;
   };
 
   static bool isShared(const Statement &statement) {
@@ -141,11 +142,16 @@ private:
     using enum Statement::Kind;
     switch (statement.kind) {
     case Instruction: return loadInstruction(statement);
-    case Label: scopes.back().labels[statement.name] = program.instructions.size(); return {};
+    case Label:
+      lastLabel = statement.name;
+      scopes.back().labels[lastLabel] = program.instructions.size();
+      return {};
     case Variables: return isShared(statement) && calls.size() == 1 ? Status() : declare(statement);
     case Directive:
       if (statement.name == ".loc")
         noteOrigin(statement);
+      if (statement.name == ".branchtargets")
+        scopes.back().tables[lastLabel] = &statement;
       return {};
     case OpenScope:
       scopes.emplace_back();
@@ -163,6 +169,10 @@ private:
     size_t index = program.instructions.size();
     Instruction &instruction = add(statement);
     Status status = decodeGuard(statement, instruction);
+    if (status && mnemonic == "brx")
+      status = checkTableJump(statement);
+    if (status && mnemonic == "brx")
+      return loadTableJump(statement);
     if (status && mnemonic == "call") {
       status = loadCall(statement);
       if (!status && program.instructions.size() != index + 1)
@@ -199,6 +209,8 @@ private:
 
   Status decodeOperation(const Statement &statement, Instruction &instruction) {
     Syntax syntax(statement, decoder, instruction);
+    program.hasFences |= (syntax.mnemonic() == "fence" || syntax.mnemonic() == "membar") &&
+                         !syntax.has("proxy") && !syntax.has("mbarrier_init");
     if (Action action = decodeInstruction(syntax)) {
       instruction.action = std::move(action);
       return syntax.finish();
@@ -231,6 +243,48 @@ private:
     if (!exits)
       scopes.back().branches.emplace_back(program.instructions.size() - 1,
                                           mnemonic == "bra" ? statement.operands[0].name : "");
+    return {};
+  }
+
+  const Statement *findTable(const std::string &name) const {
+    for (const Scope &scope : llvm::reverse(scopes))
+      if (auto found = scope.tables.find(name); found != scope.tables.end())
+        return found->second;
+    return nullptr;
+  }
+
+  Status checkTableJump(const Statement &statement) const {
+    if (statement.name != "brx.idx" && statement.name != "brx.idx.uni")
+      return inconclusive("", "this form of it is not known");
+    if (statement.operands.size() != 2 || !findTable(statement.operands[1].name))
+      return inconclusive("", "it needs an index and a list of `.branchtargets`");
+    return {};
+  }
+
+  /// `brx.idx` becomes a comparison and a branch for each label, and a fault for the lanes that
+  /// are left. They take the place of the instruction that was added for it.
+  Status loadTableJump(const Statement &statement) {
+    Instruction beyond = std::move(program.instructions.back());
+    program.instructions.pop_back();
+    Term isChosen{.name = "(chosen)"};
+    if (!decoder.find(isChosen.name))
+      decoder.alias(isChosen.name, decoder.addRegister(1));
+    for (auto [index, label] : llvm::enumerate(findTable(statement.operands[1].name)->operands)) {
+      Term number{.kind = Term::Kind::Integer, .bits = index};
+      Term guard = statement.guard.value_or(Term{.kind = Term::Kind::Integer, .bits = 1});
+      TILECHECK_TRY(
+          loadInstruction({.line = statement.line,
+                           .name = "setp.eq.and.u32",
+                           .operands = {isChosen, statement.operands[0], number, guard}}));
+      TILECHECK_TRY(loadInstruction(
+          {.line = statement.line, .name = "bra", .guard = isChosen, .operands = {label}}));
+    }
+    beyond.action = [](Step &step) -> Result<Flow> {
+      if (step.active == 0)
+        return Flow::Next;
+      return step.fault(fault::illegal, "branches by an index past its list of targets");
+    };
+    program.instructions.push_back(std::move(beyond));
     return {};
   }
 
@@ -297,6 +351,7 @@ private:
   std::vector<const Function *> calls;
   std::map<std::string, uint32_t> origins;
   uint32_t origin = 0;
+  std::string lastLabel;
   size_t statementCount = 0;
 };
 
@@ -318,7 +373,6 @@ Status loadProgram(Program &program, const std::string &entry) {
   Result<const Function *> function = findEntry(*module, entry, program.path);
   TILECHECK_TRY(function);
   TILECHECK_TRY(Loader(program, *module).load(**function));
-  fuseProducts(program);
   return {};
 }
 

@@ -64,6 +64,9 @@ Result<Module> outlineModule(std::span<const Statement> statements, const std::s
         known = *function;
       continue;
     }
+    if (statement.name == ".address_size" && numbersOf(statement) != std::vector<uint64_t>{64})
+      return inconclusive(concat(path, ":", statement.line),
+                          "the emulator runs only PTX with `.address_size 64`");
     if (statement.kind == Variables)
       module.declarations.push_back(&statement);
     else if (statement.kind == Directive)

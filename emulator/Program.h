@@ -100,6 +100,8 @@ struct Program {
   std::vector<std::pair<uint32_t, std::string>> approximations;
   /// For each register, whether some instruction reads it.
   std::vector<bool> isRead;
+  /// Whether it has a fence that can make a relaxed access release or acquire.
+  bool hasFences = false;
 
   /// What lies at `window::statics`, with zeros for the parameters.
   std::vector<std::byte> statics;

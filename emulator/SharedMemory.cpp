@@ -1,5 +1,7 @@
 #include "emulator/SharedMemory.h"
 
+#include "emulator/Garbage.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck::emulator {
@@ -9,12 +11,15 @@ using enum Access::Kind;
 
 constexpr size_t minCollection = 4096;
 
+bool clash(Access::Kind a, Access::Kind b) {
+  return a == Write || b == Write || (a == Read && b == Update) || (a == Update && b == Read);
+}
+
 } // namespace
 
 void SharedMemory::reset(size_t size) {
   contents.resize(size);
-  for (uint32_t offset = 0; offset < size; ++offset)
-    contents[offset] = static_cast<std::byte>((offset + 1) * 0x9e3779b1 >> 24 | 0x41);
+  fillWithGarbage(contents);
   pasts.assign(size, 0);
   histories.assign(1, {});
   collectAt = minCollection;
@@ -44,11 +49,12 @@ void SharedMemory::collectGarbage() {
 
 const Access *SharedMemory::findRival(const History &history) const {
   // To get the value, it is enough to come after one of those who wrote it.
-  bool hasValue = current.kind == Read && llvm::any_of(history.accesses, [&](const Access &each) {
-                    return each.kind == Write && seen->hasSeen(each.end);
-                  });
+  bool hasValue =
+      Access::reads(current.kind) && llvm::any_of(history.accesses, [&](const Access &each) {
+        return each.kind == Write && seen->hasSeen(each.end);
+      });
   for (const Access &earlier : history.accesses) {
-    bool clashes = earlier.kind == Write ? !hasValue : earlier.kind != current.kind;
+    bool clashes = earlier.kind == Write ? !hasValue : clash(earlier.kind, current.kind);
     if (clashes && !seen->hasSeen(earlier.end))
       return &earlier;
   }
@@ -82,7 +88,7 @@ std::optional<Conflict> SharedMemory::touch(uint32_t offset, uint32_t size,
       history.successorsOf = accessCount;
       history.successors = {};
     }
-    bool isSame = written && written[at - offset] == contents[at];
+    bool isSame = current.kind == Write && written && written[at - offset] == contents[at];
     if (uint32_t known = history.successors[isSame]) {
       pasts[at] = known;
       continue;

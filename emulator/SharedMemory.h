@@ -10,8 +10,11 @@
 namespace tilecheck::emulator {
 
 struct Access {
-  /// Updates are atomic, and do not race with each other.
-  enum class Kind : uint8_t { Read, Write, Update };
+  /// Atomics and strong stores are updates, and strong loads are polls. None of those race with
+  /// each other.
+  enum class Kind : uint8_t { Read, Poll, Write, Update };
+
+  static bool reads(Kind kind) { return kind == Kind::Read || kind == Kind::Poll; }
 
   Kind kind = Kind::Read;
   bool isAsynchronous = false;
@@ -28,7 +31,7 @@ struct Conflict {
 
 class SharedMemory {
 public:
-  /// Forgets all accesses, and fills `size` bytes with a pattern that no kernel would expect.
+  /// Forgets all accesses, and fills `size` bytes with garbage.
   void reset(size_t size);
 
   std::span<std::byte> bytes() { return contents; }

@@ -11,7 +11,7 @@ namespace {
 std::string_view verbOf(Access::Kind kind) {
   if (kind == Access::Kind::Update)
     return "updates";
-  return kind == Access::Kind::Read ? "reads" : "writes";
+  return Access::reads(kind) ? "reads" : "writes";
 }
 
 std::span<std::byte> tail(std::span<std::byte> all, uint64_t offset) {
@@ -121,6 +121,19 @@ Status Step::store(const Place &place, std::span<const std::byte> written) {
   std::memmove(place.bytes, written.data(), written.size());
   block.device.changes += place.space == Space::Global ? 1 : 0;
   return {};
+}
+
+// Where a fence stands is not followed: any in the program gives every strong access both powers.
+void Step::acquire(const Place &place, Ordering ordering) {
+  if (place.space != Space::Shared || !(ordering.acquires || block.device.program.hasFences))
+    return;
+  if (auto found = block.releases.find(place.offset); found != block.releases.end())
+    warp.clock.join(found->second);
+}
+
+void Step::release(const Place &place, Ordering ordering) {
+  if (place.space == Space::Shared && (ordering.releases || block.device.program.hasFences))
+    warp.release(block.releases[place.offset]);
 }
 
 Failure Step::describe(const Conflict &conflict) const {

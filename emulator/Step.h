@@ -15,6 +15,13 @@ struct Address {
   uint64_t offset = 0;
 };
 
+/// What an access says of its order among other threads' accesses.
+struct Ordering {
+  bool isStrong = false;
+  bool acquires = false;
+  bool releases = false;
+};
+
 /// Bytes that were found to lie within their allocation.
 struct Place {
   std::byte *bytes = nullptr;
@@ -70,6 +77,10 @@ public:
   Status touch(const Place &place, uint32_t size, const std::byte *written = nullptr);
   /// `touch`, and the write itself.
   Status store(const Place &place, std::span<const std::byte> written);
+  /// After a strong read of shared memory: sees what those who released `place` had seen.
+  void acquire(const Place &place, Ordering ordering);
+  /// After a strong write of shared memory.
+  void release(const Place &place, Ordering ordering);
 
   /// `deed` goes on from "warp 3 of block (0, 0, 0)".
   Failure fault(std::string_view signature, std::string_view deed,

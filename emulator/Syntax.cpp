@@ -67,10 +67,12 @@ unsigned Syntax::takeVectorSize() {
   return word.empty() ? 1 : word.back() - '0';
 }
 
-bool Syntax::takeOrdering() {
+Ordering Syntax::takeOrdering() {
   take("weak");
   takeAny({"cta", "cluster", "gpu", "sys"});
-  return !takeAny({"volatile", "relaxed", "acquire", "release", "acq_rel", "sc"}).empty();
+  StringRef word = takeAny({"volatile", "relaxed", "acquire", "release", "acq_rel", "sc"});
+  bool isBoth = word == "acq_rel" || word == "sc";
+  return {!word.empty(), isBoth || word == "acquire", isBoth || word == "release"};
 }
 
 bool Syntax::takeCacheHints() {

@@ -42,9 +42,8 @@ public:
   Space takeSpace();
   /// `.v4` gives 4, and none 1.
   unsigned takeVectorSize();
-  /// Takes the modifiers that name a memory order or a scope. Says whether any asks for more than a
-  /// weak access.
-  bool takeOrdering();
+  /// Takes the modifiers that name a memory order or a scope.
+  Ordering takeOrdering();
   /// Takes the modifiers that tune caches. Says whether a cache policy is the last operand.
   bool takeCacheHints();
 

@@ -16,7 +16,8 @@ inline constexpr uint32_t allLanes = ~uint32_t{0};
 
 /// The lanes of a warp that are at the same instruction.
 struct Strand {
-  enum class State : uint8_t { Ready, Idle, AwaitsLanes };
+  /// Idle and deferred lanes go on when no others are ready. The idle have just been told to wait.
+  enum class State : uint8_t { Ready, Idle, Deferred, AwaitsLanes };
 
   uint32_t next = 0;
   uint32_t lanes = 0;
@@ -31,8 +32,13 @@ public:
 
   explicit Queue(uint32_t agent = 0) : agent(agent) {}
 
-  /// The end of one more piece of work.
-  Moment issue() { return {agent, ++issued}; }
+  /// The end of one more piece of work, which `lanes` start.
+  Moment issue(uint32_t lanes) {
+    owners |= lanes;
+    return {agent, ++issued};
+  }
+  /// The lanes that have work in it.
+  uint32_t lanes() const { return owners; }
   Moment last() const { return {agent, issued}; }
   void commit() { groups.push_back(committed = issued); }
   bool hasCommitted(uint32_t time) const { return time <= committed; }
@@ -46,12 +52,15 @@ public:
   void wait(uint64_t pending, Clock &clock) {
     for (; groups.size() > pending; groups.pop_front())
       clock.see({agent, groups.front()});
+    if (clock.hasSeen(last()))
+      owners = 0;
   }
 
 private:
   uint32_t agent;
   uint32_t issued = 0;
   uint32_t committed = 0;
+  uint32_t owners = 0;
   std::deque<uint32_t> groups;
 };
 
@@ -77,6 +86,8 @@ struct Warp {
 
   Clock clock;
   std::array<Queue, Queue::KindCount> queues;
+  /// The instruction that has last added to the queue of bulk copies.
+  uint32_t lastBulkStore = 0;
   /// For each register, from the first `wgmma` on.
   std::vector<Producer> producers;
 

@@ -41,7 +41,9 @@ Emulation::Emulation(std::shared_ptr<const CompiledKernel> compiled, const std::
       isSaved(path != "-" && fs::is_regular_file(path)) {
   Clock::time_point start = Clock::now();
   Status served = checkEmulated(*kernel);
-  program = served ? emulator::Kernel::load(kernel->ptx, name, kernel->name) : served.failure();
+  bool mayFuse = allowsFusion(kernel->options);
+  program =
+      served ? emulator::Kernel::load(kernel->ptx, name, kernel->name, mayFuse) : served.failure();
   decodingSeconds = Seconds(Clock::now() - start).count();
 }
 

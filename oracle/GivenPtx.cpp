@@ -18,7 +18,7 @@ constexpr uint32_t warpSize = 32;
 std::string withoutMarkdown(StringRef text) {
   auto isFence = [](StringRef line) { return line.ltrim().starts_with("```"); };
   if (llvm::count_if(llvm::split(text, '\n'), isFence) < 2)
-    return text.rtrim('\0').str();
+    return text.str();
   std::string kept;
   bool isInside = false;
   for (StringRef line : llvm::split(text, '\n')) {

@@ -18,7 +18,7 @@ bool isSet(const CompileOptions &options, const std::string &name, bool byDefaul
 Freedoms freedomsOf(const Compilation &compilation) {
   constexpr unsigned hopper = 90;
   unsigned capability = capabilityOf(compilation.target);
-  return {.mayFuse = isSet(compilation.options, "enable_fp_fusion", true),
+  return {.mayFuse = allowsFusion(compilation.options),
           .mayConvertFloat8Coarsely = capability && capability < hopper,
           .mayIgnoreAccumulationLimit = capability != hopper};
 }
@@ -36,6 +36,10 @@ void downgrade(Verdict &verdict, const std::string &reason) {
 void markSuspicious(Verdict &verdict) { verdict.fields["suspicious"] = true; }
 
 bool isSuspicious(const Verdict &verdict) { return verdict.fields.get("suspicious") != nullptr; }
+
+bool allowsFusion(const CompileOptions &options) {
+  return isSet(options, "enable_fp_fusion", true);
+}
 
 unsigned threadsPerProgram(const CompileOptions &options, std::string_view target) {
   constexpr int64_t defaultWarps = 4;

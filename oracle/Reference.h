@@ -49,6 +49,9 @@ void downgrade(Verdict &verdict, const std::string &reason);
 void markSuspicious(Verdict &verdict);
 bool isSuspicious(const Verdict &verdict);
 
+/// Whether a product and a sum may become one operation under these options.
+bool allowsFusion(const CompileOptions &options);
+
 /// The threads that a program has under these options. Without a target, a warp has 32.
 unsigned threadsPerProgram(const CompileOptions &options, std::string_view target = {});
 

@@ -47,9 +47,13 @@ public:
       StringRef start = rest;
       Statement statement{.line = line};
       if (!read(statement)) {
-        StringRef text = start.take_front(start.find_first_of(";\r\n")).take_front(80).rtrim();
+        std::string text(start.take_front(start.find_first_of(";\r\n")).take_front(80).rtrim());
+        std::ranges::replace(text, '\t', ' ');
         return inconclusive(concat(statement.line),
-                            concat("cannot read the PTX statement `", printable(text), "`"));
+                            concat("cannot read the PTX statement `", printable(text), "`",
+                                   start.find_first_of(";}") == StringRef::npos
+                                       ? ", within which the text ends"
+                                       : ""));
       }
       statements.push_back(std::move(statement));
     }
@@ -233,6 +237,32 @@ private:
     return end != StringRef::npos;
   }
 
+  /// No `;` ends these, and another statement may follow on their line. A comma may lead to a word.
+  StringRef readUnendedArguments(bool startsWithWord) {
+    StringRef start = rest;
+    for (bool mayBeWord = startsWithWord;; mayBeWord = true) {
+      if (mayBeWord && !atNumber() && readWord() == "function_name") {
+        readWord();
+        accept('+');
+      }
+      while (atNumber())
+        readWord();
+      if (!accept(','))
+        return start.drop_back(rest.size());
+    }
+  }
+
+  bool readOperands(Statement &statement) {
+    if (accept(';'))
+      return true;
+    do {
+      Term &term = statement.operands.emplace_back();
+      if (!(statement.kind == Statement::Kind::Registers ? readDeclaredName(term) : readTerm(term)))
+        return false;
+    } while (accept(','));
+    return accept(';');
+  }
+
   bool readDirective(Statement &statement) {
     using enum Statement::Kind;
     std::string &name = statement.name;
@@ -252,6 +282,14 @@ private:
     statement.kind = Directive;
     if (name == ".section")
       return skipSection();
+    if (name == ".branchtargets")
+      return readOperands(statement);
+    if (llvm::is_contained({".loc", ".version", ".target", ".address_size", ".reqntid", ".maxntid",
+                            ".reqnctapercluster", ".minnctapersm", ".maxnreg"},
+                           name)) {
+      statement.arguments = readUnendedArguments(name == ".target");
+      return true;
+    }
     if (line == statement.line) {
       statement.arguments = rest.take_front(rest.find_first_of(name == ".file" ? "\n" : ";{\n"));
       size_t comment = name == ".file" ? StringRef::npos : statement.arguments.find("//");
@@ -287,14 +325,7 @@ private:
       statement.kind = Registers;
       name.erase(0, 4);
     }
-    if (accept(';'))
-      return true;
-    do {
-      Term &term = statement.operands.emplace_back();
-      if (!(statement.kind == Registers ? readDeclaredName(term) : readTerm(term)))
-        return false;
-    } while (accept(','));
-    return accept(';');
+    return readOperands(statement);
   }
 
   StringRef rest;

@@ -68,7 +68,7 @@ struct Statement {
   /// The `p` of `@p`.
   std::optional<Term> guard;
   std::vector<Term> operands;
-  /// For a directive: the rest of its line.
+  /// For a directive: what follows its name. The labels of `.branchtargets` are operands.
   std::string arguments;
   /// Those declared. For a function: its results, then its parameters.
   std::vector<Variable> variables;

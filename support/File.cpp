@@ -115,6 +115,9 @@ Result<std::string> decodeText(std::string bytes, const std::string &place) {
       return badInput(place, "the file is damaged UTF-16; save it again as UTF-8");
     bytes = std::move(converted);
   }
+  // A C string that was written whole.
+  if (bytes.size() > 1 && bytes.ends_with('\0'))
+    bytes.pop_back();
   if (bytes.find('\0') != std::string::npos)
     return badInput(place, "this is binary data, but a text file is needed here");
   size_t kept = 0;

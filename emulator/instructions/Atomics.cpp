@@ -56,7 +56,7 @@ bool Combiner::commutes() const {
 
 Action decodeAtomic(Syntax &syntax) {
   Space space = syntax.takeSpace();
-  syntax.takeOrdering();
+  Ordering ordering = syntax.takeOrdering();
   syntax.take("noftz");
   bool hasPolicy = syntax.takeCacheHints();
   StringRef name =
@@ -95,6 +95,9 @@ Action decodeAtomic(Syntax &syntax) {
                                         count * size, lane, "updates");
       TILECHECK_TRY(place);
       TILECHECK_TRY(step.touch(*place, count * size));
+      if (!targets.empty())
+        step.acquire(*place, ordering);
+      step.release(*place, ordering);
       for (unsigned i = 0; i < count; ++i) {
         uint64_t old = 0;
         std::memcpy(&old, place->bytes + i * size, size);

@@ -9,6 +9,8 @@ namespace {
 constexpr uint32_t mbarrierBytes = 8;
 /// An mbarrier counts arrivals and bytes in 20 bits.
 constexpr int64_t maxCount = (1 << 20) - 1;
+/// Its state is kept elsewhere. These bytes stand in its place, so that an overlap with data shows.
+constexpr uint64_t mbarrierMark = 0x5d4b7ac36e91f248;
 
 Result<Place> locateMBarrier(Step &step, Space space, uint64_t address, unsigned lane) {
   Result<Place> place =
@@ -57,6 +59,8 @@ Action setUp(Address address, std::optional<Operand> arrivals) {
       if (counts[lane] == 0 || counts[lane] > maxCount)
         return step.fault(fault::illegal,
                           concat("sets an mbarrier to ", counts[lane], " arrivals"));
+      if (arrivals)
+        std::memcpy(place->bytes, &mbarrierMark, mbarrierBytes);
       MBarrier &barrier = step.block.mbarriers[place->offset];
       barrier = {.isValid = arrivals.has_value(), .agent = step.block.addAgent()};
       barrier.pendingArrivals = barrier.expectedArrivals = counts[lane];
@@ -97,8 +101,13 @@ Action decodePhaseTest(Syntax &syntax, Space space) {
     WarpRegister values = step.read(phase);
     Flow flow = Flow::Next;
     const MBarrier *joined = nullptr;
+    const MBarrier *delayed = nullptr;
     TILECHECK_TRY(forEachMBarrier(step, address, [&](unsigned lane, MBarrier &barrier) {
       values[lane] = (values[lane] ^ barrier.phase) & 1;
+      if (values[lane] != 0 && (delayed == &barrier || barrier.delays(step.warp))) {
+        delayed = &barrier;
+        values[lane] = 0;
+      }
       if (values[lane] == 0)
         flow = Flow::Idle;
       else if (std::exchange(joined, &barrier) != &barrier)
@@ -133,6 +142,9 @@ Result<MBarrier *> findMBarrier(Step &step, Space space, uint64_t address, unsig
                                              place->offset, " of shared memory"));
   step.beginAccess(Access::Kind::Read);
   TILECHECK_TRY(step.touch(*place, mbarrierBytes));
+  if (std::memcmp(place->bytes, &mbarrierMark, mbarrierBytes) != 0)
+    return step.fault(fault::illegal, concat("uses an mbarrier that was overwritten, at byte ",
+                                             place->offset, " of shared memory"));
   return &found->second;
 }
 
@@ -160,7 +172,9 @@ Action decodeBarrier(Syntax &syntax) {
       expected = step.read(*threads)[*step.lanes()];
     if (barrier >= Block::barrierCount || expected.value_or(0) % warpSize != 0)
       return step.fault(fault::illegal, "names a barrier or a number of threads that cannot be");
-    step.block.arrive(step.warp, barrier, expected == 0U ? std::nullopt : expected, waits);
+    if (!step.block.arrive(step.warp, barrier, expected == 0U ? std::nullopt : expected, waits))
+      return step.fault(fault::illegal,
+                        "gives a barrier another number of threads than others did");
     return Flow::Yield;
   };
 }
@@ -203,7 +217,8 @@ Action decodeCopyArrival(Syntax &syntax) {
   };
 }
 
-// On a GPU each thread has its own groups. Triton commits and waits in all lanes, or in one.
+// On a GPU each thread has its own groups. One queue stands for them while all that have work in
+// it commit and wait together, as in Triton's code.
 Action decodeGroup(Syntax &syntax, Queue::Kind kind) {
   StringRef name = syntax.takeAny({"commit_group", "wait_group", "wait_all"});
   if (name.empty())
@@ -212,8 +227,10 @@ Action decodeGroup(Syntax &syntax, Queue::Kind kind) {
   bool commits = name != "wait_group";
   bool waits = name != "commit_group";
   uint64_t pending = name == "wait_group" ? syntax.constant() : 0;
-  return [=](Step &step) {
+  return [=](Step &step) -> Result<Flow> {
     Queue &queue = step.warp.queues[kind];
+    if (step.active != 0 && (queue.lanes() & step.warp.living & ~step.active) != 0)
+      return step.unsupported("a commit or a wait by only some of the lanes that have copies");
     if (commits && step.active != 0)
       queue.commit();
     if (!waits || step.active == 0)

@@ -25,7 +25,7 @@ Action decodeLaneCopy(Syntax &syntax) {
     WarpRegister targets = step.read(to);
     WarpRegister sources = step.read(from);
     WarpRegister amounts = step.read(amount);
-    step.beginAccess(Access::Kind::Write, step.warp.queues[Queue::Copies].issue());
+    step.beginAccess(Access::Kind::Write, step.warp.queues[Queue::Copies].issue(step.active));
     for (unsigned lane : step.lanes()) {
       uint64_t taken = isIgnorable ? size * (1 - amounts[lane]) : amounts[lane];
       if (taken > size)
@@ -92,7 +92,8 @@ void BulkCopy::takeLastOperands(Syntax &syntax) {
 Status BulkCopy::run(Step &step, unsigned lane, uint64_t bytes,
                      llvm::function_ref<Status()> move) const {
   if (!loads()) {
-    step.beginAccess(Access::Kind::Read, step.warp.queues[Queue::BulkCopies].issue());
+    step.warp.lastBulkStore = step.instructionIndex();
+    step.beginAccess(Access::Kind::Read, step.warp.queues[Queue::BulkCopies].issue(1U << lane));
     return move();
   }
   Result<MBarrier *> barrier = findMBarrier(step, Space::Shared, step.read(mbarrier)[lane], lane);
@@ -101,6 +102,7 @@ Status BulkCopy::run(Step &step, unsigned lane, uint64_t bytes,
   TILECHECK_TRY(move());
   ++step.block.device.reads;
   step.warp.release((*barrier)->arrived);
+  (*barrier)->arrived.see((*barrier)->endOfPhase());
   (*barrier)->pendingBytes -= bytes;
   (*barrier)->settle();
   return {};

@@ -1,4 +1,5 @@
 // The instructions through which the lanes of a warp see each other's registers.
+#include "emulator/Garbage.h"
 #include "emulator/instructions/Combiner.h"
 #include "emulator/instructions/Instructions.h"
 
@@ -47,7 +48,9 @@ Action decodeShuffle(Syntax &syntax) {
       if (mode != 'i')
         from = mode == 'b' ? lane ^ b : lane + (mode == 'u' ? -b : b);
       isValid[lane] = (mode == 'u' ? from >= bound : from <= bound) ? 1 : 0;
-      results[lane] = values[isValid[lane] != 0 ? from : lane];
+      from = isValid[lane] != 0 ? from : lane;
+      // What a lane gives that takes no part is undefined.
+      results[lane] = (step.active >> from & 1) != 0 ? values[from] : garbageAt(lane);
     }
     step.write(targets.first, results);
     if (targets.second)

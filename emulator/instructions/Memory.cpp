@@ -12,7 +12,7 @@ using Vectors = std::array<WarpRegister, maxVector>;
 /// What `ld` and `st` say with their modifiers.
 struct Transfer {
   Space space;
-  bool isStrong;
+  Ordering ordering;
   bool hasPolicy;
   unsigned count;
   PackedType type;
@@ -23,7 +23,7 @@ struct Transfer {
     bool isParameter =
         syntax.has("param") || syntax.has("param::entry") || syntax.has("param::func");
     space = syntax.takeSpace();
-    isStrong = syntax.takeOrdering();
+    ordering = syntax.takeOrdering();
     hasPolicy = syntax.takeCacheHints();
     count = syntax.takeVectorSize();
     type = syntax.takeType();
@@ -78,17 +78,18 @@ Action decodeLoad(Syntax &syntax) {
     WarpRegister addresses = step.read(address);
     Vectors values;
     unsigned size = transfer.elementBytes();
-    step.beginAccess(Access::Kind::Read);
+    bool isStrong = transfer.ordering.isStrong;
+    step.beginAccess(isStrong ? Access::Kind::Poll : Access::Kind::Read);
     for (unsigned lane : step.lanes()) {
-      size_t owned = transfer.isStrong
-                         ? step.lastWord(address.space, addresses[lane], transfer.bytes()).size()
-                         : 0;
+      size_t owned =
+          isStrong ? step.lastWord(address.space, addresses[lane], transfer.bytes()).size() : 0;
       Result<Place> place =
           step.locate(address.space, addresses[lane], owned ? owned : transfer.bytes(),
                       transfer.bytes(), lane, "reads");
       TILECHECK_TRY(place);
-      if (!transfer.isStrong)
-        TILECHECK_TRY(step.touch(*place, transfer.bytes()));
+      TILECHECK_TRY(step.touch(*place, transfer.bytes()));
+      if (isStrong)
+        step.acquire(*place, transfer.ordering);
       for (unsigned i = 0; i < transfer.count; ++i) {
         uint64_t bits = 0;
         std::memcpy(&bits, place->bytes + i * size, size);
@@ -101,7 +102,7 @@ Action decodeLoad(Syntax &syntax) {
     if (!transfer.yields)
       return Flow::Next;
     ++step.block.device.reads;
-    step.block.device.polls += transfer.isStrong ? 1 : 0;
+    step.block.device.polls += isStrong ? 1 : 0;
     return Flow::Yield;
   };
 }
@@ -117,7 +118,7 @@ Action decodeStore(Syntax &syntax) {
     Vectors values;
     for (unsigned i = 0; i < transfer.count; ++i)
       values[i] = step.read(sources[i]);
-    step.beginAccess(Access::Kind::Write);
+    step.beginAccess(transfer.ordering.isStrong ? Access::Kind::Update : Access::Kind::Write);
     // Lanes that hold one result may have rounded it differently, so only the winner's is compared
     // with another warp's.
     uint32_t active = address.space == Space::Shared
@@ -134,6 +135,8 @@ Action decodeStore(Syntax &syntax) {
       for (unsigned i = 0; i < transfer.count; ++i)
         std::memcpy(&bytes[i * transfer.elementBytes()], &values[i][lane], sizeof(uint64_t));
       TILECHECK_TRY(step.store(*place, std::span(bytes).first(transfer.bytes())));
+      if (transfer.ordering.isStrong)
+        step.release(*place, transfer.ordering);
     }
     return transfer.flow();
   };

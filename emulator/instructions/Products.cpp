@@ -150,6 +150,13 @@ void negate(Matrix &matrix) {
     bits ^= uint64_t{1} << (matrix.type.width() - 1);
 }
 
+/// Says whether a factor is negated.
+bool takeSign(Syntax &syntax) {
+  auto scale = static_cast<int64_t>(syntax.constant());
+  syntax.require(scale == 1 || scale == -1, "a factor's scale must be 1 or -1");
+  return scale == -1;
+}
+
 } // namespace
 
 Action decodeWarpProduct(Syntax &syntax) {
@@ -212,8 +219,8 @@ Action decodeWarpGroupProduct(Syntax &syntax) {
   SharedFactor sharedA{lefts.empty() ? syntax.source(b64) : Operand()};
   SharedFactor sharedB{syntax.source(b64)};
   Operand accumulates = syntax.source(pred);
-  bool negatesA = sum.isFloat() && syntax.constant() != 1;
-  bool negatesB = sum.isFloat() && syntax.constant() != 1;
+  bool negatesA = sum.isFloat() && takeSign(syntax);
+  bool negatesB = sum.isFloat() && takeSign(syntax);
   sharedA.isTransposed = left.width() == 16 && lefts.empty() && syntax.constant() != 0;
   sharedB.isTransposed = left.width() == 16 && syntax.constant() != 0;
 
@@ -221,7 +228,7 @@ Action decodeWarpGroupProduct(Syntax &syntax) {
     if (step.active == 0)
       return Flow::Next;
     Warp &warp = step.warp;
-    Moment end = warp.queues[Queue::Products].issue();
+    Moment end = warp.queues[Queue::Products].issue(step.active);
     step.beginAccess(Access::Kind::Read, end);
     Matrix x = a.read(step, lefts);
     if (lefts.empty())

@@ -1,8 +1,9 @@
 # With no GPU the emulator is the default, and the passes serve where it cannot.
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus
 import shutil
+import struct
 
-from emulating import corpus, folder, ring, ring_launch, var_mean
+from emulating import corpus, folder, ring, ring_launch, saved, tensors, var_mean
 from harness import expect
 
 assert expect("agree", "legal", "diff", var_mean)["against"] == "recorded"
@@ -56,3 +57,21 @@ fuzz("agree", "old", "--count", 1, *mutants, "--against", "passes")
 assert fuzz("agree", "old", "--count", 2, *mutants)["setup"]["against"] == "passes"
 result = fuzz("inconclusive", "refused", "--against", "emulator", "--target", "cuda:100")
 assert "Blackwell" in result["message"] and not (folder / "refused").exists(), result
+
+# (1 + 2^-12)^2 - 1 keeps its 2^-24 only if the product is not rounded.
+square = saved(
+    "square.ttir",
+    """
+tt.func public @square(%p: !tt.ptr<f32>) {
+  %x = tt.load %p : !tt.ptr<f32>
+  %y = tt.elementwise_inline_asm "{.reg .f32 t; mul.f32 t, $1, $1; add.f32 $0, t, -1.0;}"
+    {constraints = "=f,f", packed_element = 1 : i32, pure = true} %x : f32 -> f32
+  tt.store %p, %y : !tt.ptr<f32>
+  tt.return
+}""",
+)
+for fuses, exact in ((1, 2**-11 + 2**-24), (0, 2**-11)):
+    out = folder / f"square{fuses}"
+    flags = "--arg", f"p=[{1 + 2**-12}]", "--option", f"enable_fp_fusion={fuses}", "-o", out
+    expect("agree", "legal", "diff", square, "--against", "emulator", *flags)
+    assert tensors(out / "outputs.safetensors") == {"p": struct.pack("f", exact)}

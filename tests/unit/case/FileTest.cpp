@@ -20,7 +20,7 @@ using Tensors = InScratchFolder;
 
 TEST_F(Files, TextReadsTheSameHoweverItWasSaved) {
   for (const std::string &saved :
-       {"a b\né\n"s,
+       {"a b\né\n"s, "a b\né\n\0"s,
         "\xef\xbb\xbf"
         "a b\r\né\r\n"s,
         "a\u00a0b\u200b\ré\r"s,

@@ -122,6 +122,32 @@ TEST(Races, ABarrierOrdersOnlyThoseWhoTakePart) {
   EXPECT_EQ(faultOf(start + "xor.b32 a, a, 256; ld.shared.b32 r0, [a];", warpGroup), fault::race);
 }
 
+TEST(Races, AStrongAccessRacesWithAWeakOneOnly) {
+  expectNeeded(words + "st.shared.b32 [a], t; bar.sync 0; ld.volatile.shared.b32 r0, [b];",
+               "bar.sync 0;", fault::race);
+  expectNeeded("st.relaxed.cta.shared.b32 [s], t; ld.volatile.shared.b32 r0, [s];", ".volatile",
+               fault::race);
+  expectNeeded("st.relaxed.cta.shared.b32 [s], t;", ".relaxed.cta", fault::race);
+}
+
+TEST(Races, AFlagOrdersDataIfItIsReleasedAndAcquired) {
+  auto pass = [](const char *set, const char *get, const char *after = "") {
+    return faultOf(concat("st.shared.b32 [s], 0; bar.sync 0; @leads st.shared.b32 [s + 4], 7;", set,
+                          "again:", get, "setp.eq.u32 p, a, 0; @p bra again;", after,
+                          "ld.shared.b32 r0, [s + 4];"));
+  };
+  const char *release = "@leads st.release.cta.shared.b32 [s], 1;";
+  const char *acquire = "ld.acquire.cta.shared.b32 a, [s];";
+  const char *poll = "ld.volatile.shared.b32 a, [s];";
+  EXPECT_EQ(pass(release, acquire), "none");
+  EXPECT_EQ(pass("@leads red.release.cta.shared.add.u32 [s], 1;",
+                 "atom.acquire.cta.shared.or.b32 a, [s], 0;"),
+            "none");
+  EXPECT_EQ(pass("membar.cta; @leads st.volatile.shared.b32 [s], 1;", poll, "membar.cta;"), "none");
+  EXPECT_EQ(pass(release, poll), fault::race);
+  EXPECT_EQ(pass("@leads st.relaxed.cta.shared.b32 [s], 1;", acquire), fault::race);
+}
+
 TEST(Races, AreRememberedThroughManyAccesses) {
   expectNeeded(words + "st.shared.b32 [a], t; again: st.shared.b32 [a + 512], r1;"
                        "add.u32 r1, r1, 1; setp.lt.u32 p, r1, 9000; @p bra again;"
@@ -184,6 +210,52 @@ TEST(Unfinished, ABulkCopyEndsWithItsPhaseOrItsGroup) {
                "cp.async.bulk.wait_group.read 0;", fault::unfinished);
 }
 
+TEST(Unfinished, OneTestOfAPhaseIsEnoughOnlyIfItMustBeOver) {
+  expectNeeded(bulkLoad + phaseWait + "ld.shared.b32 r0, [s];", "@!p bra wait;", fault::unfinished);
+  expectNeeded("@leads mbarrier.init.shared.b64 [s], 64; bar.sync 0;"
+               "mbarrier.arrive.shared.b64 _, [s]; ld.global.b32 c, [in]; bar.sync 1;"
+               "mbarrier.test_wait.parity.shared.b64 p, [s], 0; @!p trap;",
+               "bar.sync 1;", fault::trap);
+}
+
+TEST(Unfinished, ABlockOutlivesTheCopiesFromItsSharedMemory) {
+  expectNeeded("@leads cp.async.bulk.global.shared::cta.bulk_group [scratch], [s], 16;"
+               "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;",
+               "cp.async.bulk.wait_group.read 0;", fault::unfinished);
+}
+
+TEST(Unfinished, OneLaneCannotWaitForAnothersCopy) {
+  std::string copy = "cp.async.ca.shared.global [a], [in], 4; @leads cp.async.wait_all;";
+  EXPECT_EQ(faultOf(words + "@leads " + copy), "none");
+  EXPECT_THAT(faultOf(words + copy), HasSubstr("only some of the lanes"));
+}
+
+TEST(Operands, AnMBarrierAndDataDoNotShareBytes) {
+  std::string start = "@leads mbarrier.init.shared.b64 [s], 64; bar.sync 0;";
+  expectNeeded(start +
+                   "st.shared.b8 [s + 7 + 1], 0; bar.sync 0; mbarrier.arrive.shared.b64 _, [s];",
+               "+ 1", fault::illegal);
+  expectNeeded("st.shared.b32 [s], 5; bar.sync 0; @leads mbarrier.init.shared.b64 [s + 8], 1;"
+               "bar.sync 0; ld.shared.b32 a, [s]; setp.ne.u32 p, a, 5; @p trap;",
+               "+ 8", fault::trap);
+}
+
+TEST(Operands, ThoseWhoMeetAgreeOnWhoTheyAre) {
+  expectNeeded("shfl.sync.idx.b32 r0, t, 0, 31, -1;", "-", fault::illegal);
+  EXPECT_EQ(faultOf("setp.lt.u32 p, t, 32; selp.b32 a, 64, 96, p; bar.sync 1, a;"), fault::illegal);
+  EXPECT_THAT(faultOf("@leads bar.sync 0;"), HasSubstr("guard holds back"));
+}
+
+TEST(Operands, WhatIsUndefinedIsNotZero) {
+  std::string check = "setp.ne.u32 p, c, 0; @p trap;";
+  expectNeeded("mov.b32 c, 0;" + check, "mov.b32 c, 0;", fault::trap);
+  expectNeeded(".local .b32 l; st.local.b32 [l], 0; ld.local.b32 c, [l];" + check,
+               "st.local.b32 [l], 0;", fault::trap);
+  std::string twenty = "setp.gt.u32 p, t, 19; @p exit;";
+  EXPECT_EQ(faultOf(twenty + "shfl.sync.idx.b32 c, r0, 19, 31, -1;" + check), "none");
+  EXPECT_EQ(faultOf(twenty + "shfl.sync.idx.b32 c, r0, 20, 31, -1;" + check), fault::trap);
+}
+
 TEST(Deadlocks, OfBarriersPhasesAndLocks) {
   expectNeeded("setp.lt.u32 p, t, 32; @p bar.arrive 1, 64; @!p bar.sync 1, 64;",
                "@p bar.arrive 1, 64;", fault::deadlock);
@@ -193,6 +265,12 @@ TEST(Deadlocks, OfBarriersPhasesAndLocks) {
   expectNeeded("@!leads bra done; lock: atom.global.cas.b32 a, [scratch], 0, 1;"
                "setp.ne.u32 p, a, 0; @p bra lock; st.global.b32 [scratch], 0; done:",
                "st.global.b32 [scratch], 0;", fault::deadlock, {.blocks = 3});
+}
+
+TEST(Deadlocks, LanesOfOneWarpMayWaitForEachOther) {
+  expectNeeded("lock: atom.global.cas.b32 a, [scratch], 0, 1; setp.ne.u32 p, a, 0; @p bra lock;"
+               "atom.global.exch.b32 a, [scratch], 0;",
+               "atom.global.exch.b32 a, [scratch], 0;", fault::deadlock);
 }
 
 TEST(Deadlocks, AreNotMistakenForLongRunsOrEarlyExits) {

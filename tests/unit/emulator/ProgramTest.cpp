@@ -36,6 +36,29 @@ TEST(Calls, ReturnEarlyInSomeLanesAndKeepTheCallersRegisters) {
   }
 }
 
+TEST(Branches, GoByAnIndexIntoAList) {
+  std::string jump = "list: .branchtargets\n one,\n two,\n one; setp.ne.u32 p, t, 4;"
+                     "@p brx.idx a, list; bra done; one: add.u32 r0, r0, 1; two: add.u32 r0, r0, 2;"
+                     "done:";
+  Outcome outcome = run("rem.u32 a, t, 3;" + jump);
+  for (uint32_t thread = 0; thread < 32; ++thread)
+    EXPECT_EQ(outcome.result(thread), thread == 4 ? 0 : thread % 3 == 1 ? 2 : 3);
+  Result<Outcome> past = runBody("rem.u32 a, t, 4;" + jump);
+  ASSERT_FALSE(past);
+  EXPECT_THAT(past.failure().message, HasSubstr("past its list"));
+}
+
+TEST(Directives, LeaveTheRestOfTheirLine) {
+  Outcome outcome = run(".loc 1 2 3 mov.b32 r0, 5; .loc 1 2 3, function_name $L__a + 4,"
+                        "inlined_at 1 7 0 mov.b32 r1, 6;");
+  EXPECT_THAT(std::span(outcome.words).first(2), ElementsAre(5, 6));
+  Result<Kernel> kernel =
+      Kernel::load(".version 8.7 .target sm_90a, debug .entry k() .reqntid 64, 1 {}", "k.ptx", "k");
+  ASSERT_TRUE(kernel);
+  EXPECT_EQ(kernel->interface().capability, 90);
+  EXPECT_EQ(kernel->interface().threads, 64);
+}
+
 TEST(Variables, AParametersAddressFitsIn32Bits) {
   Outcome outcome = run("mov.b32 a, second; ld.param.u64 d0, [a]; cvt.u64.u32 d1, a;"
                         "cvta.param.u64 d1, d1; ld.u64 d1, [d1];"
@@ -97,7 +120,7 @@ TEST(Refusals, NameTheInstructionOnceAThreadComesToIt) {
        {"tcgen05.commit.cta_group::1.b64 [s]", "barrier.cluster.arrive", "ld.global.b128 d0, [in]",
         "ld.global.odd.b32 r0, [in]", "shfl.sync.bfly.b32 r0, x0, 1", "mov.b32 r0, %nothing",
         "mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32 {r0}, {x0}, {x1}, {x2}", "call far, ()",
-        "call deep, ()"}) {
+        "call deep, ()", "brx.idx t, nowhere"}) {
     const char *deep = ".func deep() { call deep, (); }";
     Result<Outcome> outcome = runBody(statement + ";", {}, {}, deep);
     ASSERT_FALSE(outcome) << statement;
@@ -118,6 +141,8 @@ TEST(Refusals, TellWhatIsWrongWithAModule) {
            {head + "{ ret;", Error, "ends within `k`"},
            {head + "{\nbra gone; }", Error, "k.ptx:3: the PTX has no label `gone`"},
            {head + "{\n\nadd.u32 a, (1 << 2); }", Inconclusive, "k.ptx:4: cannot read"},
+           {head + "{ add.u32\ta,", Inconclusive, "`add.u32 a,`, within which the text ends"},
+           {".address_size 32\n" + head + "{}", Inconclusive, "`.address_size 64`"},
            {head + ".reqnctapercluster 2\n{}", Inconclusive, "clusters"},
            {head + "{ .local .b8 huge[4000000000]; }", Inconclusive, "16 MiB"}}) {
     Result<Kernel> kernel = Kernel::load(text, "k.ptx", "k");
