@@ -148,6 +148,11 @@ bool needsPrinting(std::string_view text, std::string_view target, Release relea
   Result<Source> source = Source::fromBytes(text, "");
   if (!source)
     return true;
+  // Triton 3.7 and later still parse this op, but their pipeliner stops only at `ttg.barrier`,
+  // which their frontend makes.
+  if (StringRef plain = source->text();
+      release >= Release{3, 7} && plain.contains("gpu.barrier") && !plain.contains("ttg."))
+    return true;
   Result<Meanings> meanings = meaningsIn(*source, target);
   return !meanings || meanings->differIn(release, target);
 }

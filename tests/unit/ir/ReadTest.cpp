@@ -1,4 +1,5 @@
 // What the reader accepts and refuses.
+#include "ir/Print.h"
 #include "tests/unit/ir/Kernels.h"
 
 namespace tilecheck {
@@ -305,6 +306,13 @@ TEST(Limits, Inlining) {
 TEST(Limits, Text) {
   expectRefusal(std::string((size_t{64} << 20) + 1, ' '), Inconclusive, "64 MiB");
   expectRefusal(kernel("", "llvm.intr.assume %x#4000000000 : i1"), Inconclusive, "4096 results");
+}
+
+TEST(Printing, ABarrierIsRespelledForTheReleasesWhoseFrontendHasAnother) {
+  const char *text = "tt.func @k() { gpu.barrier tt.return }";
+  EXPECT_FALSE(needsPrinting(text, "cuda:90", {3, 6}));
+  EXPECT_TRUE(needsPrinting(text, "cuda:90", {3, 7}));
+  EXPECT_FALSE(needsPrinting("tt.func @k() { ttg.barrier all tt.return }", "cuda:90", {3, 7}));
 }
 
 } // namespace
