@@ -94,7 +94,7 @@ for use in ("step %c", "divsi %.*, %c"):
     _, text, _ = kept(use[:4], steps, f"grep -q 'constant 0' {{}} && grep -q '{use}' {{}}")
     assert not re.search(f"{use}0", text), text
 
-# A scaled dot shrinks with its scales, so that each still serves 32 numbers. An e2m1 is half a byte.
+# A scaled dot shrinks with its scales, so each still serves 32 numbers. An e2m1 is half a byte.
 scaled = saved(
     "scaled.ttir",
     """
