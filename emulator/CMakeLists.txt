@@ -20,8 +20,4 @@ tilecheck_library(TilecheckEmulator
     instructions/Products.cpp
     instructions/TensorCopies.cpp
   USES TilecheckPtx)
-# Its loops have no fixed length, and -O2 vectorises none of those. GCC 12 crashes on it at -O3
-# with the sanitizers.
-if(NOT TILECHECK_SANITIZE)
-  set_source_files_properties(TensorCore.cpp PROPERTIES COMPILE_OPTIONS -O3)
-endif()
+tilecheck_vectorise(TensorCore.cpp)

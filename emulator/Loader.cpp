@@ -169,16 +169,14 @@ private:
     size_t index = program.instructions.size();
     Instruction &instruction = add(statement);
     Status status = decodeGuard(statement, instruction);
-    if (status && mnemonic == "brx")
-      status = checkTableJump(statement);
-    if (status && mnemonic == "brx")
-      return loadTableJump(statement);
     if (status && mnemonic == "call") {
       status = loadCall(statement);
       if (!status && program.instructions.size() != index + 1)
         return status;
     } else if (status && (mnemonic == "bra" || mnemonic == "ret" || mnemonic == "exit")) {
       status = loadJump(statement, mnemonic);
+    } else if (status && mnemonic == "brx") {
+      status = loadTableJump(statement);
     } else if (status) {
       for (Term &term : statement.operands)
         symbols.resolve(term);
@@ -253,25 +251,24 @@ private:
     return nullptr;
   }
 
-  Status checkTableJump(const Statement &statement) const {
-    if (statement.name != "brx.idx" && statement.name != "brx.idx.uni")
-      return inconclusive("", "this form of it is not known");
-    if (statement.operands.size() != 2 || !findTable(statement.operands[1].name))
-      return inconclusive("", "it needs an index and a list of `.branchtargets`");
-    return {};
-  }
-
   /// `brx.idx` becomes a comparison and a branch for each label, and a fault for the lanes that
   /// are left. They take the place of the instruction that was added for it.
   Status loadTableJump(const Statement &statement) {
+    if (statement.name != "brx.idx" && statement.name != "brx.idx.uni")
+      return inconclusive("", "this form of it is not known");
+    const Statement *table =
+        statement.operands.size() == 2 ? findTable(statement.operands[1].name) : nullptr;
+    if (!table)
+      return inconclusive("", "it needs an index and a list of `.branchtargets`");
+
     Instruction beyond = std::move(program.instructions.back());
     program.instructions.pop_back();
     Term isChosen{.name = "(chosen)"};
     if (!decoder.find(isChosen.name))
       decoder.alias(isChosen.name, decoder.addRegister(1));
-    for (auto [index, label] : llvm::enumerate(findTable(statement.operands[1].name)->operands)) {
+    Term guard = statement.guard.value_or(Term{.kind = Term::Kind::Integer, .bits = 1});
+    for (auto [index, label] : llvm::enumerate(table->operands)) {
       Term number{.kind = Term::Kind::Integer, .bits = index};
-      Term guard = statement.guard.value_or(Term{.kind = Term::Kind::Integer, .bits = 1});
       TILECHECK_TRY(
           loadInstruction({.line = statement.line,
                            .name = "setp.eq.and.u32",
