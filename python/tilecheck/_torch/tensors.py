@@ -8,6 +8,7 @@ results. While the mode is inside a call it is off, and PyTorch sees only what i
 from __future__ import annotations
 
 import contextlib
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ Handler = Callable[[Any, Sequence[Any], dict[str, Any]], Any]
 
 CUDA = torch.device("cuda", 0)
 CPU = torch.device("cpu")
+LOWEST_ADDRESS = 1 << 32
 HALVES = ({torch.float16}, {torch.bfloat16})
 
 storage_of = torch._C.TensorBase.untyped_storage
@@ -163,14 +165,28 @@ def make_device(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     return func("cuda", *args) if args and isinstance(args[0], int) else func(*args, **kwargs)
 
 
+def move_up(storage: Any) -> None:
+    """Triton takes a small number for an i32, and no GPU has an address that small.
+
+    A Python that is not position-independent, such as Debian's, has the heap of its main thread
+    down there, but not those of other threads. Resizing allocates anew, for all views.
+    """
+    thread = threading.Thread(target=storage.resize_, args=[storage.nbytes()])
+    thread.start()
+    thread.join()
+
+
 @handles(Tensor.data_ptr)
 def expose(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     address = func(*args, **kwargs)
     storage = holder_of(args[0])
-    if address and "_tilecheck_dtype" not in storage.__dict__ and storage is not args[0]:
-        storage._tilecheck_dtype = dtype_of(args[0].dtype)
-        exposed[id(storage)] = storage
-    return address
+    if not address or "_tilecheck_dtype" in storage.__dict__ or storage is args[0]:
+        return address
+    if address < LOWEST_ADDRESS and is_on_device(args[0]) and storage.resizable():
+        move_up(storage)
+    storage._tilecheck_dtype = dtype_of(args[0].dtype)
+    exposed[id(storage)] = storage
+    return func(*args, **kwargs)
 
 
 def moved(tensor: Any, on_device: bool, **changes: Any) -> Any:
