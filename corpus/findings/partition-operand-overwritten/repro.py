@@ -109,6 +109,7 @@ def is_wrong_on_gpu() -> bool:
         for name, digits in CASE["buffers"].items()
     }
     arguments = [buffers[a[0]][a[1] :] if isinstance(a, list) else a for a in CASE["arguments"]]
+    triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.uint8, device="cuda"))
     kernel[tuple(CASE["grid"])](*arguments)
     torch.cuda.synchronize()
 
@@ -131,7 +132,7 @@ def is_wrong_on_gpu() -> bool:
 
 
 def makes_wrong_ir() -> bool:
-    """With no GPU, this shows that the guilty pass still makes the IR that was found wrong."""
+    """Whether the guilty pass still makes the IR that was found wrong. A GPU can hide that."""
     log = Path(FOLDER.name, "dump.log")
     os.environ.update(MLIR_ENABLE_DUMP="1", MLIR_DUMP_PATH=str(log))
     # Some passes print dumps of their own.
@@ -159,19 +160,22 @@ def instructions_of(ptx: str) -> list[str]:
 
 
 def makes_wrong_ptx() -> bool:
-    """With no GPU, this shows that Triton still makes the PTX that was emulated."""
+    """Whether Triton still makes the PTX that was emulated."""
     if instructions_of(run_stages("ptx")) != instructions_of(CASE["ptx"]):
         return False
     print(CASE["message"])
     return True
 
 
-if CASE["can_launch"] and has_gpu():
-    sys.exit("The bug shows on this GPU." if is_wrong_on_gpu() else 0)
+launches = CASE["can_launch"] and has_gpu()
+if launches and is_wrong_on_gpu():
+    sys.exit("The bug shows on this GPU.")
 if CASE["ir_after"] and makes_wrong_ir():
     sys.exit("The bug shows in the IR.")
 if CASE["ptx"] and makes_wrong_ptx():
     sys.exit("The bug shows in the PTX: it is the one that tilecheck's emulator found wrong.")
+if launches:
+    sys.exit(0)
 if CASE["ptx"]:
     print("The PTX has changed, so only `tilecheck diff . --against emulator` can tell.")
 else:
