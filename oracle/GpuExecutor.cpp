@@ -2,6 +2,7 @@
 
 #include "compiler/Gpu.h"
 #include "oracle/Compiler.h"
+#include "oracle/Emulation.h"
 #include "oracle/Stages.h"
 #include "oracle/Wording.h"
 #include "support/File.h"
@@ -59,7 +60,7 @@ public:
         verdict.fields["signature"] = "failure on the GPU";
         reference.withholdBlame(verdict);
       }
-      explain(verdict, reference);
+      explain(verdict, reference, *compiled);
       return verdict;
     }
     Recording origin{kernel->target.name(), kernel->triton, run->device.name};
@@ -67,7 +68,7 @@ public:
       TILECHECK_TRY(record(subject.source, origin, run->buffers));
     Result<Verdict> verdict = reference.examine(run->buffers);
     TILECHECK_TRY(verdict);
-    explain(*verdict, reference);
+    explain(*verdict, reference, *compiled);
     noteOrigin(*verdict, origin);
     if (profiling == Profiling::On && verdict->kind == Verdict::Kind::Agree)
       addProfile(*verdict, *kernel, subject);
@@ -122,10 +123,23 @@ private:
     return storeRecording(source, origin, after);
   }
 
-  /// Looks among the passes for the cause of what went wrong on the GPU.
-  void explain(Verdict &verdict, Reference &reference) {
-    if (!precompiled && verdict.isBug())
-      addBlame(verdict, checkPasses(reference, compiler, target), "the GPU");
+  /// Looks among the passes, and then in the PTX, for the cause of what went wrong on the GPU.
+  void explain(Verdict &verdict, Reference &reference,
+               const std::shared_ptr<const CompiledKernel> &kernel) {
+    if (precompiled || !verdict.isBug())
+      return;
+    addBlame(verdict, checkPasses(reference, compiler, target), "the GPU");
+    if (!verdict.fields.get("below_ttgir"))
+      return;
+    Verdict emulated = Emulation(kernel).judge(reference, {.isHurried = true});
+    if (emulated.isBug()) {
+      verdict.fields["ptx"] = "wrong";
+      verdict.detail += concat("the PTX is wrong in the emulator too: ", causeOf(emulated), "\n");
+    } else if (emulated.kind == Verdict::Kind::Agree) {
+      verdict.fields["ptx"] = "right";
+      verdict.detail += "the PTX is right in the emulator, so suspect ptxas; try "
+                        "DISABLE_PTXAS_OPT=1\n";
+    }
   }
 
   /// The target that was asked for. Otherwise the case's if this GPU runs it, else the GPU's own.

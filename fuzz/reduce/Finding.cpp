@@ -253,7 +253,8 @@ bool Finding::isShownBy(const Verdict &other) const {
                ? whole
                : whole.substr(0, std::min(whole.find("a fault in "), whole.find(", called from ")));
   };
-  return other.kind == verdict.kind && signatureOf(other) == signatureOf(verdict);
+  return other.kind == verdict.kind && signatureOf(other) == signatureOf(verdict) &&
+         (verdict.field("ptx").empty() || other.field("ptx") == verdict.field("ptx"));
 }
 
 Result<Finding> findFailure(const Case &source, const Settings &settings, Compiler &compiler,

@@ -92,7 +92,12 @@ printf '\\010\\010\\010\\010' > "$last"
 ptxas.chmod(0o755)
 with_both = {**os.environ, "TILECHECK_CUDA_LIBRARY": sys.argv[2], "TRITON_PTXAS_PATH": str(ptxas)}
 result = expect("mismatch", "must be 8", "diff", folder / "wrong", env=with_both)
-assert result["below_ttgir"] and "pass" not in result, result
+assert result["below_ttgir"] and "pass" not in result and result["ptx"] == "right", result
+
+ring = Path(__file__).parents[1] / "emulator/Inputs/ring.ttir"
+launch = "--arg", "ring=iota(32)", "--arg", "out=zeros(512)"
+result = expect("mismatch", "wrong", "diff", ring, *launch, env=with_both)
+assert result["against"] == "gpu" and result["ptx"] == "wrong", result
 
 # The inner loop runs no trips, unless the pinned Triton flattens the nest.
 (folder / "wrong/kernel.ttir").write_text("""tt.func public @poke(%p: !tt.ptr<i8>, %n: i64) {
