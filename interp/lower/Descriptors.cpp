@@ -8,6 +8,7 @@ namespace tilecheck::lower {
 namespace {
 
 Status lowerMakeDescriptor(Lowering &lowering, tt::MakeDescriptorOp op) {
+  requireWholeRows(lowering, op.getType().getBlock().getShape().back(), pointeeOf(op.getType()));
   Register padsWithNaN =
       lowering.constant(numbers(Scalar::I1), op.getPadding() == tt::Padding::NaN ? 1 : 0);
   Window window =

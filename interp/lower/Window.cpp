@@ -105,6 +105,12 @@ Window makeDescriptor(Builder &builder, Register base, RegisterList sizes, Regis
   return {base, widen(builder, sizes), Registers(strides), {padsWithNaN}};
 }
 
+void requireWholeRows(Builder &builder, int64_t length, Scalar element) {
+  if (length * byteWidth(element) < descriptorAlignment)
+    builder.require(builder.constant(numbers(Scalar::I1), 0),
+                    "a row of a tensor descriptor's block has fewer than 16 bytes");
+}
+
 Footprint locateInDescriptor(Builder &builder, const Window &descriptor, RegisterList indices,
                              Register lastOffset, Scalar element) {
   requireAligned(builder, lastOffset, byteWidth(element),

@@ -42,6 +42,9 @@ Footprint locate(Builder &builder, const Window &window, RegisterList indices, S
 Window makeDescriptor(Builder &builder, Register base, RegisterList sizes, RegisterList strides,
                       Register padsWithNaN, Scalar element);
 
+/// Triton's frontend refuses a block whose rows have under 16 bytes, and TMA faults on one.
+void requireWholeRows(Builder &builder, int64_t length, Scalar element);
+
 /// `locate` for a descriptor. `lastOffset` is where the access starts in the last dimension.
 Footprint locateInDescriptor(Builder &builder, const Window &descriptor, RegisterList indices,
                              Register lastOffset, Scalar element);
