@@ -27,8 +27,44 @@ bool isPassed(const Case &launch, const std::string &buffer) {
   });
 }
 
-/// Counts the loops with a constant step that is not positive, and the divisions by a constant 0.
-/// A compiler may do anything with those, so a report that had one could be dismissed.
+/// Whether `count` elements of a descriptor fill whole groups of 16 bytes, in which TMA works.
+bool isAligned(tt::DescriptorType type, uint64_t count) {
+  Type element = type.getBlock().getElementType();
+  return !element.isIntOrFloat() || count * element.getIntOrFloatBitWidth() % 128 == 0;
+}
+
+bool hasShortRows(tt::DescriptorType type) {
+  return !isAligned(type, type.getBlock().getShape().back());
+}
+
+/// In how many ways a descriptor is not as Triton's frontend makes them.
+size_t countFlaws(tt::MakeDescriptorOp op) {
+  size_t count = hasShortRows(op.getType()) + !matchPattern(op.getStrides().back(), m_One());
+  for (Value stride : op.getStrides().drop_back())
+    if (APInt value; matchPattern(stride, m_ConstantInt(&value)))
+      count += !isAligned(op.getType(), value.getZExtValue());
+  return count;
+}
+
+/// The same for the descriptors among the parameters, which their sizes and strides follow.
+size_t countFlaws(tt::FuncOp function) {
+  size_t count = 0;
+  ArrayRef<Type> types = function.getArgumentTypes();
+  for (auto [index, type] : llvm::enumerate(types)) {
+    auto descriptor = dyn_cast<tt::DescriptorType>(type);
+    if (!descriptor)
+      continue;
+    count += hasShortRows(descriptor);
+    size_t rank = descriptor.getBlock().getRank();
+    for (size_t part = 0, next = index + 1; part < 2 * rank; ++part, ++next)
+      count += next >= types.size() || !types[next].isInteger(part < rank ? 32 : 64);
+  }
+  return count;
+}
+
+/// Counts the loops with a constant step that is not positive, the divisions by a constant 0, and
+/// the flaws of descriptors. A compiler may do anything with those, so a report that had one could
+/// be dismissed.
 size_t countUndefined(ModuleOp module) {
   size_t count = 0;
   module.walk([&](Operation *op) {
@@ -38,6 +74,10 @@ size_t countUndefined(ModuleOp module) {
     else if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::CeilDivSIOp,
                  arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
       count += matchPattern(op->getOperand(1), m_Zero());
+    else if (auto maker = dyn_cast<tt::MakeDescriptorOp>(op))
+      count += countFlaws(maker);
+    else if (auto function = dyn_cast<tt::FuncOp>(op); function && function.isPublic())
+      count += countFlaws(function);
   });
   return count;
 }

@@ -121,9 +121,14 @@ public:
     if (!reference)
       return otherwise;
     TILECHECK_TRY(executor->prepare(reference->subject));
-    Verdict verdict = Verdict::of(executor->execute(*reference));
-    if (!finding.isShownBy(verdict))
-      return otherwise;
+    // A race on a GPU would otherwise be reduced until it hardly ever shows.
+    constexpr int launchesOnGpu = 3;
+    Verdict verdict;
+    for (int left = finding.kind == Finding::Kind::WrongOnGpu ? launchesOnGpu : 1; left; --left) {
+      verdict = Verdict::of(executor->execute(*reference));
+      if (!finding.isShownBy(verdict))
+        return otherwise;
+    }
     return std::optional(
         last ? Showing{std::move(verdict), {}, std::move(last->buffers), last->origin}
              : Showing{std::move(verdict)});

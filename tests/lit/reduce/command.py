@@ -39,6 +39,22 @@ command = 'grep -q tt.load "$1" && tilecheck run "$TILECHECK_CASE" | grep -q "st
 ops, text, out = kept("launch", case, command)
 assert ops <= 7 and (out / "inputs.safetensors").stat().st_size < 300, text
 
+# Descriptors stay as Triton's frontend makes them.
+copy = saved(
+    "copy.ttir",
+    """
+tt.func public @k(%arg0: !tt.tensordesc<64xf32>, %size: i32, %stride: i64, %out: !tt.ptr<f32>) {
+  %one = arith.constant 1 : i64
+  %to = tt.make_tensor_descriptor %out, [%size], [%one] : <f32>, <64xf32>
+  %x = tt.descriptor_load %arg0[%size] : !tt.tensordesc<64xf32> -> tensor<64xf32>
+  tt.descriptor_store %to[%size], %x : !tt.tensordesc<64xf32>, tensor<64xf32>
+  tt.return
+}""",
+)
+_, text, _ = kept("copy", copy, "grep -q 'load %arg0' {} && grep -q make_tensor {}")
+assert re.search(r"4xf32>+, %arg1: i32, %arg2: i64", text) and "64xf32" not in text, text
+assert "[%c1_i64]" in text, text
+
 control = saved(
     "control.ttir",
     """
