@@ -7,6 +7,8 @@
 namespace tilecheck {
 namespace {
 
+constexpr int64_t shortestRow = 16;
+
 class Packer {
 public:
   Packer(const CompiledKernel &kernel, const Signature &signature, const Launch &launch,
@@ -62,20 +64,27 @@ private:
       (next <= rank ? tensor.sizes : tensor.strides)
           .push_back(signExtend(launch.arguments[index + next].bits,
                                 bitWidth(signature.parameters[index + next].type)));
-    Status added = nextSize() == tensorMapBytes ? addTensorMap(tensor) : addFields(tensor);
+    Status added = nextSize() == tensorMapBytes ? addTensorMap(parameter, tensor) : addFields(tensor);
     if (!added)
       return Failure{added.failure().kind,
                      concat(describe(parameter), ": ", added.failure().message)};
     return {};
   }
 
-  Status addTensorMap(const DescribedTensor &tensor) {
+  Status addTensorMap(const Parameter &parameter, const DescribedTensor &tensor) {
     if (mapCount >= kernel.tensorMaps.size() ||
         kernel.tensorMaps[mapCount].box.size() != tensor.sizes.size())
       return misfit();
     if (tensor.strides.back() != 1)
       return badInput("", "its last stride must be 1");
-    Result<ParameterValue> map = encode(kernel.tensorMaps[mapCount++], tensor);
+    const TensorMapLayout &layout = kernel.tensorMaps[mapCount++];
+    if (int64_t row = layout.box.back() * layout.elementBytes; row < shortestRow) {
+      bool isAsked = parameter.blockShape.back() * byteWidth(parameter.type) < shortestRow;
+      return Failure{isAsked ? Failure::Kind::Error : Failure::Kind::Crash,
+                     concat(isAsked ? "its block has" : "Triton has cut its block to", " rows of ",
+                            row, " bytes, and a tensor map needs ", shortestRow)};
+    }
+    Result<ParameterValue> map = encode(layout, tensor);
     TILECHECK_TRY(map);
     values.push_back(*map);
     sizes.push_back(tensorMapBytes);

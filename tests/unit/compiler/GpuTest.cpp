@@ -290,6 +290,8 @@ TEST_F(MockLaunch, ADescriptorBecomesATensorMap) {
   EXPECT_THAT(Words(words.begin() + 17, words.end()), ElementsAre(5, 6, 8, 1));
   launch.arguments[4].bits = 7;
   EXPECT_TRUE(failsWith(run("echo"), "d (a descriptor of f32): the driver refuses"));
+  kernel.tensorMaps[0].box = {2, 2};
+  EXPECT_TRUE(failsWith(run("echo"), "Triton has cut its block to rows of 8 bytes", crash));
 }
 
 TEST_P(EitherGpu, ADescriptorIsSpelledOutWithTheFlagsOfItsTriton) {
