@@ -1,3 +1,4 @@
+import contextlib
 import difflib
 import importlib.util
 import os
@@ -59,8 +60,8 @@ def makes_wrong_ir() -> bool:
     """Whether the guilty pass still makes the IR that was found wrong. A GPU can hide that."""
     log = Path(FOLDER.name, "dump.log")
     os.environ.update(MLIR_ENABLE_DUMP="1", MLIR_DUMP_PATH=str(log))
-    # Some passes print dumps of their own.
-    with Path(os.devnull).open("w") as nowhere:
+    # Some passes print dumps of their own, and a later one may fail.
+    with Path(os.devnull).open("w") as nowhere, contextlib.suppress(RuntimeError):
         errors = os.dup(2)
         os.dup2(nowhere.fileno(), 2)
         try:
