@@ -35,6 +35,8 @@ std::string findFlaw(const TensorMap &map) {
   if (llvm::any_of(std::span(map.box).first(map.rank()),
                    [](uint32_t size) { return size == 0 || size > maxBoxSize; }))
     return "whose box has a size outside 1 to 256";
+  if (llvm::is_contained(std::span(map.sizes).first(map.rank()), 0U))
+    return "whose tensor has a size of 0";
   if (map.swizzle != 0 && rowBytes > chunkBytes << map.swizzle)
     return "whose box has longer rows than its swizzle";
   return {};

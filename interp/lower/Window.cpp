@@ -115,6 +115,9 @@ Footprint locateInDescriptor(Builder &builder, const Window &descriptor, Registe
                              Register lastOffset, Scalar element) {
   requireAligned(builder, lastOffset, byteWidth(element),
                  "the offset in the last dimension of a tensor descriptor");
+  for (Register size : descriptor.sizes)
+    builder.require(builder.compare(IntPredicate::SGT, size, builder.constantLike(size, 0)),
+                    "a size of a tensor descriptor is not positive");
   auto everyAxis = llvm::to_vector(llvm::seq(static_cast<int32_t>(indices.size())));
   return locate(builder, descriptor, indices, element, everyAxis);
 }

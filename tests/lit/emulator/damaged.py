@@ -46,6 +46,10 @@ case = corpus / "language/device_descriptor_pad_nan"
 result = damaged(case, ptx_of(case), r"(expect_tx\S+ _, \[[^\]]*\]), (\d+);", r"\1, \g<2>0;")
 check_fault(result, "deadlock", "mbarrier", verdict="crash")
 
+# An H100 calls this an illegal instruction.
+result = damaged(case, ptx_of(case), r"(tensormap\.replace\.tile\.global_dim.*), \S+;", r"\1, 0;")
+check_fault(result, "illegal operand", "bulk.tensor")
+
 # An endless loop meets a limit.
 result = damaged(
     var_mean, ptx_of(var_mean), r"\bret;", "AGAIN: bra AGAIN;", "--max-instructions", 1e5
