@@ -40,6 +40,9 @@ bool hasShortRows(tt::DescriptorType type) {
 /// In how many ways a descriptor is not as Triton's frontend makes them.
 size_t countFlaws(tt::MakeDescriptorOp op) {
   size_t count = hasShortRows(op.getType()) + !matchPattern(op.getStrides().back(), m_One());
+  for (Value size : op.getShape())
+    if (APInt value; matchPattern(size, m_ConstantInt(&value)))
+      count += !value.isStrictlyPositive();
   for (Value stride : op.getStrides().drop_back())
     if (APInt value; matchPattern(stride, m_ConstantInt(&value)))
       count += !isAligned(op.getType(), value.getZExtValue());
