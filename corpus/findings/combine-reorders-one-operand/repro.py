@@ -13,23 +13,29 @@ from triton.compiler.compiler import make_backend
 
 KERNEL = r"""
 module {
-  tt.func public @kernel(%arg0: !tt.ptr<i32>) {
-    %0 = tt.make_range {end = 2 : i32, start = 0 : i32} : tensor<2xi32>
-    %1 = tt.reshape %0 : tensor<2xi32> -> tensor<1x2xi32>
-    %2 = arith.sitofp %1 : tensor<1x2xi32> to tensor<1x2xf32>
-    %3 = tt.reshape %2 : tensor<1x2xf32> -> tensor<2xf32>
-    %4:2 = "tt.reduce"(%3, %0) <{axis = 0 : i32}> ({
-    ^bb0(%arg1: f32, %arg2: i32, %arg3: f32, %arg4: i32):
-      %5 = arith.cmpf oeq, %arg1, %arg3 : f32
-      %6 = arith.cmpi slt, %arg2, %arg4 : i32
-      %7 = arith.andi %5, %6 : i1
-      %8 = arith.cmpf olt, %arg1, %arg3 : f32
-      %9 = arith.ori %8, %7 : i1
-      %10 = arith.select %9, %arg1, %arg3 : f32
-      %11 = arith.select %9, %arg2, %arg4 : i32
-      tt.reduce.return %10, %11 : f32, i32
-    }) : (tensor<2xf32>, tensor<2xi32>) -> (f32, i32)
-    tt.store %arg0, %4#1 : !tt.ptr<i32>
+  tt.func public @kernel(%arg0: !tt.ptr<f32>, %arg1: !tt.ptr<i32>) {
+    %0 = tt.make_range {end = 4 : i32, start = 0 : i32} : tensor<4xi32>
+    %1 = tt.make_range {end = 2 : i32, start = 0 : i32} : tensor<2xi32>
+    %2 = tt.expand_dims %1 {axis = 1 : i32} : tensor<2xi32> -> tensor<2x1xi32>
+    %3 = tt.broadcast %2 : tensor<2x1xi32> -> tensor<2x2xi32>
+    %cst = arith.constant dense<1> : tensor<2x2xi32>
+    %4 = arith.addi %3, %cst : tensor<2x2xi32>
+    %5 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<2x2x!tt.ptr<f32>>
+    %6 = tt.addptr %5, %4 : tensor<2x2x!tt.ptr<f32>>, tensor<2x2xi32>
+    %7 = tt.load %6 : tensor<2x2x!tt.ptr<f32>>
+    %8 = tt.reshape %7 : tensor<2x2xf32> -> tensor<4xf32>
+    %9:2 = "tt.reduce"(%8, %0) <{axis = 0 : i32}> ({
+    ^bb0(%arg2: f32, %arg3: i32, %arg4: f32, %arg5: i32):
+      %10 = arith.cmpf oeq, %arg2, %arg4 : f32
+      %11 = arith.cmpi slt, %arg3, %arg5 : i32
+      %12 = arith.andi %10, %11 : i1
+      %13 = arith.cmpf olt, %arg2, %arg4 : f32
+      %14 = arith.ori %13, %12 : i1
+      %15 = arith.select %14, %arg2, %arg4 : f32
+      %16 = arith.select %14, %arg3, %arg5 : i32
+      tt.reduce.return %15, %16 : f32, i32
+    }) : (tensor<4xf32>, tensor<4xi32>) -> (f32, i32)
+    tt.store %arg1, %9#1 : !tt.ptr<i32>
     tt.return
   }
 }
@@ -40,13 +46,13 @@ CASE = json.loads(r"""
  "options": {},
  "first_stage": "ttir",
  "can_launch": true,
- "message": "after the pass triton-combine: 1 determined element now depends on an unspecified order of lanes; in one legal order, 1 wrong element; arg0[0] is 1, but must be 0",
+ "message": "1 wrong element; arg1[0] is 1, but must be 2",
  "grid": [1,1,1],
- "arguments": [["arg0",0]],
- "elements": [{"actual":"1","buffer":"arg0","byte":0,"dtype":"int32","index":0,"legal":["0","0"],"nan_is_legal":false,"store":"kernel.ttir:18:5","type":"i32"}],
- "buffers": {"arg0":"00000000"},
- "ir_before": "module {\n  tt.func public @kernel(%arg0: !tt.ptr<i32>) {\n    %0 = tt.make_range {end = 2 : i32, start = 0 : i32} : tensor<2xi32>\n    %1 = tt.reshape %0 : tensor<2xi32> -> tensor<1x2xi32>\n    %2 = arith.sitofp %1 : tensor<1x2xi32> to tensor<1x2xf32>\n    %3 = tt.reshape %2 : tensor<1x2xf32> -> tensor<2xf32>\n    %4:2 = \"tt.reduce\"(%3, %0) <{axis = 0 : i32}> ({\n    ^bb0(%arg1: f32, %arg2: i32, %arg3: f32, %arg4: i32):\n      %5 = arith.cmpf oeq, %arg1, %arg3 : f32\n      %6 = arith.cmpi slt, %arg2, %arg4 : i32\n      %7 = arith.andi %5, %6 : i1\n      %8 = arith.cmpf olt, %arg1, %arg3 : f32\n      %9 = arith.ori %8, %7 : i1\n      %10 = arith.select %9, %arg1, %arg3 : f32\n      %11 = arith.select %9, %arg2, %arg4 : i32\n      tt.reduce.return %10, %11 : f32, i32\n    }) : (tensor<2xf32>, tensor<2xi32>) -> (f32, i32)\n    tt.store %arg0, %4#1 : !tt.ptr<i32>\n    tt.return\n  }\n}\n",
- "ir_after": "module {\n  tt.func public @kernel(%arg0: !tt.ptr<i32>) {\n    %0 = tt.make_range {end = 2 : i32, start = 0 : i32} : tensor<2xi32>\n    %1 = tt.reshape %0 : tensor<2xi32> -> tensor<1x2xi32>\n    %2 = arith.sitofp %1 : tensor<1x2xi32> to tensor<1x2xf32>\n    %3 = tt.reshape %2 allow_reorder : tensor<1x2xf32> -> tensor<2xf32>\n    %4:2 = \"tt.reduce\"(%3, %0) <{axis = 0 : i32}> ({\n    ^bb0(%arg1: f32, %arg2: i32, %arg3: f32, %arg4: i32):\n      %5 = arith.cmpf oeq, %arg1, %arg3 : f32\n      %6 = arith.cmpi slt, %arg2, %arg4 : i32\n      %7 = arith.andi %5, %6 : i1\n      %8 = arith.cmpf olt, %arg1, %arg3 : f32\n      %9 = arith.ori %8, %7 : i1\n      %10 = arith.select %9, %arg1, %arg3 : f32\n      %11 = arith.select %9, %arg2, %arg4 : i32\n      tt.reduce.return %10, %11 : f32, i32\n    }) : (tensor<2xf32>, tensor<2xi32>) -> (f32, i32)\n    tt.store %arg0, %4#1 : !tt.ptr<i32>\n    tt.return\n  }\n}\n",
+ "arguments": [["arg0",0], ["arg1",0]],
+ "elements": [{"actual":"1","buffer":"arg1","byte":0,"dtype":"int32","index":0,"legal":["2","2"],"nan_is_legal":false,"store":"kernel.ttir:24:5","type":"i32"}],
+ "buffers": {"arg0":"00000000000000000000c0bf00000000","arg1":"00000000"},
+ "ir_before": "#loc2 = loc(\"kernel.ttir\":2:26)\n#loc3 = loc(\"kernel.ttir\":2:47)\n#loc15 = loc(\"kernel.ttir\":14:10)\n#loc16 = loc(\"kernel.ttir\":14:22)\n#loc17 = loc(\"kernel.ttir\":14:34)\n#loc18 = loc(\"kernel.ttir\":14:46)\nmodule {\n  tt.func public @kernel(%arg0: !tt.ptr<f32> loc(\"kernel.ttir\":2:26), %arg1: !tt.ptr<i32> loc(\"kernel.ttir\":2:47)) {\n    %cst = arith.constant dense<1> : tensor<2x2xi32> loc(#loc4)\n    %0 = tt.make_range {end = 4 : i32, start = 0 : i32} : tensor<4xi32> loc(#loc5)\n    %1 = tt.make_range {end = 2 : i32, start = 0 : i32} : tensor<2xi32> loc(#loc6)\n    %2 = tt.expand_dims %1 {axis = 1 : i32} : tensor<2xi32> -> tensor<2x1xi32> loc(#loc7)\n    %3 = tt.broadcast %2 : tensor<2x1xi32> -> tensor<2x2xi32> loc(#loc8)\n    %4 = arith.addi %3, %cst : tensor<2x2xi32> loc(#loc9)\n    %5 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<2x2x!tt.ptr<f32>> loc(#loc10)\n    %6 = tt.addptr %5, %4 : tensor<2x2x!tt.ptr<f32>>, tensor<2x2xi32> loc(#loc11)\n    %7 = tt.load %6 : tensor<2x2x!tt.ptr<f32>> loc(#loc12)\n    %8 = tt.reshape %7 : tensor<2x2xf32> -> tensor<4xf32> loc(#loc13)\n    %9:2 = \"tt.reduce\"(%8, %0) <{axis = 0 : i32}> ({\n    ^bb0(%arg2: f32 loc(\"kernel.ttir\":14:10), %arg3: i32 loc(\"kernel.ttir\":14:22), %arg4: f32 loc(\"kernel.ttir\":14:34), %arg5: i32 loc(\"kernel.ttir\":14:46)):\n      %10 = arith.cmpf oeq, %arg2, %arg4 : f32 loc(#loc19)\n      %11 = arith.cmpi slt, %arg3, %arg5 : i32 loc(#loc20)\n      %12 = arith.andi %10, %11 : i1 loc(#loc21)\n      %13 = arith.cmpf olt, %arg2, %arg4 : f32 loc(#loc22)\n      %14 = arith.ori %13, %12 : i1 loc(#loc23)\n      %15 = arith.select %14, %arg2, %arg4 : f32 loc(#loc24)\n      %16 = arith.select %14, %arg3, %arg5 : i32 loc(#loc25)\n      tt.reduce.return %15, %16 : f32, i32 loc(#loc26)\n    }) : (tensor<4xf32>, tensor<4xi32>) -> (f32, i32) loc(#loc14)\n    tt.store %arg1, %9#1 : !tt.ptr<i32> loc(#loc27)\n    tt.return loc(#loc28)\n  } loc(#loc1)\n} loc(#loc)\n#loc = loc(\"kernel.ttir\":1:1)\n#loc1 = loc(\"kernel.ttir\":2:3)\n#loc4 = loc(\"kernel.ttir\":7:12)\n#loc5 = loc(\"kernel.ttir\":3:10)\n#loc6 = loc(\"kernel.ttir\":4:10)\n#loc7 = loc(\"kernel.ttir\":5:10)\n#loc8 = loc(\"kernel.ttir\":6:10)\n#loc9 = loc(\"kernel.ttir\":8:10)\n#loc10 = loc(\"kernel.ttir\":9:10)\n#loc11 = loc(\"kernel.ttir\":10:10)\n#loc12 = loc(\"kernel.ttir\":11:10)\n#loc13 = loc(\"kernel.ttir\":12:10)\n#loc14 = loc(\"kernel.ttir\":13:12)\n#loc19 = loc(\"kernel.ttir\":15:13)\n#loc20 = loc(\"kernel.ttir\":16:13)\n#loc21 = loc(\"kernel.ttir\":17:13)\n#loc22 = loc(\"kernel.ttir\":18:13)\n#loc23 = loc(\"kernel.ttir\":19:13)\n#loc24 = loc(\"kernel.ttir\":20:13)\n#loc25 = loc(\"kernel.ttir\":21:13)\n#loc26 = loc(\"kernel.ttir\":22:7)\n#loc27 = loc(\"kernel.ttir\":24:5)\n#loc28 = loc(\"kernel.ttir\":25:5)\n",
+ "ir_after": "#loc2 = loc(\"kernel.ttir\":2:26)\n#loc3 = loc(\"kernel.ttir\":2:47)\n#loc15 = loc(\"kernel.ttir\":14:10)\n#loc16 = loc(\"kernel.ttir\":14:22)\n#loc17 = loc(\"kernel.ttir\":14:34)\n#loc18 = loc(\"kernel.ttir\":14:46)\nmodule {\n  tt.func public @kernel(%arg0: !tt.ptr<f32> loc(\"kernel.ttir\":2:26), %arg1: !tt.ptr<i32> loc(\"kernel.ttir\":2:47)) {\n    %cst = arith.constant dense<1> : tensor<2x2xi32> loc(#loc4)\n    %0 = tt.make_range {end = 4 : i32, start = 0 : i32} : tensor<4xi32> loc(#loc5)\n    %1 = tt.make_range {end = 2 : i32, start = 0 : i32} : tensor<2xi32> loc(#loc6)\n    %2 = tt.expand_dims %1 {axis = 1 : i32} : tensor<2xi32> -> tensor<2x1xi32> loc(#loc7)\n    %3 = tt.broadcast %2 : tensor<2x1xi32> -> tensor<2x2xi32> loc(#loc8)\n    %4 = arith.addi %3, %cst : tensor<2x2xi32> loc(#loc9)\n    %5 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<2x2x!tt.ptr<f32>> loc(#loc10)\n    %6 = tt.addptr %5, %4 : tensor<2x2x!tt.ptr<f32>>, tensor<2x2xi32> loc(#loc11)\n    %7 = tt.load %6 : tensor<2x2x!tt.ptr<f32>> loc(#loc12)\n    %8 = tt.reshape %7 allow_reorder : tensor<2x2xf32> -> tensor<4xf32> loc(#loc13)\n    %9:2 = \"tt.reduce\"(%8, %0) <{axis = 0 : i32}> ({\n    ^bb0(%arg2: f32 loc(\"kernel.ttir\":14:10), %arg3: i32 loc(\"kernel.ttir\":14:22), %arg4: f32 loc(\"kernel.ttir\":14:34), %arg5: i32 loc(\"kernel.ttir\":14:46)):\n      %10 = arith.cmpf oeq, %arg2, %arg4 : f32 loc(#loc19)\n      %11 = arith.cmpi slt, %arg3, %arg5 : i32 loc(#loc20)\n      %12 = arith.andi %10, %11 : i1 loc(#loc21)\n      %13 = arith.cmpf olt, %arg2, %arg4 : f32 loc(#loc22)\n      %14 = arith.ori %13, %12 : i1 loc(#loc23)\n      %15 = arith.select %14, %arg2, %arg4 : f32 loc(#loc24)\n      %16 = arith.select %14, %arg3, %arg5 : i32 loc(#loc25)\n      tt.reduce.return %15, %16 : f32, i32 loc(#loc26)\n    }) : (tensor<4xf32>, tensor<4xi32>) -> (f32, i32) loc(#loc14)\n    tt.store %arg1, %9#1 : !tt.ptr<i32> loc(#loc27)\n    tt.return loc(#loc28)\n  } loc(#loc1)\n} loc(#loc)\n#loc = loc(\"kernel.ttir\":1:1)\n#loc1 = loc(\"kernel.ttir\":2:3)\n#loc4 = loc(\"kernel.ttir\":7:12)\n#loc5 = loc(\"kernel.ttir\":3:10)\n#loc6 = loc(\"kernel.ttir\":4:10)\n#loc7 = loc(\"kernel.ttir\":5:10)\n#loc8 = loc(\"kernel.ttir\":6:10)\n#loc9 = loc(\"kernel.ttir\":8:10)\n#loc10 = loc(\"kernel.ttir\":9:10)\n#loc11 = loc(\"kernel.ttir\":10:10)\n#loc12 = loc(\"kernel.ttir\":11:10)\n#loc13 = loc(\"kernel.ttir\":12:10)\n#loc14 = loc(\"kernel.ttir\":13:12)\n#loc19 = loc(\"kernel.ttir\":15:13)\n#loc20 = loc(\"kernel.ttir\":16:13)\n#loc21 = loc(\"kernel.ttir\":17:13)\n#loc22 = loc(\"kernel.ttir\":18:13)\n#loc23 = loc(\"kernel.ttir\":19:13)\n#loc24 = loc(\"kernel.ttir\":20:13)\n#loc25 = loc(\"kernel.ttir\":21:13)\n#loc26 = loc(\"kernel.ttir\":22:7)\n#loc27 = loc(\"kernel.ttir\":24:5)\n#loc28 = loc(\"kernel.ttir\":25:5)\n",
  "ptx": ""
 }
 """)
@@ -88,6 +94,8 @@ import importlib.util
 import os
 import re
 import sys
+
+
 
 LOCATION = re.compile(r"^#loc.*\n| loc\((?:[^()]|\([^()]*\))*\)", re.MULTILINE)
 

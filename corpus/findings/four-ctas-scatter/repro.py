@@ -15,7 +15,8 @@ KERNEL = r"""
 module {
   tt.func public @kernel(%arg0: i32, %arg1: i64, %arg2: !tt.ptr<i32>) {
     %cst = arith.constant dense<0> : tensor<8xi32>
-    %0 = tt.make_tensor_descriptor %arg2, [%arg0, %arg0], [%arg1, %arg1] : <i32>, <1x8xsi32>
+    %c1_i64 = arith.constant 1 : i64
+    %0 = tt.make_tensor_descriptor %arg2, [%arg0, %arg0], [%arg1, %c1_i64] : <i32>, <1x8xsi32>
     %cst_0 = arith.constant dense<0> : tensor<8x8xi32>
     tt.descriptor_scatter %0[%cst, %arg0], %cst_0 : !tt.tensordesc<1x8xsi32>, tensor<8xi32>, i32, tensor<8x8xi32>
     tt.return
@@ -66,6 +67,7 @@ def run_stages(last: str | None = None) -> str:
 
 
 import faulthandler
+
 
 print("Expected:", CASE["signature"], flush=True)
 if CASE["hang_seconds"]:

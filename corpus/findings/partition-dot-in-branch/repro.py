@@ -13,7 +13,7 @@ from triton.compiler.compiler import make_backend
 
 KERNEL = r"""
 module {
-  tt.func public @kernel(%arg0: !tt.tensordesc<64x16xf16>, %arg1: i32, %arg2: i32, %arg3: i32, %arg4: i32, %arg5: i1, %arg6: i32, %arg7: i32) {
+  tt.func public @kernel(%arg0: !tt.tensordesc<64x16xf16>, %arg1: i32, %arg2: i32, %arg3: i64, %arg4: i64, %arg5: i1, %arg6: i32, %arg7: i32) {
     %cst = arith.constant dense<0.000000e+00> : tensor<64x16xf32>
     %cst_0 = arith.constant dense<0.000000e+00> : tensor<16x16xf16>
     scf.for %arg8 = %arg7 to %arg6 step %arg7  : i32 {
@@ -21,7 +21,6 @@ module {
       scf.if %arg5 {
         %1 = tt.dot %0, %cst_0, %cst : tensor<64x16xf16> * tensor<16x16xf16> -> tensor<64x16xf32>
         tt.print "" {hex = false, isSigned = array<i32: 0>} : %1 : tensor<64x16xf32>
-      } else {
       }
     } {tt.warp_specialize}
     tt.return
@@ -72,6 +71,7 @@ def run_stages(last: str | None = None) -> str:
 
 
 import faulthandler
+
 
 print("Expected:", CASE["signature"], flush=True)
 if CASE["hang_seconds"]:

@@ -13,15 +13,16 @@ from triton.compiler.compiler import make_backend
 
 KERNEL = r"""
 module {
-  tt.func public @kernel(%arg0: i32, %arg1: i32, %arg2: i64, %arg3: f32, %arg4: !tt.ptr<f32>) {
-    %0 = tt.make_tensor_descriptor %arg4, [%arg1], [%arg2] : <f32>, <1xf32>
-    scf.for %arg5 = %arg1 to %arg0 step %arg1  : i32 {
-      %1 = tt.descriptor_load %0[%arg1] : !tt.tensordesc<1xf32> -> tensor<1xf32>
+  tt.func public @kernel(%arg0: i32, %arg1: i32, %arg2: f32, %arg3: !tt.ptr<f32>) {
+    %c1_i64 = arith.constant 1 : i64
+    %0 = tt.make_tensor_descriptor %arg3, [%arg1], [%c1_i64] : <f32>, <4xf32>
+    scf.for %arg4 = %arg1 to %arg0 step %arg1  : i32 {
+      %1 = tt.descriptor_load %0[%arg1] : !tt.tensordesc<4xf32> -> tensor<4xf32>
       %2 = "tt.map_elementwise"(%1, %1) <{pack = 1 : i32}> ({
-      ^bb0(%arg6: f32, %arg7: f32):
-        tt.map_elementwise.return %arg3 : f32
-      }) : (tensor<1xf32>, tensor<1xf32>) -> tensor<1xf32>
-      tt.print "" {hex = false, isSigned = array<i32: 0>} : %2 : tensor<1xf32>
+      ^bb0(%arg5: f32, %arg6: f32):
+        tt.map_elementwise.return %arg2 : f32
+      }) : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
+      tt.print "" {hex = false, isSigned = array<i32: 0>} : %2 : tensor<4xf32>
     } {tt.warp_specialize}
     tt.return
   }
@@ -71,6 +72,7 @@ def run_stages(last: str | None = None) -> str:
 
 
 import faulthandler
+
 
 print("Expected:", CASE["signature"], flush=True)
 if CASE["hang_seconds"]:

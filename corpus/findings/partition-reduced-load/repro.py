@@ -13,13 +13,13 @@ from triton.compiler.compiler import make_backend
 
 KERNEL = r"""
 module {
-  tt.func public @kernel(%arg0: !tt.tensordesc<1xf32>, %arg1: i32, %arg2: i32, %arg3: i32, %arg4: i32, %arg5: f32) {
+  tt.func public @kernel(%arg0: !tt.tensordesc<4xf32>, %arg1: i32, %arg2: i64, %arg3: i32, %arg4: i32, %arg5: f32) {
     %0 = scf.for %arg6 = %arg3 to %arg4 step %arg4 iter_args(%arg7 = %arg5) -> (f32)  : i32 {
-      %1 = tt.descriptor_load %arg0[%arg4] : !tt.tensordesc<1xf32> -> tensor<1xf32>
+      %1 = tt.descriptor_load %arg0[%arg4] : !tt.tensordesc<4xf32> -> tensor<4xf32>
       %2 = "tt.reduce"(%1) <{axis = 0 : i32}> ({
       ^bb0(%arg8: f32, %arg9: f32):
         tt.reduce.return %arg8 : f32
-      }) : (tensor<1xf32>) -> f32
+      }) : (tensor<4xf32>) -> f32
       scf.yield %2 : f32
     } {tt.warp_specialize}
     tt.print "" {hex = false, isSigned = array<i32: 0>} : %0 : f32
@@ -71,6 +71,7 @@ def run_stages(last: str | None = None) -> str:
 
 
 import faulthandler
+
 
 print("Expected:", CASE["signature"], flush=True)
 if CASE["hang_seconds"]:

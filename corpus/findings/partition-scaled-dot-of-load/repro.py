@@ -14,15 +14,16 @@ from triton.compiler.compiler import make_backend
 KERNEL = r"""
 module {
   tt.func public @kernel(%arg0: i32, %arg1: i32, %arg2: i64, %arg3: !tt.ptr<i8>) {
-    %cst = arith.constant dense<0.000000e+00> : tensor<64x32xf32>
-    %0 = tt.make_tensor_descriptor %arg3, [%arg1, %arg0], [%arg2, %arg2] : <i8>, <64x16xsi8>
+    %cst = arith.constant dense<0.000000e+00> : tensor<64x16xf32>
+    %c1_i64 = arith.constant 1 : i64
+    %0 = tt.make_tensor_descriptor %arg3, [%arg1, %arg0], [%arg2, %c1_i64] : <i8>, <64x16xsi8>
     scf.for %arg4 = %arg1 to %arg0 step %arg0  : i32 {
       %1 = tt.descriptor_load %0[%arg1, %arg0] : !tt.tensordesc<64x16xsi8> -> tensor<64x16xi8>
-      %cst_0 = arith.constant dense<0> : tensor<64x2xi8>
-      %cst_1 = arith.constant dense<0> : tensor<16x32xi8>
-      %cst_2 = arith.constant dense<0> : tensor<32x2xi8>
-      %2 = tt.dot_scaled %1 scale %cst_0, %cst_1 scale %cst_2, %cst lhs = e2m1 rhs = e2m1 {fastMath = false} : tensor<64x16xi8>, tensor<64x2xi8> * tensor<16x32xi8>, tensor<32x2xi8> -> tensor<64x32xf32>
-      tt.print "" {hex = false, isSigned = array<i32: 0>} : %2 : tensor<64x32xf32>
+      %cst_0 = arith.constant dense<0> : tensor<64x1xi8>
+      %cst_1 = arith.constant dense<0> : tensor<16x16xi8>
+      %cst_2 = arith.constant dense<0> : tensor<16x1xi8>
+      %2 = tt.dot_scaled %1 scale %cst_0, %cst_1 scale %cst_2, %cst lhs = e2m1 rhs = e2m1 {fastMath = false} : tensor<64x16xi8>, tensor<64x1xi8> * tensor<16x16xi8>, tensor<16x1xi8> -> tensor<64x16xf32>
+      tt.print "" {hex = false, isSigned = array<i32: 0>} : %2 : tensor<64x16xf32>
     } {tt.warp_specialize}
     tt.return
   }

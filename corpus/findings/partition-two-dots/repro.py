@@ -15,20 +15,19 @@ KERNEL = r"""
 module {
   tt.func public @kernel(%arg0: !tt.ptr<f32>, %arg1: i32, %arg2: i32, %arg3: i64, %arg4: !tt.ptr<f8E4M3FN>) {
     %cst = arith.constant dense<0.000000e+00> : tensor<64x16xf32>
-    %0 = tt.make_tensor_descriptor %arg4, [%arg2, %arg2], [%arg3, %arg3] : <f8E4M3FN>, <128x32xf8E4M3FN>
+    %c1_i64 = arith.constant 1 : i64
+    %0 = tt.make_tensor_descriptor %arg4, [%arg2, %arg2], [%arg3, %c1_i64] : <f8E4M3FN>, <64x32xf8E4M3FN>
     %1 = scf.for %arg5 = %arg2 to %arg1 step %arg1 iter_args(%arg6 = %cst) -> (tensor<64x16xf32>)  : i32 {
       %cst_0 = arith.constant dense<0.000000e+00> : tensor<64x16xbf16>
       %cst_1 = arith.constant dense<0.000000e+00> : tensor<16x16xbf16>
       %2 = tt.dot %cst_0, %cst_1, %arg6 : tensor<64x16xbf16> * tensor<16x16xbf16> -> tensor<64x16xf32>
-      %3 = tt.descriptor_load %0[%arg2, %arg2] : !tt.tensordesc<128x32xf8E4M3FN> -> tensor<128x32xf8E4M3FN>
-      %4 = arith.trunci %arg5 : i32 to i8
-      %5 = tt.splat %4 : i8 -> tensor<128x1xi8>
-      %cst_2 = arith.constant dense<0.000000e+00> : tensor<32x64xf8E4M3FN>
-      %cst_3 = arith.constant dense<0> : tensor<64x1xi8>
-      %cst_4 = arith.constant dense<0.000000e+00> : tensor<128x64xf32>
-      %6 = tt.dot_scaled %3 scale %5, %cst_2 scale %cst_3, %cst_4 lhs = e4m3 rhs = e4m3 {fastMath = false} : tensor<128x32xf8E4M3FN>, tensor<128x1xi8> * tensor<32x64xf8E4M3FN>, tensor<64x1xi8> -> tensor<128x64xf32>
-      %7 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<128x64x!tt.ptr<f32>>
-      tt.store %7, %6 : tensor<128x64x!tt.ptr<f32>>
+      %3 = tt.descriptor_load %0[%arg2, %arg2] : !tt.tensordesc<64x32xf8E4M3FN> -> tensor<64x32xf8E4M3FN>
+      %cst_2 = arith.constant dense<0> : tensor<64x1xi8>
+      %cst_3 = arith.constant dense<0.000000e+00> : tensor<32x16xf8E4M3FN>
+      %cst_4 = arith.constant dense<0> : tensor<16x1xi8>
+      %4 = tt.dot_scaled %3 scale %cst_2, %cst_3 scale %cst_4, %cst lhs = e4m3 rhs = e4m3 {fastMath = false} : tensor<64x32xf8E4M3FN>, tensor<64x1xi8> * tensor<32x16xf8E4M3FN>, tensor<16x1xi8> -> tensor<64x16xf32>
+      %5 = tt.splat %arg0 : !tt.ptr<f32> -> tensor<64x16x!tt.ptr<f32>>
+      tt.store %5, %4 : tensor<64x16x!tt.ptr<f32>>
       scf.yield %2 : tensor<64x16xf32>
     } {tt.warp_specialize}
     tt.print "" {hex = false, isSigned = array<i32: 0>} : %1 : tensor<64x16xf32>
@@ -80,6 +79,7 @@ def run_stages(last: str | None = None) -> str:
 
 
 import faulthandler
+
 
 print("Expected:", CASE["signature"], flush=True)
 if CASE["hang_seconds"]:

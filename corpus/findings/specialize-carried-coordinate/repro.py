@@ -15,7 +15,8 @@ KERNEL = r"""
 module {
   tt.func public @kernel(%arg0: i64, %arg1: i32, %arg2: i32, %arg3: !tt.ptr<f16>) {
     %cst = arith.constant dense<0.000000e+00> : tensor<128x16xf32>
-    %0 = tt.make_tensor_descriptor %arg3, [%arg2, %arg1], [%arg0, %arg0] : <f16>, <16x16xf16>
+    %c1_i64 = arith.constant 1 : i64
+    %0 = tt.make_tensor_descriptor %arg3, [%arg2, %arg1], [%arg0, %c1_i64] : <f16>, <16x16xf16>
     %1:2 = scf.for %arg4 = %arg1 to %arg2 step %arg1 iter_args(%arg5 = %arg2, %arg6 = %cst) -> (i32, tensor<128x16xf32>)  : i32 {
       %cst_0 = arith.constant dense<0.000000e+00> : tensor<128x16xf16>
       %2 = tt.descriptor_load %0[%arg1, %arg5] : !tt.tensordesc<16x16xf16> -> tensor<16x16xf16>
@@ -71,6 +72,7 @@ def run_stages(last: str | None = None) -> str:
 
 
 import faulthandler
+
 
 print("Expected:", CASE["signature"], flush=True)
 if CASE["hang_seconds"]:

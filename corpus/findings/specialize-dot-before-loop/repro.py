@@ -13,9 +13,10 @@ from triton.compiler.compiler import make_backend
 
 KERNEL = r"""
 module {
-  tt.func public @kernel(%arg0: i64, %arg1: i32, %arg2: i32, %arg3: !tt.ptr<i32>, %arg4: f32) {
-    %0 = tt.make_tensor_descriptor %arg3, [%arg2], [%arg0] : <i32>, <128xsi32>
-    %1 = tt.descriptor_load %0[%arg2] : !tt.tensordesc<128xsi32> -> tensor<128xi32>
+  tt.func public @kernel(%arg0: i32, %arg1: i32, %arg2: !tt.ptr<i32>, %arg3: f32) {
+    %c1_i64 = arith.constant 1 : i64
+    %0 = tt.make_tensor_descriptor %arg2, [%arg1], [%c1_i64] : <i32>, <128xsi32>
+    %1 = tt.descriptor_load %0[%arg1] : !tt.tensordesc<128xsi32> -> tensor<128xi32>
     %2 = tt.reshape %1 : tensor<128xi32> -> tensor<64x2xi32>
     %lhs, %lhs_0 = tt.split %2 : tensor<64x2xi32> -> tensor<64xi32>
     %3 = tt.expand_dims %lhs {axis = 1 : i32} : tensor<64xi32> -> tensor<64x1xi32>
@@ -24,8 +25,8 @@ module {
     %cst = arith.constant dense<0.000000e+00> : tensor<64x64xf32>
     %6 = tt.dot %5, %5, %cst : tensor<64x64xf16> * tensor<64x64xf16> -> tensor<64x64xf32>
     tt.print "" {hex = false, isSigned = array<i32: 0>} : %6 : tensor<64x64xf32>
-    scf.for %arg5 = %arg1 to %arg2 step %arg2  : i32 {
-      tt.print "" {hex = false, isSigned = array<i32: 0>} : %arg4 : f32
+    scf.for %arg4 = %arg0 to %arg1 step %arg1  : i32 {
+      tt.print "" {hex = false, isSigned = array<i32: 0>} : %arg3 : f32
     } {tt.warp_specialize}
     tt.return
   }

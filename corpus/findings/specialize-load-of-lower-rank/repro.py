@@ -16,7 +16,8 @@ module {
   tt.func public @kernel(%arg0: !tt.ptr<f32>, %arg1: i32, %arg2: i64, %arg3: !tt.ptr<f16>) {
     %c0_i32 = arith.constant 0 : i32
     scf.for %arg4 = %arg1 to %c0_i32 step %arg1  : i32 {
-      %0 = tt.make_tensor_descriptor %arg3, [%c0_i32, %c0_i32, %c0_i32], [%arg2, %arg2, %arg2] : <f16>, <1x128x16xf16>
+      %c1_i64 = arith.constant 1 : i64
+      %0 = tt.make_tensor_descriptor %arg3, [%c0_i32, %c0_i32, %c0_i32], [%arg2, %arg2, %c1_i64] : <f16>, <1x128x16xf16>
       %1 = tt.descriptor_load %0[%c0_i32, %c0_i32, %arg1] : !tt.tensordesc<1x128x16xf16> -> tensor<128x16xf16>
       %cst = arith.constant dense<0.000000e+00> : tensor<16x8xf16>
       %cst_0 = arith.constant dense<0.000000e+00> : tensor<128x8xf32>

@@ -14,7 +14,8 @@ from triton.compiler.compiler import make_backend
 KERNEL = r"""
 module {
   tt.func public @kernel(%arg0: i32, %arg1: i32, %arg2: i64, %arg3: !tt.ptr<f32>, %arg4: !tt.ptr<f16>) {
-    %0 = tt.make_tensor_descriptor %arg4, [%arg0, %arg1], [%arg2, %arg2] : <f16>, <128x16xf16>
+    %c1_i64 = arith.constant 1 : i64
+    %0 = tt.make_tensor_descriptor %arg4, [%arg0, %arg1], [%arg2, %c1_i64] : <f16>, <128x16xf16>
     scf.for %arg5 = %arg0 to %arg1 step %arg0  : i32 {
       %1 = tt.descriptor_load %0[%arg0, %arg0] : !tt.tensordesc<128x16xf16> -> tensor<128x16xf16>
       %cst = arith.constant dense<0.000000e+00> : tensor<16x16xf16>

@@ -1,0 +1,184 @@
+"""Shows a bug in Triton. It exits with 0 only if the bug is gone."""
+
+import inspect
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import triton
+from triton._C.libtriton import ir, passes
+from triton.backends import compiler as backends
+from triton.compiler.compiler import make_backend
+
+KERNEL = r"""
+module {
+  tt.func public @kernel(%arg0: !tt.ptr<i32>, %arg1: i64, %arg2: i32, %arg3: i32) {
+    %cst = arith.constant dense<0.000000e+00> : tensor<16x16xf32>
+    %cst_0 = arith.constant dense<-1.000000e+00> : tensor<16x16xf16>
+    %cst_1 = arith.constant dense<1.000000e+00> : tensor<16x16xf16>
+    %0 = tt.dot %cst_0, %cst_1, %cst : tensor<16x16xf16> * tensor<16x16xf16> -> tensor<16x16xf32>
+    %1 = arith.fptosi %0 : tensor<16x16xf32> to tensor<16x16xi32>
+    %c1_i64 = arith.constant 1 : i64
+    %2 = tt.make_tensor_descriptor %arg0, [%arg2, %arg2], [%arg1, %c1_i64] : <i32>, <16x16xsi32>
+    %3 = tt.descriptor_load %2[%arg2, %arg2] : !tt.tensordesc<16x16xsi32> -> tensor<16x16xi32>
+    %4 = arith.minsi %1, %3 : tensor<16x16xi32>
+    tt.descriptor_store %2[%arg3, %arg3], %4 : !tt.tensordesc<16x16xsi32>, tensor<16x16xi32>
+    tt.return
+  }
+}
+"""
+CASE = json.loads(r"""
+{
+ "target": "cuda:90",
+ "options": {"num_ctas":4},
+ "first_stage": "ttir",
+ "can_launch": true,
+ "message": "12 wrong elements; arg0[0] is 0, but must be -16",
+ "grid": [1,1,1],
+ "arguments": [["arg0",0], 0, 36, 0],
+ "elements": [{"actual":"0","buffer":"arg0","byte":0,"dtype":"int32","index":0,"legal":["-16","-16"],"nan_is_legal":false,"store":"kernel.ttir:12:5","type":"i32"}],
+ "buffers": {"arg0":"00000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000"},
+ "ir_before": "",
+ "ir_after": "",
+ "ptx": ""
+}
+""")
+
+VENDOR, ARCH = CASE["target"].split(":")
+LANES = 64 if ARCH.startswith("gfx9") else 32
+TARGET = backends.GPUTarget(VENDOR, int(ARCH) if VENDOR == "cuda" else ARCH, LANES)
+FOLDER = tempfile.TemporaryDirectory()
+
+
+def run_stages(last: str | None = None) -> str:
+    """Compiles the kernel up to and with a stage. `triton.compile` would skip the first."""
+    print(f"Triton {triton.__version__}, for {CASE['target']}", flush=True)
+    backend = make_backend(TARGET)
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    path = Path(FOLDER.name, "kernel.mlir")
+    path.write_text(KERNEL)
+    module = ir.parse_mlir_module(str(path), context)
+    module.context = context
+    if warps := module.get_int_attr("ttg.num-warps"):
+        CASE["options"].update(num_warps=warps, num_ctas=module.get_int_attr("ttg.num-ctas") or 1)
+        passes.ttir.add_convert_to_ttgpuir = lambda *_: None
+    options = backend.parse_options(dict(CASE["options"]))
+
+    stages: dict[str, Any] = {}
+    has_language = "language" in inspect.signature(backend.add_stages).parameters
+    backend.add_stages(stages, options, *([backends.Language.TRITON] if has_language else []))
+    names = list(stages)
+    metadata = dict(options.__dict__, target=TARGET)
+    for name in names[names.index(CASE["first_stage"]) : names.index(last or names[-1]) + 1]:
+        module = stages[name](module, metadata)
+    return str(module)
+
+
+import difflib
+import importlib.util
+import os
+import re
+import sys
+
+
+
+LOCATION = re.compile(r"^#loc.*\n| loc\((?:[^()]|\([^()]*\))*\)", re.MULTILINE)
+
+
+def has_gpu() -> bool:
+    if not importlib.util.find_spec("torch"):
+        return False
+    import torch
+
+    if not torch.cuda.is_available():
+        return False
+    return bool(triton.runtime.driver.active.get_current_target() == TARGET)
+
+
+def is_wrong_on_gpu() -> bool:
+    import torch
+
+    path = Path(FOLDER.name, "kernel.ttgir")
+    path.write_text(run_stages("ttgir"))
+    kernel = triton.compile(str(path), target=TARGET, options=dict(CASE["options"]))
+    buffers = {
+        name: torch.tensor(list(bytes.fromhex(digits)), dtype=torch.uint8).cuda()
+        for name, digits in CASE["buffers"].items()
+    }
+    arguments = [buffers[a[0]][a[1] :] if isinstance(a, list) else a for a in CASE["arguments"]]
+    triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.uint8, device="cuda"))
+    kernel[tuple(CASE["grid"])](*arguments)
+    torch.cuda.synchronize()
+
+    is_wrong = False
+    for element in CASE["elements"]:
+        dtype = getattr(torch, element["dtype"])
+        value = buffers[element["buffer"]][element["byte"] :][: dtype.itemsize].cpu().view(dtype)
+        actual = value.double().item() if dtype.is_floating_point else value.item()
+        # The ends are spelt with the digits that f32 needs.
+        exact = torch.float64 if dtype == torch.float64 else torch.float32
+        ends = [
+            torch.tensor(float(end), dtype=exact).item() if dtype.is_floating_point else int(end)
+            for end in element["legal"]
+        ]
+        is_nan = str(actual) == "nan"
+        is_legal = element["nan_is_legal"] if is_nan else ends and ends[0] <= actual <= ends[1]
+        print(f"{element['buffer']}[{element['index']}] is {actual}; legal: {ends or 'nan'}")
+        is_wrong |= not is_legal
+    return is_wrong
+
+
+def makes_wrong_ir() -> bool:
+    """Whether the guilty pass still makes the IR that was found wrong. A GPU can hide that."""
+    log = Path(FOLDER.name, "dump.log")
+    os.environ.update(MLIR_ENABLE_DUMP="1", MLIR_DUMP_PATH=str(log))
+    # Some passes print dumps of their own.
+    with Path(os.devnull).open("w") as nowhere:
+        errors = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            run_stages("llir")
+        finally:
+            os.dup2(errors, 2)
+    if CASE["ir_after"].strip() not in LOCATION.sub("", log.read_text()):
+        return False
+    before, after = CASE["ir_before"].splitlines(), CASE["ir_after"].splitlines()
+    print(*difflib.unified_diff(before, after, "before", "after", lineterm=""), sep="\n")
+    print(CASE["message"])
+    return True
+
+
+def instructions_of(ptx: str) -> list[str]:
+    """Without comments and line information, which name the files that it was compiled from."""
+    code = re.sub(
+        r"//.*|^\s*\.(loc|file)\s.*", "", ptx.partition(".section")[0], flags=re.MULTILINE
+    )
+    return code.split()
+
+
+def makes_wrong_ptx() -> bool:
+    """Whether Triton still makes the PTX that was emulated."""
+    if instructions_of(run_stages("ptx")) != instructions_of(CASE["ptx"]):
+        return False
+    print(CASE["message"])
+    return True
+
+
+launches = CASE["can_launch"] and has_gpu()
+if launches and is_wrong_on_gpu():
+    sys.exit("The bug shows on this GPU.")
+if CASE["ir_after"] and makes_wrong_ir():
+    sys.exit("The bug shows in the IR.")
+if CASE["ptx"] and makes_wrong_ptx():
+    sys.exit("The bug shows in the PTX: it is the one that tilecheck's emulator found wrong.")
+if launches:
+    sys.exit(0)
+if CASE["ptx"]:
+    print("The PTX has changed, so only `tilecheck diff . --against emulator` can tell.")
+else:
+    print("The IR does not show the bug, so only a launch can tell. That needs PyTorch and a GPU.")
+print("Where it was found:", CASE["message"])
+sys.exit(2)

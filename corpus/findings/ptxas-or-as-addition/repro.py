@@ -1,0 +1,201 @@
+"""Shows a bug in Triton. It exits with 0 only if the bug is gone."""
+
+import inspect
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import triton
+from triton._C.libtriton import ir, passes
+from triton.backends import compiler as backends
+from triton.compiler.compiler import make_backend
+
+KERNEL = r"""
+#blocked = #ttg.blocked<{sizePerThread = [1, 2, 1], threadsPerWarp = [8, 4, 1], warpsPerCTA = [1, 4, 1], order = [1, 2, 0]}>
+module attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = 4 : i32, ttg.target = "cuda:90", "ttg.threads-per-warp" = 32 : i32} {
+  tt.func public @kernel(%arg0: !tt.ptr<i32>) {
+    %cst = arith.constant dense<0.000000e+00> : tensor<16x4x1xf16, #blocked>
+    %0 = tt.make_range {end = 4 : i32, start = 0 : i32} : tensor<4xi32, #ttg.slice<{dim = 0, parent = #ttg.slice<{dim = 2, parent = #blocked}>}>>
+    %1 = tt.expand_dims %0 {axis = 0 : i32} : tensor<4xi32, #ttg.slice<{dim = 0, parent = #ttg.slice<{dim = 2, parent = #blocked}>}>> -> tensor<1x4xi32, #ttg.slice<{dim = 2, parent = #blocked}>>
+    %2 = tt.broadcast %1 : tensor<1x4xi32, #ttg.slice<{dim = 2, parent = #blocked}>> -> tensor<16x4xi32, #ttg.slice<{dim = 2, parent = #blocked}>>
+    %3 = tt.expand_dims %2 {axis = 2 : i32} : tensor<16x4xi32, #ttg.slice<{dim = 2, parent = #blocked}>> -> tensor<16x4x1xi32, #blocked>
+    %4:3 = "tt.reduce"(%cst, %3, %3) <{axis = 0 : i32}> ({
+    ^bb0(%arg1: f16, %arg2: i32, %arg3: i32, %arg4: f16, %arg5: i32, %arg6: i32):
+      %8 = arith.cmpf oeq, %arg1, %arg4 : f16
+      %9 = arith.cmpi slt, %arg2, %arg5 : i32
+      %10 = arith.andi %8, %9 : i1
+      %11 = arith.cmpf ogt, %arg1, %arg4 : f16
+      %12 = arith.ori %11, %10 : i1
+      %13 = arith.select %12, %arg1, %arg4 : f16
+      %14 = arith.select %12, %arg2, %arg5 : i32
+      %15 = arith.muli %arg3, %arg6 : i32
+      tt.reduce.return %13, %14, %15 : f16, i32, i32
+    }) : (tensor<16x4x1xf16, #blocked>, tensor<16x4x1xi32, #blocked>, tensor<16x4x1xi32, #blocked>) -> (tensor<4x1xf16, #ttg.slice<{dim = 0, parent = #blocked}>>, tensor<4x1xi32, #ttg.slice<{dim = 0, parent = #blocked}>>, tensor<4x1xi32, #ttg.slice<{dim = 0, parent = #blocked}>>)
+    %cst_0 = arith.constant dense<1> : tensor<4x1xi32, #ttg.slice<{dim = 0, parent = #blocked}>>
+    %5 = arith.ori %4#2, %cst_0 : tensor<4x1xi32, #ttg.slice<{dim = 0, parent = #blocked}>>
+    %6 = "tt.reduce"(%5) <{axis = 0 : i32}> ({
+    ^bb0(%arg1: i32, %arg2: i32):
+      %8 = arith.addi %arg1, %arg2 : i32
+      tt.reduce.return %8 : i32
+    }) : (tensor<4x1xi32, #ttg.slice<{dim = 0, parent = #blocked}>>) -> tensor<1xi32, #ttg.slice<{dim = 0, parent = #ttg.slice<{dim = 0, parent = #blocked}>}>>
+    %7 = tt.splat %arg0 : !tt.ptr<i32> -> tensor<1x!tt.ptr<i32>, #ttg.slice<{dim = 0, parent = #ttg.slice<{dim = 0, parent = #blocked}>}>>
+    tt.store %7, %6 : tensor<1x!tt.ptr<i32>, #ttg.slice<{dim = 0, parent = #ttg.slice<{dim = 0, parent = #blocked}>}>>
+    tt.return
+  }
+}
+"""
+CASE = json.loads(r"""
+{
+ "target": "cuda:90",
+ "options": {},
+ "first_stage": "llir",
+ "can_launch": true,
+ "message": "1 wrong element; arg0[0] is 43112262, but must be 43112260",
+ "grid": [1,1,1],
+ "arguments": [["arg0",0]],
+ "elements": [{"actual":"43112262","buffer":"arg0","byte":0,"dtype":"int32","index":0,"legal":["43112260","43112260"],"nan_is_legal":false,"store":"kernel.ttgir:29:5","type":"i32"}],
+ "buffers": {"arg0":"00000000"},
+ "ir_before": "",
+ "ir_after": "",
+ "ptx": ""
+}
+""")
+
+VENDOR, ARCH = CASE["target"].split(":")
+LANES = 64 if ARCH.startswith("gfx9") else 32
+TARGET = backends.GPUTarget(VENDOR, int(ARCH) if VENDOR == "cuda" else ARCH, LANES)
+FOLDER = tempfile.TemporaryDirectory()
+
+
+def run_stages(last: str | None = None) -> str:
+    """Compiles the kernel up to and with a stage. `triton.compile` would skip the first."""
+    print(f"Triton {triton.__version__}, for {CASE['target']}", flush=True)
+    backend = make_backend(TARGET)
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    path = Path(FOLDER.name, "kernel.mlir")
+    path.write_text(KERNEL)
+    module = ir.parse_mlir_module(str(path), context)
+    module.context = context
+    if warps := module.get_int_attr("ttg.num-warps"):
+        CASE["options"].update(num_warps=warps, num_ctas=module.get_int_attr("ttg.num-ctas") or 1)
+        passes.ttir.add_convert_to_ttgpuir = lambda *_: None
+    options = backend.parse_options(dict(CASE["options"]))
+
+    stages: dict[str, Any] = {}
+    has_language = "language" in inspect.signature(backend.add_stages).parameters
+    backend.add_stages(stages, options, *([backends.Language.TRITON] if has_language else []))
+    names = list(stages)
+    metadata = dict(options.__dict__, target=TARGET)
+    for name in names[names.index(CASE["first_stage"]) : names.index(last or names[-1]) + 1]:
+        module = stages[name](module, metadata)
+    return str(module)
+
+
+import difflib
+import importlib.util
+import os
+import re
+import sys
+
+
+
+LOCATION = re.compile(r"^#loc.*\n| loc\((?:[^()]|\([^()]*\))*\)", re.MULTILINE)
+
+
+def has_gpu() -> bool:
+    if not importlib.util.find_spec("torch"):
+        return False
+    import torch
+
+    if not torch.cuda.is_available():
+        return False
+    return bool(triton.runtime.driver.active.get_current_target() == TARGET)
+
+
+def is_wrong_on_gpu() -> bool:
+    import torch
+
+    path = Path(FOLDER.name, "kernel.ttgir")
+    path.write_text(run_stages("ttgir"))
+    kernel = triton.compile(str(path), target=TARGET, options=dict(CASE["options"]))
+    buffers = {
+        name: torch.tensor(list(bytes.fromhex(digits)), dtype=torch.uint8).cuda()
+        for name, digits in CASE["buffers"].items()
+    }
+    arguments = [buffers[a[0]][a[1] :] if isinstance(a, list) else a for a in CASE["arguments"]]
+    triton.set_allocator(lambda size, *_: torch.empty(size, dtype=torch.uint8, device="cuda"))
+    kernel[tuple(CASE["grid"])](*arguments)
+    torch.cuda.synchronize()
+
+    is_wrong = False
+    for element in CASE["elements"]:
+        dtype = getattr(torch, element["dtype"])
+        value = buffers[element["buffer"]][element["byte"] :][: dtype.itemsize].cpu().view(dtype)
+        actual = value.double().item() if dtype.is_floating_point else value.item()
+        # The ends are spelt with the digits that f32 needs.
+        exact = torch.float64 if dtype == torch.float64 else torch.float32
+        ends = [
+            torch.tensor(float(end), dtype=exact).item() if dtype.is_floating_point else int(end)
+            for end in element["legal"]
+        ]
+        is_nan = str(actual) == "nan"
+        is_legal = element["nan_is_legal"] if is_nan else ends and ends[0] <= actual <= ends[1]
+        print(f"{element['buffer']}[{element['index']}] is {actual}; legal: {ends or 'nan'}")
+        is_wrong |= not is_legal
+    return is_wrong
+
+
+def makes_wrong_ir() -> bool:
+    """Whether the guilty pass still makes the IR that was found wrong. A GPU can hide that."""
+    log = Path(FOLDER.name, "dump.log")
+    os.environ.update(MLIR_ENABLE_DUMP="1", MLIR_DUMP_PATH=str(log))
+    # Some passes print dumps of their own.
+    with Path(os.devnull).open("w") as nowhere:
+        errors = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            run_stages("llir")
+        finally:
+            os.dup2(errors, 2)
+    if CASE["ir_after"].strip() not in LOCATION.sub("", log.read_text()):
+        return False
+    before, after = CASE["ir_before"].splitlines(), CASE["ir_after"].splitlines()
+    print(*difflib.unified_diff(before, after, "before", "after", lineterm=""), sep="\n")
+    print(CASE["message"])
+    return True
+
+
+def instructions_of(ptx: str) -> list[str]:
+    """Without comments and line information, which name the files that it was compiled from."""
+    code = re.sub(
+        r"//.*|^\s*\.(loc|file)\s.*", "", ptx.partition(".section")[0], flags=re.MULTILINE
+    )
+    return code.split()
+
+
+def makes_wrong_ptx() -> bool:
+    """Whether Triton still makes the PTX that was emulated."""
+    if instructions_of(run_stages("ptx")) != instructions_of(CASE["ptx"]):
+        return False
+    print(CASE["message"])
+    return True
+
+
+launches = CASE["can_launch"] and has_gpu()
+if launches and is_wrong_on_gpu():
+    sys.exit("The bug shows on this GPU.")
+if CASE["ir_after"] and makes_wrong_ir():
+    sys.exit("The bug shows in the IR.")
+if CASE["ptx"] and makes_wrong_ptx():
+    sys.exit("The bug shows in the PTX: it is the one that tilecheck's emulator found wrong.")
+if launches:
+    sys.exit(0)
+if CASE["ptx"]:
+    print("The PTX has changed, so only `tilecheck diff . --against emulator` can tell.")
+else:
+    print("The IR does not show the bug, so only a launch can tell. That needs PyTorch and a GPU.")
+print("Where it was found:", CASE["message"])
+sys.exit(2)

@@ -1,0 +1,86 @@
+"""Shows a bug in Triton. It exits with 0 only if the bug is gone."""
+
+import inspect
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import triton
+from triton._C.libtriton import ir, passes
+from triton.backends import compiler as backends
+from triton.compiler.compiler import make_backend
+
+KERNEL = r"""
+module {
+  tt.func public @kernel(%arg0: !tt.ptr<i32>, %arg1: i32, %arg2: i32, %arg3: !tt.ptr<f16>) {
+    %cst = arith.constant dense<0.000000e+00> : tensor<128x16xf32>
+    %0 = scf.for %arg4 = %arg2 to %arg1 step %arg1 iter_args(%arg5 = %cst) -> (tensor<128x16xf32>)  : i32 {
+      %4 = tt.splat %arg3 : !tt.ptr<f16> -> tensor<128x16x!tt.ptr<f16>>
+      %5 = tt.load %4 : tensor<128x16x!tt.ptr<f16>>
+      %cst_0 = arith.constant dense<0.000000e+00> : tensor<16x16xf16>
+      %6 = tt.dot %5, %cst_0, %cst : tensor<128x16xf16> * tensor<16x16xf16> -> tensor<128x16xf32>
+      scf.yield %6 : tensor<128x16xf32>
+    } {tt.warp_specialize}
+    %1 = arith.fptosi %0 : tensor<128x16xf32> to tensor<128x16xi32>
+    %2 = "tt.reduce"(%1) <{axis = 0 : i32}> ({
+    ^bb0(%arg4: i32, %arg5: i32):
+      tt.reduce.return %arg1 : i32
+    }) : (tensor<128x16xi32>) -> tensor<16xi32>
+    %3 = tt.splat %arg0 : !tt.ptr<i32> -> tensor<16x!tt.ptr<i32>>
+    tt.store %3, %2 : tensor<16x!tt.ptr<i32>>
+    tt.return
+  }
+}
+"""
+CASE = json.loads(r"""
+{
+ "target": "cuda:90",
+ "options": {},
+ "first_stage": "ttir",
+ "signature": "failure in nvgpu-warp-specialization: Assertion `reduceOp.getAxis() != dim && \"reduce should not happen on the partitioned dimension\"' failed",
+ "last_stage": "llir",
+ "hang_seconds": 0
+}
+""")
+
+VENDOR, ARCH = CASE["target"].split(":")
+LANES = 64 if ARCH.startswith("gfx9") else 32
+TARGET = backends.GPUTarget(VENDOR, int(ARCH) if VENDOR == "cuda" else ARCH, LANES)
+FOLDER = tempfile.TemporaryDirectory()
+
+
+def run_stages(last: str | None = None) -> str:
+    """Compiles the kernel up to and with a stage. `triton.compile` would skip the first."""
+    print(f"Triton {triton.__version__}, for {CASE['target']}", flush=True)
+    backend = make_backend(TARGET)
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    path = Path(FOLDER.name, "kernel.mlir")
+    path.write_text(KERNEL)
+    module = ir.parse_mlir_module(str(path), context)
+    module.context = context
+    if warps := module.get_int_attr("ttg.num-warps"):
+        CASE["options"].update(num_warps=warps, num_ctas=module.get_int_attr("ttg.num-ctas") or 1)
+        passes.ttir.add_convert_to_ttgpuir = lambda *_: None
+    options = backend.parse_options(dict(CASE["options"]))
+
+    stages: dict[str, Any] = {}
+    has_language = "language" in inspect.signature(backend.add_stages).parameters
+    backend.add_stages(stages, options, *([backends.Language.TRITON] if has_language else []))
+    names = list(stages)
+    metadata = dict(options.__dict__, target=TARGET)
+    for name in names[names.index(CASE["first_stage"]) : names.index(last or names[-1]) + 1]:
+        module = stages[name](module, metadata)
+    return str(module)
+
+
+import faulthandler
+
+
+print("Expected:", CASE["signature"], flush=True)
+if CASE["hang_seconds"]:
+    faulthandler.dump_traceback_later(CASE["hang_seconds"], exit=True)
+run_stages(CASE["last_stage"])
+print("The kernel compiles.")
