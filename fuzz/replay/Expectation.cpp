@@ -100,13 +100,17 @@ bool Expectation::isMetBy(const Verdict &other) const {
          (seen && llvm::is_contained(seen->places, pass));
 }
 
+bool Expectation::isOfCompiler() const {
+  std::optional<Gist> known = gistOf(signature);
+  return known && (known->kind == Gist::Kind::Failure || known->kind == Gist::Kind::Hang);
+}
+
 bool Expectation::mayFollowPasses() const {
   std::optional<Gist> known = gistOf(signature);
   if (!known)
     return verdict == "crash" && pass.empty();
   // A pass has a hyphen in its name, and a stage has none.
-  return (known->kind == Gist::Kind::Failure || known->kind == Gist::Kind::Hang) &&
-         !StringRef(known->places.front()).contains('-');
+  return isOfCompiler() && !StringRef(known->places.front()).contains('-');
 }
 
 bool Expectation::canShowIn(std::string_view way) const {

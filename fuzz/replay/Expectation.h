@@ -17,6 +17,8 @@ struct Expectation {
 
   /// Whether `other` is this failure, as far as that can be told across Triton's commits.
   bool isMetBy(const Verdict &other) const;
+  /// Whether the compiler fails or hangs, so that it takes no launch to show.
+  bool isOfCompiler() const;
   /// Whether it is a crash of the compiler that may come after the last pass of a trace.
   bool mayFollowPasses() const;
   /// Whether `--against way` can show it. A failure that no pass is blamed for needs a launch.

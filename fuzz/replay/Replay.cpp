@@ -143,7 +143,7 @@ private:
     // The emulator sees neither ptxas's mistakes nor IR that is wrong only in principle.
     if (against == "emulator" && finding.against != against)
       isAsFound &= finding.verdict == "crash" && finding.canShowIn("passes");
-    return verdict.exitCode() == 0 && isAsFound ? "fixed" : "unknown";
+    return isMended(verdict) && isAsFound ? "fixed" : "unknown";
   }
 
   const Settings &settings;
@@ -186,15 +186,19 @@ Status checkFlags(const Settings &settings) {
 
 void compileIfNeeded(Verdict &verdict, const Expectation &known, const Case &source,
                      Compiler &compiler) {
-  if (verdict.exitCode() == 1 || verdict.kind == Verdict::Kind::Error ||
-      verdict.field("against") != "passes" || !known.mayFollowPasses())
+  bool isOpen = (verdict.field("against") == "passes" && known.mayFollowPasses()) ||
+                (verdict.exitCode() != 0 && known.isOfCompiler());
+  if (verdict.exitCode() == 1 || verdict.kind == Verdict::Kind::Error || !isOpen)
     return;
   Result<std::optional<Target>> target = compiler.findTarget(source);
   Result<CompiledKernel> kernel =
       target ? compiler.compile(source, target->value_or(Target{Target::Backend::Cuda, "90"}))
              : target.failure();
-  if (kernel)
+  if (kernel) {
+    if (known.isOfCompiler())
+      verdict.fields["compiles"] = true;
     return;
+  }
   verdict = Verdict::of(kernel.failure());
   verdict.fields["against"] = "passes";
 }

@@ -57,8 +57,13 @@ struct Outcome {
 Result<Outcome> replayTree(const Settings &settings);
 
 /// The passes end before LLVM and the assembler do their work. Where `known` may be a crash of
-/// those, this replaces an `agree` of the passes by what a whole compilation ends with.
+/// those, or is the compiler's and the results cannot be judged, a whole compilation decides.
 void compileIfNeeded(Verdict &verdict, const Expectation &known, const Case &source,
                      Compiler &compiler);
+
+/// Whether the known failure is gone, after `compileIfNeeded`.
+inline bool isMended(const Verdict &verdict) {
+  return verdict.exitCode() == 0 || verdict.fields.get("compiles");
+}
 
 } // namespace tilecheck::replay

@@ -265,7 +265,9 @@ Result<Verdict> bisect(Options options, OpenCase opened, Notes &notes) {
                            !known->canShowIn("gpu")        ? "in the emulator"
                            : !known->canShowIn("emulator") ? "on a GPU"
                                                            : "on a GPU or in the emulator"));
-  std::string mark = verdict->exitCode() == 0 ? "good" : known->isMetBy(*verdict) ? "bad" : "skip";
+  std::string mark = replay::isMended(*verdict) ? "good"
+                     : known->isMetBy(*verdict) ? "bad"
+                                                : "skip";
   verdict->fields["bisect"] = mark;
   verdict->detail += concat("git bisect: ", mark,
                             mark == "skip" && verdict->exitCode() == 1

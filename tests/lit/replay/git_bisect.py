@@ -53,6 +53,8 @@ check(1, crashing, "--signature", place)
 check(1, crashing, "--signature", place + ": Assertion `(fatPtrs.at({fatPtrTrue[17], ...")
 check(125, crashing, "--signature", place + ": Assertion `another' failed")
 check(1, corpus / "findings/amd-buffer-exchange")
+# This crash came after the pinned release. Its kernel stores nothing that could agree.
+check(0, corpus / "findings/partition-dot-in-branch")
 check(125, wrong, "--python", "/missing")
 check(125, wrong, "--arg", "high=1000", "--max-steps", "5")
 check(125, wrong, "--arg", "out=zeros(0)")
