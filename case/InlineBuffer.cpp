@@ -72,15 +72,21 @@ Result<std::vector<Number>> parseList(StringRef text, uint64_t *seed = nullptr) 
   return numbers;
 }
 
-Result<Buffer> fill(uint64_t size, const InlineBufferContext &context,
-                    llvm::function_ref<Number(int64_t)> valueAt) {
+Result<Buffer> zeros(uint64_t size, const InlineBufferContext &context) {
   Buffer buffer{{}, context.type, context.isUnsigned, {static_cast<int64_t>(size)}};
   TILECHECK_TRY(allocate(buffer, ""));
+  return buffer;
+}
+
+Result<Buffer> fill(uint64_t size, const InlineBufferContext &context,
+                    llvm::function_ref<Number(int64_t)> valueAt) {
+  Result<Buffer> buffer = zeros(size, context);
+  TILECHECK_TRY(buffer);
   size_t width = byteWidth(context.type);
   for (uint64_t index = 0; index < size; ++index) {
     Result<uint64_t> bits = encodeNumber(valueAt(static_cast<int64_t>(index)), context.type);
     TILECHECK_TRY(bits);
-    std::memcpy(&buffer.bytes[index * width], &*bits, width);
+    std::memcpy(&buffer->bytes[index * width], &*bits, width);
   }
   return buffer;
 }
@@ -156,8 +162,10 @@ Result<Buffer> distribution(StringRef name, StringRef list, const InlineBufferCo
   const std::vector<Number> &values = *numbers;
   if (name == "iota")
     return fill(*size, context, [](int64_t index) { return index; });
-  if (name == "zeros" || name == "full")
-    return fill(*size, context, [&](int64_t) { return needed ? values[0] : Number(int64_t{0}); });
+  if (name == "zeros")
+    return zeros(*size, context);
+  if (name == "full")
+    return fill(*size, context, [&](int64_t) { return values[0]; });
   if (name == "distinct")
     return distinct(*size, draws, context);
   if (name == "randint" || name == "offsets")

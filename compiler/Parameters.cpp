@@ -64,7 +64,8 @@ private:
       (next <= rank ? tensor.sizes : tensor.strides)
           .push_back(signExtend(launch.arguments[index + next].bits,
                                 bitWidth(signature.parameters[index + next].type)));
-    Status added = nextSize() == tensorMapBytes ? addTensorMap(parameter, tensor) : addFields(tensor);
+    Status added =
+        nextSize() == tensorMapBytes ? addTensorMap(parameter, tensor) : addFields(tensor);
     if (!added)
       return Failure{added.failure().kind,
                      concat(describe(parameter), ": ", added.failure().message)};

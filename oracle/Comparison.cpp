@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <map>
 
 namespace tilecheck {
 namespace {
@@ -66,7 +65,7 @@ class Widths {
 public:
   void add(double width) {
     if (width >= smallWidth) {
-      ++large[width];
+      large.push_back(width);
       return;
     }
     auto index = static_cast<uint32_t>(width);
@@ -76,22 +75,23 @@ public:
   }
 
   /// The width that has `rank` others before it.
-  double at(uint64_t rank) const {
+  double at(uint64_t rank) {
     uint64_t seen = 0;
     for (size_t width = 0; width < small.size(); ++width)
       if (seen += small[width]; seen > rank)
         return static_cast<double>(width);
-    for (auto [width, count] : large)
-      if (seen += count; seen > rank)
-        return width;
-    return 0;
+    if (rank - seen >= large.size())
+      return 0;
+    auto wanted = large.begin() + static_cast<ptrdiff_t>(rank - seen);
+    std::ranges::nth_element(large, wanted);
+    return *wanted;
   }
 
 private:
   static constexpr double smallWidth = 1 << 20;
 
   std::vector<uint64_t> small;
-  std::map<double, uint64_t> large;
+  std::vector<double> large;
 };
 
 /// A number that orders floats as intervals do, with -0 before +0 and NaNs at the far ends.

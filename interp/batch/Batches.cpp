@@ -41,9 +41,8 @@ bool canRunInBatches(const Machine &machine) {
 
 class Crew {
 public:
-  Crew(Machine &lead, Purpose purpose)
-      : lead(lead), purpose(purpose), total(lead.programCount()),
-        threadCount(deservesThreads(lead) ? std::min(lead.settings.cores, total) : 1),
+  Crew(Machine &lead, Purpose purpose, unsigned threadCount)
+      : lead(lead), purpose(purpose), total(lead.programCount()), threadCount(threadCount),
         audit(lead.memory, purpose), runs(lead.memory.bufferCount()) {}
 
   Result<std::vector<LegalBuffer>> run() {
@@ -68,6 +67,9 @@ public:
     return buffers;
   }
 
+  /// Whether it stopped at a limit that the threads share.
+  std::atomic<bool> isShortOfMemory = false;
+
 private:
   using Lock = std::unique_lock<std::mutex>;
 
@@ -86,6 +88,7 @@ private:
   void work(bool isCaller) {
     try {
       RunSettings settings = lead.settings;
+      settings.cores = threadCount;
       NonFiniteFinder finder(nullptr);
       settings.observer = settings.findsNonFinite && purpose == Purpose::Run ? &finder : nullptr;
       Batch *batch = nullptr;
@@ -105,7 +108,8 @@ private:
         resize(*batch);
         commitInOrder(lock);
       }
-    } catch (const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): the scheduler needs less.
+    } catch (const std::bad_alloc &) {
+      isShortOfMemory = true;
     }
     Lock lock(mutex);
     hasStopped = true;
@@ -187,6 +191,8 @@ private:
         batch.limit = state.failure();
         return true;
       }
+      if (!state && state.failure().kind == Failure::Kind::Inconclusive)
+        isShortOfMemory = true;
       if (!state || *state != Frame::State::Finished)
         return false;
       if (program + 1 < batch.end && machine.journal->byteCount() > 2 * batchBytes)
@@ -283,7 +289,16 @@ bool deservesThreads(const Machine &machine) {
 Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose) {
   if (!canRunInBatches(machine))
     return std::vector<LegalBuffer>();
-  return Crew(machine, purpose).run();
+  unsigned threads =
+      deservesThreads(machine) ? std::min(machine.settings.cores, machine.programCount()) : 1;
+  // The scheduler would have to start over with a history, which has a lower limit than fewer
+  // threads have.
+  for (uint64_t steps = machine.steps;; machine.steps = steps, threads = (threads + 3) / 4) {
+    Crew crew(machine, purpose, threads);
+    Result<std::vector<LegalBuffer>> buffers = crew.run();
+    if (!buffers || !crew.isShortOfMemory || threads == 1 || purpose == Purpose::Run)
+      return buffers;
+  }
 }
 
 } // namespace tilecheck
