@@ -60,7 +60,11 @@ def run_stages(last: str | None = None) -> str:
     backend.load_dialects(context)
     path = Path(FOLDER.name, "kernel.mlir")
     path.write_text(KERNEL)
-    module = ir.parse_mlir_module(str(path), context)
+    try:
+        module = ir.parse_mlir_module(str(path), context)
+    except RuntimeError:
+        print("This Triton cannot read the kernel. `tilecheck replay` rewrites it for any release.")
+        raise SystemExit(2) from None
     module.context = context
     if warps := module.get_int_attr("ttg.num-warps"):
         CASE["options"].update(num_warps=warps, num_ctas=module.get_int_attr("ttg.num-ctas") or 1)

@@ -25,6 +25,9 @@ bool keepAlive(Draft &draft, Value value, unsigned style) {
     return false;
   Rewriting build = buildAfter(value);
   if (style == 0) {
+    // The frontend makes no pointer to a pointer, and Triton 3.9 refuses one.
+    if (isa<tt::PointerType>(tt::elementOf(value.getType())))
+      return false;
     Value base = draft.addArgument(pointerTo(value.getType()));
     return build.make("tt.store", {build.splat(base, value.getType()), value}, {});
   }
