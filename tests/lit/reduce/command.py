@@ -34,6 +34,22 @@ assert not (out / "repro.py").exists()
 ops, text, _ = kept("scalar", kernel, "grep -q arith.subf")
 assert ops <= 5 and "tensor" not in text, text
 
+# No candidate stores a pointer, though that would be smaller.
+twice = saved(
+    "twice.ttir",
+    """
+tt.func public @k(%p: !tt.ptr<f32>, %n: i32) {
+  %at = tt.addptr %p, %n : !tt.ptr<f32>, i32
+  %x = tt.load %at : !tt.ptr<f32>
+  %y = arith.addf %x, %x : f32
+  tt.store %p, %y : !tt.ptr<f32>
+  tt.return
+}""",
+)
+seen = folder / "seen"
+kept("pointers", twice, f"cat {{}} >> {seen}; grep -q tt.addptr {{}} && grep -q tt.store {{}}")
+assert "!tt.ptr<!tt.ptr" not in seen.read_text()
+
 # With a case, the launch is kept in step, and shrinks too.
 command = 'grep -q tt.load "$1" && tilecheck run "$TILECHECK_CASE" | grep -q "stored to"'
 ops, text, out = kept("launch", case, command)
