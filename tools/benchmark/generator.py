@@ -60,7 +60,10 @@ def is_verified(kernel: Path) -> bool:
 
 
 def change_one_op(binary: Path, kernel: Path, chance: random.Random) -> str:
-    """Whether the stored bytes are `changed` or `unchanged`, or the new program is `undefined`."""
+    """Whether the stored bytes are `changed` or `unchanged`, or the new program is `undefined`.
+
+    One that has a race still stores something, with its programs in order, and is marked `racy`.
+    """
     text = kernel.read_text()
     places = list(ARITHMETIC.finditer(text))
     if not places:
@@ -72,10 +75,11 @@ def change_one_op(binary: Path, kernel: Path, chance: random.Random) -> str:
     mutant, before, after = case / f"mutant{kernel.suffix}", case / "before", case / "after"
     mutant.write_text(text[: place.start(1)] + other + text[place.end(1) :])
     ask(binary, "run", case, "-o", before)
-    limit = ["--max-steps", 1_000_000]
-    if ask(binary, "run", case, "--kernel", mutant, "-o", after, *limit)["verdict"] != "agree":
-        return "undefined"
-    return "unchanged" if before.read_bytes() == after.read_bytes() else "changed"
+    trial = ["run", case, "--kernel", mutant, "-o", after, "--max-steps", 1_000_000]
+    for mark, flag in (("", "--check-races"), (", racy", "--no-check-races")):
+        if ask(binary, *trial, flag)["verdict"] == "agree":
+            return ("unchanged" if before.read_bytes() == after.read_bytes() else "changed") + mark
+    return "undefined"
 
 
 def measure(binary: Path, seeds: range) -> Tally:
@@ -106,7 +110,9 @@ def report(tally: Tally) -> bool:
     counts = tally.counts
     stored = counts["exact"] + counts["bounded"] + counts["undetermined"]
     determined = 1 - counts["undetermined"] / stored
-    trials = counts["changed"] + counts["unchanged"]
+    raceless = counts["changed"] + counts["unchanged"]
+    changed = counts["changed"] + counts["changed, racy"]
+    trials = changed + counts["unchanged"] + counts["unchanged, racy"]
     missing = sorted(FRONTEND_OPS - set(tally.ops))
     print(f"programs: {len(tally.sizes)}, of {statistics.median(tally.sizes):g} ops at the median")
     print(f"refused by Triton's verifier, or not defined: {len(tally.faults)}")
@@ -115,11 +121,12 @@ def report(tally: Tally) -> bool:
     print(f"stored elements: {stored}, of which {determined:.2%} are determined")
     print(f"programs that compare bit for bit: {counts['exact programs'] / len(tally.sizes):.1%}")
     print(
-        f"one changed op changes the result: {counts['changed'] / trials:.1%} of {trials} trials;"
+        f"one changed op changes the result: {changed / trials:.1%} of {trials} trials;"
         f" {counts['undefined']} more made the program undefined or endless, and are left out"
     )
+    print(f"  of the {raceless} that made no race: {counts['changed'] / raceless:.1%}")
     print(f"frontend ops: {len(FRONTEND_OPS)}; never generated: {', '.join(missing) or 'none'}")
-    is_alive = counts["changed"] >= 0.85 * trials
+    is_alive = changed >= 0.85 * trials
     return not tally.faults and determined >= 0.99 and is_alive and not missing
 
 
