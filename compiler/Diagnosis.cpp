@@ -33,31 +33,41 @@ bool isSubsequence(StringRef letters, StringRef word) {
   return letters.empty();
 }
 
-/// MLIR names the failed pass by its class. The reproducer's pipeline has the name that
-/// triton-opt takes, which is used where the two can be paired.
-std::string guiltyPass(StringRef output) {
-  llvm::SmallVector<StringRef> running;
-  llvm::SplitString(capture("Pipeline failed while executing \\[(.*)\\]", output), running, ",");
-  StringRef className;
-  for (StringRef entry : running)
+/// The classes of the passes that were running when MLIR gave up, outermost first.
+std::vector<StringRef> runningPasses(StringRef output) {
+  StringRef line = output.substr(output.find("Pipeline failed while executing")).split('\n').first;
+  std::vector<StringRef> names;
+  for (StringRef entry : llvm::split(capture("executing \\[(.*)\\]", line), ','))
     if (StringRef name = capture("`([^`]+)` on ", entry); !name.empty())
-      className = name.rsplit("::").second.empty() ? name : name.rsplit("::").second;
-  if (className.empty())
-    return {};
-  llvm::SmallVector<StringRef> words;
-  llvm::SplitString(capture("pipeline: \"(.*)\"", output), words, "(){}, ");
+      names.push_back(name.rsplit("::").second.empty() ? name : name.rsplit("::").second);
+  return names;
+}
+
+/// The one of a pipeline's `words` that triton-opt takes for this class. Empty if that is unclear.
+StringRef spellingOf(StringRef className, llvm::ArrayRef<StringRef> words) {
   std::string letters = lettersOf(className);
   std::set<StringRef> similar;
   for (StringRef word : words) {
     if (lettersOf(word) == letters)
-      return word.str();
+      return word;
     if (!word.contains('=') && isSubsequence(letters, lettersOf(word)))
       similar.insert(word);
   }
   // TritonGPUPlanCTAPass is triton-nvidia-gpu-plan-cta, but CSE is not any name with those letters.
   constexpr size_t shortestTelling = 12;
-  bool isClear = similar.size() == 1 && letters.size() >= shortestTelling;
-  return (isClear ? *similar.begin() : className).str();
+  return similar.size() == 1 && letters.size() >= shortestTelling ? *similar.begin() : "";
+}
+
+/// MLIR names the failed pass by its class. The reproducer's pipeline has the name that
+/// triton-opt takes, which is used where the two can be paired.
+std::string guiltyPass(StringRef output) {
+  std::vector<StringRef> running = runningPasses(output);
+  if (running.empty())
+    return {};
+  llvm::SmallVector<StringRef> words;
+  llvm::SplitString(capture("pipeline: \"(.*)\"", output), words, "(){}, ");
+  StringRef spelling = spellingOf(running.back(), words);
+  return (spelling.empty() ? running.back() : spelling).str();
 }
 
 /// The pass that a trace ended in.
@@ -223,6 +233,17 @@ bool needsStack(const json::Object &answer) {
   StringRef output = answer.getString("output").value_or("");
   return (outcome == "died" || (outcome == "raised" && message.contains("PassManager::run"))) &&
          (causeIn(output).empty() || isLibraryAssertion(output));
+}
+
+std::string failedPassIn(StringRef report, const std::vector<std::string> &passes) {
+  if (StringRef own = report.split(" fails in the pass ").second; !own.empty())
+    return own.take_while([](char c) { return llvm::isAlnum(c) || c == '-'; }).str();
+  for (StringRef className : runningPasses(report))
+    if (StringRef spelling = spellingOf(className, llvm::to_vector_of<StringRef>(passes));
+        !spelling.empty())
+      return spelling.str();
+  // TRITON_REPRODUCER_PATH also gets a reproducer for each pipeline that has not failed, in `any`.
+  return passes.size() == 1 && !report.contains("(any(") ? passes.front() : "";
 }
 
 Failure diagnoseLog(const std::string &pass, const std::string &output, const std::string &path) {

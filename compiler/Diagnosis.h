@@ -13,6 +13,9 @@ Failure diagnose(const json::Object &answer, const CompileRequest &request,
 /// fault, or failed an assertion deep in a library.
 bool needsStack(const json::Object &answer);
 
+/// Which of a reproducer's `passes` the crash `report` says has failed. May be empty.
+std::string failedPassIn(llvm::StringRef report, const std::vector<std::string> &passes);
+
 /// The crash of `pass` that the dump log at `path` ends in, after which it printed `output`.
 Failure diagnoseLog(const std::string &pass, const std::string &output, const std::string &path);
 

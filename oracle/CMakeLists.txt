@@ -13,6 +13,7 @@ tilecheck_library(TilecheckOracle
     Readiness.cpp
     RecordedExecutor.cpp
     Reference.cpp
+    Reported.cpp
     SamePlan.cpp
     Stages.cpp
     Subject.cpp

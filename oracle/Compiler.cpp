@@ -2,11 +2,35 @@
 
 #include "compiler/Gpu.h"
 #include "ir/Print.h"
+#include "ir/paste/Origin.h"
 #include "oracle/Readiness.h"
 #include "oracle/Wording.h"
 #include "support/Text.h"
 
 namespace tilecheck {
+namespace {
+
+/// The earlier passes of its stage may hide the crash of a reproducer's lone pass, or fail on IR
+/// that they have seen already. So that pass is tried by itself first.
+std::optional<Trace> crashOfLonePass(Compiler &compiler, const Case &source, const Target &target,
+                                     PassChoice::IR ir) {
+  std::optional<LonePass> pass = lonePassOf(source.kernelText);
+  if (!pass)
+    return std::nullopt;
+  Result<CompileRequest> request = compiler.requestFor(source, target);
+  if (!request || request->firstStage.empty())
+    return std::nullopt;
+  std::string key = concat(request->firstStage, "/", pass->name, "/1");
+  request->passes = {ir, key, {key}};
+  Result<Trace> trace = compiler.direct().trace(*request);
+  if (!trace || trace->ending || trace->ending.failure().kind != Failure::Kind::Crash ||
+      trace->ending.failure().pass != pass->name || trace->steps.empty() ||
+      !pass->isSpelled(trace->steps.back().spelling))
+    return std::nullopt;
+  return std::move(*trace);
+}
+
+} // namespace
 
 Status Compiler::start() {
   if (worker)
@@ -99,6 +123,8 @@ Result<CompileRequest> Compiler::requestFor(const Case &source, const Target &ta
 Result<CompiledKernel> Compiler::compile(const Case &source, const Target &target) {
   Result<CompileRequest> request = requestFor(source, target);
   TILECHECK_TRY(request);
+  if (std::optional<Trace> crash = crashOfLonePass(*this, source, target, PassChoice::IR::None))
+    return crash->ending.failure();
   Result<CompiledKernel> kernel = worker.value().compile(*request);
   if (kernel)
     kernel->sourceHash = hashOf(source.kernelText);
@@ -134,6 +160,9 @@ Result<Trace> Compiler::trace(const Case &source, const Target &target, const Pa
     return worker.value().trace(request);
   };
   TILECHECK_TRY(start());
+  if (passes.only.empty())
+    if (std::optional<Trace> crash = crashOfLonePass(*this, source, target, passes.ir))
+      return std::move(*crash);
   // Most kernels need no change, and a trace with steps shows that Triton has read this one.
   if (!needsPrinting(source.kernelText, target.name(), release()) &&
       (!source.firstStage.empty() || readinessOf(source.kernelText, target).unfinished.empty()))

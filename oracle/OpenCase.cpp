@@ -2,10 +2,13 @@
 
 #include "case/Override.h"
 #include "compiler/Target.h"
+#include "ir/paste/Origin.h"
+#include "oracle/Reported.h"
 #include "support/File.h"
 #include "support/List.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <bit>
 
@@ -33,7 +36,8 @@ Status checkSettings(const Case &source) {
 }
 
 /// What the IR says of itself overrules the case, and the command line overrules both.
-Status adopt(Case &source, const PastedKernel &kernel, const CaseRequest &request, Notes &notes) {
+Status adopt(Case &source, const PastedKernel &kernel, bool isReport, const CaseRequest &request,
+             Notes &notes) {
   const PastedSettings &settings = kernel.settings;
   source.kernelText = kernel.text;
   std::string flags;
@@ -50,8 +54,9 @@ Status adopt(Case &source, const PastedKernel &kernel, const CaseRequest &reques
       flags += concat(" --option ", name, "=", value);
   if (!settings.firstStage.empty()) {
     source.firstStage = settings.firstStage;
-    notes.push_back(concat("the reproducer is of the ", settings.firstStage, " stage",
-                           flags.empty() ? "" : ", with", flags));
+    notes.push_back(
+        concat(isReport ? "the report's kernel starts at the " : "the reproducer is of the ",
+               settings.firstStage, " stage", flags.empty() ? "" : ", with", flags));
   }
   if (!request.firstStage.empty())
     source.firstStage = request.firstStage;
@@ -66,9 +71,31 @@ std::vector<std::string> namesOf(const Paste &paste) {
   return names;
 }
 
+/// Looks as deep as the findings of a campaign's shards lie.
+bool holdsCases(const std::string &folder) {
+  constexpr int deepest = 2;
+  size_t budget = 10'000;
+  std::error_code error;
+  for (llvm::sys::fs::recursive_directory_iterator at(folder, error, false), end;
+       !error && at != end && budget-- > 0; at.increment(error)) {
+    if (exists(joinPath(at->path(), caseFileName)))
+      return true;
+    if (at.level() == deepest)
+      at.no_push();
+  }
+  return false;
+}
+
 } // namespace
 
 Result<std::vector<OpenCase>> openCases(const CaseRequest &request, Notes &notes) {
+  if (const std::string &input = request.input; input != "-" && isFolder(input) &&
+                                                !exists(joinPath(input, caseFileName)) &&
+                                                holdsCases(input))
+    return badInput(input,
+                    concat("this folder is not a case, but holds cases; name one of them, or "
+                           "check them all with `tilecheck replay ",
+                           input, "`"));
   Result<Case> source = loadCase(request.input, request.kernel);
   TILECHECK_TRY(source);
   if (!request.entry.empty()) {
@@ -79,8 +106,8 @@ Result<std::vector<OpenCase>> openCases(const CaseRequest &request, Notes &notes
     TILECHECK_TRY(applyGrid(*source, request.grid));
 
   std::string path = source->kernelPath, entry = source->entry;
-  Result<Paste> paste =
-      readPaste(std::exchange(source->kernelText, {}), path, targetOf(request, *source));
+  std::string text = std::exchange(source->kernelText, {});
+  Result<Paste> paste = readPaste(text, path, targetOf(request, *source));
   TILECHECK_TRY(paste);
   if (!paste->repairs.empty())
     notes.push_back(concat("repaired ", path, ": ", llvm::join(paste->repairs, "; ")));
@@ -91,10 +118,13 @@ Result<std::vector<OpenCase>> openCases(const CaseRequest &request, Notes &notes
                                    "`; name one of these as the entry: ", listOf(names)));
   }
 
+  if (!paste->kernels.front().isLogged)
+    noteReportedFailure(text, notes);
+  bool isReport = !paste->kernels.front().isLogged && isOwnReport(text);
   std::vector<OpenCase> cases;
   for (PastedKernel &kernel : paste->kernels) {
     cases.push_back({&kernel == &paste->kernels.back() ? std::move(*source) : Case(*source)});
-    TILECHECK_TRY(adopt(cases.back().source, kernel, request, notes));
+    TILECHECK_TRY(adopt(cases.back().source, kernel, isReport, request, notes));
     if (kernel.isLogged)
       cases.back().log = std::move(kernel);
   }

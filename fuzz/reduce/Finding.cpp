@@ -178,7 +178,7 @@ private:
     return std::move(first).value();
   }
 
-  Found against(Executor &executor, Finding::Kind kind) {
+  Found against(Executor &executor, Finding::Kind kind, const std::string &target = "") {
     Clock::time_point start = Clock::now();
     Finding finding{kind, source};
     finding.verdict = onLaunches(finding.source, [&](const Subject &subject) {
@@ -192,12 +192,12 @@ private:
       return inconclusive("", causeOf(finding.verdict));
     if (!finding.verdict.isBug()) {
       finding.verdict.message = causeOf(finding.verdict);
-      noteTried(std::string(executor.name()), finding.verdict);
+      noteTried(concat(executor.name(), target.empty() ? "" : " for ", target), finding.verdict);
       return nothing;
     }
     const json::Object *origin = finding.verdict.fields.getObject("origin");
-    if (std::optional<llvm::StringRef> target = origin ? origin->getString("target") : std::nullopt)
-      finding.source.target = *target;
+    if (std::optional<llvm::StringRef> used = origin ? origin->getString("target") : std::nullopt)
+      finding.source.target = *used;
     return std::optional(std::move(finding));
   }
 
@@ -217,7 +217,7 @@ private:
         break;
       each.target = name;
       Found found = against(*makeEmulatorExecutor(each, {.isHurried = true}, notes),
-                            Finding::Kind::WrongInEmulator);
+                            Finding::Kind::WrongInEmulator, name);
       if (!found)
         return settings.against.empty() ? nothing : found;
       if (!*found)

@@ -1,5 +1,6 @@
 #include "ir/paste/Paste.h"
 
+#include "ir/paste/Origin.h"
 #include "ir/paste/Steps.h"
 #include "support/File.h"
 #include "support/Text.h"
@@ -47,12 +48,23 @@ void noteMissingLocations(StringRef text, Job &job) {
     job.noteRepair(concat("did without ", plural(missing, "missing #loc line")));
 }
 
+bool isFailureWithoutIR(StringRef text) {
+  constexpr std::array signs{"Traceback (most recent call last)", "PassManager::run failed",
+                             "Pipeline failed while executing", "Assertion `", "LLVM ERROR:"};
+  return llvm::any_of(signs, [&](StringRef sign) { return text.contains(sign); }) &&
+         !text.contains("tt.return") && afterFirstModule(text).size() == text.size();
+}
+
 Result<std::vector<PastedKernel>> readKernels(std::string text, Job &job) {
   if (isDumpLog(text))
     return readDumpLog(withoutMarkup(std::move(text), job), job);
   std::string module = text;
   if (StringRef(text).contains("mlir_reproducer") || firstFault(text, job)) {
     text = withoutMarkup(std::move(text), job);
+    if (isFailureWithoutIR(text))
+      return badInput(job.fileName,
+                      "there is no IR in this report; Triton prints it above the traceback, so "
+                      "keep all of standard error, or run with MLIR_ENABLE_DUMP=1");
     Result<std::vector<std::string>> several = splitModules(text, job);
     TILECHECK_TRY(several);
     Result<std::string> repaired = several->empty() ? extractModule(text, job) : text;
@@ -63,6 +75,7 @@ Result<std::vector<PastedKernel>> readKernels(std::string text, Job &job) {
   }
   noteMissingLocations(module, job);
   PastedSettings settings = settingsIn(text, module);
+  module += lonePassComment(text, module);
   return std::vector<PastedKernel>{{std::move(module), std::move(settings)}};
 }
 

@@ -1,9 +1,14 @@
 // The target and the options that a paste was compiled with.
 #include "ir/Lexer.h"
+#include "ir/paste/Origin.h"
 #include "ir/paste/Steps.h"
+#include "support/Json.h"
+#include "support/Text.h"
 
 namespace tilecheck::paste {
 namespace {
+
+constexpr const char *lonePassMark = "\n// The input of the failed pass ";
 
 /// The number after `key` and `prefix`, in `num-warps=4` as in `"ttg.target"="cuda:90"`.
 /// `text` has no blanks, so a word may follow the number directly.
@@ -66,18 +71,98 @@ void addSettings(StringRef text, PastedSettings &settings) {
     addTarget("compute-capability", "", "cuda:");
 }
 
+/// As the worker tells it.
+bool hasLayouts(StringRef module) {
+  return module.contains("#ttg.") || module.contains("#triton_gpu.") ||
+         (attributesIn(module).contains("num-warps") && !module.contains("tensor<"));
+}
+
+/// A pipeline is a whole stage, or only the pass that failed. Every stage has passes such as `cse`,
+/// so only the IR can place those.
+const char *stageOf(const std::vector<std::string> &passes, StringRef module) {
+  auto anyHas = [&](StringRef part) {
+    return llvm::any_of(passes, [&](StringRef pass) { return pass.contains(part); });
+  };
+  auto startsWith = [&](StringRef part) { return StringRef(passes.front()).contains(part); };
+  if (anyHas("llvm") || llvm::any_of(std::array{"allocat", "scf-to-cf", "async-wait-count",
+                                                "lds-usage", "proxy-fence"},
+                                     startsWith))
+    return "llir";
+  return anyHas("gpu") || hasLayouts(module) ? "ttgir" : "ttir";
+}
+
+/// A report's kernel is from before all passes, though it quotes the pipeline of the one that
+/// failed.
+PastedSettings settingsOfReport(StringRef report, StringRef module) {
+  StringRef facts = report.split("```mlir").first;
+  auto fact = [&](const char *name) {
+    return facts.split(concat("- ", name, ": `")).second.split('`').first.str();
+  };
+  PastedSettings settings{.target = fact("Target"), .firstStage = fact("First stage")};
+  if (Result<JsonDocument> options = parseJson(fact("Options"), ""))
+    for (const auto &[name, value] : options->object)
+      if (std::optional<int64_t> number =
+              value.getAsBoolean() ? *value.getAsBoolean() : value.getAsInteger())
+        settings.options.emplace(name.str(), *number);
+  addSettings(withoutBlanks(attributesIn(module)), settings);
+  if (!llvm::is_contained({"ttir", "ttgir", "llir"}, settings.firstStage))
+    settings.firstStage = hasLayouts(module) ? "llir" : "ttir";
+  return settings;
+}
+
 } // namespace
 
 PastedSettings settingsIn(StringRef paste, StringRef module) {
+  if (isOwnReport(paste))
+    return settingsOfReport(paste, module);
   PastedSettings settings;
-  std::string pipeline = withoutBlanks(pipelineIn(paste));
-  addSettings(pipeline, settings);
+  addSettings(withoutBlanks(pipelineIn(paste)), settings);
   addSettings(withoutBlanks(attributesIn(module)), settings);
-  if (!pipeline.empty())
-    settings.firstStage = StringRef(pipeline).contains("-to-llvm")    ? "llir"
-                          : StringRef(pipeline).contains("tritongpu") ? "ttgir"
-                                                                      : "ttir";
+  if (std::vector<std::string> passes = passesIn(paste); !passes.empty())
+    settings.firstStage = stageOf(passes, module);
   return settings;
 }
 
 } // namespace tilecheck::paste
+
+namespace tilecheck {
+
+std::vector<std::string> passesIn(llvm::StringRef text) {
+  std::vector<std::string> passes;
+  std::string word;
+  int64_t depth = 0;
+  for (char c : paste::withoutBlanks(paste::pipelineIn(text)) + ",") {
+    depth += int{c == '{'} - int{c == '}'};
+    if (depth == 0 && paste::isWordCharacter(c))
+      word += c;
+    // Before a bracket stands the op that the passes in it run on.
+    else if (std::string name = std::exchange(word, {}); !name.empty() && c != '(')
+      passes.push_back(std::move(name));
+  }
+  return passes;
+}
+
+bool LonePass::isSpelled(llvm::StringRef spelling) const {
+  return pipeline == concat("builtin.module(", paste::withoutBlanks(spelling), ")");
+}
+
+std::string lonePassComment(llvm::StringRef text, llvm::StringRef module) {
+  std::vector<std::string> passes = passesIn(text);
+  if (passes.size() != 1 || isOwnReport(text) || !paste::hasLayouts(module))
+    return "";
+  return concat(paste::lonePassMark, passes.front(), " ",
+                paste::withoutBlanks(paste::pipelineIn(text)), "\n");
+}
+
+std::optional<LonePass> lonePassOf(llvm::StringRef module) {
+  auto [name, pipeline] = module.split(paste::lonePassMark).second.split('\n').first.split(' ');
+  return name.empty() ? std::nullopt : std::optional(LonePass{name.str(), pipeline.str()});
+}
+
+bool isOwnReport(llvm::StringRef text) {
+  auto [facts, rest] = text.split("```mlir");
+  return rest.contains("What happens:") &&
+         (facts.contains("- Target: `") || facts.contains(" by tilecheck "));
+}
+
+} // namespace tilecheck

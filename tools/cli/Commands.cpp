@@ -1,6 +1,7 @@
 #include "tools/cli/Commands.h"
 
 #include "compiler/Target.h"
+#include "oracle/Reported.h"
 #include "support/Text.h"
 
 #include "llvm/Support/Process.h"
@@ -52,12 +53,19 @@ Result<Verdict> dispatch(const Options &options, const LinePrinter &print,
   }
 }
 
+bool compiles(const Options &options) {
+  using enum Options::Command;
+  return llvm::is_contained({Diff, Compile, Reduce}, options.command) && options.test.empty();
+}
+
 } // namespace
 
 Verdict perform(const Options &options, const LinePrinter &print, const LinePrinter &progress) {
   Notes notes;
   Result<Verdict> result = dispatch(options, print, progress, notes);
   Verdict verdict = result ? std::move(*result) : Verdict::of(result.failure());
+  if (result && compiles(options))
+    compareWithReport(verdict, notes);
   verdict.notes = std::move(notes);
   return verdict;
 }

@@ -112,6 +112,27 @@ resources = '{-# external_resources: {mlir_reproducer: {pipeline: "' + pipeline 
 flags = "--target hip:gfx90a --option num_ctas=1 --option num_warps=2"
 assert read(module + resources)["notes"][-1].endswith(flags)
 
+# A reproducer may hold only the pass that failed.
+ttgir = """#b = #ttg.blocked<{sizePerThread = [1], threadsPerWarp = [32], warpsPerCTA = [4], order = [0]}>
+module attributes {"ttg.num-warps" = 4 : i32} {
+  tt.func public @k(%x: tensor<128xf32, #b>) {
+    tt.return
+  }
+}
+"""  # noqa: E501
+for stage, ir, passes in (
+    ("ttir", clean, "tt.func(canonicalize{top-down=true})"),
+    ("ttgir", ttgir, "tt.func(canonicalize{top-down=true})"),
+    ("ttgir", ttgir, "tt.func(tritonamdgpu-canonicalize-pointers)"),
+    ("ttgir", ttgir, "triton-nvidia-gpu-plan-cta"),
+    ("llir", ttgir, "tritongpu-allocate-warp-groups"),
+    ("llir", ttgir, "allocate-shared-memory-nv{ptx-version=87}"),
+):
+    notes = read(ir + resources.replace(pipeline, f"builtin.module({passes})"))["notes"]
+    assert f"is of the {stage} stage" in notes[-1], (passes, notes)
+
+path.write_text('Traceback (most recent call last):\n  File "k.py", line 1, in <module>\n')
+expect("error", "there is no IR in this report", "diff", path)
 path.write_text("// module {}\n")
 expect("error", "there is no IR here", "print", path)
 path.write_text("x\n" * 3_000_000)
