@@ -39,6 +39,9 @@ constexpr const char *trivialKernel = R"(module {
   }
 })";
 
+constexpr std::string_view unsound =
+    "not even a trivial kernel compiles, so check the target, the options and the installation: ";
+
 using Answer = Worker::Answer;
 
 std::optional<Answer> receiveAnswer(Channel &channel) {
@@ -63,6 +66,19 @@ Failure giveUp(ChildProcess &process, const std::string &python, std::string_vie
           python, process.output()};
 }
 
+/// The passes take targets and options that LLVM or ptxas refuse. A missing linker is let pass,
+/// since the passes need none.
+Status checkLastStages(Worker &worker, const CompileRequest &request) {
+  Result<CompiledKernel> kernel =
+      worker.compile({request.path, trivialKernel, {}, request.target, request.options});
+  return !kernel && kernel.failure().message.starts_with(unsound) ? kernel.failure() : Status();
+}
+
+bool isSurelyReal(const Target &target) {
+  return llvm::is_contained({"cuda:80", "cuda:90", "cuda:100", "hip:gfx942", "hip:gfx950"},
+                            target.name());
+}
+
 } // namespace
 
 std::string findPython(const std::string &requested) {
@@ -82,6 +98,12 @@ Result<Worker> Worker::start(const std::string &python) {
 
 Status Worker::connect() {
   Result<ChildProcess> child = ChildProcess::spawn({python, "-B", "-u", "-c", bootstrap});
+  if (!child && isFolder(python))
+    return badInput(python,
+                    concat("this is a folder; name the program in it, such as ",
+                           joinPath(python, llvm::StringRef(python).rtrim('/').ends_with("bin")
+                                                ? "python"
+                                                : "bin/python")));
   if (!child)
     return badInput(python, concat(child.failure().message, pythonCure));
   Channel &channel = child->channel();
@@ -153,16 +175,16 @@ Status Worker::outcomeOf(const Answer &answer, const char *job, const CompileReq
     return failure;
   }
   failure = control ? diagnose(control->fields, trivial, version) : control.failure();
-  return Failure{Failure::Kind::Error,
-                 concat("not even a trivial kernel compiles, so check the target, the options and "
-                        "the installation: ",
-                        failure.message),
-                 request.path, failure.detail};
+  return Failure{Failure::Kind::Error, concat(unsound, failure.message), request.path,
+                 failure.detail};
 }
 
 Status Worker::checkSetup(const Target &target, const CompileOptions &options) {
-  Result<Trace> result = trace({"", trivialKernel, {}, target, options});
-  return result ? result->ending : result.failure();
+  CompileRequest trivial{"", trivialKernel, {}, target, options};
+  Result<Trace> result = trace(trivial);
+  TILECHECK_TRY(result);
+  TILECHECK_TRY(result->ending);
+  return checkLastStages(*this, trivial);
 }
 
 Result<Reading> Worker::read(const CompileRequest &request) {
@@ -201,6 +223,12 @@ Result<Trace> Worker::trace(const CompileRequest &request) {
   Result<Answer> answer = ask("trace", request);
   TILECHECK_TRY(answer);
   Trace trace{.ending = outcomeOf(*answer, "trace", request), .triton = version};
+  if (std::string setup = request.target.name();
+      trace.ending && !isSurelyReal(request.target) && !soundSetups.contains(setup)) {
+    trace.ending = checkLastStages(*this, request);
+    if (trace.ending)
+      soundSetups.insert(std::move(setup));
+  }
   if (const json::Array *steps = answer->fields.getArray("steps"))
     for (const json::Value &value : *steps)
       if (const json::Object *step = value.getAsObject())

@@ -110,6 +110,8 @@ public:
       return passes;
     Status served = checkEmulated(target);
     Verdict verdict = served ? emulate(reference) : Verdict::of(served.failure());
+    if (verdict.kind == Verdict::Kind::Error && !verdict.emulated)
+      return verdict;
     if (isUnserved(verdict))
       addOnce(notes, concat("only the passes were checked: ", causeOf(verdict)));
     if (passesSayMore(passes, verdict))

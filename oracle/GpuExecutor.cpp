@@ -110,9 +110,12 @@ private:
     if (auto known = devices.find(backend); known != devices.end())
       return known->second;
     Result<Device> device = findDevice(backend);
-    if (device)
-      devices[backend] = *device;
-    return device;
+    if (!device) {
+      Failure failure = device.failure();
+      failure.message += "; --against emulator and --against passes need no GPU";
+      return failure;
+    }
+    return devices[backend] = *device;
   }
 
   Status record(Case source, const Recording &origin, std::span<const Buffer> after) const {

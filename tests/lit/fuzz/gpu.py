@@ -24,7 +24,8 @@ env = {**os.environ, "TILECHECK_CUDA_LIBRARY": sys.argv[3], "TRITON_PTXAS_PATH":
 
 result = run(command("right", 3, [poke("seven")], against=""), env=env)
 assert result["verdict"] == "agree" and result["setup"]["against"] == "gpu", result
-assert result["totals"]["launches"] == 6 and log.read_text() == "\n" * 3
+# Each program is compiled once, after the trivial kernel that tries the set-up.
+assert result["totals"]["launches"] == 6 and log.read_text() == "\n" * 4
 
 result = run(command("wrong", 1, [poke("nine", stored=9)], jobs=1, against="gpu"), env=env)
 (finding,) = checked("wrong")["findings"]
