@@ -7,6 +7,7 @@ import builtins
 import importlib.util
 import os
 import pkgutil
+import shlex
 import sys
 import traceback
 from importlib.machinery import SourceFileLoader
@@ -14,10 +15,25 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ._errors import Error
+from ._reports import note
 from ._session import enable
 from ._settings import FLAGS
 
 EXIT_CODES = {"mismatch": 1, "crash": 1, "error": 2, "undefined": 3, "inconclusive": 4}
+COMMANDS = (
+    "run",
+    "debug",
+    "diff",
+    "compile",
+    "reduce",
+    "print",
+    "gen",
+    "fuzz",
+    "report",
+    "replay",
+    "doctor",
+)
+IR_SUFFIXES = (".ttir", ".ttgir", ".mlir")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -81,20 +97,44 @@ def load(name: str, is_module: bool) -> tuple[ModuleType, CodeType] | None:
     return (importlib.util.module_from_spec(spec), code) if code else None
 
 
+def fault_of_script(words: list[str]) -> str | None:
+    name = words[0]
+    if name in COMMANDS and not (os.path.isfile(name) or os.path.isfile(f"{name}/__main__.py")):
+        return f"this runs Python scripts; use the command `tilecheck {shlex.join(words)}`"
+    if not os.path.exists(name):
+        return f"there is no script {name!r}"
+    if name.endswith(IR_SUFFIXES) or os.path.isfile(os.path.join(name, "case.json")):
+        given = shlex.quote(name)
+        return (
+            f"{name} is not a Python script; for IR and cases use the command "
+            f"`tilecheck run {given}` or `tilecheck diff {given}`"
+        )
+    return None
+
+
+def warn_of_late_flags(words: list[str]) -> None:
+    for flag in dict.fromkeys(word.partition("=")[0] for word in words[1:]):
+        if flag.startswith("--") and flag[2:] in FLAGS:
+            note(f"warning: {flag} goes to {words[0]}; if it is meant for tilecheck, put it first")
+
+
 def main() -> int:
     parser = make_parser()
     keywords = vars(parser.parse_args())
     is_module, words = keywords.pop("m"), keywords.pop("words")
     words = words[1:] if words[:1] == ["--"] else words
+    if not words and (folder := keywords["record"]):
+        parser.error(f"--record took {folder!r} as its DIR; write --record DIR SCRIPT")
     if not words:
         parser.error("name a script, or a module after -m")
-    if not is_module and not os.path.exists(words[0]):
-        parser.error(f"there is no script {words[0]!r}")
+    if not is_module and (fault := fault_of_script(words)):
+        parser.error(fault)
     try:
         enable(**keywords)
     except Error as error:
         parser.error(str(error))
 
+    warn_of_late_flags(words)
     sys.argv = list(words)
     try:
         loaded = load(words[0], is_module)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import collections
 import functools
 import json
 import os
@@ -21,22 +19,13 @@ from ._kernel import Kernel, fields_of
 from ._launch import Launch
 from ._reports import error_of, note, warn_once
 from ._settings import Settings
-
-#: How many launches the compiler has been checked on, by verdict.
-verdicts: collections.Counter[str] = collections.Counter()
+from ._tally import tally
 
 
 @functools.cache
 def judge_of(against: str, process: int) -> tuple[_native.Judge, ThreadPoolExecutor]:
     """A judge's child processes end with the thread that started them, so it has its own."""
     return _native.Judge(against, sys.executable), ThreadPoolExecutor(1)
-
-
-@atexit.register
-def say_what_was_checked() -> None:
-    if verdicts:
-        counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
-        note(f"launches on which the compiler was checked: {counts}")
 
 
 def save_failure(source: Source, launch: Launch) -> str:
@@ -56,7 +45,7 @@ def check_compiler(kernel: Kernel, source: Source, before: Launch, settings: Set
         lambda: judge.check(kernel.native, before.grid, buffers, before.arguments, settings.strict)
     ).result()
     report = json.loads(verdict)
-    verdicts[report["verdict"]] += 1
+    tally.verdicts[report["verdict"]] += 1
     if report["verdict"] == "inconclusive":
         warn_once("", f"the compiler is not checked on {kernel.name}: {report['message']}")
     elif report["verdict"] in ("mismatch", "crash"):
@@ -86,6 +75,7 @@ def open_debugger(source: Source, before: Launch, settings: Settings, error: Err
 def launch_checked(kernel: Kernel, source: Source, launch: Launch, records: bool) -> None:
     __tracebackhide__ = True
     settings = _session.settings
+    tally.has_launched |= not launch.is_empty()
     if not (records or settings.debug or settings.against) or launch.is_empty():
         kernel.run(launch, settings)
         return
@@ -100,6 +90,7 @@ def launch_checked(kernel: Kernel, source: Source, launch: Launch, records: bool
 
     if records and settings.record is not None:
         save_case(settings.record, source, launch, [buffer.read() for buffer in launch.buffers])
+        tally.cases[str(settings.record)] += 1
     before = launch.copy() if settings.debug or settings.against else launch
     try:
         kernel.run(launch, settings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import importlib
 import importlib.util
 import os
@@ -10,6 +11,7 @@ from dataclasses import replace
 from ._errors import Error
 from ._imports import Patch, when_imported
 from ._settings import Settings
+from ._tally import tally
 
 settings = Settings()
 #: `cpu` or `gpu`, once tilecheck is enabled.
@@ -73,6 +75,7 @@ def enable(
         return
 
     settings = new
+    atexit.register(lambda: tally.say(settings))
     device = "gpu" if new.only_records and has_gpu() else "cpu"
     if device == "gpu":
         when_imported("triton", installer("._triton.recorder"))

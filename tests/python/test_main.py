@@ -28,6 +28,22 @@ def test_a_script_stops_at_the_faulty_line(python):
         '", line 10, in double',
     ]
     assert "tilecheck.UndefinedError" in done.stderr
+    assert done.stderr.startswith("tilecheck: warning: --strict goes to script.py")
+
+
+def test_at_exit_it_says_what_was_recorded(python, tmp_path):
+    done = python(FAULTY, "-m", "tilecheck", "--record", "cases", "--cpu", "script.py")
+    assert done.stderr.endswith(f"saved 1 case in {tmp_path / 'cases'}\n")
+    done = python("", "-m", "tilecheck", "--record", "cases", "--against", "passes", "script.py")
+    assert done.stderr.endswith("launched in this process, so nothing was checked or recorded\n")
+    assert python("", "-m", "tilecheck", "script.py").stderr == ""
+
+
+def test_ir_is_for_the_command(python, tmp_path):
+    (tmp_path / "k.ttir").write_text("module {}")
+    done = python("", "-m", "tilecheck", "k.ttir")
+    assert done.returncode == 2
+    assert "`tilecheck run k.ttir`" in done.stderr
 
 
 def test_the_debugger_gets_the_inputs_from_before_the_launch(python):
@@ -80,6 +96,8 @@ def test_another_target(python):
     [
         ([], "name a script"),
         (["missing.py"], "no script"),
+        (["diff", "k.ttir", "--against", "passes"], "`tilecheck diff k.ttir --against passes`"),
+        (["--record", "script.py"], "--record took 'script.py' as its DIR"),
         (["-m", "missing"], "no module"),
         (["-m", "json.missing"], "no module"),
         (["-m", "missing.inner"], "no module"),

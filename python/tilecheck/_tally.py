@@ -1,0 +1,35 @@
+"""What `--against` and `--record` have done, which is said at exit."""
+
+from __future__ import annotations
+
+import collections
+from dataclasses import dataclass, field
+
+from ._reports import note
+from ._settings import Settings
+
+
+@dataclass
+class Tally:
+    has_launched: bool = False
+    #: How many launches the compiler has been checked on, by verdict.
+    verdicts: collections.Counter[str] = field(default_factory=collections.Counter)
+    #: How many cases have been recorded, by folder.
+    cases: collections.Counter[str] = field(default_factory=collections.Counter)
+
+    def say(self, settings: Settings) -> None:
+        asked = {"checked": settings.against, "recorded": settings.record}
+        missed = " or ".join(job for job, is_asked in asked.items() if is_asked)
+        if missed and not self.has_launched:
+            note(f"no kernel was launched in this process, so nothing was {missed}")
+            return
+        if self.verdicts:
+            counts = ", ".join(f"{count} {name}" for name, count in self.verdicts.most_common())
+            note(f"launches on which the compiler was checked: {counts}")
+        if settings.record is not None:
+            self.cases.setdefault(str(settings.record), 0)
+        for folder, count in self.cases.items():
+            note(f"saved {count} case{'' if count == 1 else 's'} in {folder}")
+
+
+tally = Tally()
