@@ -36,7 +36,9 @@ Status chooseJudge(Setup &setup) {
     device = badInput("--target", concat("the GPU here (", device->name, ") does not run code for ",
                                          setup.target, "; use ", device->target.name()));
   if (!device && !setup.against.empty())
-    return device.failure();
+    return badInput(
+        device.failure().place,
+        concat(device.failure().message, "; --against emulator and --against passes need no GPU"));
   setup.against = device ? "gpu" : isEmulated ? bothOnCpu : "passes";
   if (device && !wanted)
     setup.target = device->target.name();
@@ -61,19 +63,26 @@ Result<std::string> checkTriton(const Settings &settings, const Setup &setup) {
 Status checkSame(const Setup &earlier, const Setup &setup, const std::string &folder) {
   auto flagsOf = [](const Setup &each) {
     std::map<std::string, std::string> flags = each.source;
-    flags.insert({{"--against", each.against},
-                  {"--target", each.target},
-                  {"--seed", concat(each.firstSeed)},
-                  {"--shard", concat(each.shardIndex, "/", each.shardCount)},
-                  {"--launches", concat(each.launches)},
-                  {"Triton", each.triton},
-                  {"tilecheck", each.tilecheck}});
+    flags.insert(
+        {{"--against", each.against},
+         {"--target", each.target},
+         {"--seed", concat(each.firstSeed)},
+         {"--shard", each.shardCount > 1 ? concat(each.shardIndex, "/", each.shardCount) : ""},
+         {"--launches", concat(each.launches)},
+         {"Triton", each.triton},
+         {"tilecheck", each.tilecheck}});
     return flags;
   };
   std::map<std::string, std::string> before = flagsOf(earlier), now = flagsOf(setup);
   auto spell = [](const std::string &flag, const std::string &value) {
-    return value.empty() ? concat("no ", flag) : concat(flag, " ", value);
+    return value.empty()        ? concat("no ", flag)
+           : flag == "--mutate" ? flag
+                                : concat(flag, " ", value);
   };
+  if (const std::string &was = before["--mutate"], &is = now["--mutate"];
+      !was.empty() && !is.empty() && was != is)
+    return badInput(folder, "the kernels under --mutate have changed since this campaign was "
+                            "started; put them back as they were, or give -o a new folder");
   std::map<std::string, std::string> all = before;
   all.insert(now.begin(), now.end());
   for (const std::string &flag : llvm::make_first_range(all))

@@ -150,6 +150,10 @@ Result<Verdict> runCampaign(const Settings &settings, Notes &notes) {
   Folder::Saved saved = earlier.value_or(Folder::Saved{{settings.folder, *setup}});
   Ledger ledger(std::move(saved.record), std::move(saved.progress), settings.suppressions);
   uint64_t before = ledger.record.totals.programs;
+  if (!earlier && settings.shard.count > 1 && !settings.firstSeed)
+    notes.push_back(concat("shards split one campaign only if they have one first seed; give the "
+                           "others --seed ",
+                           setup->firstSeed));
   settings.announce(
       concat(earlier ? concat("going on after ", plural(before, "program"), ", ") : "",
              "testing Triton ", setup->triton, " against ", setup->against, " from seed ",

@@ -47,15 +47,20 @@ std::string findingsText(const Record &record) {
                 plural(countFindings(record, "mismatch"), "wrong result"));
 }
 
+std::string suppressedText(const Record &record) {
+  auto count = llvm::count_if(record.findings, [](const auto &each) { return each.isSuppressed; });
+  return count ? concat(", apart from ", count, " suppressed,") : "";
+}
+
 std::string detailOf(const Ledger &ledger) {
   constexpr size_t mostReasons = 5;
   const Record &record = ledger.record;
   const Totals &totals = record.totals;
   std::string text;
   for (const FindingRecord &finding : record.findings)
-    if (!finding.isSuppressed)
-      text += concat(record.folderOf(finding), ": ", plural(finding.count, "program"), ", ",
-                     plural(finding.opsAfter, "op"), finding.isReduced ? "\n" : ", not reduced\n");
+    text += concat(record.folderOf(finding), ": ", plural(finding.count, "program"), ", ",
+                   plural(finding.opsAfter, "op"), finding.isReduced ? "" : ", not reduced",
+                   finding.isSuppressed ? ", suppressed\n" : "\n");
   std::string verdicts;
   for (const auto &[verdict, count] : totals.verdicts)
     verdicts += concat(verdicts.empty() ? "" : ", ", count, " ", verdict);
@@ -108,13 +113,13 @@ Verdict summarize(const Ledger &ledger, bool isInterrupted) {
                                                             : Verdict::Kind::Inconclusive,
                   .detail = detailOf(ledger),
                   .fields = toJson(record)};
-  verdict.message = llvm::formatv("{0}{1} in {2} ({3}, {4:F1} a second, against {5})",
+  verdict.message = llvm::formatv("{0}{1}{2} in {3} ({4}, {5:F1} a second, against {6})",
                                   isInterrupted ? "interrupted; " : "",
                                   !judged                                ? "nothing could be judged"
                                   : verdict.kind == Verdict::Kind::Agree ? "no findings"
                                                                          : findingsText(record),
-                                  plural(totals.programs, "program"), clockText(totals.seconds),
-                                  rateOf(totals), record.setup.against);
+                                  suppressedText(record), plural(totals.programs, "program"),
+                                  clockText(totals.seconds), rateOf(totals), record.setup.against);
   verdict.fields.erase("format");
   verdict.fields.erase("coverage");
   verdict.fields["folder"] = jsonString(record.folder);

@@ -41,8 +41,10 @@ Result<Suppressions> Suppressions::read(const std::string &path) {
 
 std::optional<std::string> Suppressions::match(const std::string &signature,
                                                const std::string &name) const {
-  // A line may have been copied from finding.json, with its escapes, quotes and comma.
+  // A line may have been copied from finding.json, with its key, escapes, quotes and comma.
   auto unquoted = [](llvm::StringRef text) {
+    if (text.consume_front("\"signature\":") || text.consume_front("\"name\":"))
+      text = text.ltrim();
     if (text.consume_front("\"") && !text.consume_back("\","))
       text.consume_back("\"");
     return text;

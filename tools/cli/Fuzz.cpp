@@ -80,6 +80,15 @@ Status chooseSource(const Options &options, campaign::Settings &settings, Notes 
 Result<Verdict> fuzzCommand(const Options &options, const LinePrinter &print,
                             const LinePrinter &progress, Notes &notes) {
   bool isTerminal = llvm::sys::Process::StandardErrIsDisplayed();
+  // A campaign may run for days, so its notes do not wait for the verdict. JSON has them even so.
+  size_t shown = 0;
+  auto showNotes = [&] {
+    for (const std::string &note : llvm::drop_begin(notes, shown))
+      std::fprintf(stderr, "note: %s\n", printable(note).c_str());
+    if (!options.isJson)
+      notes.clear();
+    shown = notes.size();
+  };
   campaign::Settings settings{.folder = options.output,
                               .against = options.against,
                               .jobs = options.jobs,
@@ -91,6 +100,7 @@ Result<Verdict> fuzzCommand(const Options &options, const LinePrinter &print,
                                   [&](std::string_view line) {
                                     if (isTerminal)
                                       progress("");
+                                    showNotes();
                                     print(line);
                                     std::fflush(stdout);
                                   },

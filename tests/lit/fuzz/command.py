@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -54,6 +55,24 @@ with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
     assert "mismatch: interrupted; " in process.stdout.read() and process.wait() == 1
 assert "Where it is wrong" in Path(answer("report", folder / "found")["page"]).read_text()
 
+# Notes come first, and a changed setting is named as it is typed.
+kernels = folder / "kernels"
+shutil.copytree(bugs / "unroll-reversed-bounds", kernels / "a")
+(kernels / "junk.ttir").write_text("junk")
+words = flags("mutants", "--against", "passes", "--count", 1, "--mutate", kernels)
+done = subprocess.run(
+    ["tilecheck", *map(str, words), "--shard", "0/2"],
+    stdout=subprocess.PIPE,
+    stderr=subprocess.STDOUT,
+    text=True,
+    check=False,
+)
+start, rest = done.stdout.split("testing Triton")
+assert "not mutating" in start and "give the others --seed" in start and "note:" not in rest, done
+expect("error", "with --shard 0/2, and cannot go on with no --shard", *words)
+shutil.copyfile(Path(__file__).parents[3] / "docs/double.ttir", kernels / "b.ttir")
+expect("error", "kernels under --mutate have changed", *words, "--shard", "0/2")
+
 kept = (folder / "whole/campaign.json").read_text()
 expect("error", "with --seed 10, and cannot go on with --seed 11", *flags("whole", "--seed", 11))
 expect("error", "with no --target", *flags("whole", "--target", "cuda:80"))
@@ -69,7 +88,8 @@ for cause, *words in (
     ("not a positive time", "--time", "soon"),
     ("from 0 to N-1", "--shard", "2/2"),
     ("gpu or passes", "--against", "recorded"),
-    ("no GPU", "--against", "gpu"),
+    ("--against passes need no GPU", "--against", "gpu"),
+    ("not even a trivial kernel", "--target", "cuda:91"),
     ("cannot run it", "--python", "/missing"),
     ("no_such", "--option", "no_such=1"),
 ):

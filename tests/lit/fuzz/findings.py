@@ -49,6 +49,8 @@ assert passes["convert-triton-gpu-to-llvm"] == {"run": 3, "changed": 0, "unobser
 known = f"{wrong['name']}\nfailure in llir: *  # reported\n"
 result = run(command("out", 7, cases, suppress=known))
 assert result["verdict"] == "agree", result
+assert "no findings, apart from " in result["message"], result
+assert ", suppressed\n" in result["detail"], result
 assert checked("out")["totals"]["suppressed"] == {"failure in llir: *": 1}
 assert run(command("out", 7, cases))["verdict"] == "mismatch"
 

@@ -38,7 +38,11 @@ TEST(Suppressions, TakeSignaturesWildcardsAndNames) {
 TEST(Suppressions, TakeWhatIsCopiedFromJson) {
   Suppressions known(R"("no op \"a\"",
 no op \"b\"
+  "signature": "no op \"d\"",
+  "name": "name-3",
  "name-1")");
+  EXPECT_TRUE(known.match("no op \"d\"", ""));
+  EXPECT_TRUE(known.match("other", "name-3"));
   EXPECT_TRUE(known.match("no op \"a\"", ""));
   EXPECT_TRUE(known.match("no op \"b\"", ""));
   EXPECT_TRUE(known.match("other", "name-1"));
