@@ -9,6 +9,7 @@ add_executable(tilecheck
   cli/Doctor.cpp
   cli/Fuzz.cpp
   cli/Gen.cpp
+  cli/Help.cpp
   cli/Main.cpp
   cli/Options.cpp
   cli/Print.cpp

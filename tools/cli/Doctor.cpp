@@ -10,11 +10,13 @@ Verdict doctorCommand(const Options &options) {
   std::string python = findPython(options.compiler.python);
   Result<Worker> worker = Worker::start(python);
   Result<Device> device = findDevice();
-  Verdict verdict{.message =
-                      concat("run, print and diff --against recorded",
-                             worker ? ", compile, diff --against passes, diff --against emulator"
-                                    : ", diff --ptx, diff --compiled",
-                             device && worker ? ", diff --against gpu" : "", " can be used here")};
+  Verdict verdict{.message = !worker
+                                 ? "with no Triton, these work: run, debug, print, gen, report, "
+                                   "reduce --test, and diff on a recording, a dump log, a second "
+                                   "file, --ptx or --compiled"
+                             : device ? "every command works here, on the GPU too"
+                                      : "every command works here, fuzz and reduce included; only "
+                                        "--against gpu and --record need a GPU"};
   verdict.detail = concat(
       "tilecheck: " TILECHECK_VERSION "\n", "Triton: ",
       worker ? concat(worker->tritonVersion(), ", in ", python) : worker.failure().summary(),

@@ -1,6 +1,7 @@
 #include "tools/cli/Options.h"
 
 #include "support/Text.h"
+#include "tools/cli/Help.h"
 
 #include "llvm/Support/Threading.h"
 
@@ -8,13 +9,6 @@
 
 namespace tilecheck {
 namespace {
-
-constexpr const char *exitCodes = R"(Exit codes:
-  0  agree            every comparable element is legal; for run, the kernel finished
-  1  mismatch, crash  the compiler is wrong, or fails or hangs on valid input
-  2  error            bad input or usage, or a missing tool
-  3  undefined        the kernel itself is at fault
-  4  inconclusive     an unsupported op, a limit, or nothing to compare)";
 
 /// Also spells the number as CLI11 reads it, which takes `010` for octal and refuses `1e9`.
 CLI::Validator within(double least, double most, bool isWhole) {
@@ -150,8 +144,9 @@ void addLaunchTimeout(CLI::App &command, Options &options) {
 
 CLI::App &addCommand(CLI::App &app, Options &options, Options::Command command, const char *name,
                      const char *job) {
-  return *app.add_subcommand(name, job)->callback(
-      [&options, command] { options.command = command; });
+  return *app.add_subcommand(name, job)->footer(helpFooter(command))->callback([&options, command] {
+    options.command = command;
+  });
 }
 
 void addInterpreterFlags(CLI::App &command, Options &options) {
@@ -203,7 +198,10 @@ void addDiff(CLI::App &app, Options &options) {
           "--against", options.against,
           "gpu: compile with Triton and launch; recorded: the case's stored outputs; "
           "emulator: run Triton's PTX on the CPU; passes: the IR after each pass of Triton, "
-          "or of a dump log; or another IR file (default: the first of these that can serve)")
+          "or of a dump log; or another IR file (default: a dump log's own passes; else a GPU that "
+          "runs the target; else the recording, unless --target, --arg or --grid is given; else "
+          "the "
+          "passes and then the emulator)")
       ->type_name("gpu|recorded|emulator|passes|FILE");
   diff.add_option(
           "-o,--output", options.output,
@@ -290,8 +288,8 @@ void addPrint(CLI::App &app, Options &options) {
   addKernelFlags(print, options);
 }
 
-void addGeneratorFlags(CLI::App &command, Options &options) {
-  command.add_option("--count", options.fuzzing.count, "How many programs")
+void addGeneratorFlags(CLI::App &command, Options &options, const char *counted) {
+  command.add_option("--count", options.fuzzing.count, counted)
       ->type_name("N")
       ->transform(within(1, 1e15, true));
   CLI::Option *features =
@@ -316,7 +314,7 @@ void addGen(CLI::App &app, Options &options) {
                  "The case's folder; with --count, it gets a folder for each seed")
       ->required()
       ->type_name("DIR");
-  addGeneratorFlags(gen, options);
+  addGeneratorFlags(gen, options, "How many programs");
   addJsonFlag(gen, options);
 }
 
@@ -329,10 +327,13 @@ void addFuzz(CLI::App &app, Options &options) {
   fuzz.add_option("--against", options.against,
                   "What checks each program (default: gpu if there is one, else emulator+passes)")
       ->type_name("gpu|emulator|passes|emulator+passes");
-  fuzz.add_option("--time", options.fuzzing.time, "How long, such as 90s, 10m or 2h")
+  fuzz.add_option("--time", options.fuzzing.time,
+                  "How long, over all runs of the campaign, such as 90s, 10m or 2h (default: until "
+                  "--count is reached, or with neither until Ctrl-C)")
       ->type_name("TIME");
   addSeed(fuzz, options, "The first seed (default: a fresh one)");
-  fuzz.add_option("--shard", options.fuzzing.shard, "Take only part I of N of the seeds")
+  fuzz.add_option("--shard", options.fuzzing.shard,
+                  "Take only part I of N of the seeds; give all shards one --seed")
       ->type_name("I/N");
   fuzz.add_option("--suppress", options.fuzzing.suppressions, "A file of known signatures")
       ->type_name("FILE");
@@ -343,7 +344,7 @@ void addFuzz(CLI::App &app, Options &options) {
   fuzz.add_flag("--every-pass", options.fuzzing.checksEveryPass,
                 "Look for wrong IR that a later pass puts right, too");
   addJobs(fuzz, options);
-  addGeneratorFlags(fuzz, options);
+  addGeneratorFlags(fuzz, options, "How many seeds, over all runs and shards of the campaign");
   addCompileTimeout(fuzz, options);
   addLaunchTimeout(fuzz, options);
   addToolFlags(fuzz, options);
@@ -389,7 +390,7 @@ Result<Options> parseOptions(int argc, const char *const *argv) {
   Options options;
   CLI::App app("A reference interpreter for Triton's tile IR, and a tester for its compiler.",
                "tilecheck");
-  app.footer(exitCodes);
+  app.footer(helpFooter(Options::Command::Help));
   app.set_version_flag("--version", "tilecheck " TILECHECK_VERSION);
   addRun(app, options);
   addDebug(app, options);

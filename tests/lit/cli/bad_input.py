@@ -2,6 +2,7 @@
 # RUN: rm -rf %t && env PYTHONPATH=%S/Inputs %python %s %corpus/var_mean/fp32_13x100_axis1_warps4 %t
 import functools
 import json
+import os
 import resource
 import shutil
 import subprocess
@@ -47,6 +48,17 @@ expect("error", "--target", "run", case, "--target", "hopper")
 expect("error", "neither gpu, recorded, emulator or passes", "diff", case, "--against", "tpu")
 expect("error", "--record", "diff", case, "--against", "recorded", "--record")
 expect("error", "/missing", "compile", case, "--target", "cuda:90", "--python", "/missing")
+expect("error", f"{case}/bin/python", "compile", case, "--target", "cuda:90", "--python", case)
+expect("error", f"`tilecheck replay {scratch}`", "diff", scratch)
+no_gpu = {**os.environ, "TILECHECK_CUDA_LIBRARY": "/missing", "TILECHECK_HIP_LIBRARY": "/missing"}
+expect("error", "--against emulator and", "diff", case, "--against", "gpu", env=no_gpu)
+for words in (("cuda:91",), ("cuda:91", "--against", "passes"), ("cuda:199",)):
+    expect("error", "not even a trivial kernel", "diff", case, "--target", *words)
+for name in ("run", "diff", "reduce", "report", "doctor"):
+    text = subprocess.check_output(["tilecheck", name, "--help"], text=True)
+    assert f"Example:\n  tilecheck {name} " in text, text
+    assert ("\n  1 " in text) == (name == "diff"), text
+expect("agree", "with no Triton, these work: run, debug", "doctor", "--python", "/missing")
 expect("error", "run --help", "run", case, "--frobnicate")
 expect("error", "empty", "diff", case, "--kernel", "")
 expect("error", "true or false", "diff", case, "--option", "enable_fp_fusion=no")
