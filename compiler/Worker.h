@@ -81,7 +81,7 @@ public:
   /// Of its present process, with all the requests that that has served.
   Seconds cpuTime() const { return process ? process->cpuTime() : Seconds(); }
 
-  /// Success if a trivial kernel gets through the passes.
+  /// Success if a trivial kernel compiles.
   Status checkSetup(const Target &target, const CompileOptions &options);
 
   /// Whatever becomes of one request, the next is served. The failure's kind is

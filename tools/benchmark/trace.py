@@ -20,8 +20,8 @@ def trace(tilecheck: Path, other_ptxas: Path | None, case: Path) -> str:
     """Changes one thing at a time, until the failure shows with no GPU or goes away."""
 
     def verdict(against: str, *flags: str, **environment: str) -> str:
-        command = [tilecheck.resolve(), "diff", case, "--against", against, "--json", *flags]
-        ran = subprocess.run(command, capture_output=True, env=os.environ | environment)
+        command = [str(tilecheck.resolve()), "diff", str(case), "--against", against, "--json"]
+        ran = subprocess.run([*command, *flags], capture_output=True, env=os.environ | environment)
         return str(json.loads(ran.stdout)["verdict"])
 
     emulated = verdict("emulator")

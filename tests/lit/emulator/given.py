@@ -50,9 +50,7 @@ expect("error", "absent.ptx", "diff", var_mean, "--ptx", folder / "absent.ptx")
 expect("error", "kernel.cubin", "diff", var_mean, "--ptx", kept / "kernel.cubin")
 described = corpus / "language/host_descriptor_fp32_pad_zero"
 given("error", "takes tensor maps", ptx_of(described), case=described)
-expect(
-    "error", "sizes must be positive", "diff", described, "--against", "emulator", "--arg", "1=0"
-)
+expect("undefined", "is not positive", "diff", described, "--against", "emulator", "--arg", "1=0")
 
 # A line of PTX leads to a file, even if the PTX came through a pipe.
 unknown = ptx.replace("ret;", "frobnicate.b32 %r1, %r1;")
