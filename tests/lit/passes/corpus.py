@@ -6,7 +6,8 @@ from pathlib import Path
 from harness import answer
 
 targets = ["cuda:80", "cuda:90", "cuda:100", "hip:gfx942", "hip:gfx950"]
-cases = sorted(path.parent for path in Path(sys.argv[1]).glob("*/*/outputs.safetensors"))
+recordings = Path(sys.argv[1]).glob("*/*/outputs.safetensors")
+cases = sorted(path.parent for path in recordings if path.parts[-3] != "findings")
 texts = {case: (case / "kernel.ttir").read_text() for case in cases}
 # The lowering for AMD fails on `exch`: see corpus/findings.
 portable = [
