@@ -18,8 +18,15 @@ include(cmake/Dependencies.cmake)
 include(cmake/Precompiled.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder support case ir ir/paste ptx emulator interp debug inputs compiler oracle
-               fuzz/reduce fuzz/generate fuzz/mutate fuzz/campaign fuzz/report fuzz/replay tools)
+foreach(folder
+    support case
+    ir/text ir/dialect ir/upgrade ir/downgrade ir/module ir/paste
+    emulator/ptx emulator
+    interp interp/debug interp/synthesize
+    compiler/kernel compiler/triton compiler/gpu
+    oracle/verdict oracle/reference oracle/check
+    fuzz/reduce fuzz/generate fuzz/mutate fuzz/campaign fuzz/report fuzz/replay
+    tools)
   add_subdirectory(${folder})
 endforeach()
 

@@ -83,6 +83,8 @@ struct Case {
   /// The files that it was read from or that belong to it, which no output may replace.
   std::vector<std::string> sourceFiles;
 
+  /// A cheap copy, for compiling.
+  Case withoutBuffers() const;
   std::optional<size_t> findBuffer(std::string_view name) const;
   /// `wanted`, with a number after it if a buffer cannot have that name.
   std::string freshBufferName(const std::string &wanted) const;

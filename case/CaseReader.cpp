@@ -228,6 +228,20 @@ std::string bufferNames(const Case &source) {
 
 } // namespace
 
+Case Case::withoutBuffers() const {
+  return {.folder = folder,
+          .kernelPath = kernelPath,
+          .kernelText = kernelText,
+          .entry = entry,
+          .grid = grid,
+          .arguments = arguments,
+          .target = target,
+          .options = options,
+          .firstStage = firstStage,
+          .recorded = recorded,
+          .sourceFiles = sourceFiles};
+}
+
 std::optional<size_t> Case::findBuffer(std::string_view name) const {
   for (auto [index, buffer] : llvm::enumerate(buffers))
     if (buffer.name == name)

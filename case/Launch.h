@@ -2,7 +2,7 @@
 #pragma once
 
 #include "case/Bytes.h"
-#include "case/Scalar.h"
+#include "support/Scalar.h"
 
 #include <array>
 #include <cstddef>

@@ -110,4 +110,17 @@ Result<Buffer> readNpy(const std::string &path) {
   return buffer;
 }
 
+std::string npyHeader(std::span<const int64_t> shape, char kind, size_t size) {
+  constexpr size_t alignment = 64;
+  constexpr std::string_view magic("\x93NUMPY\1\0", 8);
+  std::string sizes;
+  for (int64_t length : shape)
+    sizes += concat(length, ", ");
+  std::string text = concat("{'descr': '", size == 1 ? '|' : '<', kind, size,
+                            "', 'fortran_order': False, 'shape': (", sizes, "), }");
+  text.append(alignment - 1 - (magic.size() + 2 + text.size()) % alignment, ' ') += '\n';
+  return concat(magic, static_cast<char>(text.size() & 0xff), static_cast<char>(text.size() >> 8),
+                text);
+}
+
 } // namespace tilecheck

@@ -1,6 +1,6 @@
 #include "case/Number.h"
 
-#include "case/FloatFormat.h"
+#include "support/FloatFormat.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringRef.h"
@@ -96,6 +96,17 @@ Result<uint64_t> encodeNumber(const Number &number, Scalar type) {
     return badInput("", concat(spell(number), " is out of range for ", nameOf(type),
                                ", whose largest number is ", formatOf(type).max));
   return encodeFloat(rounded, type);
+}
+
+std::string floatText(double value, Scalar type) {
+  return type == Scalar::F64 ? toText(value) : toText(static_cast<float>(value));
+}
+
+std::string valueText(uint64_t bits, Scalar type, bool isUnsigned) {
+  if (isFloat(type))
+    return floatText(decodeFloat(bits, type), type);
+  unsigned width = byteWidth(type) * 8;
+  return isUnsigned ? concat(zeroExtend(bits, width)) : concat(signExtend(bits, width));
 }
 
 } // namespace tilecheck

@@ -1,8 +1,8 @@
 // A number as the user wrote it, and its bits once its type is known.
 #pragma once
 
-#include "case/Scalar.h"
 #include "support/Result.h"
+#include "support/Scalar.h"
 
 #include <optional>
 #include <string>
@@ -25,5 +25,9 @@ double toDouble(const Number &number);
 /// An integer may be in the type's signed or unsigned range. A float is rounded to nearest, but
 /// never up to infinity. A failure has no place.
 Result<uint64_t> encodeNumber(const Number &number, Scalar type);
+
+/// A value of `type`, in the fewest digits that tell it from its neighbours.
+std::string valueText(uint64_t bits, Scalar type, bool isUnsigned);
+std::string floatText(double value, Scalar type);
 
 } // namespace tilecheck

@@ -1,7 +1,7 @@
 // What a kernel takes: the part of its IR that a launch has to know.
 #pragma once
 
-#include "case/Scalar.h"
+#include "support/Scalar.h"
 
 #include <cstdint>
 #include <string>

@@ -1,4 +1,4 @@
-// Buffers on disk: safetensors files, read and written, and NumPy's .npy files, read.
+// Buffers on disk: safetensors files and NumPy's .npy files.
 #pragma once
 
 #include "case/Launch.h"
@@ -49,5 +49,7 @@ Status writeSafetensors(const std::string &path, std::span<const Buffer *const> 
 
 /// The array in row-major order and little-endian, with no name.
 Result<Buffer> readNpy(const std::string &path);
+/// What a .npy file of version 1 has before its elements. `kind` is NumPy's letter for their type.
+std::string npyHeader(std::span<const int64_t> shape, char kind, size_t size);
 
 } // namespace tilecheck

@@ -1,18 +1,34 @@
 # Helpers that declare the project's libraries and unit tests.
 
-# tilecheck_library(NAME [MLIR] SOURCES files... USES libraries...)
-# MLIR says that most of the files include it.
+# tilecheck_library(NAME [MLIR] [COLD] [FOLDERS subfolders...] [SOURCES generated...] USES libraries...)
+# The library of this folder's files and those of FOLDERS. MLIR says that most of them include it.
+# COLD says that little time is spent in them, so that they are better compiled quickly.
 function(tilecheck_library name)
-  cmake_parse_arguments(ARG MLIR "" "SOURCES;USES" ${ARGN})
-  add_library(${name} STATIC ${ARG_SOURCES})
+  cmake_parse_arguments(ARG "MLIR;COLD" "" "FOLDERS;SOURCES;USES" ${ARGN})
+  list(TRANSFORM ARG_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${ARG_FOLDERS})
+  add_library(${name} STATIC ${sources} ${ARG_SOURCES})
   if(ARG_MLIR)
     target_precompile_headers(${name} REUSE_FROM MlirHeaders)
   else()
     target_precompile_headers(${name} REUSE_FROM CommonHeaders)
   endif()
+  if(ARG_COLD)
+    target_compile_options(${name} PRIVATE -O1)
+  endif()
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  # A library can use only those that are declared before it, so the links have no cycle.
+  foreach(used ${ARG_USES})
+    if(NOT TARGET ${used})
+      message(FATAL_ERROR "${name} uses ${used}, which is not below it")
+    endif()
+  endforeach()
   target_link_libraries(${name} PUBLIC ${ARG_USES})
+  # tests/lit/layers.py holds the includes and docs/architecture.md against this list.
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  file(APPEND ${PROJECT_BINARY_DIR}/libraries.txt "${name};${folder};${ARG_USES}\n")
 endfunction()
+file(WRITE ${PROJECT_BINARY_DIR}/libraries.txt "")
 
 # tilecheck_vectorise(files...)
 # GCC vectorises loops of unknown length only at -O3, and their choices only if floats cannot trap.

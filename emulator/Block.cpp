@@ -1,6 +1,5 @@
 #include "emulator/Block.h"
 
-#include "emulator/Fault.h"
 #include "emulator/Garbage.h"
 #include "emulator/Step.h"
 #include "support/Text.h"
@@ -178,7 +177,8 @@ Status Block::followProducts(Warp &warp, const Instruction &instruction, uint32_
   if (!instruction.copies && queue.hasCommitted(latest.time) &&
       !warp.clock.hasSeen({queue.last().agent, latest.time}))
     return Step(*this, warp, instruction, lanes)
-        .fault(fault::unfinished, "reads the result of a `wgmma` that it has not waited for",
+        .fault(Fault::UnfinishedAsyncWork,
+               "reads the result of a `wgmma` that it has not waited for",
                &device.program.instructions[latest.instruction]);
   for (uint32_t index : instruction.writes)
     warp.producers[index] = instruction.copies ? latest : Warp::Producer();
@@ -200,7 +200,8 @@ Result<Flow> Block::runOther(Warp &warp, Strand &strand, const Instruction &inst
     }
     for (unsigned lane : step.lanes())
       if ((members[lane] >> lane & 1) == 0)
-        return step.fault(fault::illegal, concat("leaves lane ", lane, " out of its own mask"));
+        return step.fault(Fault::IllegalOperand,
+                          concat("leaves lane ", lane, " out of its own mask"));
     if ((wanted & warp.living & ~lanes) != 0)
       return step.unsupported("an instruction whose guard holds back lanes that it waits for");
   }
@@ -305,10 +306,12 @@ Status Block::run() {
     Failure failure = describeDeadlock("every warp waits");
     // From Volta on, a warp's lanes may meet in two different `.sync` instructions.
     if (hasDiverged())
-      failure = {Failure::Kind::Inconclusive,
-                 "the lanes of a warp wait for each other at different instructions, which the "
-                 "emulator does not support",
-                 failure.place, failure.detail};
+      failure = {.kind = Failure::Kind::Inconclusive,
+                 .message =
+                     "the lanes of a warp wait for each other at different instructions, which the "
+                     "emulator does not support",
+                 .place = failure.place,
+                 .quotes = failure.quotes};
     return failure;
   }
   return hasFinished() ? checkLastCopies() : Status();
@@ -320,7 +323,7 @@ Status Block::checkLastCopies() {
     Moment end = warp.queues[Queue::BulkCopies].last();
     if (llvm::none_of(warps, [&](const Warp &each) { return each.clock.hasSeen(end); }))
       return Step(*this, warp, device.program.instructions[warp.lastBulkStore], 0)
-          .fault(fault::unfinished,
+          .fault(Fault::UnfinishedAsyncWork,
                  "starts a copy from shared memory, and the block ends without a wait for it");
   }
   return {};
@@ -352,12 +355,12 @@ Failure Block::describeDeadlock(std::string_view cause) const {
   Failure failure{.kind = Failure::Kind::Crash,
                   .message = concat(name(), " never ends: ", cause),
                   .place = program.placeOf(program.instructions[warpsAt.begin()->first]),
-                  .signature = std::string(fault::deadlock)};
+                  .signature = BugSignature(Fault::Deadlock)};
   for (const auto &[index, standing] : warpsAt) {
-    failure.detail += standing.size() == 1 ? "warp" : "warps";
+    std::string lead = standing.size() == 1 ? "warp" : "warps";
     for (uint32_t warp : standing)
-      failure.detail += concat(warp == standing.front() ? " " : ", ", warp);
-    failure.detail += concat(" at ", program.quote(program.instructions[index]));
+      lead += concat(warp == standing.front() ? " " : ", ", warp);
+    failure.quotes.push_back(program.quote(program.instructions[index], lead + " at "));
   }
   return failure;
 }

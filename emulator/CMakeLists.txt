@@ -1,23 +1,2 @@
-tilecheck_library(TilecheckEmulator
-  SOURCES
-    Block.cpp
-    Emulator.cpp
-    Fusion.cpp
-    GlobalMemory.cpp
-    Loader.cpp
-    Module.cpp
-    SharedMemory.cpp
-    Step.cpp
-    Symbols.cpp
-    Syntax.cpp
-    TensorCore.cpp
-    instructions/Atomics.cpp
-    instructions/Barriers.cpp
-    instructions/Copies.cpp
-    instructions/Exchange.cpp
-    instructions/Instructions.cpp
-    instructions/Memory.cpp
-    instructions/Products.cpp
-    instructions/TensorCopies.cpp
-  USES TilecheckPtx)
+tilecheck_library(TilecheckEmulator FOLDERS instructions USES TilecheckCase TilecheckPtx)
 tilecheck_vectorise(TensorCore.cpp)

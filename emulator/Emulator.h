@@ -12,6 +12,7 @@
 namespace tilecheck::emulator {
 
 struct Program;
+using Fault = BugSignature::Kind;
 
 /// What the PTX says of its entry.
 struct Interface {
@@ -55,8 +56,7 @@ public:
   const Interface &interface() const;
 
   /// The failure's kind is Inconclusive for a limit or an unknown instruction, and Crash for a
-  /// fault of the PTX. A fault's `signature` is one of those in Fault.h, its `place` is
-  /// `path:line`, and its `detail` quotes the instructions involved, with their source lines.
+  /// fault of the PTX. A fault has a `signature`, and `quotes` the instructions involved.
   Result<Summary> run(const Configuration &configuration, GlobalMemory &memory) const;
 
 private:

@@ -1,6 +1,5 @@
 #include "emulator/Loader.h"
 
-#include "emulator/Fault.h"
 #include "emulator/Module.h"
 #include "emulator/Symbols.h"
 #include "emulator/instructions/Instructions.h"
@@ -65,8 +64,7 @@ private:
   Status at(const Statement &statement, const Status &status) const {
     if (status || !status.failure().place.empty())
       return status;
-    return Failure{status.failure().kind, status.failure().message,
-                   concat(program.path, ":", statement.line)};
+    return Failure{status.failure().kind, status.failure().message, {program.path, statement.line}};
   }
 
   Status followEntryDirective(const Statement &directive) {
@@ -214,10 +212,10 @@ private:
       return syntax.finish();
     }
     instruction.firstOperation = program.operations.size();
-    if (Status status = decoder.decode(statement, program.operations); !status) {
-      StringRef reason = StringRef(status.failure().message).split("`: ").second;
-      return inconclusive("", reason.contains("per-lane") ? "it is not known" : reason.str());
-    }
+    if (Status status = decoder.decodeInstruction(statement, program.operations); !status)
+      return status.failure().cause == Cause::UnknownInstruction
+                 ? inconclusive("", "it is not known")
+                 : status;
     instruction.kind = Instruction::Kind::PerLane;
     instruction.operationCount = program.operations.size() - instruction.firstOperation;
     instruction.copies = syntax.mnemonic() == "mov" || syntax.mnemonic() == "selp";
@@ -279,7 +277,7 @@ private:
     beyond.action = [](Step &step) -> Result<Flow> {
       if (step.active == 0)
         return Flow::Next;
-      return step.fault(fault::illegal, "branches by an index past its list of targets");
+      return step.fault(Fault::IllegalOperand, "branches by an index past its list of targets");
     };
     program.instructions.push_back(std::move(beyond));
     return {};
@@ -291,7 +289,7 @@ private:
       return inconclusive("", concat("the function `", name, "` is not in the PTX"));
     program.instructions.back().action = [fails = name != "vprintf"](Step &step) -> Result<Flow> {
       if (fails && step.active != 0)
-        return step.fault(fault::trap, concat("fails an assertion in lane ", *step.lanes()));
+        return step.fault(Fault::Trap, concat("fails an assertion in lane ", *step.lanes()));
       return Flow::Next;
     };
     return {};
@@ -360,7 +358,7 @@ Status loadProgram(Program &program, const std::string &entry) {
   Result<std::vector<Statement>> statements = ptx::readStatements(program.text);
   if (!statements) {
     Failure failure = statements.failure();
-    failure.place = concat(program.path, ":", failure.place);
+    failure.place.file = program.path;
     if (!StringRef(program.text).contains(".entry"))
       return badInput(failure.place, concat("this is not a PTX module: ", failure.message));
     return failure;

@@ -24,7 +24,7 @@ Result<emulator::Function> takeFunction(std::span<const Statement> &rest, const 
   if (start < rest.size() && rest[start].kind == OpenScope)
     for (int depth = 0; end == start || depth > 0; ++end) {
       if (end == rest.size())
-        return badInput(concat(path, ":", rest[0].line),
+        return badInput({path, rest[0].line},
                         concat("the PTX ends within `", printable(rest[0].name), "`"));
       depth += (rest[end].kind == OpenScope ? 1 : 0) - (rest[end].kind == CloseScope ? 1 : 0);
     }
@@ -65,14 +65,14 @@ Result<Module> outlineModule(std::span<const Statement> statements, const std::s
       continue;
     }
     if (statement.name == ".address_size" && numbersOf(statement) != std::vector<uint64_t>{64})
-      return inconclusive(concat(path, ":", statement.line),
+      return inconclusive({path, statement.line},
                           "the emulator runs only PTX with `.address_size 64`");
     if (statement.kind == Variables)
       module.declarations.push_back(&statement);
     else if (statement.kind == Directive)
       followDirective(statement, module);
     else
-      return badInput(concat(path, ":", statement.line),
+      return badInput({path, statement.line},
                       "this is not a PTX module: a statement stands outside any function");
     statements = statements.subspan(1);
   }

@@ -1,7 +1,7 @@
 // The outline of a PTX module: its target, variables, functions and source files.
 #pragma once
 
-#include "ptx/Reader.h"
+#include "emulator/ptx/Reader.h"
 
 #include <map>
 #include <span>

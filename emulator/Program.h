@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emulator/Emulator.h"
-#include "ptx/Operation.h"
+#include "emulator/ptx/Operation.h"
 
 #include "llvm/ADT/SmallVector.h"
 
@@ -111,12 +111,10 @@ struct Program {
   /// For one thread. The parameters of calls lie there too.
   uint32_t localBytes = 0;
 
-  /// `path:line`
-  std::string placeOf(const Instruction &instruction) const;
+  SourceLoc placeOf(const Instruction &instruction) const { return {path, instruction.line}; }
   /// Its statement as it is written.
   std::string textOf(const Instruction &instruction) const;
-  /// Its place, its text and its place in the source, as lines of a report.
-  std::string quote(const Instruction &instruction) const;
+  CodeQuote quote(const Instruction &instruction, std::string lead = {}) const;
 };
 
 } // namespace tilecheck::emulator

@@ -1,6 +1,5 @@
 #include "emulator/Step.h"
 
-#include "emulator/Fault.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringRef.h"
@@ -20,10 +19,6 @@ std::span<std::byte> tail(std::span<std::byte> all, uint64_t offset) {
 
 } // namespace
 
-std::string Program::placeOf(const Instruction &instruction) const {
-  return concat(path, ":", instruction.line);
-}
-
 std::string Program::textOf(const Instruction &instruction) const {
   llvm::StringRef rest = text;
   for (unsigned line = 1; line < instruction.line; ++line)
@@ -38,10 +33,9 @@ std::string Program::textOf(const Instruction &instruction) const {
   return printable(concat(words.substr(0, longest), words.size() > longest ? "..." : ""));
 }
 
-std::string Program::quote(const Instruction &instruction) const {
-  const std::string &origin = origins[instruction.origin];
-  return concat(printable(placeOf(instruction)), ": ", textOf(instruction), "\n",
-                origin.empty() ? "" : concat("  from ", printable(origin), "\n"));
+CodeQuote Program::quote(const Instruction &instruction, std::string lead) const {
+  return {std::move(lead), instruction.line, textOf(instruction),
+          printable(origins[instruction.origin])};
 }
 
 WarpRegister Step::read(const Address &address) const {
@@ -90,8 +84,8 @@ Result<Place> Step::locate(Space space, uint64_t address, uint64_t size, uint32_
            : device.memory.describe(address);
   std::string deed = concat(verb, " ", plural(size, "byte"), " in lane ", lane);
   if (!fits)
-    return fault(fault::outOfBounds, concat(deed, " out of bounds, at ", where));
-  return fault(fault::misaligned,
+    return fault(Fault::OutOfBounds, concat(deed, " out of bounds, at ", where));
+  return fault(Fault::Misaligned,
                concat(deed, " at an address that is not a multiple of ", alignment, ": ", where));
 }
 
@@ -141,31 +135,34 @@ Failure Step::describe(const Conflict &conflict) const {
   std::string deed = concat(verbOf(access), " byte ", conflict.offset, " of shared memory, which ");
   const Instruction *other = &block.device.program.instructions[earlier.instruction];
   if (earlier.isAsynchronous)
-    return fault(fault::unfinished,
+    return fault(Fault::UnfinishedAsyncWork,
                  concat(deed, "asynchronous work of warp ", earlier.warp, " ", verbOf(earlier.kind),
                         ", without a wait and a barrier between them"),
                  other);
-  return fault(fault::race,
+  return fault(Fault::Race,
                concat(deed, "warp ", earlier.warp, " ", verbOf(earlier.kind),
                       ", without a barrier between them"),
                other);
 }
 
-Failure Step::fault(std::string_view signature, std::string_view deed,
-                    const Instruction *other) const {
+Failure Step::fault(Fault kind, std::string_view deed, const Instruction *other) const {
   const Program &program = block.device.program;
-  return {.kind = Failure::Kind::Crash,
-          .message = concat("warp ", warp.index, " of ", block.name(), " ", deed),
-          .place = program.placeOf(instruction),
-          .detail = concat(program.quote(instruction),
-                           other ? concat("after ", program.quote(*other)) : ""),
-          .signature = std::string(signature)};
+  Failure failure{.kind = Failure::Kind::Crash,
+                  .message = concat("warp ", warp.index, " of ", block.name(), " ", deed),
+                  .place = program.placeOf(instruction),
+                  .quotes = {program.quote(instruction)},
+                  .signature = BugSignature(kind)};
+  if (other)
+    failure.quotes.push_back(program.quote(*other, "after "));
+  return failure;
 }
 
 Failure Step::unsupported(std::string_view what) const {
   const Program &program = block.device.program;
-  return {Failure::Kind::Inconclusive, concat("the emulator cannot run ", what),
-          program.placeOf(instruction), program.quote(instruction)};
+  Failure failure =
+      inconclusive(program.placeOf(instruction), concat("the emulator cannot run ", what));
+  failure.quotes = {program.quote(instruction)};
+  return failure;
 }
 
 } // namespace tilecheck::emulator

@@ -83,8 +83,7 @@ public:
   void release(const Place &place, Ordering ordering);
 
   /// `deed` goes on from "warp 3 of block (0, 0, 0)".
-  Failure fault(std::string_view signature, std::string_view deed,
-                const Instruction *other = nullptr) const;
+  Failure fault(Fault kind, std::string_view deed, const Instruction *other = nullptr) const;
   Failure unsupported(std::string_view what) const;
 
   Block &block;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emulator/Program.h"
-#include "ptx/Decoder.h"
+#include "emulator/ptx/Decoder.h"
 
 namespace tilecheck::emulator {
 

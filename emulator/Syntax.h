@@ -3,7 +3,7 @@
 #pragma once
 
 #include "emulator/Step.h"
-#include "ptx/Decoder.h"
+#include "emulator/ptx/Decoder.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"

@@ -3,7 +3,7 @@
 // its factors', so it is not normalised.
 #include "emulator/TensorCore.h"
 
-#include "ptx/Execute.h"
+#include "emulator/ptx/Execute.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // The arithmetic of Hopper's tensor cores, bit for bit.
 #pragma once
 
-#include "ptx/Operation.h"
+#include "emulator/ptx/Operation.h"
 
 #include <vector>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emulator/Clock.h"
-#include "ptx/Execute.h"
+#include "emulator/ptx/Execute.h"
 
 #include <deque>
 #include <vector>

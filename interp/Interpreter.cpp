@@ -1,8 +1,8 @@
 #include "interp/Interpreter.h"
 
-#include "interp/batch/Batches.h"
 #include "interp/engine/Scheduler.h"
 #include "interp/explain/NonFinite.h"
+#include "interp/parallel/Batches.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -17,7 +17,7 @@ std::vector<Warning> withoutRepeats(std::vector<Warning> warnings) {
   for (Warning &warning : warnings) {
     std::string words = warning.message;
     std::erase_if(words, llvm::isDigit);
-    if (given.insert(warning.place + words).second)
+    if (given.insert(concat(warning.place, words)).second)
       kept.push_back(std::move(warning));
   }
   return kept;

@@ -12,12 +12,6 @@ namespace tilecheck {
 class Observer;
 struct Tile;
 
-/// Something that is not defined, but that real kernels get away with.
-struct Warning {
-  std::string place;
-  std::string message;
-};
-
 struct RunSettings {
   /// What may be spent until the next program finishes. An op costs about one step for 64 lanes.
   uint64_t maxSteps = 100'000'000;

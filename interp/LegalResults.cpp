@@ -1,7 +1,7 @@
 #include "interp/LegalResults.h"
 
-#include "interp/batch/Batches.h"
 #include "interp/engine/Scheduler.h"
+#include "interp/parallel/Batches.h"
 
 #include "llvm/ADT/STLExtras.h"
 

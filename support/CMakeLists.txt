@@ -1,2 +1,2 @@
-tilecheck_library(TilecheckSupport SOURCES File.cpp Json.cpp Text.cpp Vectors.cpp
-  USES LLVMSupportStatic)
+tilecheck_library(TilecheckSupport USES LLVMSupportStatic)
+tilecheck_vectorise(FloatFormat.cpp)

@@ -28,17 +28,6 @@ Failure cannotRead(const std::string &path, int code) {
   return badInput(path, concat("cannot read it: ", systemError(code)));
 }
 
-Failure cannotWrite(const std::string &path, int code) {
-  if (code == ENOENT)
-    return badInput(path, "cannot write it: the folder that should hold it does not exist; make "
-                          "that folder first");
-  if (code == EISDIR)
-    return badInput(path, "cannot write it: this is a folder; name a file");
-  bool isFull = code == ENOSPC || code == EDQUOT || code == EFBIG;
-  return badInput(path, concat("cannot write it: ", systemError(code),
-                               isFull ? "; free some space or write elsewhere" : ""));
-}
-
 /// The end of a chain of symbolic links, which need not exist.
 fs::path followLinks(fs::path path) {
   constexpr int mostLinks = 40;
@@ -60,6 +49,18 @@ void restoreByteOrderMark(std::string &bytes) {
 }
 
 } // namespace
+
+Failure cannotWrite(const std::string &path, int code) {
+  if (code == ENOENT)
+    return brokenEnvironment(path,
+                             "cannot write it: the folder that should hold it does not exist; make "
+                             "that folder first");
+  if (code == EISDIR)
+    return brokenEnvironment(path, "cannot write it: this is a folder; name a file");
+  bool isFull = code == ENOSPC || code == EDQUOT || code == EFBIG;
+  return brokenEnvironment(path, concat("cannot write it: ", systemError(code),
+                                        isFull ? "; free some space or write elsewhere" : ""));
+}
 
 bool FileHandle::close() { return number < 0 || ::close(std::exchange(number, -1)) == 0; }
 

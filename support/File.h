@@ -37,6 +37,9 @@ private:
 /// The system's words for an `errno` value, in lower case.
 std::string systemError(int code);
 
+/// `code` is an `errno` value.
+Failure cannotWrite(const std::string &path, int code);
+
 /// "64 MiB" for a round size, else "100 bytes".
 std::string byteSize(uint64_t count);
 

@@ -1,13 +1,43 @@
 // Errors as values: what went wrong, where, and whose fault it is.
 #pragma once
 
+#include "support/BugSignature.h"
+#include "support/SourceLoc.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
 #include <variant>
+#include <vector>
 
 namespace tilecheck {
+
+/// Why a failure or a verdict came about, where some code acts on that. None reads a message.
+enum class Cause : uint8_t {
+  Other,
+  /// A full disk, or a worker or driver that has gone, so that no other input would fare better.
+  Environment,
+  /// Not even a trivial kernel compiles with this target, these options and this Triton.
+  Setup,
+  StepLimit,
+  UnknownInstruction,
+  /// Between the kernel's own programs or lanes.
+  Race,
+  NothingToCompare,
+  /// The kernel is defined, but the IR after a pass, or a second kernel, is not.
+  BecomesUndefined,
+};
+
+/// A line of generated code that a failure involves.
+struct CodeQuote {
+  /// What stands before it, such as "after ".
+  std::string lead;
+  unsigned line = 0;
+  std::string text;
+  /// The `file:line:column` that it was compiled from. May be empty.
+  std::string source;
+};
 
 /// Why a job gave no result.
 struct Failure {
@@ -22,25 +52,51 @@ struct Failure {
   Kind kind = Kind::Error;
   /// One line: the cause and, where there is one, the cure.
   std::string message;
-  /// `file`, `file:line:column` or `file: args[2]`. Empty if no place applies.
-  std::string place;
+  SourceLoc place;
   /// Further lines, such as a source line with a caret or a compiler's output.
   std::string detail;
-  /// For a crash: the compiler pass that failed, where that is known.
+  Cause cause = Cause::Other;
+  /// The other places that the message names.
+  std::vector<SourceLoc> related;
+  /// The calls that led to `place`, innermost first.
+  std::vector<SourceLoc> callers;
+  /// From the file of `place`. The first is its own line.
+  std::vector<CodeQuote> quotes;
+
+  // For a crash.
+  /// The compiler pass that failed, where that is known.
   std::string pass;
-  /// For a crash: what tells it from other crashes, whichever kernel sets it off.
-  std::string signature;
+  BugSignature signature;
+  /// The functions that a fault of the compiler happened in, innermost first.
+  std::vector<std::string> frames;
 
   /// The place and the message, as one line.
-  std::string summary() const { return place.empty() ? message : place + ": " + message; }
+  std::string summary() const { return place.empty() ? message : place.text() + ": " + message; }
+  /// All else that it says, in lines with their ends.
+  std::string explanation() const;
 };
 
-inline Failure badInput(std::string place, std::string message) {
-  return {Failure::Kind::Error, std::move(message), std::move(place), {}};
+/// Something that is not defined but that real kernels get away with, or a check that was not made.
+struct Warning {
+  SourceLoc place;
+  std::string message;
+  /// The other places that the message names.
+  std::vector<SourceLoc> related;
+
+  /// What `--strict` makes of it.
+  Failure asFailure() const;
+};
+
+inline Failure badInput(SourceLoc place, std::string message) {
+  return {Failure::Kind::Error, std::move(message), std::move(place)};
 }
 
-inline Failure inconclusive(std::string place, std::string message) {
-  return {Failure::Kind::Inconclusive, std::move(message), std::move(place), {}};
+inline Failure inconclusive(SourceLoc place, std::string message) {
+  return {Failure::Kind::Inconclusive, std::move(message), std::move(place)};
+}
+
+inline Failure brokenEnvironment(SourceLoc place, std::string message) {
+  return {Failure::Kind::Error, std::move(message), std::move(place), {}, Cause::Environment};
 }
 
 /// A value, or the failure that took its place.

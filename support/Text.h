@@ -12,7 +12,7 @@ namespace tilecheck {
 std::string toText(double value);
 std::string toText(float value);
 
-/// Joins strings and numbers: `concat("lane ", 3, " of ", name)`.
+/// Joins strings, numbers and places: `concat("lane ", 3, " of ", name)`.
 template <typename... Parts>
 std::string concat(const Parts &...parts) {
   std::string text;
@@ -21,6 +21,8 @@ std::string concat(const Parts &...parts) {
       text += toText(part);
     else if constexpr (std::is_integral_v<Part> && !std::is_same_v<Part, char>)
       text += std::to_string(part);
+    else if constexpr (requires { part.text(); })
+      text += part.text();
     else
       text += part;
   };

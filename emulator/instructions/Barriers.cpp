@@ -1,5 +1,4 @@
 // The ways to wait: named barriers, mbarriers, and groups of asynchronous work.
-#include "emulator/Fault.h"
 #include "emulator/instructions/Instructions.h"
 #include "support/Text.h"
 
@@ -16,7 +15,7 @@ Result<Place> locateMBarrier(Step &step, Space space, uint64_t address, unsigned
   Result<Place> place =
       step.locate(space, address, mbarrierBytes, mbarrierBytes, lane, "uses an mbarrier of");
   if (place && place->space != Space::Shared)
-    return step.fault(fault::illegal, "uses an mbarrier outside shared memory");
+    return step.fault(Fault::IllegalOperand, "uses an mbarrier outside shared memory");
   return place;
 }
 
@@ -24,7 +23,7 @@ Status count(Step &step, MBarrier &barrier, int64_t arrivals, int64_t bytes) {
   barrier.pendingBytes += bytes;
   barrier.pendingArrivals -= arrivals;
   if (barrier.pendingArrivals < 0 || std::abs(barrier.pendingBytes) > maxCount)
-    return step.fault(fault::illegal, "counts more on an mbarrier than its phase can take");
+    return step.fault(Fault::IllegalOperand, "counts more on an mbarrier than its phase can take");
   barrier.settle();
   return {};
 }
@@ -57,7 +56,7 @@ Action setUp(Address address, std::optional<Operand> arrivals) {
       TILECHECK_TRY(place);
       TILECHECK_TRY(step.touch(*place, mbarrierBytes));
       if (counts[lane] == 0 || counts[lane] > maxCount)
-        return step.fault(fault::illegal,
+        return step.fault(Fault::IllegalOperand,
                           concat("sets an mbarrier to ", counts[lane], " arrivals"));
       if (arrivals)
         std::memcpy(place->bytes, &mbarrierMark, mbarrierBytes);
@@ -138,13 +137,15 @@ Result<MBarrier *> findMBarrier(Step &step, Space space, uint64_t address, unsig
   TILECHECK_TRY(place);
   auto found = step.block.mbarriers.find(place->offset);
   if (found == step.block.mbarriers.end() || !found->second.isValid)
-    return step.fault(fault::illegal, concat("uses an mbarrier that is not initialised, at byte ",
-                                             place->offset, " of shared memory"));
+    return step.fault(Fault::IllegalOperand,
+                      concat("uses an mbarrier that is not initialised, at byte ", place->offset,
+                             " of shared memory"));
   step.beginAccess(Access::Kind::Read);
   TILECHECK_TRY(step.touch(*place, mbarrierBytes));
   if (std::memcmp(place->bytes, &mbarrierMark, mbarrierBytes) != 0)
-    return step.fault(fault::illegal, concat("uses an mbarrier that was overwritten, at byte ",
-                                             place->offset, " of shared memory"));
+    return step.fault(Fault::IllegalOperand,
+                      concat("uses an mbarrier that was overwritten, at byte ", place->offset,
+                             " of shared memory"));
   return &found->second;
 }
 
@@ -171,9 +172,10 @@ Action decodeBarrier(Syntax &syntax) {
     if (threads)
       expected = step.read(*threads)[*step.lanes()];
     if (barrier >= Block::barrierCount || expected.value_or(0) % warpSize != 0)
-      return step.fault(fault::illegal, "names a barrier or a number of threads that cannot be");
+      return step.fault(Fault::IllegalOperand,
+                        "names a barrier or a number of threads that cannot be");
     if (!step.block.arrive(step.warp, barrier, expected == 0U ? std::nullopt : expected, waits))
-      return step.fault(fault::illegal,
+      return step.fault(Fault::IllegalOperand,
                         "gives a barrier another number of threads than others did");
     return Flow::Yield;
   };

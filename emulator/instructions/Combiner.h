@@ -1,7 +1,7 @@
 // The operation of an atomic, a `redux` or a reducing copy, on the bits of two values.
 #pragma once
 
-#include "ptx/Operation.h"
+#include "emulator/ptx/Operation.h"
 
 #include <string_view>
 

@@ -1,5 +1,4 @@
 // Asynchronous copies of plain bytes: `cp.async` and `cp.async.bulk`.
-#include "emulator/Fault.h"
 #include "emulator/instructions/Instructions.h"
 #include "support/Text.h"
 
@@ -29,7 +28,7 @@ Action decodeLaneCopy(Syntax &syntax) {
     for (unsigned lane : step.lanes()) {
       uint64_t taken = isIgnorable ? size * (1 - amounts[lane]) : amounts[lane];
       if (taken > size)
-        return step.fault(fault::illegal, concat("copies ", taken, " bytes into ", size));
+        return step.fault(Fault::IllegalOperand, concat("copies ", taken, " bytes into ", size));
       std::array<std::byte, chunkBytes> bytes{};
       if (taken != 0) {
         Result<Place> source = step.locate(from.space, sources[lane], taken, size, lane, "reads");
@@ -55,7 +54,8 @@ Action decodeBulkCopy(Syntax &syntax) {
     for (unsigned lane : step.lanes()) {
       uint64_t size = step.read(amount)[lane];
       if (size % chunkBytes != 0)
-        return step.fault(fault::illegal, concat("copies ", size, " bytes, no multiple of 16"));
+        return step.fault(Fault::IllegalOperand,
+                          concat("copies ", size, " bytes, no multiple of 16"));
       Result<Place> source =
           step.locate(from.space, step.read(from)[lane], size, chunkBytes, lane, "reads");
       TILECHECK_TRY(source);

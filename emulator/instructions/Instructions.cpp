@@ -1,7 +1,5 @@
 #include "emulator/instructions/Instructions.h"
 
-#include "emulator/Fault.h"
-
 #include "llvm/ADT/StringSwitch.h"
 
 namespace tilecheck::emulator {
@@ -14,7 +12,7 @@ Action ignore(Syntax &syntax) {
 
 Action decodeTrap(Syntax &) {
   return [](Step &step) {
-    return step.active == 0 ? Result<Flow>(Flow::Next) : step.fault(fault::trap, "traps");
+    return step.active == 0 ? Result<Flow>(Flow::Next) : step.fault(Fault::Trap, "traps");
   };
 }
 

@@ -1,5 +1,4 @@
 // TMA: copies of a box of a tensor, and the tensor maps that describe them.
-#include "emulator/Fault.h"
 #include "emulator/TensorMap.h"
 #include "emulator/instructions/Combiner.h"
 #include "emulator/instructions/Instructions.h"
@@ -155,14 +154,14 @@ Result<TensorMap> readMap(Step &step, const Address &address, unsigned lane,
   TensorMap map;
   std::memcpy(&map, place->bytes, sizeof map);
   if (std::string flaw = findFlaw(map); !flaw.empty())
-    return step.fault(fault::illegal, concat("uses a tensor map ", flaw));
+    return step.fault(Fault::IllegalOperand, concat("uses a tensor map ", flaw));
   if (map.rank() != corner.size())
-    return step.fault(fault::illegal, "uses a tensor map of another rank");
+    return step.fault(Fault::IllegalOperand, "uses a tensor map of another rank");
   if (map.interleave != 0 || llvm::any_of(std::span(map.elementStrides).first(map.rank()),
                                           [](uint32_t stride) { return stride != 1; }))
     return step.unsupported("a copy with an interleaved or strided tensor map");
   if (corner[0] * ptx::findType(typeNameOf(map)).value().width() % (8 * chunkBytes) != 0)
-    return step.fault(fault::misaligned,
+    return step.fault(Fault::Misaligned,
                       "copies a box whose rows start at no multiple of 16 bytes");
   return map;
 }
@@ -245,11 +244,11 @@ Action decodeTensorCopy(Syntax &syntax, bool reduces) {
       if (reduces) {
         combiner = Combiner::find(operation, typeNameOf(*map), map->element == Element::F32Flushed);
         if (!combiner)
-          return step.fault(fault::illegal, "reduces a type that has no such operation");
+          return step.fault(Fault::IllegalOperand, "reduces a type that has no such operation");
         step.block.device.summary.dependsOnSchedule |= !combiner->commutes();
       }
       if (!copy.loads() && llvm::any_of(corner, [](int64_t index) { return index < 0; }))
-        return step.fault(fault::illegal, "stores a box at a negative coordinate");
+        return step.fault(Fault::IllegalOperand, "stores a box at a negative coordinate");
       BoxCopy mover(step, lane, *map, corner);
       uint32_t start = step.read(box)[lane];
       TILECHECK_TRY(step.locate(Space::Shared, start, mover.bytes(), boxAlignment, lane, "copies"));

@@ -1,8 +1,8 @@
 #include "fuzz/campaign/Begin.h"
 
-#include "compiler/Gpu.h"
-#include "compiler/Worker.h"
-#include "oracle/EmulatorLaunch.h"
+#include "compiler/triton/Worker.h"
+#include "oracle/check/Choose.h"
+#include "oracle/check/EmulatorLaunch.h"
 #include "support/Text.h"
 
 #include <random>
@@ -18,44 +18,33 @@ uint64_t freshSeed(const Shard &shard) {
   return seed - seed % shard.count;
 }
 
-Status chooseJudge(Setup &setup) {
-  if (setup.against == "passes" || setup.against == bothOnCpu)
-    return {};
-  std::optional<Target> wanted;
-  if (Result<Target> parsed = parseTarget(setup.target))
-    wanted = *parsed;
-  Status isEmulated = wanted ? checkEmulated(*wanted) : Status();
-  if (setup.against == "emulator")
-    return isEmulated;
-  if (!setup.against.empty() && setup.against != "gpu")
-    return badInput(
-        "--against",
-        concat("a campaign runs against emulator, gpu or passes, but not `", setup.against, "`"));
-  Result<Device> device = findDevice(wanted ? std::optional(wanted->backend) : std::nullopt);
-  if (device && wanted && !wanted->runsOn(device->target))
-    device = badInput("--target", concat("the GPU here (", device->name, ") does not run code for ",
-                                         setup.target, "; use ", device->target.name()));
-  if (!device && !setup.against.empty())
-    return badInput(
-        device.failure().place,
-        concat(device.failure().message, "; --against emulator and --against passes need no GPU"));
-  setup.against = device ? "gpu" : isEmulated ? bothOnCpu : "passes";
-  if (device && !wanted)
-    setup.target = device->target.name();
+Status chooseAgainstAndTarget(Setup &setup, std::optional<Against> asked) {
+  std::optional<Target> target = targetNamed(setup.target);
+  bool isEmulated = target.value_or(Target()).isEmulated();
+  setup.against =
+      chooseAgainst({.asked = asked,
+                     .target = target,
+                     .withoutGpu = isEmulated ? Against::PassesAndEmulator : Against::Passes});
+  if (setup.against == Against::Emulator)
+    return checkEmulated(target.value_or(Target()));
+  if (setup.against == Against::Gpu) {
+    Result<Device> device = findAskedGpu(target);
+    TILECHECK_TRY(device);
+    setup.target = target.value_or(device->target).name();
+  }
   return {};
 }
 
 /// Gives Triton's version.
 Result<std::string> checkTriton(const Settings &settings, const Setup &setup) {
-  Result<Worker> worker = Worker::start(findPython(settings.compiler.python));
+  Result<Worker> worker = Worker::start(findPython(settings.check.compiler.python));
   TILECHECK_TRY(worker);
-  auto check = [&](const std::string &name) {
-    Result<Target> target = parseTarget(name);
-    return target ? worker->checkSetup(*target, settings.generating.options) : target.failure();
+  auto check = [&](const Target &target) {
+    return worker->checkSetup(target, settings.generating.options);
   };
-  Status status = check(setup.target.empty() ? "cuda:90" : setup.target);
+  Status status = check(targetNamed(setup.target).value_or(Target()));
   // An option may belong to one backend.
-  if (!status && !(setup.target.empty() && check("hip:gfx942")))
+  if (!status && !(setup.target.empty() && check(defaultTarget(Target::Backend::Hip))))
     return badInput("", status.failure().message);
   return worker->tritonVersion();
 }
@@ -64,7 +53,7 @@ Status checkSame(const Setup &earlier, const Setup &setup, const std::string &fo
   auto flagsOf = [](const Setup &each) {
     std::map<std::string, std::string> flags = each.source;
     flags.insert(
-        {{"--against", each.against},
+        {{"--against", std::string(nameOf(each.against))},
          {"--target", each.target},
          {"--seed", concat(each.firstSeed)},
          {"--shard", each.shardCount > 1 ? concat(each.shardIndex, "/", each.shardCount) : ""},
@@ -96,8 +85,7 @@ Status checkSame(const Setup &earlier, const Setup &setup, const std::string &fo
 } // namespace
 
 Result<Setup> chooseSetup(const Settings &settings, const Setup *earlier) {
-  Setup setup{.against = settings.against.empty() && earlier ? earlier->against : settings.against,
-              .target = settings.generating.target,
+  Setup setup{.target = settings.generating.target,
               .firstSeed = settings.firstSeed.value_or(earlier ? earlier->firstSeed
                                                                : freshSeed(settings.shard)),
               .shardIndex = settings.shard.index,
@@ -105,7 +93,8 @@ Result<Setup> chooseSetup(const Settings &settings, const Setup *earlier) {
               .launches = settings.generating.launches,
               .source = settings.sourceFlags,
               .tilecheck = TILECHECK_VERSION};
-  TILECHECK_TRY(chooseJudge(setup));
+  TILECHECK_TRY(chooseAgainstAndTarget(setup, !settings.against && earlier ? earlier->against
+                                                                           : settings.against));
   Result<std::string> triton = checkTriton(settings, setup);
   TILECHECK_TRY(triton);
   setup.triton = *triton;

@@ -78,7 +78,7 @@ private:
     if (lastMoment)
       allowance.roomForHangs =
           (*lastMoment - now()) /
-          (Seconds(settings.compiler.compileSeconds + 30) + settings.reductionTime);
+          (Seconds(settings.check.compiler.compileSeconds + 30) + settings.reductionTime);
     if (std::optional<Task> reduction = ledger.takeReduction(allowance))
       return reduction;
     return mayTest ? ledger.takeTest(settings.seeds) : std::nullopt;
@@ -112,7 +112,7 @@ private:
     if (outcome->isFatal)
       return badInput("", outcome->message);
     Task task = std::exchange(job.task, std::nullopt).value();
-    if (!task.isReduction() && outcome->verdict != "agree")
+    if (!task.isReduction() && outcome->verdict != Ending::Agree)
       TILECHECK_TRY(folder.log(task.seed, *outcome));
     now();
     const FindingRecord *finding = ledger.finish(task, *outcome, job.busyTime().count());
@@ -140,7 +140,7 @@ private:
 
 } // namespace
 
-Result<Verdict> runCampaign(const Settings &settings, Notes &notes) {
+Result<Answer> runCampaign(const Settings &settings, Notes &notes) {
   Folder folder(settings.folder);
   Result<std::optional<Folder::Saved>> opened = folder.open();
   TILECHECK_TRY(opened);
@@ -156,7 +156,7 @@ Result<Verdict> runCampaign(const Settings &settings, Notes &notes) {
                            setup->firstSeed));
   settings.announce(
       concat(earlier ? concat("going on after ", plural(before, "program"), ", ") : "",
-             "testing Triton ", setup->triton, " against ", setup->against, " from seed ",
+             "testing Triton ", setup->triton, " against ", nameOf(setup->against), " from seed ",
              setup->firstSeed, " with ", plural(settings.jobs, "job")));
 
   if (Status status = Campaign(settings, folder, ledger, Clock::now()).run(); !status) {

@@ -1,73 +1,52 @@
-// Tests one program after another, with a Triton of its own.
+// Tests one program after another, with a Triton of its own. The steps are a checker's. What the
+// campaign adds is its budget for a slow compiler, and which failures are worth keeping.
 #pragma once
 
 #include "fuzz/campaign/Settings.h"
 #include "fuzz/campaign/Task.h"
-#include "oracle/Compiler.h"
-#include "oracle/GpuExecutor.h"
-#include "oracle/Stages.h"
+#include "oracle/check/Checker.h"
 
 namespace tilecheck::campaign {
 
-/// A pass may make a loop endless, and a campaign cannot wait as long as one comparison may.
-inline constexpr uint64_t campaignSteps = 3'000'000;
-
 class Examiner {
 public:
-  /// Keeps both. Examiners with the same `gpuTurn`, a file, launch one at a time, and hold no
-  /// context on the GPU in between. It may be empty.
+  /// Keeps both. `gpuTurn` is for `GpuSettings::turnFile`.
   Examiner(const Settings &settings, const Setup &setup, std::string gpuTurn);
 
   Outcome test(const Task &task);
 
   /// Of the running Triton.
-  Seconds tritonTime();
+  Seconds tritonTime() const { return checker.compiler.cpuTime(); }
 
 private:
-  /// The verdict on one launch, or on the program's compilation.
-  struct Sighting {
-    Verdict verdict;
-    size_t launch = 0;
-    std::string_view against = "passes";
-    /// Kept only for a wrong result on the GPU.
-    std::optional<GpuOutputs> outputs;
-  };
-  /// What Triton made of a program. A launch needs the trace only to explain a failure.
+  /// How far Triton got with a program.
   struct Compiled {
-    std::optional<Trace> trace;
-    std::shared_ptr<const CompiledKernel> binary;
+    /// The campaign's, or the passes if there is no binary.
+    Against against = Against::Passes;
     Status ending;
     /// As for an outcome.
     std::string unemulated;
   };
-  using Launches = std::span<const Case>;
+  /// The verdict on one launch, or on the program's compilation.
+  struct LaunchVerdict : Verdict {
+    size_t launch = 0;
+  };
 
   Result<generate::Program> makeProgram(uint64_t seed) const;
   Status examine(const Task &task, Outcome &outcome);
-  Result<CompiledKernel> compileWhole(const Case &source, const Target &target, Seconds limit);
+  Build &buildOf(const Case &source);
   Result<Compiled> compile(const Case &source, Seconds limit);
   Result<Compiled> compileInTime(const Case &source, const Task &task, Outcome &outcome);
-  Result<std::vector<Sighting>> judge(Launches launches, Compiled &compiled);
-  Result<Sighting> judgeOne(Reference &reference, Compiled &compiled, const Emulation *emulation,
-                            StagePlans &plans);
-  Result<Verdict> launch(Reference &reference, const CompiledKernel &binary,
-                         std::optional<GpuOutputs> &wrong);
-  Status confirm(const Case &source, const Sighting &sighting, const Task &task, Outcome &outcome);
-  Status keepUnblamed(const Case &source, const Sighting &sighting, uint64_t seed) const;
-  static Status write(const std::string &folder, const Case &source, const Sighting &sighting);
+  Result<std::vector<LaunchVerdict>> judge(std::span<const Case> launches, Compiled &compiled);
+  Status confirm(const Case &source, const Verdict &verdict, const Task &task, Outcome &outcome);
+  Status keepUnblamed(const Case &source, const Verdict &verdict, uint64_t seed) const;
 
   const Settings &settings;
   const Setup &setup;
-  std::string gpuTurn;
-  Notes unheard;
-  Compiler compiler;
-  bool hasStarted = false;
+  Notes ignoredNotes;
+  Checker checker;
   /// A running mean, of the compilations that have ended in time.
   Seconds usualTime{0.5};
 };
-
-/// Whether `failure` is the machine's, as a full disk is, so that no other program would fare
-/// better.
-bool isFatal(const Failure &failure);
 
 } // namespace tilecheck::campaign

@@ -1,7 +1,7 @@
 // Takes a struct to JSON and back, from one list of its fields.
 #pragma once
 
-#include "support/Json.h"
+#include "fuzz/campaign/Record.h"
 
 #include <map>
 
@@ -13,16 +13,36 @@ struct Fields {
   static void list(auto &value, auto &&field) { T::list(value, field); }
 };
 
+// The types that are stored as text. `readStored` gives false for a text that is none of the
+// type's.
+inline std::string_view storedText(const std::string &text) { return text; }
+inline std::string_view storedText(const BugSignature &signature) { return signature.text(); }
+inline std::string_view storedText(Ending ending) { return nameOf(ending); }
+inline std::string_view storedText(std::optional<Against> against) { return nameOf(against); }
+
+template <typename T>
+bool readStored(std::string_view text, T &value) {
+  if constexpr (std::is_same_v<T, BugSignature>)
+    value = BugSignature::parse(text);
+  else if constexpr (std::is_same_v<T, Ending>)
+    value = endingNamed(text).value_or(T());
+  else if constexpr (std::is_same_v<T, std::string>)
+    value = text;
+  else if (std::optional<Against> against = againstNamed(text))
+    value = *against;
+  return storedText(value) == text;
+}
+
 template <typename T>
 json::Value encode(const T &value) {
-  if constexpr (std::is_same_v<T, std::string>) {
-    return jsonString(value);
+  if constexpr (requires { storedText(value); }) {
+    return jsonString(storedText(value));
   } else if constexpr (std::is_arithmetic_v<T>) {
     return value;
   } else if constexpr (requires { typename T::mapped_type; }) {
     json::Object object;
     for (const auto &[key, member] : value)
-      object[key] = encode(member);
+      object[std::string(storedText(key))] = encode(member);
     return object;
   } else if constexpr (requires { value.begin(); }) {
     json::Array array;
@@ -48,13 +68,18 @@ bool decode(const json::Value *source, T &value, std::string &path) {
   };
   if (!source)
     return false;
-  if constexpr (std::is_same_v<T, std::string> || std::is_arithmetic_v<T>) {
+  if constexpr (requires { storedText(value); }) {
+    std::optional<llvm::StringRef> text = source->getAsString();
+    return text && readStored(*text, value);
+  } else if constexpr (std::is_arithmetic_v<T>) {
     json::Path::Root root;
     return json::fromJSON(*source, value, root);
   } else if constexpr (requires { typename T::mapped_type; }) {
     const json::Object *object = source->getAsObject();
     return object && llvm::all_of(*object, [&](const auto &entry) {
-             return decodeMember(&entry.second, entry.first, value[entry.first.str()]);
+             typename T::key_type key{};
+             bool isKey = readStored(entry.first.str(), key);
+             return decodeMember(isKey ? &entry.second : nullptr, entry.first, value[key]);
            });
   } else if constexpr (requires { value.begin(); }) {
     const json::Array *array = source->getAsArray();

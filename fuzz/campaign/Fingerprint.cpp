@@ -1,6 +1,6 @@
 #include "fuzz/campaign/Fingerprint.h"
 
-#include "ir/Module.h"
+#include "ir/module/Module.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -78,7 +78,7 @@ bool covers(const std::set<std::string> &traits, std::string_view fingerprint) {
   });
 }
 
-std::string nameOf(std::string_view signature, std::string_view fingerprint) {
+std::string findingName(const BugSignature &signature, std::string_view fingerprint) {
   constexpr std::array fillers{"in",     "after", "the",   "a",    "n",    "assertion",
                                "failed", "llvm",  "error", "mlir", "arith"};
   constexpr size_t longest = 72;

@@ -26,6 +26,6 @@ std::string fingerprintOf(const Census &census);
 bool covers(const std::set<std::string> &traits, std::string_view fingerprint);
 
 /// A folder's name that can be read, and that differs whenever one of these does.
-std::string nameOf(std::string_view signature, std::string_view fingerprint = {});
+std::string findingName(const BugSignature &signature, std::string_view fingerprint = {});
 
 } // namespace tilecheck::campaign

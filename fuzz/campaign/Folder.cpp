@@ -56,7 +56,7 @@ Status sync(const fs::path &path) {
   FileHandle file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   // Some file systems cannot do it for a folder.
   if (file && ::fsync(file.get()) != 0 && errno != EINVAL)
-    return badInput(path, concat("cannot write it: ", systemError(errno)));
+    return cannotWrite(path, errno);
   return {};
 }
 
@@ -162,9 +162,9 @@ void Folder::clean() const {
 
 Status Folder::log(uint64_t seed, const Outcome &outcome) const {
   std::string line = jsonText(json::Object{{"seed", seed},
-                                           {"verdict", outcome.verdict},
-                                           {"against", outcome.against},
-                                           {"signature", jsonString(outcome.signature)},
+                                           {"verdict", encode(outcome.verdict)},
+                                           {"against", encode(outcome.against)},
+                                           {"signature", encode(outcome.signature)},
                                            {"message", jsonString(outcome.message)}}) +
                      "\n";
   std::string name = pathOf("seeds.jsonl");
@@ -176,7 +176,7 @@ Status Folder::log(uint64_t seed, const Outcome &outcome) const {
   int cause = written < 0 ? errno : ENOSPC;
   if (written > 0)
     std::ignore = ::ftruncate(file.get(), end);
-  return badInput(name, concat("cannot write it: ", systemError(cause)));
+  return cannotWrite(name, cause);
 }
 
 void Folder::discard(const std::string &name) const {

@@ -1,11 +1,10 @@
 #include "fuzz/campaign/Job.h"
 
-#include "compiler/Gpu.h"
+#include "compiler/gpu/Gpu.h"
 #include "fuzz/campaign/Examiner.h"
 #include "fuzz/campaign/Fields.h"
 #include "fuzz/campaign/Fingerprint.h"
 #include "fuzz/campaign/Ledger.h"
-#include "fuzz/reduce/Output.h"
 #include "fuzz/reduce/Reduce.h"
 #include "support/Text.h"
 
@@ -40,49 +39,42 @@ Status keepWholeProgram(const std::string &from, const std::string &finding) {
   std::error_code error;
   std::filesystem::copy(from, to, error);
   if (!error)
-    std::filesystem::remove(joinPath(to, reduce::findingFileName), error);
-  return error ? badInput(to, concat("cannot write it: ", systemError(error.value()))) : Status();
+    std::filesystem::remove(joinPath(to, findingFileName), error);
+  return error ? cannotWrite(to, error.value()) : Status();
 }
 
 Result<Outcome> reduceFailure(const Task &task, const Settings &settings) {
-  bool isCrash = groupsBySignature(task.verdict, task.signature);
+  bool isCrash = task.signature.isOfCompiler();
   reduce::Settings reducing{.request = {.input = joinPath(settings.folder, task.input)},
-                            .compiler = settings.compiler,
-                            .gpu = settings.gpu,
-                            .run = {.maxSteps = campaignSteps},
+                            .check = settings.check,
                             // `passes` would prefer a wrong result that comes before the crash.
-                            .against = isCrash ? "" : task.against,
+                            .against = isCrash ? std::nullopt : std::optional(task.against),
                             .folder = joinPath(settings.folder, task.output),
                             .firstSeconds =
-                                isHang(task.signature) ? std::optional(10.0) : std::nullopt,
+                                task.signature.isHang() ? std::optional(10.0) : std::nullopt,
                             .searchSeconds = settings.reductionTime.count(),
                             .progress = [](std::string_view) {},
                             .onSearchStart = [] {}};
-  Notes unheard;
-  Result<Verdict> verdict = reduce::reduceCase(reducing, unheard);
-  TILECHECK_TRY(verdict);
-  // The frames of a fault may differ from run to run.
-  auto stem = [](llvm::StringRef signature) {
-    return signature.split("a fault in ").first.split(", called from ").first.str();
-  };
-  if (std::string signature = verdict->field("signature"); stem(signature) != stem(task.signature))
-    return badInput("", concat("it showed another failure: ", signature));
-  Result<Case> reduced = loadCase(reducing.folder);
-  TILECHECK_TRY(reduced);
-  Result<Census> census = takeCensus(reduced->kernelText, reduced->target);
+  Notes ignoredNotes;
+  Result<reduce::Summary> summary = reduce::reduceCase(reducing, ignoredNotes);
+  TILECHECK_TRY(summary);
+  const Verdict &verdict = summary->reproduction.verdict;
+  if (!verdict.signature.equalsIgnoringFrames(task.signature))
+    return badInput("", concat("it showed another failure: ", verdict.signature));
+  Result<Census> census = takeCensus(summary->source.kernelText, summary->source.target);
   TILECHECK_TRY(census);
-  if (task.verdict == "mismatch")
+  if (task.verdict == Ending::Mismatch)
     TILECHECK_TRY(keepWholeProgram(reducing.request.input, reducing.folder));
   std::error_code ignored;
   std::filesystem::remove(joinPath(reducing.folder, reduce::markerFileName), ignored);
   return Outcome{.verdict = task.verdict,
-                 .message = llvm::StringRef(verdict->detail).split('\n').first.str(),
+                 .message = messageOf(verdict),
                  .signature = task.signature,
-                 .pass = verdict->field("pass"),
+                 .pass = verdict.blame.pass(),
                  .against = task.against,
                  .fingerprint = isCrash ? "" : fingerprintOf(*census),
-                 .isCutShort = verdict->fields.get("cut_short") != nullptr,
-                 .target = reduced->target,
+                 .isCutShort = summary->isCutShort,
+                 .target = summary->source.target,
                  .size = census->size};
 }
 
@@ -100,9 +92,9 @@ void serve(Channel &channel, const Settings &settings, const Setup &setup, unsig
     Result<Outcome> result =
         task->isReduction() ? reduceFailure(*task, settings) : examiner.test(*task);
     Outcome outcome = result ? std::move(*result)
-                             : Outcome{.verdict = "error",
+                             : Outcome{.verdict = Ending::Error,
                                        .message = result.failure().summary(),
-                                       .isFatal = isFatal(result.failure())};
+                                       .isFatal = result.failure().cause == Cause::Environment};
     if (takesTurns)
       releaseGpu();
     LaunchCpuTime launching = launchCpuTime();
@@ -146,10 +138,10 @@ Status Job::send() {
 bool Job::isOverdue() const {
   if (!task)
     return false;
-  Seconds limit(180 + 8 * settings.compiler.compileSeconds);
-  if (setup.against == "gpu")
-    limit +=
-        Seconds(settings.gpu.launchSeconds) * (setup.launches + 1) * (1 + settings.jobs / gpuTurns);
+  Seconds limit(180 + 8 * settings.check.compiler.compileSeconds);
+  if (setup.against == Against::Gpu)
+    limit += Seconds(settings.check.gpu.launchSeconds) * (setup.launches + 1) *
+             (1 + settings.jobs / gpuTurns);
   return busyTime() > (task->isReduction() ? limit + 4 * settings.reductionTime : limit);
 }
 
@@ -160,14 +152,14 @@ Result<std::optional<Outcome>> Job::collect() {
   std::optional<Outcome> outcome = receive<Outcome>(child.channel());
   if (outcome && (!outcome->isFatal || isRetry))
     return outcome;
-  std::string ending = child.stop(Seconds(outcome || isLate ? 0 : 1));
+  ExitStatus ending = child.stop(Seconds(outcome || isLate ? 0 : 1));
   kill();
   if (!isLate && !std::exchange(isRetry, true)) {
     TILECHECK_TRY(send());
     return std::optional<Outcome>();
   }
   if (!outcome)
-    outcome = {.verdict = "internal",
+    outcome = {.verdict = Ending::Internal,
                .message = isLate ? "tilecheck itself did not finish"
                                  : concat("tilecheck itself ended with ", ending)};
   return outcome;

@@ -1,6 +1,7 @@
 #include "fuzz/campaign/Ledger.h"
 
 #include "fuzz/campaign/Fingerprint.h"
+#include "support/Assert.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -43,7 +44,8 @@ Ledger::Ledger(Record record, Progress progress, Suppressions suppressions)
     : record(std::move(record)), progress(std::move(progress)),
       suppressions(std::move(suppressions)) {
   for (FindingRecord &finding : this->record.findings)
-    finding.isSuppressed = this->suppressions.match(finding.signature, finding.name).has_value();
+    finding.isSuppressed =
+        this->suppressions.match(finding.signature.text(), finding.name).has_value();
 }
 
 std::optional<uint64_t> Ledger::nextSeed(std::optional<uint64_t> seeds) const {
@@ -70,10 +72,11 @@ std::optional<Task> Ledger::takeTest(std::optional<uint64_t> seeds) {
   return Task{.seed = *seed,
               .output = workFolder("test", *seed),
               .settled = settled(),
-              .isPatient = progress.waitingSeconds <= waitingShare * progress.testingSeconds};
+              .waitsForCompiler =
+                  progress.waitingSeconds <= waitingShare * progress.testingSeconds};
 }
 
-uint64_t Ledger::countWaiting(const std::string &signature) const {
+uint64_t Ledger::countWaiting(const BugSignature &signature) const {
   return std::ranges::count(progress.waiting, signature, &Waiting::signature);
 }
 
@@ -82,14 +85,14 @@ uint64_t Ledger::countWaiting(const std::string &signature) const {
 std::vector<Settled> Ledger::settled() const {
   std::vector<Settled> all;
   all.reserve(silenced.size() + progress.trails.size());
-  for (const std::string &signature : silenced)
+  for (const BugSignature &signature : silenced)
     all.push_back({signature});
   for (const auto &[signature, trail] : progress.trails) {
     uint64_t period = uint64_t{1} << std::min(trail.streak, longestStreak);
     uint64_t queued = countWaiting(signature);
-    auto crash = std::ranges::find(record.findings, nameOf(signature), &FindingRecord::name);
-    if (crash != record.findings.end() && groupsBySignature(crash->verdict, signature)) {
-      if (crash->isReduced || queued || trail.streak >= mostFailedReductions || isHang(signature))
+    auto crash = std::ranges::find(record.findings, findingName(signature), &FindingRecord::name);
+    if (crash != record.findings.end() && signature.isOfCompiler()) {
+      if (crash->isReduced || queued || trail.streak >= mostFailedReductions || signature.isHang())
         all.push_back({signature});
     } else if (queued >= mostWaiting || trail.skipped + 1 < period / 8) {
       all.push_back({signature});
@@ -105,21 +108,21 @@ std::optional<Task> Ledger::takeReduction(const Allowance &allowance) {
   double spent = record.totals.reducingSeconds + allowance.runningSeconds;
   // Such a reduction keeps the GPU busy, outside the turns that the tests take.
   bool isGpuBusy = llvm::any_of(progress.waiting, [&](const Waiting &each) {
-    return each.against == "gpu" && busy.contains(each.seed);
+    return each.against == Against::Gpu && busy.contains(each.seed);
   });
   auto rank = [&](const Waiting &each) {
     // Until a wrong result is reduced, no other with its signature can be told from it.
-    return std::tuple(isHang(each.signature), !each.isFinding(), each.verdict == "crash",
+    return std::tuple(each.signature.isHang(), !each.isFinding(), each.verdict == Ending::Crash,
                       !each.isNovel, progress.trails[each.signature].streak, each.size);
   };
   const Waiting *best = nullptr;
   for (const Waiting &each : progress.waiting) {
-    double share = each.isFinding() && !isHang(each.signature) ? firstShare : repeatShare;
+    double share = each.isFinding() && !each.signature.isHang() ? firstShare : repeatShare;
     bool hasTime = !allowance.isRationed || spent <= share * (spent + progress.testingSeconds);
     // A hang is not started if it cannot be finished, and is not put off past its last chance.
-    if (isHang(each.signature) && allowance.roomForHangs < 1.5)
+    if (each.signature.isHang() && allowance.roomForHangs < 1.5)
       hasTime = allowance.roomForHangs >= 1;
-    if (hasTime && !busy.contains(each.seed) && !(isGpuBusy && each.against == "gpu") &&
+    if (hasTime && !busy.contains(each.seed) && !(isGpuBusy && each.against == Against::Gpu) &&
         (!best || rank(each) < rank(*best)))
       best = &each;
   }
@@ -154,7 +157,8 @@ FindingRecord *Ledger::find(const std::string &name) {
   return found == record.findings.end() ? nullptr : &*found;
 }
 
-void Ledger::addReason(const std::string &verdict, const std::string &message, uint64_t seed) {
+void Ledger::addReason(Ending ending, const std::string &message, uint64_t seed) {
+  std::string verdict(nameOf(ending));
   std::vector<Reason> &reasons = record.totals.reasons;
   auto findText = [&](const std::string &text) {
     return llvm::find_if(
@@ -189,9 +193,9 @@ void Ledger::addCoverage(const Outcome &outcome) {
 }
 
 FindingRecord Ledger::describe(uint64_t seed, const Outcome &outcome) const {
-  return {.name = nameOf(outcome.signature, outcome.fingerprint),
+  return {.name = findingName(outcome.signature, outcome.fingerprint),
           .verdict = outcome.verdict,
-          .against = outcome.against,
+          .against = outcome.against.value(),
           .pass = outcome.pass,
           .target = outcome.target,
           .signature = outcome.signature,
@@ -211,24 +215,26 @@ const FindingRecord *Ledger::addTest(const Task &task, const Outcome &outcome) {
   Totals &totals = record.totals;
   ++totals.programs;
   totals.launches += outcome.launches;
-  ++totals.verdicts[outcome.verdict == "suspicious" ? "inconclusive"
-                    : outcome.verdict == "internal" ? "error"
-                                                    : outcome.verdict];
+  Ending counted = outcome.verdict == Ending::Suspicious ? Ending::Inconclusive
+                   : outcome.verdict == Ending::Internal ? Ending::Error
+                                                         : outcome.verdict;
+  ++totals.verdicts[std::string(nameOf(counted))];
   addCoverage(outcome);
   if (!outcome.unemulated.empty())
-    addReason("unemulated", outcome.unemulated, task.seed);
+    addReason(Ending::Unemulated, outcome.unemulated, task.seed);
   if (outcome.isBug())
     return addFailure(task, outcome);
-  if (outcome.verdict != "agree")
+  if (outcome.verdict != Ending::Agree)
     addReason(outcome.verdict, outcome.message, task.seed);
   return nullptr;
 }
 
 const FindingRecord *Ledger::addFailure(const Task &task, const Outcome &outcome) {
-  const std::string &signature = outcome.signature;
-  bool isGrouped = groupsBySignature(outcome.verdict, signature);
+  const BugSignature &signature = outcome.signature;
+  // Only a reduction can tell which bug any other failure is.
+  bool isGrouped = signature.isOfCompiler();
   if (std::optional<std::string> line =
-          suppressions.match(signature, isGrouped ? nameOf(signature) : "")) {
+          suppressions.match(signature.text(), isGrouped ? findingName(signature) : "")) {
     ++record.totals.suppressed[*line];
     silenced.insert(signature);
     return nullptr;
@@ -238,9 +244,9 @@ const FindingRecord *Ledger::addFailure(const Task &task, const Outcome &outcome
   std::set<std::string> traits(outcome.traits.begin(), outcome.traits.end());
   Waiting waiting{task.seed,
                   outcome.verdict,
-                  outcome.against,
+                  outcome.against.value(),
                   signature,
-                  isFirst ? findingFolder(nameOf(signature))
+                  isFirst ? findingFolder(findingName(signature))
                           : concat(waitingFolderName, "/", task.seed),
                   record.totals.seconds,
                   outcome.size,
@@ -249,11 +255,11 @@ const FindingRecord *Ledger::addFailure(const Task &task, const Outcome &outcome
   bool isKept = outcome.hasCase && countWaiting(signature) < mostWaiting;
   if (isFirst) {
     record.findings.push_back(describe(task.seed, outcome));
-  } else if (FindingRecord *crash = isGrouped ? find(nameOf(signature)) : nullptr) {
+  } else if (FindingRecord *crash = isGrouped ? find(findingName(signature)) : nullptr) {
     ++crash->count;
     isKept &= !crash->isReduced && countWaiting(signature) == 0;
   } else {
-    ++record.totals.ungrouped[signature];
+    ++record.totals.ungrouped[signature.text()];
   }
   trail.skipped = isKept ? 0 : trail.skipped + 1;
   if (isKept) {
@@ -265,6 +271,7 @@ const FindingRecord *Ledger::addFailure(const Task &task, const Outcome &outcome
 
 const FindingRecord *Ledger::addReduction(const Task &task, const Outcome &outcome) {
   auto entry = std::ranges::find(progress.waiting, task.seed, &Waiting::seed);
+  TILECHECK_ASSERT(entry != progress.waiting.end());
   Waiting waiting = std::move(*entry);
   progress.waiting.erase(entry);
   ++progress.reductions;
@@ -272,7 +279,7 @@ const FindingRecord *Ledger::addReduction(const Task &task, const Outcome &outco
   if (!waiting.isFinding())
     progress.moves.push_back({waiting.folder, ""});
   if (outcome.verdict != task.verdict) {
-    addReason("unreduced", outcome.message, task.seed);
+    addReason(Ending::Unreduced, outcome.message, task.seed);
     return nullptr;
   }
 
@@ -280,8 +287,7 @@ const FindingRecord *Ledger::addReduction(const Task &task, const Outcome &outco
   reduced.isReduced = true;
   reduced.firstSeen = waiting.firstSeen;
   reduced.opsBefore = waiting.size;
-  FindingRecord *crash =
-      groupsBySignature(task.verdict, task.signature) ? find(reduced.name) : nullptr;
+  FindingRecord *crash = task.signature.isOfCompiler() ? find(reduced.name) : nullptr;
   if (!crash)
     return addGrouped(task, waiting, std::move(reduced), outcome.isCutShort);
   reduced.count = crash->count;
@@ -296,11 +302,11 @@ const FindingRecord *Ledger::addGrouped(const Task &task, const Waiting &waiting
                                         FindingRecord reduced, bool isCutShort) {
   if (waiting.isFinding()) {
     std::erase_if(record.findings, [&](const FindingRecord &each) {
-      return each.name == nameOf(waiting.signature);
+      return each.name == findingName(waiting.signature);
     });
     progress.moves.push_back({waiting.folder, ""});
-  } else if (--record.totals.ungrouped[waiting.signature] == 0) {
-    record.totals.ungrouped.erase(waiting.signature);
+  } else if (--record.totals.ungrouped[waiting.signature.text()] == 0) {
+    record.totals.ungrouped.erase(waiting.signature.text());
   }
 
   Trail &trail = progress.trails[waiting.signature];
@@ -313,13 +319,14 @@ const FindingRecord *Ledger::addGrouped(const Task &task, const Waiting &waiting
     known = llvm::find_if(trail.fingerprints,
                           [&](const std::string &each) { return covers(traits, each); });
   if (known != trail.fingerprints.end()) {
-    reduced.name = nameOf(waiting.signature, *known);
+    reduced.name = findingName(waiting.signature, *known);
   } else {
     trail.fingerprints.push_back(reduced.fingerprint);
     trail.streak = 0;
   }
 
-  if (std::optional<std::string> line = suppressions.match(waiting.signature, reduced.name)) {
+  if (std::optional<std::string> line =
+          suppressions.match(waiting.signature.text(), reduced.name)) {
     ++record.totals.suppressed[*line];
     return nullptr;
   }

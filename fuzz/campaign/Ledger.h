@@ -15,9 +15,9 @@ inline constexpr const char *workFolderName = "work";
 /// A confirmed failure that is yet to be reduced.
 struct Waiting {
   uint64_t seed = 0;
-  std::string verdict;
-  std::string against;
-  std::string signature;
+  Ending verdict = Ending::Crash;
+  Against against = Against::Passes;
+  BugSignature signature;
   /// Its case, from the campaign's folder. The first with a signature is a finding already.
   std::string folder;
   double firstSeen = 0;
@@ -72,7 +72,7 @@ struct Progress {
   /// Those of them that are not counted yet.
   std::vector<uint64_t> unfinished;
   std::vector<Waiting> waiting;
-  std::map<std::string, Trail> trails;
+  std::map<BugSignature, Trail> trails;
   std::vector<Move> moves;
   uint64_t reductions = 0;
   /// On the clock, summed over the jobs.
@@ -125,8 +125,8 @@ private:
   std::optional<uint64_t> nextSeed(std::optional<uint64_t> seeds) const;
   std::vector<Settled> settled() const;
   FindingRecord *find(const std::string &name);
-  uint64_t countWaiting(const std::string &signature) const;
-  void addReason(const std::string &verdict, const std::string &message, uint64_t seed);
+  uint64_t countWaiting(const BugSignature &signature) const;
+  void addReason(Ending ending, const std::string &message, uint64_t seed);
   void addCoverage(const Outcome &outcome);
   FindingRecord describe(uint64_t seed, const Outcome &outcome) const;
   const FindingRecord *addTest(const Task &task, const Outcome &outcome);
@@ -139,7 +139,7 @@ private:
   /// The seeds whose test or reduction is under way.
   std::set<uint64_t> busy;
   /// The signatures that have been suppressed in this run.
-  std::set<std::string> silenced;
+  std::set<BugSignature> silenced;
 };
 
 /// `message` without its place and its numbers.

@@ -99,6 +99,34 @@ struct Fields<Record> {
   }
 };
 
+namespace {
+
+constexpr std::array<std::string_view, 5> otherEndings{"suspicious", "unconfirmed", "unreduced",
+                                                       "unemulated", "internal"};
+constexpr auto firstOtherEnding = static_cast<size_t>(Ending::Suspicious);
+static_assert(endingOf(Verdict::Kind::Inconclusive) == Ending::Inconclusive);
+
+} // namespace
+
+std::string_view nameOf(Ending ending) {
+  auto index = static_cast<size_t>(ending);
+  return index < firstOtherEnding ? nameOf(static_cast<Verdict::Kind>(ending))
+                                  : otherEndings[index - firstOtherEnding];
+}
+
+std::optional<Ending> endingNamed(std::string_view name) {
+  for (size_t index = 0; index < firstOtherEnding + otherEndings.size(); ++index)
+    if (auto ending = static_cast<Ending>(index); nameOf(ending) == name)
+      return ending;
+  return std::nullopt;
+}
+
+bool Totals::hasJudged() const {
+  return llvm::any_of(verdicts, [](const auto &entry) {
+    return entry.second && endingNamed(entry.first).value_or(Ending::Error) <= Ending::Crash;
+  });
+}
+
 std::string Record::folderOf(const FindingRecord &finding) const {
   return joinPath(joinPath(folder, findingsFolderName), finding.name);
 }

@@ -1,7 +1,7 @@
 // What a campaign's folder says about it. docs/fuzzing.md has the format.
 #pragma once
 
-#include "support/Json.h"
+#include "oracle/verdict/Verdict.h"
 
 #include <map>
 
@@ -12,15 +12,12 @@ inline constexpr const char *recordFileName = "campaign.json";
 inline constexpr const char *findingsFolderName = "findings";
 /// In the folder of a wrong result that is reduced: the case as it was found.
 inline constexpr const char *wholeFolderName = "unreduced";
-/// The passes for every program, and the emulator for those that it can serve.
-inline constexpr const char *bothOnCpu = "emulator+passes";
 
 using Counts = std::map<std::string, uint64_t>;
 
 /// What decides which programs are tested, and how. It never changes once the folder is made.
 struct Setup {
-  /// `passes`, `emulator`, `gpu` or `bothOnCpu`.
-  std::string against;
+  Against against = Against::Passes;
   /// Empty if each seed draws one.
   std::string target;
   /// Program `k` of this shard has the seed `firstSeed + shardIndex + k * shardCount`.
@@ -35,10 +32,31 @@ struct Setup {
   std::string tilecheck;
 };
 
+/// What became of a program or a reduction. The first are the kinds of a verdict.
+enum class Ending : uint8_t {
+  Agree,
+  Mismatch,
+  Crash,
+  Error,
+  Undefined,
+  Inconclusive,
+  Suspicious,
+  /// A failure did not show again.
+  Unconfirmed,
+  Unreduced,
+  /// The program had its answer from the passes alone.
+  Unemulated,
+  /// tilecheck itself failed.
+  Internal,
+};
+
+constexpr Ending endingOf(Verdict::Kind kind) { return static_cast<Ending>(kind); }
+std::string_view nameOf(Ending ending);
+std::optional<Ending> endingNamed(std::string_view name);
+
 /// A cause for which programs got no answer.
 struct Reason {
-  /// `inconclusive`, `undefined`, `error`, `suspicious`, `unconfirmed`, `unreduced` or `internal`.
-  /// `unemulated` is for a program that had its answer from the passes alone.
+  /// The name of an `Ending`.
   std::string verdict;
   /// Without places and numbers, so that like causes read alike.
   std::string text;
@@ -57,8 +75,7 @@ struct Totals {
   double ownSeconds = 0;
   /// On the clock, summed over the jobs.
   double reducingSeconds = 0;
-  /// Programs by verdict: `agree`, `mismatch`, `crash`, `inconclusive`, `undefined`, `error`, and
-  /// `unconfirmed` for a failure that did not show again. They add up to `programs`.
+  /// Programs by the name of their verdict, or as `unconfirmed`. They add up to `programs`.
   Counts verdicts;
   /// Programs by the line of `--suppress` that matched them.
   Counts suppressed;
@@ -66,6 +83,9 @@ struct Totals {
   Counts ungrouped;
   /// The commonest first.
   std::vector<Reason> reasons;
+
+  /// Whether any program agreed, or showed a bug.
+  bool hasJudged() const;
 };
 
 struct PassCount {
@@ -88,14 +108,13 @@ struct Coverage {
 struct FindingRecord {
   /// Its case is in `findings/<name>`. The name follows from the signature and the fingerprint.
   std::string name;
-  /// `mismatch` or `crash`.
-  std::string verdict;
-  /// `passes`, `emulator` or `gpu`.
-  std::string against;
+  /// A mismatch or a crash.
+  Ending verdict = Ending::Crash;
+  Against against = Against::Passes;
   /// Empty if none is blamed.
   std::string pass;
   std::string target;
-  std::string signature;
+  BugSignature signature;
   /// For a wrong result: the essential ops of the reduced kernel. Otherwise empty.
   std::string fingerprint;
   std::string message;

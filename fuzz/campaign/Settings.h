@@ -1,10 +1,11 @@
 // What the user asks of a campaign.
 #pragma once
 
-#include "compiler/ChildProcess.h"
 #include "fuzz/campaign/Suppressions.h"
 #include "fuzz/generate/Generate.h"
-#include "oracle/Executor.h"
+#include "oracle/check/Settings.h"
+#include "oracle/verdict/Against.h"
+#include "support/ChildProcess.h"
 
 #include <atomic>
 
@@ -25,19 +26,18 @@ struct Settings {
   generate::Settings generating;
   /// As in `Setup::source`.
   std::map<std::string, std::string> sourceFlags;
-  /// Empty or none means the folder's, if it is a campaign already.
-  std::string against;
+  /// None means the folder's, if it is a campaign already.
+  std::optional<Against> against;
   std::optional<uint64_t> firstSeed;
   Shard shard;
   /// Both count from the campaign's start, and the seeds are those of all shards.
   std::optional<uint64_t> seeds;
   std::optional<Seconds> time;
   unsigned jobs = 1;
-  /// Whether to interpret the IR after each pass even where that after the last one is right.
-  bool checksEveryPass = false;
-  /// Its target is not used.
-  CompilerSettings compiler;
-  GpuSettings gpu;
+  /// A pass may make a loop endless, and a campaign cannot wait as long as one comparison may.
+  CheckSettings check{.emulator = {.limit = EmulatorSettings::Limit::Tight},
+                      .run = {.maxSteps = 3'000'000},
+                      .passes = PassCoverage::Ends};
   Suppressions suppressions;
   /// For the search of one reduction.
   Seconds reductionTime{60};

@@ -9,11 +9,6 @@
 namespace tilecheck::campaign {
 namespace {
 
-uint64_t countOf(const Counts &counts, const std::string &key) {
-  auto found = counts.find(key);
-  return found == counts.end() ? 0 : found->second;
-}
-
 uint64_t sumOf(const Counts &counts) {
   uint64_t sum = 0;
   for (const auto &entry : counts)
@@ -35,16 +30,16 @@ double tritonShare(const Totals &totals) {
   return all > 0 ? totals.tritonSeconds / all : 0;
 }
 
-uint64_t countFindings(const Record &record, std::string_view verdict) {
+uint64_t countFindings(const Record &record, Ending verdict) {
   return llvm::count_if(record.findings, [&](const FindingRecord &finding) {
     return !finding.isSuppressed && finding.verdict == verdict;
   });
 }
 
 std::string findingsText(const Record &record) {
-  uint64_t crashes = countFindings(record, "crash");
+  uint64_t crashes = countFindings(record, Ending::Crash);
   return concat(crashes, crashes == 1 ? " crash and " : " crashes and ",
-                plural(countFindings(record, "mismatch"), "wrong result"));
+                plural(countFindings(record, Ending::Mismatch), "wrong result"));
 }
 
 std::string suppressedText(const Record &record) {
@@ -101,33 +96,31 @@ std::string findingLine(const Record &record, const FindingRecord &finding) {
                 finding.signature);
 }
 
-Verdict summarize(const Ledger &ledger, bool isInterrupted) {
+Answer summarize(const Ledger &ledger, bool isInterrupted) {
   const Record &record = ledger.record;
   const Totals &totals = record.totals;
-  uint64_t judged = 0;
-  for (const char *verdict : {"agree", "mismatch", "crash"})
-    judged += countOf(totals.verdicts, verdict);
-  Verdict verdict{.kind = countFindings(record, "mismatch") ? Verdict::Kind::Mismatch
-                          : countFindings(record, "crash")  ? Verdict::Kind::Crash
-                          : judged                          ? Verdict::Kind::Agree
-                                                            : Verdict::Kind::Inconclusive,
-                  .detail = detailOf(ledger),
-                  .fields = toJson(record)};
-  verdict.message = llvm::formatv("{0}{1}{2} in {3} ({4}, {5:F1} a second, against {6})",
-                                  isInterrupted ? "interrupted; " : "",
-                                  !judged                                ? "nothing could be judged"
-                                  : verdict.kind == Verdict::Kind::Agree ? "no findings"
-                                                                         : findingsText(record),
-                                  suppressedText(record), plural(totals.programs, "program"),
-                                  clockText(totals.seconds), rateOf(totals), record.setup.against);
-  verdict.fields.erase("format");
-  verdict.fields.erase("coverage");
-  verdict.fields["folder"] = jsonString(record.folder);
-  verdict.fields["programs_per_second"] = rateOf(totals);
-  verdict.fields["triton_share"] = tritonShare(totals);
-  verdict.fields["waiting"] = ledger.progress.waiting.size();
-  verdict.fields["interrupted"] = isInterrupted;
-  return verdict;
+  bool judged = totals.hasJudged();
+  Answer answer{.kind = countFindings(record, Ending::Mismatch) ? Verdict::Kind::Mismatch
+                        : countFindings(record, Ending::Crash)  ? Verdict::Kind::Crash
+                        : judged                                ? Verdict::Kind::Agree
+                                                                : Verdict::Kind::Inconclusive,
+                .detail = detailOf(ledger),
+                .json = toJson(record)};
+  answer.message = llvm::formatv(
+      "{0}{1}{2} in {3} ({4}, {5:F1} a second, against {6})", isInterrupted ? "interrupted; " : "",
+      !judged                               ? "nothing could be judged"
+      : answer.kind == Verdict::Kind::Agree ? "no findings"
+                                            : findingsText(record),
+      suppressedText(record), plural(totals.programs, "program"), clockText(totals.seconds),
+      rateOf(totals), nameOf(record.setup.against));
+  answer.json.erase("format");
+  answer.json.erase("coverage");
+  answer.json["folder"] = jsonString(record.folder);
+  answer.json["programs_per_second"] = rateOf(totals);
+  answer.json["triton_share"] = tritonShare(totals);
+  answer.json["waiting"] = ledger.progress.waiting.size();
+  answer.json["interrupted"] = isInterrupted;
+  return answer;
 }
 
 } // namespace tilecheck::campaign

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/campaign/Ledger.h"
-#include "oracle/Verdict.h"
+#include "oracle/verdict/Render.h"
 
 namespace tilecheck::campaign {
 
@@ -12,6 +12,6 @@ std::string findingLine(const Record &record, const FindingRecord &finding);
 
 /// A mismatch or a crash if there is a finding that is not suppressed, and inconclusive if no
 /// program could be judged.
-Verdict summarize(const Ledger &ledger, bool isInterrupted);
+Answer summarize(const Ledger &ledger, bool isInterrupted);
 
 } // namespace tilecheck::campaign

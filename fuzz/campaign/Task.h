@@ -2,7 +2,6 @@
 #pragma once
 
 #include "fuzz/campaign/Record.h"
-#include "oracle/Emulation.h"
 
 #include <set>
 
@@ -11,7 +10,7 @@ namespace tilecheck::campaign {
 /// Failures that need only be counted: those with this signature, in programs that have all of the
 /// fingerprint's traits.
 struct Settled {
-  std::string signature;
+  BugSignature signature;
   std::string fingerprint;
 
   static void list(auto &value, auto &&field) {
@@ -30,12 +29,12 @@ struct Task {
   // For a test.
   std::vector<Settled> settled;
   /// Whether a slow compiler may be given the full time.
-  bool isPatient = true;
+  bool waitsForCompiler = true;
 
   // For a reduction: the failure to keep.
-  std::string verdict;
-  std::string against;
-  std::string signature;
+  Ending verdict = Ending::Crash;
+  Against against = Against::Passes;
+  BugSignature signature;
 
   bool isReduction() const { return !input.empty(); }
 
@@ -44,7 +43,7 @@ struct Task {
     field("input", value.input);
     field("output", value.output);
     field("settled", value.settled);
-    field("patient", value.isPatient);
+    field("patient", value.waitsForCompiler);
     field("verdict", value.verdict);
     field("against", value.against);
     field("signature", value.signature);
@@ -52,9 +51,8 @@ struct Task {
 };
 
 struct Outcome {
-  /// A key of `Totals::verdicts`, or `suspicious` or `internal`. After a reduction, anything but
-  /// the task's verdict means that it failed.
-  std::string verdict;
+  /// After a reduction, anything but the task's verdict means that it failed.
+  Ending verdict = Ending::Agree;
   /// For all but `agree`, `mismatch` and `crash`: the cause.
   std::string message;
   /// Why the emulator could not serve a program for its targets, so that the passes had to.
@@ -62,9 +60,9 @@ struct Outcome {
   /// If set, nothing can be tested on this machine, and the task does not count.
   bool isFatal = false;
 
-  std::string signature;
+  BugSignature signature;
   std::string pass;
-  std::string against;
+  std::optional<Against> against;
   /// Whether the failure showed again, and its case is in the task's output.
   bool hasCase = false;
   /// Of the reduced kernel.
@@ -86,7 +84,7 @@ struct Outcome {
   /// Spent on giving a slow compiler the full time.
   double waitingSeconds = 0;
 
-  bool isBug() const { return verdict == "mismatch" || verdict == "crash"; }
+  bool isBug() const { return verdict == Ending::Mismatch || verdict == Ending::Crash; }
 
   static void list(auto &value, auto &&field) {
     field("verdict", value.verdict);
@@ -113,12 +111,5 @@ struct Outcome {
     field("waiting_seconds", value.waitingSeconds);
   }
 };
-
-/// Whether the signature alone says which bug it is. Otherwise only a reduction can.
-inline bool groupsBySignature(std::string_view verdict, std::string_view signature) {
-  return verdict == "crash" && signature != "failure on the GPU" && !isPtxFault(signature);
-}
-
-inline bool isHang(std::string_view signature) { return signature.starts_with("hang"); }
 
 } // namespace tilecheck::campaign

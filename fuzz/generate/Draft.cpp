@@ -177,8 +177,8 @@ std::string Draft::text() const {
   text += "module ";
   if (has(Feature::Layouts))
     text += concat(R"(attributes {"ttg.num-ctas" = 1 : i32, "ttg.num-warps" = )", profile.warps(),
-                   " : i32, ttg.target = \"", profile.target, R"(", "ttg.threads-per-warp" = )",
-                   profile.warpSize, " : i32} ");
+                   " : i32, ttg.target = \"", profile.target.name(),
+                   R"(", "ttg.threads-per-warp" = )", profile.warpSize(), " : i32} ");
   text += concat("{\n  tt.func public @kernel(", inputs.signature(),
                  ") attributes {noinline = false} {\n");
   for (const Line *line : liveLines(blocks.front().lines, types.size()))

@@ -15,7 +15,7 @@ constexpr unsigned triesPerLaunch = 3;
 Case blankCase(const Profile &profile, const Settings &settings) {
   Case source;
   source.kernelPath = profile.has(Feature::Layouts) ? "kernel.ttgir" : "kernel.ttir";
-  source.target = profile.target;
+  source.target = profile.target.name();
   std::ranges::copy(profile.grid, source.grid.begin());
   for (const auto &[name, value] : profile.options)
     source.options.emplace(name, name.starts_with("enable") ? json::Value(value != 0) : value);

@@ -1,7 +1,7 @@
 #include "fuzz/generate/Inputs.h"
 
 #include "case/Case.h"
-#include "case/FloatFormat.h"
+#include "support/FloatFormat.h"
 #include "support/Text.h"
 
 #include <cmath>

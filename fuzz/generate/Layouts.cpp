@@ -32,12 +32,12 @@ std::string matrixLayout(Draft &draft, const Shape &shape) {
   Shape warps = factors(random, profile.warps(), 2);
   if (profile.isAmd()) {
     const char *instruction = random.oneOf({"32, 32, 8", "16, 16, 16"});
-    return concat("#ttg.amd_mfma<{version = ", profile.target == "hip:gfx950" ? 4 : 3,
+    return concat("#ttg.amd_mfma<{version = ", profile.target.info().mfmaVersion,
                   ", warpsPerCTA = [", commaList(warps), "], instrShape = [", instruction,
                   "], isTransposed = ", random.oneOf({"true", "false"}), "}>");
   }
-  bool isGrouped =
-      profile.capability == 90 && profile.warps() >= 4 && shape[1] >= 8 && random.percent(60);
+  bool isGrouped = profile.target.capability() == 90 && profile.warps() >= 4 && shape[1] >= 8 &&
+                   random.percent(60);
   if (isGrouped) {
     warps = factors(random, profile.warps() / 4, 2);
     warps[0] *= 4;
@@ -58,7 +58,7 @@ Type withBlockedLayout(Draft &draft, Type type) {
   std::iota(order.begin(), order.end(), 0);
   random.shuffle(order);
   Shape perThread = factors(random, random.oneOf({1, 1, 2, 4, 4, 8}), type.rank());
-  Shape threads = factors(random, draft.profile.warpSize, type.rank());
+  Shape threads = factors(random, draft.profile.warpSize(), type.rank());
   Shape warps = factors(random, draft.profile.warps(), type.rank());
   return withLayout(draft, std::move(type),
                     concat("#ttg.blocked<{sizePerThread = [", commaList(perThread),
@@ -73,8 +73,8 @@ Type withAnyLayout(Draft &draft, Type type) {
     type.shape.insert(type.shape.begin() + axis, 32);
     return withAnyLayout(draft, type).without(axis);
   }
-  bool hasMatrixUnit =
-      draft.profile.isAmd() ? draft.profile.warpSize == 64 : draft.profile.capability >= 80;
+  bool hasMatrixUnit = draft.profile.isAmd() ? draft.profile.target.info().mfmaVersion != 0
+                                             : draft.profile.target.capability() >= 80;
   if (type.rank() == 2 && hasMatrixUnit && random.percent(35))
     return withLayout(draft, type, matrixLayout(draft, type.shape));
   return withBlockedLayout(draft, std::move(type));

@@ -1,7 +1,7 @@
 #include "fuzz/generate/Ops.h"
 
-#include "case/FloatFormat.h"
 #include "fuzz/generate/Facts.h"
+#include "support/FloatFormat.h"
 
 #include <cmath>
 

@@ -1,6 +1,5 @@
 #include "fuzz/generate/Profile.h"
 
-#include "compiler/Target.h"
 #include "fuzz/generate/Generate.h"
 #include "fuzz/generate/Weights.h"
 #include "support/Text.h"
@@ -36,12 +35,9 @@ void drawFeatures(Profile &profile, Random &random, const Settings &settings) {
 
 void drawTarget(Profile &profile, Random &random, const Settings &settings) {
   bool needsHopper = profile.has(Feature::Specialization) || profile.has(Feature::Clusters);
-  profile.target = needsHopper ? random.oneOf({"cuda:90", "cuda:100"})
-                               : random.pickWeighted(targetWeights()).name;
-  Target target = *parseTarget(settings.target.empty() ? profile.target : settings.target);
-  profile.target = target.name();
-  profile.capability = capabilityOf(profile.target);
-  profile.warpSize = target.arch.starts_with("gfx9") ? 64 : 32;
+  std::string_view drawn = needsHopper ? random.oneOf({"cuda:90", "cuda:100"})
+                                       : random.pickWeighted(targetWeights()).name;
+  profile.target = *parseTarget(settings.target.empty() ? drawn : settings.target);
 }
 
 void drawOptions(Profile &profile, Random &random, const Settings &settings) {
@@ -54,12 +50,12 @@ void drawOptions(Profile &profile, Random &random, const Settings &settings) {
       profile.isAmd() ? random.oneOf({1, 2, 2, 2, 3}) : random.oneOf({1, 2, 3, 3, 3, 4});
   if (random.percent(20))
     options["enable_fp_fusion"] = 0;
-  if (profile.has(Feature::Clusters) && profile.capability >= 90)
+  if (profile.has(Feature::Clusters) && !profile.isAmd() && profile.target.info().maxCtas > 1)
     options["num_ctas"] = random.oneOf({2, 2, 4});
-  if (profile.isAmd() && profile.has(Feature::Dots) && profile.warpSize == 64) {
+  if (profile.isAmd() && profile.has(Feature::Dots) && profile.target.info().mfmaVersion) {
     if (random.percent(30))
       options["matrix_instr_nonkdim"] = random.oneOf({16, 32});
-    if (profile.target == "hip:gfx942" && random.percent(20))
+    if (profile.target.info().mfmaVersion == 3 && random.percent(20))
       options["kpack"] = 2;
     if (random.percent(10))
       profile.scheduleHint = "attention";
@@ -88,11 +84,13 @@ void drawSizes(Profile &profile, Random &random) {
 
 std::vector<Scalar> Profile::float8Types() const {
   using enum Scalar;
-  if (target == "hip:gfx942")
-    return {F8E4M3FNUZ, F8E5M2FNUZ, F8E4M3FN, F8E5M2};
-  if (isAmd() || capability >= 89)
-    return {F8E4M3FN, F8E5M2};
-  return {F8E5M2};
+  std::vector<Scalar> formats;
+  if (target.info().has(TargetInfo::F8Fnuz))
+    formats = {F8E4M3FNUZ, F8E5M2FNUZ};
+  if (target.info().has(TargetInfo::F8E4M3FN))
+    formats.push_back(F8E4M3FN);
+  formats.push_back(F8E5M2);
+  return formats;
 }
 
 Status check(const Settings &settings) {

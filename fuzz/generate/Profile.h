@@ -3,6 +3,7 @@
 
 #include "fuzz/generate/Random.h"
 #include "fuzz/generate/Value.h"
+#include "support/Target.h"
 
 #include <array>
 #include <bitset>
@@ -49,10 +50,7 @@ inline constexpr size_t featureCount = static_cast<size_t>(Feature::Layouts) + 1
 
 struct Profile {
   std::bitset<featureCount> features;
-  std::string target;
-  /// The compute capability, or 0 for AMD.
-  unsigned capability = 0;
-  int64_t warpSize = 32;
+  Target target;
   /// Triton's compile options. A flag is 0 or 1.
   std::map<std::string, int64_t> options;
   std::string scheduleHint;
@@ -64,9 +62,10 @@ struct Profile {
   size_t length = 0;
 
   bool has(Feature feature) const { return features[static_cast<size_t>(feature)]; }
-  bool isAmd() const { return capability == 0; }
+  bool isAmd() const { return !target.isCuda(); }
+  int64_t warpSize() const { return target.info().warpSize; }
   int64_t warps() const { return options.at("num_warps"); }
-  int64_t threads() const { return warps() * warpSize; }
+  int64_t threads() const { return warps() * warpSize(); }
   int64_t programs() const { return grid[0] * grid[1] * grid[2]; }
   std::vector<Scalar> float8Types() const;
 };

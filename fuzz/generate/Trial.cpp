@@ -3,7 +3,7 @@
 #include "fuzz/generate/Draft.h"
 #include "interp/lower/Lower.h"
 #include "interp/tile/Tile.h"
-#include "oracle/Reference.h"
+#include "oracle/reference/Reference.h"
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #include "fuzz/generate/Value.h"
 
-#include "case/FloatFormat.h"
+#include "support/FloatFormat.h"
 #include "support/Text.h"
 
 #include <bit>

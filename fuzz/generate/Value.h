@@ -1,7 +1,7 @@
 // A value of the program that is being written: its type, and what is known of its lanes.
 #pragma once
 
-#include "case/Scalar.h"
+#include "support/Scalar.h"
 
 #include <algorithm>
 #include <string>

@@ -1,7 +1,5 @@
 #include "fuzz/mutate/Edit.h"
 
-#include "compiler/Target.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/SetVector.h"
@@ -143,8 +141,6 @@ Value Edit::opaque(Rewriting &build, int64_t value) {
       build.makeValue("tt.get_num_programs", {}, i32, {{"axis", build.getI32IntegerAttr(0)}});
   return apply(build, "arith.minsi", {programs, build.integer(i32, 1)});
 }
-
-unsigned Edit::capability() const { return capabilityOf(target()); }
 
 bool isArithmetic(Type type) {
   Type element = tt::elementOf(type);

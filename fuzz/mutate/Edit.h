@@ -3,6 +3,7 @@
 
 #include "fuzz/generate/Random.h"
 #include "fuzz/reduce/rewrites/Values.h"
+#include "support/Target.h"
 
 namespace tilecheck::mutate {
 
@@ -27,10 +28,7 @@ public:
   /// it becomes an argument, and 1 in other functions.
   mlir::Value opaque(Rewriting &build, int64_t value);
 
-  llvm::StringRef target() const { return draft.launch().target; }
-  bool isHip() const { return target().starts_with("hip"); }
-  /// 90 for `cuda:90`, and 0 for AMD.
-  unsigned capability() const;
+  Target target() const { return targetNamed(draft.launch().target).value(); }
 
   reduce::Draft &draft;
   generate::Random &random;

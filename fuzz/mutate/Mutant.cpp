@@ -47,7 +47,7 @@ bool hasFloat8(Operation *op) {
   });
 }
 
-bool isHip(StringRef target) { return target.starts_with("hip"); }
+bool isHip(StringRef target) { return !targetNamed(target).value().isCuda(); }
 
 /// Whether the frontend emits `op` for `to` if it does so for `from`.
 bool carriesOver(Operation *op, StringRef from, StringRef to) {
@@ -59,7 +59,9 @@ bool carriesOver(Operation *op, StringRef from, StringRef to) {
     return call.getSymbol().starts_with(isHip(to) ? "__ocml" : "__nv");
   if (auto dot = dyn_cast<tt::DotOp>(op))
     // AMD's frontend takes smaller tiles than NVIDIA's.
-    return isHip(to) ? llvm::is_contained(precisionsOf(to), dot.getInputPrecision()) : !isHip(from);
+    return isHip(to)
+               ? llvm::is_contained(precisionsOf(targetNamed(to).value()), dot.getInputPrecision())
+               : !isHip(from);
   return true;
 }
 

@@ -1,13 +1,13 @@
 #include "fuzz/mutate/Mutate.h"
 
-#include "case/FloatFormat.h"
-#include "compiler/CompiledKernel.h"
+#include "case/CaseTree.h"
+#include "compiler/kernel/CompiledKernel.h"
 #include "fuzz/generate/Weights.h"
 #include "fuzz/mutate/Mutant.h"
 #include "fuzz/mutate/Trial.h"
-#include "fuzz/replay/CaseTree.h"
-#include "oracle/Subject.h"
+#include "oracle/reference/Subject.h"
 #include "support/File.h"
+#include "support/FloatFormat.h"
 #include "support/Text.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -50,12 +50,12 @@ Result<Original> load(const TreeEntry &entry) {
   if (uint64_t bytes = 0;
       !llvm::sys::fs::file_size(isBare ? entry.path : joinPath(entry.path, inputsFileName), bytes))
     TILECHECK_TRY(checkSize(bytes, 2 * mostBufferBytes, "a file of it has"));
-  Notes unheard;
+  Notes ignoredNotes;
   CaseRequest request{.input = entry.path};
-  Result<Case> opened = openCase(request, unheard);
+  Result<Case> opened = openCase(request, ignoredNotes);
   TILECHECK_TRY(opened);
   TILECHECK_TRY(checkSize(opened->kernelText.size(), mostKernelBytes, "its IR has"));
-  Result<Subject> subject = prepare(std::move(*opened), request, CaseBuffers::Keep, unheard);
+  Result<Subject> subject = prepare(std::move(*opened), request, CaseBuffers::Keep, ignoredNotes);
   TILECHECK_TRY(subject);
   Case &whole = subject->source;
   TILECHECK_TRY(checkSize(bufferBytes(whole), mostBufferBytes, "its buffers have"));
@@ -67,14 +67,14 @@ Result<Original> load(const TreeEntry &entry) {
               .entry = whole.entry,
               .grid = whole.grid,
               .arguments = whole.arguments,
-              .target = target.empty() ? "cuda:90" : target,
+              .target = target.empty() ? Target().name() : target,
               .options = whole.options,
               .firstStage = whole.firstStage,
               .buffers = std::move(whole.buffers)};
   Result<Trial> trial = tryLaunch(source, parentSteps);
   if (!trial) {
     // The advice on --max-steps does not hold here.
-    bool isSlow = trial.failure().message.find("--max-steps") != std::string::npos;
+    bool isSlow = trial.failure().cause == Cause::StepLimit;
     return isSlow ? inconclusive("", concat("it takes more than ", parentSteps, " steps"))
                   : trial.failure();
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/generate/Generate.h"
-#include "oracle/OpenCase.h"
+#include "oracle/reference/OpenCase.h"
 
 #include <memory>
 

@@ -1,7 +1,7 @@
 #include "fuzz/mutate/Trial.h"
 
 #include "fuzz/generate/Trial.h"
-#include "oracle/Comparison.h"
+#include "oracle/reference/Comparison.h"
 #include "support/Text.h"
 
 namespace tilecheck::mutate {

@@ -41,7 +41,7 @@ public:
   Outcome test(const Trial &trial) override {
     if (folder.empty())
       if (std::error_code error = llvm::sys::fs::createUniqueDirectory("tilecheck", folder))
-        return badInput("$TMPDIR", error.message());
+        return brokenEnvironment("$TMPDIR", error.message());
     std::string path = folder.str().str();
     TILECHECK_TRY(saveCase(trial.source, path));
     std::string kernel = joinPath(path, kernelFileName(trial.source));
@@ -51,23 +51,23 @@ public:
     child->channel().setTimeLimit(trial.limit);
     std::ignore = child->channel().receive();
     bool isLate = child->channel().isTimeUp();
-    std::string ending = child->stop();
+    ExitStatus ending = child->stop();
     std::string output = child->output();
-    if (ending == "exit status 126" || ending == "exit status 127" ||
+    if (ending.code == 126 || ending.code == 127 ||
         (output.starts_with("test: ") &&
          llvm::StringRef(output).contains_insensitive("syntax error")))
       return Failure{Failure::Kind::Error,
                      concat("the shell cannot run this command (", ending, ")"), "--test", output};
-    if (trial.mustShow && (isLate || ending != "exit status 0"))
+    if (trial.mustShow && (isLate || ending.code != 0))
       return Failure{
           Failure::Kind::Error,
           concat("the command does not accept the input itself: it must exit with 0, but ",
                  isLate ? concat("ran past the ", trial.limit.count(), " s of --compile-timeout")
-                        : "ended with " + ending),
+                        : "ended with " + ending.text()),
           "--test", output};
-    if (isLate || ending != "exit status 0")
-      return std::optional<Showing>();
-    return std::optional(Showing{{.message = "the command accepts it", .detail = output}});
+    if (isLate || ending.code != 0)
+      return std::optional<Reproduction>();
+    return std::optional(Reproduction{.output = output});
   }
 
 private:

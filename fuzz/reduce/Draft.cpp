@@ -1,7 +1,7 @@
 #include "fuzz/reduce/Draft.h"
 
 #include "fuzz/reduce/Measure.h"
-#include "ir/Print.h"
+#include "ir/module/Print.h"
 #include "support/Text.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -87,12 +87,12 @@ size_t countUndefined(ModuleOp module) {
 
 } // namespace
 
-Result<std::shared_ptr<const Snapshot>> Snapshot::of(Case source, Manner manner) {
+Result<std::shared_ptr<const Snapshot>> Snapshot::of(Case source, Constraints constraints) {
   Result<Module> module = Module::read(source.kernelText, source.kernelPath, source.target);
   TILECHECK_TRY(module);
   Result<tt::FuncOp> kernel = module->findKernel(source.entry);
   TILECHECK_TRY(kernel);
-  if (manner.needs == Needs::Kernel) {
+  if (constraints.needs == Needs::Kernel) {
     source.grid = {1, 1, 1};
     source.buffers.clear();
     source.arguments.clear();
@@ -102,11 +102,13 @@ Result<std::shared_ptr<const Snapshot>> Snapshot::of(Case source, Manner manner)
   if (kernel->isExternal() || source.arguments.size() != kernel->getNumArguments())
     return badInput(source.kernelPath,
                     "the kernel needs a body, and an argument for each parameter");
-  return std::make_shared<const Snapshot>(std::move(source), manner, std::move(*module), *kernel);
+  return std::make_shared<const Snapshot>(std::move(source), constraints, std::move(*module),
+                                          *kernel);
 }
 
-Snapshot::Snapshot(Case source, Manner manner, Module module, tt::FuncOp kernel)
-    : source(std::move(source)), manner(manner), module(std::move(module)), kernel(kernel) {
+Snapshot::Snapshot(Case source, Constraints constraints, Module module, tt::FuncOp kernel)
+    : source(std::move(source)), constraints(constraints), module(std::move(module)),
+      kernel(kernel) {
   ModuleOp root = this->module.root();
   Liveness liveness(root, kernel);
   auto noteIfDead = [&](Value value) {
@@ -219,7 +221,7 @@ Result<Case> Draft::write() {
   module()->print(stream, OpPrintingFlags().assumeVerified());
   Case result = launch();
   Result<std::string> printed = printModule(text, result.kernelPath,
-                                            {.release = base.manner.release,
+                                            {.release = base.constraints.release,
                                              .dropsLayouts = dropsLayouts,
                                              .target = result.target,
                                              .keepsUnknownOps = true});

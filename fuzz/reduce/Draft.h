@@ -3,7 +3,7 @@
 
 #include "fuzz/reduce/Liveness.h"
 #include "fuzz/reduce/Reducible.h"
-#include "ir/Module.h"
+#include "ir/module/Module.h"
 
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/IRMapping.h"
@@ -12,15 +12,15 @@ namespace tilecheck::reduce {
 
 class Snapshot {
 public:
-  static Result<std::shared_ptr<const Snapshot>> of(Case source, Manner manner);
-  Snapshot(Case source, Manner manner, Module module, tt::FuncOp kernel);
+  static Result<std::shared_ptr<const Snapshot>> of(Case source, Constraints constraints);
+  Snapshot(Case source, Constraints constraints, Module module, tt::FuncOp kernel);
 
   /// Counts from the end, and an op comes before those in it: the order of the largest cuts.
   uint64_t rankOf(mlir::Operation *op) const { return ranks.lookup(op); }
   uint64_t rankOf(mlir::Value value) const;
 
   Case source;
-  const Manner manner;
+  const Constraints constraints;
   const Module module;
   const tt::FuncOp kernel;
   /// By rank.

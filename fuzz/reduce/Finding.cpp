@@ -1,10 +1,10 @@
 #include "fuzz/reduce/Finding.h"
 
-#include "compiler/Gpu.h"
-#include "oracle/Emulation.h"
-#include "oracle/Readiness.h"
-#include "oracle/Stages.h"
-#include "support/List.h"
+#include "oracle/check/Checker.h"
+#include "oracle/check/Launches.h"
+#include "oracle/check/Passes.h"
+#include "oracle/check/Readiness.h"
+#include "oracle/verdict/Render.h"
 
 namespace tilecheck::reduce {
 namespace {
@@ -20,27 +20,18 @@ public:
       : source(source), settings(settings), compiler(compiler), notes(notes) {}
 
   Result<Finding> run() {
-    const std::string &against = settings.against;
-    std::vector<Found (Triage::*)()> ways;
-    if (against.empty() || against == "passes")
-      ways.push_back(&Triage::inCompiler);
-    bool hasGpu = against.empty() && findDevice();
-    if (against == "gpu" || hasGpu)
-      ways.push_back(&Triage::onGpu);
-    if (against == "emulator" || (against.empty() && !hasGpu))
-      ways.push_back(&Triage::inEmulator);
-    // As for `diff`, a recording comes before the emulator unless a target is asked for.
-    if (against == "recorded" || (against.empty() && hasOutputs(source) && !source.launchIsChanged))
-      ways.insert(ways.end() - (against.empty() && !hasGpu && settings.request.target.empty()),
-                  &Triage::inRecording);
-    if (ways.empty())
-      return badInput("--against",
-                      concat("a failure can be reduced against passes, emulator, gpu or recorded, "
-                             "but not against `",
-                             against, "`; --test takes any other check"));
+    // The compiler's own failures take the least to show.
+    std::vector<Against> ways = rankAgainst({.asked = settings.against,
+                                             .target = targetNamed(settings.request.target),
+                                             .hasRecording = hasRecording(source),
+                                             .withoutGpu = Against::Emulator});
+    if (!settings.against)
+      ways.insert(ways.begin(), Against::Passes);
     std::optional<Failure> obstacle;
-    for (auto way : ways) {
-      Found found = (this->*way)();
+    for (Against way : ways) {
+      Found found = way == Against::Passes     ? inCompiler()
+                    : way == Against::Emulator ? inEmulator()
+                                               : inLaunch(way, settings.request.target);
       if (found && *found)
         return std::move(**found);
       if (!found && !obstacle)
@@ -56,18 +47,17 @@ public:
 
 private:
   void noteTried(const std::string &what, const Verdict &verdict) {
-    tried += concat(what, ": ", verdict.name(), ": ", verdict.message, "\n");
+    if (triedWays.insert(what).second)
+      tried += concat(what, ": ", nameOf(verdict.kind), ": ", reasonOf(verdict), "\n");
   }
 
   Found inCompiler() {
     TILECHECK_TRY(compiler.start());
-    Result<std::optional<Target>> named = compiler.findTarget(source);
-    TILECHECK_TRY(named);
-    if (*named)
-      return forTarget(**named);
+    if (std::optional<Target> named = TargetChooser(settings.request.target, notes).find(source))
+      return forTarget(*named);
     Found found = nothing;
-    for (const char *name : {"cuda:90", "cuda:80", "cuda:100", "hip:gfx942", "hip:gfx950"}) {
-      found = forTarget(*parseTarget(name));
+    for (const Target &target : commonTargets()) {
+      found = forTarget(target);
       if (!found || *found)
         break;
     }
@@ -94,8 +84,7 @@ private:
     Found second = fromStage(*request);
     if (!second || !*second)
       return first;
-    bool isAlike =
-        !*first || (*first)->verdict.field("signature") == (*second)->verdict.field("signature");
+    bool isAlike = !*first || (*first)->verdict.signature == (*second)->verdict.signature;
     return isAlike ? second : first;
   }
 
@@ -111,7 +100,7 @@ private:
 
   Found fromStage(const CompileRequest &request) {
     Clock::time_point start = Clock::now();
-    Result<Trace> trace = compiler.direct().trace(request);
+    Result<Trace> trace = compiler.worker().trace(request);
     TILECHECK_TRY(trace);
     if (trace->steps.empty())
       return trace->ending.failure();
@@ -119,7 +108,7 @@ private:
     for (const Trace::Step &step : llvm::reverse(trace->steps))
       if (step.key.starts_with("ttir/") && !step.text.empty())
         optimised.push_back(step.text);
-    Finding finding{.source = source, .compiles = bool(trace->ending)};
+    Finding finding{.against = Against::Passes, .source = source, .compiles = bool(trace->ending)};
     finding.source.kernelText = request.text;
     finding.source.target = request.target.name();
     finding.source.firstStage = request.firstStage;
@@ -131,108 +120,88 @@ private:
       return std::optional(std::move(finding));
     };
 
-    Verdict outcome = trace->ending ? Verdict() : describeEnding(*trace);
-    if (outcome.isBug() && settings.against.empty())
+    Verdict outcome = verdictOnEnding(*trace);
+    if (outcome.isBug() && !settings.against)
       return finish(std::move(outcome));
-    Verdict results = onLaunches(finding.source, [&](const Subject &subject) -> Result<Verdict> {
+    Verdict results = onLaunches(finding.source, [&](const Subject &subject) {
       Result<Reference> reference =
-          Reference::find(subject, {source.options, request.target.name()}, settings.run);
-      TILECHECK_TRY(reference);
-      return followPasses(*reference, *trace);
+          Reference::find(subject, {source.options, request.target.name()}, settings.check.run);
+      return reference ? followPasses(*reference, *trace) : Verdict::of(reference.failure());
     });
-    if (results.kind == Verdict::Kind::Mismatch) {
-      finding.kind = Finding::Kind::WrongPass;
+    if (results.kind == Verdict::Kind::Mismatch)
       return finish(std::move(results));
-    }
     if (trace->ending)
-      if (Result<CompiledKernel> kernel = compiler.direct().compile(request); !kernel)
+      if (Result<CompiledKernel> kernel = compiler.worker().compile(request); !kernel)
         outcome = Verdict::of(kernel.failure());
     if (outcome.isBug())
       return finish(std::move(outcome));
     if (results.kind == Verdict::Kind::Error && !source.folder.empty())
-      return Failure{Failure::Kind::Error, results.message, "", results.detail};
-    if (!llvm::StringRef(tried).contains(request.target.name() + ":"))
-      noteTried(request.target.name(), outcome.kind == Verdict::Kind::Agree ? results : outcome);
+      return errorOf(results);
+    if (outcome.cause == Cause::Setup || outcome.cause == Cause::Environment)
+      return outcome.failure.value();
+    noteTried(request.target.name(), outcome.kind == Verdict::Kind::Agree ? results : outcome);
     return nothing;
   }
 
   /// Checks the case's launch, or a few that are made up. If one shows a bug, it is put into
   /// `kernel`.
-  Verdict onLaunches(Case &kernel, llvm::function_ref<Result<Verdict>(const Subject &)> check) {
-    CaseRequest request = settings.request;
-    std::optional<Verdict> first;
-    for (unsigned launch = 0; launch < madeUpLaunches; ++launch, ++request.seed) {
-      Notes chosen;
-      Result<Subject> subject = prepare(kernel, request, CaseBuffers::Keep, chosen);
-      Verdict verdict = Verdict::of(subject ? check(*subject) : subject.failure());
-      if (verdict.isBug()) {
-        llvm::append_range(notes, chosen);
-        kernel = std::move(subject->source);
-        return verdict;
-      }
-      if (!first)
-        first = std::move(verdict);
-      if (!subject || !subject->isMadeUp)
-        break;
-    }
-    return std::move(first).value();
+  Verdict onLaunches(Case &kernel, llvm::function_ref<Verdict(const Subject &)> check) {
+    auto checkAndKeep = [&](const Subject &subject) {
+      Verdict verdict = check(subject);
+      if (verdict.isBug())
+        kernel = subject.source;
+      return verdict;
+    };
+    Notes chosen;
+    Verdict verdict = Verdict::of(
+        checkLaunches(kernel, settings.request, {.seeksOnlyBugs = true}, checkAndKeep, chosen));
+    verdict.grounds.launches.clear();
+    if (verdict.isBug())
+      llvm::append_range(notes, chosen);
+    return verdict;
   }
 
-  Found against(Executor &executor, Finding::Kind kind, const std::string &target = "") {
+  Found inLaunch(Against against, const std::string &target) {
     Clock::time_point start = Clock::now();
-    Finding finding{kind, source};
-    finding.verdict = onLaunches(finding.source, [&](const Subject &subject) {
-      return judge(subject, executor, {settings.run});
-    });
+    Checker checker(settings.forTarget(target), notes);
+    Finding finding{against, source};
+    finding.verdict = onLaunches(
+        finding.source, [&](const Subject &subject) { return checker.check(subject, against); });
     finding.duration = Clock::now() - start;
-    if (finding.verdict.kind == Verdict::Kind::Error)
-      return Failure{Failure::Kind::Error, finding.verdict.message, "", finding.verdict.detail};
-    if (settings.against == "emulator" && finding.verdict.kind == Verdict::Kind::Inconclusive &&
-        isUnserved(finding.verdict))
-      return inconclusive("", causeOf(finding.verdict));
-    if (!finding.verdict.isBug()) {
-      finding.verdict.message = causeOf(finding.verdict);
-      noteTried(concat(executor.name(), target.empty() ? "" : " for ", target), finding.verdict);
+    const Verdict &verdict = finding.verdict;
+    if (verdict.kind == Verdict::Kind::Error)
+      return errorOf(verdict);
+    bool isEmulated = against == Against::Emulator;
+    if (isEmulated && settings.against && verdict.kind == Verdict::Kind::Inconclusive &&
+        !verdict.judgesResults())
+      return inconclusive("", reasonOf(verdict));
+    if (!verdict.isBug()) {
+      noteTried(concat(nameOf(against), isEmulated ? " for " + target : ""), verdict);
       return nothing;
     }
-    const json::Object *origin = finding.verdict.fields.getObject("origin");
-    if (std::optional<llvm::StringRef> used = origin ? origin->getString("target") : std::nullopt)
-      finding.source.target = *used;
+    if (verdict.source.origin && !verdict.source.origin->target.empty())
+      finding.source.target = verdict.source.origin->target;
     return std::optional(std::move(finding));
   }
 
-  Found onGpu() {
-    return against(*makeGpuExecutor(settings.compiler, settings.gpu, notes),
-                   Finding::Kind::WrongOnGpu);
-  }
-
   Found inEmulator() {
-    std::string named = targetOf(settings.request, source);
-    CompilerSettings each = settings.compiler;
-    for (const std::string &name :
-         named.empty() ? std::vector<std::string>{"cuda:90", "cuda:80"} : std::vector{named}) {
-      Result<Target> target = parseTarget(name);
-      TILECHECK_TRY(target);
-      if (settings.against.empty() && !checkEmulated(*target))
-        break;
-      each.target = name;
-      Found found = against(*makeEmulatorExecutor(each, {.isHurried = true}, notes),
-                            Finding::Kind::WrongInEmulator, name);
+    std::optional<Target> named = targetNamed(targetOf(settings.request, source));
+    for (const Target &target : named ? std::vector{*named} : commonTargets()) {
+      if (!target.isEmulated() && !(named && settings.against))
+        continue;
+      Found found = inLaunch(Against::Emulator, target.name());
       if (!found)
-        return settings.against.empty() ? nothing : found;
+        return settings.against ? found : nothing;
       if (!*found)
         continue;
       // A crash of the compiler, or a guilty pass, needs no emulator.
-      if (const Verdict &verdict = (*found)->verdict;
-          !verdict.emulated || verdict.fields.get("ir_after"))
-        if (Found earlier = forTarget(*target); !earlier || *earlier || !verdict.emulated)
+      if (const Verdict &verdict = (*found)->verdict; !verdict.emulated || verdict.blame.step)
+        if (Found earlier = forTarget(target); !earlier || *earlier || !verdict.emulated)
           return earlier;
       return found;
     }
     return nothing;
   }
-
-  Found inRecording() { return against(*makeRecordedExecutor(), Finding::Kind::WrongRecording); }
 
   const Case &source;
   const Settings &settings;
@@ -240,6 +209,7 @@ private:
   Notes &notes;
   /// A line for each thing that did not fail.
   std::string tried;
+  std::set<std::string> triedWays;
   /// As for a finding, of the last trace.
   std::vector<std::string> optimised;
 };
@@ -247,14 +217,12 @@ private:
 } // namespace
 
 bool Finding::isShownBy(const Verdict &other) const {
-  auto signatureOf = [&](const Verdict &each) {
-    std::string whole = each.field("signature");
-    return trustsFrames
-               ? whole
-               : whole.substr(0, std::min(whole.find("a fault in "), whole.find(", called from ")));
-  };
-  return other.kind == verdict.kind && signatureOf(other) == signatureOf(verdict) &&
-         (verdict.field("ptx").empty() || other.field("ptx") == verdict.field("ptx"));
+  // The emulator has split the blame for a failure on a GPU, and must split it alike.
+  bool isSplit = verdict.blame.culprit > Blame::Culprit::BelowTtgir;
+  return other.kind == verdict.kind &&
+         (trustsFrames ? other.signature == verdict.signature
+                       : other.signature.equalsIgnoringFrames(verdict.signature)) &&
+         (!isSplit || other.blame.culprit == verdict.blame.culprit);
 }
 
 Result<Finding> findFailure(const Case &source, const Settings &settings, Compiler &compiler,
@@ -263,10 +231,9 @@ Result<Finding> findFailure(const Case &source, const Settings &settings, Compil
 }
 
 std::vector<Trace::Step> stepsToBlame(const Trace &trace, const Verdict &verdict) {
-  std::string after = verdict.field("ir_after");
-  if (after.empty())
-    return verdict.field("pass").empty() || trace.ending ? std::vector<Trace::Step>() : trace.steps;
-  return {trace.steps.begin(), std::ranges::find(trace.steps, after, &Trace::Step::text) + 1};
+  if (const std::optional<size_t> &step = verdict.blame.step)
+    return llvm::ArrayRef(trace.steps).take_front(*step + 1);
+  return verdict.blame.passes.empty() || trace.ending ? std::vector<Trace::Step>() : trace.steps;
 }
 
 } // namespace tilecheck::reduce

@@ -1,27 +1,14 @@
 // Which failure an input has.
 #pragma once
 
-#include "compiler/Worker.h"
 #include "fuzz/reduce/Settings.h"
-#include "oracle/Compiler.h"
+#include "oracle/check/Compiler.h"
 
 namespace tilecheck::reduce {
 
 struct Finding {
-  enum class Kind : uint8_t {
-    /// The compiler fails or hangs.
-    Crash,
-    /// A pass changes what the kernel computes.
-    WrongPass,
-    WrongOnGpu,
-    WrongRecording,
-    /// The user's command accepts it.
-    Command,
-    /// The PTX gives a wrong result or has a fault, and no pass is to blame.
-    WrongInEmulator,
-  };
-
-  Kind kind = Kind::Crash;
+  /// Where it shows. None if the user's command accepts it.
+  std::optional<Against> against;
   /// With the target, the first stage and the launch that show the failure.
   Case source;
   /// Every candidate must get one of this kind, with this `signature`.
@@ -38,9 +25,14 @@ struct Finding {
   /// Whether the stack frames in a signature count. After damage to memory they differ by run.
   bool trustsFrames = true;
 
-  bool hasFrames() const { return verdict.detail.find("  at ") != std::string::npos; }
+  bool isCommand() const { return !against; }
+  /// Whether the compiler fails or hangs, so that it takes no launch to show.
+  bool isCrash() const {
+    return against == Against::Passes && verdict.kind == Verdict::Kind::Crash;
+  }
+  bool isHang() const { return verdict.signature.isHang(); }
+  bool hasFrames() const { return verdict.failure && !verdict.failure->frames.empty(); }
   bool isShownBy(const Verdict &other) const;
-  bool isHang() const { return verdict.field("signature").starts_with("hang"); }
 };
 
 /// Tries what `settings` leave open: the targets, the TTIR stage or none, made-up launches, and the

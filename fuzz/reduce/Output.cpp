@@ -1,8 +1,7 @@
 #include "fuzz/reduce/Output.h"
 
 #include "fuzz/reduce/Reduce.h"
-#include "oracle/Emulation.h"
-#include "oracle/Stages.h"
+#include "oracle/check/Files.h"
 #include "support/Text.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -41,57 +40,62 @@ Status checkFolder(const std::string &folder, const Case &input) {
   return {};
 }
 
-json::Object findingFields(Finding::Kind kind, const Case &source, const Verdict &verdict) {
-  constexpr std::array against{"passes", "passes", "gpu", "recorded", "test", "emulator"};
-  json::Object fields{{"against", against[static_cast<size_t>(kind)]}};
-  if (kind != Finding::Kind::Command)
-    fields["verdict"] = jsonString(verdict.name());
-  if (!source.target.empty())
-    fields["target"] = jsonString(source.target);
-  for (const char *key : {"pass", "signature", "ptx_line", "source_line"})
-    if (const json::Value *value = verdict.fields.get(key))
-      fields[key] = *value;
+json::Object findingFields(std::optional<Against> against, const Case &source,
+                           const Verdict &verdict) {
+  json::Object fields;
+  for (auto [key, text] :
+       {std::pair{"against", std::string(against ? nameOf(*against) : againstCommand)},
+        {"verdict", std::string(against ? nameOf(verdict.kind) : "")},
+        {"target", source.target},
+        {"pass", verdict.blame.pass()},
+        {"signature", verdict.signature.text()},
+        {"source_line", verdict.citedSource()}})
+    if (!text.empty())
+      fields[key] = jsonString(text);
+  if (verdict.emulated && verdict.emulated->citedLine)
+    fields["ptx_line"] = verdict.emulated->citedLine;
   return fields;
 }
 
-Status writeShowing(const std::string &path, Finding::Kind kind, Case source,
-                    const Showing &showing) {
-  if (showing.origin)
-    source.recorded = showing.origin;
-  TILECHECK_TRY(saveCase(source, path, showing.outputs ? &*showing.outputs : nullptr));
-  json::Object fields = findingFields(kind, source, showing.verdict);
-  if (!showing.verdict.detail.empty())
-    fields["detail"] = jsonString(showing.verdict.detail);
+Status writeReproduction(const std::string &path, std::optional<Against> against, Case source,
+                         const Reproduction &reproduction) {
+  const Verdict &verdict = reproduction.verdict;
+  if (verdict.outputs && verdict.source.origin)
+    source.recorded = verdict.source.origin;
+  TILECHECK_TRY(saveCase(source, path, verdict.outputs.get()));
+  json::Object fields = findingFields(against, source, verdict);
+  if (std::string detail = reproduction.detail(); !detail.empty())
+    fields["detail"] = jsonString(detail);
   OutputFolder folder(path);
   TILECHECK_TRY(folder.add(findingFileName, jsonText(std::move(fields)) + "\n"));
-  for (const StageFile &stage : stageFilesOf(showing.verdict))
+  for (const StageFile &stage : stageFilesOf(verdict.blame))
     TILECHECK_TRY(folder.add(stage.name, stage.text));
-  if (const Emulated *emulated = showing.verdict.emulated.get()) {
+  if (const Emulated *emulated = verdict.emulated.get()) {
     TILECHECK_TRY(folder.add(ptxFileName, emulated->ptx));
-    if (emulated->outputs)
-      TILECHECK_TRY(saveOutputs(*emulated, joinPath(path, emulatedFileName)));
+    if (emulated->completion)
+      TILECHECK_TRY(saveOutputs(*emulated->completion, joinPath(path, emulatedFileName)));
   }
   return folder.commit();
 }
 
 Status writeBest(const std::string &folder, const Finding &finding, const Case &source,
-                 const Showing &showing) {
+                 const Reproduction &reproduction) {
   OutputFolder marker(folder);
   TILECHECK_TRY(marker.add(markerFileName, ""));
   TILECHECK_TRY(marker.commit());
   for (const char *name : derivedFiles)
     std::ignore = fs::remove(joinPath(folder, name));
-  TILECHECK_TRY(writeShowing(folder, finding.kind, source, showing));
+  TILECHECK_TRY(writeReproduction(folder, finding.against, source, reproduction));
   std::ignore = fs::remove(
       joinPath(folder, kernelFileName(source) == "kernel.ttir" ? "kernel.ttgir" : "kernel.ttir"));
   return {};
 }
 
 Status writeResult(const std::string &path, const Finding &finding, const Summary &summary) {
-  TILECHECK_TRY(writeBest(path, finding, summary.source, summary.showing));
+  TILECHECK_TRY(writeBest(path, finding, summary.source, summary.reproduction));
   OutputFolder folder(path);
-  std::vector<StageFile> stages = stageFilesOf(summary.showing.verdict);
-  if (finding.kind != Finding::Kind::Command)
+  std::vector<StageFile> stages = stageFilesOf(summary.reproduction.verdict.blame);
+  if (!finding.isCommand())
     TILECHECK_TRY(folder.add("repro.py", reproText(finding, summary)));
   TILECHECK_TRY(folder.add(
       reportFileName, reportText(finding, summary, stages.empty() ? "" : stages.front().name)));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fuzz/reduce/Finding.h"
+#include "oracle/verdict/Render.h"
 
 namespace tilecheck::reduce {
 
@@ -16,18 +17,22 @@ struct Trial {
 };
 
 /// The failure, as one candidate shows it.
-struct Showing {
+struct Reproduction {
   Verdict verdict;
   /// For a failure in a pass: the steps up to that one.
   std::vector<Trace::Step> steps;
-  /// What the GPU gave, or the part of a recording that the candidate accounts for.
-  std::optional<std::vector<Buffer>> outputs;
-  /// Of outputs that are new.
-  std::optional<Recording> origin;
+  /// What the user's command printed.
+  std::string output;
+
+  /// What happens, in one line and in further ones.
+  std::string message() const {
+    return verdict.isBug() ? messageOf(verdict) : "the command accepts it";
+  }
+  std::string detail() const { return verdict.isBug() ? detailOf(verdict) : output; }
 };
 
 /// None if the candidate does anything else. A failure means that no test can be made.
-using Outcome = Result<std::optional<Showing>>;
+using Outcome = Result<std::optional<Reproduction>>;
 
 /// One thread may use a probe at a time.
 class Probe {
@@ -36,7 +41,7 @@ public:
   virtual Outcome test(const Trial &trial) = 0;
 };
 
-/// For all kinds but Command. It keeps `finding` and `settings`.
+/// For all but the user's command. It keeps `finding`.
 std::unique_ptr<Probe> makeProbe(const Finding &finding, const Settings &settings);
 
 /// It fails if the shell cannot run `command`.

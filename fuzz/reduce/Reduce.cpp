@@ -1,16 +1,14 @@
 #include "fuzz/reduce/Reduce.h"
 
-#include "fuzz/reduce/Output.h"
 #include "fuzz/reduce/Search.h"
-#include "inputs/MakeUp.h"
 #include "interp/lower/Lower.h"
+#include "interp/synthesize/MakeUp.h"
 #include "support/Text.h"
 
 namespace tilecheck::reduce {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Kind = Finding::Kind;
 
 /// A failure that takes longer than this to show is confirmed fewer times.
 constexpr Seconds quick{1};
@@ -45,7 +43,7 @@ void nameBuffers(Case &source) {
 }
 
 CompilerSettings forFinding(const Settings &settings) {
-  CompilerSettings compiler = settings.compiler;
+  CompilerSettings compiler = settings.check.compiler;
   compiler.compileSeconds =
       std::min(compiler.compileSeconds, settings.firstSeconds.value_or(INFINITY));
   return compiler;
@@ -56,7 +54,7 @@ public:
   Reduction(const Settings &settings, Notes &notes)
       : settings(settings), notes(notes), compiler(forFinding(settings), notes) {}
 
-  Result<Verdict> run() {
+  Result<Summary> run() {
     Result<Case> source = openCase(settings.request, notes);
     TILECHECK_TRY(source);
     TILECHECK_TRY(checkFolder(settings.folder, *source));
@@ -69,7 +67,7 @@ public:
 
     Result<Reducible> first = openFirst();
     TILECHECK_TRY(first);
-    Summary summary{.opsBefore = first->size().ops};
+    Summary summary{.against = finding.against, .opsBefore = first->size().ops};
     // A candidate that is only slow passes for a hang, until the end, where it gets the full time.
     for (Seconds limit = finding.isHang() ? quick : std::max(5 * quick, 10 * finding.duration);;
          limit *= 4) {
@@ -82,27 +80,29 @@ public:
                                          "failure is flaky; this folder holds it nonetheless");
     }
     TILECHECK_TRY(writeResult(settings.folder, finding, summary));
-    return describe(summary);
+    summary.tests = tester->testCount();
+    summary.duration = Clock::now() - start;
+    return summary;
   }
 
 private:
-  Seconds fullLimit() const { return Seconds(settings.compiler.compileSeconds); }
+  Seconds fullLimit() const { return Seconds(settings.check.compiler.compileSeconds); }
   bool isInterrupted() const { return settings.isInterrupted && *settings.isInterrupted; }
 
   Status find(const Case &source) {
     Result<Finding> found = findFailure(source, settings, compiler, notes);
     TILECHECK_TRY(found);
     finding = std::move(*found);
-    manner.needs = finding.kind == Kind::Crash            ? Needs::Kernel
-                   : finding.kind == Kind::WrongRecording ? Needs::SameValues
-                                                          : Needs::KernelAndLaunch;
-    if (finding.kind != Kind::WrongRecording) {
+    constraints.needs = finding.isCrash()                      ? Needs::Kernel
+                        : finding.against == Against::Recorded ? Needs::SameValues
+                                                               : Needs::KernelAndLaunch;
+    if (finding.against != Against::Recorded) {
       TILECHECK_TRY(compiler.start());
-      manner.release = compiler.release();
+      constraints.release = compiler.release();
     }
     if (finding.source.firstStage == "ttgir")
       notes.emplace_back("the failure shows when compiling starts at the ttgir stage");
-    settings.progress(concat("found: ", finding.verdict.field("signature"),
+    settings.progress(concat("found: ", finding.verdict.signature,
                              finding.source.target.empty() ? "" : ", for ", finding.source.target));
     return {};
   }
@@ -111,27 +111,26 @@ private:
   Status takeCommand(Case source) {
     source.target = targetOf(settings.request, source);
     if (!source.folder.empty() || !settings.request.arguments.empty()) {
-      manner.needs = Needs::KernelAndLaunch;
+      constraints.needs = Needs::KernelAndLaunch;
       Result<Subject> subject = prepare(source, settings.request, CaseBuffers::Keep, notes);
       if (!subject && subject.failure().kind == Failure::Kind::Error)
         return subject.failure();
       source = subject ? std::move(subject->source) : std::move(source);
     }
-    finding = {Kind::Command, std::move(source), {.message = "the command accepts it"}};
-    manner.release = settings.release.value_or(pinnedRelease);
+    finding = {.source = std::move(source)};
+    constraints.release = settings.release.value_or(pinnedRelease);
     return {};
   }
 
   /// An op that we do not know can be parsed only in generic form, which Triton can print.
   Result<Reducible> open() {
     Case source = finding.source;
-    Result<Reducible> opened = Reducible::open(source, manner);
+    Result<Reducible> opened = Reducible::open(source, constraints);
     if (opened || opened.failure().kind != Failure::Kind::Inconclusive || !compiler.start())
       return opened;
-    Result<Target> target = parseTarget(source.target.empty() ? "cuda:90" : source.target);
-    TILECHECK_TRY(target);
-    Result<std::string> generic = compiler.direct().genericForm(
-        {source.kernelPath, source.kernelText, source.entry, *target});
+    Result<std::string> generic =
+        compiler.worker().genericForm({source.kernelPath, source.kernelText, source.entry,
+                                       targetNamed(source.target).value_or(Target())});
     if (!generic) {
       Failure failure = opened.failure();
       failure.message += "; give the IR in generic form, or --python with a Triton that reads it";
@@ -139,7 +138,7 @@ private:
     }
     notes.push_back(concat(opened.failure().message, "; Triton printed it in generic form"));
     source.kernelText = std::move(*generic);
-    return Reducible::open(std::move(source), manner);
+    return Reducible::open(std::move(source), constraints);
   }
 
   /// The input as candidates are written, once it is sure to fail, and to fail every time.
@@ -148,26 +147,26 @@ private:
     TILECHECK_TRY(opened);
     Case original = opened->source();
     original.kernelText = finding.source.kernelText;
-    if (finding.kind == Kind::Command)
+    if (finding.isCommand())
       TILECHECK_TRY(checkCommand(original));
     TILECHECK_TRY(checkSteady(original));
 
-    std::vector<Release> releases{manner.release};
+    std::vector<Release> releases{constraints.release};
     for (unsigned minor = newestRelease.minor + 1;
-         finding.kind == Kind::Command && !settings.release && minor-- > 0;)
+         finding.isCommand() && !settings.release && minor-- > 0;)
       releases.push_back({newestRelease.major, minor});
     for (Release release : releases) {
-      manner.release = release;
-      Result<Reducible> each = Reducible::open(opened->source(), manner);
+      constraints.release = release;
+      Result<Reducible> each = Reducible::open(opened->source(), constraints);
       Result<Case> tidy = each ? each->tidied() : each.failure();
       if (!tidy && releases.size() == 1)
         return tidy.failure();
-      Outcome outcome =
-          tidy ? tester->test({detached(*tidy), {}, confirmingLimit()}) : std::optional<Showing>();
+      Outcome outcome = tidy ? tester->test({detached(*tidy), {}, confirmingLimit()})
+                             : std::optional<Reproduction>();
       TILECHECK_TRY(outcome);
       if (*outcome) {
-        firstShowing = std::move(**outcome);
-        return Reducible::open(detached(std::move(*tidy)), manner);
+        firstReproduction = std::move(**outcome);
+        return Reducible::open(detached(std::move(*tidy)), constraints);
       }
     }
     return badInput(finding.source.kernelPath,
@@ -184,27 +183,28 @@ private:
     Case empty = original;
     empty.kernelText.clear();
     Clock::time_point start = Clock::now();
-    Result<std::vector<std::optional<Showing>>> showings = tester->testAll(
+    Result<std::vector<std::optional<Reproduction>>> reproductions = tester->testAll(
         std::array{Trial{original, {}, fullLimit()}, Trial{empty, {}, fullLimit()}});
-    TILECHECK_TRY(showings);
+    TILECHECK_TRY(reproductions);
     finding.duration = Clock::now() - start;
-    if (showings->back())
+    if (reproductions->back())
       return badInput("--test",
                       "the command accepts an empty file too, so it tells nothing; it must "
                       "exit with 0 only for IR that shows the failure");
-    isFirstAccepted = showings->front().has_value();
+    isFirstAccepted = reproductions->front().has_value();
     return {};
   }
 
   Status checkSteady(const Case &original) {
     size_t repeats = finding.duration < quick ? 4 : 2;
-    Result<std::vector<std::optional<Showing>>> showings = tester->testAll(
+    Result<std::vector<std::optional<Reproduction>>> reproductions = tester->testAll(
         std::vector<Trial>(repeats, {original, {PassChoice::IR::None}, confirmingLimit()}));
-    TILECHECK_TRY(showings);
-    size_t shown = isFirstAccepted +
-                   llvm::count_if(*showings, [](const auto &each) { return each.has_value(); });
+    TILECHECK_TRY(reproductions);
+    size_t shown = isFirstAccepted + llvm::count_if(*reproductions, [](const auto &each) {
+                     return each.has_value();
+                   });
     if (shown == 0)
-      TILECHECK_TRY(tester->test({original, {}, fullLimit(), /*mustShow=*/true}));
+      TILECHECK_TRY(tester->test({.source = original, .limit = fullLimit(), .mustShow = true}));
     if (shown <= repeats && finding.hasFrames() && std::exchange(finding.trustsFrames, false)) {
       notes.emplace_back("the stack differs from run to run, so any fault in this pass counts");
       return checkSteady(original);
@@ -221,16 +221,17 @@ private:
     auto listener = [&](const Search &search, std::string_view rewrite) {
       settings.progress(concat(plural(search.best.size().ops, "op"), " after ", rewrite, " (",
                                plural(tester->testCount(), "test"), ")"));
-      return writeBest(settings.folder, finding, detached(search.best.source()), search.showing);
+      return writeBest(settings.folder, finding, detached(search.best.source()),
+                       search.reproduction);
     };
     Trial trial{first.source(),
                 {PassChoice::IR::None, finding.steps.empty() ? "" : finding.steps.back().key},
                 limit};
     Clock::time_point searchStart = Clock::now();
-    Search search(first, manner, trial, firstShowing, *tester, listener, [&] {
-      isCutShort =
+    Search search(first, constraints, trial, firstReproduction, *tester, listener, [&] {
+      summary.isCutShort =
           settings.searchSeconds && Clock::now() - searchStart > Seconds(*settings.searchSeconds);
-      return isCutShort || isInterrupted();
+      return summary.isCutShort || isInterrupted();
     });
     settings.onSearchStart();
     TILECHECK_TRY(listener(search, "reading"));
@@ -239,8 +240,7 @@ private:
 
     summary.source = detached(search.best.source());
     // A recording and a command know the buffers by name.
-    if (llvm::is_contained({Kind::WrongPass, Kind::WrongOnGpu, Kind::WrongInEmulator},
-                           finding.kind))
+    if (!finding.isCommand() && constraints.needs == Needs::KernelAndLaunch)
       nameBuffers(summary.source);
     summary.opsAfter = search.best.size().ops;
     Outcome last = tester->test(
@@ -248,14 +248,14 @@ private:
     TILECHECK_TRY(last);
     if (!*last)
       return false;
-    summary.showing = std::move(**last);
+    summary.reproduction = std::move(**last);
     trial.source = summary.source;
-    if (!summary.showing.steps.empty())
+    if (!summary.reproduction.steps.empty())
       TILECHECK_TRY(findPasses(trial, summary));
-    if (manner.needs == Needs::Kernel)
+    if (constraints.needs == Needs::Kernel)
       makeUpLaunch(summary.source);
-    if (finding.kind != Kind::Command)
-      summary.triton = finding.kind == Kind::WrongRecording
+    if (!finding.isCommand())
+      summary.triton = finding.against == Against::Recorded
                            ? finding.source.recorded.value_or(Recording()).triton
                            : compiler.version();
     summary.hangSeconds = fullLimit().count();
@@ -263,10 +263,11 @@ private:
   }
 
   Status findPasses(Trial trial, Summary &summary) {
-    Result<std::vector<Trace::Step>> passes = shortenPasses(summary.showing.steps, trial, *tester);
+    Result<std::vector<Trace::Step>> passes =
+        shortenPasses(summary.reproduction.steps, trial, *tester);
     TILECHECK_TRY(passes);
     summary.passes = std::move(*passes);
-    trial.source.kernelText = summary.showing.verdict.field("ir_before");
+    trial.source.kernelText = summary.reproduction.verdict.blame.irBefore;
     trial.passes = {PassChoice::IR::None, summary.passes.back().key, {summary.passes.back().key}};
     Outcome alone = tester->test(trial);
     TILECHECK_TRY(alone);
@@ -274,42 +275,20 @@ private:
     return {};
   }
 
-  Verdict describe(const Summary &summary) const {
-    const Verdict &failure = summary.showing.verdict;
-    auto seconds = static_cast<int64_t>(std::ceil(Seconds(Clock::now() - start).count()));
-    Verdict verdict{.message =
-                        concat(isInterrupted() ? "interrupted; " : "", "reduced ",
-                               plural(summary.opsBefore, "op"), " to ", summary.opsAfter, " in ",
-                               seconds, " s and ", plural(tester->testCount(), "test"), "; see ",
-                               joinPath(settings.folder, reportFileName)),
-                    .detail = concat(failure.message, "\n"),
-                    .fields = findingFields(finding.kind, summary.source, failure)};
-    verdict.fields["failure"] = verdict.fields["verdict"];
-    verdict.fields["ops"] =
-        json::Object{{"before", summary.opsBefore}, {"after", summary.opsAfter}};
-    verdict.fields["tests"] = tester->testCount();
-    if (failure.emulated)
-      verdict.detail += concat("PTX: ", joinPath(settings.folder, ptxFileName), "\n");
-    if (isCutShort)
-      verdict.fields["cut_short"] = true;
-    return verdict;
-  }
-
   const Settings &settings;
   Notes &notes;
   Clock::time_point start = Clock::now();
   Compiler compiler;
   Finding finding;
-  Manner manner;
+  Constraints constraints;
   std::optional<Tester> tester;
   bool isFirstAccepted = true;
-  bool isCutShort = false;
-  Showing firstShowing;
+  Reproduction firstReproduction;
 };
 
 } // namespace
 
-Result<Verdict> reduceCase(const Settings &settings, Notes &notes) {
+Result<Summary> reduceCase(const Settings &settings, Notes &notes) {
   return Reduction(settings, notes).run();
 }
 

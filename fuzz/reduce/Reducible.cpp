@@ -58,8 +58,8 @@ std::vector<RewriteName> rewritesFor(Needs needs) {
   return names;
 }
 
-Result<Reducible> Reducible::open(Case source, Manner manner) {
-  Result<std::shared_ptr<const Snapshot>> snapshot = Snapshot::of(std::move(source), manner);
+Result<Reducible> Reducible::open(Case source, Constraints constraints) {
+  Result<std::shared_ptr<const Snapshot>> snapshot = Snapshot::of(std::move(source), constraints);
   TILECHECK_TRY(snapshot);
   return Reducible(std::move(*snapshot));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "case/Case.h"
-#include "ir/Release.h"
+#include "ir/text/Release.h"
 
 #include <functional>
 #include <memory>
@@ -33,7 +33,7 @@ enum class Needs : uint8_t {
   SameValues,
 };
 
-struct Manner {
+struct Constraints {
   Needs needs = Needs::Kernel;
   /// The one whose syntax candidates are written in.
   Release release = pinnedRelease;
@@ -60,7 +60,7 @@ class Snapshot;
 class Reducible {
 public:
   /// If the failure needs no launch, `source` gets placeholders for one.
-  static Result<Reducible> open(Case source, Manner manner);
+  static Result<Reducible> open(Case source, Constraints constraints);
 
   const Case &source() const;
   Size size() const;

@@ -56,10 +56,10 @@ std::string launchText(const Case &source) {
 std::string reportText(const Finding &finding, const Summary &summary,
                        const std::string &beforeName) {
   const Case &source = summary.source;
-  const Verdict &verdict = summary.showing.verdict;
-  bool isCommand = finding.kind == Finding::Kind::Command;
+  const Verdict &verdict = summary.reproduction.verdict;
+  bool isCommand = finding.isCommand();
   std::string text = concat(
-      "# ", isCommand ? "A kernel that the test command accepts" : code(verdict.field("signature")),
+      "# ", isCommand ? "A kernel that the test command accepts" : code(verdict.signature.text()),
       "\n\n");
   auto fact = [&](const char *name, const std::string &value) {
     text += value.empty() ? "" : concat("- ", name, ": ", code(value), "\n");
@@ -68,21 +68,22 @@ std::string reportText(const Finding &finding, const Summary &summary,
   fact("Target", source.target);
   fact("Options", source.options.empty() ? "" : jsonText(toJson(source.options)));
   fact("First stage", source.firstStage);
-  bool isEmulated = finding.kind == Finding::Kind::WrongInEmulator;
-  if (const json::Object *origin = finding.verdict.fields.getObject("origin");
-      origin && !isEmulated)
-    fact("GPU", origin->getString("device").value_or("").str());
+  bool isEmulated = finding.against == Against::Emulator;
+  if (const std::optional<Recording> &origin = finding.verdict.source.origin; origin && !isEmulated)
+    fact("GPU", origin->device);
   text += concat("- Reduced from ", summary.opsBefore, " ops to ", summary.opsAfter,
                  " by tilecheck " TILECHECK_VERSION "\n\n", block(source.kernelText, "mlir"));
 
-  if (finding.kind != Finding::Kind::Crash && !isCommand)
+  if (!finding.isCrash() && !isCommand)
     text += concat("The launch; `repro.py` has the values in the buffers:\n\n",
                    block(launchText(source)));
-  text += concat("What happens:\n\n", block(concat(verdict.message, "\n", verdict.detail)));
-  if (finding.kind == Finding::Kind::WrongPass)
+  text +=
+      concat("What happens:\n\n",
+             block(concat(summary.reproduction.message(), "\n", summary.reproduction.detail())));
+  if (finding.against == Against::Passes && !finding.isCrash())
     text += "These are the values of the IR after the pass, as tilecheck interprets it. No GPU "
             "gave them.\n\n";
-  if (finding.kind == Finding::Kind::WrongRecording)
+  if (finding.against == Against::Recorded)
     text += "These values were recorded from the whole kernel. This part of it has not run on a "
             "GPU.\n\n";
   if (isEmulated)

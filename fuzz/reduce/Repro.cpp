@@ -29,16 +29,15 @@ std::string torchType(StringRef type, bool isUnsigned) {
 /// The first and the worst wrong element of each buffer.
 json::Array elementsOf(const Case &source, const Verdict &verdict) {
   json::Array elements;
-  const json::Array *mismatches = verdict.fields.getArray("mismatches");
-  for (const json::Value &value : mismatches ? *mismatches : json::Array()) {
-    const json::Object &mismatch = *value.getAsObject();
-    const Buffer &buffer =
-        source.buffers[source.findBuffer(mismatch.getString("buffer").value_or("")).value()];
-    for (const char *which : {"first", "worst"}) {
-      json::Object element = *mismatch.getObject(which);
+  if (!verdict.wrongElements())
+    return elements;
+  for (const BufferMismatch &mismatch : verdict.wrongElements()->mismatches) {
+    const Buffer &buffer = source.buffers[source.findBuffer(mismatch.buffer).value()];
+    for (const IllegalElement &wrong : {mismatch.first, mismatch.worst}) {
+      json::Object element = toJson(wrong);
       element["buffer"] = jsonString(buffer.name);
-      element["byte"] = element.getInteger("index").value_or(0) * byteWidth(buffer.type);
-      element["dtype"] = torchType(element.getString("type").value_or(""), buffer.isUnsigned);
+      element["byte"] = wrong.index * byteWidth(buffer.type);
+      element["dtype"] = torchType(nameOf(wrong.type), buffer.isUnsigned);
       if (!llvm::is_contained(elements, json::Value(json::Object(element))))
         elements.push_back(std::move(element));
     }
@@ -64,17 +63,18 @@ std::string argumentsOf(const Case &source) {
 
 std::vector<JsonMember> caseOf(const Finding &finding, const Summary &summary) {
   const Case &source = summary.source;
-  const Verdict &verdict = summary.showing.verdict;
+  const Verdict &verdict = summary.reproduction.verdict;
   std::vector<JsonMember> members;
   auto add = [&](const char *key, const json::Value &value) {
     members.push_back({key, jsonText(value)});
   };
   bool hasLayouts = StringRef(source.kernelText).contains("ttg.num-warps");
   add("target", jsonString(source.target));
+  add("warp_size", targetNamed(source.target).value_or(Target()).info().warpSize);
   add("options", toJson(source.options));
   add("first_stage", source.firstStage == "ttgir" ? "ttgir" : hasLayouts ? "llir" : "ttir");
-  if (finding.kind == Finding::Kind::Crash) {
-    add("signature", jsonString(verdict.field("signature")));
+  if (finding.isCrash()) {
+    add("signature", jsonString(verdict.signature.text()));
     add("last_stage", summary.passes.empty() ? json::Value(nullptr) : "llir");
     add("hang_seconds", finding.isHang() ? summary.hangSeconds : 0);
     return members;
@@ -85,7 +85,7 @@ std::vector<JsonMember> caseOf(const Finding &finding, const Summary &summary) {
   bool takesDescriptors =
       StringRef(source.kernelText).split("tt.func").second.split('\n').first.contains("tensordesc");
   add("can_launch", (!elements.empty() || isFault) && !takesDescriptors);
-  add("message", jsonString(verdict.message));
+  add("message", jsonString(messageOf(verdict)));
   add("grid", json::Array(source.grid));
   members.push_back({"arguments", argumentsOf(source)});
   add("elements", std::move(elements));
@@ -94,8 +94,8 @@ std::vector<JsonMember> caseOf(const Finding &finding, const Summary &summary) {
     buffers[buffer.name] = llvm::toHex(
         StringRef(reinterpret_cast<const char *>(buffer.bytes.data()), buffer.bytes.size()), true);
   add("buffers", std::move(buffers));
-  add("ir_before", jsonString(verdict.field("ir_before")));
-  add("ir_after", jsonString(verdict.field("ir_after")));
+  add("ir_before", jsonString(verdict.blame.irBefore));
+  add("ir_after", jsonString(verdict.blame.irAfter));
   add("ptx", jsonString(verdict.emulated ? verdict.emulated->ptx : ""));
   return members;
 }
@@ -113,8 +113,8 @@ std::string reproText(const Finding &finding, const Summary &summary) {
       text += concat(line.str(), "\n");
   }
   text += '\n';
-  for (StringRef line : llvm::split(
-           StringRef(finding.kind == Finding::Kind::Crash ? crashPart : wrongPart).rtrim(), '\n'))
+  for (StringRef line :
+       llvm::split(StringRef(finding.isCrash() ? crashPart : wrongPart).rtrim(), '\n'))
     if (!line.starts_with("from .common") &&
         !(line.contains("import ") &&
           StringRef(commonPart).contains(concat("\n", line.str(), "\n"))))

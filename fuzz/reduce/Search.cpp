@@ -15,10 +15,10 @@ Result<std::optional<size_t>> Search::takeFirst(std::span<const Proposal> propos
   std::optional<Tester::Success> &success = *found;
   if (!success)
     return std::optional<size_t>();
-  Result<Reducible> next = Reducible::open(std::move(success->trial.source), manner);
+  Result<Reducible> next = Reducible::open(std::move(success->trial.source), constraints);
   TILECHECK_TRY(next);
   best = std::move(*next);
-  showing = std::move(success->showing);
+  reproduction = std::move(success->reproduction);
   ++steps;
   TILECHECK_TRY(listener(*this, name));
   return std::optional(success->index);
@@ -30,7 +30,8 @@ Status Search::offer(std::span<const std::string> kernels, std::string_view name
     proposals.push_back({0, [&]() -> std::optional<Case> {
                            Case other = best.source();
                            other.kernelText = text;
-                           Result<Reducible> opened = Reducible::open(std::move(other), manner);
+                           Result<Reducible> opened =
+                               Reducible::open(std::move(other), constraints);
                            if (!opened || opened->size() >= best.size())
                              return std::nullopt;
                            Result<Case> tidy = opened->tidied();
@@ -53,7 +54,7 @@ Status Search::sweep(std::string_view rewrite) {
 }
 
 Status Search::sweepAll(bool isFine) {
-  for (RewriteName rewrite : rewritesFor(manner.needs))
+  for (RewriteName rewrite : rewritesFor(constraints.needs))
     if (rewrite.isFine == isFine)
       TILECHECK_TRY(sweep(rewrite.name));
   return {};

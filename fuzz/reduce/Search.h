@@ -12,10 +12,10 @@ public:
   /// Takes each new best case, and the name of the rewrite that made it.
   using Listener = std::function<Status(const Search &, std::string_view)>;
 
-  /// Every trial is `first` with another case. `showing` is what `first` showed.
-  Search(Reducible best, Manner manner, Trial first, Showing showing, Tester &tester,
-         Listener listener, std::function<bool()> shouldStop)
-      : best(std::move(best)), showing(std::move(showing)), manner(manner),
+  /// Every trial is `first` with another case. `reproduction` is what `first` showed.
+  Search(Reducible best, Constraints constraints, Trial first, Reproduction reproduction,
+         Tester &tester, Listener listener, std::function<bool()> shouldStop)
+      : best(std::move(best)), reproduction(std::move(reproduction)), constraints(constraints),
         pattern(std::move(first)), tester(tester), listener(std::move(listener)),
         shouldStop(std::move(shouldStop)) {}
 
@@ -24,7 +24,7 @@ public:
   Status run();
 
   Reducible best;
-  Showing showing;
+  Reproduction reproduction;
 
 private:
   /// Gives the index of the proposal that it took.
@@ -33,7 +33,7 @@ private:
   Status sweep(std::string_view rewrite);
   Status sweepAll(bool isFine);
 
-  Manner manner;
+  Constraints constraints;
   Trial pattern;
   Tester &tester;
   Listener listener;

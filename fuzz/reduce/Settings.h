@@ -1,8 +1,10 @@
 // What the user asks of a reduction.
 #pragma once
 
-#include "ir/Release.h"
-#include "oracle/Judge.h"
+#include "ir/text/Release.h"
+#include "oracle/check/Settings.h"
+#include "oracle/reference/OpenCase.h"
+#include "oracle/verdict/Against.h"
 
 #include <atomic>
 
@@ -10,11 +12,10 @@ namespace tilecheck::reduce {
 
 struct Settings {
   CaseRequest request;
-  CompilerSettings compiler;
-  GpuSettings gpu;
-  RunSettings run;
-  /// `passes`, `emulator`, `gpu` or `recorded`. Empty means whichever shows a failure.
-  std::string against;
+  /// It has no target.
+  CheckSettings check{.emulator = {.limit = EmulatorSettings::Limit::Tight}};
+  /// None means whichever shows a failure.
+  std::optional<Against> against;
   /// If not empty, a shell command that accepts the candidates to keep.
   std::string test;
   /// The syntax that the command is given. None means the first that it accepts.
@@ -30,6 +31,12 @@ struct Settings {
   std::function<void()> onSearchStart;
   /// Once this is set, the best case so far is the result.
   const std::atomic<bool> *isInterrupted = nullptr;
+
+  CheckSettings forTarget(const std::string &target) const {
+    CheckSettings settings = check;
+    settings.compiler.target = target;
+    return settings;
+  }
 };
 
 } // namespace tilecheck::reduce

@@ -34,8 +34,8 @@ std::string digestOf(const Trial &trial) {
 
 } // namespace
 
-Result<std::vector<std::optional<Showing>>> Tester::testAll(std::span<const Trial> trials) {
-  std::vector<std::optional<Showing>> showings;
+Result<std::vector<std::optional<Reproduction>>> Tester::testAll(std::span<const Trial> trials) {
+  std::vector<std::optional<Reproduction>> reproductions;
   for (size_t start = 0; start < trials.size(); start += probes.size()) {
     std::vector<std::future<Outcome>> running;
     for (auto [probe, trial] : llvm::zip(probes, trials.subspan(start)))
@@ -45,10 +45,10 @@ Result<std::vector<std::optional<Showing>>> Tester::testAll(std::span<const Tria
     for (std::future<Outcome> &each : running) {
       Outcome outcome = each.get();
       TILECHECK_TRY(outcome);
-      showings.push_back(std::move(*outcome));
+      reproductions.push_back(std::move(*outcome));
     }
   }
-  return showings;
+  return reproductions;
 }
 
 Result<std::optional<Tester::Success>>
@@ -76,9 +76,9 @@ Tester::findFirst(size_t count, llvm::function_ref<std::optional<Trial>(size_t)>
       known[job.digest] = std::move(*outcome);
       idle.push_back(job.probe);
     }
-    if (std::optional<Showing> &showing = known[job.digest]; showing && !success)
-      success =
-          Success{job.index, std::move(job.trial), std::exchange(showing, std::nullopt).value()};
+    if (std::optional<Reproduction> &reproduction = known[job.digest]; reproduction && !success)
+      success = Success{job.index, std::move(job.trial),
+                        std::exchange(reproduction, std::nullopt).value()};
     queue.pop_front();
     return {};
   };

@@ -13,13 +13,13 @@ public:
   explicit Tester(std::vector<std::unique_ptr<Probe>> probes) : probes(std::move(probes)) {}
 
   /// Tests each of `trials`, whether or not it has been tested before.
-  Result<std::vector<std::optional<Showing>>> testAll(std::span<const Trial> trials);
+  Result<std::vector<std::optional<Reproduction>>> testAll(std::span<const Trial> trials);
   Outcome test(const Trial &trial) { return probes.front()->test(trial); }
 
   struct Success {
     size_t index;
     Trial trial;
-    Showing showing;
+    Reproduction reproduction;
   };
   /// Asks `make` for trials 0 up to `count`, of which it may leave any out, and gives the first
   /// that shows the failure. None is tested twice, and none is given twice.
@@ -31,7 +31,7 @@ public:
 private:
   std::vector<std::unique_ptr<Probe>> probes;
   /// By digest. An entry is emptied once it has been given.
-  std::unordered_map<std::string, std::optional<Showing>> known;
+  std::unordered_map<std::string, std::optional<Reproduction>> known;
   size_t tests = 0;
 };
 

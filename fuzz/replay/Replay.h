@@ -1,9 +1,9 @@
 // Runs a tree of cases again, under each of several Tritons. docs/replay.md describes it.
 #pragma once
 
-#include "fuzz/replay/Expectation.h"
-#include "oracle/Compiler.h"
-#include "oracle/Judge.h"
+#include "oracle/check/Settings.h"
+#include "oracle/reference/OpenCase.h"
+#include "oracle/verdict/Verdict.h"
 
 namespace tilecheck::replay {
 
@@ -12,11 +12,9 @@ struct Settings {
   CaseRequest request;
   /// Empty means the usual one.
   std::vector<std::string> pythons;
-  /// Empty means that each case's finding or this machine decides.
-  std::string against;
-  CompilerSettings compiler;
-  GpuSettings gpu;
-  JudgeSettings judging;
+  /// None means that each case's finding or this machine decides.
+  std::optional<Against> against;
+  CheckSettings check{.gpu = {.profiles = true}};
   /// 0 means one for each core.
   unsigned jobs = 0;
   /// Called from one thread at a time.
@@ -31,17 +29,20 @@ struct Column {
   std::string triton;
 };
 
+/// What has become of a finding.
+enum class FindingStatus : uint8_t { Same, Different, Fixed, Unknown };
+
 struct Cell {
-  /// Without the IR. A GPU's `agree` has the field `profile`.
+  /// Without the IR and the buffers.
   Verdict verdict;
-  /// For a finding: `same`, `different`, `fixed` or `unknown`.
-  std::string status;
+  std::vector<std::string> notes;
+  std::optional<FindingStatus> status;
 };
 
 struct Row {
   std::string name;
   /// Each may be empty.
-  std::string against;
+  std::optional<Against> against;
   std::string target;
   std::string finding;
   /// One for each column.
@@ -55,15 +56,5 @@ struct Outcome {
 
 /// Fails only for what no case could be run with. A broken case gets the verdict `error`.
 Result<Outcome> replayTree(const Settings &settings);
-
-/// The passes end before LLVM and the assembler do their work. Where `known` may be a crash of
-/// those, or is the compiler's and the results cannot be judged, a whole compilation decides.
-void compileIfNeeded(Verdict &verdict, const Expectation &known, const Case &source,
-                     Compiler &compiler);
-
-/// Whether the known failure is gone, after `compileIfNeeded`.
-inline bool isMended(const Verdict &verdict) {
-  return verdict.exitCode() == 0 || verdict.fields.get("compiles");
-}
 
 } // namespace tilecheck::replay

@@ -1,5 +1,6 @@
 #include "fuzz/replay/Table.h"
 
+#include "oracle/check/Files.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -20,16 +21,24 @@ constexpr std::array figures{Figure{"time_us", "time (us)"}, Figure{"registers",
                              Figure{"spill_bytes", "spills (B)"},
                              Figure{"shared_bytes", "shared (B)"}};
 
-std::optional<double> figureOf(const Cell &cell, llvm::StringRef key) {
-  const json::Object *profile = cell.verdict.fields.getObject("profile");
-  return profile ? profile->getNumber(key) : std::nullopt;
+/// In the order of `FindingStatus`.
+constexpr std::array statusNames{"same", "different", "fixed", "unknown"};
+
+std::string statusOf(const Cell &cell) {
+  return cell.status ? statusNames[static_cast<size_t>(*cell.status)] : "";
+}
+
+const GpuProfile *profileOf(const Cell &cell) {
+  const std::optional<Result<GpuProfile>> &profile = cell.verdict.profile;
+  return profile && *profile ? &**profile : nullptr;
 }
 
 /// The time in `column` over that in the first.
 std::optional<double> ratioOf(const Row &row, size_t column) {
-  std::optional<double> first = figureOf(row.cells.front(), "time_us");
-  std::optional<double> time = figureOf(row.cells[column], "time_us");
-  return column > 0 && time && first && *first > 0 ? std::optional(*time / *first) : std::nullopt;
+  const GpuProfile *first = profileOf(row.cells.front()), *own = profileOf(row.cells[column]);
+  if (column == 0 || !own || !first || first->microseconds <= 0)
+    return std::nullopt;
+  return own->microseconds / first->microseconds;
 }
 
 std::string spell(std::optional<double> value, int decimals) {
@@ -37,8 +46,11 @@ std::string spell(std::optional<double> value, int decimals) {
 }
 
 void addFigures(Line &line, const Cell &cell) {
-  for (const Figure &figure : figures)
-    line.push_back(spell(figureOf(cell, figure.key), &figure == figures.data() ? 2 : 0));
+  if (const GpuProfile *profile = profileOf(cell))
+    llvm::append_values(line, spell(profile->microseconds, 2), concat(profile->usage.registers),
+                        concat(profile->usage.localBytes), concat(profile->usage.sharedBytes));
+  else
+    line.resize(line.size() + figures.size());
 }
 
 size_t widthOf(const std::string &text) {
@@ -73,11 +85,12 @@ std::vector<Line> verdictLines(const Outcome &outcome) {
     llvm::append_values(lines.front(), concat("verdict ", column.label),
                         concat("finding ", column.label));
   for (const Row &row : outcome.rows) {
-    Line &line = lines.emplace_back(Line{row.name, row.against, row.target});
+    Line &line = lines.emplace_back(Line{row.name, std::string(nameOf(row.against)), row.target});
     for (const Cell &cell : row.cells) {
-      std::string pass = cell.verdict.field("pass");
-      llvm::append_values(line, concat(cell.verdict.name(), pass.empty() ? "" : " (" + pass + ")"),
-                          cell.status);
+      std::string pass = cell.verdict.blame.pass();
+      llvm::append_values(line,
+                          concat(nameOf(cell.verdict.kind), pass.empty() ? "" : " (" + pass + ")"),
+                          statusOf(cell));
     }
   }
   return lines;
@@ -89,7 +102,7 @@ std::vector<Line> profileLines(const Outcome &outcome) {
     lines.front().emplace_back(figure.heading);
   for (const Row &row : outcome.rows)
     for (auto [index, cell] : llvm::enumerate(row.cells))
-      if (figureOf(cell, "time_us"))
+      if (profileOf(cell))
         addFigures(lines.emplace_back(
                        Line{row.name, outcome.columns[index].label, spell(ratioOf(row, index), 3)}),
                    cell);
@@ -111,43 +124,73 @@ std::string csvCell(const std::string &raw) {
   return quoted + '"';
 }
 
-/// "2 agree, 1 crash", in the order of `names`.
-std::string countsOf(const Line &found, std::initializer_list<const char *> names) {
+/// "2 agree, 1 crash", in the order of the enum.
+template <typename Enum>
+std::string countsOf(const std::map<Enum, size_t> &counts, auto nameOf) {
   Line parts;
-  for (const char *name : names)
-    if (ptrdiff_t count = llvm::count(found, name))
-      parts.push_back(concat(count, " ", name));
+  for (auto [value, count] : counts)
+    parts.push_back(concat(count, " ", nameOf(value)));
   return llvm::join(parts, ", ");
 }
 
-json::Value textOrNull(const std::string &text) {
-  return text.empty() ? nullptr : jsonString(text);
+json::Value textOrNull(std::string_view text) { return text.empty() ? nullptr : jsonString(text); }
+
+void addJson(json::Object &fields, const Outcome &outcome) {
+  json::Array tritons, cases;
+  for (const Column &column : outcome.columns)
+    tritons.push_back(json::Object{{"label", column.label},
+                                   {"python", textOrNull(column.python)},
+                                   {"triton", textOrNull(column.triton)}});
+  for (const Row &row : outcome.rows) {
+    json::Array results;
+    for (auto [index, cell] : llvm::enumerate(row.cells)) {
+      Answer answer = render(cell.verdict);
+      answer.detail += savedPtxLine(cell.verdict);
+      answer.notes = cell.notes;
+      json::Object result = toJson(answer);
+      if (cell.status)
+        result["status"] = statusOf(cell);
+      if (std::optional<double> ratio = ratioOf(row, index))
+        result["ratio"] = *ratio;
+      results.push_back(std::move(result));
+    }
+    cases.push_back(json::Object{{"case", jsonString(row.name)},
+                                 {"against", textOrNull(nameOf(row.against))},
+                                 {"target", textOrNull(row.target)},
+                                 {"finding", textOrNull(row.finding)},
+                                 {"results", std::move(results)}});
+  }
+  fields["tritons"] = std::move(tritons);
+  fields["cases"] = std::move(cases);
 }
 
 } // namespace
 
-Verdict summarize(const Outcome &outcome) {
-  using enum Verdict::Kind;
-  constexpr std::array byGravity{Agree, Inconclusive, Undefined, Error, Crash, Mismatch};
-  Verdict summary;
-  summary.message = concat("replayed ", plural(outcome.rows.size(), "case"));
+Answer summarize(const Outcome &outcome) {
+  auto rank = [](Verdict::Kind kind) {
+    return std::pair(severityOf(kind), kind == Verdict::Kind::Mismatch);
+  };
+  Answer summary{.message = concat("replayed ", plural(outcome.rows.size(), "case"))};
   for (auto [index, column] : llvm::enumerate(outcome.columns)) {
-    Line verdicts, statuses;
+    std::map<Verdict::Kind, size_t> verdicts;
+    std::map<FindingStatus, size_t> statuses;
     for (const Row &row : outcome.rows) {
       const Cell &cell = row.cells[index];
-      verdicts.emplace_back(cell.verdict.name());
-      statuses.push_back(cell.status);
-      if (llvm::find(byGravity, cell.verdict.kind) > llvm::find(byGravity, summary.kind))
-        summary.kind = cell.verdict.kind;
+      ++verdicts[cell.verdict.kind];
+      if (cell.status)
+        ++statuses[*cell.status];
+      summary.kind = std::ranges::max(summary.kind, cell.verdict.kind, {}, rank);
     }
-    if (verdicts.empty())
-      continue;
-    std::string findings = countsOf(statuses, {"same", "different", "fixed", "unknown"});
-    summary.message += concat(
-        "; ", column.label, ": ",
-        countsOf(verdicts, {"agree", "mismatch", "crash", "error", "undefined", "inconclusive"}),
-        findings.empty() ? "" : concat(" (findings: ", findings, ")"));
+    if (!verdicts.empty())
+      summary.message += concat("; ", column.label, ": ",
+                                countsOf(verdicts, [](auto kind) { return nameOf(kind); }));
+    if (!statuses.empty())
+      summary.message += concat(
+          " (findings: ",
+          countsOf(statuses, [](auto status) { return statusNames[static_cast<size_t>(status)]; }),
+          ")");
   }
+  addJson(summary.json, outcome);
   return summary;
 }
 
@@ -168,11 +211,11 @@ std::vector<std::string> tableOf(const Outcome &outcome) {
   for (const Row &row : outcome.rows)
     for (auto [column, cell] : llvm::zip(outcome.columns, row.cells)) {
       std::string start = concat(row.name, ", ", column.label, ": ");
-      if (cell.verdict.exitCode() != 0 && cell.status != "same")
-        output.push_back(printable(start + cell.verdict.message));
-      for (const Warning &warning : cell.verdict.warnings)
-        if (warning.place == "timing")
-          output.push_back(printable(concat(start, "not timed: ", warning.message)));
+      if (cell.verdict.kind != Verdict::Kind::Agree && cell.status != FindingStatus::Same)
+        output.push_back(printable(start + messageOf(cell.verdict)));
+      if (cell.verdict.profile && !profileOf(cell))
+        output.push_back(
+            printable(concat(start, "not timed: ", cell.verdict.profile->failure().summary())));
     }
   if (output.size() > before)
     output.emplace_back();
@@ -191,10 +234,12 @@ std::vector<std::string> csvOf(const Outcome &outcome) {
       lines.front().push_back(concat(key, "_", column.label));
   }
   for (const Row &row : outcome.rows) {
-    Line &line = lines.emplace_back(Line{row.name, row.against, row.target, row.finding});
+    Line &line = lines.emplace_back(
+        Line{row.name, std::string(nameOf(row.against)), row.target, row.finding});
     for (auto [index, cell] : llvm::enumerate(row.cells)) {
-      llvm::append_values(line, outcome.columns[index].triton, std::string(cell.verdict.name()),
-                          cell.verdict.field("pass"), cell.status, cell.verdict.message);
+      llvm::append_values(line, outcome.columns[index].triton,
+                          std::string(nameOf(cell.verdict.kind)), cell.verdict.blame.pass(),
+                          statusOf(cell), messageOf(cell.verdict));
       addFigures(line, cell);
       if (index > 0)
         line.push_back(spell(ratioOf(row, index), 3));
@@ -205,32 +250,6 @@ std::vector<std::string> csvOf(const Outcome &outcome) {
   for (const Line &line : lines)
     output.push_back(llvm::join(llvm::map_range(line, csvCell), ","));
   return output;
-}
-
-void addJson(json::Object &fields, const Outcome &outcome) {
-  json::Array tritons, cases;
-  for (const Column &column : outcome.columns)
-    tritons.push_back(json::Object{{"label", column.label},
-                                   {"python", textOrNull(column.python)},
-                                   {"triton", textOrNull(column.triton)}});
-  for (const Row &row : outcome.rows) {
-    json::Array results;
-    for (auto [index, cell] : llvm::enumerate(row.cells)) {
-      json::Object result = cell.verdict.toJson();
-      if (!cell.status.empty())
-        result["status"] = cell.status;
-      if (std::optional<double> ratio = ratioOf(row, index))
-        result["ratio"] = *ratio;
-      results.push_back(std::move(result));
-    }
-    cases.push_back(json::Object{{"case", jsonString(row.name)},
-                                 {"against", textOrNull(row.against)},
-                                 {"target", textOrNull(row.target)},
-                                 {"finding", textOrNull(row.finding)},
-                                 {"results", std::move(results)}});
-  }
-  fields["tritons"] = std::move(tritons);
-  fields["cases"] = std::move(cases);
 }
 
 } // namespace tilecheck::replay

@@ -2,17 +2,15 @@
 #pragma once
 
 #include "fuzz/replay/Replay.h"
+#include "oracle/verdict/Render.h"
 
 namespace tilecheck::replay {
 
-/// The gravest verdict, with counts for each column.
-Verdict summarize(const Outcome &outcome);
+/// The gravest verdict, with counts for each column. Its JSON has `tritons` and `cases`.
+Answer summarize(const Outcome &outcome);
 
 // Lines have no line ends, and no control characters.
 std::vector<std::string> tableOf(const Outcome &outcome);
 std::vector<std::string> csvOf(const Outcome &outcome);
-
-/// Adds `tritons` and `cases`.
-void addJson(json::Object &fields, const Outcome &outcome);
 
 } // namespace tilecheck::replay

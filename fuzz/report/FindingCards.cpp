@@ -42,10 +42,12 @@ Html commands(const Bug &bug) {
   Html html;
   const campaign::FindingRecord &record = bug.record;
   // What fails in no pass, such as the assembler, may lie beyond where the passes are followed.
-  bool needsBinary = record.verdict == "crash" && record.pass.empty() && record.against == "passes";
+  bool needsBinary = record.verdict == campaign::Ending::Crash && record.pass.empty() &&
+                     record.against == Against::Passes;
   if (bug.fault.empty())
     html += needsBinary ? command({"tilecheck", "compile", folder}, "With tilecheck:")
-                        : command({"tilecheck", "diff", folder, "--against", record.against},
+                        : command({"tilecheck", "diff", folder, "--against",
+                                   std::string(nameOf(record.against))},
                                   "With tilecheck:");
   if (exists(script))
     html += command({"python", script}, "With Triton alone:");
@@ -56,7 +58,7 @@ Html commands(const Bug &bug) {
   if (isMutated)
     setup.source["--mutate"] = "KERNELS";
   // Such a campaign draws the target itself.
-  if (setup.against == "emulator")
+  if (setup.against == Against::Emulator)
     setup.target = record.target;
   llvm::append_range(words, generatorFlags(setup));
   llvm::append_values(words, "-o", concat("seed-", seed));
@@ -94,7 +96,7 @@ Html message(const Bug &bug) {
 }
 
 Html picture(const Bug &bug) {
-  if (bug.record.verdict != "mismatch" || !bug.fault.empty())
+  if (bug.record.verdict != campaign::Ending::Mismatch || !bug.fault.empty())
     return {};
   Result<Pictures> pictures = findPictures(bug.folder, bug.record.triton);
   Html html = pictures ? tag("h4", "Where it is wrong") + drawPictures(*pictures)
@@ -141,9 +143,9 @@ Html facts(const Bug &bug) {
 }
 
 Html card(const Bug &bug, size_t index) {
-  Html html =
-      tag("h3", concat(index + 1, ". ") + badge(bug) + caveats(bug) + " " + bug.record.signature) +
-      facts(bug);
+  Html html = tag("h3", concat(index + 1, ". ") + badge(bug) + caveats(bug) + " " +
+                            bug.record.signature.text()) +
+              facts(bug);
   if (!bug.fault.empty())
     html += tag("p.fault", concat("This finding is damaged: ", bug.fault));
   html += message(bug) + picture(bug);
@@ -164,7 +166,8 @@ Html card(const Bug &bug, size_t index) {
 
 Html indexRow(const Bug &bug, size_t index) {
   const campaign::FindingRecord &record = bug.record;
-  Html name = tag("a", {{"href", concat("#", anchorOf(index))}}, record.signature) + caveats(bug);
+  Html name =
+      tag("a", {{"href", concat("#", anchorOf(index))}}, record.signature.text()) + caveats(bug);
   if (!record.fingerprint.empty())
     name += tag("div.quiet", record.fingerprint);
   return tag("tr", numberCell(index + 1) + tag("td", badge(bug)) + tag("td.text", name) +

@@ -1,13 +1,14 @@
 #include "fuzz/report/Merge.h"
 
 #include "fuzz/report/Html.h"
-#include "oracle/Subject.h"
+#include "oracle/reference/Subject.h"
 #include "support/File.h"
 
 namespace tilecheck::report {
 namespace {
 
 using campaign::Counts;
+using campaign::Ending;
 using campaign::FindingRecord;
 using campaign::Reason;
 using campaign::Record;
@@ -61,16 +62,16 @@ std::string faultOf(const std::string &folder) {
   if (!isFolder(folder))
     return "its folder is missing";
   auto describe = [&](Failure failure) {
-    if (failure.place.starts_with(folder))
-      failure.place.erase(0, folder.size() + 1);
+    if (failure.place.file.starts_with(folder))
+      failure.place.file.erase(0, folder.size() + 1);
     return failure.summary();
   };
-  Notes unheard;
+  Notes ignoredNotes;
   CaseRequest request{.input = folder};
-  Result<Case> source = openCase(request, unheard);
+  Result<Case> source = openCase(request, ignoredNotes);
   if (!source)
     return describe(source.failure());
-  Result<Subject> subject = prepare(std::move(*source), request, CaseBuffers::Move, unheard);
+  Result<Subject> subject = prepare(std::move(*source), request, CaseBuffers::Move, ignoredNotes);
   bool isDamaged = !subject && subject.failure().kind == Failure::Kind::Error;
   return isDamaged ? describe(subject.failure()) : "";
 }
@@ -114,7 +115,7 @@ Bug combine(std::vector<Sighting> sightings, std::vector<Warning> &warnings) {
 
 } // namespace
 
-uint64_t Merged::countBugs(std::string_view verdict) const {
+uint64_t Merged::countBugs(Ending verdict) const {
   return llvm::count_if(bugs, [&](const Bug &bug) {
     return bug.record.verdict == verdict && !bug.record.isSuppressed;
   });
@@ -148,7 +149,8 @@ Merged merge(Shards shards) {
     merged.bugs.push_back(combine(std::move(group), merged.warnings));
   llvm::stable_sort(merged.bugs, [](const Bug &a, const Bug &b) {
     auto rank = [](const FindingRecord &finding) {
-      return std::tuple(finding.isSuppressed, finding.verdict != "mismatch", finding.firstSeen);
+      return std::tuple(finding.isSuppressed, finding.verdict != Ending::Mismatch,
+                        finding.firstSeen);
     };
     return rank(a.record) < rank(b.record);
   });
@@ -156,15 +158,12 @@ Merged merge(Shards shards) {
 }
 
 std::string headline(const Merged &merged) {
-  uint64_t wrong = merged.countBugs("mismatch"), crashes = merged.countBugs("crash");
+  uint64_t wrong = merged.countBugs(Ending::Mismatch), crashes = merged.countBugs(Ending::Crash);
   uint64_t suppressed = merged.bugs.size() - wrong - crashes;
-  bool hasJudged = llvm::any_of(merged.totals.verdicts, [](const auto &entry) {
-    return entry.second && llvm::is_contained({"agree", "mismatch", "crash"}, entry.first);
-  });
   return concat(wrong + crashes
                     ? concat(counted(wrong, "wrong result"), " and ", counted(crashes, "crash"))
-                : hasJudged || !merged.totals.programs ? "no findings"
-                                                       : "nothing could be judged",
+                : merged.totals.hasJudged() || !merged.totals.programs ? "no findings"
+                                                                       : "nothing could be judged",
                 " in ", counted(merged.totals.programs, "program"),
                 suppressed ? concat(", and ", suppressed, " suppressed") : "");
 }

@@ -30,7 +30,7 @@ struct Merged {
   std::vector<Warning> warnings;
 
   /// Of the bugs that are not suppressed.
-  uint64_t countBugs(std::string_view verdict) const;
+  uint64_t countBugs(campaign::Ending verdict) const;
 };
 
 Merged merge(Shards shards);

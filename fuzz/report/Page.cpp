@@ -1,5 +1,6 @@
 #include "fuzz/report/Page.h"
 
+#include "fuzz/campaign/Fields.h"
 #include "support/List.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -17,10 +18,12 @@ using campaign::Record;
 using campaign::Setup;
 
 /// What the shards have for one setting.
-std::string valuesOf(const Merged &merged, std::string Setup::*setting, const char *ifEmpty) {
+std::string valuesOf(const Merged &merged, auto setting, const char *ifEmpty) {
   std::set<std::string> values;
-  for (const Record &record : merged.shards.records)
-    values.insert((record.setup.*setting).empty() ? ifEmpty : record.setup.*setting);
+  for (const Record &record : merged.shards.records) {
+    std::string_view value = campaign::storedText(record.setup.*setting);
+    values.emplace(value.empty() ? ifEmpty : value);
+  }
   return listOf(std::vector(values.begin(), values.end()));
 }
 
@@ -40,7 +43,7 @@ Html header(const Merged &merged) {
 Html warningBox(const Merged &merged) {
   Html items;
   for (const Warning &warning : merged.warnings)
-    items += tag("li", tag("b", warning.place) + ": " + warning.message);
+    items += tag("li", tag("b", warning.place.text()) + ": " + warning.message);
   return items.empty() ? Html() : tag("ul.warnings", {{"id", "warnings"}}, items);
 }
 
@@ -71,10 +74,11 @@ Html verdictBar(const campaign::Totals &totals) {
   for (const auto &[verdict, count] : verdicts) {
     if (!count)
       continue;
-    const char *style = verdict == "agree"      ? "legal"
-                        : verdict == "mismatch" ? "wrong"
-                        : verdict == "crash"    ? "crash"
-                                                : "undetermined";
+    const char *style = campaign::endingNamed(verdict) == campaign::Ending::Agree      ? "legal"
+                        : campaign::endingNamed(verdict) == campaign::Ending::Mismatch ? "wrong"
+                        : campaign::endingNamed(verdict) == campaign::Ending::Crash
+                            ? "crash"
+                            : "undetermined";
     auto share = static_cast<double>(count);
     parts += tag(
         concat("rect.", style),
@@ -168,8 +172,9 @@ std::string percent(double part, double whole) {
 std::string anchorOf(size_t index) { return concat("finding-", index + 1); }
 
 const char *styleOf(const Bug &bug) {
-  return bug.record.isSuppressed ? "suppressed"
-                                 : (bug.record.verdict == "crash" ? "crash" : "wrong");
+  return bug.record.isSuppressed
+             ? "suppressed"
+             : (bug.record.verdict == campaign::Ending::Crash ? "crash" : "wrong");
 }
 
 std::string pageText(const Merged &merged) {

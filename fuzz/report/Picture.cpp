@@ -4,8 +4,9 @@
 #include "fuzz/reduce/Output.h"
 #include "fuzz/report/StoredTile.h"
 #include "interp/lower/Lower.h"
-#include "oracle/Variant.h"
-#include "oracle/Wording.h"
+#include "oracle/reference/Comparison.h"
+#include "oracle/reference/Variant.h"
+#include "oracle/verdict/Render.h"
 #include "support/File.h"
 #include "support/Text.h"
 
@@ -167,7 +168,7 @@ private:
     if (!tile || tile->lanes.size() < 2)
       return std::nullopt;
     const Site &site = subject.plan.sites[tile->site];
-    llvm::StringRef where = site.place();
+    std::string where = site.place().text();
     Picture picture{true,
                     concat("The tile that ", site.op, " at ", where.substr(where.rfind('/') + 1),
                            " writes to ", actual.buffers[first.buffer].name, " in program ",
@@ -195,8 +196,8 @@ Status expectMismatch(const Result<Verdict> &verdict, const std::string &what) {
   TILECHECK_TRY(verdict);
   if (verdict->kind == Verdict::Kind::Mismatch)
     return {};
-  return inconclusive(
-      "", concat("with ", what, ", the verdict is now ", verdict->name(), ": ", verdict->message));
+  return inconclusive("", concat("with ", what, ", the verdict is now ", nameOf(verdict->kind),
+                                 ": ", messageOf(*verdict)));
 }
 
 Result<Actual> runAfterPass(Reference &reference, const std::string &folder,
@@ -265,12 +266,12 @@ Result<Actual> findActual(Reference &reference, const std::string &folder,
 } // namespace
 
 Result<Pictures> findPictures(const std::string &folder, const std::string &triton) {
-  Notes unheard;
+  Notes ignoredNotes;
   CaseRequest request{.input = folder};
-  Result<Case> source = openCase(request, unheard);
+  Result<Case> source = openCase(request, ignoredNotes);
   TILECHECK_TRY(source);
   Compilation compilation{source->options, targetOf(request, *source)};
-  Result<Subject> subject = prepare(std::move(*source), request, CaseBuffers::Keep, unheard);
+  Result<Subject> subject = prepare(std::move(*source), request, CaseBuffers::Keep, ignoredNotes);
   TILECHECK_TRY(subject);
   Result<Reference> reference = Reference::find(*subject, std::move(compilation), {});
   TILECHECK_TRY(reference);

@@ -37,7 +37,7 @@ Result<std::vector<std::string>> campaignsIn(const std::string &folder) {
 std::vector<std::pair<const char *, std::string>> settingsOf(const Setup &setup) {
   return {{"Triton versions", setup.triton},
           {"tilecheck versions", setup.tilecheck},
-          {"values of --against", setup.against},
+          {"values of --against", std::string(nameOf(setup.against))},
           {"values of --launches", concat(setup.launches)},
           {"generator settings", llvm::join(generatorFlags(setup), " ")}};
 }

@@ -76,7 +76,8 @@ private:
 } // namespace
 
 Html timelineSection(const Merged &merged) {
-  uint64_t wrong = merged.countBugs("mismatch"), crashes = merged.countBugs("crash");
+  uint64_t wrong = merged.countBugs(campaign::Ending::Mismatch),
+           crashes = merged.countBugs(campaign::Ending::Crash);
   if (wrong + crashes == 0)
     return {};
   double seconds = merged.longestSeconds;

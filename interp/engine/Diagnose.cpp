@@ -33,21 +33,22 @@ std::string Frame::describeLane(const Tile &tile, Register value, size_t lane) c
   return concat(text, ", lane [", index, "]");
 }
 
-Failure Frame::fail(Failure::Kind kind, const Instruction &instruction, std::string_view what,
+Failure Frame::fail(Failure::Kind kind, const Instruction &instruction, const Phrase &what,
                     std::string_view where) const {
   const Site &site = machine.plan.sites[instruction.site];
-  Failure failure{
-      kind, sentence(site, what, where.empty() ? describeSelf() : where), site.place(), {}};
-  for (const std::string &caller : site.callers)
-    failure.detail += concat("called from ", caller, "\n");
+  Failure failure{.kind = kind,
+                  .message = sentence(site, what.words, where.empty() ? describeSelf() : where),
+                  .place = site.place(),
+                  .related = what.places,
+                  .callers = site.callers};
   if (!site.source.empty())
     failure.detail += concat("the op is at ", site.ir, "\n");
   return failure;
 }
 
-void Frame::warn(const Instruction &instruction, std::string_view what, std::string_view where) {
+void Frame::warn(const Instruction &instruction, const Phrase &what, std::string_view where) {
   const Site &site = machine.plan.sites[instruction.site];
-  machine.warnings.push_back({site.place(), sentence(site, what, where)});
+  machine.warnings.push_back({site.place(), sentence(site, what.words, where), what.places});
 }
 
 Status Frame::observeDoubts(const Instruction &instruction, std::optional<size_t> index,
@@ -71,28 +72,28 @@ Status Frame::observeDoubts(const Instruction &instruction, std::optional<size_t
     return findDoubt(*this, instruction, *index, position, topic);
   };
   if (doubts & doubt::fatal) {
-    if (const std::string *cause = machine.causeOf(tile.poisonSite))
+    if (const Phrase *cause = machine.causeOf(tile.poisonSite))
       return fail(Failure::Kind::Undefined, instruction,
-                  concat("depends, in ", part(), ", on ", *cause), where());
+                  Phrase("depends, in ", part(), ", on ", *cause), where());
     if (const Failure *race = machine.history ? machine.history->raceAt(tile.poisonSite) : nullptr)
       return *race;
     // A tile keeps one site, though its lanes may have their poison from several.
     uint32_t site = originOf(doubt::poison).value_or(LaneOrigin{tile.poisonSite}).site;
     return fail(Failure::Kind::Undefined, instruction,
-                concat("has poison in ", part(), ", made by ", mention(machine.plan.sites[site])),
+                Phrase("has poison in ", part(), ", made by ", mention(machine.plan.sites[site])),
                 where());
   }
   for (Doubts topic : {doubt::maskedOff, doubt::order, doubt::brokenHint}) {
     if (!(doubts & topic) || !machine.isNewWarning(instruction.site, topic))
       continue;
-    std::string cause(doubt::describe(topic));
+    Phrase cause(doubt::describe(topic));
     if (topic == doubt::maskedOff) {
       std::optional<LaneOrigin> load = originOf(topic);
-      cause = concat("a masked-off lane of ",
-                     load ? concat("the ", mention(machine.plan.sites[load->site])) : "a load",
+      cause = Phrase("a masked-off lane of ",
+                     load ? Phrase("the ", mention(machine.plan.sites[load->site])) : "a load",
                      ", which has no `other` and happens to give zero");
     }
-    warn(instruction, concat("depends, in ", part(), ", on ", cause), where());
+    warn(instruction, Phrase("depends, in ", part(), ", on ", cause), where());
   }
   return {};
 }

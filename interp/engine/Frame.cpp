@@ -198,10 +198,14 @@ std::optional<Frame::State> Frame::endTrip() {
 }
 
 Status Frame::checkLimits(const Instruction &instruction) {
-  if (steps > machine.settings.maxSteps)
-    return fail(Failure::Kind::Inconclusive, instruction,
-                concat("was still running after ", machine.settings.maxSteps,
-                       " steps; the loop around it may be endless, or raise --max-steps"));
+  if (steps > machine.settings.maxSteps) {
+    Failure failure =
+        fail(Failure::Kind::Inconclusive, instruction,
+             concat("was still running after ", machine.settings.maxSteps,
+                    " steps; the loop around it may be endless, or raise --max-steps"));
+    failure.cause = Cause::StepLimit;
+    return failure;
+  }
   if (Storage::bytesReserved() * (machine.journal ? machine.settings.cores : 1) > maxTileBytes)
     return fail(Failure::Kind::Inconclusive, instruction,
                 concat("needs more than the limit of ", maxTileBytes >> 30, " GiB for tiles"));

@@ -1,8 +1,8 @@
 // One program in flight: its registers and its place in the code. It can be suspended and resumed.
 #pragma once
 
-#include "interp/chip/Chip.h"
 #include "interp/engine/Machine.h"
+#include "interp/onchip/Chip.h"
 #include "interp/tile/Tile.h"
 
 namespace tilecheck {
@@ -90,7 +90,7 @@ public:
   /// "program (1, 0, 0), lane [2, 5]", for a stored lane of `tile`, which has the shape of `value`.
   std::string describeLane(const Tile &tile, Register value, size_t lane) const;
   /// A failure at `instruction`. `what` follows the op's name, and `where` is from describeLane.
-  Failure fail(Failure::Kind kind, const Instruction &instruction, std::string_view what,
+  Failure fail(Failure::Kind kind, const Instruction &instruction, const Phrase &what,
                std::string_view where = {}) const;
   /// Checks a lane of operand `index` that decides what the kernel does. Poison is a failure, and
   /// some other doubts get a warning. `tile` has the shape of the first operand. `role` is the
@@ -104,7 +104,7 @@ public:
   Status observeWhole(const Instruction &instruction, const Tile &tile, std::string_view role) {
     return tile.doubtsAt(0) ? observeDoubts(instruction, std::nullopt, tile, 0, role) : Status();
   }
-  void warn(const Instruction &instruction, std::string_view what, std::string_view where);
+  void warn(const Instruction &instruction, const Phrase &what, std::string_view where);
 
   Machine &machine;
   uint32_t program = 0;

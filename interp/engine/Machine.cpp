@@ -52,11 +52,9 @@ void Machine::doubtBuffer(uint32_t buffer, Doubts doubts) {
     shadow->doubtBuffer(buffer, doubts);
 }
 
-uint32_t Machine::blame(const std::string &cause) {
-  return plan.sites.size() + causes.insert(cause);
-}
+uint32_t Machine::blame(const Phrase &cause) { return plan.sites.size() + causes.insert(cause); }
 
-const std::string *Machine::causeOf(uint32_t poisonSite) const {
+const Phrase *Machine::causeOf(uint32_t poisonSite) const {
   return poisonSite > plan.sites.size() ? &causes[poisonSite - plan.sites.size()] : nullptr;
 }
 

@@ -3,11 +3,12 @@
 
 #include "interp/Freedoms.h"
 #include "interp/Interpreter.h"
-#include "interp/batch/Journal.h"
-#include "interp/chip/Overwrites.h"
 #include "interp/engine/Executable.h"
 #include "interp/memory/History.h"
 #include "interp/memory/Shadow.h"
+#include "interp/onchip/Overwrites.h"
+#include "interp/parallel/Journal.h"
+#include "support/Phrase.h"
 
 #include "llvm/ADT/UniqueVector.h"
 
@@ -65,9 +66,9 @@ public:
 
   /// A number to stand as a tile's `poisonSite`, where one site does not explain the poison.
   /// `cause` follows "depends on".
-  uint32_t blame(const std::string &cause);
+  uint32_t blame(const Phrase &cause);
   /// Null if `poisonSite` is a site.
-  const std::string *causeOf(uint32_t poisonSite) const;
+  const Phrase *causeOf(uint32_t poisonSite) const;
 
   /// Tells the caller how far the run is, and fails if the caller has had enough.
   Status reportProgress() const;
@@ -110,7 +111,7 @@ public:
 
 private:
   std::set<std::pair<uint32_t, Doubts>> warned;
-  llvm::UniqueVector<std::string> causes;
+  llvm::UniqueVector<Phrase> causes;
 };
 
 /// The settings for a run that only prepares or checks the one that counts.

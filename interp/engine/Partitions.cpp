@@ -1,6 +1,6 @@
 // The partitions of a frame. Each runs until it has to wait. The order does not decide whether a
 // missing wait shows, since the chip's clocks do.
-#include "interp/ops/chip/Operands.h"
+#include "interp/ops/onchip/Operands.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -84,9 +84,11 @@ Failure Frame::describeDeadlock() {
       waits.push_back(concat(who, index ? " has finished" : " waits for the others to finish"));
       continue;
     }
-    waits.push_back(concat(who, " waits in ", describe(machine.plan, {wait->site}), " for parity ",
-                           int{wait->parity}, " of ", chip().describeBarrier(wait->barrier),
-                           ", whose ", chip().barrier(wait->barrier).describeState()));
+    Phrase standing(who, " waits in ", describe(machine.plan, {wait->site}), " for parity ",
+                    int{wait->parity}, " of ", chip().describeBarrier(wait->barrier), ", whose ",
+                    chip().barrier(wait->barrier).describeState());
+    waits.push_back(standing.words);
+    llvm::append_range(failure.related, standing.places);
     if (failure.place.empty())
       failure.place = machine.plan.sites[wait->site].place();
     failure.detail += concat(partitions.empty() ? "the program" : who, " waits at ",

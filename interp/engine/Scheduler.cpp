@@ -125,10 +125,13 @@ private:
                                             plural(suspended.size(), "program"), " waiting")));
     }
     if (machine.steps - stepsAtFinish > machine.settings.maxSteps)
-      return inconclusive(concat("@", machine.plan.signature.name),
-                          concat("none of ", plural(suspended.size(), "program"),
-                                 " has finished after ", machine.settings.maxSteps,
-                                 " steps in all; they may loop for ever, or raise --max-steps"));
+      return Failure{.kind = Failure::Kind::Inconclusive,
+                     .message =
+                         concat("none of ", plural(suspended.size(), "program"),
+                                " has finished after ", machine.settings.maxSteps,
+                                " steps in all; they may loop for ever, or raise --max-steps"),
+                     .place = concat("@", machine.plan.signature.name),
+                     .cause = Cause::StepLimit};
     return {};
   }
 

@@ -3,7 +3,7 @@
 
 #include "case/Launch.h"
 #include "interp/plan/Plan.h"
-#include "support/Text.h"
+#include "support/Phrase.h"
 
 namespace tilecheck {
 
@@ -13,7 +13,7 @@ inline std::string opName(const Site &site) {
 }
 
 /// "tt.load of `x` at kernel.py:12:8".
-inline std::string mention(const Site &site) { return concat(opName(site), " at ", site.place()); }
+inline Phrase mention(const Site &site) { return Phrase(opName(site), " at ", site.place()); }
 
 /// "x[12]", for an offset in bytes.
 inline std::string elementName(const Buffer &buffer, int64_t offset) {

@@ -202,11 +202,11 @@ Status NonFiniteFinder::checkWrite(Frame &frame, const Instruction &instruction)
   bool isFault = (worst & stillSo) && isFloat(stored.type);
   if (!isFault && !frame.machine.isNewWarning(event.maker->site, warningTopic))
     return {};
-  std::string what = concat(making(event.result, event.operands), ", and so the ",
-                            mention(frame.machine.plan.sites[instruction.site]), " writes ",
-                            isFault ? shortText(stored.number(worstLane % stored.count))
-                                    : "a value that depends on it",
-                            " to ", elementAt(frame, pointer.integer(worstLane)));
+  Phrase what(making(event.result, event.operands), ", and so the ",
+              mention(frame.machine.plan.sites[instruction.site]), " writes ",
+              isFault ? shortText(stored.number(worstLane % stored.count))
+                      : "a value that depends on it",
+              " to ", elementAt(frame, pointer.integer(worstLane)));
   std::string where = laneOf(frame, event.maker->results[0], event.lane);
   if (isFault)
     return frame.fail(Failure::Kind::Undefined, *event.maker, what, where);

@@ -1,8 +1,8 @@
 // Loads, stores and atomics whose places are certain, a stretch of lanes at a time.
-#include "interp/batch/Journal.h"
 #include "interp/fast/FastPath.h"
 #include "interp/fast/Folded.h"
 #include "interp/ops/Targets.h"
+#include "interp/parallel/Journal.h"
 #include "interp/tile/Affine.h"
 #include "interp/tile/Packing.h"
 #include "interp/tile/Rearrange.h"

@@ -1,7 +1,7 @@
 // The interval rules of the commonest elementwise float ops, over folded tiles.
 #include "interp/fast/Extremes.h"
 #include "interp/fast/FastPath.h"
-#include "interp/library/LaneFunction.h"
+#include "interp/mathlib/LaneFunction.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,6 +1,6 @@
 // Constants, and the ops that work on each lane by itself.
-#include "interp/library/LaneFunction.h"
 #include "interp/lower/Lowering.h"
+#include "interp/mathlib/LaneFunction.h"
 #include "support/Text.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

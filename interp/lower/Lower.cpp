@@ -2,8 +2,8 @@
 
 #include "interp/lower/Outliner.h"
 #include "interp/lower/Window.h"
-#include "interp/lower/chip/Buffers.h"
-#include "ir/Limits.h"
+#include "interp/lower/onchip/Buffers.h"
+#include "ir/text/Limits.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"

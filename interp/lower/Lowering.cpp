@@ -2,9 +2,9 @@
 
 #include "interp/lower/Outliner.h"
 #include "interp/lower/Window.h"
-#include "ir/Limits.h"
 #include "ir/dialect/ChannelOps.h"
 #include "ir/dialect/GpuOps.h"
+#include "ir/text/Limits.h"
 #include "support/Text.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

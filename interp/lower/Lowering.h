@@ -3,8 +3,8 @@
 
 #include "interp/lower/Builder.h"
 #include "interp/lower/Sites.h"
-#include "ir/Module.h"
-#include "ir/Release.h"
+#include "ir/module/Module.h"
+#include "ir/text/Release.h"
 
 #include <functional>
 

@@ -1,6 +1,6 @@
 #include "interp/lower/Sites.h"
 
-#include "ir/Module.h"
+#include "ir/module/Module.h"
 #include "support/Text.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -18,8 +18,7 @@ void collect(Location location, Origin &origin) {
     if (Module::isMadeUp(line))
       return;
     StringRef file = line.getFilename().strref();
-    std::string place =
-        concat(printable(file), ':', line.getStartLine(), ':', line.getStartColumn());
+    SourceLoc place(printable(file), line.getStartLine(), line.getStartColumn());
     if (!file.contains("/triton/language/") || !origin.lines.empty()) {
       origin.lines.push_back(std::move(place));
       return;

@@ -1,6 +1,8 @@
 // What an op's location says about the Python source.
 #pragma once
 
+#include "support/SourceLoc.h"
+
 #include "mlir/IR/Location.h"
 #include "mlir/IR/Value.h"
 
@@ -11,12 +13,12 @@ namespace tilecheck::lower {
 
 struct Origin {
   /// `kernel.py:12:8` for the op, then for the calls that led to it, innermost first.
-  std::vector<std::string> lines;
+  std::vector<SourceLoc> lines;
   /// The variable that the op sets, or the name of a parameter.
   std::string variable;
   /// The innermost line in a function of Triton's own, if that is where the op is. It is not among
   /// `lines`.
-  std::string libraryLine;
+  SourceLoc libraryLine;
 
   bool isInLibrary() const { return !libraryLine.empty(); }
 };

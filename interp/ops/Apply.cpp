@@ -1,5 +1,5 @@
 // Library functions and inline assembly, whose meaning is in interp/library.
-#include "interp/library/LaneFunction.h"
+#include "interp/mathlib/LaneFunction.h"
 #include "interp/ops/Elementwise.h"
 #include "interp/tile/Rearrange.h"
 

@@ -175,9 +175,12 @@ Failure Targets::describeStray(size_t lane) const {
                          concat("is out of bounds: it ", verb, elementName(buffer, offset), ", ",
                                 distanceFrom(buffer, offset, size), " of the ",
                                 buffer.elementCount(), " that ", printable(buffer.name), " has"));
-  if (std::optional<LaneOrigin> wrap = findWrap(*frame, *instruction, lane))
-    failure.message += concat("; its offset wrapped in the ",
-                              mention(machine.plan.sites[wrap->site]), ", where ", wrap->detail);
+  if (std::optional<LaneOrigin> wrap = findWrap(*frame, *instruction, lane)) {
+    const Site &site = machine.plan.sites[wrap->site];
+    failure.message +=
+        concat("; its offset wrapped in the ", mention(site).words, ", where ", wrap->detail);
+    failure.related.push_back(site.place());
+  }
   failure.detail +=
       describeArguments(machine, machine.executable.factsOf(*instruction).roots, *index);
   return failure;
@@ -232,18 +235,18 @@ Status Targets::report(const Conflict &conflict, size_t lane) {
   std::string what =
       concat(touch.isWrite ? "writes " : "reads ",
              elementName(machine.memory.buffer(at.buffer), static_cast<int64_t>(at.offset)));
-  std::string by = mention(other);
+  Phrase by = mention(other);
   std::string rival = programName(conflict.other.program, machine.launch.grid);
   if (conflict.kind == Conflict::Relaxed) {
     frame->warn(*instruction,
-                concat(what, " after the ", by, " of program ", rival,
+                Phrase(what, " after the ", by, " of program ", rival,
                        ", but the atomics between them are not a release and an acquire"),
                 describe(lane));
     return {};
   }
   if (conflict.kind == Conflict::MissingBarrier) {
     frame->warn(*instruction,
-                concat(what, " with no barrier after the ", by, ", which another thread may run"),
+                Phrase(what, " with no barrier after the ", by, ", which another thread may run"),
                 describe(lane));
     machine.caveat = machine.warnings.back();
     if (opensLoophole)
@@ -252,7 +255,8 @@ Status Targets::report(const Conflict &conflict, size_t lane) {
   }
   Failure race =
       frame->fail(Failure::Kind::Undefined, *instruction,
-                  concat(what, " in a race with the ", by, " of program ", rival), describe(lane));
+                  Phrase(what, " in a race with the ", by, " of program ", rival), describe(lane));
+  race.cause = Cause::Race;
   race.detail +=
       describeArguments(machine, machine.executable.factsOf(*instruction).roots, at.buffer);
   if (conflict.kind == Conflict::WriteRace)

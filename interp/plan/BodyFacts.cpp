@@ -1,6 +1,6 @@
 #include "interp/plan/BodyFacts.h"
 
-#include "interp/library/LaneFunction.h"
+#include "interp/mathlib/LaneFunction.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"

@@ -1,7 +1,7 @@
 // The instructions of a plan, and the attribute that each carries.
 #pragma once
 
-#include "case/FloatFormat.h"
+#include "support/FloatFormat.h"
 
 #include <cstdint>
 #include <memory>

@@ -4,6 +4,7 @@
 
 #include "case/Signature.h"
 #include "interp/plan/Opcode.h"
+#include "support/SourceLoc.h"
 
 #include <optional>
 #include <string>
@@ -45,18 +46,18 @@ struct Site {
   std::string op;
   /// `kernel.py:12:8`, or empty if the IR has no location for the op. Inside a function of Triton's
   /// own, such as `tl.sum`, it is the line of the call.
-  std::string source;
+  SourceLoc source;
   /// The source lines of the calls that led here, innermost first.
-  std::vector<std::string> callers;
+  std::vector<SourceLoc> callers;
   /// `kernel.ttir:40:5`.
-  std::string ir;
+  SourceLoc ir;
   /// The Python variable that the op sets or stores, if the IR names it.
   std::string variable;
   /// What an atomic orders. Only the search for races asks: results do not depend on it.
   bool acquires = true;
   bool releases = true;
 
-  const std::string &place() const { return source.empty() ? ir : source; }
+  const SourceLoc &place() const { return source.empty() ? ir : source; }
 };
 
 struct Instruction {

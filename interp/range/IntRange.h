@@ -1,7 +1,7 @@
 // The integer values that a lane may legally have.
 #pragma once
 
-#include "case/Scalar.h"
+#include "support/Scalar.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // The floating-point values that a lane may legally have.
 #pragma once
 
-#include "case/FloatFormat.h"
+#include "support/FloatFormat.h"
 
 #include <bit>
 #include <cmath>

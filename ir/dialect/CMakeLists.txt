@@ -1,5 +1,3 @@
-# The dialects. They are part of TilecheckIR.
-
 set(generated_root ${PROJECT_BINARY_DIR}/ir/generated)
 set(generated "")
 file(MAKE_DIRECTORY ${generated_root}/ir/dialect)
@@ -38,28 +36,7 @@ generate(NvidiaOps op)
 generate(ChannelOps op)
 generate(AmdOps op)
 add_custom_target(TilecheckGenerated DEPENDS ${generated})
-add_dependencies(TilecheckIR TilecheckGenerated)
-target_include_directories(TilecheckIR SYSTEM PUBLIC ${generated_root})
 
-# Generated code is long and runs once for each op: -O2 would double its compile time for nothing.
-set(sources
-  AmdOps.cpp
-  ChannelOps.cpp
-  Dialects.cpp
-  ForeignOps.cpp
-  GpuOps.cpp
-  GpuSyntax.cpp
-  GpuTypes.cpp
-  Layout.cpp
-  NvidiaOps.cpp
-  Ops.cpp
-  ../downgrade/GpuOps.cpp
-  ../downgrade/Layouts.cpp
-  ../downgrade/Views.cpp
-  ../upgrade/GpuOps.cpp
-  ../upgrade/Layouts.cpp)
-target_sources(TilecheckIR PRIVATE ${sources})
-if(NOT TILECHECK_SANITIZE)
-  set_source_files_properties(${sources} TARGET_DIRECTORY TilecheckIR
-    PROPERTIES COMPILE_OPTIONS -O1)
-endif()
+tilecheck_library(TilecheckDialects MLIR COLD USES TilecheckIRText MLIRStatic)
+add_dependencies(TilecheckDialects TilecheckGenerated)
+target_include_directories(TilecheckDialects SYSTEM PUBLIC ${generated_root})

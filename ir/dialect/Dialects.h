@@ -1,7 +1,7 @@
 // Loads the dialects that Triton's IR is written in, and says for which release they print.
 #pragma once
 
-#include "ir/Release.h"
+#include "ir/text/Release.h"
 
 namespace mlir {
 class MLIRContext;

@@ -1,7 +1,7 @@
 // The one class behind all of our dialects, and the functions that fill them.
 #pragma once
 
-#include "ir/Release.h"
+#include "ir/text/Release.h"
 
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"

@@ -2,7 +2,7 @@
 // Each reports what it cannot do as an error on the op.
 #pragma once
 
-#include "ir/Release.h"
+#include "ir/text/Release.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

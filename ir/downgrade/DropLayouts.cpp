@@ -1,7 +1,7 @@
 // Makes TTIR of TTGIR whose shared memory only ever hands one tensor from one op to another.
-#include "ir/Rewriting.h"
 #include "ir/dialect/GpuTypes.h"
 #include "ir/dialect/Ops.h"
+#include "ir/dialect/Rewriting.h"
 #include "ir/downgrade/Downgrade.h"
 
 #include "mlir/IR/Dominance.h"

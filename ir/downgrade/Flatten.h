@@ -1,7 +1,7 @@
 // Replaces values of some types with several values each, through calls, loops and branches.
 #pragma once
 
-#include "ir/Rewriting.h"
+#include "ir/dialect/Rewriting.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

@@ -1,8 +1,8 @@
 #include "ir/downgrade/GpuOps.h"
 
-#include "ir/Rewriting.h"
 #include "ir/dialect/GpuTypes.h"
 #include "ir/dialect/Layout.h"
+#include "ir/dialect/Rewriting.h"
 #include "ir/downgrade/Downgrade.h"
 
 #include "llvm/ADT/StringExtras.h"

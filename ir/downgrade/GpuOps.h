@@ -1,7 +1,7 @@
 // Rewrites TTGIR into the ops, types and layouts that one release has.
 #pragma once
 
-#include "ir/Release.h"
+#include "ir/text/Release.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

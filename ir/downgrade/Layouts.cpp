@@ -1,6 +1,6 @@
 // Layouts, in the kinds and fields of one release.
-#include "ir/Rewriting.h"
 #include "ir/dialect/Layout.h"
+#include "ir/dialect/Rewriting.h"
 #include "ir/downgrade/Downgrade.h"
 #include "ir/downgrade/GpuOps.h"
 #include "support/Text.h"
@@ -40,7 +40,7 @@ constexpr Dated layoutDates[] = {{"linear", "", {{3, 3}}},
                                  {"tensor_memory_scales_encoding", "", {{3, 3}}},
                                  {"tensor_memory_scales_encoding", "blockRepOrder", {{3, 8}}}};
 
-/// A `CGALayout` in the three lists that stood for it. See `setCluster` in upgrade/Layouts.cpp.
+/// A `CGALayout` in the three lists that stood for it. See `setCluster` in dialect/OldLayouts.cpp.
 struct Cluster {
   Integers blocks;
   Integers splits;
@@ -237,7 +237,7 @@ private:
     }
   }
 
-  /// The inverse of `upgradeShared` in upgrade/Layouts.cpp.
+  /// The inverse of `upgradeShared` in dialect/OldLayouts.cpp.
   static void rewriteShared(Layout &layout) {
     bool isForMma = layout.kind == "nvmma_shared";
     layout.kind = "shared";

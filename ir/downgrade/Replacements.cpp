@@ -1,8 +1,8 @@
 #include "ir/downgrade/Replacements.h"
 
-#include "ir/Limits.h"
-#include "ir/Rewriting.h"
 #include "ir/dialect/Ops.h"
+#include "ir/dialect/Rewriting.h"
+#include "ir/text/Limits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -1,9 +1,9 @@
 // The names and attributes by which each release says what all of them can.
-#include "ir/EditedText.h"
-#include "ir/Lexer.h"
-#include "ir/Rewriting.h"
 #include "ir/dialect/Ops.h"
+#include "ir/dialect/Rewriting.h"
 #include "ir/downgrade/Downgrade.h"
+#include "ir/text/EditedText.h"
+#include "ir/text/Lexer.h"
 #include "ir/upgrade/Meanings.h"
 #include "support/Text.h"
 

@@ -1,6 +1,6 @@
 // Views of a buffer, in the ops and types of one release.
-#include "ir/Rewriting.h"
 #include "ir/dialect/GpuTypes.h"
+#include "ir/dialect/Rewriting.h"
 #include "ir/downgrade/Downgrade.h"
 #include "ir/downgrade/GpuOps.h"
 

@@ -326,7 +326,8 @@ Result<std::string> extractModule(StringRef text, Job &job, size_t firstLine) {
     starts.reserve(modules.size());
     for (Range module : modules)
       starts.push_back(concat(firstLine + extractor.lines[module.begin].number));
-    return badInput(concat(job.fileName, ":", starts[1], ":1"),
+    return badInput(SourceLoc(std::string(job.fileName),
+                              firstLine + extractor.lines[modules[1].begin].number, 1),
                     concat("there are several modules here, at lines ", listOf(starts),
                            "; keep only the one with the kernel"));
   }

@@ -1,5 +1,5 @@
 // The one step that needs MLIR.
-#include "ir/Module.h"
+#include "ir/module/Module.h"
 #include "ir/paste/Steps.h"
 
 namespace tilecheck::paste {
@@ -8,11 +8,7 @@ std::optional<Position> firstFault(StringRef text, const Job &job) {
   Result<Module> module = Module::read(text, "", job.target);
   if (module)
     return std::nullopt;
-  auto [line, column] = StringRef(module.failure().place).ltrim(':').split(':');
-  Position position;
-  line.getAsInteger(10, position.first);
-  column.getAsInteger(10, position.second);
-  return position;
+  return Position(module.failure().place.line, module.failure().place.column.value_or(0));
 }
 
 } // namespace tilecheck::paste

@@ -1,7 +1,7 @@
 // The target and the options that a paste was compiled with.
-#include "ir/Lexer.h"
 #include "ir/paste/Origin.h"
 #include "ir/paste/Steps.h"
+#include "ir/text/Lexer.h"
 #include "support/Json.h"
 #include "support/Text.h"
 

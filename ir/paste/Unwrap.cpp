@@ -229,7 +229,7 @@ Result<std::string> unwrap(std::string text, Job &job, size_t firstLine) {
   if (remaining && remaining->first <= fault->first)
     return text;
   if (std::optional<size_t> line = unwrapper.findAmbiguousLine())
-    return badInput(concat(job.fileName, ":", firstLine + *line + 1, ":1"),
+    return badInput(SourceLoc(std::string(job.fileName), firstLine + *line + 1, 1),
                     "a line break cuts this inline assembly, and may stand for a space or for "
                     "nothing; join the two lines");
   size_t count = unwrapper.joinedCount();

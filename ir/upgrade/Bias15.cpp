@@ -1,7 +1,7 @@
 // Triton 2.x had an fp8 format that is f16 with one bit of exponent less. Only its widening has one
 // meaning: 2.0 narrows with no limit, 2.1 limits to 1.875 and 2.2 to 1.75.
-#include "ir/Rewriting.h"
 #include "ir/dialect/Ops.h"
+#include "ir/dialect/Rewriting.h"
 #include "ir/upgrade/Upgrade.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 #include "ir/upgrade/GpuOps.h"
 
-#include "ir/Rewriting.h"
 #include "ir/dialect/Layout.h"
+#include "ir/dialect/Rewriting.h"
 
 #include "llvm/ADT/StringExtras.h"
 

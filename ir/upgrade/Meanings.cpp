@@ -1,6 +1,6 @@
 #include "ir/upgrade/Meanings.h"
 
-#include "ir/Lexer.h"
+#include "ir/text/Lexer.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,8 +1,8 @@
 // The names whose meaning changed between releases, and what they mean in one text.
 #pragma once
 
-#include "ir/Release.h"
-#include "ir/Source.h"
+#include "ir/text/Release.h"
+#include "ir/text/Source.h"
 
 #include "llvm/ADT/StringRef.h"
 

@@ -1,5 +1,5 @@
 // Gives the reductions of Triton 2.0 the body that its lowering to LLVM gave them.
-#include "ir/Rewriting.h"
+#include "ir/dialect/Rewriting.h"
 #include "ir/dialect/Types.h"
 #include "ir/upgrade/Upgrade.h"
 

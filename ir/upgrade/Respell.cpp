@@ -1,6 +1,6 @@
 #include "ir/upgrade/Respell.h"
 
-#include "ir/Lexer.h"
+#include "ir/text/Lexer.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"

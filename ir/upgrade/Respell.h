@@ -1,7 +1,7 @@
 // The first step of an upgrade: the old spellings that MLIR's parser would reject.
 #pragma once
 
-#include "ir/EditedText.h"
+#include "ir/text/EditedText.h"
 #include "ir/upgrade/Meanings.h"
 
 namespace tilecheck {

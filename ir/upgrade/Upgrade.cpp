@@ -1,7 +1,7 @@
 #include "ir/upgrade/Upgrade.h"
 
-#include "ir/Rewriting.h"
 #include "ir/dialect/Ops.h"
+#include "ir/dialect/Rewriting.h"
 #include "ir/upgrade/Meanings.h"
 
 using namespace mlir;

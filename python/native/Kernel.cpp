@@ -1,10 +1,9 @@
 #include "python/native/Kernel.h"
 
 #include "case/Override.h"
-#include "compiler/Target.h"
 #include "interp/lower/Lower.h"
 #include "interp/plan/Analysis.h"
-#include "oracle/Judge.h"
+#include "support/Target.h"
 
 #include "llvm/Support/Threading.h"
 
@@ -71,26 +70,23 @@ Result<Kernel> Kernel::read(std::string_view text, const std::string &path,
 }
 
 Result<RunReport> Kernel::run(Launch &launch, RunSettings settings) const {
-  settings.threadsPerProgram = threadsPerProgram(source.options, source.target);
+  settings.threadsPerProgram = threadsPerProgram({source.options, source.target});
   if (takesAddresses)
     return interpret(withParameterForEachBuffer(plan, launch), launch, settings);
   return interpret(plan, launch, settings);
 }
 
-Judge::Judge(std::string_view against, const std::string &python) {
-  CompilerSettings compiler{.python = python};
-  executor = against == "gpu"        ? makeGpuExecutor(compiler, {}, notes)
-             : against == "emulator" ? makeEmulatorExecutor(compiler, {}, notes)
-                                     : makePassesExecutor(compiler, notes);
-}
+Judge::Judge(Against against, const std::string &python)
+    : against(against),
+      checker({.compiler = {.python = python}, .run = {.cores = coreCount()}}, notes) {}
 
-Verdict Judge::check(const Kernel &kernel, Launch launch, bool isStrict) {
+Report Judge::check(const Kernel &kernel, Launch launch, bool isStrict) {
   std::scoped_lock lock(mutex);
   Subject subject{kernel.source, kernel.plan, std::move(launch)};
   subject.source.grid = subject.launch.grid;
-  Verdict verdict = judge(subject, *executor, {{.cores = coreCount()}, isStrict});
-  verdict.notes = std::exchange(notes, {});
-  return verdict;
+  checker.settings.isStrict = isStrict;
+  Verdict verdict = checker.check(subject, against);
+  return {std::move(verdict), std::exchange(notes, {})};
 }
 
 } // namespace tilecheck::python

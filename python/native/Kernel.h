@@ -3,7 +3,7 @@
 
 #include "case/Case.h"
 #include "interp/Interpreter.h"
-#include "oracle/Executor.h"
+#include "oracle/check/Checker.h"
 
 #include <memory>
 #include <mutex>
@@ -32,19 +32,24 @@ struct Kernel {
   bool takesAddresses = false;
 };
 
+struct Report {
+  Verdict verdict;
+  std::vector<std::string> notes;
+};
+
 /// Holds a compiler's results against the legal ones. It keeps Triton running between launches.
 class Judge {
 public:
-  /// `against` is `passes`, `emulator` or `gpu`.
-  Judge(std::string_view against, const std::string &python);
+  Judge(Against against, const std::string &python);
 
   /// Leaves the buffers as they are. The case's arguments are those of `launch`.
-  Verdict check(const Kernel &kernel, Launch launch, bool isStrict);
+  Report check(const Kernel &kernel, Launch launch, bool isStrict);
 
 private:
   std::mutex mutex;
   Notes notes;
-  std::unique_ptr<Executor> executor;
+  Against against;
+  Checker checker;
 };
 
 } // namespace tilecheck::python

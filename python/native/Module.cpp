@@ -1,12 +1,14 @@
 // `tilecheck._native`, which python/tilecheck/_native.pyi describes.
-#include "case/FloatFormat.h"
 #include "case/TensorFile.h"
 #include "interp/memory/Memory.h"
+#include "oracle/verdict/Render.h"
 #include "python/native/Kernel.h"
+#include "support/FloatFormat.h"
 #include "support/Text.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
@@ -20,15 +22,15 @@ namespace {
 /// A name, a type as safetensors spells it, an address and a size.
 using BufferFields = std::tuple<std::string, std::string_view, uintptr_t, size_t>;
 
-/// Raises `Refusal`, whose argument is the verdict as JSON.
-struct Refusal : std::runtime_error {
-  explicit Refusal(const Verdict &verdict) : std::runtime_error(jsonText(verdict.toJson())) {}
+/// Raises Python's `Refusal`, whose argument is the verdict.
+struct Refusal {
+  Failure failure;
 };
 
 template <typename T>
 T orRefuse(Result<T> result) {
   if (!result)
-    throw Refusal(Verdict::of(result.failure()));
+    throw Refusal{result.failure()};
   return std::move(*result);
 }
 
@@ -96,6 +98,10 @@ nb::str decode(std::string_view text) {
       PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
+nb::tuple placeOf(const SourceLoc &place) {
+  return nb::make_tuple(decode(place.text()), decode(place.file), place.line);
+}
+
 nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFields> &buffers,
               const nb::list &arguments, bool checksRaces, bool findsNonFinite, bool isStrict,
               uint64_t maxSteps, const nb::callable &print) {
@@ -117,12 +123,12 @@ nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFi
     throw nb::python_error();
   RunReport report = orRefuse(std::move(result));
   if (isStrict && !report.warnings.empty())
-    throw Refusal(strictVerdict(report.warnings.front()));
+    throw Refusal{report.warnings.front().asFailure()};
   nb::list stored, warnings;
   for (bool wasStored : report.wasStored)
     stored.append(wasStored);
   for (const Warning &warning : report.warnings)
-    warnings.append(nb::make_tuple(decode(warning.place), decode(warning.message)));
+    warnings.append(nb::make_tuple(placeOf(warning.place), decode(warning.message)));
   return nb::make_tuple(stored, warnings);
 }
 
@@ -135,9 +141,66 @@ nb::list parametersOf(const Kernel &kernel) {
   return list;
 }
 
+void defineVerdict(nb::module_ &module) {
+  nb::class_<Report>(module, "Verdict")
+      .def_prop_ro("kind", [](const Report &report) { return nameOf(report.verdict.kind); })
+      .def_prop_ro("is_race",
+                   [](const Report &report) { return report.verdict.cause == Cause::Race; })
+      .def_prop_ro("message",
+                   [](const Report &report) { return printable(messageOf(report.verdict)); })
+      .def_prop_ro("detail", [](const Report &report) { return decode(detailOf(report.verdict)); })
+      .def_prop_ro("stack",
+                   [](const Report &report) {
+                     nb::list places;
+                     if (const std::optional<Failure> &failure = report.verdict.failure) {
+                       places.append(placeOf(failure->place));
+                       for (const SourceLoc &caller : failure->callers)
+                         places.append(placeOf(caller));
+                     }
+                     return places;
+                   })
+      .def("__str__", [](const Report &report) {
+        Answer answer = render(report.verdict);
+        answer.notes = report.notes;
+        return jsonText(toJson(answer));
+      });
+  PyObject *type = PyErr_NewException("tilecheck._native.Refusal", nullptr, nullptr);
+  module.attr("Refusal") = nb::handle(type);
+  nb::register_exception_translator(
+      [](const std::exception_ptr &thrown, void *type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Refusal &refusal) {
+          PyErr_SetObject(static_cast<PyObject *>(type),
+                          nb::cast(Report{Verdict::of(refusal.failure)}).ptr());
+        }
+      },
+      type);
+}
+
+void defineTarget(nb::module_ &module) {
+  nb::class_<Target>(module, "Target")
+      .def(
+          "__init__",
+          [](Target *target, const std::optional<std::string> &name) {
+            new (target) Target(name ? orRefuse(parseTarget(*name, "target")) : Target());
+          },
+          nb::arg("name").none())
+      .def_prop_ro("name", &Target::name)
+      .def_prop_ro("is_cuda", &Target::isCuda)
+      .def_ro("arch", &Target::arch)
+      .def_prop_ro("warp_size", [](const Target &target) { return target.info().warpSize; })
+      .def_prop_ro("shared_bytes", [](const Target &target) { return target.info().sharedBytes(); })
+      .def_ro_static("max_threads", &Target::maxThreads);
+}
+
 void define(nb::module_ &module) {
   nb::set_leak_warnings(false);
-  nb::exception<Refusal> refusal(module, "Refusal");
+  defineVerdict(module);
+  defineTarget(module);
+  module.def("takes_against", [](std::string_view name) {
+    return static_cast<bool>(parseAgainst(name, Command::Python));
+  });
   module.def("base_of", &Memory::baseOf);
 
   nb::class_<Kernel>(module, "Kernel")
@@ -157,14 +220,15 @@ void define(nb::module_ &module) {
       .def("run", &run);
 
   nb::class_<Judge>(module, "Judge")
-      .def(nb::init<std::string_view, const std::string &>())
+      .def("__init__",
+           [](Judge *judge, std::string_view against, const std::string &python) {
+             new (judge) Judge(orRefuse(parseAgainst(against, Command::Python, "against")), python);
+           })
       .def("check",
            [](Judge &judge, const Kernel &kernel, const Grid &grid,
               const std::vector<BufferFields> &buffers, const nb::list &arguments, bool isStrict) {
              Launch launch = bindLaunch(kernel, grid, buffers, arguments);
-             Verdict verdict =
-                 withoutGil([&] { return judge.check(kernel, std::move(launch), isStrict); });
-             return jsonText(verdict.toJson());
+             return withoutGil([&] { return judge.check(kernel, std::move(launch), isStrict); });
            });
 }
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import json
 import os
 import shlex
 import subprocess
@@ -44,16 +43,15 @@ def check_compiler(kernel: Kernel, source: Source, before: Launch, settings: Set
     verdict = thread.submit(
         lambda: judge.check(kernel.native, before.grid, buffers, before.arguments, settings.strict)
     ).result()
-    report = json.loads(verdict)
-    tally.verdicts[report["verdict"]] += 1
-    if report["verdict"] == "inconclusive":
-        warn_once("", f"the compiler is not checked on {kernel.name}: {report['message']}")
-    elif report["verdict"] in ("mismatch", "crash"):
+    tally.verdicts[verdict.kind] += 1
+    if verdict.kind == "inconclusive":
+        warn_once(f"the compiler is not checked on {kernel.name}: {verdict.message}")
+    elif verdict.kind in ("mismatch", "crash"):
         folder = save_failure(source, before)
         raise error_of(
             verdict, f"to see it again: tilecheck diff {folder} --against {settings.against}"
         )
-    elif report["verdict"] != "agree":
+    elif verdict.kind != "agree":
         raise error_of(verdict)
 
 
@@ -61,7 +59,7 @@ def open_debugger(source: Source, before: Launch, settings: Settings, error: Err
     folder = save_failure(source, before)
     flags = {
         "--strict": settings.strict,
-        "--check-races": settings.check_races or " race " in str(error),
+        "--check-races": settings.check_races or error._is_race,
         "--check-nan": settings.check_nan,
         f"--max-steps={settings.max_steps}": settings.max_steps,
     }
@@ -81,7 +79,6 @@ def launch_checked(kernel: Kernel, source: Source, launch: Launch, records: bool
         return
     if holds_addresses(kernel, launch):
         warn_once(
-            "",
             f"{kernel.name} gets addresses as numbers, which a case cannot hold, so it "
             "is run but not recorded, debugged or compiled",
         )

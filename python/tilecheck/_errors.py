@@ -11,6 +11,7 @@ class Error(RuntimeError):
 
     __module__ = "tilecheck"
     verdict = "error"
+    _is_race = False
 
     def __init__(self, message: str, report: dict[str, object] | None = None) -> None:
         super().__init__(message)

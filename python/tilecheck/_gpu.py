@@ -5,10 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field
 
-from . import _session
-
-#: What one block may use, in KiB, by compute capability.
-SHARED_MEMORY = {70: 96, 75: 64, 80: 163, 86: 99, 87: 163, 89: 99, 120: 99, 121: 99}
+from . import _native, _session
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Properties:
     )
     multi_processor_count: int = 132
     max_threads_per_multi_processor: int = 2048
-    max_threads_per_block: int = 1024
+    max_threads_per_block: int = _native.Target.max_threads
     regs_per_multiprocessor: int = 65536
     shared_memory_per_block: int = 48 << 10
     L2_cache_size: int = 50 << 20
@@ -42,12 +39,14 @@ class Properties:
     uuid: str = "00000000-0000-0000-0000-000000000000"
 
 
+def target() -> _native.Target:
+    return _native.Target(_session.settings.target)
+
+
 def properties() -> Properties:
-    vendor, arch = _session.target()
-    name = f"tilecheck {vendor}:{arch}"
-    if vendor == "cuda":
-        shared = SHARED_MEMORY.get(int(arch), 227) << 10
-        return Properties(name, int(arch[:-1]), int(arch[-1]), name, 32, shared, shared + 1024)
-    shared = (160 if arch == "gfx950" else 64) << 10
-    lanes = 64 if arch.startswith("gfx9") else 32
-    return Properties(name, int(arch[3:-2]), int(arch[-2], 16), arch, lanes, shared, shared)
+    row = target()
+    name, arch, shared = f"tilecheck {row.name}", row.arch, row.shared_bytes
+    if row.is_cuda:
+        major, minor = divmod(int(arch), 10)
+        return Properties(name, major, minor, name, row.warp_size, shared, shared + 1024)
+    return Properties(name, int(arch[3:-2]), int(arch[-2], 16), arch, row.warp_size, shared, shared)

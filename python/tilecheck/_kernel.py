@@ -54,7 +54,7 @@ class Kernel:
         try:
             self.native = _native.Kernel.read(text, path, entry, target, release, assignments)
         except _native.Refusal as refusal:
-            raise error_of(str(refusal)) from None
+            raise error_of(*refusal.args) from None
         self.name = self.native.name
         self.parameters = [Parameter(*fields) for fields in self.native.parameters]
         self.repeats: Counter[tuple[object, ...]] = Counter()
@@ -87,9 +87,7 @@ class Kernel:
         buffers = launch.buffers
         elements = sum(buffers[i].size // width_of(buffers[i].dtype) for i in writable)
         if elements > MOST_TRACKED_ELEMENTS or sum(b.size for b in buffers) > MOST_COPIED_BYTES:
-            warn_once(
-                "", f"large launches of {self.name} are not checked for races; see --check-races"
-            )
+            warn_once(f"large launches of {self.name} are not checked for races; see --check-races")
             return False
         if len(self.repeats) >= MOST_COUNTED_SHAPES:
             self.repeats.clear()
@@ -123,11 +121,11 @@ class Kernel:
                 print,
             )
         except _native.Refusal as refusal:
-            raise error_of(str(refusal)) from None
+            raise error_of(*refusal.args) from None
         if translation:
             translation.finish(stored)
         for place, message in warnings:
-            warn_once(place, message)
+            warn_once(message, place)
         changed = [
             buffer for buffer, is_changed in zip(originals, stored, strict=True) if is_changed
         ]

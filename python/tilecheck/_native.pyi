@@ -5,8 +5,31 @@ from ._launch import Argument, Grid
 # A name, a type as safetensors spells it, an address and a size.
 _Buffers = Sequence[tuple[str, str, int, int]]
 
-class Refusal(Exception): ...  # Its text is a verdict as JSON.
+# As it is shown, its file, and its line or 0.
+_Place = tuple[str, str, int]
 
+class Verdict:  # Its text is its JSON.
+    kind: str
+    is_race: bool
+    message: str
+    detail: str
+    # Of a failure: its place, and then those of the calls that led there.
+    stack: list[_Place]
+
+class Refusal(Exception):
+    args: tuple[Verdict]
+
+class Target:
+    name: str
+    is_cuda: bool
+    arch: str
+    warp_size: int
+    shared_bytes: int
+    max_threads: int
+
+    def __init__(self, name: str | None, /) -> None: ...
+
+def takes_against(name: str, /) -> bool: ...
 def base_of(buffer: int, /) -> int: ...
 
 class Kernel:
@@ -30,7 +53,7 @@ class Kernel:
         max_steps: int,
         print: Callable[[str], object],
         /,
-    ) -> tuple[list[bool], list[tuple[str, str]]]: ...
+    ) -> tuple[list[bool], list[tuple[_Place, str]]]: ...
 
 class Judge:
     def __init__(self, against: str, python: str, /) -> None: ...
@@ -42,4 +65,4 @@ class Judge:
         arguments: list[Argument],
         strict: bool,
         /,
-    ) -> str: ...
+    ) -> Verdict: ...

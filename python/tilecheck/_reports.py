@@ -8,9 +8,12 @@ import re
 import sys
 import warnings
 from types import TracebackType
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ._errors import Error, InconclusiveError, KernelWarning, MismatchError, UndefinedError
+
+if TYPE_CHECKING:
+    from . import _native
 
 ERRORS: dict[str, type[Error]] = {
     "undefined": UndefinedError,
@@ -18,29 +21,25 @@ ERRORS: dict[str, type[Error]] = {
     "crash": MismatchError,
     "inconclusive": InconclusiveError,
 }
-PLACE = re.compile(r"(.+):(\d+):\d+")
 
 given: set[tuple[str, str]] = set()
 
 
-def error_of(verdict: str, context: str = "") -> Error:
-    """`verdict` is JSON. `context` is a further line for the message."""
-    report: dict[str, Any] = json.loads(verdict)
-    detail: str = report.get("detail", "")
-    lines = [*detail.splitlines(), *context.splitlines()]
-    error = ERRORS.get(report["verdict"], Error)("\n  ".join([report["message"], *lines]), report)
+def error_of(verdict: _native.Verdict, context: str = "") -> Error:
+    """`context` is a further line for the message."""
+    lines = [verdict.message, *verdict.detail.splitlines(), *context.splitlines()]
+    error = ERRORS.get(verdict.kind, Error)("\n  ".join(lines), json.loads(str(verdict)))
+    error._is_race = verdict.is_race
     traceback = None
-    for place in [error.place, *re.findall(r"^called from (.*)", detail, re.MULTILINE)]:
-        traceback = with_frame_at(place, traceback)
+    for _, path, line in verdict.stack:
+        traceback = with_frame_at(path, line, traceback)
     return error.with_traceback(traceback)
 
 
-def with_frame_at(place: str, inner: TracebackType | None) -> TracebackType | None:
+def with_frame_at(path: str, line: int, inner: TracebackType | None) -> TracebackType | None:
     """Puts a frame that stands for a line of a kernel around `inner`, if the line can be shown."""
-    match = PLACE.fullmatch(place)
-    if not match or not linecache.getline(match[1], int(match[2])):
+    if not line or not linecache.getline(path, line):
         return inner
-    path, line = match[1], int(match[2])
     name, start = "<kernel>", line
     for number in range(line, 0, -1):
         if definition := re.match(r"\s*def\s+(\w+)", linecache.getline(path, number)):
@@ -51,16 +50,13 @@ def with_frame_at(place: str, inner: TracebackType | None) -> TracebackType | No
     return TracebackType(inner, frame, -1, line)
 
 
-def warn_once(place: str, message: str) -> None:
+def warn_once(message: str, place: tuple[str, str, int] = ("", "", 0)) -> None:
     """Another launch or specialisation gives the same warning with other numbers."""
-    key = (place, re.sub(r"-?\d+", "", message))
-    if key in given:
-        return
-    given.add(key)
-    if match := PLACE.fullmatch(place):
-        warnings.warn_explicit(message, KernelWarning, match[1], int(match[2]))
-    else:
-        warnings.warn_explicit(message, KernelWarning, place or "tilecheck", 0)
+    shown, path, line = place
+    key = (shown, re.sub(r"-?\d+", "", message))
+    if key not in given:
+        given.add(key)
+        warnings.warn_explicit(message, KernelWarning, path or "tilecheck", line)
 
 
 def note(text: str) -> None:

@@ -18,11 +18,6 @@ settings = Settings()
 device: str | None = None
 
 
-def target() -> tuple[str, str]:
-    vendor, arch = (settings.target or "cuda:90").split(":")
-    return vendor, arch
-
-
 def has_gpu() -> bool:
     if importlib.util.find_spec("torch") is None:
         return False
@@ -67,7 +62,10 @@ def enable(
         except OSError as problem:
             raise Error(f"{record}: cannot record here: {problem.strerror}") from None
     if device is not None:
-        if new.target not in (None, settings.target or "cuda:90"):
+        if (
+            new.target is not None
+            and new.target != importlib.import_module("._gpu", __package__).target().name
+        ):
             raise Error("the target cannot change once tilecheck is enabled")
         if device == "gpu" and not new.only_records:
             raise Error("this process is recording on a GPU, and cannot check kernels as well")

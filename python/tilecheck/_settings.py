@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from ._errors import Error
-
-TARGET = re.compile(r"cuda:[1-9]\d{1,2}|hip:gfx\d{1,2}[0-9a-f]{2}")
 
 #: The flags of `python -m tilecheck`, as argparse takes them. pytest has each with a prefix.
 FLAGS: dict[str, dict[str, Any]] = {
@@ -32,7 +29,7 @@ FLAGS: dict[str, dict[str, Any]] = {
         "help": "run every autotuned configuration, and compare them",
     },
     "against": {
-        "choices": ("passes", "emulator", "gpu"),
+        "metavar": "{passes,emulator,gpu}",
         "help": "check the compiler at every launch",
     },
     "target": {"metavar": "TARGET", "help": "the GPU to pose as: cuda:90 (default), hip:gfx942"},
@@ -65,14 +62,24 @@ class Settings:
     max_steps: int | None = None
 
     def __post_init__(self) -> None:
-        if self.against not in (None, *FLAGS["against"]["choices"]):
-            raise Error(f"against must be passes, emulator or gpu, not {self.against!r}")
-        if self.target is not None and not TARGET.fullmatch(self.target):
-            raise Error(f"the target must be like cuda:90 or hip:gfx942, not {self.target!r}")
+        if self.against is not None or self.target is not None:
+            self.check_names()
         if self.record_all and self.record is None:
             raise Error("recording every launch needs a folder: give --record DIR too")
         if self.max_steps is not None and not 0 < self.max_steps < 2**64:
             raise Error(f"the limit on steps must be positive, not {self.max_steps}")
+
+    def check_names(self) -> None:
+        # A host that only records may lack the native module.
+        from . import _native
+
+        if self.against is not None and not _native.takes_against(str(self.against)):
+            raise Error(f"against must be passes, emulator or gpu, not {self.against!r}")
+        try:
+            _native.Target(self.target)
+        except _native.Refusal:
+            message = f"the target must be like cuda:90 or hip:gfx942, not {self.target!r}"
+            raise Error(message) from None
 
     @property
     def only_records(self) -> bool:

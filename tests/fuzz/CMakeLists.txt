@@ -2,7 +2,7 @@
 if(TILECHECK_FUZZ)
   add_executable(FuzzReaders Mutator.cpp Readers.cpp)
   target_link_options(FuzzReaders PRIVATE -fsanitize=fuzzer)
-  foreach(library TilecheckIR TilecheckInterp)
+  foreach(library TilecheckModule TilecheckInterp)
     target_precompile_headers(${library} PRIVATE
       <mlir/Dialect/Arith/IR/Arith.h> <mlir/Dialect/SCF/IR/SCF.h> <mlir/IR/BuiltinOps.h>
       <mlir/IR/DialectImplementation.h> <mlir/Interfaces/FunctionInterfaces.h>)

@@ -1,6 +1,6 @@
 // Changes whole tokens and lines. Few of libFuzzer's changes to bytes get past a parser, and the
 // verifiers, the lowering and the printer lie behind it.
-#include "ir/Lexer.h"
+#include "ir/text/Lexer.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -3,7 +3,7 @@
 #include "case/Case.h"
 #include "case/TensorFile.h"
 #include "interp/lower/Lower.h"
-#include "ir/Print.h"
+#include "ir/module/Print.h"
 #include "ir/paste/Paste.h"
 
 #include "llvm/Support/FileSystem.h"

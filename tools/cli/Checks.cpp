@@ -1,6 +1,7 @@
 #include "tools/cli/Checks.h"
 
 #include "interp/lower/Lower.h"
+#include "oracle/reference/Reference.h"
 #include "support/File.h"
 #include "support/List.h"
 
@@ -27,18 +28,19 @@ bool isSmall(const Subject &subject, RunSettings settings) {
 
 } // namespace
 
-RunSettings checksFor(const Options &options, const Subject &subject, Notes &notes) {
-  RunSettings settings = options.judging.run;
-  settings.threadsPerProgram = threadsPerProgram(subject.source.options);
+RunSettings checksFor(const InterpreterOptions &options, const Subject &subject, Notes &notes) {
+  RunSettings settings = options.run;
+  settings.threadsPerProgram =
+      threadsPerProgram({subject.source.options, targetOf(options.request, subject.source)});
   if (settings.checksRaces || options.skipsRaces)
     return settings;
-  settings.checksRaces = options.judging.isStrict || isSmall(subject, settings);
+  settings.checksRaces = options.isStrict || isSmall(subject, settings);
   if (!settings.checksRaces)
     notes.emplace_back("races are looked for in a launch this large only with --check-races");
   return settings;
 }
 
-Result<debug::Listing> listingOf(const Options &options, const Subject &subject,
+Result<debug::Listing> listingOf(const InterpreterOptions &options, const Subject &subject,
                                  debug::Sources &sources) {
   // This gives the same plan again. Other commands do not pay for an outline.
   const Case &source = subject.source;
@@ -51,12 +53,15 @@ Result<debug::Listing> listingOf(const Options &options, const Subject &subject,
   return debug::Listing(subject.plan, std::move(outline), sources);
 }
 
-Verdict verdictOn(const Result<RunReport> &report, const Launch &launch, const Options &options) {
-  if (!report || (options.judging.isStrict && !report->warnings.empty())) {
-    Verdict verdict = report ? strictVerdict(report->warnings[0]) : Verdict::of(report.failure());
-    verdict.detail =
-        debug::Sources().quote(concat(verdict.message, "\n", verdict.detail)) + verdict.detail;
-    return verdict;
+Answer answerFor(const Result<RunReport> &report, const Launch &launch,
+                 const InterpreterOptions &options) {
+  if (!report || (options.isStrict && !report->warnings.empty())) {
+    Failure failure = report ? report->warnings[0].asFailure() : report.failure();
+    Answer answer = render(Verdict::of(failure));
+    std::vector places{failure.place};
+    llvm::append_range(places, llvm::concat<SourceLoc>(failure.related, failure.callers));
+    answer.detail.insert(0, debug::Sources().quote(places));
+    return answer;
   }
   std::vector<std::string> names;
   json::Array jsonNames;
@@ -70,7 +75,7 @@ Verdict verdictOn(const Result<RunReport> &report, const Launch &launch, const O
   return {.message = concat(plural(uint64_t{x} * y * z, "program"), " finished, and stored ",
                             names.empty() ? "nothing" : concat("to ", listOf(names))),
           .warnings = report->warnings,
-          .fields = json::Object{{"stored", std::move(jsonNames)}}};
+          .json = json::Object{{"stored", std::move(jsonNames)}}};
 }
 
 } // namespace tilecheck

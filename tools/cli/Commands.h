@@ -1,16 +1,37 @@
 // What each command does.
 #pragma once
 
-#include "fuzz/campaign/Settings.h"
+#include "oracle/verdict/Render.h"
 #include "tools/cli/Options.h"
 
 namespace tilecheck {
 
 using LinePrinter = std::function<void(std::string_view)>;
 
-/// `print` takes the lines that the kernel prints, and those of `--print`. Each line for `progress`
-/// outdates the one before.
-Verdict perform(const Options &options, const LinePrinter &print, const LinePrinter &progress);
+/// What a command says beside its answer.
+struct Output {
+  /// Takes the lines that the kernel prints, and those of `--print`.
+  LinePrinter print;
+  /// Each line outdates the one before.
+  LinePrinter progress;
+  Notes notes;
+  bool isJson = false;
+
+  /// For `RunSettings::progress`: shows on a terminal how far one launch is.
+  std::function<bool(uint64_t, uint64_t)> launchProgress() const;
+};
+
+Result<Answer> perform(RunOptions options, Output &output);
+Result<Answer> perform(const DebugOptions &options, Output &output);
+Result<Answer> perform(DiffOptions options, Output &output);
+Result<Answer> perform(const CompileCommandOptions &options, Output &output);
+Result<Answer> perform(ReduceOptions options, Output &output);
+Result<Answer> perform(const PrintOptions &options, Output &output);
+Result<Answer> perform(const GenOptions &options, Output &output);
+Result<Answer> perform(const FuzzOptions &options, Output &output);
+Result<Answer> perform(const ReportOptions &options, Output &output);
+Result<Answer> perform(ReplayOptions options, Output &output);
+Result<Answer> perform(const DoctorOptions &options, Output &output);
 
 /// The generator, or the mutator that `--mutate` asks for.
 struct Programs {
@@ -19,20 +40,6 @@ struct Programs {
   /// Of the kernels that are mutated, if any are.
   std::string fingerprint;
 };
-Result<Programs> openPrograms(const Options &options, Notes &notes);
-
-Result<Verdict> runCommand(const Options &options, const LinePrinter &print, Notes &notes);
-Result<Verdict> debugCommand(const Options &options, const LinePrinter &print, Notes &notes);
-Result<Verdict> diffCommand(const Options &options, Notes &notes);
-Result<Verdict> compileCommand(const Options &options, Notes &notes);
-Result<Verdict> printCommand(const Options &options, const LinePrinter &print, Notes &notes);
-Result<Verdict> reduceCommand(const Options &options, const LinePrinter &progress, Notes &notes);
-Result<Verdict> genCommand(const Options &options, const LinePrinter &progress, Notes &notes);
-Result<Verdict> fuzzCommand(const Options &options, const LinePrinter &print,
-                            const LinePrinter &progress, Notes &notes);
-Result<Verdict> reportCommand(const Options &options, Notes &notes);
-Result<Verdict> replayCommand(const Options &options, const LinePrinter &print,
-                              const LinePrinter &progress, Notes &notes);
-Verdict doctorCommand(const Options &options);
+Result<Programs> openPrograms(const ProgramOptions &options, Notes &notes);
 
 } // namespace tilecheck

@@ -1,28 +1,27 @@
 // `tilecheck compile`.
-#include "oracle/Compiler.h"
-#include "support/Text.h"
+#include "oracle/check/Checker.h"
 #include "tools/cli/Commands.h"
 
 namespace tilecheck {
 
-Result<Verdict> compileCommand(const Options &options, Notes &notes) {
-  Result<Case> source = openCase(options.request, notes);
+Result<Answer> perform(const CompileCommandOptions &options, Output &output) {
+  Result<Case> source = openCase(options.request, output.notes);
   TILECHECK_TRY(source);
-  Compiler compiler(options.compiler, notes);
-  Result<std::optional<Target>> found = compiler.findTarget(*source);
-  TILECHECK_TRY(found);
-  const std::optional<Target> &target = *found;
+  std::optional<Target> target = TargetChooser(options.request.target, output.notes).find(*source);
   if (!target)
     return badInput("--target", "say what to compile for, such as cuda:90 or hip:gfx942");
-  Result<CompiledKernel> kernel = compiler.compile(*source, *target);
-  TILECHECK_TRY(kernel);
+  Compiler compiler(options.compiler, output.notes);
+  const Result<SharedKernel> &binary = compiler.buildOf(*source, *target).binary();
+  TILECHECK_TRY(binary);
+  const CompiledKernel &kernel = **binary;
   if (!options.output.empty())
-    TILECHECK_TRY(saveCompiledKernel(*kernel, options.output));
-  return Verdict{.message = concat("Triton ", kernel->triton, " compiled @", kernel->name, " for ",
-                                   target->name(), ": ", plural(kernel->threads, "thread"), ", ",
-                                   plural(kernel->sharedBytes, "byte"), " of shared memory"),
-                 .fields = json::Object{{"triton", jsonString(kernel->triton)},
-                                        {"target", jsonString(target->name())}}};
+    TILECHECK_TRY(saveCompiledKernel(kernel, options.output));
+  output.notes.compareWithReport("");
+  return Answer{.message = concat("Triton ", kernel.triton, " compiled @", kernel.name, " for ",
+                                  target->name(), ": ", plural(kernel.threads, "thread"), ", ",
+                                  plural(kernel.sharedBytes, "byte"), " of shared memory"),
+                .json = json::Object{{"triton", jsonString(kernel.triton)},
+                                     {"target", jsonString(target->name())}}};
 }
 
 } // namespace tilecheck

@@ -1,5 +1,5 @@
 // `tilecheck debug`: where its commands come from.
-#include "debug/Debugger.h"
+#include "interp/debug/Debugger.h"
 #include "support/File.h"
 #include "support/Text.h"
 #include "tools/cli/Checks.h"
@@ -39,7 +39,8 @@ std::optional<std::string> readFromPerson() {
 
 } // namespace
 
-Result<Verdict> debugCommand(const Options &options, const LinePrinter &print, Notes &notes) {
+Result<Answer> perform(const DebugOptions &options, Output &output) {
+  Notes &notes = output.notes;
   bool hasScript = !options.commands.empty() && options.commands != "-";
   if (!hasScript && (options.request.input == "-" || options.request.kernel == "-"))
     return badInput("-", "standard input holds the kernel, so give the commands with --commands "
@@ -57,8 +58,8 @@ Result<Verdict> debugCommand(const Options &options, const LinePrinter &print, N
   Result<debug::Listing> listing = listingOf(options, *subject, sources);
   TILECHECK_TRY(listing);
 
-  debug::DebugSettings settings{checksFor(options, *subject, notes), options.judging.isStrict};
-  settings.run.print = print;
+  debug::DebugSettings settings{checksFor(options, *subject, notes), options.isStrict};
+  settings.run.print = output.print;
   settings.inputFiles = subject->source.sourceFiles;
   if (!options.program.empty()) {
     Result<uint32_t> program = debug::readProgram(options.program, subject->launch.grid);
@@ -71,7 +72,7 @@ Result<Verdict> debugCommand(const Options &options, const LinePrinter &print, N
     std::fprintf(stderr, "%s\n", printable(concat(kind, ": ", line)).c_str());
   };
   std::istringstream lines(*script);
-  debug::Console console{.print = print,
+  debug::Console console{.print = output.print,
                          .complain = [&](std::string_view line) { complain("error", line); }};
   if (isTerminalNamed && !std::freopen("/dev/tty", "r", stdin))
     return badInput(options.commands, systemError(errno));
@@ -89,15 +90,15 @@ Result<Verdict> debugCommand(const Options &options, const LinePrinter &print, N
     };
   }
   // What was made up is of use before the session, and not after it.
-  if (!options.isJson)
+  if (!output.isJson)
     for (const std::string &note : std::exchange(notes, {}))
       complain("note", note);
 
   debug::Debugger debugger(*listing, subject->launch, std::move(settings), std::move(console));
   std::optional<Result<RunReport>> report = debugger.run();
   if (!report)
-    return Verdict{.message = "quit before the launch had finished"};
-  return verdictOn(*report, debugger.finalLaunch(), options);
+    return Answer{.message = "quit before the launch had finished"};
+  return answerFor(*report, debugger.finalLaunch(), options);
 }
 
 } // namespace tilecheck

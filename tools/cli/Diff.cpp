@@ -1,296 +1,234 @@
 // `tilecheck diff`.
-#include "compiler/Gpu.h"
-#include "fuzz/replay/Replay.h"
-#include "oracle/Emulation.h"
-#include "oracle/Stages.h"
+#include "fuzz/replay/Bisect.h"
+#include "oracle/check/Files.h"
+#include "oracle/check/Launches.h"
 #include "support/File.h"
-#include "support/Text.h"
 #include "tools/cli/Commands.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 namespace tilecheck {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-Result<std::unique_ptr<Executor>> openOther(const Options &options, Notes &notes) {
-  if (options.against != "-" && !exists(options.against))
-    return badInput("--against",
-                    concat("`", options.against,
-                           "` is neither gpu, recorded, emulator or passes, nor an IR file"));
-  Result<Case> other =
-      openCase({.input = options.against, .target = options.request.target}, notes);
-  TILECHECK_TRY(other);
-  return makeFileExecutor(std::move(*other));
-}
-
-/// What `--against` says or other flags imply. Empty if that is left open.
-Result<std::string> askedAgainst(const Options &options) {
-  const std::string &against = options.against, &compiled = options.gpu.compiledFolder;
+/// What `--against` says or other flags imply. None if that is left open.
+Result<std::optional<Against>> askedAgainst(const DiffOptions &options) {
+  using enum Against;
+  const std::optional<Against> &against = options.against;
+  const std::string &compiled = options.check.compiledFolder;
   if (!compiled.empty() && !(options.request.target.empty() && options.request.options.empty()))
     return badInput("--compiled", "the folder fixes the target and the options; give --target and "
                                   "--option to `tilecheck compile`");
-  bool hasPtx = !options.emulator.ptxFile.empty();
-  if (hasPtx && !against.empty() && against != "emulator")
+  bool hasPtx = !options.check.emulator.ptxFile.empty(), records = options.check.gpu.records;
+  if (hasPtx && against.value_or(Emulator) != Emulator)
     return badInput("--against", "--ptx needs `--against emulator`");
-  if (options.gpu.records && (hasPtx || (!against.empty() && against != "gpu")))
+  if (records && (hasPtx || against.value_or(Gpu) != Gpu))
     return badInput("--against", "--record needs `--against gpu`: a recording is of hardware");
-  if (!compiled.empty() && !llvm::is_contained({"", "gpu", "emulator"}, against))
+  if (!compiled.empty() && against && against != Gpu && against != Emulator)
     return badInput("--against", "--compiled needs `--against gpu` or `--against emulator`");
-  if (!against.empty() || !(hasPtx || options.gpu.records || !compiled.empty()))
+  if (against || !(records || options.check.isCodeGiven()))
     return against;
   bool isEmulated =
-      hasPtx || (!options.gpu.records && exists(joinPath(compiled, ptxFileName)) && !findDevice());
-  return std::string(isEmulated ? "emulator" : "gpu");
+      hasPtx || (!records && exists(joinPath(compiled, ptxFileName)) && !findDevice());
+  return std::optional(isEmulated ? Emulator : Gpu);
 }
 
-Result<std::unique_ptr<Executor>> chooseExecutor(const Options &options, OpenCase &opened,
-                                                 Notes &notes) {
-  Result<std::string> asked = askedAgainst(options);
+/// `known` is the failure that is being bisected, if one is.
+Result<Verdict> diffOne(const DiffOptions &options, OpenCase opened, const Expectation *known,
+                        Notes &notes) {
+  Result<std::optional<Against>> asked = askedAgainst(options);
   TILECHECK_TRY(asked);
-  std::string against = *asked;
-  if (against.empty() && !opened.log) {
-    const Case &source = opened.source;
-    Result<Device> device = findDevice();
-    Result<Target> target = parseTarget(options.request.target);
-    if (device && (!target || target->runsOn(device->target)))
-      against = "gpu";
-    else if (hasOutputs(source) && !source.launchIsChanged && !target && !options.isBisecting)
-      against = "recorded";
-    else
-      return makeCpuExecutor(options.compiler, options.emulator, notes);
+  std::optional<Target> target = targetNamed(options.request.target);
+  Against against = chooseAgainst({.asked = *asked,
+                                   .target = target,
+                                   .hasLog = opened.log.has_value(),
+                                   .hasRecording = !known && hasRecording(opened.source),
+                                   .known = known});
+  // No commit of Triton brings a GPU, which a recording's failure needs too.
+  if (known && (against == Against::Gpu || against == Against::Recorded))
+    TILECHECK_TRY(findGpuFor(target));
+  CheckSettings settings = options.check;
+  settings.compiler.target = options.request.target;
+  settings.log = std::move(opened.log);
+  if (against == Against::File) {
+    Result<Case> other =
+        openCase({.input = options.otherKernel, .target = options.request.target}, notes);
+    TILECHECK_TRY(other);
+    settings.otherKernel = std::move(*other);
   }
 
-  if (against == "gpu")
-    return makeGpuExecutor(options.compiler, options.gpu, notes);
-  if (against == "emulator")
-    return makeEmulatorExecutor(options.compiler, options.emulator, notes);
-  if (against == "recorded")
-    return makeRecordedExecutor();
-  if (!against.empty() && against != "passes")
-    return openOther(options, notes);
-  return opened.log ? makeLogExecutor(std::move(*opened.log))
-                    : makePassesExecutor(options.compiler, notes);
-}
-
-/// Another launch takes the place of the first only if it shows a bug, or a sign of one.
-void tryOtherLaunches(Verdict &verdict, const Case &kernel, Executor &executor,
-                      const Options &options, Clock::time_point start, Notes &notes) {
-  constexpr std::chrono::seconds patience{15};
-  CaseRequest request = options.request;
-  for (request.seed = 1; request.seed < madeUpLaunches && verdict.kind == Verdict::Kind::Agree;
-       ++request.seed) {
-    if (Clock::now() - start > patience) {
-      verdict.detail += concat("--seed ", request.seed,
-                               " and later were not tried, as this kernel is slow to check\n");
-      return;
-    }
-    Notes chosen;
-    Result<Subject> subject = prepare(kernel, request, CaseBuffers::Keep, chosen);
-    Verdict other =
-        subject ? judge(*subject, executor, options.judging) : Verdict::of(subject.failure());
-    if (!other.isBug() && !isSuspicious(other)) {
-      verdict.detail +=
-          concat("with --seed ", request.seed, ": ", other.name(),
-                 other.kind == Verdict::Kind::Agree ? "" : ": " + other.message, "\n");
-      continue;
-    }
-    notes.push_back(
-        concat("that launch agrees, but the one from --seed ", request.seed, " does not"));
-    llvm::append_range(notes, chosen);
-    verdict = std::move(other);
-    verdict.fields["seed"] = request.seed;
-  }
-}
-
-Result<Verdict> diffOne(const Options &options, OpenCase opened, Notes &notes) {
-  Result<std::unique_ptr<Executor>> chosen = chooseExecutor(options, opened, notes);
-  TILECHECK_TRY(chosen);
-  Executor &executor = **chosen;
-  std::vector<Buffer> buffers = std::exchange(opened.source.buffers, {});
-  Case kernelAlone = opened.source;
-  opened.source.buffers = std::move(buffers);
-  Result<Subject> subject =
-      prepare(std::move(opened.source), options.request, CaseBuffers::Keep, notes);
+  Checker checker(std::move(settings), notes);
+  Case kernel = opened.source.withoutBuffers();
+  LaunchBudget budget{.time = Seconds(15)};
+  if (options.hasSeed || !options.request.saveFolder.empty() || against == Against::Gpu)
+    budget.count = 1;
+  Result<Verdict> launched = checkLaunches(
+      std::move(opened.source), options.request, budget,
+      [&](const Subject &subject) { return checker.check(subject, against); }, notes);
   // No commit of Triton mends bad input.
-  if (!subject && options.isBisecting && subject.failure().kind == Failure::Kind::Error)
-    return subject.failure();
-  if (!subject)
-    return judgeUnrunnable(kernelAlone, subject.failure(), executor);
-
-  Clock::time_point start = Clock::now();
-  Verdict verdict = judge(*subject, executor, options.judging);
-  if (subject->isMadeUp && !options.hasSeed && options.request.saveFolder.empty() &&
-      executor.name() != "gpu")
-    tryOtherLaunches(verdict, kernelAlone, executor, options, start, notes);
-  if (executor.name() == "recorded" && !options.request.options.empty())
-    verdict.warnings.push_back(
+  if (!launched && known && launched.failure().kind == Failure::Kind::Error)
+    return launched;
+  if (launched && against == Against::Recorded && !options.request.options.empty())
+    launched->warnings.push_back(
         {"--option", "the recording is judged as if it had been compiled with these options, which "
                      "may differ from the case's"});
+  Verdict verdict = launched ? std::move(*launched)
+                             : checker.checkUnrunnable(kernel, launched.failure(), against);
+  if (known)
+    replay::compileIfNeeded(verdict, *known, kernel, checker);
   return verdict;
 }
 
-/// The gravest verdict stands for a log of several kernels, and the others are listed.
-Result<Verdict> diffAll(const Options &options, std::vector<OpenCase> cases, Notes &notes) {
-  if (!options.request.saveFolder.empty())
-    return badInput("--save",
-                    "the log holds several kernels; choose one with --entry, or use `run`");
-  auto gravity = [](const Verdict &verdict) {
-    return verdict.exitCode() == 0 ? 0 : 5 - verdict.exitCode();
-  };
-  std::optional<Verdict> gravest;
-  std::string lines;
-  json::Array list;
-  for (OpenCase &opened : cases) {
-    std::string name = opened.log.value().name;
-    Result<Verdict> result = diffOne(options, std::move(opened), notes);
-    Verdict verdict = result ? std::move(*result) : Verdict::of(result.failure());
-    lines += concat("@", name, ": ", verdict.name(), ": ", verdict.message, "\n");
-    list.push_back(json::Object{{"entry", jsonString(name)},
-                                {"verdict", jsonString(verdict.name())},
-                                {"message", jsonString(verdict.message)}});
-    verdict.message = concat("@", name, ", one of ", cases.size(), " kernels: ", verdict.message);
-    if (!gravest || gravity(verdict) > gravity(*gravest))
-      gravest = std::move(verdict);
-  }
-  gravest.value().detail += lines;
-  gravest->fields["kernels"] = std::move(list);
-  return std::move(*gravest);
-}
+/// The files of a verdict. The finding matters more than they do, so a failure is a warning.
+class FileWriter {
+public:
+  FileWriter(Verdict &verdict, const DiffOptions &options) : verdict(verdict), options(options) {}
 
-/// The IR around a guilty pass is too long for a terminal, and is wanted as files.
-Status writeStages(Verdict &verdict, const Options &options, std::string &path) {
-  if (!verdict.fields.get("ir_before") ||
-      ((options.isJson || options.isBisecting) && options.output.empty()))
-    return {};
-  TILECHECK_TRY(makeFolderIfNone(path));
-  OutputFolder folder(path);
-  std::string lines;
-  for (const auto &[side, name, text] : stageFilesOf(verdict)) {
-    for (const std::string &input : {options.request.input, options.request.kernel})
-      if (llvm::sys::fs::equivalent(joinPath(path, name), input))
-        return badInput(input, "this file is the input; give -o another folder");
-    TILECHECK_TRY(folder.add(name, text));
-    lines += concat("IR ", side, " the pass: ", joinPath(path, name), "\n");
+  /// Gives a line for each file. The IR is written unless the JSON has it, or a script is asking.
+  std::string write(bool isJson) {
+    std::string folder = options.output, stages, outputs;
+    if (!verdict.blame.irBefore.empty() && !(folder.empty() && (isJson || options.isBisecting)))
+      check(writeStages(folder, stages), "the IR was");
+    if (verdict.emulated && !options.output.empty()) {
+      check(savePtx(verdict, folder), "the PTX was");
+      check(writeOutputs(folder, outputs), "the emulated outputs were");
+    }
+    check(savePtxIfCited(verdict, options.output.empty() ? folder : ""), "the PTX was");
+    return stages + savedPtxLine(verdict) + outputs;
   }
-  TILECHECK_TRY(folder.commit());
-  verdict.detail += lines;
-  return {};
-}
 
-/// A GPU's recording has the same name as the emulator's outputs, so none may be taken for one.
-Status writeOutputs(Verdict &verdict, const std::string &folder) {
-  std::string path = joinPath(folder, outputsFileName);
-  if (exists(joinPath(folder, caseFileName)))
-    return badInput(folder, "in a case's folder they would pass for a GPU's recording; give -o "
-                            "another");
-  for (const std::string &input : verdict.emulated->sourceFiles)
-    if (llvm::sys::fs::equivalent(path, input))
-      return badInput(input, "this file is an input; give -o another folder");
-  if (!verdict.emulated->outputs) {
-    std::ignore = llvm::sys::fs::remove(path);
-    return {};
-  }
-  TILECHECK_TRY(saveOutputs(*verdict.emulated, path));
-  verdict.detail += concat("emulated outputs: ", path, "\n");
-  return {};
-}
-
-/// The finding matters more than its files, so a failure here is a warning.
-void writeFiles(Verdict &verdict, const Options &options) {
-  auto check = [&](const Status &written, const char *what) {
+private:
+  void check(const Status &written, const char *what) {
     if (!written)
       verdict.warnings.push_back(
           {written.failure().place, concat(what, " not written: ", written.failure().message)});
-  };
-  std::string folder = options.output;
-  check(writeStages(verdict, options, folder), "the IR was");
-  if (verdict.emulated && !options.output.empty()) {
-    check(savePtx(verdict, folder), "the PTX was");
-    check(writeOutputs(verdict, folder), "the emulated outputs were");
   }
-  check(savePtxIfCited(verdict, options.output.empty() ? folder : ""), "the PTX was");
+
+  Status writeStages(std::string &path, std::string &written) const {
+    TILECHECK_TRY(makeFolderIfNone(path));
+    OutputFolder folder(path);
+    std::string lines;
+    for (const auto &[side, name, text] : stageFilesOf(verdict.blame)) {
+      for (const std::string &input : {options.request.input, options.request.kernel})
+        if (llvm::sys::fs::equivalent(joinPath(path, name), input))
+          return badInput(input, "this file is the input; give -o another folder");
+      TILECHECK_TRY(folder.add(name, text));
+      lines += concat("IR ", side, " the pass: ", joinPath(path, name), "\n");
+    }
+    TILECHECK_TRY(folder.commit());
+    written = lines;
+    return {};
+  }
+
+  /// A GPU's recording has the same name as the emulator's outputs, so none may be taken for one.
+  Status writeOutputs(const std::string &folder, std::string &written) const {
+    std::string path = joinPath(folder, outputsFileName);
+    if (exists(joinPath(folder, caseFileName)))
+      return badInput(folder,
+                      "in a case's folder they would pass for a GPU's recording; give -o another");
+    for (const std::string &input : verdict.emulated->sourceFiles)
+      if (llvm::sys::fs::equivalent(path, input))
+        return badInput(input, "this file is an input; give -o another folder");
+    if (!verdict.emulated->completion) {
+      std::ignore = llvm::sys::fs::remove(path);
+      return {};
+    }
+    TILECHECK_TRY(saveOutputs(*verdict.emulated->completion, path));
+    written = concat("emulated outputs: ", path, "\n");
+    return {};
+  }
+
+  Verdict &verdict;
+  const DiffOptions &options;
+};
+
+/// `lines` go between the verdict's own and those on its files.
+Answer finish(Verdict verdict, const std::string &lines, const DiffOptions &options,
+              Output &output) {
+  std::string files = FileWriter(verdict, options).write(output.isJson);
+  if (verdict.kind != Verdict::Kind::Error &&
+      !llvm::is_contained({Against::Recorded, Against::File, Against::Log}, verdict.against))
+    output.notes.compareWithReport(verdict.blame.pass());
+  Answer answer = render(verdict);
+  answer.detail += lines + files;
+  return answer;
 }
 
-/// That of --signature, or else the case's own. With neither, any failure is the one.
-Result<replay::Expectation> findExpectation(const Options &options, const Case &source) {
-  Result<std::optional<replay::Expectation>> stored = replay::readExpectation(source.folder);
+/// The gravest verdict stands for a log of several kernels, and the others are listed.
+Result<Answer> diffAll(const DiffOptions &options, std::vector<OpenCase> cases, Output &output) {
+  if (options.isBisecting)
+    return badInput("--git-bisect", "the log holds several kernels; choose one with --entry");
+  if (!options.request.saveFolder.empty())
+    return badInput("--save",
+                    "the log holds several kernels; choose one with --entry, or use `run`");
+  std::optional<Verdict> gravest;
+  std::string gravestName, lines;
+  json::Array list;
+  for (OpenCase &opened : cases) {
+    std::string name = opened.log.value().name;
+    Verdict verdict = Verdict::of(diffOne(options, std::move(opened), nullptr, output.notes));
+    std::string message = messageOf(verdict);
+    lines += concat("@", name, ": ", nameOf(verdict.kind), ": ", message, "\n");
+    list.push_back(json::Object{{"entry", jsonString(name)},
+                                {"verdict", jsonString(nameOf(verdict.kind))},
+                                {"message", jsonString(message)}});
+    if (!gravest || severityOf(verdict.kind) > severityOf(gravest->kind)) {
+      gravest = std::move(verdict);
+      gravestName = name;
+    }
+  }
+  Answer answer = finish(std::move(gravest).value(), lines, options, output);
+  answer.message =
+      concat("@", gravestName, ", one of ", cases.size(), " kernels: ", answer.message);
+  answer.json["kernels"] = std::move(list);
+  return answer;
+}
+
+/// Fails for what is the same at every commit.
+Result<Answer> bisect(DiffOptions options, OpenCase opened, Output &output) {
+  // That of --signature, or else the case's own. With neither, any failure is the one.
+  Result<std::optional<Expectation>> stored = readExpectation(opened.source.folder);
   TILECHECK_TRY(stored);
-  replay::Expectation known = stored->value_or(replay::Expectation());
-  if (options.signature.empty())
-    return known;
-  TILECHECK_TRY(replay::checkSignature(options.signature, "--signature"));
-  return replay::Expectation{
-      .signature = options.signature, .against = known.against, .target = known.target};
-}
-
-/// Fails for what is the same at every commit. Otherwise the field `bisect` says what the commit
-/// is.
-Result<Verdict> bisect(Options options, OpenCase opened, Notes &notes) {
-  Result<replay::Expectation> known = findExpectation(options, opened.source);
-  TILECHECK_TRY(known);
-  if (options.against.empty() && !opened.log)
-    options.against = known->against == "recorded" ? "gpu" : known->against;
-  // The passes, to which the default may fall back, would call every commit good.
-  if (options.against.empty() && !opened.log && !known->canShowIn("passes") &&
-      known->canShowIn("emulator") && !(known->canShowIn("gpu") && findDevice()))
-    options.against = "emulator";
+  Expectation known = stored->value_or(Expectation());
+  if (options.signature)
+    known = {.signature = options.signature, .against = known.against, .target = known.target};
   if (options.request.target.empty())
-    options.request.target = options.compiler.target = known->target;
-  if (options.against == "recorded" || options.gpu.records || !options.gpu.compiledFolder.empty() ||
-      !options.emulator.ptxFile.empty() || !options.request.saveFolder.empty())
-    return badInput("--git-bisect", "it does not go with --against recorded, --record, --compiled, "
-                                    "--ptx or --save");
-  if (options.against == "gpu") {
-    Result<Target> target = parseTarget(options.request.target);
-    Result<Device> device = findDevice(target ? std::optional(target->backend) : std::nullopt);
-    TILECHECK_TRY(device);
-    if (target && !target->runsOn(device->target))
-      return badInput(
-          "", concat("the GPU here (", device->name, ") does not run code for ", target->name()));
-  }
+    options.request.target = known.target;
+  if (options.against == Against::Recorded || options.check.gpu.records ||
+      options.check.isCodeGiven() || !options.request.saveFolder.empty())
+    return badInput(
+        "--git-bisect",
+        "it does not go with --against recorded, --record, --compiled, --ptx or --save");
 
-  Case source = opened.source;
-  Result<Verdict> verdict = diffOne(options, std::move(opened), notes);
+  Result<Verdict> verdict = diffOne(options, std::move(opened), &known, output.notes);
   TILECHECK_TRY(verdict);
-  Compiler compiler(options.compiler, notes);
-  replay::compileIfNeeded(*verdict, *known, source, compiler);
-  if (std::string way = verdict->field("against");
-      verdict->exitCode() == 0 && llvm::is_contained({"passes", "emulator", "gpu"}, way) &&
-      !known->canShowIn(way))
-    return badInput("--git-bisect",
-                    concat("`", known->describe(), "` shows only ",
-                           !known->canShowIn("gpu")        ? "in the emulator"
-                           : !known->canShowIn("emulator") ? "on a GPU"
-                                                           : "on a GPU or in the emulator"));
-  std::string mark = replay::isMended(*verdict) ? "good"
-                     : known->isMetBy(*verdict) ? "bad"
-                                                : "skip";
-  verdict->fields["bisect"] = mark;
-  verdict->detail += concat("git bisect: ", mark,
-                            mark == "skip" && verdict->exitCode() == 1
-                                ? concat(", as this is not `", known->describe(), "`")
-                                : "",
-                            "\n");
-  return verdict;
+  Result<replay::Commit> commit = replay::classify(*verdict, known);
+  TILECHECK_TRY(commit);
+  constexpr std::array<std::pair<const char *, int>, 3> marks{
+      {{"good", 0}, {"bad", 1}, {"skip", 125}}};
+  auto [mark, exitCode] = marks[static_cast<size_t>(*commit)];
+  bool isOtherBug = *commit == replay::Commit::Skip && verdict->isBug();
+  std::string line =
+      concat("git bisect: ", mark,
+             isOtherBug ? concat(", as this is not `", known.describe(), "`") : "", "\n");
+  Answer answer = finish(std::move(*verdict), line, options, output);
+  answer.json["bisect"] = mark;
+  answer.exitCode = exitCode;
+  return answer;
 }
 
 } // namespace
 
-Result<Verdict> diffCommand(const Options &options, Notes &notes) {
-  Result<std::vector<OpenCase>> cases = openCases(options.request, notes);
+Result<Answer> perform(DiffOptions options, Output &output) {
+  options.check.run.progress = output.launchProgress();
+  Result<std::vector<OpenCase>> cases = openCases(options.request, output.notes);
   TILECHECK_TRY(cases);
-  if (options.isBisecting && cases->size() > 1)
-    return badInput("--git-bisect", "the log holds several kernels; choose one with --entry");
-  Result<Verdict> verdict = options.isBisecting ? bisect(options, std::move(cases->front()), notes)
-                            : cases->size() == 1
-                                ? diffOne(options, std::move(cases->front()), notes)
-                                : diffAll(options, std::move(*cases), notes);
+  if (cases->size() > 1)
+    return diffAll(options, std::move(*cases), output);
+  if (options.isBisecting)
+    return bisect(options, std::move(cases->front()), output);
+  Result<Verdict> verdict = diffOne(options, std::move(cases->front()), nullptr, output.notes);
   TILECHECK_TRY(verdict);
-  writeFiles(*verdict, options);
-  return verdict;
+  return finish(std::move(*verdict), "", options, output);
 }
 
 } // namespace tilecheck

@@ -34,37 +34,13 @@ void catchSignals() {
   ::sigaction(SIGTERM, &action, nullptr);
 }
 
-Status readLimits(const Options &options, campaign::Settings &settings) {
-  const Options::Fuzzing &flags = options.fuzzing;
-  if (options.hasSeed)
-    settings.firstSeed = options.request.seed;
-  if (flags.count)
-    settings.seeds = flags.count;
-  if (!flags.time.empty()) {
-    Result<Seconds> time = campaign::parseTime(flags.time);
-    TILECHECK_TRY(time);
-    settings.time = *time;
-  }
-  if (!flags.shard.empty()) {
-    Result<campaign::Shard> shard = campaign::parseShard(flags.shard);
-    TILECHECK_TRY(shard);
-    settings.shard = *shard;
-  }
-  if (!flags.suppressions.empty()) {
-    Result<campaign::Suppressions> known = campaign::Suppressions::read(flags.suppressions);
-    TILECHECK_TRY(known);
-    settings.suppressions = std::move(*known);
-  }
-  return {};
-}
-
-Status chooseSource(const Options &options, campaign::Settings &settings, Notes &notes) {
-  const Options::Fuzzing &flags = options.fuzzing;
-  Result<Programs> programs = openPrograms(options, notes);
+Status chooseSource(const FuzzOptions &options, campaign::Settings &settings, Notes &notes) {
+  const ProgramOptions &flags = options.programs;
+  Result<Programs> programs = openPrograms(flags, notes);
   TILECHECK_TRY(programs);
   settings.source = programs->source;
   settings.generating = programs->settings;
-  settings.generating.launches = flags.launches;
+  settings.generating.launches = options.launches;
   if (const CompileOptions &fixed = settings.generating.options; !fixed.empty())
     settings.sourceFlags["--option"] = jsonText(toJson(fixed));
   if (!flags.features.empty())
@@ -77,37 +53,29 @@ Status chooseSource(const Options &options, campaign::Settings &settings, Notes 
 
 } // namespace
 
-Result<Verdict> fuzzCommand(const Options &options, const LinePrinter &print,
-                            const LinePrinter &progress, Notes &notes) {
+Result<Answer> perform(const FuzzOptions &options, Output &output) {
+  Notes &notes = output.notes;
   bool isTerminal = llvm::sys::Process::StandardErrIsDisplayed();
   // A campaign may run for days, so its notes do not wait for the verdict. JSON has them even so.
   size_t shown = 0;
   auto showNotes = [&] {
     for (const std::string &note : llvm::drop_begin(notes, shown))
       std::fprintf(stderr, "note: %s\n", printable(note).c_str());
-    if (!options.isJson)
+    if (!output.isJson)
       notes.clear();
     shown = notes.size();
   };
-  campaign::Settings settings{.folder = options.output,
-                              .against = options.against,
-                              .jobs = options.jobs,
-                              .checksEveryPass = options.fuzzing.checksEveryPass,
-                              .compiler = {.python = options.compiler.python,
-                                           .compileSeconds = options.compiler.compileSeconds},
-                              .gpu = options.gpu,
-                              .announce =
-                                  [&](std::string_view line) {
-                                    if (isTerminal)
-                                      progress("");
-                                    showNotes();
-                                    print(line);
-                                    std::fflush(stdout);
-                                  },
-                              .showStatus = progress,
-                              .statusInterval = Seconds(isTerminal ? 0.25 : 30),
-                              .isInterrupted = &isInterrupted};
-  TILECHECK_TRY(readLimits(options, settings));
+  campaign::Settings settings = options.campaign;
+  settings.announce = [&](std::string_view line) {
+    if (isTerminal)
+      output.progress("");
+    showNotes();
+    output.print(line);
+    std::fflush(stdout);
+  };
+  settings.showStatus = output.progress;
+  settings.statusInterval = Seconds(isTerminal ? 0.25 : 30);
+  settings.isInterrupted = &isInterrupted;
   TILECHECK_TRY(chooseSource(options, settings, notes));
   catchSignals();
   return campaign::runCampaign(settings, notes);

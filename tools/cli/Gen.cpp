@@ -10,15 +10,14 @@
 
 namespace tilecheck {
 
-Result<Programs> openPrograms(const Options &options, Notes &notes) {
-  const Options::Fuzzing &flags = options.fuzzing;
-  Result<CompileOptions> fixed = parseCompileOptions(options.request.options);
+Result<Programs> openPrograms(const ProgramOptions &options, Notes &notes) {
+  Result<CompileOptions> fixed = parseCompileOptions(options.options);
   TILECHECK_TRY(fixed);
-  Programs programs{generate::generateProgram, {options.request.target, *fixed, flags.features}};
+  Programs programs{generate::generateProgram, {options.target, *fixed, options.features}};
   TILECHECK_TRY(generate::check(programs.settings));
-  if (flags.mutated.empty())
+  if (options.mutated.empty())
     return programs;
-  Result<std::unique_ptr<mutate::Mutator>> opened = mutate::Mutator::open(flags.mutated, notes);
+  Result<std::unique_ptr<mutate::Mutator>> opened = mutate::Mutator::open(options.mutated, notes);
   TILECHECK_TRY(opened);
   std::shared_ptr<mutate::Mutator> mutator = std::move(*opened);
   programs.fingerprint = mutator->fingerprint();
@@ -26,9 +25,8 @@ Result<Programs> openPrograms(const Options &options, Notes &notes) {
   return programs;
 }
 
-Result<Verdict> genCommand(const Options &options, const LinePrinter &progress, Notes &notes) {
-  const Options::Fuzzing &flags = options.fuzzing;
-  Result<Programs> programs = openPrograms(options, notes);
+Result<Answer> perform(const GenOptions &options, Output &output) {
+  Result<Programs> programs = openPrograms(options.programs, output.notes);
   TILECHECK_TRY(programs);
   auto write = [&](uint64_t seed, const std::string &folder) -> Result<generate::Program> {
     Result<generate::Program> program = programs->source(seed, programs->settings);
@@ -37,24 +35,25 @@ Result<Verdict> genCommand(const Options &options, const LinePrinter &progress, 
     return program;
   };
 
-  uint64_t first = options.request.seed;
-  if (flags.count == 0) {
+  uint64_t first = options.seed;
+  if (!options.count) {
     Result<generate::Program> program = write(first, options.output);
     TILECHECK_TRY(program);
     const std::string &target = program->launches.front().target;
-    return Verdict{.message = concat("wrote ", options.output, ": a kernel for ", target, " with ",
-                                     llvm::join(program->features, ", ")),
-                   .fields = json::Object{{"target", jsonString(target)},
-                                          {"features", json::Array(program->features)}}};
+    return Answer{.message = concat("wrote ", options.output, ": a kernel for ", target, " with ",
+                                    llvm::join(program->features, ", ")),
+                  .json = json::Object{{"target", jsonString(target)},
+                                       {"features", json::Array(program->features)}}};
   }
   if (std::error_code error = llvm::sys::fs::create_directory(options.output))
     return badInput(options.output,
                     concat("cannot make this folder: ", systemError(error.value())));
-  for (uint64_t done = 0; done < flags.count; ++done) {
-    progress(concat(done, " of ", flags.count, " written"));
+  for (uint64_t done = 0; done < *options.count; ++done) {
+    output.progress(concat(done, " of ", *options.count, " written"));
     TILECHECK_TRY(write(first + done, joinPath(options.output, concat("seed-", first + done))));
   }
-  return Verdict{.message = concat("wrote ", plural(flags.count, "case"), " in ", options.output)};
+  return Answer{.message =
+                    concat("wrote ", plural(*options.count, "case"), " in ", options.output)};
 }
 
 } // namespace tilecheck

@@ -2,9 +2,8 @@
 
 namespace tilecheck {
 
-const char *helpFooter(Options::Command command) {
-  switch (command) {
-  case Options::Command::Run:
+const char *helpFooter(std::string_view command) {
+  if (command == "run")
     return R"(Example:
   tilecheck run kernel.ttir --grid 2 --arg 'x=iota(8)' --print
 
@@ -13,7 +12,7 @@ Exit codes:
   2  bad input or usage
   3  the kernel is at fault
   4  an unsupported op, or a limit)";
-  case Options::Command::Debug:
+  if (command == "debug")
     return R"(Example:
   tilecheck debug kernel.ttir --grid 2 --program 1
 
@@ -22,7 +21,7 @@ Exit codes:
   2  bad input or usage
   3  the kernel is at fault
   4  an unsupported op, or a limit)";
-  case Options::Command::Diff:
+  if (command == "diff")
     return R"(Example:
   tilecheck diff kernel.ttir --target cuda:90
 
@@ -32,7 +31,7 @@ Exit codes:
   2  error            bad input or usage, or a missing tool
   3  undefined        the kernel itself is at fault
   4  inconclusive     an unsupported op, a limit, or nothing to compare)";
-  case Options::Command::Compile:
+  if (command == "compile")
     return R"(Example:
   tilecheck compile kernel.ttir --target cuda:90 -o compiled
 
@@ -41,7 +40,7 @@ Exit codes:
   1  the compiler fails or hangs on valid input
   2  bad input or usage, or no Triton
   4  the target lacks something that the kernel needs, or a limit)";
-  case Options::Command::Reduce:
+  if (command == "reduce")
     return R"(Example:
   tilecheck reduce crash.txt -o reduced
 
@@ -49,7 +48,7 @@ Exit codes:
   0  the failure is reduced, and the folder is written
   2  bad input or usage, a missing tool, or an input that does not fail every time
   4  an unsupported op, or a limit)";
-  case Options::Command::Print:
+  if (command == "print")
     return R"(Example:
   tilecheck print old.ttgir --for 3.6 -o new.ttgir
 
@@ -57,7 +56,7 @@ Exit codes:
   0  the IR is written
   2  bad input or usage
   4  an unsupported op, a limit, or IR that the release cannot express)";
-  case Options::Command::Gen:
+  if (command == "gen")
     return R"(Example:
   tilecheck gen --seed 7 -o case
 
@@ -65,7 +64,7 @@ Exit codes:
   0  the cases are written
   2  bad input or usage
   4  a seed gives no program)";
-  case Options::Command::Fuzz:
+  if (command == "fuzz")
     return R"(Example:
   tilecheck fuzz --time 10m -o out
 
@@ -74,14 +73,14 @@ Exit codes:
   1  findings, of this run or an earlier one
   2  bad usage, no Triton, or a full disk
   4  no program could be judged)";
-  case Options::Command::Report:
+  if (command == "report")
     return R"(Example:
   tilecheck report out -o report.html
 
 Exit codes:
   0  the page is written, whatever the findings
   2  bad input or usage)";
-  case Options::Command::Replay:
+  if (command == "replay")
     return R"(Example:
   tilecheck replay out --python old/bin/python --python new/bin/python
 
@@ -91,15 +90,14 @@ Exit codes:
   2  else, bad input or usage, or a missing tool
   3  else, some kernel is at fault
   4  else, some case is inconclusive)";
-  case Options::Command::Doctor:
+  if (command == "doctor")
     return R"(Example:
   tilecheck doctor --python venv/bin/python
 
 Exit codes:
   0  the check is done, whatever is missing
   2  bad usage)";
-  default:
-    return R"(Exit codes:
+  return R"(Exit codes:
   0  agree            every comparable element is legal, or the job is done
   1  mismatch, crash  the compiler is wrong, or fails or hangs on valid input
   2  error            bad input or usage, or a missing tool
@@ -107,7 +105,6 @@ Exit codes:
   4  inconclusive     an unsupported op, a limit, or nothing to compare
 
 `tilecheck SUBCOMMAND --help` gives an example, and what they mean there.)";
-  }
 }
 
 } // namespace tilecheck

@@ -1,5 +1,5 @@
 // The `tilecheck` program: how answers are printed, and how it exits.
-#include "debug/Sources.h"
+#include "interp/debug/Sources.h"
 #include "support/Text.h"
 #include "tools/cli/Commands.h"
 
@@ -27,29 +27,38 @@ void writeDetail(std::FILE *stream, llvm::StringRef lines) {
       writeLine(stream, concat("  ", std::string_view(line)));
 }
 
-void show(const Verdict &verdict, const Options &options) {
-  Options::Command command = options.command;
+template <typename... Options>
+bool is(const Invocation &invocation) {
+  return (std::holds_alternative<Options>(invocation.command) || ...);
+}
+
+bool isCsv(const Invocation &invocation) {
+  return is<ReplayOptions>(invocation) && std::get<ReplayOptions>(invocation.command).isCsv;
+}
+
+/// `hasEnded` says that the command has done its work, and was not stopped by a failure.
+void show(const Answer &answer, const Invocation &invocation, bool hasEnded) {
   std::fflush(stdout);
-  for (const std::string &note : verdict.notes)
+  for (const std::string &note : answer.notes)
     writeLine(stderr, concat("note: ", note));
   debug::Sources sources;
-  for (const Warning &warning : verdict.warnings) {
-    std::string line = concat(warning.place, ": ", warning.message);
-    writeLine(stderr, concat("warning: ", line));
-    writeDetail(stderr, sources.quote(line));
+  for (const Warning &warning : answer.warnings) {
+    writeLine(stderr, concat("warning: ", warning.place, ": ", warning.message));
+    std::vector places{warning.place};
+    llvm::append_range(places, warning.related);
+    writeDetail(stderr, sources.quote(places));
   }
+  bool agrees = answer.kind == Verdict::Kind::Agree;
   // The IR is the whole answer.
-  if (command == Options::Command::Print && verdict.kind == Verdict::Kind::Agree)
+  if (is<PrintOptions>(invocation) && agrees)
     return;
-  bool seeksBugs = command == Options::Command::Diff || command == Options::Command::Fuzz;
-  bool isAnswer =
-      verdict.kind == Verdict::Kind::Agree || (seeksBugs && verdict.kind != Verdict::Kind::Error);
-  bool hasTable = command == Options::Command::Replay && verdict.fields.get("cases");
-  std::FILE *stream = (isAnswer || hasTable) && !options.isCsv ? stdout : stderr;
-  bool isPlainSuccess =
-      verdict.kind == Verdict::Kind::Agree && command != Options::Command::Diff && !hasTable;
-  writeLine(stream, concat(isPlainSuccess ? "ok" : verdict.name(), ": ", verdict.message));
-  writeDetail(stream, verdict.detail);
+  bool hasTable = is<ReplayOptions>(invocation) && hasEnded;
+  bool isAnswer = agrees || hasTable ||
+                  (is<DiffOptions, FuzzOptions>(invocation) && answer.kind != Verdict::Kind::Error);
+  std::FILE *stream = isAnswer && !isCsv(invocation) ? stdout : stderr;
+  bool isPlainSuccess = agrees && !is<DiffOptions, ReplayOptions>(invocation);
+  writeLine(stream, concat(isPlainSuccess ? "ok" : nameOf(answer.kind), ": ", answer.message));
+  writeDetail(stream, answer.detail);
 }
 
 /// One line on a terminal, which is written over. In a log, a line now and then.
@@ -83,36 +92,42 @@ private:
   std::optional<std::chrono::steady_clock::time_point> last;
 };
 
-Verdict performWithinMemory(const Options &options) {
-  try {
-    Progress progress;
-    auto print = [&](std::string_view line) {
-      progress.clear();
-      // With --json, standard output holds the one object and nothing else.
-      writeLine(options.isJson ? stderr : stdout, line, options.isCsv ? "\r\n" : "\n");
-    };
-    return perform(options, print, [&](std::string_view line) { progress.show(line); });
-  } catch (const std::bad_alloc &) {
-    return Verdict::of(inconclusive(options.request.input, "this machine ran out of memory"));
-  }
+Result<Answer> performWithinMemory(const Invocation &invocation, Output &output) {
+  Progress progress;
+  output.print = [&](std::string_view line) {
+    progress.clear();
+    // With --json, standard output holds the one object and nothing else.
+    writeLine(invocation.isJson ? stderr : stdout, line, isCsv(invocation) ? "\r\n" : "\n");
+  };
+  output.progress = [&](std::string_view line) { progress.show(line); };
+  return std::visit(
+      [&](const auto &options) -> Result<Answer> {
+        try {
+          return perform(options, output);
+        } catch (const std::bad_alloc &) {
+          Failure failure = inconclusive("", "this machine ran out of memory");
+          if constexpr (requires { options.request; })
+            failure.place = options.request.input;
+          return failure;
+        }
+      },
+      invocation.command);
 }
 
 /// `git bisect run` skips a commit for 125, and stops for 128 or more.
-int bisectionCode(const Verdict &verdict) {
-  std::string mark = verdict.field("bisect");
-  if (mark.empty())
-    return verdict.kind == Verdict::Kind::Error ? 128 : 125;
-  return mark == "good" ? 0 : mark == "bad" ? 1 : 125;
+int exitCodeOf(const Answer &answer, bool isBisecting) {
+  int ofFailedBisection = answer.kind == Verdict::Kind::Error ? 128 : 125;
+  return answer.exitCode.value_or(isBisecting ? ofFailedBisection : exitCodeOf(answer.kind));
 }
 
 /// Large tensors are mapped, and so cannot be read once their file is cut short.
-void expectLostFiles(const Options &options) {
+void expectLostFiles(const Invocation &invocation, bool isBisecting) {
   static std::string text;
   static int stream = 0, code = 0;
-  Verdict verdict = Verdict::of(badInput("", "a file was cut short while it was being read"));
-  text = concat(options.isJson ? jsonText(verdict.toJson()) : "error: " + verdict.message, "\n");
-  stream = options.isJson ? STDOUT_FILENO : STDERR_FILENO;
-  code = options.isBisecting ? bisectionCode(verdict) : verdict.exitCode();
+  Answer answer{Verdict::Kind::Error, "a file was cut short while it was being read"};
+  text = concat(invocation.isJson ? jsonText(toJson(answer)) : "error: " + answer.message, "\n");
+  stream = invocation.isJson ? STDOUT_FILENO : STDERR_FILENO;
+  code = exitCodeOf(answer, isBisecting);
   std::signal(SIGBUS, [](int) {
     static std::atomic_flag isReported;
     while (isReported.test_and_set())
@@ -127,28 +142,54 @@ int runMain(std::span<char *> words) {
   std::ignore = llvm::sys::Process::FixupStandardFileDescriptors();
   // A write past the limit on file sizes then fails, and leaves no partial file.
   std::signal(SIGXFSZ, SIG_IGN);
-  Result<Options> options = parseOptions(static_cast<int>(words.size()), words.data());
-  if (options && options->command == Options::Command::Help) {
-    std::fputs(options->text.c_str(), stdout);
+  Result<Invocation> parsed = parseCommandLine(static_cast<int>(words.size()), words.data());
+  auto hasWord = [&](std::string_view word) { return llvm::is_contained(words, word); };
+  Invocation invocation = parsed ? std::move(*parsed) : Invocation{.isJson = hasWord("--json")};
+  if (!invocation.text.empty()) {
+    std::fputs(invocation.text.c_str(), stdout);
     return 0;
   }
-  if (options)
-    expectLostFiles(*options);
-  Verdict verdict = options ? performWithinMemory(*options) : Verdict::of(options.failure());
-  if (options ? options->isJson : llvm::is_contained(words, std::string_view("--json")))
-    std::puts(jsonText(verdict.toJson()).c_str());
+  const auto *diff = std::get_if<DiffOptions>(&invocation.command);
+  bool isBisecting = parsed ? diff && diff->isBisecting : hasWord("--git-bisect");
+  expectLostFiles(invocation, isBisecting);
+  Output output{.isJson = invocation.isJson};
+  Result<Answer> result = parsed ? performWithinMemory(invocation, output) : parsed.failure();
+  Answer answer = result ? std::move(*result) : render(Verdict::of(result.failure()));
+  answer.notes = std::move(output.notes);
+  if (invocation.isJson)
+    std::puts(jsonText(toJson(answer)).c_str());
   else
-    show(verdict, options ? *options : Options());
+    show(answer, invocation, static_cast<bool>(result));
   if (std::fflush(stdout) != 0 || std::ferror(stdout)) {
     std::perror("error: standard output");
-    verdict = {Verdict::Kind::Error};
+    answer = {Verdict::Kind::Error};
   }
-  bool isBisecting =
-      options ? options->isBisecting : llvm::is_contained(words, std::string_view("--git-bisect"));
-  return isBisecting ? bisectionCode(verdict) : verdict.exitCode();
+  return exitCodeOf(answer, isBisecting);
 }
 
 } // namespace
+
+std::function<bool(uint64_t, uint64_t)> Output::launchProgress() const {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  struct Shown {
+    Clock::time_point next = Clock::now() + 500ms;
+    uint64_t finished = 0;
+    unsigned round = 1;
+  };
+  if (!llvm::sys::Process::StandardErrIsDisplayed())
+    return nullptr;
+  return [shown = std::make_shared<Shown>(), this](uint64_t finished, uint64_t total) {
+    shown->round += finished < std::exchange(shown->finished, finished);
+    if (Clock::now() >= shown->next) {
+      shown->next = Clock::now() + 100ms;
+      progress(concat("interpreting", shown->round > 1 ? concat(", round ", shown->round) : "",
+                      ": ", finished, " of ", plural(total, "program")));
+    }
+    return true;
+  };
+}
+
 } // namespace tilecheck
 
 // NOLINTNEXTLINE(bugprone-exception-escape): any other exception is a bug, and should abort.

@@ -1,75 +1,108 @@
-// The command line. docs/cli.md describes it.
+// What each command is asked to do. docs/cli.md describes the flags.
 #pragma once
 
-#include "oracle/Judge.h"
+#include "fuzz/campaign/Settings.h"
+#include "fuzz/reduce/Settings.h"
+#include "fuzz/replay/Replay.h"
+
+#include <variant>
 
 namespace tilecheck {
 
-struct Options {
-  enum class Command : uint8_t {
-    Run,
-    Debug,
-    Diff,
-    Compile,
-    Print,
-    Reduce,
-    Gen,
-    Fuzz,
-    Report,
-    Replay,
-    Doctor,
-    Help,
-  };
-
-  /// For Gen and Fuzz. Text is as it was typed, and empty if it was not given.
-  struct Fuzzing {
-    /// 0 means that it was not given.
-    uint64_t count = 0;
-    std::vector<std::string> features;
-    std::string mutated;
-    std::string time;
-    std::string shard;
-    std::string suppressions;
-    unsigned launches = 2;
-    bool checksEveryPass = false;
-  };
-
-  Command command = Command::Help;
-  /// For Help: the help text or the version.
-  std::string text;
+/// What `run` and `debug` share.
+struct InterpreterOptions {
   CaseRequest request;
-  JudgeSettings judging;
-  CompilerSettings compiler;
-  GpuSettings gpu;
-  /// Its compiled folder is that of `gpu`.
-  EmulatorSettings emulator;
-  std::string output;
-  /// Empty if it was not given.
-  std::string against;
-  std::string test;
-  unsigned jobs = 0;
-  /// For Print and Reduce; empty if it was not given.
-  std::string release;
-  Fuzzing fuzzing;
-  /// For Report.
-  std::vector<std::string> campaigns;
-  /// For Replay.
-  std::vector<std::string> pythons;
-  /// For `--git-bisect`; empty if it was not given.
-  std::string signature;
-  /// For Run and Debug, as they were typed; empty if they were not given.
-  std::string program;
-  std::string commands;
-  bool traces = false;
+  RunSettings run;
+  bool isStrict = false;
   bool skipsRaces = false;
-  bool isBisecting = false;
-  bool isCsv = false;
-  bool hasSeed = false;
-  bool dropsLayouts = false;
+  /// `X,Y,Z`, which is read once the grid is known. May be empty.
+  std::string program;
+  /// Taken so that a script can give it to every command, and not used.
+  std::string python;
+};
+
+struct RunOptions : InterpreterOptions {
+  std::string output;
   bool printsBuffers = false;
+  bool traces = false;
+};
+
+struct DebugOptions : InterpreterOptions {
+  std::string commands;
+};
+
+struct DiffOptions {
+  CaseRequest request;
+  CheckSettings check;
+  std::optional<Against> against;
+  /// For `Against::File`.
+  std::string otherKernel;
+  std::string output;
+  bool hasSeed = false;
+  bool isBisecting = false;
+  BugSignature signature;
+};
+
+struct CompileCommandOptions {
+  CaseRequest request;
+  CompilerSettings compiler;
+  std::string output;
+};
+
+struct PrintOptions {
+  CaseRequest request;
+  std::optional<Release> release;
+  bool dropsLayouts = false;
+  /// As for `run`.
+  std::string python;
+  std::string output;
+};
+
+/// Where the programs of `gen` and `fuzz` come from.
+struct ProgramOptions {
+  std::string target;
+  std::vector<std::string> options;
+  std::vector<std::string> features;
+  std::string mutated;
+};
+
+struct GenOptions {
+  ProgramOptions programs;
+  uint64_t seed = 0;
+  std::optional<uint64_t> count;
+  std::string output;
+};
+
+struct FuzzOptions {
+  ProgramOptions programs;
+  unsigned launches = 2;
+  campaign::Settings campaign;
+};
+
+struct ReportOptions {
+  std::vector<std::string> campaigns;
+  std::string output;
+};
+
+struct ReplayOptions : replay::Settings {
+  bool isCsv = false;
+};
+
+struct DoctorOptions {
+  std::string python;
+};
+
+using ReduceOptions = reduce::Settings;
+
+struct Invocation {
+  /// If not empty, the help or the version, and there is no command.
+  std::string text;
+  std::variant<RunOptions, DebugOptions, DiffOptions, CompileCommandOptions, ReduceOptions,
+               PrintOptions, GenOptions, FuzzOptions, ReportOptions, ReplayOptions, DoctorOptions>
+      command;
   bool isJson = false;
 };
 
-Result<Options> parseOptions(int argc, const char *const *argv);
+Result<Invocation> parseCommandLine(int argc, const char *const *argv);
 
 } // namespace tilecheck

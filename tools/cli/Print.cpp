@@ -1,5 +1,5 @@
 // `tilecheck print`.
-#include "ir/Print.h"
+#include "ir/module/Print.h"
 #include "support/File.h"
 #include "support/Text.h"
 #include "tools/cli/Commands.h"
@@ -9,9 +9,9 @@
 
 namespace tilecheck {
 
-Result<Verdict> printCommand(const Options &options, const LinePrinter &print, Notes &notes) {
+Result<Answer> perform(const PrintOptions &options, Output &output) {
   const CaseRequest &request = options.request;
-  Result<Case> source = openCase(request, notes);
+  Result<Case> source = openCase(request, output.notes);
   TILECHECK_TRY(source);
   Result<std::vector<PastedKernel>> modules = splitPaste(source->kernelText, source->kernelPath);
   TILECHECK_TRY(modules);
@@ -19,15 +19,10 @@ Result<Verdict> printCommand(const Options &options, const LinePrinter &print, N
         return llvm::sys::fs::equivalent(options.output, input);
       }))
     return badInput(options.output, "this file is part of the input; give -o another name");
-  PrintSettings settings{.dropsLayouts = options.dropsLayouts};
-  if (!options.release.empty()) {
-    Result<Release> release = parseRelease(options.release, "--for");
-    TILECHECK_TRY(release);
-    if (*release > newestRelease)
-      return badInput("--for",
-                      concat("the newest release that tilecheck knows is ", newestRelease.name()));
-    settings.release = *release;
-  }
+  if (options.release > newestRelease)
+    return badInput("--for",
+                    concat("the newest release that tilecheck knows is ", newestRelease.name()));
+  PrintSettings settings{.release = options.release, .dropsLayouts = options.dropsLayouts};
   std::string text;
   for (const PastedKernel &module : *modules) {
     bool namesTarget = request.target.empty() && !module.settings.target.empty();
@@ -37,15 +32,15 @@ Result<Verdict> printCommand(const Options &options, const LinePrinter &print, N
     text += concat(text.empty() ? "" : "\n// -----\n\n", *printed);
   }
 
-  Verdict verdict{.message = concat("read ", source->kernelPath)};
+  Answer answer{.message = concat("read ", source->kernelPath)};
   if (!options.output.empty())
     TILECHECK_TRY(writeFile(options.output, text));
-  else if (options.isJson)
-    verdict.fields["ir"] = jsonString(text);
+  else if (output.isJson)
+    answer.json["ir"] = jsonString(text);
   else
     for (llvm::StringRef line : llvm::split(llvm::StringRef(text).rtrim('\n'), '\n'))
-      print(line);
-  return verdict;
+      output.print(line);
+  return answer;
 }
 
 } // namespace tilecheck

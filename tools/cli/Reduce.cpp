@@ -19,24 +19,28 @@ void catchInterrupt() {
 
 } // namespace
 
-Result<Verdict> reduceCommand(const Options &options, const LinePrinter &progress, Notes &notes) {
-  reduce::Settings settings{.request = options.request,
-                            .compiler = options.compiler,
-                            .gpu = options.gpu,
-                            .run = options.judging.run,
-                            .against = options.against,
-                            .test = options.test,
-                            .folder = options.output,
-                            .jobs = options.jobs,
-                            .progress = progress,
-                            .onSearchStart = catchInterrupt,
-                            .isInterrupted = &isInterrupted};
-  if (!options.release.empty()) {
-    Result<Release> release = parseRelease(options.release, "--for");
-    TILECHECK_TRY(release);
-    settings.release = *release;
-  }
-  return reduce::reduceCase(settings, notes);
+Result<Answer> perform(ReduceOptions options, Output &output) {
+  options.progress = output.progress;
+  options.onSearchStart = catchInterrupt;
+  options.isInterrupted = &isInterrupted;
+  Result<reduce::Summary> summary = reduce::reduceCase(options, output.notes);
+  TILECHECK_TRY(summary);
+  const Verdict &failure = summary->reproduction.verdict;
+  if (summary->against && summary->against != Against::Recorded)
+    output.notes.compareWithReport(failure.blame.pass());
+  Answer answer{.message = concat(isInterrupted ? "interrupted; " : "", "reduced ",
+                                  plural(summary->opsBefore, "op"), " to ", summary->opsAfter,
+                                  " in ", std::lround(std::ceil(summary->duration.count())),
+                                  " s and ", plural(summary->tests, "test"), "; see ",
+                                  joinPath(options.folder, reduce::reportFileName)),
+                .detail = summary->reproduction.message() + "\n",
+                .json = reduce::findingFields(summary->against, summary->source, failure)};
+  if (failure.emulated)
+    answer.detail += concat("PTX: ", joinPath(options.folder, ptxFileName), "\n");
+  answer.json["failure"] = summary->against ? jsonString(nameOf(failure.kind)) : nullptr;
+  answer.json["ops"] = json::Object{{"before", summary->opsBefore}, {"after", summary->opsAfter}};
+  answer.json["tests"] = summary->tests;
+  return answer;
 }
 
 } // namespace tilecheck

@@ -4,22 +4,14 @@
 
 namespace tilecheck {
 
-Result<Verdict> replayCommand(const Options &options, const LinePrinter &print,
-                              const LinePrinter &progress, Notes &) {
-  Result<replay::Outcome> outcome = replay::replayTree({.request = options.request,
-                                                        .pythons = options.pythons,
-                                                        .against = options.against,
-                                                        .compiler = options.compiler,
-                                                        .gpu = options.gpu,
-                                                        .judging = options.judging,
-                                                        .jobs = options.jobs,
-                                                        .progress = progress});
+Result<Answer> perform(ReplayOptions options, Output &output) {
+  options.progress = output.progress;
+  Result<replay::Outcome> outcome = replay::replayTree(options);
   TILECHECK_TRY(outcome);
-  if (!options.isJson)
-    llvm::for_each(options.isCsv ? replay::csvOf(*outcome) : replay::tableOf(*outcome), print);
-  Verdict summary = replay::summarize(*outcome);
-  replay::addJson(summary.fields, *outcome);
-  return summary;
+  if (!output.isJson)
+    llvm::for_each(options.isCsv ? replay::csvOf(*outcome) : replay::tableOf(*outcome),
+                   output.print);
+  return replay::summarize(*outcome);
 }
 
 } // namespace tilecheck

@@ -23,7 +23,7 @@ Status checkOutput(const std::string &path, const report::Shards &shards) {
 
 } // namespace
 
-Result<Verdict> reportCommand(const Options &options, Notes &) {
+Result<Answer> perform(const ReportOptions &options, Output &) {
   Result<report::Shards> shards = report::loadShards(options.campaigns);
   TILECHECK_TRY(shards);
   std::string path = options.output;
@@ -33,11 +33,11 @@ Result<Verdict> reportCommand(const Options &options, Notes &) {
   report::Merged merged = report::merge(std::move(*shards));
   TILECHECK_TRY(writeFile(path, report::pageText(merged)));
 
-  Verdict verdict{.message = concat("wrote ", path, ": ", report::headline(merged)),
-                  .warnings = merged.warnings,
-                  .fields = report::toJson(merged)};
-  verdict.fields["page"] = jsonString(path);
-  return verdict;
+  Answer answer{.message = concat("wrote ", path, ": ", report::headline(merged)),
+                .warnings = merged.warnings,
+                .json = report::toJson(merged)};
+  answer.json["page"] = jsonString(path);
+  return answer;
 }
 
 } // namespace tilecheck

@@ -1,8 +1,7 @@
 // `tilecheck run`.
 #include "case/TensorFile.h"
-#include "debug/Breakpoints.h"
-#include "debug/Trace.h"
-#include "oracle/Wording.h"
+#include "interp/debug/Breakpoints.h"
+#include "interp/debug/Trace.h"
 #include "support/File.h"
 #include "support/Text.h"
 #include "tools/cli/Checks.h"
@@ -33,7 +32,7 @@ Status checkOutput(const std::string &output, const Case &source) {
   return {};
 }
 
-Result<RunReport> trace(const Options &options, Subject &subject, RunSettings settings) {
+Result<RunReport> trace(const RunOptions &options, Subject &subject, RunSettings settings) {
   Result<uint32_t> program =
       options.program.empty() ? 0 : debug::readProgram(options.program, subject.launch.grid);
   TILECHECK_TRY(program);
@@ -47,7 +46,9 @@ Result<RunReport> trace(const Options &options, Subject &subject, RunSettings se
 
 } // namespace
 
-Result<Verdict> runCommand(const Options &options, const LinePrinter &print, Notes &notes) {
+Result<Answer> perform(RunOptions options, Output &output) {
+  Notes &notes = output.notes;
+  options.run.progress = output.launchProgress();
   Result<Case> source = openCase(options.request, notes);
   TILECHECK_TRY(source);
   Result<Subject> subject = prepare(std::move(*source), options.request, CaseBuffers::Move, notes);
@@ -56,12 +57,12 @@ Result<Verdict> runCommand(const Options &options, const LinePrinter &print, Not
     TILECHECK_TRY(checkOutput(options.output, subject->source));
 
   RunSettings settings = checksFor(options, *subject, notes);
-  settings.print = print;
+  settings.print = output.print;
   Result<RunReport> report = options.traces ? trace(options, *subject, settings)
                                             : interpret(subject->plan, subject->launch, settings);
-  Verdict verdict = verdictOn(report, subject->launch, options);
-  if (verdict.kind != Verdict::Kind::Agree)
-    return verdict;
+  Answer answer = answerFor(report, subject->launch, options);
+  if (answer.kind != Verdict::Kind::Agree)
+    return answer;
 
   std::vector<const Buffer *> stored;
   for (auto [buffer, wasStored] : llvm::zip_equal(subject->launch.buffers, report->wasStored))
@@ -71,8 +72,8 @@ Result<Verdict> runCommand(const Options &options, const LinePrinter &print, Not
     TILECHECK_TRY(writeSafetensors(options.output, stored));
   for (const Buffer *buffer : stored)
     if (options.printsBuffers)
-      print(bufferText(*buffer));
-  return verdict;
+      output.print(bufferText(*buffer));
+  return answer;
 }
 
 } // namespace tilecheck

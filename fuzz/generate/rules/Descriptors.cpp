@@ -23,7 +23,7 @@ void addDescriptorWrite(Draft &draft) {
 void addDescriptorRows(Draft &draft) {
   Random &random = draft.random;
   // Hopper has descriptors, but cannot gather through them.
-  if (draft.profile.capability == 90)
+  if (draft.profile.target.capability() == 90)
     return addDescriptorWrite(draft);
   Type type{random.pick(draft.profile.types), {random.oneOf({8, 32}), random.oneOf({32, 64})}};
   if (bitWidth(type.element) == 64)

@@ -38,12 +38,12 @@ DotTypes drawTypes(Draft &draft) {
     std::vector<Scalar> formats = profile.float8Types();
     formats.resize(std::min<size_t>(formats.size(), 2));
     DotTypes types{random.pick(formats), random.pick(formats), F32, "", 3, 2};
-    if (profile.capability == 90)
+    if (profile.target.info().has(TargetInfo::AccumulationLimit))
       types.attributes = concat(" {maxNumImpreciseAcc = ", random.oneOf({32, 1 << 30}), " : i32}");
     return types;
   }
   std::vector<std::string> precisions{"ieee", "ieee", "bf16x3", "bf16x6"};
-  if (!profile.isAmd() || profile.target == "hip:gfx942")
+  if (profile.target.info().has(TargetInfo::Tf32))
     precisions.insert(precisions.end(), 4, "tf32");
   if (!profile.isAmd())
     precisions.emplace_back("tf32x3");

@@ -28,11 +28,11 @@ bool setCacheHint(Access access, tt::Caching cache, generate::Random &random) {
 
 } // namespace
 
-std::vector<tt::Precision> precisionsOf(StringRef target) {
+std::vector<tt::Precision> precisionsOf(const Target &target) {
   using enum tt::Precision;
-  if (target.starts_with("cuda"))
+  if (target.isCuda())
     return {IEEE, TF32, TF32x3, BF16x3, BF16x6};
-  if (target == "hip:gfx942")
+  if (target.info().has(TargetInfo::Tf32))
     return {IEEE, TF32, BF16x3, BF16x6};
   return {IEEE, BF16x3, BF16x6};
 }
@@ -52,7 +52,7 @@ void drawLoopAttribute(Edit &edit, Operation *loop) {
            parseAttribute("#llvm.loop_annotation<licm = <disable = true>>", loop->getContext()));
   else if (choice == 1 && holdsDot(loop))
     toggle("tt.disallow_acc_multi_buffer", build.getUnitAttr());
-  else if (choice == 2 && holdsDot(loop) && edit.capability() >= 90)
+  else if (choice == 2 && holdsDot(loop) && edit.target().capability() >= 90)
     toggle("tt.warp_specialize", build.getUnitAttr());
   else if (choice <= 4)
     toggle("tt.loop_unroll_factor", build.getI32IntegerAttr(random.oneOf({2, 2, 3, 4})));
@@ -104,11 +104,11 @@ bool changeOptions(Edit &edit) {
   draw(40, "num_warps", {1, 2, 4, 4, 8, 8});
   draw(40, "num_stages", {1, 2, 3, 4});
   draw(15, "enable_fp_fusion", {false, true});
-  if (edit.capability() == 90 || edit.capability() == 100)
+  if (edit.target().capability() == 90 || edit.target().capability() == 100)
     draw(5, "num_ctas", {2});
-  if (edit.isHip() && holdsDot(edit.draft.module())) {
+  if (!edit.target().isCuda() && holdsDot(edit.draft.module())) {
     draw(30, "matrix_instr_nonkdim", {16, 32});
-    draw(edit.target() == "hip:gfx942" ? 30 : 0, "kpack", {2});
+    draw(edit.target().info().mfmaVersion == 3 ? 30 : 0, "kpack", {2});
   }
   return options != before;
 }

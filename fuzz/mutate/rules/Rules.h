@@ -41,6 +41,6 @@ bool changeOptions(Edit &edit);
 /// Sets one of the attributes that `tl.range` can give to `loop`, or takes it away.
 void drawLoopAttribute(Edit &edit, mlir::Operation *loop);
 /// The input precisions that the frontend allows.
-std::vector<tt::Precision> precisionsOf(llvm::StringRef target);
+std::vector<tt::Precision> precisionsOf(const Target &target);
 
 } // namespace tilecheck::mutate

@@ -15,8 +15,7 @@ KERNEL = ""
 CASE: dict[str, Any] = json.loads("{}")
 
 VENDOR, ARCH = CASE["target"].split(":")
-LANES = 64 if ARCH.startswith("gfx9") else 32
-TARGET = backends.GPUTarget(VENDOR, int(ARCH) if VENDOR == "cuda" else ARCH, LANES)
+TARGET = backends.GPUTarget(VENDOR, int(ARCH) if VENDOR == "cuda" else ARCH, CASE["warp_size"])
 FOLDER = tempfile.TemporaryDirectory()
 
 

@@ -106,7 +106,8 @@ void mergeDuplicates(const Snapshot &base, Edits &edits) {
   constexpr auto flags = OperationEquivalence::IgnoreLocations;
   for (Operation *op : llvm::reverse(base.ops)) {
     if (op->getNumResults() == 0 || op->getNumRegions() > 0 || isEffect(op) ||
-        (base.manner.needs == Needs::SameValues && op->getName().getStringRef().contains("load")))
+        (base.constraints.needs == Needs::SameValues &&
+         op->getName().getStringRef().contains("load")))
       continue;
     size_t hash = OperationEquivalence::computeHash(op, OperationEquivalence::directHashValue,
                                                     OperationEquivalence::ignoreHashValue, flags);

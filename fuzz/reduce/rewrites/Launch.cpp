@@ -1,6 +1,6 @@
 // Rewrites of the grid, the arguments, the buffers and the options.
-#include "case/FloatFormat.h"
 #include "fuzz/reduce/rewrites/Rewrites.h"
+#include "support/FloatFormat.h"
 
 namespace tilecheck::reduce {
 namespace {

@@ -27,7 +27,7 @@ Value basePointerFor(Draft &draft, Value value, Type type) {
         argument && each.getType() == type &&
         argument.getOwner()->getParentOp() == draft.base.kernel)
       return draft[each];
-  return draft.base.manner.needs == Needs::Kernel ? draft.addArgument(type) : Value();
+  return draft.base.constraints.needs == Needs::Kernel ? draft.addArgument(type) : Value();
 }
 
 /// Lanes of `type` that differ from each other (0), from trip to trip of the loop around `value`

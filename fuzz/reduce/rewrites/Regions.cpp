@@ -184,7 +184,7 @@ void dropReductionOperands(const Snapshot &base, Edits &edits) {
     for (OpResult result : op->getResults())
       if (op->getNumResults() > 1 && result.use_empty() &&
           tt::elementOf(result.getType()).isIntOrFloat() &&
-          (base.manner.needs == Needs::Kernel || !feedsOthers(base, result)))
+          (base.constraints.needs == Needs::Kernel || !feedsOthers(base, result)))
         edits.push_back({base.rankOf(op), [=](Draft &draft) {
                            dropOperand(draft[op], result.getResultNumber());
                            return true;

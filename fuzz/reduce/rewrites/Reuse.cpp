@@ -19,7 +19,7 @@ Value pickByHalves(ArrayRef<Value> values, unsigned index) {
 
 /// Makes `value` the subject of an effect of its own, in the fewest ops that `style` allows.
 bool keepAlive(Draft &draft, Value value, unsigned style) {
-  if (draft.base.manner.needs != Needs::Kernel)
+  if (draft.base.constraints.needs != Needs::Kernel)
     return storeToNewBuffer(draft, value, style == 1);
   if (!isPlain(value.getType()))
     return false;

@@ -65,7 +65,7 @@ void addReplacements(const Snapshot &base, Edits &edits, unsigned alternatives,
                      const Replacement &replacement) {
   auto add = [&](Value value) {
     // A pass may rely on a combiner's laws, so a wrong result is its fault only while they hold.
-    if (base.manner.needs != Needs::Kernel && isInBody(value))
+    if (base.constraints.needs != Needs::Kernel && isInBody(value))
       return;
     for (unsigned index = 0; index < alternatives && !value.use_empty(); ++index)
       edits.push_back({base.rankOf(value), [=](Draft &draft) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fuzz/reduce/rewrites/Rewrites.h"
-#include "ir/Rewriting.h"
+#include "ir/dialect/Rewriting.h"
 
 namespace tilecheck::reduce {
 

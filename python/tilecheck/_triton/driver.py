@@ -9,7 +9,7 @@ import triton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import compiler
 
-from .. import _gpu, _session
+from .. import _gpu
 from .._errors import Error
 from .._imports import when_imported
 
@@ -40,10 +40,9 @@ class Driver(triton.backends.backends["nvidia"].driver):  # type: ignore[misc]
         self.utils = Utilities()
 
     def get_current_target(self) -> Any:
-        vendor, arch = _session.target()
-        return GPUTarget(
-            vendor, int(arch) if vendor == "cuda" else arch, _gpu.properties().warp_size
-        )
+        target = _gpu.target()
+        vendor, arch = ("cuda", int(target.arch)) if target.is_cuda else ("hip", target.arch)
+        return GPUTarget(vendor, arch, target.warp_size)
 
     def get_current_device(self) -> int:
         return 0

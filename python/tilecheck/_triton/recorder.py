@@ -51,12 +51,12 @@ class Recorder:
         if 0 in grid or (settings.record in self.recorded_in and not settings.record_all):
             return really()
         if torch.cuda.is_current_stream_capturing():
-            warn_once("", f"{self.metadata.name} is not recorded while a graph is captured")
+            warn_once(f"{self.metadata.name} is not recorded while a graph is captured")
             return really()
         try:
             launch = bind(checked_grid(grid), self.flatten(rest[LAUNCH_SETTINGS:]))
         except Error as error:
-            warn_once("", f"{self.metadata.name} is not recorded: {error}")
+            warn_once(f"{self.metadata.name} is not recorded: {error}")
             return really()
         self.source = source = self.source or self.read_source()
         self.recorded_in.add(settings.record)

@@ -87,7 +87,7 @@ assert sorted(path.name for path in (folder / "shards").iterdir()) == ["0", "1"]
 for cause, *words in (
     ("not a positive time", "--time", "soon"),
     ("from 0 to N-1", "--shard", "2/2"),
-    ("gpu or passes", "--against", "recorded"),
+    ("passes or emulator+passes", "--against", "recorded"),
     ("--against passes need no GPU", "--against", "gpu"),
     ("not even a trivial kernel", "--target", "cuda:91"),
     ("cannot run it", "--python", "/missing"),

@@ -91,6 +91,6 @@ expect("error", "no case", "replay", folder / "empty")
 (folder / "empty/campaign.json").write_text("{}")
 expect("agree", "0 cases", "replay", folder / "empty")
 expect("error", "no such folder", "replay", folder / "missing")
-expect("error", "none of gpu", "replay", tree, "--against", "tpu")
+expect("error", "neither gpu", "replay", tree, "--against", "tpu")
 done = replay(tree, "--python", "/missing", "--csv")
 assert (done.returncode, done.stdout) == (2, b"") and b"/missing" in done.stderr, done

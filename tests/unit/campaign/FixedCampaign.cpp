@@ -34,18 +34,18 @@ int main(int argc, char **argv) {
       .folder = words[0],
       .source = source,
       .generating = {.launches = 2},
-      .against = words[3],
+      .against = againstNamed(words[3]),
       .firstSeed = 0,
       .seeds = std::stoull(words[1]),
       .jobs = static_cast<unsigned>(std::stoul(words[2])),
-      .compiler = {.compileSeconds = std::stod(words[4])},
       .suppressions = campaign::Suppressions(words[5]),
       .announce =
           [](std::string_view line) { std::fprintf(stderr, "%s\n", std::string(line).c_str()); },
       .isInterrupted = &isInterrupted};
+  settings.check.compiler.compileSeconds = std::stod(words[4]);
   Notes notes;
-  Result<Verdict> result = campaign::runCampaign(settings, notes);
-  Verdict verdict = result ? *result : Verdict::of(result.failure());
-  std::puts(jsonText(verdict.toJson()).c_str());
-  return verdict.exitCode();
+  Result<Answer> result = campaign::runCampaign(settings, notes);
+  Answer answer = result ? *result : render(Verdict::of(result.failure()));
+  std::puts(jsonText(toJson(answer)).c_str());
+  return exitCodeOf(answer.kind);
 }

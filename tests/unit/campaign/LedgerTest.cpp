@@ -18,16 +18,20 @@ const std::string wrong = "wrong result after p";
 struct Books {
   explicit Books(std::string_view known = "") : ledger({}, {}, Suppressions(known)) {}
 
-  void test(const std::string &verdict, const std::string &signature = "",
+  void test(Ending verdict, const std::string &signature = "",
             const std::vector<std::string> &traits = {}) {
     Task task = ledger.takeTest(std::nullopt).value();
     bool isSettled = llvm::any_of(task.settled, [&](const Settled &each) {
-      return each.signature == signature &&
+      return each.signature.text() == signature &&
              covers({traits.begin(), traits.end()}, each.fingerprint);
     });
-    ledger.finish(
-        task, {.verdict = verdict, .signature = signature, .hasCase = !isSettled, .traits = traits},
-        1);
+    ledger.finish(task,
+                  {.verdict = verdict,
+                   .signature = BugSignature::parse(signature),
+                   .against = Against::Passes,
+                   .hasCase = !isSettled,
+                   .traits = traits},
+                  1);
   }
 
   /// Gives how many there were.
@@ -37,6 +41,7 @@ struct Books {
       ledger.finish(*task,
                     {.verdict = task->verdict,
                      .signature = task->signature,
+                     .against = task->against,
                      .fingerprint = fingerprint,
                      .isCutShort = isCutShort},
                     1);
@@ -51,7 +56,7 @@ struct Books {
 TEST(Ledger, GivesEachSeedOfItsShardOnceAcrossAStop) {
   Ledger first({.setup = {.firstSeed = 100, .shardIndex = 1, .shardCount = 3}}, {}, {});
   std::ignore = first.takeTest(10);
-  first.finish(first.takeTest(10).value(), {.verdict = "agree"}, 1);
+  first.finish(first.takeTest(10).value(), {.verdict = Ending::Agree}, 1);
   Ledger second(first.record, first.progress, {});
   std::vector<uint64_t> seeds;
   while (std::optional<Task> task = second.takeTest(10))
@@ -64,7 +69,7 @@ TEST(Ledger, ReducesACrashOnce) {
   Books books;
   int reductions = 0;
   for (int i = 0; i < 10; ++i) {
-    books.test("crash", "failure in p");
+    books.test(Ending::Crash, "failure in p");
     reductions += books.reduceAll("");
   }
   EXPECT_EQ(reductions, 1);
@@ -75,9 +80,9 @@ TEST(Ledger, KeepsACrashThatCannotBeReducedAndSoonStopsTrying) {
   Books books;
   int tries = 0;
   for (int i = 0; i < 20; ++i) {
-    books.test("crash", "failure in p");
+    books.test(Ending::Crash, "failure in p");
     for (; std::optional<Task> task = books.ledger.takeReduction({}); ++tries)
-      books.ledger.finish(*task, {.verdict = "error", .message = "flaky"}, 1);
+      books.ledger.finish(*task, {.verdict = Ending::Error, .message = "flaky"}, 1);
   }
   EXPECT_EQ(tries, 3);
   EXPECT_THAT(books.findings, ElementsAre(Field(&FindingRecord::isReduced, false)));
@@ -87,12 +92,12 @@ TEST(Ledger, FindsARareBugBehindAFrequentOneOfTheSamePass) {
   Books books;
   int reductions = 0;
   for (int i = 0; i < 200; ++i) {
-    books.test("mismatch", wrong, {"loop", "select"});
+    books.test(Ending::Mismatch, wrong, {"loop", "select"});
     reductions += books.reduceAll("select");
   }
   EXPECT_LE(reductions, 10);
   for (int i = 0; i < 16; ++i) {
-    books.test("mismatch", wrong, {"loop", "reduce"});
+    books.test(Ending::Mismatch, wrong, {"loop", "reduce"});
     books.reduceAll("reduce");
   }
   ASSERT_THAT(books.findings, UnorderedElementsAre(Field(&FindingRecord::fingerprint, "select"),
@@ -103,39 +108,40 @@ TEST(Ledger, FindsARareBugBehindAFrequentOneOfTheSamePass) {
 
 TEST(Ledger, PutsAnUnfinishedReductionWithTheBugThatItHolds) {
   Books books;
-  books.test("mismatch", wrong, {"select"});
+  books.test(Ending::Mismatch, wrong, {"select"});
   books.reduceAll("select");
-  books.test("mismatch", wrong, {"loop", "select"});
+  books.test(Ending::Mismatch, wrong, {"loop", "select"});
   books.reduceAll("loop select", /*isCutShort=*/true);
   EXPECT_THAT(books.findings, ElementsAre(Field(&FindingRecord::count, 2)));
 }
 
 TEST(Ledger, SuppressesOneBugOfAPassByName) {
-  Books books(nameOf(wrong, "select"));
-  books.test("mismatch", wrong, {"select"});
+  Books books(findingName(BugSignature::parse(wrong), "select"));
+  books.test(Ending::Mismatch, wrong, {"select"});
   books.reduceAll("select");
-  books.test("mismatch", wrong, {"reduce"});
+  books.test(Ending::Mismatch, wrong, {"reduce"});
   books.reduceAll("reduce");
   EXPECT_THAT(books.findings, ElementsAre(Field(&FindingRecord::fingerprint, "reduce")));
-  EXPECT_EQ(books.totals.suppressed, (Counts{{nameOf(wrong, "select"), 1}}));
+  EXPECT_EQ(books.totals.suppressed,
+            (Counts{{findingName(BugSignature::parse(wrong), "select"), 1}}));
 }
 
 TEST(Ledger, RationsReductionsAndPatience) {
   Books books;
-  books.test("crash", "failure in p");
+  books.test(Ending::Crash, "failure in p");
   books.totals.reducingSeconds = 10;
   books.ledger.progress.waitingSeconds = 1;
   EXPECT_FALSE(books.ledger.takeReduction({.isRationed = true}));
-  EXPECT_FALSE(books.ledger.takeTest(std::nullopt).value().isPatient);
+  EXPECT_FALSE(books.ledger.takeTest(std::nullopt).value().waitsForCompiler);
   for (int i = 0; i < 10; ++i)
-    books.test("agree");
+    books.test(Ending::Agree);
   EXPECT_TRUE(books.ledger.takeReduction({.isRationed = true}));
-  EXPECT_TRUE(books.ledger.takeTest(std::nullopt).value().isPatient);
+  EXPECT_TRUE(books.ledger.takeTest(std::nullopt).value().waitsForCompiler);
 }
 
 TEST(Ledger, ReducesAHangOnlyIfThereIsTimeToFinish) {
   Books books;
-  books.test("crash", "hang in p");
+  books.test(Ending::Crash, "hang in p");
   books.totals.reducingSeconds = 10;
   EXPECT_FALSE(books.ledger.takeReduction({.roomForHangs = 0.9}));
   EXPECT_FALSE(books.ledger.takeReduction({.isRationed = true, .roomForHangs = 3}));
@@ -146,7 +152,7 @@ TEST(Ledger, KeepsABoundedListOfReasons) {
   Books books;
   for (size_t i = 0; i < 200; ++i)
     books.ledger.finish(books.ledger.takeTest(std::nullopt).value(),
-                        {.verdict = "undefined", .message = std::string(i, 'x')}, 1);
+                        {.verdict = Ending::Undefined, .message = std::string(i, 'x')}, 1);
   EXPECT_LT(books.totals.reasons.size(), 50U);
   EXPECT_EQ(books.totals.reasons.front().text, "other causes");
   EXPECT_THAT(books.totals.reasons.front().seeds, testing::SizeIs(5));

@@ -3,7 +3,7 @@
 #include "fuzz/campaign/Ledger.h"
 #include "fuzz/campaign/Settings.h"
 #include "interp/lower/Lower.h"
-#include "oracle/SamePlan.h"
+#include "oracle/reference/SamePlan.h"
 #include "support/Text.h"
 
 #include <gmock/gmock.h>
@@ -24,6 +24,10 @@ TEST(Flags, Shard) {
   EXPECT_EQ(parseShard("09/10")->index, 9U);
   for (const char *text : {"1", "1/1", "0/0", "-1/2", "1/2/3", "a/b"})
     EXPECT_FALSE(parseShard(text)) << text;
+}
+
+std::string nameOf(std::string_view signature, std::string_view fingerprint = {}) {
+  return findingName(BugSignature::parse(signature), fingerprint);
 }
 
 TEST(Suppressions, TakeSignaturesWildcardsAndNames) {

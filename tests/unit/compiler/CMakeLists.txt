@@ -1,5 +1,5 @@
 # The mock CUDA driver is built on NVIDIA's own header, which the Triton wheel ships. That is what
-# checks the declarations in compiler/CudaApi.h.
+# checks the declarations in compiler/gpu/CudaApi.h.
 if(TILECHECK_SETUP_PYTHON)
   set(python ${TILECHECK_SETUP_PYTHON})
 else()
@@ -21,7 +21,7 @@ foreach(mock MockCuda MockHip)
   target_compile_options(${mock} PRIVATE -fvisibility=default)
 endforeach()
 
-tilecheck_unit_test(CompilerTests SOURCES GpuTest.cpp WorkerTest.cpp USES TilecheckCompiler)
+tilecheck_unit_test(CompilerTests SOURCES GpuTest.cpp WorkerTest.cpp USES TilecheckTriton TilecheckGpu)
 add_dependencies(CompilerTests MockCuda MockHip)
 target_compile_definitions(CompilerTests PRIVATE
   MOCK_CUDA="$<TARGET_FILE:MockCuda>" MOCK_HIP="$<TARGET_FILE:MockHip>")

@@ -1,4 +1,4 @@
-#include "compiler/Gpu.h"
+#include "compiler/gpu/Gpu.h"
 #include "tests/unit/case/Fixtures.h"
 #include "tests/unit/compiler/MockGpu.h"
 

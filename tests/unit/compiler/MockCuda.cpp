@@ -1,5 +1,5 @@
 // A CUDA driver for tests. Every name, type and number in it comes from NVIDIA's cuda.h.
-#include "compiler/CudaApi.h"
+#include "compiler/gpu/CudaApi.h"
 #include "tests/unit/compiler/MockGpu.h"
 
 #include <bit>

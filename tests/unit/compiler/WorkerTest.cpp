@@ -1,6 +1,6 @@
 // These tests run the real Triton, in the version that set-up installs.
-#include "compiler/Worker.h"
-#include "compiler/Diagnosis.h"
+#include "compiler/triton/Worker.h"
+#include "compiler/triton/Diagnosis.h"
 #include "support/Text.h"
 #include "tests/unit/case/Fixtures.h"
 

@@ -1,5 +1,5 @@
 // Checks every number of each narrow format, and the points between them, against llvm::APFloat.
-#include "case/FloatFormat.h"
+#include "support/FloatFormat.h"
 
 #include "llvm/ADT/APFloat.h"
 

@@ -48,7 +48,7 @@ protected:
   }
 
   Random random{0};
-  Profile profile{.capability = 90};
+  Profile profile{};
   Draft draft{random, profile};
   Value loaded;
 };

@@ -1,6 +1,6 @@
 // Views of on-chip memory, against a plain list of the positions that they stand for.
-#include "interp/chip/Views.h"
 #include "interp/engine/Machine.h"
+#include "interp/onchip/Views.h"
 
 #include "llvm/ADT/STLExtras.h"
 

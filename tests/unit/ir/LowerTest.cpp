@@ -48,10 +48,10 @@ TEST(Lower, SitesListTheCallsOfLocationsAndOfInlining) {
       %y = math.absf %x : f32)"));
   const Site &inlined = plan.sites.at(all(plan, Opcode::NegF).at(0).site);
   EXPECT_EQ(inlined.op, "arith.negf");
-  EXPECT_EQ(inlined.source, "a.py:1:2");
+  EXPECT_EQ(inlined.source.text(), "a.py:1:2");
   EXPECT_EQ(inlined.variable, "y");
-  EXPECT_EQ(inlined.ir, "k.ttir:2:12");
-  EXPECT_THAT(inlined.callers, ElementsAre("b.py:3:4", "c.py:5:6"));
+  EXPECT_EQ(inlined.ir.text(), "k.ttir:2:12");
+  EXPECT_THAT(inlined.callers, ElementsAre(SourceLoc("b.py", 3, 4), SourceLoc("c.py", 5, 6)));
   EXPECT_EQ(plan.sites.at(all(plan, Opcode::AbsF).at(0).site).source, "");
 }
 

@@ -1,5 +1,5 @@
 // What the reader accepts and refuses.
-#include "ir/Print.h"
+#include "ir/module/Print.h"
 #include "tests/unit/ir/Kernels.h"
 
 namespace tilecheck {
@@ -35,7 +35,8 @@ std::string i8(std::string_view shape) { return concat("tensor<", shape, "xi8>")
 
 void expectBroken(const std::vector<BrokenOp> &ops) {
   for (const BrokenOp &op : ops)
-    EXPECT_EQ(expectRefusal(textOf(op), Error, op.complaint).place, "k.ttir:3:1") << textOf(op);
+    EXPECT_EQ(expectRefusal(textOf(op), Error, op.complaint).place.text(), "k.ttir:3:1")
+        << textOf(op);
 }
 
 TEST(Verify, Shapes) {
@@ -186,7 +187,7 @@ TEST(Read, TextAsPeopleSaveIt) {
   for (const std::string &text : {plain, windows, pasted, utf16}) {
     Result<Plan> result = plan(text);
     ASSERT_TRUE(result) << result.failure().summary();
-    EXPECT_EQ(result->sites[result->code[0].site].ir, "k.ttir:2:8");
+    EXPECT_EQ(result->sites[result->code[0].site].ir.text(), "k.ttir:2:8");
   }
 }
 

@@ -1,6 +1,6 @@
 #include "fuzz/mutate/Mutate.h"
 
-#include "oracle/Reference.h"
+#include "oracle/reference/Reference.h"
 #include "tests/unit/case/Fixtures.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,3 +1,3 @@
 tilecheck_unit_test(OracleTest
   SOURCES ChipTest.cpp Fixture.cpp MemoryTest.cpp ValueTest.cpp
-  USES TilecheckOracle)
+  USES TilecheckCheck)

@@ -40,7 +40,7 @@ TEST(Chip, ADotHasTheSameBoundsInEveryUnit) {
                   .out = "zeros(256)"};
     Verdict verdict = kernel.judged("zeros(256)");
     EXPECT_THAT(countsOf(verdict), ElementsAre(0, 256, 0));
-    return verdict.message;
+    return messageOf(verdict);
   };
   std::string expected = boundsOf("%d = tt.dot %m, %m, %zero, inputPrecision = tf32 : "
                                   "tensor<16x16xf32> * tensor<16x16xf32> -> tensor<16x16xf32>");

@@ -4,22 +4,11 @@
 #include "interp/lower/Lower.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+
 namespace tilecheck {
 namespace {
-
-class GivenResults : public Executor {
-public:
-  explicit GivenResults(std::vector<Buffer> buffers) : buffers(std::move(buffers)) {}
-
-  std::string_view name() const override { return "given"; }
-  Result<Compilation> prepare(const Subject &subject) override {
-    return Compilation{subject.source.options, subject.source.target};
-  }
-  Result<Verdict> execute(Reference &reference) override { return reference.examine(buffers); }
-
-private:
-  std::vector<Buffer> buffers;
-};
 
 std::string textOf(const Kernel &kernel) {
   std::string tile = concat("tensor<", kernel.lanes, "x");
@@ -51,8 +40,14 @@ Result<Verdict> judgeKernel(const Kernel &kernel, const std::vector<std::string>
   std::vector<Buffer> buffers = source.buffers;
   for (Buffer &buffer : buffers)
     buffer = after.buffers[after.findBuffer(buffer.name).value()];
-  GivenResults executor(std::move(buffers));
-  return judge({source, *plan, *launch}, executor, kernel.settings);
+  llvm::SmallString<128> folder;
+  EXPECT_FALSE(llvm::sys::fs::createUniqueDirectory("oracle", folder));
+  llvm::scope_exit cleanUp([&] { EXPECT_FALSE(llvm::sys::fs::remove_directories(folder)); });
+  source.folder = folder.str();
+  source.launchIsChanged = false;
+  TILECHECK_TRY(saveCase(source, source.folder, &buffers));
+  Notes notes;
+  return Checker(kernel.settings, notes).check({source, *plan, *launch}, Against::Recorded);
 }
 
 } // namespace
@@ -78,9 +73,11 @@ std::string reduction(const std::string &result, const std::string &op,
 }
 
 std::array<int64_t, 3> countsOf(const Verdict &verdict) {
-  const json::Object *elements = verdict.fields.getObject("elements");
-  auto count = [&](const char *key) { return elements ? elements->getInteger(key).value() : -1; };
-  return {count("exact"), count("bounded"), count("undetermined")};
+  if (!verdict.elements)
+    return {-1, -1, -1};
+  auto [exact, bounded, undetermined] = verdict.elements->counts;
+  return {static_cast<int64_t>(exact), static_cast<int64_t>(bounded),
+          static_cast<int64_t>(undetermined)};
 }
 
 } // namespace tilecheck

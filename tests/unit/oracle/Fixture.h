@@ -1,7 +1,8 @@
 // Small kernels, and the verdict on results that a test makes up for them.
 #pragma once
 
-#include "oracle/Judge.h"
+#include "oracle/check/Checker.h"
+#include "oracle/verdict/Render.h"
 
 #include <gmock/gmock.h>
 
@@ -21,12 +22,12 @@ struct Kernel {
   uint32_t programs = 1;
   std::string target = "cuda:90";
   CompileOptions options;
-  JudgeSettings settings;
+  CheckSettings settings;
 
   /// The verdict if a GPU left `actual` in `out`, and the other buffers as `others` assigns them.
   Verdict judged(const std::string &actual, const std::vector<std::string> &others = {}) const;
   std::string verdict(const std::string &actual) const {
-    return std::string(judged(actual).name());
+    return std::string(nameOf(judged(actual).kind));
   }
 };
 

@@ -38,9 +38,9 @@ const std::string addProgramId = R"(%seen = tt.load %pout : !p
 TEST(Memory, AWriteWhereTheKernelStoresNothingIsAMismatch) {
   Kernel kernel{.type = "i32", .body = "tt.store %pout, %i : !p", .out = "zeros(6)"};
   EXPECT_EQ(kernel.verdict("[0, 1, 2, 3, 0, 0]"), "agree");
-  EXPECT_THAT(kernel.judged("[0, 1, 2, 3, 0, 5]").message,
+  EXPECT_THAT(messageOf(kernel.judged("[0, 1, 2, 3, 0, 5]")),
               HasSubstr("out[5] is 5, but must stay 0"));
-  EXPECT_EQ(kernel.judged("[0, 1, 2, 3, 0, 0]", {"x=[0, 0, 1, 0]"}).name(), "mismatch");
+  EXPECT_EQ(nameOf(kernel.judged("[0, 1, 2, 3, 0, 0]", {"x=[0, 0, 1, 0]"}).kind), "mismatch");
 }
 
 TEST(Memory, AKernelThatStoresNothingIsInconclusive) {
@@ -88,9 +88,9 @@ TEST(Memory, AtomicTotalsAreDeterminedThoughTicketsAreNot) {
                 .y = "[0]",
                 .programs = 4};
   Verdict verdict = kernel.judged("[2, 0, 3, 1]", {"y=[4]"});
-  EXPECT_EQ(verdict.name(), "agree");
+  EXPECT_EQ(nameOf(verdict.kind), "agree");
   EXPECT_THAT(countsOf(verdict), ElementsAre(1, 0, 4));
-  EXPECT_EQ(kernel.judged("[0, 1, 2, 3]", {"y=[3]"}).name(), "mismatch");
+  EXPECT_EQ(nameOf(kernel.judged("[0, 1, 2, 3]", {"y=[3]"}).kind), "mismatch");
 }
 
 // In the few schedules that are tried, most programs never come first.
@@ -109,7 +109,7 @@ TEST(Memory, ElementsOnWhichSchedulesAgreeByChanceAreNotTrusted) {
     std::string actual;
     for (int program = 0; program < 24; ++program)
       actual += std::string(program ? "," : "[") + (program == winner ? "1" : "0");
-    EXPECT_EQ(kernel.judged(actual + "]", {"y=[24]"}).name(), "agree") << winner;
+    EXPECT_EQ(nameOf(kernel.judged(actual + "]", {"y=[24]"}).kind), "agree") << winner;
   }
 }
 
@@ -186,7 +186,7 @@ TEST(Memory, ARacyReadIsAFaultOnlyIfItsValueIsUsed) {
   };
   EXPECT_EQ(kernel("%c2").verdict("[2, 2]"), "agree");
   EXPECT_EQ(kernel("%onlyInFirst").verdict("[6, 2]"), "undefined");
-  EXPECT_THAT(kernel("%onlyInFirst").judged("[6, 2]").message, HasSubstr("in a race with"));
+  EXPECT_THAT(messageOf(kernel("%onlyInFirst").judged("[6, 2]")), HasSubstr("in a race with"));
 }
 
 TEST(Memory, APlainStoreCanRaiseAFlag) {
@@ -210,8 +210,8 @@ TEST(Memory, APlainStoreCanRaiseAFlag) {
                 .y = "[0]",
                 .out = "[0]",
                 .programs = 2};
-  EXPECT_EQ(kernel.judged("[2]", {"x=[2]", "y=[1]"}).name(), "agree");
-  EXPECT_EQ(kernel.judged("[0]", {"x=[2]", "y=[1]"}).name(), "mismatch");
+  EXPECT_EQ(nameOf(kernel.judged("[2]", {"x=[2]", "y=[1]"}).kind), "agree");
+  EXPECT_EQ(nameOf(kernel.judged("[0]", {"x=[2]", "y=[1]"}).kind), "mismatch");
 }
 
 // One thread stores the scalar while others may still have to load it.
@@ -221,10 +221,10 @@ TEST(Memory, AScalarThatAllThreadsUseNeedsABarrierBeforeItChanges) {
                                          tt.store %y, %new : !tt.ptr<!e>
                                          )";
   Kernel alone{.type = "i32", .body = increment, .y = "[5]"};
-  EXPECT_EQ(alone.judged("zeros(4)", {"y=[7]"}).name(), "mismatch");
+  EXPECT_EQ(nameOf(alone.judged("zeros(4)", {"y=[7]"}).kind), "mismatch");
   Kernel spread = alone;
   spread.body += "%all = tt.splat %old : i32 -> !t\ntt.store %pout, %all : !p";
-  EXPECT_EQ(spread.judged("[5, 5, 6, 6]", {"y=[6]"}).name(), "inconclusive");
+  EXPECT_EQ(nameOf(spread.judged("[5, 5, 6, 6]", {"y=[6]"}).kind), "inconclusive");
 }
 
 // 9 / 3 may or may not be less than 3.
@@ -249,14 +249,14 @@ TEST(Memory, ProgramsThatAllLoopForEverShareOneLimit) {
                 } do { scf.yield })",
                 .programs = 50};
   kernel.settings.run.maxSteps = 20000;
-  EXPECT_THAT(kernel.judged("zeros(4)").message, HasSubstr("none of 50 programs has finished"));
+  EXPECT_THAT(messageOf(kernel.judged("zeros(4)")), HasSubstr("none of 50 programs has finished"));
 }
 
 TEST(Memory, TheSameSumWithoutTheLockIsARace) {
   Verdict verdict =
       Kernel{.type = "i32", .body = addProgramId, .programs = 5}.judged("full(4, 10)");
-  EXPECT_EQ(verdict.name(), "undefined");
-  EXPECT_THAT(verdict.message, HasSubstr("out[0] in a race with the tt.store"));
+  EXPECT_EQ(nameOf(verdict.kind), "undefined");
+  EXPECT_THAT(messageOf(verdict), HasSubstr("out[0] in a race with the tt.store"));
 }
 
 TEST(Memory, ProgramsMayAllStoreTheSameValue) {
@@ -287,14 +287,14 @@ TEST(Memory, AProgramMayWaitForALaterOne) {
                 .y = "[0]",
                 .out = "zeros(3)",
                 .programs = 3};
-  EXPECT_EQ(kernel.judged("[2, 2, 2]", {"x=[2]", "y=[1]"}).name(), "agree");
-  EXPECT_EQ(kernel.judged("[0, 2, 2]", {"x=[2]", "y=[1]"}).name(), "mismatch");
+  EXPECT_EQ(nameOf(kernel.judged("[2, 2, 2]", {"x=[2]", "y=[1]"}).kind), "agree");
+  EXPECT_EQ(nameOf(kernel.judged("[0, 2, 2]", {"x=[2]", "y=[1]"}).kind), "mismatch");
 
   kernel.programs = 2;
   kernel.settings.run.maxSteps = 10000;
   Verdict stuck = kernel.judged("zeros(3)");
-  EXPECT_EQ(stuck.name(), "inconclusive");
-  EXPECT_THAT(stuck.message, HasSubstr("waits for a value that no program writes"));
+  EXPECT_EQ(nameOf(stuck.kind), "inconclusive");
+  EXPECT_THAT(messageOf(stuck), HasSubstr("waits for a value that no program writes"));
 }
 
 TEST(Memory, AMissingBarrierIsNotBlamedOnTheCompiler) {
@@ -315,7 +315,8 @@ TEST(Memory, AMissingBarrierIsNotBlamedOnTheCompiler) {
   EXPECT_EQ(racy.verdict("[1, 2, 2, 1]"), "inconclusive");
   EXPECT_EQ(racy.verdict("[4, 3, 2, 1]"), "agree");
   racy.settings.isStrict = true;
-  EXPECT_THAT(racy.judged("[4, 3, 2, 1]").message, HasSubstr("with no barrier after the tt.load"));
+  EXPECT_THAT(messageOf(racy.judged("[4, 3, 2, 1]")),
+              HasSubstr("with no barrier after the tt.load"));
   EXPECT_EQ(racy.verdict("[4, 3, 2, 1]"), "undefined");
 }
 

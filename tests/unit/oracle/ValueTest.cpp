@@ -24,11 +24,11 @@ TEST(Values, AMismatchNamesTheFirstAndTheWorstElementAndTheStore) {
                            tt.store %pout, %a : !p loc("copy.py":7:4))",
                 .x = "[1, 2, 3, 4]"};
   Verdict verdict = kernel.judged("[1, 2.5, 3, 40]");
-  EXPECT_EQ(verdict.exitCode(), 1);
-  EXPECT_THAT(verdict.detail, HasSubstr("out: 2 wrong of 4 elements"));
-  EXPECT_THAT(verdict.detail, HasSubstr("first: out[1] is 2.5, but must be 2"));
-  EXPECT_THAT(verdict.detail, HasSubstr("worst: out[3] is 40, but must be 4"));
-  EXPECT_THAT(verdict.detail, HasSubstr("tt.store at copy.py:7:4, in program (0, 0, 0)"));
+  EXPECT_EQ(exitCodeOf(verdict.kind), 1);
+  EXPECT_THAT(detailOf(verdict), HasSubstr("out: 2 wrong of 4 elements"));
+  EXPECT_THAT(detailOf(verdict), HasSubstr("first: out[1] is 2.5, but must be 2"));
+  EXPECT_THAT(detailOf(verdict), HasSubstr("worst: out[3] is 40, but must be 4"));
+  EXPECT_THAT(detailOf(verdict), HasSubstr("tt.store at copy.py:7:4, in program (0, 0, 0)"));
 }
 
 // (1 + 2^-12)^2 - 1 is 2^-11 + 2^-24, and 2^-11 if the square is rounded first.
@@ -251,10 +251,10 @@ TEST(Values, AnOpenBranchLeavesWhatEitherPathStoresUndetermined) {
                 .x = "[9]",
                 .y = "[0]",
                 .out = "[0]"};
-  EXPECT_EQ(kernel.judged("[0]", {"y=[9]"}).name(), "agree");
+  EXPECT_EQ(nameOf(kernel.judged("[0]", {"y=[9]"}).kind), "agree");
   EXPECT_THAT(countsOf(kernel.judged("[9]", {"y=[9]"})), ElementsAre(1, 0, 1));
   kernel.x = "[12]";
-  EXPECT_EQ(kernel.judged("[12]", {"y=[12]"}).name(), "mismatch");
+  EXPECT_EQ(nameOf(kernel.judged("[12]", {"y=[12]"}).kind), "mismatch");
 }
 
 TEST(Values, AReorderingReshapeMattersOnlyWhereOrderDoes) {
@@ -272,7 +272,7 @@ TEST(Values, AReorderingReshapeMattersOnlyWhereOrderDoes) {
                     .x = "[1, 2, 3, 4]",
                     .out = "full(4, -1)"};
   Verdict verdict = byPosition.judged("[0, 1, 8, 9]");
-  EXPECT_EQ(verdict.name(), "agree");
+  EXPECT_EQ(nameOf(verdict.kind), "agree");
   EXPECT_THAT(countsOf(verdict), ElementsAre(1, 0, 3));
 }
 

@@ -1,6 +1,6 @@
 // Reading, decoding and running PTX, as an emulator would use them.
-#include "ptx/Decoder.h"
-#include "ptx/Execute.h"
+#include "emulator/ptx/Decoder.h"
+#include "emulator/ptx/Execute.h"
 
 #include <gmock/gmock.h>
 

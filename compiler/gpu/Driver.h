@@ -1,0 +1,75 @@
+// What a launch needs from CUDA or HIP. A Driver exists only in a child process, whose exit frees
+// all that it holds.
+#pragma once
+
+#include "compiler/gpu/Gpu.h"
+#include "compiler/kernel/Parameters.h"
+
+#include <memory>
+#include <span>
+
+namespace tilecheck {
+
+class Driver {
+public:
+  struct Limits {
+    uint64_t threads = 0;
+    uint64_t sharedBytes = 0;
+  };
+
+  virtual ~Driver() = default;
+
+  /// Loads the library and finds its first GPU.
+  virtual Result<Device> open() = 0;
+  /// Loads the binary, and says how large a block of it may be.
+  virtual Result<Limits> load(const CompiledKernel &kernel) = 0;
+  virtual Result<DeviceAddress> allocate(size_t bytes) = 0;
+  virtual Status upload(DeviceAddress to, std::span<const std::byte> from) = 0;
+  virtual Status download(std::span<std::byte> to, DeviceAddress from) = 0;
+  virtual Result<ParameterValue> encodeTensorMap(const TensorMapLayout &layout,
+                                                 const DescribedTensor &tensor) = 0;
+  /// Launches `blocks` and waits for them.
+  virtual Status run(const CompiledKernel &kernel, Grid blocks, void **parameters) = 0;
+  /// Of the loaded kernel, with its static shared memory only.
+  virtual Result<KernelUsage> usage() = 0;
+  /// From now on, `run` records an event before and after its launch.
+  virtual Status startTiming() = 0;
+  /// Between the last run's events.
+  virtual Result<float> elapsedMilliseconds() = 0;
+  /// Frees the binary, the memory and the events, so that another kernel can be loaded.
+  virtual Status release() { return badInput("", "this driver serves one launch"); }
+};
+
+std::unique_ptr<Driver> makeCudaDriver();
+std::unique_ptr<Driver> makeHipDriver();
+
+/// A shared library that stays loaded.
+class Library {
+public:
+  /// The file that the environment variable `variable` names, or else the first of `names` found.
+  Status open(const char *variable, std::span<const char *const> names, std::string_view what);
+
+  /// Leaves `function` null if the library lacks it.
+  template <typename Function>
+  void find(Function *&function, const char *name) {
+    function = reinterpret_cast<Function *>(symbol(name));
+  }
+
+  /// Like `find`, but `checkComplete` fails if it is missing.
+  template <typename Function>
+  void require(Function *&function, const char *name) {
+    find(function, name);
+    if (!function)
+      missing = name;
+  }
+
+  Status checkComplete() const;
+
+private:
+  void *symbol(const char *name) const;
+
+  void *handle = nullptr;
+  std::string path, missing;
+};
+
+} // namespace tilecheck

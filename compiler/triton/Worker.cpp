@@ -1,0 +1,250 @@
+#include "compiler/triton/Worker.h"
+
+#include "compiler/triton/Diagnosis.h"
+#include "compiler/triton/WorkerSource.h"
+#include "support/Text.h"
+
+#include <cstdlib>
+
+namespace tilecheck {
+namespace {
+
+/// Importing Triton takes a fraction of a second, but much longer from a cold network disk.
+constexpr Seconds startLimit{120};
+/// The worker keeps the time limit itself. It is given up when it is this much later.
+constexpr Seconds lateness{30};
+
+constexpr std::string_view pythonCure =
+    "; pass --python, or set TILECHECK_PYTHON, to a Python with Triton 3.3 or later (`pip install "
+    "triton`)";
+
+/// Runs the modules in the first message as a package. `-c` puts the current folder first on the
+/// module path, where a `triton` folder or a `json.py` of the user's would be imported.
+constexpr const char *bootstrap = R"(import sys; sys.path = [p for p in sys.path if p]
+import json
+channel = open(3, 'rb', closefd=False)
+sys.modules['tilecheck_worker'] = type(sys)('tilecheck_worker')
+for name, source in json.loads(channel.read(int.from_bytes(channel.read(8), 'little'))):
+    module = sys.modules['tilecheck_worker.' + name] = type(sys)('tilecheck_worker.' + name)
+    module.__package__ = 'tilecheck_worker'
+    exec(compile(source, name + '.py', 'exec'), vars(module))
+module.main())";
+
+/// Every supported Triton compiles this for every target that it knows.
+constexpr const char *trivialKernel = R"(module {
+  tt.func public @trivial(%out: !tt.ptr<i32>) {
+    %id = tt.get_program_id x : i32
+    tt.store %out, %id : !tt.ptr<i32>
+    tt.return
+  }
+})";
+
+using Answer = Worker::Answer;
+
+std::optional<Answer> receiveAnswer(Channel &channel) {
+  std::optional<std::string> text = channel.receive();
+  std::optional<std::string> binary = text ? channel.receive() : std::nullopt;
+  if (!text || !binary)
+    return std::nullopt;
+  Result<JsonDocument> document = parseJson(*text, "");
+  if (!document)
+    return std::nullopt;
+  return Answer{std::move(document->object), std::move(*binary)};
+}
+
+bool isDone(const Answer &answer) { return answer.fields.getObject("kernel") != nullptr; }
+
+/// Stops a worker that gave no answer, and says what became of it.
+Failure giveUp(ChildProcess &process, const std::string &python, std::string_view cure) {
+  bool isLate = process.channel().isTimeUp();
+  std::string ending = process.stop(Seconds(1)).text();
+  return {Failure::Kind::Error,
+          concat("the Triton worker ", isLate ? "did not answer" : "ended with " + ending, cure),
+          python, process.output(), Cause::Environment};
+}
+
+/// The passes take targets and options that LLVM or ptxas refuse. A missing linker is let pass,
+/// since the passes need none.
+Status checkLastStages(Worker &worker, const CompileRequest &request) {
+  Result<CompiledKernel> kernel =
+      worker.compile({request.path, trivialKernel, {}, request.target, request.options});
+  return !kernel && kernel.failure().cause != Cause::Other ? kernel.failure() : Status();
+}
+
+/// What the worker needs of the target's row.
+json::Object describe(const Target &target) {
+  return json::Object{{"name", target.name()},
+                      {"warp_size", target.info().warpSize},
+                      {"max_ctas", target.info().maxCtas},
+                      {"max_threads", Target::maxThreads}};
+}
+
+} // namespace
+
+std::string findPython(const std::string &requested) {
+  if (!requested.empty())
+    return requested;
+  if (const char *named = std::getenv("TILECHECK_PYTHON"); named && *named)
+    return named;
+  std::string made(setupPython());
+  return exists(made) ? made : "python3";
+}
+
+Result<Worker> Worker::start(const std::string &python) {
+  Worker worker(python);
+  TILECHECK_TRY(worker.connect());
+  return worker;
+}
+
+Status Worker::connect() {
+  Result<ChildProcess> child = ChildProcess::spawn({python, "-B", "-u", "-c", bootstrap});
+  if (!child && isFolder(python))
+    return badInput(python,
+                    concat("this is a folder; name the program in it, such as ",
+                           joinPath(python, llvm::StringRef(python).rtrim('/').ends_with("bin")
+                                                ? "python"
+                                                : "bin/python")));
+  if (!child)
+    return brokenEnvironment(python, concat(child.failure().message, pythonCure));
+  Channel &channel = child->channel();
+  channel.setTimeLimit(startLimit);
+  json::Array modules;
+  for (auto [name, source] : workerModules())
+    modules.push_back(json::Array{jsonString(name), jsonString(source)});
+  std::optional<Answer> greeting =
+      channel.send(jsonText(std::move(modules))) ? receiveAnswer(channel) : std::nullopt;
+  if (!greeting)
+    return giveUp(*child, python, pythonCure);
+  if (std::optional<llvm::StringRef> problem = greeting->fields.getString("problem"))
+    return brokenEnvironment(python, concat(printable(*problem), pythonCure));
+  version = printable(greeting->fields.getString("triton").value_or(""));
+  process.emplace(std::move(*child));
+  return {};
+}
+
+Result<Answer> Worker::ask(const char *job, const CompileRequest &request) {
+  if (!process)
+    TILECHECK_TRY(connect());
+  Channel &channel = process->channel();
+  channel.setTimeLimit(request.timeLimit + lateness);
+  constexpr std::array irNames{"none", "nameless", "plain", "located"};
+  const PassChoice &passes = request.passes;
+  json::Object fields{
+      {"job", job},
+      {"passes", json::Object{{"ir", irNames[static_cast<size_t>(passes.ir)]},
+                              {"last", passes.last},
+                              {"only", json::Array(passes.only)}}},
+      {"stack", request.expectsFault},
+      {"path", jsonString(request.path)},
+      {"entry", jsonString(request.entry)},
+      {"target", describe(request.target)},
+      {"other_vendor", describe(defaultTarget(request.target.isCuda() ? Target::Backend::Hip
+                                                                      : Target::Backend::Cuda))},
+      {"options", toJson(request.options)},
+      {"first_stage", jsonString(request.firstStage)},
+      {"seconds", request.timeLimit.count()}};
+  bool isSent = channel.send(jsonText(std::move(fields))) && channel.send(request.text);
+  std::optional<Answer> answer = isSent ? receiveAnswer(channel) : std::nullopt;
+  if (!answer) {
+    Failure failure = giveUp(*process, python, "; try again");
+    process.reset();
+    return failure;
+  }
+  if (!request.expectsFault && !isDone(*answer) && needsStack(answer->fields)) {
+    CompileRequest again = request;
+    again.expectsFault = true;
+    if (Result<Answer> second = ask(job, again); second && second->fields.get("frames"))
+      answer->fields["frames"] = std::move(second->fields["frames"]);
+  }
+  return std::move(*answer);
+}
+
+Status Worker::outcomeOf(const Answer &answer, const char *job, const CompileRequest &request) {
+  if (isDone(answer))
+    return {};
+  Failure failure = diagnose(answer.fields, request, version);
+  if (failure.kind != Failure::Kind::Crash)
+    return failure;
+
+  // An unknown target, a bad option or a broken tool fails just as a compiler bug does. The
+  // difference is that it fails on every kernel.
+  std::string setup = concat(job, request.target.name(), jsonText(toJson(request.options)));
+  if (soundSetups.contains(setup))
+    return failure;
+  CompileRequest trivial{request.path, trivialKernel, {}, request.target, request.options};
+  Result<Answer> control = ask(job, trivial);
+  if (control && isDone(*control)) {
+    soundSetups.insert(std::move(setup));
+    return failure;
+  }
+  failure = control ? diagnose(control->fields, trivial, version) : control.failure();
+  return Failure{Failure::Kind::Error,
+                 concat("not even a trivial kernel compiles, so check the target, the options and "
+                        "the installation: ",
+                        failure.message),
+                 request.path, failure.explanation(),
+                 failure.cause == Cause::Environment ? failure.cause : Cause::Setup};
+}
+
+Status Worker::checkSetup(const Target &target, const CompileOptions &options) {
+  CompileRequest trivial{"", trivialKernel, {}, target, options};
+  Result<Trace> result = trace(trivial);
+  TILECHECK_TRY(result);
+  TILECHECK_TRY(result->ending);
+  return checkLastStages(*this, trivial);
+}
+
+Result<Reading> Worker::read(const CompileRequest &request) {
+  Result<Answer> answer = ask("read", request);
+  TILECHECK_TRY(answer);
+  if (answer->fields.getString("outcome") == "layouts")
+    return Reading::OtherLayouts;
+  bool isUnread = answer->fields.getString("stage") == "parse" &&
+                  !llvm::is_contained({"error", "environment"},
+                                      answer->fields.getString("outcome").value_or(""));
+  return isUnread ? Reading::OtherSyntax : Reading::Accepted;
+}
+
+Result<std::string> Worker::genericForm(const CompileRequest &request) {
+  Result<Answer> answer = ask("generic", request);
+  TILECHECK_TRY(answer);
+  TILECHECK_TRY(outcomeOf(*answer, "generic", request));
+  return answer->fields.getObject("kernel")->getString("ir").value_or("").str();
+}
+
+Result<CompiledKernel> Worker::compile(const CompileRequest &request) {
+  auto start = std::chrono::steady_clock::now();
+  Result<Answer> answer = ask("compile", request);
+  TILECHECK_TRY(answer);
+  TILECHECK_TRY(outcomeOf(*answer, "compile", request));
+  Result<CompiledKernel> kernel =
+      readLaunchMetadata(*answer->fields.getObject("kernel"), "Triton " + version);
+  TILECHECK_TRY(kernel);
+  kernel->sourceHash = hashOf(request.text);
+  kernel->binary = std::move(answer->binary);
+  kernel->ptx = answer->fields.getString("ptx").value_or("");
+  kernel->compileSeconds = Seconds(std::chrono::steady_clock::now() - start).count();
+  return kernel;
+}
+
+Result<Trace> Worker::trace(const CompileRequest &request) {
+  Result<Answer> answer = ask("trace", request);
+  TILECHECK_TRY(answer);
+  Trace trace{.ending = outcomeOf(*answer, "trace", request), .triton = version};
+  if (std::string setup = request.target.name();
+      trace.ending && !request.target.isCommon() && !soundSetups.contains(setup)) {
+    trace.ending = checkLastStages(*this, request);
+    if (trace.ending)
+      soundSetups.insert(std::move(setup));
+  }
+  if (const json::Array *steps = answer->fields.getArray("steps"))
+    for (const json::Value &value : *steps)
+      if (const json::Object *step = value.getAsObject())
+        trace.steps.push_back(
+            {step->getString("pass").value_or("").str(), step->getString("ir").value_or("").str(),
+             step->getString("stage") == "llir", 1, step->getString("key").value_or("").str(),
+             step->getString("spelling").value_or("").str()});
+  return trace;
+}
+
+} // namespace tilecheck

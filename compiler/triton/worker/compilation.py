@@ -1,0 +1,178 @@
+"""One request, as the forked copy does it."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import itertools
+import re
+from pathlib import Path
+from typing import Any
+
+from .launch import describe, parameter_bytes
+from .options import backend_for, checked_options
+from .protocol import SOURCE_NAME, Json, RefusalError, Target, enter_stage
+from .tracing import LOCATION, StopError, Tracer
+
+
+@functools.cache
+def tools_for(target: Target) -> tuple[Any, Any]:
+    """A backend and a context. Asked for before the fork, every copy starts with fresh ones."""
+    from triton._C.libtriton import ir
+
+    backend, context = backend_for(target), ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    return backend, context
+
+
+class Compilation:
+    """Runs the stages itself: `triton.compile` would skip the stage that the IR is written in,
+    hash the whole compiler, and write to the cache."""
+
+    def __init__(self, request: Json) -> None:
+        self.request = request
+        self.target = Target(**request["target"])
+        self.backend, self.context = tools_for(self.target)
+
+    def parse(self) -> Any:
+        from triton._C.libtriton import ir
+
+        module = ir.parse_mlir_module(SOURCE_NAME, self.context)
+        module.context = self.context
+        return module
+
+    def generic_form(self) -> str:
+        """MLIR prints a module that does not verify in generic form. Aliases are written out, since
+        a reader cannot find them inside a type that it does not know."""
+        from triton._C.libtriton import ir
+
+        module = self.parse()
+        module.set_attr("zz", ir.builder(self.context).get_int32_attr(1))
+        text = re.sub(r", zz = 1 : i32|zz = 1 : i32", "", LOCATION.sub("", str(module)))
+        while alias := re.match(r"([#!][\w.]+) = (.*)\n", text):
+            text = alias[2].join(re.split(re.escape(alias[1]) + r"(?![\w.])", text[alias.end() :]))
+        return text
+
+    def isolate_entry(self, module: Any) -> tuple[Any, str]:
+        """Triton compiles a module with one public function, so the others are made private."""
+        from triton._C.libtriton import ir, passes
+
+        function = re.compile(r'^(\s*tt\.func) (?:public )?@("[^"]*"|[^(]+)', re.MULTILINE)
+        text = str(module)
+        names = [name.strip('"') for _, name in function.findall(text)]
+        entry = self.request["entry"] or (names[0] if len(names) == 1 else "")
+        if entry not in names:
+            listed = ", ".join(names) or "none"
+            raise RefusalError("error", f'set "entry" to one of the public functions: {listed}')
+        if len(names) > 1:
+
+            def hide(match: re.Match[str]) -> str:
+                is_entry = match[2].strip('"') == entry
+                return match[0] if is_entry else f"{match[1]} private @{match[2]}"
+
+            Path(SOURCE_NAME).write_text(function.sub(hide, text), encoding="utf-8")
+            module = self.parse()
+            manager = ir.pass_manager(self.context)
+            passes.common.add_symbol_dce(manager)
+            try:
+                manager.run(module, "isolate_entry")
+            except TypeError:  # Before 3.6 a run has no name.
+                manager.run(module)
+        return module, entry
+
+    def options_in_layouts(self, module: Any) -> Json:
+        """What TTGIR has already fixed. Nothing for TTIR."""
+        text = str(module)
+        warps = module.get_int_attr("ttg.num-warps")
+        if "#ttg." not in text and (warps is None or "tensor<" in text):
+            return {}
+        if warps is None:
+            raise RefusalError("layouts", 'this TTGIR lacks the module attribute "ttg.num-warps"')
+        laid_out_for = re.search(r'ttg\.target"? = "([^"]*)"', text)
+        if laid_out_for and laid_out_for[1] != self.target.name:
+            raise RefusalError("layouts", f"this TTGIR is laid out for {laid_out_for[1]}")
+        lanes = module.get_int_attr("ttg.threads-per-warp") or 32
+        if lanes != self.target.warp_size:
+            raise RefusalError("layouts", f"this TTGIR is laid out for {lanes} lanes a warp")
+        return {"num_warps": warps, "num_ctas": module.get_int_attr("ttg.num-ctas") or 1}
+
+    def parse_options(self, chosen: Json) -> Any:
+        threads = chosen.get("num_warps", 1) * self.target.warp_size
+        if threads > self.target.max_threads:
+            message = (
+                f"num_warps makes {threads} threads, but a block holds {self.target.max_threads}"
+            )
+            raise RefusalError("inconclusive", message)
+        if chosen.get("num_ctas", 1) > self.target.max_ctas:
+            message = (
+                f"{self.target.name} has no clusters of {chosen['num_ctas']} blocks (num_ctas)"
+            )
+            raise RefusalError("inconclusive", message)
+        return self.backend.parse_options(chosen)
+
+    def stages(self, options: Any, has_layouts: bool) -> Json:
+        """The stages that are left to run, by name."""
+        from triton._C.libtriton import passes
+        from triton.backends import compiler
+
+        stages: Json = {}
+        if "language" in inspect.signature(self.backend.add_stages).parameters:
+            self.backend.add_stages(stages, options, compiler.Language.TRITON)
+        else:
+            self.backend.add_stages(stages, options)
+        first = self.request["first_stage"]
+        if self.request["passes"]["only"]:
+            return stages
+        if has_layouts:
+            first = "ttgir" if first == "ttgir" else "llir"
+            passes.ttir.add_convert_to_ttgpuir = lambda *_: None
+        elif first != "ttgir":
+            first = "ttir"
+        return dict(itertools.dropwhile(lambda stage: stage[0] != first, stages.items()))
+
+    def check_linked(self, llvm_ir: str) -> None:
+        """An AMD binary links even with a function missing, and fails only when it is loaded."""
+        missing = re.search(r"^declare [^@\n]*@(__(?:nv|ocml|ockl)_\w+)", llvm_ir, re.MULTILINE)
+        if missing:
+            raise RefusalError("inconclusive", f"{self.target.name} has no function {missing[1]}")
+
+    def run(self) -> Json:
+        """Does the request's job: `read`, `generic`, `trace` or `compile`."""
+        chosen = checked_options(
+            self.target, Target(**self.request["other_vendor"]), self.request["options"]
+        )
+        enter_stage("parse")
+        if self.request["job"] == "generic":
+            return {"ir": self.generic_form()}
+        module, entry = self.isolate_entry(self.parse())
+        fixed = self.options_in_layouts(module)
+        enter_stage("options")
+        options = self.parse_options(chosen | fixed)
+        if self.request["job"] == "read":
+            return {}
+        if self.request["job"] == "trace":
+            Tracer(module, self.request["passes"]).install()
+        metadata = dict(options.__dict__, target=self.backend.target)
+
+        stages = self.stages(options, bool(fixed))
+        for name, stage in stages.items():
+            enter_stage(name)
+            if name == "llir":
+                declared = module.get_function(entry).get_num_args()
+                if "ttgir" not in stages and hasattr(module, "get_tensordesc_metadata"):
+                    metadata["tensordesc_meta"] = module.get_tensordesc_metadata()
+            try:
+                module = stage(module, metadata)
+            except StopError:
+                return {}
+            if name == "llir":
+                self.check_linked(module)
+                llvm_ir = module
+            elif name == "ptx":
+                Path("ptx").write_text(module, encoding="utf-8")
+        enter_stage("metadata")
+        Path("binary").write_bytes(module)
+        return describe(
+            self.target.name, options, metadata, parameter_bytes(llvm_ir, entry), declared
+        )

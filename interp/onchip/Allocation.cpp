@@ -1,0 +1,158 @@
+#include "interp/onchip/Allocation.h"
+
+#include "interp/engine/Machine.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck {
+namespace {
+
+/// Each access looks through those that are on record.
+constexpr size_t maxRecords = 4096;
+
+} // namespace
+
+std::string partitionName(unsigned partition) {
+  return partition ? concat("partition", partition - 1) : "the default partition";
+}
+
+Phrase describe(const Plan &plan, Actor actor) {
+  const Site &site = plan.sites[actor.site];
+  return Phrase("the ", site.op, " at ", site.place(),
+                actor.partition ? concat(" in ", partitionName(actor.partition)) : "");
+}
+
+void Allocation::renew() {
+  const Extent &extent = machine.plan.code[label].get<Extent>();
+  contents = repeat(Tile::scalar(extent.element, 0), laneCount(extent.shape));
+  contents.addDoubts(doubt::poison);
+  freer.reset();
+  for (Write &write : writes)
+    write.poisonSite.reset();
+}
+
+Result<Tile> Allocation::read(const ChipAccess &access, const Clock &known) {
+  Tile row = access.walk == wholeWalk(contents.count) ? contents : pick(contents, access.walk);
+  // Other slots of the buffer may be all that the plane was there for.
+  row.removeDoubts(0);
+  if (row.anyDoubts() & doubt::poison)
+    row.poisonSite = blameContents(access);
+
+  for (const auto &overwrite :
+       machine.overwrites.foreseenAt({program, label, access.event.timeline}))
+    if (access.event.tick > overwrite.after && access.event.tick <= overwrite.last)
+      poison(row, sharedLanes(access.walk, overwrite.walk),
+             Phrase(describeRead(access), ", which ", overwrite.by,
+                    ": no wait for the read comes between"));
+  for (const Write &write : writes)
+    if (!known.has(write.event))
+      if (llvm::BitVector lanes = sharedLanes(access.walk, write.walk); !lanes.empty())
+        poison(row, lanes,
+               Phrase(describeRead(access), " while ", describe(machine.plan, write.actor),
+                      " may be unfinished"));
+
+  std::erase_if(reads, [&](const ChipAccess &read) {
+    return read.event.timeline == access.event.timeline && read.walk == access.walk;
+  });
+  reads.push_back(access);
+  TILECHECK_TRY(checkSize(reads.size()));
+  return row;
+}
+
+Status Allocation::write(const ChipAccess &access, const Clock &known, Tile row) {
+  TILECHECK_TRY(overwriteReads(access.walk, known, [&] {
+    return Phrase(describe(machine.plan, access.actor), " may already have overwritten");
+  }));
+  for (const Write &write : writes)
+    if (!known.has(write.event))
+      if (llvm::BitVector lanes = sharedLanes(access.walk, write.walk); !lanes.empty())
+        poison(row, lanes,
+               Phrase("what ", describe(machine.plan, access.actor), " writes while ",
+                      describe(machine.plan, write.actor), " may be unfinished"));
+
+  // Whatever comes after this write comes after these too.
+  auto isSuperseded = [&](const ChipAccess &earlier) {
+    return known.has(earlier.event) && earlier.walk == access.walk;
+  };
+  std::erase_if(reads, isSuperseded);
+  std::erase_if(writes, [&](const Write &write) {
+    return isSuperseded(write) ||
+           (write.event.timeline == access.event.timeline && write.walk == access.walk);
+  });
+  writes.push_back({access, std::nullopt});
+  if (row.anyDoubts() & doubt::poison)
+    writes.back().poisonSite = row.poisonSite;
+
+  if (access.walk == wholeWalk(contents.count))
+    contents = std::move(row);
+  else
+    place(contents, access.walk, row);
+  return checkSize(writes.size());
+}
+
+Status Allocation::free(Actor actor, const Clock &known) {
+  freer = actor;
+  contents.addDoubts(doubt::poison);
+  return overwriteReads(wholeWalk(contents.count), known, [&] {
+    return Phrase(describe(machine.plan, actor), " may already have freed");
+  });
+}
+
+Status Allocation::abandon(const Clock &known) {
+  // Of the reads that outlast a program, only a store's can still reach memory.
+  std::erase_if(reads, [](const ChipAccess &read) { return read.unit != Unit::Stores; });
+  return overwriteReads(wholeWalk(contents.count), known,
+                        [] { return "the end of the program may already have freed"; });
+}
+
+std::optional<Actor> Allocation::pendingWrite(const Clock &known) const {
+  for (const Write &write : writes)
+    if (!known.has(write.event))
+      return write.actor;
+  return std::nullopt;
+}
+
+Status Allocation::overwriteReads(const View &walk, const Clock &known,
+                                  llvm::function_ref<Phrase()> by) {
+  for (const ChipAccess &read : reads) {
+    if (known.has(read.event) || sharedLanes(read.walk, walk).empty())
+      continue;
+    auto &found = machine.overwrites.foundAt({program, label, read.event.timeline});
+    found.push_back({known[read.event.timeline], read.event.tick, walk, by()});
+    TILECHECK_TRY(checkSize(found.size()));
+  }
+  return {};
+}
+
+uint32_t Allocation::blameContents(const ChipAccess &access) const {
+  if (freer)
+    return machine.blame(Phrase(describeRead(access), " after ", describe(machine.plan, *freer)));
+  for (const Write &write : llvm::reverse(writes))
+    if (write.poisonSite && !sharedLanes(access.walk, write.walk).empty())
+      return *write.poisonSite;
+  return machine.blame(Phrase(describeRead(access), " from memory that nothing has written since ",
+                              describe(machine.plan, {machine.plan.code[label].site})));
+}
+
+void Allocation::poison(Tile &row, const llvm::BitVector &lanes, const Phrase &cause) const {
+  for (unsigned lane : lanes.set_bits())
+    row.addDoubts(lane, doubt::poison);
+  if (!lanes.empty())
+    row.poisonSite = machine.blame(cause);
+}
+
+Phrase Allocation::describeRead(const ChipAccess &access) const {
+  return Phrase("what ", describe(machine.plan, access.actor), " reads");
+}
+
+Status Allocation::checkSize(size_t entries) const {
+  if (entries <= maxRecords)
+    return {};
+  const Site &site = machine.plan.sites[machine.plan.code[label].site];
+  return inconclusive(site.place(),
+                      concat("the buffer of this ", site.op, " goes past the limit of ", maxRecords,
+                             " accesses that can be told apart"));
+}
+
+} // namespace tilecheck

@@ -1,0 +1,81 @@
+// One buffer in shared or tensor memory: what it holds, and which accesses may be under way.
+#pragma once
+
+#include "interp/onchip/Clock.h"
+#include "interp/onchip/Views.h"
+#include "support/Phrase.h"
+#include "support/Result.h"
+
+namespace tilecheck {
+
+class Machine;
+
+/// An op of one partition.
+struct Actor {
+  uint32_t site = 0;
+  /// 0 for the default one.
+  unsigned partition = 0;
+};
+
+/// "the default partition", or the name that the IR gives it.
+std::string partitionName(unsigned partition);
+/// "the ttg.local_load at k.py:3:1 in partition0".
+Phrase describe(const Plan &plan, Actor actor);
+
+struct ChipAccess {
+  Actor actor;
+  View walk;
+  /// Its end.
+  Event event;
+  Unit unit = Unit::Threads;
+};
+
+/// An op that allocates gives the same memory each time that it runs, as on a GPU.
+class Allocation {
+public:
+  Allocation(Machine &machine, uint32_t program, Label label)
+      : machine(machine), program(program), label(label) {}
+
+  /// Forgets the contents, but not the accesses.
+  void renew();
+  /// The op that freed it, if one has since it was renewed.
+  std::optional<Actor> freedBy() const { return freer; }
+
+  // `known` is what the access comes after.
+
+  /// Gives a row. Lanes that were never written, or whose write may be unfinished, are poison.
+  Result<Tile> read(const ChipAccess &access, const Clock &known);
+  Status write(const ChipAccess &access, const Clock &known, Tile row);
+  Status free(Actor actor, const Clock &known);
+  /// The program ends, and another may get its memory.
+  Status abandon(const Clock &known);
+
+  /// A write that may be unfinished, if there is one.
+  std::optional<Actor> pendingWrite(const Clock &known) const;
+  void addDoubts(Doubts doubts) { contents.addDoubts(doubts); }
+
+private:
+  struct Write : ChipAccess {
+    /// Of the poison that it wrote, if any.
+    std::optional<uint32_t> poisonSite;
+  };
+
+  /// Notes the reads that may be unfinished when `walk` changes. `by` words the change.
+  Status overwriteReads(const View &walk, const Clock &known, llvm::function_ref<Phrase()> by);
+  /// Why `access` read the poison that memory holds.
+  uint32_t blameContents(const ChipAccess &access) const;
+  void poison(Tile &row, const llvm::BitVector &lanes, const Phrase &cause) const;
+  Phrase describeRead(const ChipAccess &access) const;
+  Status checkSize(size_t entries) const;
+
+  Machine &machine;
+  uint32_t program;
+  Label label;
+  Tile contents;
+  std::optional<Actor> freer;
+  /// Oldest first. An access is dropped once another stands for it.
+  std::vector<Write> writes;
+  std::vector<ChipAccess> reads;
+};
+
+} // namespace tilecheck

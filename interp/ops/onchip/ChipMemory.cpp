@@ -1,0 +1,176 @@
+// Allocating, viewing, reading and writing shared and tensor memory.
+#include "interp/ops/onchip/Operands.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck {
+namespace {
+
+Actor actorOf(Frame &frame, const Instruction &instruction) {
+  return {instruction.site, frame.agent().partition};
+}
+
+Status allocate(Frame &frame, const Instruction &instruction) {
+  Label label = frame.machine.executable.labelOf(instruction);
+  frame.chip().allocation(label).renew();
+  View walk = wholeWalk(laneCount(instruction.get<Extent>().shape));
+  frame.setResult(instruction, ChipView{label, walk}.toTile());
+  return {};
+}
+
+Status checkNotFreed(Frame &frame, const Instruction &instruction, const ChipView &view) {
+  if (std::optional<Actor> freer = frame.chip().allocation(view.allocation).freedBy())
+    return frame.fail(Failure::Kind::Undefined, instruction,
+                      Phrase("uses a buffer after ", describe(frame.machine.plan, *freer)));
+  return {};
+}
+
+Status deallocate(Frame &frame, const Instruction &instruction) {
+  Result<ChipView> view = viewOperand(frame, instruction, 0);
+  TILECHECK_TRY(view);
+  Allocation &allocation = frame.chip().allocation(view->allocation);
+  if (std::optional<Actor> writer = allocation.pendingWrite(frame.agent().known))
+    return frame.fail(Failure::Kind::Undefined, instruction,
+                      Phrase("frees a buffer that ", describe(frame.machine.plan, *writer),
+                             " may still be writing"));
+  return allocation.free(actorOf(frame, instruction), frame.agent().known);
+}
+
+/// A view out of bounds is poison: pipelined loops compute views that they do not use.
+Status subview(Frame &frame, const Instruction &instruction) {
+  const Selection &selection = instruction.get<Selection>();
+  Tile result = frame[instruction.operands[0]];
+  Doubts doubts = choiceDoubts(result);
+  uint32_t poisonSite = result.poisonSite;
+  llvm::SmallVector<int64_t, 4> offsets(selection.shape.size());
+  for (auto [d, operand] : llvm::enumerate(llvm::drop_begin(instruction.operands))) {
+    const Tile &offset = frame.withValues(operand);
+    offsets[d] = offset.integer(0);
+    doubts |= choiceDoubts(offset);
+    if (offset.doubtsAt(0) & doubt::poison) {
+      poisonSite = offset.poisonSite;
+    } else if (offsets[d] < 0 || offsets[d] + selection.sizes[d] > selection.shape[d]) {
+      doubts |= doubt::poison;
+      poisonSite = frame.machine.blame(
+          Phrase("the view that ", describe(frame.machine.plan, actorOf(frame, instruction)),
+                 " takes out of bounds, in a dimension of ", selection.shape[d]));
+    }
+  }
+  if (!(doubts & doubt::poison)) {
+    ChipView view = ChipView::fromTile(result);
+    std::optional<View> walk = subWalk(view.walk, selection, offsets);
+    if (!walk)
+      return frame.fail(Failure::Kind::Inconclusive, instruction,
+                        "is not supported for a view whose elements are not evenly spaced");
+    result = ChipView{view.allocation, *walk}.toTile();
+  }
+  result.addDoubts(doubts);
+  result.poisonSite = poisonSite;
+  frame.setResult(instruction, std::move(result));
+  return {};
+}
+
+/// An access that starts now, and what it comes after.
+std::pair<ChipAccess, Clock> issue(Frame &frame, const Instruction &instruction, const View &walk) {
+  auto [unit, weight] = instruction.get<Transfer>();
+  Agent &agent = frame.agent();
+  Clock known = unit == Unit::Pipeline ? agent.knownAfter(unit) : agent.known;
+  Event &event = agent.queue(unit).issued;
+  event.tick += weight;
+  if (unit == Unit::Threads)
+    agent.known.add(event);
+  return {ChipAccess{actorOf(frame, instruction), walk, event, unit}, std::move(known)};
+}
+
+Status read(Frame &frame, const Instruction &instruction) {
+  const Tile &operand = frame[instruction.operands[0]];
+  const TileType &type = frame.resultType(instruction);
+  if (operand.doubtsAt(0) & doubt::poison) {
+    Tile result = Tile::scalar(type.element, 0);
+    result.addDoubts(doubt::poison);
+    result.poisonSite = operand.poisonSite;
+    frame.setResult(instruction, std::move(result));
+    return {};
+  }
+  ChipView view = ChipView::fromTile(operand);
+  auto [access, known] = issue(frame, instruction, view.walk);
+  Result<Tile> row = frame.chip().allocation(view.allocation).read(access, known);
+  TILECHECK_TRY(row);
+  row->addDoubts(choiceDoubts(operand));
+  frame.setResult(instruction, shaped(std::move(*row), type.shape));
+  return {};
+}
+
+/// The value to write, as memory holds it.
+Tile rowToWrite(Frame &frame, Register value) {
+  Tile row = frame.dense(value);
+  row.affine = {};
+  row.use();
+  row.origin = Tile::anyBuffer;
+  row.addDoubts(frame.controlDoubts());
+  return row;
+}
+
+Status write(Frame &frame, const Instruction &instruction) {
+  constexpr size_t barrierIndex = 2;
+  Result<ChipView> view = viewOperand(frame, instruction, 0);
+  TILECHECK_TRY(view);
+  TILECHECK_TRY(checkNotFreed(frame, instruction, *view));
+  Chip &chip = frame.chip();
+  Allocation &allocation = chip.allocation(view->allocation);
+  Tile row = rowToWrite(frame, instruction.operands[1]);
+
+  if (instruction.operands.size() > barrierIndex) {
+    Result<MBarrier *> barrier = barrierOperand(frame, instruction, barrierIndex);
+    TILECHECK_TRY(barrier);
+    const Clock &known = frame.agent().known;
+    ChipAccess access{actorOf(frame, instruction), view->walk, (*barrier)->phaseEnd()};
+    TILECHECK_TRY(allocation.write(access, known, std::move(row)));
+    (*barrier)->deliver(instruction.get<Transfer>().weight, known);
+    ++chip.version;
+  } else {
+    auto [access, known] = issue(frame, instruction, view->walk);
+    TILECHECK_TRY(allocation.write(access, known, std::move(row)));
+  }
+  if (Doubts doubts = choiceDoubts(frame[instruction.operands[0]]))
+    chip.doubtContents(doubts);
+  return {};
+}
+
+} // namespace
+
+Doubts choiceDoubts(const Tile &tile) {
+  return doubt::mixed(tile.doubtsAt(0)) | (tile.ranges ? doubt::open : 0);
+}
+
+Result<ChipView> viewOperand(Frame &frame, const Instruction &instruction, size_t index) {
+  const Tile &tile = frame[instruction.operands[index]];
+  TILECHECK_TRY(frame.observeWhole(instruction, tile, "its buffer"));
+  return ChipView::fromTile(tile);
+}
+
+Result<MBarrier *> barrierOperand(Frame &frame, const Instruction &instruction, size_t index) {
+  Result<ChipView> view = viewOperand(frame, instruction, index);
+  TILECHECK_TRY(view);
+  TILECHECK_TRY(checkNotFreed(frame, instruction, *view));
+  MBarrier &barrier = frame.chip().barrier(*view);
+  if (!barrier.isValid())
+    return frame.fail(
+        Failure::Kind::Undefined, instruction,
+        Phrase("uses ", frame.chip().describeBarrier(*view), ", which is not initialised"));
+  return &barrier;
+}
+
+Handler chipMemoryHandler(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::Allocate: return allocate;
+  case Opcode::Free: return deallocate;
+  case Opcode::Subview: return subview;
+  case Opcode::ReadChip: return read;
+  case Opcode::WriteChip: return write;
+  default: return nullptr;
+  }
+}
+
+} // namespace tilecheck

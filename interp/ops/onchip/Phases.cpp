@@ -1,0 +1,60 @@
+// Setting up barriers in shared memory and arriving at them. The frame carries out the waits.
+#include "interp/ops/onchip/Operands.h"
+#include "support/Text.h"
+
+namespace tilecheck {
+namespace {
+
+/// Each has an entry in every clock.
+constexpr size_t maxBarriers = 1024;
+
+Status initialize(Frame &frame, const Instruction &instruction) {
+  Result<ChipView> view = viewOperand(frame, instruction, 0);
+  TILECHECK_TRY(view);
+  frame.chip().barrier(*view).initialize(instruction.get<Arrival>().count);
+  if (frame.chip().barrierCount() > maxBarriers)
+    return frame.fail(Failure::Kind::Inconclusive, instruction,
+                      concat("goes past the limit of ", maxBarriers, " barriers"));
+  return {};
+}
+
+Status invalidate(Frame &frame, const Instruction &instruction) {
+  Result<MBarrier *> barrier = barrierOperand(frame, instruction, 0);
+  TILECHECK_TRY(barrier);
+  (*barrier)->invalidate();
+  ++frame.chip().version;
+  return {};
+}
+
+Status arrive(Frame &frame, const Instruction &instruction) {
+  Result<MBarrier *> barrier = barrierOperand(frame, instruction, 0);
+  TILECHECK_TRY(barrier);
+  auto [count, bytes, after] = instruction.get<Arrival>();
+  // The arrival is an event of its own, so that only those who learn of it know that it was made.
+  Agent &agent = frame.agent();
+  Event &event = agent.queue(after).issued;
+  ++event.tick;
+  if (after == Unit::Threads)
+    agent.known.add(event);
+  ++frame.chip().version;
+  if ((*barrier)->arrive(count, bytes, agent.knownAfter(after)))
+    return {};
+  ChipView view = ChipView::fromTile(frame[instruction.operands[0]]);
+  return frame.fail(Failure::Kind::Undefined, instruction,
+                    Phrase("makes ", plural(count, "arrival"), " at ",
+                           frame.chip().describeBarrier(view), ", whose ",
+                           (*barrier)->describeState()));
+}
+
+} // namespace
+
+Handler phaseHandler(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::InitBarrier: return initialize;
+  case Opcode::InvalBarrier: return invalidate;
+  case Opcode::Arrive: return arrive;
+  default: return nullptr;
+  }
+}
+
+} // namespace tilecheck

@@ -1,0 +1,95 @@
+// Groups of asynchronous work and the waits for them. Only a wait makes such work finish.
+#include "interp/engine/Frame.h"
+#include "support/Text.h"
+
+namespace tilecheck {
+namespace {
+
+/// Far more than any wait leaves pending, so the oldest can be merged into the next.
+constexpr size_t maxGroups = 1 << 16;
+
+Status commit(Frame &frame, const Instruction &instruction) {
+  const Backlog &backlog = instruction.get<Backlog>();
+  Queue &queue = frame.agent().queue(backlog.unit);
+  if (backlog.measure == Backlog::Measure::Groups)
+    queue.groups.push_back(queue.issued.tick);
+  if (queue.groups.size() > maxGroups)
+    queue.groups.pop_front();
+  frame.setResult(instruction, Tile::scalar(Scalar::I64, queue.issued.tick));
+  return {};
+}
+
+/// The tick up to which a wait finishes the work in `queue`.
+uint64_t awaitedTick(Frame &frame, const Instruction &instruction, Queue &queue) {
+  const Backlog &backlog = instruction.get<Backlog>();
+  uint64_t tick = 0;
+  switch (backlog.measure) {
+  case Backlog::Measure::Groups:
+    for (; queue.groups.size() > backlog.count; queue.groups.pop_front())
+      tick = queue.groups.front();
+    break;
+  case Backlog::Measure::Instructions:
+    tick = queue.issued.tick - std::min<uint64_t>(backlog.count, queue.issued.tick);
+    break;
+  case Backlog::Measure::AfterTokens:
+    for (Register token : instruction.operands)
+      tick = std::max(tick, frame.withValues(token).bits(0));
+  }
+  // A token may come from another partition.
+  return std::min(tick, queue.issued.tick);
+}
+
+Status await(Frame &frame, const Instruction &instruction) {
+  Unit unit = instruction.get<Backlog>().unit;
+  Agent &agent = frame.agent();
+  Queue &queue = agent.queue(unit);
+  uint64_t tick = awaitedTick(frame, instruction, queue);
+  agent.known.add(Event{queue.issued.timeline, tick});
+  if (unit == Unit::Dots)
+    frame.finishDots(tick);
+  frame.setResult(instruction, Tile::scalar(Scalar::I64, tick));
+  return {};
+}
+
+Status defer(Frame &frame, const Instruction &instruction) {
+  Agent &agent = frame.agent();
+  Tile tile = frame[instruction.operands[0]];
+  if (!(tile.anyDoubts() & doubt::poison))
+    tile.poisonSite = frame.machine.blame(
+        Phrase("the result of ", describe(frame.machine.plan, {instruction.site, agent.partition}),
+               ", which is used before a wait has finished it"));
+  tile.addDoubts(doubt::unfinished);
+  tile.awaitedDot = agent.queue(Unit::Dots).issued.tick;
+  frame.setResult(instruction, std::move(tile));
+  return {};
+}
+
+Status use(Frame &frame, const Instruction &instruction) {
+  Tile tile = frame[instruction.operands[0]];
+  tile.use();
+  frame.setResult(instruction, std::move(tile));
+  return {};
+}
+
+Status chain(Frame &frame, const Instruction &instruction) {
+  Tile tile = frame[instruction.operands[0]];
+  if (std::exchange(tile.awaitedDot, 0))
+    tile.removeDoubts(doubt::unfinished);
+  frame.setResult(instruction, std::move(tile));
+  return {};
+}
+
+} // namespace
+
+Handler queueHandler(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::Commit: return commit;
+  case Opcode::Await: return await;
+  case Opcode::Defer: return defer;
+  case Opcode::Use: return use;
+  case Opcode::Chain: return chain;
+  default: return nullptr;
+  }
+}
+
+} // namespace tilecheck

@@ -1,0 +1,1 @@
+tilecheck_library(TilecheckDowngrade MLIR COLD USES TilecheckUpgrade)

@@ -1,0 +1,1 @@
+tilecheck_library(TilecheckModule MLIR USES TilecheckDowngrade)

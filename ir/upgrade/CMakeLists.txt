@@ -1,0 +1,1 @@
+tilecheck_library(TilecheckUpgrade MLIR COLD USES TilecheckDialects)

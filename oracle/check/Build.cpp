@@ -1,0 +1,57 @@
+#include "oracle/check/Build.h"
+
+#include "oracle/check/Compiler.h"
+#include "support/Assert.h"
+
+namespace tilecheck {
+namespace {
+
+/// A failure that is the machine's may pass, so it is not kept.
+template <typename T>
+bool isKnown(const std::optional<Result<T>> &part) {
+  return part && (*part || part->failure().cause != Cause::Environment);
+}
+
+} // namespace
+
+Build::Build(Compiler &compiler, const Case &source, Target target)
+    : target(std::move(target)), timeLimit(compiler.settings.compileSeconds), compiler(compiler),
+      source(source.withoutBuffers()) {}
+
+bool Build::isOf(const Case &other, const Target &otherTarget) const {
+  auto inputOf = [](const Case &each) {
+    return std::tie(each.kernelPath, each.kernelText, each.entry, each.firstStage, each.options);
+  };
+  return target == otherTarget && inputOf(source) == inputOf(other);
+}
+
+const Result<Trace> &Build::trace() {
+  if (!isKnown(traced))
+    traced = compiler.trace(source, target, timeLimit);
+  return *traced;
+}
+
+const Result<SharedKernel> &Build::binary() {
+  if (isKnown(compiled))
+    return *compiled;
+  Result<CompiledKernel> kernel = compiler.compile(source, target, timeLimit);
+  if (kernel)
+    return compiled.emplace(std::make_shared<const CompiledKernel>(std::move(*kernel)));
+  // A whole pipeline names the guilty pass by its class, or not at all. Only a trace names it as
+  // every other command does.
+  Failure failure = kernel.failure();
+  if (failure.kind != Failure::Kind::Crash || !trace() || trace()->ending)
+    return compiled.emplace(std::move(failure));
+  Failure named = trace()->ending.failure();
+  named.detail = failure.detail;
+  named.frames = failure.frames;
+  return compiled.emplace(named.kind == Failure::Kind::Crash && !named.pass.empty() ? named
+                                                                                    : failure);
+}
+
+const Emulation &Build::emulation() {
+  TILECHECK_ASSERT(compiled && *compiled);
+  return decoded ? *decoded : decoded.emplace(**compiled);
+}
+
+} // namespace tilecheck

@@ -1,0 +1,39 @@
+// What Triton makes of one kernel for one target. Each part is made when it is first asked for, and
+// then serves any number of launches.
+#pragma once
+
+#include "oracle/check/Emulation.h"
+
+namespace tilecheck {
+
+class Compiler;
+
+/// The plans of a trace's steps, by index.
+using StagePlans = std::map<size_t, Result<Plan>>;
+
+class Build {
+public:
+  Build(Compiler &compiler, const Case &source, Target target);
+
+  bool isOf(const Case &other, const Target &otherTarget) const;
+
+  const Result<Trace> &trace();
+  /// A crash names its pass as that of a trace does.
+  const Result<SharedKernel> &binary();
+  /// Only once there is a binary.
+  const Emulation &emulation();
+
+  const Target target;
+  /// For each compilation that is still to come.
+  Seconds timeLimit;
+  StagePlans plans;
+
+private:
+  Compiler &compiler;
+  Case source;
+  std::optional<Result<Trace>> traced;
+  std::optional<Result<SharedKernel>> compiled;
+  std::optional<Emulation> decoded;
+};
+
+} // namespace tilecheck

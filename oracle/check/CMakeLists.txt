@@ -1,0 +1,2 @@
+tilecheck_library(TilecheckCheck
+  USES TilecheckReference TilecheckTriton TilecheckGpu TilecheckEmulator)

@@ -1,0 +1,126 @@
+#include "oracle/check/Checker.h"
+
+#include "oracle/check/Executor.h"
+#include "oracle/check/Passes.h"
+
+namespace tilecheck {
+namespace {
+
+using Kind = Verdict::Kind;
+
+/// Until the emulator has a verdict, that of both is the passes'.
+Against firstOf(Against against) {
+  return against == Against::PassesAndEmulator ? Against::Passes : against;
+}
+
+Verdict givenBy(Against against, Verdict verdict) {
+  verdict.against = verdict.against.value_or(firstOf(against));
+  return verdict;
+}
+
+} // namespace
+
+Result<Compilation> Executor::prepare(const Subject &subject) {
+  Result<Target> target = checker.targets.choose(subject.source, against);
+  TILECHECK_TRY(target);
+  TILECHECK_TRY(checker.compiler.start());
+  return Compilation{subject.source.options, target->name()};
+}
+
+std::optional<Verdict> Executor::findCrash(const Case &source) {
+  if (settings.isCodeGiven())
+    return std::nullopt;
+  Result<Target> target = checker.targets.choose(source, against);
+  Result<SharedKernel> kernel =
+      target ? checker.compiler.buildOf(source, *target).binary() : target.failure();
+  if (kernel || kernel.failure().kind != Failure::Kind::Crash)
+    return std::nullopt;
+  return Verdict::of(kernel.failure());
+}
+
+Checker::Checker(CheckSettings given, Notes &notes)
+    : settings(std::move(given)), notes(notes), compiler(settings.compiler, notes),
+      targets(settings.compiler.target, notes) {}
+
+Checker::~Checker() = default;
+
+Executor &Checker::executorFor(Against against) {
+  constexpr std::array makers{
+#define TILECHECK_AGAINST(name, spelling, commands) make##name##Executor,
+#include "oracle/verdict/Against.def"
+  };
+  std::unique_ptr<Executor> &executor = executors[against];
+  if (!executor)
+    executor = makers[static_cast<size_t>(against)](*this);
+  return *executor;
+}
+
+Build &Checker::buildOf(const Reference &reference) {
+  return compiler.buildOf(reference.subject.source,
+                          targetNamed(reference.compilation.target).value());
+}
+
+Verdict Checker::check(const Subject &subject, Against against) {
+  Result<Compilation> compilation = prepare(subject, against);
+  if (!compilation)
+    return givenBy(against, Verdict::of(compilation.failure()));
+  Result<Reference> reference = Reference::find(subject, std::move(*compilation), settings.run);
+  if (!reference)
+    return checkUnrunnable(subject.source, reference.failure(), against);
+  if (settings.isStrict && !reference->legal.warnings.empty())
+    return givenBy(against, Verdict::of(reference->legal.warnings.front().asFailure()));
+  Verdict verdict = examine(*reference, against);
+  verdict.warnings.insert(verdict.warnings.begin(), reference->legal.warnings.begin(),
+                          reference->legal.warnings.end());
+  return verdict;
+}
+
+Verdict Checker::checkUnrunnable(const Case &source, const Failure &failure, Against against) {
+  std::optional<Verdict> crash = failure.kind == Failure::Kind::Error
+                                     ? std::nullopt
+                                     : executorFor(firstOf(against)).findCrash(source);
+  if (!crash)
+    return givenBy(against, Verdict::of(failure));
+  crash->warnings.push_back(
+      {failure.place, "the kernel was not run: " + failure.message, failure.related});
+  return givenBy(against, std::move(*crash));
+}
+
+Result<Compilation> Checker::prepare(const Subject &subject, Against against) {
+  return executorFor(against).prepare(subject);
+}
+
+Verdict Checker::execute(Reference &reference, Against against) {
+  return givenBy(against, Verdict::of(executorFor(against).execute(reference)));
+}
+
+Verdict Checker::examine(Reference &reference, Against against) {
+  Verdict verdict = execute(reference, against);
+  if (verdict.isBug() && verdict.checked.hasRunCode() && !settings.isCodeGiven())
+    findBlame(verdict, reference);
+  return verdict;
+}
+
+/// Looks among the passes, and after a launch on a GPU then in the PTX.
+void Checker::findBlame(Verdict &verdict, Reference &reference) {
+  Build &build = buildOf(reference);
+  if (!verdict.grounds.passes || settings.passes != PassCoverage::Every)
+    verdict.grounds.passes =
+        givenBy(Against::Passes, checkPasses(reference, build, PassCoverage::Every)).share();
+  const Verdict &passes = *verdict.grounds.passes;
+  if (passes.kind == Kind::Mismatch) {
+    verdict.blame = passes.blame;
+    verdict.signature = passes.signature;
+  }
+  if (passes.kind != Kind::Agree)
+    return;
+  verdict.blame.culprit = Blame::Culprit::BelowTtgir;
+  if (verdict.emulated || !settings.gpu.emulatesBugs)
+    return;
+  Verdict emulated = build.emulation().judge(reference, {.limit = EmulatorSettings::Limit::Tight});
+  if (emulated.isBug() || emulated.kind == Kind::Agree)
+    verdict.blame.culprit = emulated.isBug() ? Blame::Culprit::Lowering : Blame::Culprit::Assembler;
+  verdict.grounds.emulator = std::move(emulated).share();
+}
+
+} // namespace tilecheck

@@ -1,0 +1,76 @@
+#include "oracle/check/Choose.h"
+
+#include "oracle/reference/OpenCase.h"
+
+namespace tilecheck {
+
+std::vector<Against> rankAgainst(const Situation &situation) {
+  using enum Against;
+  const auto &[asked, target, hasLog, isRecorded, known, withoutGpu] = situation;
+  if (hasLog && asked.value_or(Passes) == Passes)
+    return {Log};
+  if (asked)
+    return {*asked};
+  // A recording says nothing about another Triton.
+  if (known && known->against)
+    return {known->against == Recorded && findDevice() ? Gpu : *known->against};
+
+  bool hasGpu = (!known || known->canShowIn(Gpu)) && findGpuFor(target);
+  // The passes, to which a command may fall back, would call such a failure mended.
+  if (known && !hasGpu && !known->canShowIn(Passes) && known->canShowIn(Emulator) &&
+      (withoutGpu != Passes || !known->canShowIn(Gpu)))
+    return {Emulator};
+  std::vector<Against> ranked{hasGpu ? Gpu : withoutGpu};
+  // A recording may be of another target.
+  if (isRecorded)
+    ranked.insert(hasGpu || target ? ranked.end() : ranked.begin(), Recorded);
+  return ranked;
+}
+
+bool hasRecording(const Case &source) { return hasOutputs(source) && !source.launchIsChanged; }
+
+Result<Device> findGpuFor(const std::optional<Target> &target) {
+  Result<Device> device = findDevice(target ? std::optional(target->backend) : std::nullopt);
+  if (device && target && !target->runsOn(device->target))
+    return badInput(
+        "", concat("the GPU here (", device->name, ") does not run code for ", target->name()));
+  return device;
+}
+
+Result<Device> findAskedGpu(const std::optional<Target> &target) {
+  Result<Device> device = findGpuFor(target);
+  if (device)
+    return device;
+  Failure failure = device.failure();
+  if (Result<Device> other = target ? findDevice(target->backend) : failure)
+    return badInput("--target", concat(failure.message, "; use ", other->target.name()));
+  failure.message += "; --against emulator and --against passes need no GPU";
+  return failure;
+}
+
+std::optional<Target> TargetChooser::find(const Case &source) const {
+  if (std::optional<Target> named = asked ? asked : targetNamed(targetOf({}, source)))
+    return named;
+  Result<Device> found = findDevice();
+  return found ? std::optional(found->target) : std::nullopt;
+}
+
+Result<Target> TargetChooser::choose(const Case &source, Against against) {
+  if (against == Against::Gpu) {
+    if (!device) {
+      Result<Device> found = findAskedGpu(asked);
+      TILECHECK_TRY(found);
+      device = *found;
+    }
+    std::optional<Target> wanted = asked ? asked : targetNamed(source.target);
+    return wanted && wanted->runsOn(device->target) ? *wanted : device->target;
+  }
+  std::optional<Target> found = find(source);
+  if (!found)
+    notes.addOnce(concat("compiling for ", Target().name(), "; --target chooses another"));
+  bool isNamed = asked || !targetOf({}, source).empty();
+  return found && (isNamed || against == Against::Passes || found->isEmulated()) ? *found
+                                                                                 : Target();
+}
+
+} // namespace tilecheck

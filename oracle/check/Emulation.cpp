@@ -1,0 +1,92 @@
+#include "oracle/check/Emulation.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace tilecheck {
+namespace {
+
+namespace fs = llvm::sys::fs;
+using Clock = std::chrono::steady_clock;
+
+/// A step is an op on 64 lanes, and seldom takes more than 16 instructions. But every warp may hold
+/// those lanes, and spend a library call on them.
+uint64_t instructionLimit(const EmulatorSettings &settings, uint64_t steps) {
+  if (settings.maxInstructions)
+    return settings.maxInstructions;
+  return settings.limit == EmulatorSettings::Limit::Tight
+             ? llvm::SaturatingMultiplyAdd<uint64_t>(steps, 1 << 7, 1 << 20)
+             : llvm::SaturatingMultiplyAdd<uint64_t>(steps, 1 << 10, 1 << 25);
+}
+
+std::vector<Buffer> changedAmong(std::vector<Buffer> after, const Launch &launch) {
+  std::vector<Buffer> changed;
+  for (auto [now, before] : llvm::zip_equal(after, launch.buffers))
+    if (now.bytes != before.bytes)
+      changed.push_back(std::move(now));
+  return changed;
+}
+
+} // namespace
+
+Emulation::Emulation(SharedKernel compiled, const std::string &path)
+    : kernel(std::move(compiled)), name(path.empty() ? ptxFileName : displayName(path)),
+      file(path != "-" && fs::is_regular_file(path) ? Emulated::File::Given
+                                                    : Emulated::File::None) {
+  Clock::time_point start = Clock::now();
+  Status served = checkEmulated(*kernel);
+  bool mayFuse = allowsFusion(kernel->options);
+  program =
+      served ? emulator::Kernel::load(kernel->ptx, name, kernel->name, mayFuse) : served.failure();
+  decodingSeconds = Seconds(Clock::now() - start).count();
+}
+
+Verdict Emulation::verdictOn(Failure failure, const Reference &reference,
+                             Emulated &emulated) const {
+  emulated.citedLine = failure.place.file == name ? failure.place.line : 0;
+  if (failure.place == name && file == Emulated::File::None)
+    failure.place = {};
+  Verdict verdict = Verdict::of(failure);
+  // ptxas has taken this text, so it is no bad input.
+  if (!program && !kernel->binary.empty())
+    verdict.kind = Verdict::Kind::Inconclusive;
+  if (failure.kind != Failure::Kind::Crash)
+    return verdict;
+  if (failure.signature.kind() != emulator::Fault::Deadlock)
+    verdict.kind = Verdict::Kind::Mismatch;
+  if (failure.signature)
+    emulated.fault = failure.signature;
+  reference.withholdBlame(verdict);
+  return verdict;
+}
+
+Verdict Emulation::judge(Reference &reference, const EmulatorSettings &settings) const {
+  const Subject &subject = reference.subject;
+  Clock::time_point start = Clock::now();
+  uint64_t limit = instructionLimit(settings, reference.legal.steps);
+  Result<EmulatorRun> run =
+      program ? launchInEmulator(*kernel, *program, subject.plan.signature, subject.launch, limit)
+              : program.failure();
+  Emulated emulated{.ptx = kernel->ptx,
+                    .path = name,
+                    .file = file,
+                    .sourceFiles = subject.source.sourceFiles,
+                    .seconds = decodingSeconds + Seconds(Clock::now() - start).count(),
+                    .compileSeconds = kernel->compileSeconds,
+                    .instructionLimit = limit};
+  Verdict verdict = run ? Verdict::of(reference.examine(run->buffers))
+                        : verdictOn(run.failure(), reference, emulated);
+  if (run)
+    emulated.completion = {run->summary.instructions, run->summary.approximate,
+                           run->summary.dependsOnSchedule,
+                           changedAmong(std::move(run->buffers), subject.launch)};
+  if (!kernel->ptx.empty())
+    verdict.emulated = std::make_shared<const Emulated>(std::move(emulated));
+  if (verdict.judgesResults()) {
+    verdict.checked.code = CheckedStages::Code::Emulated;
+    verdict.source.origin = {kernel->target.name(), kernel->triton, "emulator"};
+  }
+  return verdict;
+}
+
+} // namespace tilecheck

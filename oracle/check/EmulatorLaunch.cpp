@@ -1,0 +1,128 @@
+#include "oracle/check/EmulatorLaunch.h"
+
+#include "case/TensorFile.h"
+#include "compiler/kernel/Parameters.h"
+#include "emulator/TensorMap.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <bit>
+
+namespace tilecheck {
+namespace {
+
+using emulator::TensorMap;
+
+/// The checks are those that cuda.h lists for cuTensorMapEncodeTiled.
+Result<ParameterValue> encodeTensorMap(const TensorMapLayout &layout,
+                                       const DescribedTensor &tensor) {
+  constexpr uint32_t alignment = 16, longestBox = 256, widestSwizzle = 3;
+  constexpr int64_t strideEnd = int64_t{1} << 40;
+  auto refuse = [](std::string_view rule) {
+    return badInput("", concat("a GPU's driver would refuse the descriptor: ", rule));
+  };
+  if (layout.isPaddedFp4 || layout.swizzle > widestSwizzle || layout.elementBytes == 0 ||
+      layout.dataType > static_cast<uint32_t>(TensorMap::Element::Tf32Flushed))
+    return inconclusive("", "this kind of tensor map is not emulated");
+  size_t rank = tensor.sizes.size();
+  if (rank > TensorMap::maxRank)
+    return refuse("it has more than 5 dimensions");
+  if (tensor.base % alignment != 0)
+    return refuse("its base must be a multiple of 16 bytes");
+
+  TensorMap map{.base = tensor.base,
+                .lastAxis = static_cast<uint8_t>(rank - 1),
+                .element = static_cast<TensorMap::Element>(layout.dataType),
+                .swizzle = static_cast<uint8_t>(layout.swizzle),
+                .padsWithNaN = tensor.padsWithNaN};
+  for (size_t axis = 0; axis < rank; ++axis) {
+    size_t given = rank - 1 - axis;
+    if (tensor.sizes[given] < 1)
+      return refuse("its sizes must be positive");
+    if (layout.box[given] < 1 || layout.box[given] > longestBox)
+      return refuse("a side of its box must have 1 to 256 elements");
+    map.sizes[axis] = tensor.sizes[given];
+    map.box[axis] = layout.box[given];
+    if (axis == 0)
+      continue;
+    int64_t stride = tensor.strides[given];
+    if (stride < 0 || stride >= strideEnd / layout.elementBytes ||
+        stride * layout.elementBytes % alignment != 0)
+      return refuse("its outer strides must be multiples of 16 bytes, from 0 to under 2^40");
+    map.strides[axis - 1] = stride * layout.elementBytes;
+  }
+  uint32_t rowBytes = map.box[0] * layout.elementBytes;
+  if (rowBytes % alignment != 0 || (layout.swizzle && rowBytes > alignment << layout.swizzle))
+    return refuse("a row of its box must be a multiple of 16 bytes, and fit the swizzle");
+  if (map.padsWithNaN && map.element < TensorMap::Element::F16)
+    return refuse("only floats can be padded with NaN");
+  return ParameterValue{std::bit_cast<decltype(ParameterValue::bytes)>(map)};
+}
+
+} // namespace
+
+Status checkEmulated(const Target &target) {
+  if (target.isEmulated())
+    return {};
+  return inconclusive("", concat(target.isCuda() ? "Blackwell and later (" : "AMD targets (",
+                                 target.name(), ") are not emulated"));
+}
+
+Status checkEmulated(const CompiledKernel &kernel) {
+  TILECHECK_TRY(checkEmulated(kernel.target));
+  if (kernel.cluster != Grid{1, 1, 1})
+    return inconclusive("", "clusters (num_ctas > 1) are not emulated");
+  std::string target = kernel.target.name();
+  for (auto [need, limit, what] :
+       {std::tuple{kernel.sharedBytes, kernel.target.info().sharedBytes(),
+                   " bytes of shared memory"},
+        {kernel.threads, Target::maxThreads, " threads"}})
+    if (need > limit)
+      return inconclusive("", concat("the kernel needs ", need, what, ", but ", target, " has ",
+                                     limit, "; use smaller tiles, or fewer stages or warps"));
+  return {};
+}
+
+Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulator::Kernel &program,
+                                     const Signature &signature, const Launch &launch,
+                                     uint64_t maxInstructions) {
+  emulator::GlobalMemory memory;
+  std::vector<DeviceAddress> bases;
+  bases.reserve(launch.buffers.size());
+  for (const Buffer &buffer : launch.buffers)
+    bases.push_back(
+        memory.allocate(printable(buffer.name), {buffer.bytes.begin(), buffer.bytes.end()}));
+  Result<std::vector<ParameterValue>> values =
+      packParameters(kernel, signature, launch, bases, encodeTensorMap);
+  TILECHECK_TRY(values);
+
+  std::vector<uint32_t> sizes = kernel.parameterBytes;
+  uint64_t blocks = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
+  for (uint64_t perBlock : kernel.scratchBytes) {
+    uint64_t size = llvm::SaturatingMultiply(perBlock, blocks);
+    TILECHECK_TRY(checkBufferBytes(size, ""));
+    values->push_back(parameterOf(
+        size == 0 ? 0 : memory.allocate("the scratch memory", std::vector<std::byte>(size))));
+    sizes.push_back(sizeof(DeviceAddress));
+  }
+  if (sizes != program.interface().parameterBytes)
+    return inconclusive("", "the PTX does not have the parameters that Triton declares");
+
+  emulator::Configuration configuration{.blocks = launch.grid,
+                                        .threads = kernel.threads,
+                                        .sharedBytes = kernel.sharedBytes,
+                                        .maxInstructions = maxInstructions};
+  for (auto [value, size] : llvm::zip_equal(*values, sizes))
+    configuration.parameters.emplace_back(value.bytes.begin(), value.bytes.begin() + size);
+  Result<emulator::Summary> summary =
+      blocks == 0 ? emulator::Summary() : program.run(configuration, memory);
+  TILECHECK_TRY(summary);
+  EmulatorRun run{launch.buffers, std::move(*summary)};
+  for (auto [buffer, base] : llvm::zip_equal(run.buffers, bases))
+    std::copy_n(memory.from(base).begin(), buffer.bytes.size(), buffer.bytes.begin());
+  return run;
+}
+
+} // namespace tilecheck

@@ -1,0 +1,26 @@
+// Launches a compiled kernel in the emulator, as `launchOnGpu` does on a GPU.
+#pragma once
+
+#include "compiler/kernel/CompiledKernel.h"
+#include "emulator/Emulator.h"
+
+namespace tilecheck {
+
+/// Inconclusive, by name, for a target that is not emulated.
+Status checkEmulated(const Target &target);
+/// The same, and for clusters, and for a block that the target cannot hold.
+Status checkEmulated(const CompiledKernel &kernel);
+
+struct EmulatorRun {
+  /// All of the launch's buffers afterwards, in its order.
+  std::vector<Buffer> buffers;
+  emulator::Summary summary;
+};
+
+/// `program` is the PTX of `kernel`, which has passed `checkEmulated`. Fails as
+/// `emulator::Kernel::run` does, and as a GPU's driver would for a descriptor or another signature.
+Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulator::Kernel &program,
+                                     const Signature &signature, const Launch &launch,
+                                     uint64_t maxInstructions);
+
+} // namespace tilecheck

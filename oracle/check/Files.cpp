@@ -1,0 +1,73 @@
+#include "oracle/check/Files.h"
+
+#include "case/TensorFile.h"
+#include "compiler/kernel/CompiledKernel.h"
+#include "support/File.h"
+#include "support/Text.h"
+
+#include "llvm/Support/FileSystem.h"
+
+namespace tilecheck {
+
+namespace fs = llvm::sys::fs;
+
+std::vector<StageFile> stageFilesOf(const Blame &blame) {
+  std::vector<StageFile> files;
+  for (auto [side, text] :
+       {std::pair("before", &blame.irBefore), std::pair("after", &blame.irAfter)})
+    if (!text->empty())
+      files.push_back(
+          {side, concat(side, llvm::StringRef(*text).contains("num-warps") ? ".ttgir" : ".ttir"),
+           *text});
+  return files;
+}
+
+Status makeFolderIfNone(std::string &folder) {
+  if (!folder.empty())
+    return {};
+  llvm::SmallString<128> made;
+  if (std::error_code error = fs::createUniqueDirectory("tilecheck", made))
+    return brokenEnvironment("$TMPDIR", concat(error.message(), "; name a folder with -o"));
+  folder = made.str();
+  return {};
+}
+
+Status savePtx(Verdict &verdict, const std::string &folder) {
+  Emulated emulated = *verdict.emulated;
+  std::string path = joinPath(folder, ptxFileName);
+  bool hasFile = emulated.file != Emulated::File::None;
+  if (hasFile && fs::equivalent(path, emulated.path))
+    return {};
+  if (exists(joinPath(folder, compiledFileName)))
+    return badInput(folder, "this is the folder of a compiled kernel; give -o another");
+  OutputFolder output(folder);
+  TILECHECK_TRY(output.add(ptxFileName, emulated.ptx));
+  TILECHECK_TRY(output.commit());
+  if (hasFile)
+    return {};
+  if (emulated.citedLine)
+    verdict.failure->place.file = path;
+  emulated.path = path;
+  emulated.file = Emulated::File::Written;
+  verdict.emulated = std::make_shared<const Emulated>(std::move(emulated));
+  return {};
+}
+
+Status savePtxIfCited(Verdict &verdict, std::string folder) {
+  if (!verdict.emulated || verdict.emulated->file != Emulated::File::None ||
+      !verdict.emulated->citedLine)
+    return {};
+  TILECHECK_TRY(makeFolderIfNone(folder));
+  return savePtx(verdict, folder);
+}
+
+std::string savedPtxLine(const Verdict &verdict) {
+  bool isWritten = verdict.emulated && verdict.emulated->file == Emulated::File::Written;
+  return isWritten ? concat("PTX: ", verdict.emulated->path, "\n") : "";
+}
+
+Status saveOutputs(const Emulated::Completion &completion, const std::string &path) {
+  return writeSafetensors(path, llvm::to_vector(llvm::make_pointer_range(completion.outputs)));
+}
+
+} // namespace tilecheck

@@ -1,0 +1,29 @@
+// The files that a verdict cites: the IR around a guilty pass, and what the emulator ran and gave.
+#pragma once
+
+#include "oracle/verdict/Verdict.h"
+
+namespace tilecheck {
+
+struct StageFile {
+  /// `before` or `after`.
+  std::string side;
+  std::string name;
+  std::string text;
+};
+
+/// As far as `blame` has any.
+std::vector<StageFile> stageFilesOf(const Blame &blame);
+
+/// Gives an empty `folder` the path of a new temporary one.
+Status makeFolderIfNone(std::string &folder);
+/// Writes the PTX of an emulator's verdict into `folder`, and has the verdict cite it there.
+Status savePtx(Verdict &verdict, const std::string &folder);
+/// The same, only if `verdict` cites a line that is in no file yet. An empty `folder` means a new
+/// one.
+Status savePtxIfCited(Verdict &verdict, std::string folder = {});
+/// "PTX: path", with its line end, if one of those has written it.
+std::string savedPtxLine(const Verdict &verdict);
+Status saveOutputs(const Emulated::Completion &completion, const std::string &path);
+
+} // namespace tilecheck

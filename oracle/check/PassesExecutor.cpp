@@ -1,0 +1,110 @@
+// The executors that interpret other IR: that of real Triton's passes, of a dump log, or of a file.
+#include "compiler/triton/Diagnosis.h"
+#include "interp/lower/Lower.h"
+#include "oracle/check/Executor.h"
+#include "oracle/check/Passes.h"
+#include "oracle/reference/Variant.h"
+
+namespace tilecheck {
+namespace {
+
+std::optional<Verdict> crashIn(const Trace &trace) {
+  Verdict ending = verdictOnEnding(trace);
+  return ending.isBug() ? std::optional(std::move(ending)) : std::nullopt;
+}
+
+class PassesExecutor : public Executor {
+public:
+  using Executor::Executor;
+
+  Result<Verdict> execute(Reference &reference) override {
+    return checkPasses(reference, checker.buildOf(reference), settings.passes);
+  }
+
+  std::optional<Verdict> findCrash(const Case &source) override {
+    const Result<Trace> &trace =
+        checker.compiler.buildOf(source, *checker.targets.choose(source, against)).trace();
+    return trace ? crashIn(*trace) : std::nullopt;
+  }
+};
+
+class LogExecutor : public Executor {
+public:
+  using Executor::Executor;
+
+  Result<Compilation> prepare(const Subject &subject) override {
+    return Compilation{subject.source.options, targetOf({}, subject.source)};
+  }
+
+  Result<Verdict> execute(Reference &reference) override {
+    const Case &source = reference.subject.source;
+    return followPasses(reference, traceOf(source), source.kernelPath);
+  }
+
+  std::optional<Verdict> findCrash(const Case &source) override { return crashIn(traceOf(source)); }
+
+private:
+  /// The log does not say where the llir stage starts, but each backend starts it with these.
+  static bool startsLowering(llvm::StringRef pass) {
+    return pass.contains("allocate-") || pass.contains("scf-to-cf") ||
+           pass.contains("async-wait-count") || pass.contains("lds-usage");
+  }
+
+  Trace traceOf(const Case &source) const {
+    Trace trace{{{.text = llvm::StringRef(log.text).ltrim('\n').str()}}};
+    for (const Dump &dump : log.dumps)
+      trace.steps.push_back({dump.pass, dump.text,
+                             trace.steps.back().isLowering || startsLowering(dump.pass),
+                             dump.line});
+    if (!log.failedPass.empty())
+      trace.ending = diagnoseLog(log.failedPass, log.failureOutput, source.kernelPath);
+    return trace;
+  }
+
+  const PastedKernel &log = settings.log.value();
+};
+
+class FileExecutor : public Executor {
+public:
+  using Executor::Executor;
+
+  Result<Compilation> prepare(const Subject &subject) override {
+    std::string target = other.target.empty() ? targetOf({}, subject.source) : other.target;
+    // A kernel that is alone in its file may have another name.
+    Result<Plan> lowered = planKernel(other.kernelText, other.kernelPath, "", target);
+    if (!lowered && !subject.source.entry.empty())
+      lowered = planKernel(other.kernelText, other.kernelPath, subject.source.entry, target);
+    TILECHECK_TRY(lowered);
+    plan = std::move(*lowered);
+    return Compilation{subject.source.options, target};
+  }
+
+  Result<Verdict> execute(Reference &reference) override {
+    Result<Verdict> verdict = examineVariant(reference, plan);
+    if (verdict)
+      verdict->source.kernel = other.kernelPath;
+    return verdict;
+  }
+
+  std::optional<Verdict> findCrash(const Case &) override { return std::nullopt; }
+
+private:
+  const Case &other = settings.otherKernel.value();
+  Plan plan;
+};
+
+} // namespace
+
+std::unique_ptr<Executor> makePassesExecutor(Checker &checker) {
+  return std::make_unique<PassesExecutor>(checker, Against::Passes);
+}
+
+std::unique_ptr<Executor> makeLogExecutor(Checker &checker) {
+  return std::make_unique<LogExecutor>(checker, Against::Log);
+}
+
+std::unique_ptr<Executor> makeFileExecutor(Checker &checker) {
+  return std::make_unique<FileExecutor>(checker, Against::File);
+}
+
+} // namespace tilecheck

@@ -1,0 +1,39 @@
+// The executor that gives the outputs that a case has stored.
+#include "oracle/check/Executor.h"
+
+namespace tilecheck {
+namespace {
+
+class RecordedExecutor : public Executor {
+public:
+  using Executor::Executor;
+
+  Result<Compilation> prepare(const Subject &subject) override {
+    Result<std::vector<Buffer>> read = readOutputs(subject.source);
+    TILECHECK_TRY(read);
+    outputs = std::move(*read);
+    const Case &source = subject.source;
+    std::string target = source.recorded.value_or(Recording{}).target;
+    return Compilation{source.options, target.empty() ? source.target : target};
+  }
+
+  Result<Verdict> execute(Reference &reference) override {
+    Result<Verdict> verdict = reference.examine(std::exchange(outputs, {}));
+    if (verdict)
+      verdict->source.origin = reference.subject.source.recorded.value_or(Recording{});
+    return verdict;
+  }
+
+  std::optional<Verdict> findCrash(const Case &) override { return std::nullopt; }
+
+private:
+  std::vector<Buffer> outputs;
+};
+
+} // namespace
+
+std::unique_ptr<Executor> makeRecordedExecutor(Checker &checker) {
+  return std::make_unique<RecordedExecutor>(checker, Against::Recorded);
+}
+
+} // namespace tilecheck

@@ -1,0 +1,3 @@
+tilecheck_library(TilecheckReference
+  USES TilecheckVerdict TilecheckSynthesize TilecheckPaste TilecheckTriton)
+tilecheck_vectorise(Comparison.cpp)

@@ -1,0 +1,280 @@
+#include "oracle/reference/Comparison.h"
+
+#include "support/Vectors.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace tilecheck {
+namespace {
+
+/// Close enough for measuring; membership is tested on the range itself.
+Interval asInterval(const Legal &legal) {
+  if (const auto *range = std::get_if<IntRange>(&legal))
+    return {static_cast<double>(range->lo), static_cast<double>(range->hi)};
+  return std::get<Interval>(legal);
+}
+
+bool holds(const StoredValue &value, uint64_t bits) {
+  if (const auto *range = std::get_if<IntRange>(&value.legal))
+    return range->contains(signExtend(bits, bitWidth(value.type)));
+  return std::get<Interval>(value.legal).contains(decodeFloat(bits, value.type));
+}
+
+double distanceFrom(const StoredValue &value, uint64_t bits) {
+  Interval legal = asInterval(value.legal);
+  Interval actual = asInterval(legalPoint(bits, value.type));
+  if (!legal.hasNumbers() || !actual.hasNumbers())
+    return infinity;
+  return actual.lo < legal.lo   ? legal.lo - actual.lo
+         : actual.lo > legal.hi ? actual.lo - legal.hi
+                                : 0;
+}
+
+/// The least that a legal value can be in magnitude.
+double sureSize(const StoredValue &value) {
+  Interval size = absolute(asInterval(value.legal));
+  return std::isfinite(size.lo) ? size.lo : 0;
+}
+
+/// The mean magnitude of the float input that has the largest, or 1 if there is none.
+double scaleOfInputs(std::span<const LegalBuffer> legal, std::span<const Buffer> before) {
+  constexpr size_t samples = 4096;
+  double scale = 0;
+  for (size_t index = 0; index < legal.size(); ++index) {
+    const Buffer &buffer = before[index];
+    size_t step = buffer.elementCount() / samples + 1;
+    size_t size = byteWidth(buffer.type);
+    double total = 0;
+    double count = 0;
+    for (size_t at = 0;
+         isFloat(buffer.type) && legal[index].stored.empty() && at < buffer.elementCount();
+         at += step) {
+      double magnitude = std::abs(decodeFloat(buffer.bitsAt(at * size, size), buffer.type));
+      total += std::isfinite(magnitude) ? magnitude : 0;
+      ++count;
+    }
+    scale = std::max(scale, total / std::max(count, 1.0));
+  }
+  return scale > 0 ? scale : 1;
+}
+
+/// How often each width occurs. They are whole numbers, and nearly all small.
+class Widths {
+public:
+  void add(double width) {
+    if (width >= smallWidth) {
+      large.push_back(width);
+      return;
+    }
+    auto index = static_cast<uint32_t>(width);
+    if (index >= small.size())
+      small.resize(index + 1);
+    ++small[index];
+  }
+
+  /// The width that has `rank` others before it.
+  double at(uint64_t rank) {
+    uint64_t seen = 0;
+    for (size_t width = 0; width < small.size(); ++width)
+      if (seen += small[width]; seen > rank)
+        return static_cast<double>(width);
+    if (rank - seen >= large.size())
+      return 0;
+    auto wanted = large.begin() + static_cast<ptrdiff_t>(rank - seen);
+    std::ranges::nth_element(large, wanted);
+    return *wanted;
+  }
+
+private:
+  static constexpr double smallWidth = 1 << 20;
+
+  std::vector<uint64_t> small;
+  std::vector<double> large;
+};
+
+/// A number that orders floats as intervals do, with -0 before +0 and NaNs at the far ends.
+int32_t rankOf(float value) {
+  auto bits = std::bit_cast<int32_t>(value);
+  return bits ^ (bits >> 31 & INT32_MAX);
+}
+
+class Comparer {
+public:
+  explicit Comparer(double inputScale) : inputScale(inputScale) {}
+
+  void add(size_t index, const LegalBuffer &legal, const Buffer &before, const Buffer &after) {
+    wrong = {.buffer = index};
+    undetermined = {.buffer = index};
+    knownTypicalSize.reset();
+
+    uint64_t end = 0;
+    auto addValue = [&](const StoredValue &value) {
+      addUntouched(legal, before, after, end, value.offset);
+      end = value.offset + byteWidth(value.type);
+      if (Doubts doubts = (value.doubts | legal.doubts) & doubt::undetermined)
+        return countUndetermined(doubts);
+      if (count(value, legal))
+        result.showsWork |= !holds(value, before.bitsAt(value.offset, byteWidth(value.type)));
+      if (uint64_t bits = after.bitsAt(value.offset, byteWidth(value.type)); !holds(value, bits))
+        addWrong({value, true, bits, distanceFrom(value, bits)});
+    };
+    if (legal.stored.runs().empty())
+      legal.stored.forEach(addValue);
+    for (const StoredRun &run : legal.stored.runs()) {
+      for (size_t first = 0; first < run.count; first += chunk) {
+        size_t length = std::min(chunk, run.count - first), size = byteWidth(run.type);
+        addUntouched(legal, before, after, end, run.offset + first * size);
+        end = run.offset + first * size;
+        if (result.showsWork && !legal.doubts && !run.held &&
+            countIfRight(run, first, length, after))
+          end += length * size;
+        else
+          for (size_t lane = first; lane < first + length; ++lane)
+            addValue(run[lane]);
+      }
+    }
+    addUntouched(legal, before, after, end, before.bytes.size());
+    if (wrong.count)
+      result.wrong.push_back(wrong);
+    undetermined.isWhole = undetermined.count >= legal.stored.size();
+    if (undetermined.count)
+      result.undetermined.push_back(undetermined);
+  }
+
+  Comparison finish() {
+    if (uint64_t count = result.counts.bounded) {
+      result.medianWidth = widths.at(count / 2);
+      result.largestWidth = widths.at(count - 1);
+    }
+    return std::move(result);
+  }
+
+private:
+  static constexpr size_t chunk = 256;
+
+  /// Counts a part of a run as `count` would, if all of it is legal and plainly narrow.
+  bool countIfRight(const StoredRun &run, size_t first, size_t length, const Buffer &after) {
+    size_t size = byteWidth(run.type);
+    const std::byte *actual = after.bytes.data() + run.offset + first * size;
+    if (run.low == run.high) {
+      bool isSame = std::memcmp(run.low + first * size, actual, length * size) == 0;
+      result.counts.exact += isSame ? length : 0;
+      return isSame;
+    }
+    std::array<float, chunk> low, high, found;
+    std::array<double, chunk> inUlps;
+    widenFloats(run.low + first * size, low.data(), length, run.type);
+    widenFloats(run.high + first * size, high.data(), length, run.type);
+    widenFloats(actual, found.data(), length, run.type);
+    bool isRight =
+        allLanes(length, [lo = low.data(), hi = high.data(), x = found.data(), to = inUlps.data(),
+                          scale = inputScale / 16, normal = smallestNormal(run.type),
+                          ulp = ulpOf(1, run.type)](size_t i) {
+          double width = double{hi[i]} - lo[i], least = std::max({0.0F, lo[i], -hi[i]});
+          double magnitude = std::max(std::abs(lo[i]), std::abs(hi[i]));
+          auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) & 0x7ffULL << 52);
+          double ulps = std::ceil(width / (std::max(binade, normal) * ulp));
+          to[i] = rankOf(lo[i]) == rankOf(hi[i]) ? -1 : ulps;
+          return (rankOf(lo[i]) <= rankOf(x[i])) & (rankOf(x[i]) <= rankOf(hi[i])) &
+                 (width < std::max(least, scale));
+        });
+    for (size_t lane = 0; isRight && lane < length; ++lane) {
+      ++(inUlps[lane] < 0 ? result.counts.exact : result.counts.bounded);
+      if (inUlps[lane] >= 0)
+        widths.add(inUlps[lane]);
+    }
+    return isRight;
+  }
+
+  double typicalSize(const LegalBuffer &legal) {
+    if (!knownTypicalSize) {
+      double mean = 0;
+      legal.stored.forEach([&](const StoredValue &value) {
+        mean += sureSize(value) / static_cast<double>(legal.stored.size());
+      });
+      knownTypicalSize = mean;
+    }
+    return *knownTypicalSize;
+  }
+
+  void countUndetermined(Doubts doubts) {
+    ++result.counts.undetermined;
+    ++undetermined.count;
+    undetermined.doubts |= doubts;
+  }
+
+  /// A range as wide as the values around it would let almost any fault through. A value outside it
+  /// is still wrong, but one inside is not counted as checked. A sum that cancels is measured
+  /// against the inputs. Gives whether the value is counted as checked.
+  bool count(const StoredValue &value, const LegalBuffer &legal) {
+    if (isPoint(value.legal)) {
+      ++result.counts.exact;
+      return true;
+    }
+    Interval range = asInterval(value.legal);
+    double width = range.lo == range.hi ? 0 : range.hi - range.lo;
+    auto isNarrowFor = [&](double size) {
+      return isFloat(value.type) ? width < std::max(size, inputScale / 16)
+                                 : width < size && width <= std::max(fewIntegers, size / 256);
+    };
+    if (!isNarrowFor(sureSize(value)) && !isNarrowFor(typicalSize(legal))) {
+      countUndetermined(doubt::open);
+      return false;
+    }
+    ++result.counts.bounded;
+    bool isScaled = isFloat(value.type) && width > 0;
+    widths.add(std::ceil(isScaled ? width / ulpOf(range.magnitude(), value.type) : width));
+    return true;
+  }
+
+  /// The bytes from `begin` to `end` must be as they were.
+  void addUntouched(const LegalBuffer &legal, const Buffer &before, const Buffer &after,
+                    uint64_t begin, uint64_t end) {
+    if (begin == end || before.bytes.data() == after.bytes.data() ||
+        std::memcmp(before.bytes.data() + begin, after.bytes.data() + begin, end - begin) == 0)
+      return;
+    for (uint64_t offset = begin; offset < end;) {
+      size_t size = byteWidth(before.type);
+      Scalar type = offset % size == 0 && offset + size <= end ? std::max(before.type, Scalar::I8)
+                                                               : Scalar::I8;
+      uint64_t old = before.bitsAt(offset, byteWidth(type));
+      uint64_t now = after.bitsAt(offset, byteWidth(type));
+      StoredValue expected{.legal = legalPoint(old, type), .offset = offset, .type = type};
+      if (now != old && legal.doubts)
+        countUndetermined(legal.doubts);
+      else if (now != old)
+        addWrong({expected, false, now, distanceFrom(expected, now)});
+      offset += byteWidth(type);
+    }
+  }
+
+  void addWrong(const WrongElement &element) {
+    if (wrong.count++ == 0)
+      wrong.first = wrong.worst = element;
+    if (element.distance > wrong.worst.distance)
+      wrong.worst = element;
+  }
+
+  static constexpr double fewIntegers = 4;
+
+  double inputScale;
+  Comparison result;
+  WrongBuffer wrong;
+  UndeterminedBuffer undetermined;
+  Widths widths;
+  std::optional<double> knownTypicalSize;
+};
+
+} // namespace
+
+Comparison compare(std::span<const LegalBuffer> legal, std::span<const Buffer> before,
+                   std::span<const Buffer> after) {
+  Comparer comparer(scaleOfInputs(legal, before));
+  for (size_t index = 0; index < legal.size(); ++index)
+    comparer.add(index, legal[index], before[index], after[index]);
+  return comparer.finish();
+}
+
+} // namespace tilecheck

@@ -1,0 +1,52 @@
+// Holds a launch's actual results against its legal ones.
+#pragma once
+
+#include "case/Launch.h"
+#include "interp/memory/StoredValue.h"
+#include "oracle/verdict/Elements.h"
+
+#include <span>
+
+namespace tilecheck {
+
+struct WrongElement {
+  /// For an element that the kernel does not store to, its value before the launch.
+  StoredValue expected;
+  bool isStored = true;
+  uint64_t actualBits = 0;
+  /// From the nearest legal value.
+  double distance = 0;
+};
+
+struct WrongBuffer {
+  size_t buffer = 0;
+  uint64_t count = 0;
+  WrongElement first;
+  WrongElement worst;
+};
+
+struct UndeterminedBuffer {
+  size_t buffer = 0;
+  uint64_t count = 0;
+  /// The doubts of those elements.
+  Doubts doubts = 0;
+  /// Whether they are all that was stored to it.
+  bool isWhole = false;
+};
+
+struct Comparison {
+  ElementCounts counts;
+  /// Whether some compared element would have been wrong, had the kernel done nothing.
+  bool showsWork = false;
+  std::vector<UndeterminedBuffer> undetermined;
+  /// The widths of the bounded elements' ranges, in units in the last place.
+  double medianWidth = 0;
+  double largestWidth = 0;
+  std::vector<WrongBuffer> wrong;
+};
+
+/// The three spans have one entry for each buffer, and `before` and `after` have the same sizes.
+Comparison compare(std::span<const LegalBuffer> legal, std::span<const Buffer> before,
+                   std::span<const Buffer> after);
+
+} // namespace tilecheck

@@ -1,0 +1,132 @@
+#include "oracle/reference/Reference.h"
+
+#include "oracle/reference/Comparison.h"
+#include "support/Assert.h"
+#include "support/Target.h"
+
+namespace tilecheck {
+namespace {
+
+bool isSet(const CompileOptions &options, const std::string &name, bool byDefault) {
+  auto option = options.find(name);
+  if (option == options.end())
+    return byDefault;
+  const json::Value &value = option->second;
+  return value.getAsBoolean().value_or(value.getAsInteger() != 0);
+}
+
+Freedoms freedomsOf(const Compilation &compilation) {
+  std::optional<Target> target = targetNamed(compilation.target);
+  auto has = [&](TargetInfo::Feature feature) { return target && target->info().has(feature); };
+  return {.mayFuse = allowsFusion(compilation.options),
+          .mayConvertFloat8Coarsely = has(TargetInfo::CoarseF8Conversion),
+          .mayIgnoreAccumulationLimit = !has(TargetInfo::AccumulationLimit)};
+}
+
+IllegalElement describe(const WrongElement &wrong, const Buffer &buffer, const Subject &subject) {
+  const StoredValue &value = wrong.expected;
+  IllegalElement element{.index = value.offset / byteWidth(buffer.type),
+                         .type = value.type,
+                         .actual = valueText(wrong.actualBits, value.type, buffer.isUnsigned)};
+  if (value.type != std::max(buffer.type, Scalar::I8))
+    element.byteOffset = value.offset;
+  if (const auto *range = std::get_if<IntRange>(&value.legal)) {
+    element.legal = {valueText(range->lo, value.type, buffer.isUnsigned),
+                     valueText(range->hi, value.type, buffer.isUnsigned)};
+    element.hasOtherBits = !range->isPoint() && wrong.distance == 0;
+  } else {
+    const auto &interval = std::get<Interval>(value.legal);
+    if (interval.hasNumbers())
+      element.legal = {floatText(interval.lo, value.type), floatText(interval.hi, value.type)};
+    element.mayBeNaN = interval.mayBeNaN;
+  }
+  if (wrong.isStored) {
+    const Site &site = subject.plan.sites[value.site];
+    element.store = {site.op, site.place(), programName(value.program, subject.launch.grid)};
+  }
+  return element;
+}
+
+/// Agree, mismatch, or inconclusive if nothing could be compared.
+Verdict verdictOn(const Comparison &comparison, const Subject &subject) {
+  Elements elements{comparison.counts, static_cast<uint64_t>(comparison.medianWidth),
+                    static_cast<uint64_t>(comparison.largestWidth)};
+  for (const UndeterminedBuffer &each : comparison.undetermined)
+    elements.unchecked.push_back({subject.launch.buffers[each.buffer].name, each.count,
+                                  std::string(doubt::describe(each.doubts)), each.isWhole});
+  for (const WrongBuffer &wrong : comparison.wrong) {
+    const Buffer &buffer = subject.launch.buffers[wrong.buffer];
+    elements.mismatches.push_back({buffer.name, wrong.count, buffer.elementCount(),
+                                   describe(wrong.first, buffer, subject),
+                                   describe(wrong.worst, buffer, subject)});
+  }
+  Verdict verdict{.elements = std::move(elements)};
+  auto [exact, bounded, undetermined] = comparison.counts;
+  if (!comparison.wrong.empty()) {
+    verdict.kind = Verdict::Kind::Mismatch;
+    verdict.signature = BugSignature(BugSignature::Kind::WrongResult);
+  } else if (undetermined ? !comparison.showsWork : exact + bounded == 0) {
+    verdict.kind = Verdict::Kind::Inconclusive;
+    verdict.cause = Cause::NothingToCompare;
+  }
+  return verdict;
+}
+
+} // namespace
+
+bool allowsFusion(const CompileOptions &options) {
+  return isSet(options, "enable_fp_fusion", true);
+}
+
+unsigned threadsPerProgram(const Compilation &compilation) {
+  const auto &[options, target] = compilation;
+  constexpr int64_t defaultWarps = 4;
+  auto option = options.find("num_warps");
+  int64_t warps =
+      option == options.end() ? defaultWarps : option->second.getAsInteger().value_or(defaultWarps);
+  return targetNamed(target).value_or(Target()).info().warpSize * std::clamp<int64_t>(warps, 1, 64);
+}
+
+Result<Reference> Reference::find(const Subject &subject, Compilation compilation,
+                                  const RunSettings &settings) {
+  Reference reference(subject, std::move(compilation));
+  reference.settings = {settings, freedomsOf(reference.compilation)};
+  reference.settings.run.threadsPerProgram = threadsPerProgram(reference.compilation);
+  Result<LegalResults> legal = findLegalResults(subject.plan, subject.launch, reference.settings);
+  TILECHECK_TRY(legal);
+  reference.legal = std::move(*legal);
+  return reference;
+}
+
+Result<Verdict> Reference::examine(std::span<const Buffer> buffers, Origin origin) {
+  TILECHECK_ASSERT(buffers.size() == subject.launch.buffers.size());
+  Comparison comparison = compare(legal.buffers, subject.launch.buffers, buffers);
+  Verdict verdict = verdictOn(comparison, subject);
+  if (!comparison.wrong.empty() && legal.hasSampledOrders && !settings.isThorough) {
+    settings.isThorough = true;
+    Result<LegalResults> wider = findLegalResults(subject.plan, subject.launch, settings);
+    TILECHECK_TRY(wider);
+    legal = std::move(*wider);
+    Comparison second = compare(legal.buffers, subject.launch.buffers, buffers);
+    if (second.wrong.empty() && second.counts.undetermined > comparison.counts.undetermined)
+      verdict.withholdBlame({Excuse::Kind::UnfixedOrder});
+    else
+      verdict = verdictOn(second, subject);
+  }
+  if (verdict.kind == Verdict::Kind::Mismatch)
+    withholdBlame(verdict, origin);
+  verdict.elements->agreeingSchedules = legal.agreeingSchedules;
+  return verdict;
+}
+
+void Reference::withholdBlame(Verdict &verdict, Origin origin) const {
+  bool isCompiled = origin == Origin::Machine;
+  if (const std::optional<Warning> &excuse = isCompiled ? legal.caveat : legal.loophole)
+    verdict.withholdBlame({Excuse::Kind::KernelWarning, *excuse});
+  else if (isCompiled && verdict.kind == Verdict::Kind::Mismatch &&
+           !compilation.target.starts_with("cuda") &&
+           isSet(compilation.options, "allow_flush_denorm", false))
+    verdict.withholdBlame({Excuse::Kind::FlushedDenormals});
+}
+
+} // namespace tilecheck

@@ -1,0 +1,51 @@
+// The legal results of a case, which any number of actual results can be held against.
+#pragma once
+
+#include "interp/LegalResults.h"
+#include "oracle/reference/Subject.h"
+#include "oracle/verdict/Verdict.h"
+
+#include <span>
+
+namespace tilecheck {
+
+/// How a kernel was compiled, as far as that changes what is legal.
+struct Compilation {
+  CompileOptions options;
+  /// Empty if it is not known.
+  std::string target;
+};
+
+class Reference {
+public:
+  /// What has given a result: compiled code, or other IR in the interpreter.
+  enum class Origin : uint8_t { Machine, Interpreter };
+
+  /// Fails as `findLegalResults` does. `subject` must outlive the reference.
+  static Result<Reference> find(const Subject &subject, Compilation compilation,
+                                const RunSettings &settings);
+
+  /// Says whether `buffers`, one for each of the launch's, hold a legal result.
+  Result<Verdict> examine(std::span<const Buffer> buffers, Origin origin = Origin::Machine);
+
+  /// The compiler is blamed only where nothing else can explain the result. Otherwise this makes
+  /// `verdict` inconclusive.
+  void withholdBlame(Verdict &verdict, Origin origin = Origin::Machine) const;
+
+  const Subject &subject;
+  const Compilation compilation;
+  BoundSettings settings;
+  LegalResults legal;
+
+private:
+  Reference(const Subject &subject, Compilation compilation)
+      : subject(subject), compilation(std::move(compilation)) {}
+};
+
+/// Whether a product and a sum may become one operation under these options.
+bool allowsFusion(const CompileOptions &options);
+
+/// The threads that a program has. Without a target, a warp has the lanes of the default one.
+unsigned threadsPerProgram(const Compilation &compilation);
+
+} // namespace tilecheck

@@ -1,0 +1,68 @@
+#include "oracle/reference/Subject.h"
+
+#include "case/Override.h"
+#include "interp/lower/Lower.h"
+#include "interp/synthesize/MakeUp.h"
+#include "oracle/reference/Reference.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck {
+namespace {
+
+Result<MadeUp> completeBareKernel(Case &source, const Plan &plan, const CaseRequest &request) {
+  if (!source.folder.empty())
+    return MadeUp();
+  return makeUpInputs(source, plan,
+                      {.seed = request.seed,
+                       .hasGrid = !request.grid.empty(),
+                       .run = {.threadsPerProgram = threadsPerProgram(
+                                   {source.options, targetOf(request, source)})}});
+}
+
+Status save(Case source, const std::vector<Buffer> &buffers, const CaseRequest &request,
+            Notes &notes) {
+  source.target = targetOf(request, source);
+  source.buffers = buffers;
+  TILECHECK_TRY(saveNewCase(source, request.saveFolder));
+  notes.push_back(concat("saved the case in ", request.saveFolder));
+  return {};
+}
+
+} // namespace
+
+Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buffers,
+                        Notes &notes) {
+  Result<Plan> plan =
+      planKernel(source.kernelText, source.kernelPath, source.entry, targetOf(request, source));
+  TILECHECK_TRY(plan);
+  for (const std::string &argument : request.arguments)
+    TILECHECK_TRY(applyArgument(source, plan->signature, argument));
+  Result<MadeUp> madeUp = completeBareKernel(source, *plan, request);
+  TILECHECK_TRY(madeUp);
+  llvm::append_range(notes, madeUp->notes);
+
+  std::vector<Buffer> contents = std::exchange(source.buffers, {});
+  Case toBind = source;
+  if (buffers == CaseBuffers::Keep)
+    source.buffers = share(contents);
+  toBind.buffers = std::move(contents);
+  Result<Launch> launch = bind(std::move(toBind), plan->signature);
+  TILECHECK_TRY(launch);
+  if (!request.saveFolder.empty())
+    TILECHECK_TRY(save(source, launch->buffers, request, notes));
+  if (madeUp->excuse)
+    return *madeUp->excuse;
+  return Subject{std::move(source), std::move(*plan), std::move(*launch), !madeUp->notes.empty()};
+}
+
+Result<Subject> subjectOf(const Case &source) {
+  Result<Plan> plan = planKernel(source.kernelText, source.kernelPath, source.entry, source.target);
+  TILECHECK_TRY(plan);
+  Result<Launch> launch = bind(source, plan->signature);
+  TILECHECK_TRY(launch);
+  return Subject{source, std::move(*plan), std::move(*launch)};
+}
+
+} // namespace tilecheck

@@ -1,0 +1,31 @@
+// A case that is ready to run: read, lowered, and checked against its kernel's signature.
+#pragma once
+
+#include "interp/plan/Plan.h"
+#include "oracle/reference/OpenCase.h"
+
+namespace tilecheck {
+
+struct Subject {
+  Case source;
+  Plan plan;
+  Launch launch;
+  /// Whether some of the launch was made up, so that another seed gives another.
+  bool isMadeUp = false;
+};
+
+enum class CaseBuffers : uint8_t {
+  /// The case and the launch share their memory, so neither may be run on.
+  Keep,
+  /// They move to the launch.
+  Move,
+};
+
+/// `source` is what `openCase` gave for `request`. What a bare kernel was not given is made up, and
+/// the case is saved if the request says so.
+Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buffers, Notes &notes);
+
+/// For a case that needs nothing more.
+Result<Subject> subjectOf(const Case &source);
+
+} // namespace tilecheck

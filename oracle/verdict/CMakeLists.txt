@@ -1,0 +1,1 @@
+tilecheck_library(TilecheckVerdict COLD USES TilecheckCompiledKernel)

@@ -1,0 +1,213 @@
+// A verdict in words.
+#include "oracle/verdict/Render.h"
+#include "support/List.h"
+
+namespace tilecheck {
+namespace {
+
+using Kind = Verdict::Kind;
+using Code = CheckedStages::Code;
+
+/// "out[3] is 5, but must be 4".
+std::string statementOf(const std::string &buffer, const IllegalElement &element) {
+  const std::vector<std::string> &ends = element.legal;
+  std::string text = concat(printable(buffer), "[", element.index, "]");
+  if (element.byteOffset)
+    text += concat(" (the ", nameOf(element.type), " at byte ", *element.byteOffset, ")");
+  text += concat(" is ", element.actual, ", but must ", element.store ? "be " : "stay ");
+  if (ends.empty())
+    return text + "nan";
+  return concat(text, ends[0] == ends[1] ? ends[0] : concat("in [", ends[0], ", ", ends[1], "]"),
+                element.mayBeNaN       ? " or nan"
+                : element.hasOtherBits ? " with other bits"
+                                       : "");
+}
+
+std::string textOf(const ElementCounts &counts) {
+  return concat(counts.exact, " exact, ", counts.bounded, " bounded, ", counts.undetermined,
+                " undetermined");
+}
+
+uint64_t totalOf(const auto &buffers) {
+  uint64_t total = 0;
+  for (const auto &buffer : buffers)
+    total += buffer.count;
+  return total;
+}
+
+/// What was found, whoever is to blame.
+std::string findingOf(const Verdict &verdict) {
+  if (verdict.failure)
+    return concat(verdict.cause == Cause::BecomesUndefined ? "the kernel becomes undefined: " : "",
+                  verdict.failure->summary());
+  if (const std::optional<LostDeterminacy> &lost = verdict.lost) {
+    uint64_t total = totalOf(lost->buffers);
+    return concat(plural(total, "determined element"), " now depend", total == 1 ? "s" : "", " on ",
+                  lost->dependsOn,
+                  lost->wrongOrder ? "; in one legal order, " + messageOf(*lost->wrongOrder) : "");
+  }
+  if (!verdict.elements)
+    return "no failure";
+  const Elements &elements = *verdict.elements;
+  if (const std::vector<BufferMismatch> &wrong = elements.mismatches; !wrong.empty())
+    return concat(plural(totalOf(wrong), "wrong element"), "; ",
+                  statementOf(wrong[0].buffer, wrong[0].first));
+  if (verdict.cause == Cause::NothingToCompare)
+    return concat("nothing to compare: ", elements.counts.undetermined
+                                              ? "all that the kernel changes is undetermined"
+                                              : "the kernel stores nothing");
+  std::vector<std::string> whole;
+  for (const UncheckedElements &each : elements.unchecked)
+    if (each.isWhole)
+      whole.push_back(each.buffer);
+  return concat("every comparable element is legal: ", textOf(elements.counts),
+                whole.empty() ? "" : "; nothing was checked in " + listOf(whole));
+}
+
+std::string textOf(const Excuse &excuse, const std::string &finding) {
+  constexpr std::string_view but = "the result is not the expected one, but ";
+  std::string warning = concat(excuse.warning.place, ": ", excuse.warning.message);
+  switch (excuse.kind) {
+    using enum Excuse::Kind;
+  case UnfixedOrder: return concat(but, "it depends on an order that is not fixed");
+  case KernelWarning: return concat(but, "the kernel may be at fault: ", warning);
+  case FlushedDenormals:
+    return concat(but, "allow_flush_denorm permits results that are not modelled");
+  case DiffersAsRead: return concat(but, "the kernel differs already as Triton has read it");
+  case OriginalDependsToo:
+    return concat(but, "other results of the original kernel depend on that too");
+  case NoWrongOrder: return finding + ", but no order that was tried changes a result";
+  case NewWarning: break;
+  }
+  return "the results are legal here, but need not be on a GPU: " + warning;
+}
+
+std::string linesOf(const Elements &elements) {
+  std::string lines;
+  for (const BufferMismatch &wrong : elements.mismatches) {
+    lines += concat(printable(wrong.buffer), ": ", wrong.count, " wrong of ",
+                    plural(wrong.size, "element"), "\n");
+    for (auto [title, element] :
+         {std::pair("first", &wrong.first), std::pair("worst", &wrong.worst)}) {
+      const std::optional<IllegalElement::Store> &store = element->store;
+      lines += concat("  ", title, ": ", statementOf(wrong.buffer, *element), "\n         ",
+                      store ? concat("stored by ", store->op, " at ", store->place, ", in program ",
+                                     store->program)
+                            : "the kernel does not store there",
+                      "\n");
+    }
+  }
+  if (!elements.mismatches.empty())
+    lines += concat("elements: ", textOf(elements.counts), "\n");
+  if (elements.counts.bounded)
+    lines += concat("bounded ranges are ", plural(elements.medianUlps, "ulp"),
+                    " wide at the median, and ", elements.maxUlps, " at most\n");
+  for (const UncheckedElements &each : elements.unchecked)
+    lines += concat(printable(each.buffer), ": ", each.count, " undetermined, depending on ",
+                    each.dependsOn, "\n");
+  if (elements.agreeingSchedules)
+    lines += concat("the programs communicate; a buffer counts as determined if ",
+                    elements.agreeingSchedules, " schedules gave it the same values\n");
+  return lines;
+}
+
+std::string linesOf(const LostDeterminacy &lost) {
+  std::string lines;
+  for (const LostElements &each : lost.buffers)
+    lines += concat(printable(each.buffer), ": ", each.count,
+                    " no longer determined; the first is ", printable(each.buffer), "[",
+                    each.firstIndex, "], stored at ", each.firstStore, "\n");
+  return lost.wrongOrder ? lines + detailOf(*lost.wrongOrder) : lines;
+}
+
+std::string linesOf(const Recording &origin) {
+  std::string text;
+  for (const auto &[key, value] :
+       {std::pair("device", origin.device), std::pair("target", origin.target),
+        std::pair("triton", origin.triton)})
+    if (!value.empty())
+      text += concat(text.empty() ? "" : ", ", key, " ", value);
+  return text.empty() ? "" : concat("results from ", text, "\n");
+}
+
+std::string passLines(const Verdict &verdict) {
+  if (verdict.grounds.obstacle)
+    return concat("the IR between them cannot be judged: ", messageOf(*verdict.grounds.obstacle),
+                  "\n");
+  if (!verdict.checked.passes || verdict.grounds.passes)
+    return {};
+  const auto &[run, compared, last] = *verdict.checked.passes;
+  return concat("of ", run, run == 1 ? " pass, " : " passes, ", compared,
+                " changed the IR and kept the results legal",
+                compared ? ", the last being " + last : "", "\n",
+                verdict.checked.code == Code::Lowered
+                    ? "the lowering to LLVM did not crash; its results were not checked\n"
+                    : "");
+}
+
+/// What the passes say of a verdict on generated code.
+std::string blameLines(const Verdict &verdict) {
+  const Verdict *passes = verdict.grounds.passes.get();
+  if (!passes)
+    return {};
+  if (!verdict.isBug() || !verdict.checked.hasRunCode())
+    return passes->kind == Kind::Agree ? "every pass keeps the results legal\n" : "";
+  if (passes->kind == Kind::Mismatch)
+    return concat("it shows without ", verdict.emulated ? "the emulator" : "the GPU", " too, ",
+                  messageOf(*passes), "\n");
+  if (passes->kind != Kind::Agree)
+    return concat("no pass could be blamed or cleared: ", messageOf(*passes), "\n");
+  std::string lines = "every pass keeps the results legal, so the fault lies below TTGIR\n";
+  if (verdict.blame.culprit == Blame::Culprit::Lowering)
+    lines +=
+        concat("the PTX is wrong in the emulator too: ", reasonOf(*verdict.grounds.emulator), "\n");
+  if (verdict.blame.culprit == Blame::Culprit::Assembler)
+    lines += "the PTX is right in the emulator, so suspect ptxas; try DISABLE_PTXAS_OPT=1\n";
+  return lines;
+}
+
+} // namespace
+
+std::string messageOf(const Verdict &verdict) {
+  std::string text =
+      verdict.excuse ? textOf(*verdict.excuse, findingOf(verdict)) : findingOf(verdict);
+  const Verdict::Source &source = verdict.source;
+  if (!source.kernel.empty())
+    return concat("with ", source.kernel, ": ", text);
+  if (!source.passes.empty() && verdict.cause != Cause::NothingToCompare)
+    return concat(source.passes.size() == 1 ? "after the pass " : "after one of the passes ",
+                  listOf(source.passes), ": ", text);
+  bool speaksOfPasses = verdict.checked.passes && !verdict.grounds.passes;
+  return speaksOfPasses && verdict.kind == Kind::Agree ? "after each pass, " + text : text;
+}
+
+std::string reasonOf(const Verdict &verdict) {
+  bool citesPtx = verdict.emulated && verdict.emulated->citedLine && !verdict.excuse;
+  return citesPtx ? verdict.failure->message : messageOf(verdict);
+}
+
+std::string detailOf(const Verdict &verdict) {
+  std::string lines;
+  if (const std::optional<Excuse> &excuse = verdict.excuse;
+      excuse && excuse->kind != Excuse::Kind::NoWrongOrder &&
+      excuse->kind != Excuse::Kind::NewWarning)
+    lines = findingOf(verdict) + "\n";
+  lines += verdict.failure ? verdict.failure->explanation()
+           : verdict.lost  ? linesOf(*verdict.lost)
+                           : linesOf(verdict.elements.value_or(Elements()));
+  std::string origin = linesOf(verdict.source.origin.value_or(Recording()));
+  lines += passLines(verdict) +
+           (verdict.emulated ? origin + blameLines(verdict) : blameLines(verdict) + origin);
+  for (const auto &[seed, other] : verdict.grounds.launches)
+    lines += !other ? concat("--seed ", seed,
+                             " and later were not tried, as this kernel is slow to check\n")
+                    : concat("with --seed ", seed, ": ", nameOf(other->kind),
+                             other->kind == Kind::Agree ? "" : ": " + messageOf(*other), "\n");
+  return lines;
+}
+
+Failure errorOf(const Verdict &verdict) {
+  return {Failure::Kind::Error, messageOf(verdict), "", detailOf(verdict), verdict.cause};
+}
+
+} // namespace tilecheck

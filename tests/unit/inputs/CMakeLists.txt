@@ -1,1 +1,0 @@
-tilecheck_unit_test(InputsTest SOURCES InputsTest.cpp USES TilecheckInputs)

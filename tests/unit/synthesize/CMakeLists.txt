@@ -1,0 +1,1 @@
+tilecheck_unit_test(InputsTest SOURCES InputsTest.cpp USES TilecheckSynthesize)
