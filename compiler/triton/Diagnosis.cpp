@@ -233,9 +233,10 @@ bool needsStack(const json::Object &answer) {
 
 std::string failedPassIn(StringRef report, const std::vector<std::string> &passes) {
   // The title of a report.md is the signature.
-  if (BugSignature own = BugSignature::parse(capture("^[# `]*([^`]*)", report.ltrim()));
-      own.kind() == BugSignature::Kind::Failure && !own.isOutsidePasses())
-    return own.places().front();
+  for (StringRef line : llvm::split(report, '\n'))
+    if (BugSignature own = BugSignature::parse(line.ltrim("#>` "));
+        own.kind() == BugSignature::Kind::Failure && !own.isOutsidePasses())
+      return own.places().front();
   for (StringRef className : runningPasses(report))
     if (StringRef spelling = spellingOf(className, llvm::to_vector_of<StringRef>(passes));
         !spelling.empty())

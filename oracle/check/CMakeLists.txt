@@ -1,2 +1,2 @@
 tilecheck_library(TilecheckCheck
-  USES TilecheckReference TilecheckTriton TilecheckGpu TilecheckEmulator)
+  USES TilecheckReference TilecheckGpu TilecheckEmulator)

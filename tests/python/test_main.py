@@ -74,6 +74,16 @@ def test_a_script_is_set_up_as_python_does(words, python, tmp_path):
     assert done.stderr.endswith("ValueError: the script's own\n")
 
 
+@pytest.mark.parametrize(("target", "kibibytes"), [("cuda:100", 227), ("hip:gfx950", 160)])
+def test_shared_memory_of_the_target(python, target, kibibytes):
+    script = """
+        import triton
+        print(triton.runtime.driver.active.utils.get_device_properties(0)["max_shared_mem"])
+    """
+    done = python(script, "-m", "tilecheck", "--target", target, "script.py")
+    assert done.stdout == f"{kibibytes * 1024}\n", done.stderr
+
+
 def test_another_target(python):
     script = """
         import torch, triton, triton.language as tl

@@ -1,0 +1,1 @@
+tilecheck_unit_test(SupportTests SOURCES BugSignatureTest.cpp TargetTest.cpp USES TilecheckSupport)
