@@ -7,6 +7,29 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
 endif()
 find_package(Threads REQUIRED)
 
+# Only the headers of CUDA and HIP are needed: their libraries are loaded when a launch asks.
+# cuda.h comes from NVIDIA's wheel, so that a CUDA Toolkit on this machine changes nothing.
+set(CUDA_INCLUDE_DIR "" CACHE PATH "The folder of cuda.h, if not that of NVIDIA's wheel")
+if(NOT CUDA_INCLUDE_DIR)
+  find_program(cuda_python NO_CACHE
+    NAMES ${PROJECT_SOURCE_DIR}/.deps/cuda/bin/python ${Python_EXECUTABLE} python3)
+  execute_process(OUTPUT_VARIABLE CUDA_INCLUDE_DIR ERROR_QUIET COMMAND ${cuda_python} -c
+    "import nvidia.cuda_runtime as wheel; print(wheel.__path__[0], end='/include')")
+endif()
+if(EXISTS "${CUDA_INCLUDE_DIR}/cuda.h")
+  file(STRINGS ${CUDA_INCLUDE_DIR}/cuda.h cuda_version REGEX "^#define CUDA_VERSION ")
+  string(REGEX MATCH "[0-9]+" cuda_version "${cuda_version}")
+endif()
+if(NOT cuda_version GREATER_EQUAL 12080)
+  message(FATAL_ERROR "tilecheck needs cuda.h of CUDA 12.8 or later. Run `make build`, or "
+                      "`python3 -m pip install -r tools/setup/cuda.txt`, or set CUDA_INCLUDE_DIR "
+                      "to the header's folder (it is \"${CUDA_INCLUDE_DIR}\" now).")
+endif()
+find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS /opt/rocm/include REQUIRED)
+add_library(GpuHeaders INTERFACE)
+target_include_directories(GpuHeaders SYSTEM INTERFACE ${CUDA_INCLUDE_DIR} ${HIP_INCLUDE_DIR})
+target_compile_definitions(GpuHeaders INTERFACE __HIP_PLATFORM_AMD__)
+
 # LLVM's own CMake targets pull in libLLVM.so. The archives keep the binary self-contained.
 set(llvm_support ${LLVM_LIBRARY_DIR}/libLLVMSupport.a)
 set(llvm_demangle ${LLVM_LIBRARY_DIR}/libLLVMDemangle.a)

@@ -7,30 +7,30 @@
 
 namespace tilecheck {
 
-Status Library::open(const char *variable, std::span<const char *const> names,
-                     std::string_view what) {
+Library::Library(const char *variable, std::vector<const char *> names, std::string_view what) {
   const char *named = std::getenv(variable);
   if (named && *named)
-    names = {&named, 1};
+    names = {named};
   std::string reason;
   for (const char *name : names) {
     path = name;
     handle = ::dlopen(name, RTLD_NOW | RTLD_LOCAL);
     if (handle)
-      return {};
+      return;
     if (reason.empty())
       reason = ::dlerror();
   }
-  return badInput("", concat(what, " cannot be loaded (", printable(reason),
-                             "); install it, or set ", variable, " to its path"));
+  status = badInput("", concat(what, " cannot be loaded (", printable(reason),
+                               "); install it, or set ", variable, " to its path"));
 }
 
-void *Library::symbol(const char *name) const { return ::dlsym(handle, name); }
-
-Status Library::checkComplete() const {
-  if (!missing.empty())
-    return badInput("", concat(printable(path), " has no ", missing, "; install a newer version"));
-  return {};
+void *Library::symbol(const char *name, Need need) {
+  if (!handle)
+    return nullptr;
+  void *found = ::dlsym(handle, name);
+  if (!found && need == Need::Required)
+    status = badInput("", concat(printable(path), " has no ", name, "; install a newer version"));
+  return found;
 }
 
 } // namespace tilecheck

@@ -37,7 +37,7 @@ public:
   /// Between the last run's events.
   virtual Result<float> elapsedMilliseconds() = 0;
   /// Frees the binary, the memory and the events, so that another kernel can be loaded.
-  virtual Status release() { return badInput("", "this driver serves one launch"); }
+  virtual Status release() = 0;
 };
 
 std::unique_ptr<Driver> makeCudaDriver();
@@ -47,29 +47,30 @@ std::unique_ptr<Driver> makeHipDriver();
 class Library {
 public:
   /// The file that the environment variable `variable` names, or else the first of `names` found.
-  Status open(const char *variable, std::span<const char *const> names, std::string_view what);
+  Library(const char *variable, std::vector<const char *> names, std::string_view what);
 
-  /// Leaves `function` null if the library lacks it.
+  enum class Need : uint8_t { Required, Optional };
+  /// Null if the library lacks the function.
   template <typename Function>
-  void find(Function *&function, const char *name) {
-    function = reinterpret_cast<Function *>(symbol(name));
+  Function *find(const char *name, Need need) {
+    return reinterpret_cast<Function *>(symbol(name, need));
   }
 
-  /// Like `find`, but `checkComplete` fails if it is missing.
-  template <typename Function>
-  void require(Function *&function, const char *name) {
-    find(function, name);
-    if (!function)
-      missing = name;
-  }
-
-  Status checkComplete() const;
+  /// A failure if the library could not be loaded, or lacks a required function.
+  Status status;
 
 private:
-  void *symbol(const char *name) const;
+  void *symbol(const char *name, Need need);
 
   void *handle = nullptr;
-  std::string path, missing;
+  std::string path;
 };
+
+/// Declares a member that stands in for the vendor's function `name`, from the member `library`.
+/// The headers rename a function by a macro when its types change, so the name is expanded first.
+#define TILECHECK_IMPORT(need, name)                                                               \
+  decltype(&::name) name =                                                                         \
+      library.find<decltype(::name)>(TILECHECK_QUOTE(name), Library::Need::need)
+#define TILECHECK_QUOTE(name) #name
 
 } // namespace tilecheck

@@ -6,10 +6,6 @@
 #include <bit>
 #include <hip/hip_runtime_api.h>
 
-/// HIP's headers rename a function by a macro when its types change, so the name is expanded first.
-#define TILECHECK_QUOTE(name) #name
-#define TILECHECK_HIP_SYMBOL(name) TILECHECK_QUOTE(name)
-
 namespace tilecheck {
 namespace {
 
@@ -29,15 +25,15 @@ Failure::Kind kindOf(hipError_t code) {
 class HipDriver final : public Driver {
 public:
   Result<Device> open() override {
-    TILECHECK_TRY(loadLibrary());
+    TILECHECK_TRY(library.status);
     // A newer runtime may fill in more fields than these headers know.
     struct {
       hipDeviceProp_t properties;
       std::array<std::byte, 4096> room;
     } device{};
     std::string_view none = "HIP finds no GPU", cure = "; check rocminfo and HIP_VISIBLE_DEVICES";
-    TILECHECK_TRY(check(init(0), none, cure));
-    TILECHECK_TRY(check(getDeviceProperties(&device.properties, 0), none, cure));
+    TILECHECK_TRY(check(hipInit(0), none, cure));
+    TILECHECK_TRY(check(hipGetDeviceProperties(&device.properties, 0), none, cure));
     limits = {static_cast<uint64_t>(device.properties.maxThreadsPerBlock),
               device.properties.sharedMemPerBlock};
     // Features follow the architecture: gfx942:sramecc+:xnack-.
@@ -46,27 +42,29 @@ public:
   }
 
   Result<Limits> load(const CompiledKernel &kernel) override {
-    TILECHECK_TRY(check(moduleLoadData(&module, kernel.binary.data()),
+    TILECHECK_TRY(check(hipModuleLoadData(&module, kernel.binary.data()),
                         "the HIP runtime cannot load the binary",
                         "; it may be older than this Triton needs"));
-    TILECHECK_TRY(check(moduleGetFunction(&function, module, kernel.name.c_str()),
+    TILECHECK_TRY(check(hipModuleGetFunction(&function, module, kernel.name.c_str()),
                         "the HIP runtime cannot load the kernel"));
     return limits;
   }
 
   Result<DeviceAddress> allocate(size_t bytes) override {
     void *address = nullptr;
-    TILECHECK_TRY(check(memoryAllocate(&address, bytes), "the GPU cannot hold the buffers"));
+    TILECHECK_TRY(check(hipMalloc(&address, bytes), "the GPU cannot hold the buffers"));
     allocations.push_back(address);
     return std::bit_cast<DeviceAddress>(address);
   }
 
   Status upload(DeviceAddress to, std::span<const std::byte> from) override {
-    return check(copy(std::bit_cast<void *>(to), from.data(), from.size(), hipMemcpyHostToDevice));
+    return check(
+        hipMemcpy(std::bit_cast<void *>(to), from.data(), from.size(), hipMemcpyHostToDevice));
   }
 
   Status download(std::span<std::byte> to, DeviceAddress from) override {
-    return check(copy(to.data(), std::bit_cast<void *>(from), to.size(), hipMemcpyDeviceToHost));
+    return check(
+        hipMemcpy(to.data(), std::bit_cast<void *>(from), to.size(), hipMemcpyDeviceToHost));
   }
 
   Result<ParameterValue> encodeTensorMap(const TensorMapLayout &,
@@ -83,110 +81,91 @@ public:
     if (kernel.isCooperative && !launchCooperative)
       return badInput("", "this HIP runtime has no cooperative launch; install a newer version");
     TILECHECK_TRY(record(before));
-    TILECHECK_TRY(check(kernel.isCooperative
-                            ? launchCooperative(function, x, y, z, kernel.threads, 1, 1,
-                                                kernel.sharedBytes, nullptr, parameters)
-                            : launch(function, x, y, z, kernel.threads, 1, 1, kernel.sharedBytes,
-                                     nullptr, parameters, nullptr),
-                        "the GPU cannot launch the kernel"));
+    TILECHECK_TRY(
+        check(kernel.isCooperative
+                  ? launchCooperative(function, x, y, z, kernel.threads, 1, 1, kernel.sharedBytes,
+                                      nullptr, parameters)
+                  : hipModuleLaunchKernel(function, x, y, z, kernel.threads, 1, 1,
+                                          kernel.sharedBytes, nullptr, parameters, nullptr),
+              "the GPU cannot launch the kernel"));
     TILECHECK_TRY(record(after));
-    return check(synchronize(), "the kernel failed on the GPU");
+    return check(hipDeviceSynchronize(), "the kernel failed on the GPU");
   }
 
   Result<KernelUsage> usage() override {
-    if (!functionGetAttribute)
+    if (!hipFuncGetAttribute)
       return badInput("", "this HIP runtime does not tell a kernel's registers");
     int registers = 0, local = 0, shared = 0;
-    TILECHECK_TRY(check(functionGetAttribute(&registers, HIP_FUNC_ATTRIBUTE_NUM_REGS, function)));
+    TILECHECK_TRY(check(hipFuncGetAttribute(&registers, HIP_FUNC_ATTRIBUTE_NUM_REGS, function)));
     TILECHECK_TRY(
-        check(functionGetAttribute(&local, HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function)));
+        check(hipFuncGetAttribute(&local, HIP_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function)));
     TILECHECK_TRY(
-        check(functionGetAttribute(&shared, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function)));
+        check(hipFuncGetAttribute(&shared, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function)));
     return KernelUsage{static_cast<uint32_t>(registers), static_cast<uint32_t>(local),
                        static_cast<uint32_t>(shared)};
   }
 
   Status startTiming() override {
-    if (!eventCreate || !eventDestroy || !eventRecord || !eventElapsedTime)
+    if (!hipEventCreate || !hipEventDestroy || !hipEventRecord || !hipEventElapsedTime)
       return badInput("", "this HIP runtime has no events to time a launch with");
-    TILECHECK_TRY(check(eventCreate(&before)));
-    return check(eventCreate(&after));
+    TILECHECK_TRY(check(hipEventCreate(&before)));
+    return check(hipEventCreate(&after));
   }
 
   Result<float> elapsedMilliseconds() override {
     float milliseconds = 0;
-    TILECHECK_TRY(check(eventElapsedTime(&milliseconds, before, after)));
+    TILECHECK_TRY(check(hipEventElapsedTime(&milliseconds, before, after)));
     return milliseconds;
   }
 
   Status release() override {
     for (void *address : std::exchange(allocations, {}))
-      TILECHECK_TRY(check(memoryFree(address)));
+      TILECHECK_TRY(check(hipFree(address)));
     for (hipEvent_t *event : {&before, &after})
       if (*event)
-        TILECHECK_TRY(check(eventDestroy(std::exchange(*event, nullptr))));
-    return check(moduleUnload(module));
+        TILECHECK_TRY(check(hipEventDestroy(std::exchange(*event, nullptr))));
+    return check(hipModuleUnload(module));
   }
 
 private:
   Status record(hipEvent_t event) const {
-    return event ? check(eventRecord(event, nullptr), "the kernel failed on the GPU") : Status();
-  }
-
-  Status loadLibrary() {
-    Library library;
-    TILECHECK_TRY(library.open("TILECHECK_HIP_LIBRARY",
-                               std::array{"libamdhip64.so.7", "libamdhip64.so.6",
-                                          "/opt/rocm/lib/libamdhip64.so", "libamdhip64.so",
-                                          "libamdhip64.so.5"},
-                               "the HIP runtime"));
-    library.require(init, TILECHECK_HIP_SYMBOL(hipInit));
-    library.require(getErrorName, TILECHECK_HIP_SYMBOL(hipGetErrorName));
-    library.require(getDeviceProperties, TILECHECK_HIP_SYMBOL(hipGetDeviceProperties));
-    library.require(moduleLoadData, TILECHECK_HIP_SYMBOL(hipModuleLoadData));
-    library.require(moduleGetFunction, TILECHECK_HIP_SYMBOL(hipModuleGetFunction));
-    library.require(memoryAllocate, TILECHECK_HIP_SYMBOL(hipMalloc));
-    library.require(memoryFree, TILECHECK_HIP_SYMBOL(hipFree));
-    library.require(moduleUnload, TILECHECK_HIP_SYMBOL(hipModuleUnload));
-    library.require(copy, TILECHECK_HIP_SYMBOL(hipMemcpy));
-    library.require(launch, TILECHECK_HIP_SYMBOL(hipModuleLaunchKernel));
-    library.require(synchronize, TILECHECK_HIP_SYMBOL(hipDeviceSynchronize));
-    library.find(functionGetAttribute, TILECHECK_HIP_SYMBOL(hipFuncGetAttribute));
-    library.find(eventCreate, TILECHECK_HIP_SYMBOL(hipEventCreate));
-    library.find(eventDestroy, TILECHECK_HIP_SYMBOL(hipEventDestroy));
-    library.find(eventRecord, TILECHECK_HIP_SYMBOL(hipEventRecord));
-    library.find(eventElapsedTime, TILECHECK_HIP_SYMBOL(hipEventElapsedTime));
-    library.find(launchCooperative, TILECHECK_HIP_SYMBOL(hipModuleLaunchCooperativeKernel));
-    return library.checkComplete();
+    return event ? check(hipEventRecord(event, nullptr), "the kernel failed on the GPU") : Status();
   }
 
   Status check(hipError_t code, std::string_view what = "a call to the HIP runtime failed",
                std::string_view cure = "") const {
     if (code == hipSuccess)
       return {};
-    return Failure{kindOf(code), concat(what, ": ", getErrorName(code), cure)};
+    return Failure{kindOf(code), concat(what, ": ", hipGetErrorName(code), cure)};
   }
 
-  decltype(&hipInit) init = nullptr;
-  decltype(&hipGetErrorName) getErrorName = nullptr;
-  decltype(&hipGetDeviceProperties) getDeviceProperties = nullptr;
-  decltype(&hipModuleLoadData) moduleLoadData = nullptr;
-  decltype(&hipModuleGetFunction) moduleGetFunction = nullptr;
-  decltype(&hipModuleUnload) moduleUnload = nullptr;
-  decltype(&hipFree) memoryFree = nullptr;
-  decltype(&hipMemcpy) copy = nullptr;
-  decltype(&hipModuleLaunchKernel) launch = nullptr;
-  decltype(&hipDeviceSynchronize) synchronize = nullptr;
-  decltype(&hipFuncGetAttribute) functionGetAttribute = nullptr;
-  decltype(&hipEventCreate) eventCreate = nullptr;
-  decltype(&hipEventDestroy) eventDestroy = nullptr;
-  decltype(&hipEventRecord) eventRecord = nullptr;
-  decltype(&hipEventElapsedTime) eventElapsedTime = nullptr;
+  Library library{"TILECHECK_HIP_LIBRARY",
+                  {"libamdhip64.so.7", "libamdhip64.so.6", "/opt/rocm/lib/libamdhip64.so",
+                   "libamdhip64.so", "libamdhip64.so.5"},
+                  "the HIP runtime"};
+  TILECHECK_IMPORT(Required, hipInit);
+  TILECHECK_IMPORT(Required, hipGetErrorName);
+  TILECHECK_IMPORT(Required, hipGetDeviceProperties);
+  TILECHECK_IMPORT(Required, hipModuleLoadData);
+  TILECHECK_IMPORT(Required, hipModuleGetFunction);
+  TILECHECK_IMPORT(Required, hipFree);
+  TILECHECK_IMPORT(Required, hipModuleUnload);
+  TILECHECK_IMPORT(Required, hipMemcpy);
+  TILECHECK_IMPORT(Required, hipModuleLaunchKernel);
+  TILECHECK_IMPORT(Required, hipDeviceSynchronize);
+  TILECHECK_IMPORT(Optional, hipFuncGetAttribute);
+  TILECHECK_IMPORT(Optional, hipEventCreate);
+  TILECHECK_IMPORT(Optional, hipEventDestroy);
+  TILECHECK_IMPORT(Optional, hipEventRecord);
+  TILECHECK_IMPORT(Optional, hipEventElapsedTime);
   /// The headers overload this one with a template.
-  hipError_t (*memoryAllocate)(void **, size_t) = nullptr;
+  using Malloc = hipError_t(void **, size_t);
+  Malloc *hipMalloc = library.find<Malloc>("hipMalloc", Library::Need::Required);
   /// The headers of HIP 5.2, which Debian 12 has, predate this one.
-  hipError_t (*launchCooperative)(hipFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned,
-                                  unsigned, unsigned, hipStream_t, void **) = nullptr;
+  using LaunchCooperative = hipError_t(hipFunction_t, unsigned, unsigned, unsigned, unsigned,
+                                       unsigned, unsigned, unsigned, hipStream_t, void **);
+  LaunchCooperative *launchCooperative =
+      library.find<LaunchCooperative>("hipModuleLaunchCooperativeKernel", Library::Need::Optional);
 
   Limits limits;
   hipModule_t module = nullptr;

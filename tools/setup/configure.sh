@@ -6,6 +6,7 @@ cd "$(dirname "$0")/../.."
 
 build=$1
 flags=(-G Ninja -B "$build" "-DTILECHECK_SETUP_PYTHON=$PWD/.venv/bin/python")
+[[ "${*:2}" == *CUDA_INCLUDE_DIR* ]] || tools/setup/venv.sh .deps/cuda tools/setup/cuda.txt
 conda=$PWD/.deps/conda
 if [[ -e $conda/installed.txt ]]; then
   # conda-forge's HIP runtime comes without headers, but Triton's wheel has them.

@@ -1,5 +1,4 @@
 // A CUDA driver for tests. Every name, type and number in it comes from NVIDIA's cuda.h.
-#include "compiler/gpu/CudaApi.h"
 #include "tests/unit/compiler/MockGpu.h"
 
 #include <bit>
@@ -12,25 +11,6 @@ struct CUevent_st {
 namespace {
 
 using tilecheck::MockGpu;
-namespace ours = tilecheck::cuda;
-
-constexpr bool same(int a, int b) { return a == b; }
-static_assert(same(ours::OutOfMemory, CUDA_ERROR_OUT_OF_MEMORY) &&
-              same(ours::IllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS) &&
-              same(ours::LaunchOutOfResources, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES) &&
-              same(ours::LaunchTimeout, CUDA_ERROR_LAUNCH_TIMEOUT) &&
-              same(ours::Assert, CUDA_ERROR_ASSERT) &&
-              same(ours::HardwareStackError, CUDA_ERROR_HARDWARE_STACK_ERROR) &&
-              same(ours::IllegalInstruction, CUDA_ERROR_ILLEGAL_INSTRUCTION) &&
-              same(ours::MisalignedAddress, CUDA_ERROR_MISALIGNED_ADDRESS) &&
-              same(ours::InvalidAddressSpace, CUDA_ERROR_INVALID_ADDRESS_SPACE) &&
-              same(ours::InvalidProgramCounter, CUDA_ERROR_INVALID_PC) &&
-              same(ours::LaunchFailed, CUDA_ERROR_LAUNCH_FAILED) &&
-              same(ours::CooperativeLaunchTooLarge, CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE) &&
-              same(ours::TensorMemoryLeak, CUDA_ERROR_TENSOR_MEMORY_LEAK) &&
-              same(ours::InvalidClusterSize, CUDA_ERROR_INVALID_CLUSTER_SIZE));
-static_assert(sizeof(ours::LaunchAttribute) == sizeof(CUlaunchAttribute) &&
-              sizeof(ours::LaunchConfig) == sizeof(CUlaunchConfig));
 
 MockGpu gpu;
 unsigned allowedSharedBytes = 0, largestCluster = 0;
@@ -124,7 +104,8 @@ CUresult cuEventDestroy(CUevent event) {
 
 CUresult cuEventRecord(CUevent event, CUstream) { return give(&event->time, gpu.clock); }
 
-CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
+#undef cuEventElapsedTime // Drivers keep this name, which the header of CUDA 13 hides.
+extern "C" CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end) {
   return give(milliseconds, static_cast<float>(end->time - start->time));
 }
 
