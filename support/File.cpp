@@ -2,8 +2,9 @@
 
 #include "support/Text.h"
 
-#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <array>
 #include <atomic>
@@ -11,14 +12,13 @@
 #include <cerrno>
 #include <fcntl.h>
 #include <filesystem>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace tilecheck {
 namespace {
 
-namespace fs = std::filesystem;
+namespace fs = llvm::sys::fs;
 
 Failure cannotRead(const std::string &path, int code) {
   if (code == ENOENT)
@@ -28,24 +28,21 @@ Failure cannotRead(const std::string &path, int code) {
   return badInput(path, concat("cannot read it: ", systemError(code)));
 }
 
+Failure cannotRead(const std::string &path, llvm::Error error) {
+  return cannotRead(path, llvm::errorToErrorCode(std::move(error)).value());
+}
+
 /// The end of a chain of symbolic links, which need not exist.
-fs::path followLinks(fs::path path) {
+std::filesystem::path followLinks(std::filesystem::path path) {
   constexpr int mostLinks = 40;
   for (int hop = 0; hop < mostLinks; ++hop) {
     std::error_code notALink;
-    fs::path next = fs::read_symlink(path, notALink);
+    std::filesystem::path next = std::filesystem::read_symlink(path, notALink);
     if (notALink)
       break;
     path = path.parent_path() / next;
   }
   return path;
-}
-
-/// Text starts with ASCII, so a zero among its first two bytes shows UTF-16 that has no BOM.
-void restoreByteOrderMark(std::string &bytes) {
-  if (bytes.size() >= 4 && (bytes[0] == 0) != (bytes[1] == 0) &&
-      (bytes[0] == 0) == (bytes[2] == 0) && (bytes[1] == 0) == (bytes[3] == 0))
-    bytes.insert(0, bytes[0] == 0 ? "\xfe\xff" : "\xff\xfe");
 }
 
 } // namespace
@@ -71,14 +68,22 @@ std::string systemError(int code) {
 }
 
 std::string joinPath(const std::string &folder, const std::string &name) {
-  return fs::path(folder) / name;
+  return std::filesystem::path(folder) / name;
 }
 
-bool exists(const std::string &path) { return ::access(path.c_str(), F_OK) == 0; }
+bool exists(const std::string &path) { return fs::exists(path); }
+bool isFolder(const std::string &path) { return fs::is_directory(path); }
 
-bool isFolder(const std::string &path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
+Result<std::vector<std::string>> listFolder(const std::string &path) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator each(path, error), end; !error && each != end;
+       each.increment(error))
+    names.push_back(each->path().filename());
+  if (error)
+    return badInput(path, systemError(error.value()));
+  llvm::sort(names);
+  return names;
 }
 
 std::string displayName(const std::string &path) { return path == "-" ? "<stdin>" : path; }
@@ -89,27 +94,22 @@ Result<std::string> readFile(const std::string &path, uint64_t limit) {
   struct stat status{};
   if (!file || ::fstat(file.get(), &status) != 0)
     return cannotRead(name, errno);
-  auto tooLarge = [&] {
-    return inconclusive(name, concat("the file is larger than the limit of ", byteSize(limit)));
-  };
-  if (static_cast<uint64_t>(status.st_size) > limit && S_ISREG(status.st_mode))
-    return tooLarge();
+  // MemoryBuffer would read an endless pipe until memory runs out.
   std::string bytes;
   std::array<char, 1 << 16> chunk;
-  while (ssize_t count = ::read(file.get(), chunk.data(), chunk.size())) {
-    if (count < 0 && errno == EINTR)
-      continue;
-    if (count < 0)
-      return cannotRead(name, errno);
-    bytes.append(chunk.data(), count);
-    if (bytes.size() > limit)
-      return tooLarge();
+  for (uint64_t size = S_ISREG(status.st_mode) ? status.st_size : 0; size <= limit;
+       size = bytes.size()) {
+    llvm::Expected<size_t> count = fs::readNativeFile(file.get(), chunk);
+    if (!count)
+      return cannotRead(name, count.takeError());
+    if (*count == 0)
+      return bytes;
+    bytes.append(chunk.data(), *count);
   }
-  return bytes;
+  return inconclusive(name, concat("the file is larger than the limit of ", byteSize(limit)));
 }
 
 Result<std::string> decodeText(std::string bytes, const std::string &place) {
-  restoreByteOrderMark(bytes);
   if (llvm::ArrayRef<char> units(bytes.data(), bytes.size()); llvm::hasUTF16ByteOrderMark(units)) {
     std::string converted;
     if (bytes.size() % 2 != 0 || !llvm::convertUTF16ToUTF8String(units, converted))
@@ -120,7 +120,9 @@ Result<std::string> decodeText(std::string bytes, const std::string &place) {
   if (bytes.size() > 1 && bytes.ends_with('\0'))
     bytes.pop_back();
   if (bytes.find('\0') != std::string::npos)
-    return badInput(place, "this is binary data, but a text file is needed here");
+    return badInput(
+        place,
+        "this is binary data, but a text file is needed here; if it is text, save it as UTF-8");
   size_t kept = 0;
   for (size_t at = bytes.starts_with("\xef\xbb\xbf") ? 3 : 0; at < bytes.size(); ++at) {
     if (bytes[at] != '\r')
@@ -177,29 +179,29 @@ Result<InputFile> InputFile::open(const std::string &path) {
 }
 
 Status InputFile::read(uint64_t offset, std::span<std::byte> into) const {
-  while (!into.empty()) {
-    ssize_t count = ::pread(file.get(), into.data(), into.size(), static_cast<off_t>(offset));
-    if (count < 0 && errno == EINTR)
-      continue;
-    if (count < 0)
-      return cannotRead(name, errno);
-    if (count == 0)
+  for (llvm::MutableArrayRef rest(reinterpret_cast<char *>(into.data()), into.size());
+       !rest.empty();) {
+    llvm::Expected<size_t> count = fs::readNativeFileSlice(file.get(), rest, offset);
+    if (!count)
+      return cannotRead(name, count.takeError());
+    if (*count == 0)
       return badInput(name, concat("the file is truncated: it ends after ", plural(length, "byte"),
                                    "; copy or write it again"));
-    into = into.subspan(count);
-    offset += count;
+    rest = rest.drop_front(*count);
+    offset += *count;
   }
   return {};
 }
 
 std::shared_ptr<std::byte> InputFile::map(uint64_t offset, size_t size) const {
-  size_t lead = offset % ::sysconf(_SC_PAGESIZE);
-  void *start = ::mmap(nullptr, lead + size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file.get(),
-                       static_cast<off_t>(offset - lead));
-  if (start == MAP_FAILED)
+  using Region = fs::mapped_file_region;
+  size_t lead = offset % Region::alignment();
+  std::error_code error;
+  auto region =
+      std::make_shared<Region>(file.get(), Region::priv, lead + size, offset - lead, error);
+  if (error)
     return nullptr;
-  return {static_cast<std::byte *>(start) + lead,
-          [=](std::byte *) { ::munmap(start, lead + size); }};
+  return {region, reinterpret_cast<std::byte *>(region->data()) + lead};
 }
 
 Result<OutputFile> OutputFile::create(const std::string &path) {
@@ -218,8 +220,10 @@ Result<OutputFile> OutputFile::create(const std::string &path) {
   if (replaces && ::access(path.c_str(), W_OK) != 0)
     return cannotWrite(path, errno);
 
+  // fs::TempFile would take over the signal handlers, and fs::createUniqueFile would replace each
+  // % in the folder's name.
   static std::atomic<unsigned> serial;
-  fs::path destination = followLinks(path);
+  std::filesystem::path destination = followLinks(path);
   std::string temporary;
   do {
     temporary = destination.parent_path() / concat(".tilecheck-", ::getpid(), "-", serial++);
@@ -230,18 +234,10 @@ Result<OutputFile> OutputFile::create(const std::string &path) {
     return cannotWrite(path, errno);
   output.destination = destination;
   output.temporary = temporary;
+  output.remover = std::make_unique<llvm::FileRemover>(temporary);
   if (replaces)
     ::fchmod(output.file.get(), status.st_mode & 0777);
   return output;
-}
-
-OutputFile::OutputFile(OutputFile &&other) noexcept
-    : name(std::move(other.name)), destination(std::move(other.destination)),
-      temporary(std::exchange(other.temporary, {})), file(std::move(other.file)) {}
-
-OutputFile::~OutputFile() {
-  if (!temporary.empty())
-    ::unlink(temporary.c_str());
 }
 
 Status OutputFile::write(std::span<const std::byte> bytes) {
@@ -269,9 +265,11 @@ Status OutputFile::close() {
 
 Status OutputFile::commit() {
   TILECHECK_TRY(close());
-  if (!temporary.empty() && ::rename(temporary.c_str(), destination.c_str()) != 0)
-    return cannotWrite(name, errno);
-  temporary.clear();
+  if (!remover)
+    return {};
+  if (std::error_code error = fs::rename(temporary, destination))
+    return cannotWrite(name, error.value());
+  remover->releaseFile();
   return {};
 }
 
@@ -282,18 +280,12 @@ Status writeFile(const std::string &path, std::string_view content) {
   return file->commit();
 }
 
-OutputFolder::~OutputFolder() {
-  files.clear();
-  if (removesFolder)
-    ::rmdir(path.c_str());
-}
-
 Result<OutputFile *> OutputFolder::add(const std::string &name) {
   if (!isFolder(path)) {
     if (::mkdir(path.c_str(), 0777) != 0)
       return errno == EEXIST ? badInput(path, "this is a file, but a folder is needed here")
                              : cannotWrite(path, errno);
-    removesFolder = true;
+    remover.setFile(path);
   }
   Result<OutputFile> file = OutputFile::create(joinPath(path, name));
   TILECHECK_TRY(file);
@@ -311,7 +303,7 @@ Status OutputFolder::commit() {
     TILECHECK_TRY(file.close());
   for (OutputFile &file : files)
     TILECHECK_TRY(file.commit());
-  removesFolder = false;
+  remover.releaseFile();
   return {};
 }
 

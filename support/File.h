@@ -3,6 +3,8 @@
 
 #include "support/Result.h"
 
+#include "llvm/Support/FileUtilities.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -11,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace tilecheck {
 
@@ -47,6 +50,8 @@ std::string byteSize(uint64_t count);
 std::string joinPath(const std::string &folder, const std::string &name);
 bool exists(const std::string &path);
 bool isFolder(const std::string &path);
+/// The names in a folder, sorted.
+Result<std::vector<std::string>> listFolder(const std::string &path);
 
 /// How messages name `path`: `-` is `<stdin>`.
 std::string displayName(const std::string &path);
@@ -54,7 +59,7 @@ std::string displayName(const std::string &path);
 /// The bytes of a file or pipe, or of standard input for `-`. More than `limit` is inconclusive.
 Result<std::string> readFile(const std::string &path, uint64_t limit);
 
-/// UTF-8 with `\n` line ends, from UTF-8 or UTF-16 with any line ends and with or without a BOM.
+/// UTF-8 with `\n` line ends, from UTF-8, or from UTF-16 with a BOM, with any line ends.
 Result<std::string> decodeText(std::string bytes, const std::string &place);
 
 /// The length of the non-breaking or zero-width space that `text` starts with, or 0.
@@ -89,8 +94,6 @@ private:
 class OutputFile {
 public:
   static Result<OutputFile> create(const std::string &path);
-  OutputFile(OutputFile &&other) noexcept;
-  ~OutputFile();
 
   Status write(std::span<const std::byte> bytes);
   Status write(std::string_view text) { return write(std::as_bytes(std::span(text))); }
@@ -104,6 +107,8 @@ private:
   OutputFile() = default;
 
   std::string name, destination, temporary;
+  /// Null if the file is written directly.
+  std::unique_ptr<llvm::FileRemover> remover;
   FileHandle file;
 };
 
@@ -115,7 +120,6 @@ class OutputFolder {
 public:
   explicit OutputFolder(std::string path) : path(std::move(path)) {}
   OutputFolder(const OutputFolder &) = delete;
-  ~OutputFolder();
 
   Result<OutputFile *> add(const std::string &name);
   Status add(const std::string &name, std::string_view content);
@@ -124,8 +128,9 @@ public:
 
 private:
   std::string path;
+  /// Declared before the files, since only an empty folder can be removed.
+  llvm::FileRemover remover;
   std::list<OutputFile> files;
-  bool removesFolder = false;
 };
 
 } // namespace tilecheck

@@ -59,10 +59,12 @@ struct Scan {
 /// llvm::json keeps the position to itself, but prints it as `[line:column, byte=N]: cause`.
 Failure syntaxError(llvm::Error error, const std::string &place) {
   std::string said = llvm::toString(std::move(error));
-  llvm::StringRef position = llvm::StringRef(said).drop_front().split(',').first;
-  return badInput(
-      concat(place, ":", position.str()),
-      concat("this is not valid JSON: ", llvm::StringRef(said).split("]: ").second.str()));
+  auto [position, cause] = llvm::StringRef(said).drop_front().split("]: ");
+  auto [line, column] = position.split(',').first.split(':');
+  SourceLoc where(place);
+  line.getAsInteger(10, where.line);
+  column.getAsInteger(10, where.column.emplace());
+  return badInput(where, concat("this is not valid JSON: ", cause.str()));
 }
 
 } // namespace

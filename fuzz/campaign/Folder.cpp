@@ -1,6 +1,7 @@
 #include "fuzz/campaign/Folder.h"
 
 #include "fuzz/campaign/Fields.h"
+#include "support/Assert.h"
 #include "support/Text.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -23,10 +24,9 @@ bool isTemporary(const fs::path &path) {
 
 std::vector<fs::path> entriesOf(const fs::path &folder) {
   std::vector<fs::path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error))
-    entries.push_back(entry->path());
+  if (Result<std::vector<std::string>> names = listFolder(folder))
+    for (const std::string &name : *names)
+      entries.push_back(folder / name);
   return entries;
 }
 
@@ -225,6 +225,7 @@ Status Folder::describeFindings(const Record &record, const std::vector<Move> &m
 }
 
 Status Folder::save(const Record &record, Progress &progress) {
+  TILECHECK_ASSERT(lockFile);
   if (!progress.moves.empty())
     TILECHECK_TRY(describeFindings(record, progress.moves));
   // If the machine loses power, the record must not name a case that never reached the disk.

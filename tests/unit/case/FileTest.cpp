@@ -19,14 +19,13 @@ using Files = InScratchFolder;
 using Tensors = InScratchFolder;
 
 TEST_F(Files, TextReadsTheSameHoweverItWasSaved) {
-  for (const std::string &saved :
-       {"a b\né\n"s, "a b\né\n\0"s,
-        "\xef\xbb\xbf"
-        "a b\r\né\r\n"s,
-        "a\u00a0b\u200b\ré\r"s,
-        "\xff\xfe"
-        "a\0 \0b\0\r\0\n\0\xe9\0\n\0"s,
-        "\xfe\xff\0a\0 \0b\0\n\0\xe9\0\n"s, "a\0 \0b\0\n\0\xe9\0\n\0"s}) {
+  for (const std::string &saved : {"a b\né\n"s, "a b\né\n\0"s,
+                                   "\xef\xbb\xbf"
+                                   "a b\r\né\r\n"s,
+                                   "a\u00a0b\u200b\ré\r"s,
+                                   "\xff\xfe"
+                                   "a\0 \0b\0\r\0\n\0\xe9\0\n\0"s,
+                                   "\xfe\xff\0a\0 \0b\0\n\0\xe9\0\n"s}) {
     put("text", saved);
     EXPECT_EQ(*readText("text", 100), "a b\né\n") << printable(saved);
   }
@@ -38,6 +37,8 @@ TEST_F(Files, WhatCannotBeReadIsNamed) {
   put("odd", "\xff\xfe"
              "a\0b"s);
   EXPECT_TRUE(failsWith(readText("binary", 100), "binary: this is binary data"));
+  put("unmarked", "a\0b\0"s);
+  EXPECT_TRUE(failsWith(readText("unmarked", 100), "save it as UTF-8"));
   EXPECT_TRUE(failsWith(readText("odd", 100), "damaged UTF-16"));
   EXPECT_TRUE(failsWith(readText("absent", 100), "absent: there is no such file"));
   EXPECT_TRUE(failsWith(readText(".", 1 << 20), "this is a folder"));
@@ -97,6 +98,7 @@ TEST(Json, MembersKeepTheirOrderAndText) {
 
 TEST(Json, DamageIsLocated) {
   EXPECT_TRUE(failsWith(parseJson("{\n\"a\": 1,\n}", "f"), "f:3:"));
+  EXPECT_EQ(parseJson("{\n\"a\": 1,\n}", "f").failure().place, SourceLoc("f", 3, 1));
   EXPECT_TRUE(failsWith(parseJson(R"({"a": 1, "a": 2})", "f"), "\"a\" appears twice"));
   EXPECT_TRUE(failsWith(parseJson("[1]", "f"), "expected a JSON object"));
   EXPECT_TRUE(failsWith(parseJson("", "f"), "not valid JSON"));
