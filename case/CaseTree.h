@@ -3,8 +3,6 @@
 
 #include "support/Result.h"
 
-#include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,10 +30,5 @@ struct CaseTree {
 /// of their names. Hidden names are left out, and a folder that links lead to is entered once. Of a
 /// campaign, only the findings count.
 Result<CaseTree> listCaseTree(const std::string &root);
-
-/// Calls `work` on each of `threads` threads, with a function that deals out the numbers below
-/// `count`. 0 threads means one for each core.
-using NextNumber = std::function<std::optional<size_t>()>;
-void dealOut(size_t count, unsigned threads, const std::function<void(const NextNumber &)> &work);
 
 } // namespace tilecheck

@@ -11,6 +11,7 @@
 #include "support/Text.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/ThreadPool.h"
 
 #include <numeric>
 
@@ -222,13 +223,16 @@ Result<std::unique_ptr<Mutator>> Mutator::open(const std::string &folder, Notes 
   std::vector<Original> originals;
   size_t skipped = 0;
   uint64_t bytes = 0;
+  // Its threads end with this function, before the campaign forks.
+  llvm::DefaultThreadPool pool;
   for (size_t start = 0; start < entries.size(); start += batch) {
     std::vector<Result<Original>> loaded(std::min(batch, entries.size() - start), Failure());
-    dealOut(loaded.size(), 0, [&](const NextNumber &next) {
-      while (std::optional<size_t> index = next())
-        loaded[*index] = load(entries[start + *index]);
-    });
+    std::vector<std::shared_future<void>> tasks(loaded.size());
+    for (size_t index = 0; index < loaded.size(); ++index)
+      tasks[index] = pool.async([&, index] { loaded[index] = load(entries[start + index]); });
+    pool.wait();
     for (auto [index, original] : llvm::enumerate(loaded)) {
+      tasks[index].get(); // Passes on a lack of memory.
       if (original) {
         bytes += original->source.kernelText.size() + bufferBytes(original->source);
         originals.push_back(std::move(*original));

@@ -4,8 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
-
-#include <future>
+#include "llvm/Support/ThreadPool.h"
 
 namespace tilecheck::reduce {
 namespace {
@@ -36,13 +35,13 @@ std::string digestOf(const Trial &trial) {
 
 Result<std::vector<std::optional<Reproduction>>> Tester::testAll(std::span<const Trial> trials) {
   std::vector<std::optional<Reproduction>> reproductions;
+  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(probes.size()));
   for (size_t start = 0; start < trials.size(); start += probes.size()) {
-    std::vector<std::future<Outcome>> running;
+    std::vector<std::shared_future<Outcome>> running;
     for (auto [probe, trial] : llvm::zip(probes, trials.subspan(start)))
-      running.push_back(
-          std::async(std::launch::async, &Probe::test, probe.get(), std::cref(trial)));
+      running.push_back(pool.async(&Probe::test, probe.get(), std::cref(trial)));
     tests += running.size();
-    for (std::future<Outcome> &each : running) {
+    for (std::shared_future<Outcome> &each : running) {
       Outcome outcome = each.get();
       TILECHECK_TRY(outcome);
       reproductions.push_back(std::move(*outcome));
@@ -58,11 +57,13 @@ Tester::findFirst(size_t count, llvm::function_ref<std::optional<Trial>(size_t)>
     Trial trial;
     std::string digest;
     /// Not valid if the answer is known already.
-    std::future<Outcome> outcome;
+    std::shared_future<Outcome> outcome;
     Probe *probe = nullptr;
   };
   // A queue of running jobs, whose answers are read in the order in which they were made.
   std::list<Job> queue;
+  // Declared after the queue, so that an early return waits for the tests before their trials go.
+  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(probes.size()));
   std::vector<Probe *> idle;
   idle.reserve(probes.size());
   for (const std::unique_ptr<Probe> &probe : probes)
@@ -102,7 +103,7 @@ Tester::findFirst(size_t count, llvm::function_ref<std::optional<Trial>(size_t)>
     known[job.digest];
     job.probe = idle.back();
     idle.pop_back();
-    job.outcome = std::async(std::launch::async, &Probe::test, job.probe, std::cref(job.trial));
+    job.outcome = pool.async(&Probe::test, job.probe, std::cref(job.trial));
     ++tests;
   }
   while (!queue.empty())

@@ -6,6 +6,9 @@
 #include "oracle/check/Files.h"
 #include "oracle/check/Launches.h"
 
+#include "llvm/Support/ThreadPool.h"
+
+#include <atomic>
 #include <mutex>
 
 namespace tilecheck::replay {
@@ -159,7 +162,9 @@ Result<Outcome> replayTree(const Settings &settings) {
   size_t width = columns->size(), finished = 0;
   std::vector<Row> attempts(entries.size() * width);
   std::mutex reporting;
-  dealOut(attempts.size(), settings.jobs, [&](const NextNumber &next) {
+  std::atomic<size_t> next = 0;
+  // One task for each thread, since a checker keeps its Triton running.
+  auto work = [&] {
     Notes notes;
     std::vector<std::unique_ptr<Checker>> checkers;
     for (const Column &column : *columns) {
@@ -168,13 +173,19 @@ Result<Outcome> replayTree(const Settings &settings) {
       each.compiler.python = column.python;
       checkers.push_back(std::make_unique<Checker>(std::move(each), notes));
     }
-    while (std::optional<size_t> number = next()) {
-      const TreeEntry &entry = entries[*number / width];
-      attempts[*number] = Attempt(settings, *checkers[*number % width]).run(entry);
+    for (size_t number = next++; number < attempts.size(); number = next++) {
+      const TreeEntry &entry = entries[number / width];
+      attempts[number] = Attempt(settings, *checkers[number % width]).run(entry);
       std::scoped_lock lock(reporting);
       settings.progress(concat("replayed ", ++finished, " of ", attempts.size(), ": ", entry.name));
     }
-  });
+  };
+  llvm::DefaultThreadPool pool(llvm::hardware_concurrency(settings.jobs));
+  std::vector<std::shared_future<void>> tasks;
+  while (tasks.size() < std::min<size_t>(pool.getMaxConcurrency(), attempts.size()))
+    tasks.push_back(pool.async(work));
+  for (const std::shared_future<void> &task : tasks)
+    task.get(); // Passes on a lack of memory.
 
   Outcome outcome{std::move(*columns)};
   for (auto [number, attempt] : llvm::enumerate(attempts)) {
