@@ -11,18 +11,16 @@ namespace {
 
 Status checkAllGiven(const Case &source, const Signature &signature) {
   size_t given = source.arguments.size(), needed = signature.parameters.size();
-  std::vector<std::string> all, missing;
-  for (auto [index, parameter] : llvm::enumerate(signature.parameters)) {
-    all.push_back(parameter.name);
+  std::vector<std::string> missing;
+  for (auto [index, parameter] : llvm::enumerate(signature.parameters))
     if (index >= given ||
         std::holds_alternative<CaseArgument::Missing>(source.arguments[index].value))
       missing.push_back(parameter.name);
-  }
   if (given > needed || (given < needed && !source.folder.empty()))
     return badInput(joinPath(source.folder, caseFileName) + ": args",
                     concat("the case has ", plural(given, "argument"), ", but ",
-                           printable(signature.name), " takes ", needed,
-                           "; give one for each of: ", listOf(all)));
+                           printable(signature.name), " takes ", needed, "; give one for each of: ",
+                           listOf(signature.parameters, &Parameter::name)));
   if (!missing.empty())
     return badInput(source.kernelPath,
                     concat("no value is given for ", listOf(missing),

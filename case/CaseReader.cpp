@@ -218,14 +218,6 @@ Status readFolder(Case &result) {
   return {};
 }
 
-std::string bufferNames(const Case &source) {
-  std::vector<std::string> names;
-  names.reserve(source.buffers.size());
-  for (const Buffer &buffer : source.buffers)
-    names.push_back(buffer.name);
-  return listOf(names);
-}
-
 } // namespace
 
 Case Case::withoutBuffers() const {
@@ -253,7 +245,7 @@ Result<size_t> Case::locate(const CaseArgument::Address &address, const std::str
   std::optional<size_t> index = findBuffer(address.buffer);
   if (!index)
     return badInput(place, concat(inputsFileName, " has no buffer \"", printable(address.buffer),
-                                  "\"; add it, or name one of: ", bufferNames(*this)));
+                                  "\"; add it, or name one of: ", listOf(buffers, &Buffer::name)));
   size_t size = buffers[*index].bytes.size();
   if (address.offset < 0 || static_cast<size_t>(address.offset) > size)
     return badInput(place, concat("the offset ", address.offset, " is outside \"",
@@ -305,25 +297,21 @@ Result<std::vector<Buffer>> readOutputs(const Case &source) {
   Result<std::vector<Buffer>> changed = readSafetensors(path);
   TILECHECK_TRY(changed);
 
-  std::vector<Buffer> after(source.buffers.size());
-  std::vector<bool> isChanged(after.size());
+  std::vector<Buffer> after = share(source.buffers);
   for (Buffer &buffer : *changed) {
     std::string place = concat(path, ": ", printable(buffer.name));
     std::optional<size_t> index = source.findBuffer(buffer.name);
     if (!index)
-      return badInput(place, concat(inputsFileName, " has no such buffer (it has ",
-                                    bufferNames(source), "); record the case again"));
+      return badInput(place,
+                      concat(inputsFileName, " has no such buffer (it has ",
+                             listOf(source.buffers, &Buffer::name), "); record the case again"));
     const Buffer &before = source.buffers[*index];
     if (dtypeOf(before) != dtypeOf(buffer) || before.bytes.size() != buffer.bytes.size())
       return badInput(place, concat("this is ", buffer.elementCount(), " x ", dtypeOf(buffer),
                                     ", but in ", inputsFileName, " it is ", before.elementCount(),
                                     " x ", dtypeOf(before), "; record the case again"));
     after[*index] = std::move(buffer);
-    isChanged[*index] = true;
   }
-  for (size_t index = 0; index < after.size(); ++index)
-    if (!isChanged[index])
-      after[index] = source.buffers[index].share();
   return after;
 }
 

@@ -98,18 +98,18 @@ Result<Buffer> uniform(uint64_t size, double low, double high, Draws &draws,
   return fill(size, context, [&](int64_t) { return low + (high - low) * draws.unit(); });
 }
 
-/// With `isSummed`, the draws are the steps from each element to the next, starting at 0.
-Result<Buffer> randint(uint64_t size, const Number &first, const Number &second, bool isSummed,
-                       Draws &draws, const InlineBufferContext &context) {
+/// `randint`, or `offsets`, whose draws are the steps from each element to the next, starting at 0.
+Result<Buffer> integers(StringRef name, uint64_t size, const Number &first, const Number &second,
+                        Draws &draws, const InlineBufferContext &context) {
   const auto *low = std::get_if<int64_t>(&first), *high = std::get_if<int64_t>(&second);
   if (!low || !high || *low >= *high)
-    return bad(isSummed ? "offsets" : "randint",
-               " needs whole bounds below 2^63, the lower one first; the upper one is "
-               "never drawn");
+    return bad(name.str(), " needs whole bounds below 2^63, the lower one first; the upper one is "
+                           "never drawn");
   TILECHECK_TRY(encodeNumber(*low, context.type));
   TILECHECK_TRY(encodeNumber(*high - 1, context.type));
   uint64_t span = static_cast<uint64_t>(*high) - static_cast<uint64_t>(*low);
   uint64_t total = 0;
+  bool isSummed = name == "offsets";
   return fill(size, context, [&](int64_t) {
     uint64_t drawn = *low + draws.below(span);
     return static_cast<int64_t>(isSummed ? std::exchange(total, total + drawn) : drawn);
@@ -169,7 +169,7 @@ Result<Buffer> distribution(StringRef name, StringRef list, const InlineBufferCo
   if (name == "distinct")
     return distinct(*size, draws, context);
   if (name == "randint" || name == "offsets")
-    return randint(*size, values[0], values[1], name == "offsets", draws, context);
+    return integers(name, *size, values[0], values[1], draws, context);
   if (!isFloat(context.type))
     return bad(name.str(), " gives fractions, but the elements are ", nameOf(context.type),
                "; use randint(N,LO,HI)");

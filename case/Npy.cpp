@@ -21,23 +21,12 @@ StringRef valueOf(StringRef header, StringRef key) {
   return header.split(key).second.split(':').second.ltrim();
 }
 
-bool readType(StringRef descr, Buffer &buffer) {
-  constexpr std::array<std::pair<std::string_view, Scalar>, 8> types{{{"b1", Scalar::I1},
-                                                                      {"i1", Scalar::I8},
-                                                                      {"i2", Scalar::I16},
-                                                                      {"i4", Scalar::I32},
-                                                                      {"i8", Scalar::I64},
-                                                                      {"f2", Scalar::F16},
-                                                                      {"f4", Scalar::F32},
-                                                                      {"f8", Scalar::F64}}};
-  std::string code = descr.ltrim("<>|=").str();
-  buffer.isUnsigned = code.starts_with('u');
-  if (buffer.isUnsigned)
-    code[0] = 'i';
-  const auto *found = std::ranges::find(types, code, [](const auto &type) { return type.first; });
-  if (found != types.end())
-    buffer.type = found->second;
-  return found != types.end();
+/// NumPy gives a width in bytes, as in `<u2`, where safetensors gives it in bits, as in `U16`.
+const Dtype *findNumpyType(StringRef descr) {
+  StringRef code = descr.ltrim("<>|=");
+  if (code.size() != 2 || !StringRef("iuf").contains(code[0]))
+    return code == "b1" ? findDtype("BOOL") : nullptr;
+  return findDtype(concat(code.take_front().upper(), 8 * (code[1] - '0')));
 }
 
 bool readShape(StringRef text, Buffer &buffer) {
@@ -90,10 +79,13 @@ Result<Buffer> readNpy(const std::string &path) {
   if (descr.empty() || !readShape(valueOf(header, "shape"), buffer) ||
       !(order.starts_with("True") || order.starts_with("False")))
     return damaged;
-  if (!readType(descr, buffer))
+  const Dtype *dtype = findNumpyType(descr);
+  if (!dtype)
     return badInput(path, concat("the dtype ", printable(descr.take_front(40)),
                                  " is not supported; save booleans, integers or floats of up to 64 "
                                  "bits, and use safetensors for bf16 and fp8"));
+  buffer.type = dtype->type;
+  buffer.isUnsigned = dtype->isUnsigned;
 
   uint64_t start = magic.size() + lengthBytes + length, available = file->size() - start;
   if (byteCountOf(buffer) != available)

@@ -19,19 +19,16 @@ std::string flagPlace(std::string_view flag, StringRef text) {
 }
 
 Result<size_t> findParameter(const Signature &signature, StringRef name, const std::string &place) {
-  std::vector<std::string> names;
-  names.reserve(signature.parameters.size());
-  for (const Parameter &parameter : signature.parameters)
-    names.push_back(parameter.name);
   name.consume_front("%");
-  if (auto found = llvm::find(names, name); found != names.end())
-    return static_cast<size_t>(found - names.begin());
+  for (auto [index, parameter] : llvm::enumerate(signature.parameters))
+    if (parameter.name == name)
+      return index;
   name.consume_front("arg");
-  if (size_t index = 0; !name.getAsInteger(10, index) && index < names.size())
+  if (size_t index = 0; !name.getAsInteger(10, index) && index < signature.parameters.size())
     return index;
-  return badInput(
-      place, concat(printable(signature.name),
-                    " has no such parameter; give a position from 0, or one of: ", listOf(names)));
+  return badInput(place, concat(printable(signature.name),
+                                " has no such parameter; give a position from 0, or one of: ",
+                                listOf(signature.parameters, &Parameter::name)));
 }
 
 /// One `--arg` for a pointer or a descriptor.
@@ -87,10 +84,10 @@ private:
       return fromFile(
           path,
           readSafetensor(path, std::array{parameter.name, before.buffer, concat("arg", position)},
-                         /*orOnlyOne=*/true));
+                         IfUnnamed::TakeOnlyTensor));
     if (auto [stem, tensor] = value.rsplit(".safetensors:"); stem.size() < value.size()) {
       path = stem.str() + ".safetensors";
-      return fromFile(path, readSafetensor(path, std::array{tensor.str()}, /*orOnlyOne=*/false));
+      return fromFile(path, readSafetensor(path, std::array{tensor.str()}, IfUnnamed::Fail));
     }
 
     InlineBufferContext context{.type = parameter.type, .defaultSeed = position};

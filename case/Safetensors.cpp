@@ -1,5 +1,6 @@
 // The format: a little-endian 64-bit length, a JSON header of that length, then the data.
 #include "case/TensorFile.h"
+#include "support/Assert.h"
 #include "support/Json.h"
 #include "support/List.h"
 #include "support/Text.h"
@@ -101,10 +102,7 @@ Result<Entry> readEntry(const std::string &name, const json::Value &value,
 
 /// The tensors must tile the data exactly.
 Status checkLayout(const Index &index) {
-  std::vector<const Entry *> order;
-  order.reserve(index.entries.size());
-  for (const Entry &entry : index.entries)
-    order.push_back(&entry);
+  auto order = llvm::to_vector(llvm::make_pointer_range(index.entries));
   llvm::sort(order, [](const Entry *a, const Entry *b) {
     return std::pair(a->begin, a->end) < std::pair(b->begin, b->end);
   });
@@ -213,20 +211,19 @@ Result<std::vector<Buffer>> readSafetensors(const std::string &path) {
 }
 
 Result<Buffer> readSafetensor(const std::string &path, std::span<const std::string> names,
-                              bool orOnlyOne) {
+                              IfUnnamed ifUnnamed) {
+  TILECHECK_ASSERT(!names.empty());
   Result<Index> index = readIndex(path);
   TILECHECK_TRY(index);
   for (const std::string &name : names)
     for (const Entry &entry : index->entries)
       if (entry.buffer.name == name)
         return index->load(entry);
-  if (orOnlyOne && index->entries.size() == 1)
+  if (ifUnnamed == IfUnnamed::TakeOnlyTensor && index->entries.size() == 1)
     return index->load(index->entries[0]);
-  std::vector<std::string> present;
-  for (const Entry &entry : index->entries)
-    present.push_back(entry.buffer.name);
+  std::string present = listOf(index->entries, [](const Entry &each) { return each.buffer.name; });
   return badInput(path, concat("there is no tensor named ", printable(names.front()),
-                               "; pick one as FILE:TENSOR (the file has ", listOf(present), ")"));
+                               "; pick one as FILE:TENSOR (the file has ", present, ")"));
 }
 
 Status writeSafetensors(OutputFile &file, std::span<const Buffer *const> buffers) {

@@ -39,9 +39,12 @@ std::string_view dtypeOf(const Buffer &buffer);
 /// The tensors in the order of the header.
 Result<std::vector<Buffer>> readSafetensors(const std::string &path);
 
-/// One tensor: the first of `names` that the file has or, with `orOnlyOne`, the only one in it.
+/// What to do with a file that has none of the names that are asked for.
+enum class IfUnnamed : uint8_t { Fail, TakeOnlyTensor };
+
+/// One tensor: the first of `names` that the file has.
 Result<Buffer> readSafetensor(const std::string &path, std::span<const std::string> names,
-                              bool orOnlyOne);
+                              IfUnnamed ifUnnamed);
 
 /// A buffer whose shape does not account for its bytes is written as one row.
 Status writeSafetensors(OutputFile &file, std::span<const Buffer *const> buffers);

@@ -1,9 +1,11 @@
 #include "support/ChildProcess.h"
 
+#include "support/Assert.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Errno.h"
 
 #include <algorithm>
 #include <array>
@@ -150,6 +152,7 @@ Result<FileHandle> ChildProcess::prepare() {
 }
 
 Result<ChildProcess> ChildProcess::spawn(const std::vector<std::string> &command) {
+  TILECHECK_ASSERT(!command.empty());
   ChildProcess child;
   Result<FileHandle> childEnd = child.prepare();
   TILECHECK_TRY(childEnd);
@@ -212,8 +215,7 @@ ExitStatus ChildProcess::stop(Seconds grace) {
   ::kill(id, SIGKILL);
   int status = 0;
   rusage usage{};
-  while (::wait4(id, &status, 0, &usage) < 0 && errno == EINTR)
-    continue;
+  llvm::sys::RetryAfterSignal(-1, ::wait4, id, &status, 0, &usage);
   spent = cpuTimeIn(usage);
   id = -1;
   return WIFSIGNALED(status) ? ExitStatus{.signal = WTERMSIG(status)}

@@ -4,8 +4,10 @@
 #include "support/Text.h"
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace tilecheck {
 
@@ -16,6 +18,16 @@ inline std::string listOf(std::span<const std::string> names) {
   for (size_t i = 0; i < std::min(names.size(), most); ++i)
     text += concat(i ? ", " : "", printable(names[i]));
   return names.size() > most ? concat(text, " and ", names.size() - most, " more") : text;
+}
+
+/// A list of the name that `nameOf` gives for each of `items`.
+template <typename Items, typename NameOf>
+std::string listOf(const Items &items, NameOf nameOf) {
+  std::vector<std::string> names;
+  names.reserve(items.size());
+  for (const auto &item : items)
+    names.push_back(std::invoke(nameOf, item));
+  return listOf(names);
 }
 
 } // namespace tilecheck

@@ -68,17 +68,12 @@ public:
         concat("the kernel failed on the GPU: its process ended with ", child.stop(Seconds(1))));
   }
 
-  Status receive(Buffer &buffer) {
+  Status receive(std::span<std::byte> bytes) {
     TILECHECK_TRY(awaitDriver());
-    return child.channel().receive(buffer.bytes) ? Status() : driverFailure();
+    return child.channel().receive(bytes) ? Status() : driverFailure();
   }
 
-  template <typename T>
-  Status receiveValue(T &value) {
-    TILECHECK_TRY(awaitDriver());
-    return child.channel().receive(std::as_writable_bytes(std::span(&value, 1))) ? Status()
-                                                                                 : driverFailure();
-  }
+  Status receiveValue(auto &value) { return receive(std::as_writable_bytes(std::span(&value, 1))); }
 
   /// Has the child launch once more. Gives the milliseconds that this took.
   Result<float> timeLaunch(Seconds limit) {
@@ -214,7 +209,7 @@ Result<GpuRun> launchOnGpu(const CompiledKernel &kernel, const Signature &signat
   TILECHECK_TRY(launcher.awaitDriver()); // The guard bands.
   GpuRun run{launch.buffers, launcher.device};
   for (Buffer &buffer : run.buffers)
-    TILECHECK_TRY(launcher.receive(buffer));
+    TILECHECK_TRY(launcher.receive(buffer.bytes));
   pool.giveBack(std::move(*taken));
   return run;
 }

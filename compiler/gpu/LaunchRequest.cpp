@@ -9,9 +9,11 @@ namespace {
 template <typename T, typename Plain>
 concept Is = std::same_as<std::remove_const_t<T>, Plain>;
 
+enum class Direction : uint8_t { Send, Receive };
+
 /// Sends or receives, so that each type lists its fields once. Both sides are the same binary, so
 /// plain values go as they lie in memory.
-template <bool isSending>
+template <Direction direction>
 class Passage {
 public:
   explicit Passage(Channel &channel) : channel(channel) {}
@@ -21,7 +23,7 @@ public:
 private:
   template <typename T>
   bool passBytes(T *first, size_t count) {
-    if constexpr (isSending)
+    if constexpr (direction == Direction::Send)
       return channel.send(std::as_bytes(std::span(first, count)));
     else
       return channel.receive(std::as_writable_bytes(std::span(first, count)));
@@ -32,7 +34,7 @@ private:
     size_t count = list.size();
     if (!pass(count))
       return false;
-    if constexpr (!isSending)
+    if constexpr (direction == Direction::Receive)
       list.resize(count);
     if constexpr (std::is_trivially_copyable_v<typename List::value_type>)
       return passBytes(list.data(), count);
@@ -71,12 +73,13 @@ private:
 
 bool sendRequest(Channel &channel, LaunchRequest::Purpose purpose, const CompiledKernel &kernel,
                  const Signature &signature, const Launch &launch) {
-  return Passage<true>(channel)(purpose, kernel, signature, launch);
+  return Passage<Direction::Send>(channel)(purpose, kernel, signature, launch);
 }
 
 std::optional<LaunchRequest> receiveRequest(Channel &channel) {
   LaunchRequest request;
-  if (!Passage<false>(channel)(request.purpose, request.kernel, request.signature, request.launch))
+  if (!Passage<Direction::Receive>(channel)(request.purpose, request.kernel, request.signature,
+                                            request.launch))
     return std::nullopt;
   return request;
 }

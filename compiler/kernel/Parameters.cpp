@@ -1,5 +1,6 @@
 #include "compiler/kernel/Parameters.h"
 
+#include "support/Assert.h"
 #include "support/Text.h"
 
 #include <cstring>
@@ -50,6 +51,7 @@ private:
   }
 
   DeviceAddress addressOf(const Argument &argument) const {
+    TILECHECK_ASSERT(!argument.buffer || *argument.buffer < bases.size());
     return argument.buffer ? bases[*argument.buffer] + argument.offset : 0;
   }
 
