@@ -68,9 +68,11 @@ private:
 
 /// Declares a member that stands in for the vendor's function `name`, from the member `library`.
 /// The headers rename a function by a macro when its types change, so the name is expanded first.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator.
 #define TILECHECK_IMPORT(need, name)                                                               \
   decltype(&::name) name =                                                                         \
       library.find<decltype(::name)>(TILECHECK_QUOTE(name), Library::Need::need)
+// NOLINTEND(bugprone-macro-parentheses)
 #define TILECHECK_QUOTE(name) #name
 
 } // namespace tilecheck
