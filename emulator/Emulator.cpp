@@ -3,11 +3,11 @@
 #include "emulator/Block.h"
 #include "emulator/Fusion.h"
 #include "emulator/Loader.h"
+#include "support/Assert.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringRef.h"
 
 #include <list>
 
@@ -160,6 +160,7 @@ Result<Summary> Kernel::run(const Configuration &configuration, GlobalMemory &me
   TILECHECK_TRY(check(configuration, *program));
   Device device{*program, configuration, memory, program->statics,
                 std::vector<uint8_t>(program->instructions.size())};
+  TILECHECK_ASSERT(program->parameterOffsets.size() == configuration.parameters.size());
   for (auto [value, offset] : llvm::zip(configuration.parameters, program->parameterOffsets))
     llvm::copy(value, device.statics.begin() + offset);
   TILECHECK_TRY(Scheduler(device).run());

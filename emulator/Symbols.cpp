@@ -42,14 +42,14 @@ std::optional<SpecialRegister> findSpecial(StringRef name) {
   return SpecialRegister{*kind, static_cast<unsigned>(axis)};
 }
 
-struct Layout {
+struct SymbolExtent {
   uint64_t elementBytes = 0;
   uint64_t bytes = 0;
   uint64_t start = 0;
 };
 
 /// Places `variable` at `end` or after.
-Result<Layout> place(const ptx::Variable &variable, uint64_t end) {
+Result<SymbolExtent> place(const ptx::Variable &variable, uint64_t end) {
   std::optional<ptx::PackedType> type = ptx::findType(StringRef(variable.type).substr(1));
   if (!type)
     return inconclusive("", concat("the emulator does not know the type of the PTX variable `",
@@ -58,25 +58,25 @@ Result<Layout> place(const ptx::Variable &variable, uint64_t end) {
   uint64_t count = std::max<uint64_t>(variable.count, variable.initialValues.size());
   if (count > maxBytes || variable.alignment > maxBytes || end + count * element > maxBytes)
     return inconclusive("", "the PTX's variables take more than the emulator's limit of 16 MiB");
-  return Layout{element, count * element,
-                llvm::alignTo(end, std::max(variable.alignment, element))};
+  return SymbolExtent{element, count * element,
+                      llvm::alignTo(end, std::max(variable.alignment, element))};
 }
 
 } // namespace
 
 Result<uint64_t> Symbols::addStatic(const ptx::Variable &variable) {
-  Result<Layout> layout = place(variable, program.statics.size());
-  TILECHECK_TRY(layout);
-  program.statics.resize(layout->start + layout->bytes);
+  Result<SymbolExtent> extent = place(variable, program.statics.size());
+  TILECHECK_TRY(extent);
+  program.statics.resize(extent->start + extent->bytes);
   for (auto [index, value] : llvm::enumerate(variable.initialValues)) {
     Result<ptx::Operand> constant =
         decoder.resolve(value, ptx::findType(StringRef(variable.type).substr(1)).value());
     TILECHECK_TRY(constant);
-    std::memcpy(&program.statics[layout->start + index * layout->elementBytes], &constant->constant,
-                layout->elementBytes);
+    std::memcpy(&program.statics[extent->start + index * extent->elementBytes], &constant->constant,
+                extent->elementBytes);
   }
-  alias(variable.name, window::statics + layout->start);
-  return layout->start;
+  alias(variable.name, window::statics + extent->start);
+  return extent->start;
 }
 
 Status Symbols::declareKernelParameter(const ptx::Variable &variable) {
@@ -93,19 +93,19 @@ Status Symbols::declare(const ptx::Variable &variable) {
     return {};
   }
   bool isShared = variable.space == ".shared";
-  Result<Layout> layout = place(variable, isShared ? sharedEnd : program.localBytes);
-  TILECHECK_TRY(layout);
+  Result<SymbolExtent> extent = place(variable, isShared ? sharedEnd : program.localBytes);
+  TILECHECK_TRY(extent);
   if (!isShared) {
     // Every lane's part is as aligned as any access can ask.
-    program.localBytes = llvm::alignTo(layout->start + layout->bytes, 16);
-    alias(variable.name, layout->start + (variable.space == ".param" ? window::local : 0));
+    program.localBytes = llvm::alignTo(extent->start + extent->bytes, 16);
+    alias(variable.name, extent->start + (variable.space == ".param" ? window::local : 0));
     return {};
   }
   if (hasDynamicShared && variable.count != 0)
     return inconclusive("", "the emulator needs the `.extern .shared` array to be declared last");
   hasDynamicShared |= variable.count == 0;
-  program.dynamicSharedAddress = sharedEnd = layout->start + layout->bytes;
-  alias(variable.name, layout->start);
+  program.dynamicSharedAddress = sharedEnd = extent->start + extent->bytes;
+  alias(variable.name, extent->start);
   return {};
 }
 

@@ -27,15 +27,18 @@ int exponentOf(double value) {
   return static_cast<int>(std::bit_cast<uint64_t>(value) >> 52 & 0x7ff) - 1023;
 }
 
+enum class Input : uint8_t { Factor, Accumulator };
+
 struct Unpacked {
   std::vector<double> values;
   /// As the format stores them, so a subnormal number has that of the smallest normal one.
   std::vector<int> exponents;
   bool isFinite = true;
 
-  Unpacked(const Matrix &matrix, bool isFactor) {
+  Unpacked(const Matrix &matrix, Input input) {
     Scalar type = matrix.type.scalar;
-    uint64_t kept = isFactor && type == Scalar::F32 ? ~uint64_t{0x1fff} : ~uint64_t{0};
+    uint64_t kept =
+        input == Input::Factor && type == Scalar::F32 ? ~uint64_t{0x1fff} : ~uint64_t{0};
     int lowest = formatOf(type).minExponent;
     values.reserve(matrix.bits.size());
     exponents.reserve(matrix.bits.size());
@@ -57,9 +60,9 @@ uint64_t pack(double sum, Scalar type, int keptBits) {
 }
 
 void addFloats(const Matrix &left, const Matrix &right, Matrix &sums) {
-  const Unpacked a(left, true);
-  const Unpacked b(right, true);
-  const Unpacked c(sums, false);
+  const Unpacked a(left, Input::Factor);
+  const Unpacked b(right, Input::Factor);
+  const Unpacked c(sums, Input::Accumulator);
   const int keptBits = isFloat8(left.type.scalar) ? fp8FractionBits : fractionBits;
   const size_t depth = left.columns;
   const size_t width = sums.columns;

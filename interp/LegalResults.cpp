@@ -17,9 +17,9 @@ constexpr uint64_t boundedStepFactor = 256;
 constexpr uint64_t scheduleStepFactor = 64;
 
 bool dependsOnSchedule(const LegalBuffer &buffer) {
-  return (buffer.doubts & doubt::schedule) ||
+  return (buffer.taints & taint::schedule) ||
          llvm::any_of(buffer.stored,
-                      [](const StoredValue &value) { return value.doubts & doubt::schedule; });
+                      [](const StoredValue &value) { return value.taints & taint::schedule; });
 }
 
 /// Widens `range` by that of another schedule, unless they differ by more than rounding in their
@@ -38,14 +38,14 @@ bool absorb(Legal &range, const Legal &other) {
 }
 
 bool absorb(LegalBuffer &buffer, const LegalBuffer &other) {
-  auto isSame = [](Doubts x, Doubts y) { return !((x ^ y) & ~doubt::schedule); };
-  if (!isSame(buffer.doubts, other.doubts) || buffer.stored.size() != other.stored.size())
+  auto isSame = [](Taints x, Taints y) { return !((x ^ y) & ~taint::schedule); };
+  if (!isSame(buffer.taints, other.taints) || buffer.stored.size() != other.stored.size())
     return false;
   for (auto [mine, theirs] : llvm::zip_equal(buffer.stored.edit(), other.stored)) {
     if (mine.offset != theirs.offset || mine.type != theirs.type ||
-        !isSame(mine.doubts, theirs.doubts))
+        !isSame(mine.taints, theirs.taints))
       return false;
-    if (((mine.doubts | theirs.doubts | buffer.doubts) & doubt::schedule) &&
+    if (((mine.taints | theirs.taints | buffer.taints) & taint::schedule) &&
         !absorb(mine.legal, theirs.legal))
       return false;
   }
@@ -53,14 +53,14 @@ bool absorb(LegalBuffer &buffer, const LegalBuffer &other) {
 }
 
 void forgetSchedule(LegalBuffer &buffer) {
-  buffer.doubts &= ~doubt::schedule;
+  buffer.taints &= ~taint::schedule;
   for (StoredValue &value : buffer.stored.edit())
-    value.doubts &= ~doubt::schedule;
+    value.taints &= ~taint::schedule;
 }
 
-class Search {
+class LegalSearch {
 public:
-  Search(const Plan &plan, const Launch &launch, BoundSettings settings)
+  LegalSearch(const Plan &plan, const Launch &launch, BoundSettings settings)
       : executable(plan), launch(launch), settings(std::move(settings)),
         contention(launch.buffers.size()) {
     this->settings.run.print = nullptr;
@@ -83,6 +83,7 @@ public:
 
     Result<LegalResults> results = trial.hasFinished() ? runApart(unchanged) : runWithHistory();
     TILECHECK_TRY(results);
+    TILECHECK_ASSERT(results->buffers.size() == launch.buffers.size());
     results->steps = steps;
     if (settings.keepsWitness)
       results->witness = std::move(scratch.buffers);
@@ -120,11 +121,12 @@ private:
     machine.freedoms = settings.freedoms;
     machine.isThorough = settings.isThorough;
     TILECHECK_TRY(runPrograms(machine));
+    TILECHECK_ASSERT(machine.hazard || !machine.passHazard);
     lastSteps = machine.steps;
 
     LegalResults results{.warnings = std::move(machine.warnings),
-                         .caveat = std::move(machine.caveat),
-                         .loophole = std::move(machine.loophole),
+                         .hazard = std::move(machine.hazard),
+                         .passHazard = std::move(machine.passHazard),
                          .hasSampledOrders = machine.hasSampledOrders};
     for (uint32_t buffer = 0; buffer < launch.buffers.size(); ++buffer)
       results.buffers.push_back(machine.shadow->contents(buffer));
@@ -171,7 +173,7 @@ private:
 
 Result<LegalResults> findLegalResults(const Plan &plan, const Launch &launch,
                                       const BoundSettings &settings) {
-  return Search(plan, launch, settings).run();
+  return LegalSearch(plan, launch, settings).run();
 }
 
 } // namespace tilecheck

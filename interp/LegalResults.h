@@ -22,10 +22,10 @@ struct LegalResults {
   /// If asked for: the buffers as `interpret` leaves them.
   std::vector<Buffer> witness;
   std::vector<Warning> warnings;
-  /// One of the warnings, if the ranges hold only as long as the kernel gets away with it.
-  std::optional<Warning> caveat;
-  /// A caveat that a pass may take advantage of, and not only the lowering to threads.
-  std::optional<Warning> loophole;
+  /// A warning that could explain a result outside the ranges, such as one of a missing barrier.
+  std::optional<Warning> hazard;
+  /// A hazard that a pass may take advantage of, and not only the lowering to threads.
+  std::optional<Warning> passHazard;
   /// Whether a thorough run could widen some range.
   bool hasSampledOrders = false;
   /// If not 0, some values are taken as determined because this many schedules agreed on them.

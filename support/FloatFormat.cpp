@@ -19,15 +19,19 @@ constexpr double notANumber = std::numeric_limits<double>::quiet_NaN();
 
 /// In the order of `Scalar`.
 constexpr std::array<FloatFormat, 9> formats{{
-    {2, 0, 6, false, false, true},
-    {4, -6, 448, false, true, true},
-    {3, -14, 57344, true, true, true},
-    {4, -7, 240, false, true, false},
-    {3, -15, 57344, false, true, false},
-    {11, -14, 65504, true, true, true},
-    {8, -126, 0x1.fep127, true, true, true},
-    {24, -126, std::numeric_limits<float>::max(), true, true, true},
-    {53, -1022, std::numeric_limits<double>::max(), true, true, true},
+    {.precision = 2, .minExponent = 0, .max = 6, .hasInfinity = false, .hasNaN = false},
+    {.precision = 4, .minExponent = -6, .max = 448, .hasInfinity = false},
+    {.precision = 3, .minExponent = -14, .max = 57344},
+    {.precision = 4, .minExponent = -7, .max = 240, .hasInfinity = false, .hasNegativeZero = false},
+    {.precision = 3,
+     .minExponent = -15,
+     .max = 57344,
+     .hasInfinity = false,
+     .hasNegativeZero = false},
+    {.precision = 11, .minExponent = -14, .max = 65504},
+    {.precision = 8, .minExponent = -126, .max = 0x1.fep127},
+    {.precision = 24, .minExponent = -126, .max = std::numeric_limits<float>::max()},
+    {.precision = 53, .minExponent = -1022, .max = std::numeric_limits<double>::max()},
 }};
 
 constexpr const FloatFormat &lookUp(Scalar type) {

@@ -12,9 +12,9 @@ struct FloatFormat {
   int precision;   ///< Significant bits, the hidden one included.
   int minExponent; ///< The smallest normal number is 2^minExponent.
   double max;      ///< The largest finite number.
-  bool hasInfinity;
-  bool hasNaN;
-  bool hasNegativeZero;
+  bool hasInfinity = true;
+  bool hasNaN = true;
+  bool hasNegativeZero = true;
 };
 
 const FloatFormat &formatOf(Scalar type);

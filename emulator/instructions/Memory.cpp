@@ -41,12 +41,7 @@ struct Slot {
   unsigned lane;
   unsigned shift;
 
-  Slot(unsigned row, unsigned column, bool isTransposed) {
-    if (isTransposed)
-      std::swap(row, column);
-    lane = row * 4 + column / 2;
-    shift = column % 2 * 16;
-  }
+  Slot(unsigned row, unsigned column) : lane(row * 4 + column / 2), shift(column % 2 * 16) {}
 };
 
 /// Hopper stores 128 bytes at a time, and among the lanes of one such pass the lowest wins.
@@ -190,7 +185,7 @@ Action decodeMatrixMove(Syntax &syntax) {
         TILECHECK_TRY(place);
         std::memcpy(elements.data(), place->bytes, sizeof elements);
         for (unsigned column = 0; column < 8; ++column) {
-          Slot slot(row, column, isTransposed);
+          Slot slot = isTransposed ? Slot(column, row) : Slot(row, column);
           if (loads)
             values[slot.lane] |= uint64_t{elements[column]} << slot.shift;
           else
@@ -216,8 +211,8 @@ Action decodeTransposition(Syntax &syntax) {
     WarpRegister values = step.read(source);
     WarpRegister results{};
     for (unsigned element = 0; element < 64; ++element) {
-      Slot from(element / 8, element % 8, false);
-      Slot to(element / 8, element % 8, true);
+      Slot from(element / 8, element % 8);
+      Slot to(element % 8, element / 8);
       results[to.lane] |= (values[from.lane] >> from.shift & 0xffff) << to.shift;
     }
     step.write(target, results);

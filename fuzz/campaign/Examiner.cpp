@@ -227,7 +227,7 @@ Result<std::vector<Examiner::LaunchVerdict>> Examiner::judge(std::span<const Cas
   if (!compiled.ending)
     add(Verdict::of(compiled.ending.failure()), 0);
   const Case &first = launches.front();
-  Result<Plan> plan = planKernel(first.kernelText, first.kernelPath, first.entry, first.target);
+  Result<Plan> plan = planKernel(kernelOf(first));
   if (!plan && !compiled.ending)
     return verdicts;
   TILECHECK_TRY(plan);

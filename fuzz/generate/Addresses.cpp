@@ -14,7 +14,7 @@ struct Terms {
   std::optional<Value> mask;
 };
 
-void addToMask(Draft &draft, Terms &terms, const Value &mask) {
+void addToMask(TextDraft &draft, Terms &terms, const Value &mask) {
   terms.mask = terms.mask ? apply(draft, Op::And, {*terms.mask, mask}) : mask;
 }
 
@@ -27,7 +27,7 @@ std::vector<size_t> drawOrder(Random &random, size_t rank) {
   return order;
 }
 
-Value limitMask(Draft &draft, const Value &index) {
+Value limitMask(TextDraft &draft, const Value &index) {
   int64_t low = index.facts.least(), high = index.facts.most();
   if (low < 0 && draft.random.percent(60))
     return compare(draft, Order::AtLeast, index, std::min<int64_t>(0, low + (high - low) / 3));
@@ -39,7 +39,7 @@ Value limitMask(Draft &draft, const Value &index) {
   return compare(draft, Order::Less, {index, limit});
 }
 
-Value hinted(Draft &draft, const Value &index, int64_t size) {
+Value hinted(TextDraft &draft, const Value &index, int64_t size) {
   if (index.facts.low < 0 || size < 4)
     return index;
   if (draft.random.percent(30))
@@ -48,7 +48,7 @@ Value hinted(Draft &draft, const Value &index, int64_t size) {
                hint({{"contiguity", size}, {"divisibility", size}}));
 }
 
-Value readIndex(Draft &draft, const Type &row, bool moves) {
+Value readIndex(TextDraft &draft, const Type &row, bool moves) {
   Random &random = draft.random;
   int64_t size = row.shape[0];
   if (draft.draws(Feature::Pointers, 15)) {
@@ -71,7 +71,7 @@ Value readIndex(Draft &draft, const Type &row, bool moves) {
   return index;
 }
 
-void addAxis(Draft &draft, Terms &terms, const Value &index, size_t axis, size_t rank,
+void addAxis(TextDraft &draft, Terms &terms, const Value &index, size_t axis, size_t rank,
              int64_t stride, unsigned percentMasked) {
   Value offset = spread(draft, index, axis, rank);
   if (index.type.lanes() > 2 && draft.draws(Feature::Masks, percentMasked))
@@ -83,7 +83,10 @@ void addAxis(Draft &draft, Terms &terms, const Value &index, size_t axis, size_t
   terms.offsets.insert(terms.offsets.begin(), offset);
 }
 
-Terms readTerms(Draft &draft, const Type &type, bool mayMask) {
+enum class Masking : uint8_t { Never, Sometimes };
+
+Terms readTerms(TextDraft &draft, const Type &type, Masking masking) {
+  bool mayMask = masking == Masking::Sometimes;
   Random &random = draft.random;
   Terms terms;
   // One axis moves with the trip or the program. The number past the last stands for the base.
@@ -107,7 +110,7 @@ Terms readTerms(Draft &draft, const Type &type, bool mayMask) {
   return terms;
 }
 
-Value sum(Draft &draft, const Values &offsets) {
+Value sum(TextDraft &draft, const Values &offsets) {
   if (offsets.empty())
     return integer(draft, 0);
   Value total = offsets[0];
@@ -116,10 +119,10 @@ Value sum(Draft &draft, const Values &offsets) {
   return total;
 }
 
-Access assemble(Draft &draft, const Value &base, const Type &type, Terms terms) {
+MaskedAccess assemble(TextDraft &draft, const Value &base, const Type &type, Terms terms) {
   if (terms.offsets.size() > 1 && draft.random.percent(35))
     terms.offsets = {sum(draft, terms.offsets)};
-  Access access{base};
+  MaskedAccess access{base};
   for (const Value &offset : terms.offsets) {
     Value added = draft.random.percent(8) ? cast(draft, offset, Scalar::I64) : offset;
     access.pointer = addPointer(draft, {access.pointer, added});
@@ -132,17 +135,17 @@ Access assemble(Draft &draft, const Value &base, const Type &type, Terms terms) 
 
 } // namespace
 
-Value readOffsets(Draft &draft, const Type &type) {
-  return sum(draft, readTerms(draft, type, false).offsets);
+Value readOffsets(TextDraft &draft, const Type &type) {
+  return sum(draft, readTerms(draft, type, Masking::Never).offsets);
 }
 
-Access readAccess(Draft &draft, const Value &base, const Type &type) {
+MaskedAccess readAccess(TextDraft &draft, const Value &base, const Type &type) {
   if (type.isTile() && draft.random.percent(20))
     return ownAccess(draft, base, type);
-  return assemble(draft, base, type, readTerms(draft, type, true));
+  return assemble(draft, base, type, readTerms(draft, type, Masking::Sometimes));
 }
 
-std::optional<Value> slot(Draft &draft) {
+std::optional<Value> slot(TextDraft &draft) {
   std::optional<Value> number = draft.program;
   for (const Trips &trips : draft.loops()) {
     Value trip = tripNumber(draft, trips);
@@ -152,7 +155,7 @@ std::optional<Value> slot(Draft &draft) {
   return number;
 }
 
-Access ownAccess(Draft &draft, const Value &base, const Type &type) {
+MaskedAccess ownAccess(TextDraft &draft, const Value &base, const Type &type) {
   for (const Placing &known : draft.block().placings)
     if (known.offsets.type == type.of(Scalar::I32) && draft.random.percent(80))
       return assemble(draft, base, type, {{known.offsets}, known.mask});
@@ -179,7 +182,7 @@ Access ownAccess(Draft &draft, const Value &base, const Type &type) {
   return assemble(draft, base, type, terms);
 }
 
-Value laneNumbers(Draft &draft, const Type &type) {
+Value laneNumbers(TextDraft &draft, const Type &type) {
   Terms terms;
   int64_t stride = 1;
   for (size_t axis = type.rank(); axis-- > 0; stride *= type.shape[axis])
@@ -187,7 +190,7 @@ Value laneNumbers(Draft &draft, const Type &type) {
   return stretch(draft, sum(draft, terms.offsets), type);
 }
 
-Value tailMask(Draft &draft, const Type &type) {
+Value tailMask(TextDraft &draft, const Type &type) {
   size_t axis = draft.random.below(type.rank());
   int64_t size = type.shape[axis];
   Value limit = indexWithin(draft, size / 2 + 1, size);

@@ -6,18 +6,18 @@
 namespace tilecheck::generate {
 
 /// Any offsets, which may repeat. They broadcast to `type`.
-Value readOffsets(Draft &draft, const Type &type);
-Access readAccess(Draft &draft, const Value &base, const Type &type);
+Value readOffsets(TextDraft &draft, const Type &type);
+MaskedAccess readAccess(TextDraft &draft, const Value &base, const Type &type);
 
 /// A number from 0 that no other program has, nor another trip of the loops around. None if the
 /// block runs only once in the whole launch.
-std::optional<Value> slot(Draft &draft);
+std::optional<Value> slot(TextDraft &draft);
 /// Addresses that no other lane, trip or program has.
-Access ownAccess(Draft &draft, const Value &base, const Type &type);
+MaskedAccess ownAccess(TextDraft &draft, const Value &base, const Type &type);
 /// The lanes of `type`, numbered in row-major order.
-Value laneNumbers(Draft &draft, const Type &type);
+Value laneNumbers(TextDraft &draft, const Type &type);
 
 /// Turns off the last lanes along one axis, and more of them in later trips.
-Value tailMask(Draft &draft, const Type &type);
+Value tailMask(TextDraft &draft, const Type &type);
 
 } // namespace tilecheck::generate

@@ -29,9 +29,9 @@ Case blankCase(const Profile &profile, const Settings &settings) {
 /// A step that is not valid IR is a bug in its rule, which retrying would hide.
 bool isFatal(const Failure &failure) { return failure.kind == Failure::Kind::Error; }
 
-class Attempt {
+class ProgramWriter {
 public:
-  Attempt(uint64_t seed, unsigned number, const Settings &settings)
+  ProgramWriter(uint64_t seed, unsigned number, const Settings &settings)
       : seed(seed), settings(settings), random(seed, number),
         profile(drawProfile(random, settings)), blank(blankCase(profile, settings)),
         draft(std::in_place, random, profile) {}
@@ -52,7 +52,7 @@ public:
 
 private:
   Status takeStep() {
-    Draft next = *draft;
+    TextDraft next = *draft;
     next.mayIdle = random.percent(4);
     grow(next);
     TILECHECK_TRY(tryStep(next, blank, seed));
@@ -82,7 +82,7 @@ private:
   Random random;
   Profile profile;
   Case blank;
-  std::optional<Draft> draft;
+  std::optional<TextDraft> draft;
 };
 
 } // namespace
@@ -90,7 +90,7 @@ private:
 Result<Program> generateProgram(uint64_t seed, const Settings &settings) {
   TILECHECK_TRY(check(settings));
   for (unsigned number = 0;; ++number) {
-    Result<Program> program = Attempt(seed, number, settings).run();
+    Result<Program> program = ProgramWriter(seed, number, settings).run();
     if (program)
       return program;
     if (isFatal(program.failure()) || number == mostRestarts) {

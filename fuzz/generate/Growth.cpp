@@ -7,7 +7,7 @@
 
 namespace tilecheck::generate {
 
-void startKernel(Draft &draft) {
+void startKernel(TextDraft &draft) {
   std::optional<Value> &program = draft.program;
   for (size_t axis = 3; axis-- > 0;) {
     double size = draft.profile.grid[axis];
@@ -26,7 +26,7 @@ void startKernel(Draft &draft) {
   }
 }
 
-void grow(Draft &draft, int64_t count) {
+void grow(TextDraft &draft, int64_t count) {
   constexpr size_t deepest = 4;
   std::vector<RuleWeight> choices;
   for (RuleWeight choice : ruleWeights()) {
@@ -40,7 +40,7 @@ void grow(Draft &draft, int64_t count) {
     draft.random.pickWeighted(choices).rule(draft);
 }
 
-Values takeUnused(Draft &draft, size_t most) {
+Values takeUnused(TextDraft &draft, size_t most) {
   Values taken;
   Values &data = draft.block().data;
   for (size_t index = data.size(); index-- > 0 && taken.size() < most;) {
@@ -52,7 +52,7 @@ Values takeUnused(Draft &draft, size_t most) {
   return taken;
 }
 
-void settle(Draft &draft) {
+void settle(TextDraft &draft) {
   for (Values unused; !(unused = takeUnused(draft, 1)).empty();) {
     if (draft.isInLoop() && draft.random.percent(70))
       accumulate(draft, unused[0], draft.random.oneOf({Op::Add, Op::Add, Op::Sub, Op::Max}));

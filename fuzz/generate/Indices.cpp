@@ -11,21 +11,22 @@ Facts between(int64_t low, int64_t high) {
   return {static_cast<double>(low), static_cast<double>(high)};
 }
 
-Value loadedIndex(Draft &draft, Facts facts) {
+Value loadedIndex(TextDraft &draft, Facts facts) {
   Value table = newBuffer(draft, Scalar::I32, facts);
   return load(draft, {addPointer(draft, {table, varyingIndex(draft)})});
 }
 
 /// A second counter of the loop, which may go on through the loop around it.
-Value carriedIndex(Draft &draft) {
+Value carriedIndex(TextDraft &draft) {
   int64_t step = draft.random.oneOf({-2, -1, 1, 1, 2, 3});
-  Carry counter = carry(draft, draft.random.percent(30), [&] { return indexWithin(draft, -2, 3); });
+  Carry counter = carry(draft, {.isResult = draft.random.percent(30)},
+                        [&] { return indexWithin(draft, -2, 3); });
   counter.current.facts = afterSteps(counter, between(step, step));
   pass(draft, counter, apply(draft, Op::Add, counter.current, step));
   return counter.current;
 }
 
-Value tripCondition(Draft &draft, const Trips &trips) {
+Value tripCondition(TextDraft &draft, const Trips &trips) {
   if (draft.random.percent(50))
     return compare(draft, draft.random.oneOf({Order::Equal, Order::Unequal, Order::Greater}),
                    {trips.counter, trips.lower});
@@ -33,7 +34,7 @@ Value tripCondition(Draft &draft, const Trips &trips) {
   return compare(draft, draft.random.oneOf({Order::AtLeast, Order::Less}), {next, trips.upper});
 }
 
-Value newCondition(Draft &draft) {
+Value newCondition(TextDraft &draft) {
   Random &random = draft.random;
   if (std::vector<Trips> loops = draft.loops(); !loops.empty() && random.percent(40))
     return tripCondition(draft, loops.back());
@@ -68,11 +69,11 @@ std::string hint(std::initializer_list<std::pair<const char *, int64_t>> entries
   return text + "}";
 }
 
-void assume(Draft &draft, const Value &truth) {
+void assume(TextDraft &draft, const Value &truth) {
   draft.write(concat("llvm.intr.assume ", truth.name(), " : i1"));
 }
 
-Value argument(Draft &draft, Scalar type, Facts facts, int64_t divisor) {
+Value argument(TextDraft &draft, Scalar type, Facts facts, int64_t divisor) {
   Value value = draft.declare({type}, facts);
   draft.inputs.parameters.push_back(
       {value, divisor % 16 == 0 ? "tt.divisibility = 16 : i32" : "", divisor});
@@ -81,7 +82,7 @@ Value argument(Draft &draft, Scalar type, Facts facts, int64_t divisor) {
   return value;
 }
 
-Value fixedIndex(Draft &draft, int64_t number, Scalar type) {
+Value fixedIndex(TextDraft &draft, int64_t number, Scalar type) {
   // Triton makes a constant of an argument that is 1.
   if (number == 1 || draft.random.percent(60))
     return constant(draft, {type}, number);
@@ -89,7 +90,7 @@ Value fixedIndex(Draft &draft, int64_t number, Scalar type) {
               type);
 }
 
-Value indexWithin(Draft &draft, int64_t low, int64_t high) {
+Value indexWithin(TextDraft &draft, int64_t low, int64_t high) {
   Random &random = draft.random;
   if (low >= high)
     return fixedIndex(draft, high);
@@ -120,7 +121,7 @@ Value indexWithin(Draft &draft, int64_t low, int64_t high) {
   return index;
 }
 
-Value varyingIndex(Draft &draft) {
+Value varyingIndex(TextDraft &draft) {
   Random &random = draft.random;
   if (draft.isInLoop() && draft.draws(Feature::IndexMath, 15))
     return carriedIndex(draft);
@@ -132,7 +133,7 @@ Value varyingIndex(Draft &draft) {
   return draft.program ? *draft.program : argument(draft, Scalar::I32, {0, 3});
 }
 
-Value twist(Draft &draft, const Value &index) {
+Value twist(TextDraft &draft, const Value &index) {
   Random &random = draft.random;
   int64_t low = index.facts.least(), high = index.facts.most(), span = high - low + 1;
   int64_t inside = random.between(low + (span > 2), high - (span > 2));
@@ -160,7 +161,7 @@ Value twist(Draft &draft, const Value &index) {
              : result;
 }
 
-Value testIndex(Draft &draft, const Value &index) {
+Value testIndex(TextDraft &draft, const Value &index) {
   Random &random = draft.random;
   int64_t low = index.facts.least(), high = index.facts.most();
   Order order = anyOrder(random);
@@ -176,7 +177,7 @@ Value testIndex(Draft &draft, const Value &index) {
   return compare(draft, order, {index, constant(draft, index.type, limit)}, isUnsigned);
 }
 
-Value condition(Draft &draft) {
+Value condition(TextDraft &draft) {
   Values known = draft.visible(&Block::conditions);
   Values truths = draft.visible(&Block::truths);
   std::erase_if(known, [&](const Value &value) {

@@ -45,7 +45,8 @@ int64_t originOf(const BufferPlan &plan) {
 Buffer makeBuffer(const BufferPlan &plan, std::string name, uint64_t key) {
   int64_t origin = originOf(plan), count = origin + plan.last + 1;
   size_t width = byteWidth(plan.type);
-  Buffer buffer{std::move(name), plan.type, false, {count}, Bytes(count * width)};
+  Buffer buffer{
+      .name = std::move(name), .type = plan.type, .shape = {count}, .bytes = Bytes(count * width)};
   Steps steps(plan.contents, 1);
   auto encode = [&](uint64_t index) {
     return isFloat(plan.type) ? encodeFloat(roundTo(steps[index], plan.type), plan.type)

@@ -17,7 +17,7 @@ Shape factors(Random &random, int64_t total, size_t rank) {
   return sizes;
 }
 
-Type withLayout(Draft &draft, Type type, const std::string &definition) {
+Type withLayout(TextDraft &draft, Type type, const std::string &definition) {
   auto known = std::ranges::find(draft.aliases, definition);
   type.layout = concat("#layout", known - draft.aliases.begin());
   type.slices.clear();
@@ -26,7 +26,7 @@ Type withLayout(Draft &draft, Type type, const std::string &definition) {
   return type;
 }
 
-std::string matrixLayout(Draft &draft, const Shape &shape) {
+std::string matrixLayout(TextDraft &draft, const Shape &shape) {
   Random &random = draft.random;
   const Profile &profile = draft.profile;
   Shape warps = factors(random, profile.warps(), 2);
@@ -52,7 +52,7 @@ std::string matrixLayout(Draft &draft, const Shape &shape) {
 
 } // namespace
 
-Type withBlockedLayout(Draft &draft, Type type) {
+Type withBlockedLayout(TextDraft &draft, Type type) {
   Random &random = draft.random;
   Shape order(type.rank());
   std::iota(order.begin(), order.end(), 0);
@@ -66,7 +66,7 @@ Type withBlockedLayout(Draft &draft, Type type) {
                            commaList(warps), "], order = [", commaList(order), "]}>"));
 }
 
-Type withAnyLayout(Draft &draft, Type type) {
+Type withAnyLayout(TextDraft &draft, Type type) {
   Random &random = draft.random;
   if (type.rank() < 3 && random.percent(25)) {
     size_t axis = random.below(type.rank() + 1);

@@ -1,12 +1,12 @@
 // Random layouts, for programs in TTGIR.
 #pragma once
 
-#include "fuzz/generate/Draft.h"
+#include "fuzz/generate/TextDraft.h"
 
 namespace tilecheck::generate {
 
-Type withBlockedLayout(Draft &draft, Type type);
+Type withBlockedLayout(TextDraft &draft, Type type);
 /// Blocked, that of the target's matrix instructions, or a slice of either.
-Type withAnyLayout(Draft &draft, Type type);
+Type withAnyLayout(TextDraft &draft, Type type);
 
 } // namespace tilecheck::generate

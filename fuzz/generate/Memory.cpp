@@ -9,9 +9,9 @@
 namespace tilecheck::generate {
 namespace {
 
-Value pointTo(Draft &draft, size_t buffer) {
+Value pointTo(TextDraft &draft, size_t buffer) {
   const BufferPlan &plan = draft.inputs.buffers[buffer];
-  Value pointer = draft.declare({plan.type, {}, true});
+  Value pointer = draft.declare({.element = plan.type, .isPointer = true});
   pointer.buffers = {buffer};
   std::string attributes = plan.misalignment ? "" : "tt.divisibility = 16 : i32";
   if (draft.profile.isAmd() && draft.random.percent(75))
@@ -20,17 +20,19 @@ Value pointTo(Draft &draft, size_t buffer) {
   return pointer;
 }
 
-std::string maskText(const Access &access) { return access.mask ? ", " + access.mask->name() : ""; }
+std::string maskText(const MaskedAccess &access) {
+  return access.mask ? ", " + access.mask->name() : "";
+}
 
 /// Advances a pointer from trip to trip: a tile, a scalar under fixed offsets, or the offsets.
-Access stream(Draft &draft, const Value &base, const Type &type) {
+MaskedAccess stream(TextDraft &draft, const Value &base, const Type &type) {
   Random &random = draft.random;
   uint64_t way = draft.has(Feature::Pointers) && type.isTile() ? random.below(4) : 0;
   int64_t distance = type.isTile() ? random.pick(type.shape) : 1;
   if (draft.draws(Feature::IndexMath, 25))
     distance = random.oneOf({-distance, int64_t{-1}, int64_t{3}});
-  Access access;
-  Carry moving = carry(draft, false, [&] {
+  MaskedAccess access;
+  Carry moving = carry(draft, {.isResult = false}, [&] {
     if (way == 2)
       return addPointer(draft, {base, varyingIndex(draft)});
     if (way == 3)
@@ -62,23 +64,25 @@ Access stream(Draft &draft, const Value &base, const Type &type) {
 
 } // namespace
 
-Value newBuffer(Draft &draft, Scalar type, Facts contents, bool mustBeAligned) {
-  bool isAligned = mustBeAligned || draft.random.percent(88);
-  draft.inputs.buffers.push_back({type, contents, false, isAligned ? 0 : 1});
+Value newBuffer(TextDraft &draft, Scalar type, Facts contents, Alignment alignment) {
+  bool isAligned = alignment == Alignment::Required || draft.random.percent(88);
+  draft.inputs.buffers.push_back(
+      {.type = type, .contents = contents, .misalignment = isAligned ? 0 : 1});
   return pointTo(draft, draft.inputs.buffers.size() - 1);
 }
 
-Value outputBuffer(Draft &draft, Scalar type, bool mustBeAligned) {
-  return newBuffer(draft, type, {-7, 7}, mustBeAligned);
+Value outputBuffer(TextDraft &draft, Scalar type, Alignment alignment) {
+  return newBuffer(draft, type, {-7, 7}, alignment);
 }
 
-Value inputBuffer(Draft &draft, Scalar type, int bits, bool mustBeAligned) {
+Value inputBuffer(TextDraft &draft, Scalar type, int bits, Alignment alignment) {
   Values known;
   for (const ParameterPlan &plan : draft.inputs.parameters) {
     if (!plan.buffer || !plan.value.type.isPointer)
       continue;
     const BufferPlan &buffer = draft.inputs.buffers[*plan.buffer];
-    if (buffer.isShared && buffer.type == type && !(mustBeAligned && buffer.misalignment) &&
+    if (buffer.isShared && buffer.type == type &&
+        !(alignment == Alignment::Required && buffer.misalignment) &&
         (buffer.contents.bits() <= bits || buffer.contents.fraction == Facts::rounded))
       known.push_back(plan.value);
   }
@@ -86,21 +90,21 @@ Value inputBuffer(Draft &draft, Scalar type, int bits, bool mustBeAligned) {
     Value base = draft.random.pick(known);
     return draft.draws(Feature::Aliasing, 50) ? aliasOf(draft, base) : base;
   }
-  Value base = newBuffer(draft, type, drawContents(draft, type, bits), mustBeAligned);
+  Value base = newBuffer(draft, type, drawContents(draft, type, bits), alignment);
   draft.inputs.buffers.back().isShared = true;
   return base;
 }
 
-Value aliasOf(Draft &draft, const Value &base) { return pointTo(draft, base.buffers[0]); }
+Value aliasOf(TextDraft &draft, const Value &base) { return pointTo(draft, base.buffers[0]); }
 
-Facts contentsOf(const Draft &draft, const Value &pointer) {
+Facts contentsOf(const TextDraft &draft, const Value &pointer) {
   Facts facts = draft.inputs.buffers[pointer.buffers[0]].contents;
   for (size_t buffer : pointer.buffers)
     facts = hull(facts, draft.inputs.buffers[buffer].contents);
   return facts;
 }
 
-Value load(Draft &draft, const Access &access, std::optional<Value> other) {
+Value load(TextDraft &draft, const MaskedAccess &access, std::optional<Value> other) {
   Random &random = draft.random;
   draft.inputs.touch(access.pointer);
   Type type = access.pointer.type.of(access.pointer.type.element);
@@ -121,7 +125,7 @@ Value load(Draft &draft, const Access &access, std::optional<Value> other) {
   return draft.pure(type, concat(op, " : ", access.pointer.type.text()), facts);
 }
 
-void store(Draft &draft, const Access &access, const Value &value) {
+void store(TextDraft &draft, const MaskedAccess &access, const Value &value) {
   draft.inputs.touch(access.pointer);
   const char *policy = "";
   if (draft.draws(Feature::Hints, 15))
@@ -131,30 +135,31 @@ void store(Draft &draft, const Access &access, const Value &value) {
                      access.pointer.type.text()));
 }
 
-Value loadFrom(Draft &draft, const Value &base, const Type &type) {
+Value loadFrom(TextDraft &draft, const Value &base, const Type &type) {
   if (!draft.isInLoop() || draft.random.percent(45))
     return load(draft, readAccess(draft, base, type));
   if (draft.random.percent(85))
     return load(draft, stream(draft, base, type));
   // The same in every trip, but written inside the loop.
-  Access access;
+  MaskedAccess access;
   draft.outside([&] { return (access = readAccess(draft, base, type)).pointer; });
   return load(draft, access);
 }
 
-Value loadFresh(Draft &draft, const Type &type, int bits) {
+Value loadFresh(TextDraft &draft, const Type &type, int bits) {
   if (!type.isTile() && bitWidth(type.element) == 32 && draft.random.percent(30))
     return argument(draft, type.element, drawContents(draft, type.element, bits));
   if (fitsDescriptor(type) &&
       (draft.draws(Feature::Specialization, 85) || draft.draws(Feature::Descriptors, 60)))
-    return loadByDescriptor(draft, inputBuffer(draft, type.element, bits, true), type);
+    return loadByDescriptor(draft, inputBuffer(draft, type.element, bits, Alignment::Required),
+                            type);
   Value base = inputBuffer(draft, type.element, bits);
   if (type.isTile() && draft.draws(Feature::BlockPointers, 55))
     return loadByBlockPointer(draft, base, type);
   return loadFrom(draft, base, type);
 }
 
-void storeFresh(Draft &draft, const Value &value) {
+void storeFresh(TextDraft &draft, const Value &value) {
   if (fitsDescriptor(value.type) &&
       (draft.draws(Feature::Specialization, 60) || draft.draws(Feature::Descriptors, 35)))
     return writeByDescriptor(draft, value);

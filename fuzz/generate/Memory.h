@@ -5,29 +5,32 @@
 
 namespace tilecheck::generate {
 
-struct Access {
+struct MaskedAccess {
   Value pointer;
   std::optional<Value> mask;
 };
 
+enum class Alignment : uint8_t { Any, Required };
+
 /// A pointer parameter to a buffer of its own.
-Value newBuffer(Draft &draft, Scalar type, Facts contents, bool mustBeAligned = false);
+Value newBuffer(TextDraft &draft, Scalar type, Facts contents,
+                Alignment alignment = Alignment::Any);
 /// A buffer with random contents, to be written.
-Value outputBuffer(Draft &draft, Scalar type, bool mustBeAligned = false);
+Value outputBuffer(TextDraft &draft, Scalar type, Alignment alignment = Alignment::Any);
 /// A pointer parameter to a buffer that nothing writes, and whose elements need at most `bits`.
-Value inputBuffer(Draft &draft, Scalar type, int bits, bool mustBeAligned = false);
+Value inputBuffer(TextDraft &draft, Scalar type, int bits, Alignment alignment = Alignment::Any);
 /// Another parameter with the same address.
-Value aliasOf(Draft &draft, const Value &base);
-Facts contentsOf(const Draft &draft, const Value &pointer);
+Value aliasOf(TextDraft &draft, const Value &base);
+Facts contentsOf(const TextDraft &draft, const Value &pointer);
 
 /// `other` is what masked lanes give; without it they give a constant.
-Value load(Draft &draft, const Access &access, std::optional<Value> other = {});
-void store(Draft &draft, const Access &access, const Value &value);
+Value load(TextDraft &draft, const MaskedAccess &access, std::optional<Value> other = {});
+void store(TextDraft &draft, const MaskedAccess &access, const Value &value);
 
 /// Loads from an input in any way that the program's features allow.
-Value loadFresh(Draft &draft, const Type &type, int bits);
-Value loadFrom(Draft &draft, const Value &base, const Type &type);
+Value loadFresh(TextDraft &draft, const Type &type, int bits);
+Value loadFrom(TextDraft &draft, const Value &base, const Type &type);
 /// Stores to a buffer of its own.
-void storeFresh(Draft &draft, const Value &value);
+void storeFresh(TextDraft &draft, const Value &value);
 
 } // namespace tilecheck::generate

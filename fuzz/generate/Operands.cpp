@@ -1,6 +1,5 @@
 #include "fuzz/generate/Operands.h"
 
-#include "fuzz/generate/Indices.h"
 #include "fuzz/generate/Layouts.h"
 #include "fuzz/generate/Memory.h"
 
@@ -23,7 +22,7 @@ bool broadcastsTo(const Shape &shape, const Shape &wanted) {
   return std::ranges::equal(shape, wanted, [](int64_t a, int64_t b) { return a == b || a == 1; });
 }
 
-bool canFit(const Draft &draft, const Value &value, const Type &type) {
+bool canFit(const TextDraft &draft, const Value &value, const Type &type) {
   // An integer made from a range is open.
   if (draft.has(Feature::Rounding) && value.facts.fraction == Facts::rounded &&
       !isFloat(type.element))
@@ -35,7 +34,7 @@ bool canFit(const Draft &draft, const Value &value, const Type &type) {
          (draft.has(Feature::Shapes) && type.isTile() && value.type.lanes() == type.lanes());
 }
 
-Value fitShape(Draft &draft, const Value &value, const Type &type) {
+Value fitShape(TextDraft &draft, const Value &value, const Type &type) {
   const Shape &shape = value.type.shape;
   if (!value.type.isTile() || broadcastsTo(shape, type.shape))
     return stretch(draft, relayout(draft, value, type), type);
@@ -47,7 +46,7 @@ Value fitShape(Draft &draft, const Value &value, const Type &type) {
 }
 
 /// The newest unused one of the current block, or any.
-std::optional<Value> choose(Draft &draft, const std::function<bool(const Value &)> &suits,
+std::optional<Value> choose(TextDraft &draft, const std::function<bool(const Value &)> &suits,
                             unsigned percentUnused, unsigned percentAny) {
   for (const Value &value : std::views::reverse(draft.block().data))
     if (!draft.isUsed(value) && suits(value) && draft.random.percent(percentUnused))
@@ -59,7 +58,7 @@ std::optional<Value> choose(Draft &draft, const std::function<bool(const Value &
   return draft.random.percent(50) ? all.back() : draft.random.pick(all);
 }
 
-Value pickSuch(Draft &draft, size_t leastRank, size_t mostRank) {
+Value pickSuch(TextDraft &draft, size_t leastRank, size_t mostRank) {
   auto suits = [&](const Value &value) {
     // A scalar or a tiny tile is a dead end.
     return value.type.rank() >= leastRank && value.type.rank() <= mostRank &&
@@ -75,7 +74,7 @@ Value pickSuch(Draft &draft, size_t leastRank, size_t mostRank) {
 
 } // namespace
 
-Type freshType(Draft &draft, size_t leastRank, size_t mostRank) {
+Type freshType(TextDraft &draft, size_t leastRank, size_t mostRank) {
   Random &random = draft.random;
   Type type{random.pick(draft.profile.types)};
   type.shape.resize(std::clamp<size_t>(random.oneOf({1, 1, 2, 2, 2, 2, 3}), leastRank, mostRank));
@@ -90,7 +89,7 @@ Type freshType(Draft &draft, size_t leastRank, size_t mostRank) {
   return draft.has(Feature::Layouts) ? withAnyLayout(draft, type) : type;
 }
 
-Facts drawContents(Draft &draft, Scalar type, int bits) {
+Facts drawContents(TextDraft &draft, Scalar type, int bits) {
   Random &random = draft.random;
   if (isFloat(type) && draft.has(Feature::Rounding))
     return {random.percent(20) ? 0.25 : -2, 2, Facts::rounded};
@@ -102,13 +101,13 @@ Facts drawContents(Draft &draft, Scalar type, int bits) {
   return {random.percent(15) ? 0 : -high, high, fraction};
 }
 
-Value pick(Draft &draft) { return pickSuch(draft, 0, 3); }
+Value pick(TextDraft &draft) { return pickSuch(draft, 0, 3); }
 
-Value pickTile(Draft &draft, size_t leastRank, size_t mostRank) {
+Value pickTile(TextDraft &draft, size_t leastRank, size_t mostRank) {
   return pickSuch(draft, leastRank, mostRank);
 }
 
-Value need(Draft &draft, const Type &type, int bits) {
+Value need(TextDraft &draft, const Type &type, int bits) {
   auto suits = [&](const Value &value) { return canFit(draft, value, type); };
   if (std::optional<Value> found = choose(draft, suits, 75, 35))
     return fitShape(draft, within(draft, convertTo(draft, *found, type.element), bits), type);
@@ -119,13 +118,13 @@ Value need(Draft &draft, const Type &type, int bits) {
   return loadFresh(draft, type, bits);
 }
 
-Value need(Draft &draft, const Type &type) {
+Value need(TextDraft &draft, const Type &type) {
   return need(draft, type, exactBits(type.element) - 1);
 }
 
 double middleOf(const Facts &facts) { return std::floor((facts.low + facts.high) / 2); }
 
-Value dataMask(Draft &draft, const Value &value) {
+Value dataMask(TextDraft &draft, const Value &value) {
   Order order = draft.random.oneOf({Order::Less, Order::AtMost, Order::Greater, Order::AtLeast});
   Value mask;
   if (value.type.isInteger() && draft.random.percent(30))
@@ -138,7 +137,7 @@ Value dataMask(Draft &draft, const Value &value) {
   return mask;
 }
 
-Value within(Draft &draft, const Value &value, int bits) {
+Value within(TextDraft &draft, const Value &value, int bits) {
   Scalar type = value.type.element;
   if (value.facts.fraction == Facts::rounded && draft.has(Feature::Rounding)) {
     int excess = Facts{value.facts.low, value.facts.high}.bits() - std::clamp(bits, 2, 5);
@@ -159,7 +158,7 @@ Value within(Draft &draft, const Value &value, int bits) {
   return apply(draft, Op::Rem, value, (1 << kept) - 1);
 }
 
-Value convertTo(Draft &draft, const Value &value, Scalar type) {
+Value convertTo(TextDraft &draft, const Value &value, Scalar type) {
   if (value.type.element == type || (value.type.isInteger() && !isFloat(type)))
     return cast(draft, value, type);
   bool fits = !isFloat(type) && Facts{value.facts.low, value.facts.high}.bits() < exactBits(type);

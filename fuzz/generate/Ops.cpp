@@ -26,7 +26,7 @@ Value withSource(Value value, const Value &source) {
   return value;
 }
 
-Pair broadcastTogether(Draft &draft, const Pair &operands) {
+Pair broadcastTogether(TextDraft &draft, const Pair &operands) {
   const auto &[left, right] = operands;
   Type type = left.type.isTile() ? left.type : right.type;
   if (left.type.isTile() && right.type.isTile())
@@ -35,14 +35,14 @@ Pair broadcastTogether(Draft &draft, const Pair &operands) {
   return {stretch(draft, left, type), stretch(draft, right, type)};
 }
 
-Value convert(Draft &draft, const std::string &op, const Value &value, Scalar to) {
+Value convert(TextDraft &draft, const std::string &op, const Value &value, Scalar to) {
   Type type = value.type.of(to);
   return draft.pure(
       type, concat("arith.", op, " ", value.name(), " : ", value.type.text(), " to ", type.text()),
       castFacts(value.facts, to));
 }
 
-Value castFloat(Draft &draft, const Value &value, Scalar to) {
+Value castFloat(TextDraft &draft, const Value &value, Scalar to) {
   using enum Scalar;
   Scalar from = value.type.element;
   bool narrows = bitWidth(to) < bitWidth(from);
@@ -59,7 +59,7 @@ Value castFloat(Draft &draft, const Value &value, Scalar to) {
 
 } // namespace
 
-Value constant(Draft &draft, const Type &type, double number) {
+Value constant(TextDraft &draft, const Type &type, double number) {
   if (isFloat8(type.element))
     return cast(draft, constant(draft, type.of(Scalar::F32), number), type.element);
   if (isFloat(type.element))
@@ -74,7 +74,8 @@ Value constant(Draft &draft, const Type &type, double number) {
   return draft.pure(type, "arith.constant " + text, factsOf(number));
 }
 
-Value range(Draft &draft, const Type &type, int64_t start) {
+Value range(TextDraft &draft, const Type &type, int64_t start) {
+  TILECHECK_ASSERT(type.rank() == 1);
   int64_t end = start + type.shape[0];
   return draft.pure(type.of(Scalar::I32),
                     concat("tt.make_range {end = ", end, " : i32, start = ", start,
@@ -82,7 +83,7 @@ Value range(Draft &draft, const Type &type, int64_t start) {
                     {static_cast<double>(start), static_cast<double>(end - 1)});
 }
 
-Value apply(Draft &draft, Op op, const Pair &operands, const std::string &attributes) {
+Value apply(TextDraft &draft, Op op, const Pair &operands, const std::string &attributes) {
   constexpr const char *names[][2] = {{"addi", "addf"},
                                       {"subi", "subf"},
                                       {"muli", "mulf"},
@@ -116,13 +117,13 @@ Value apply(Draft &draft, Op op, const Pair &operands, const std::string &attrib
                     applyFacts(op, type, left.facts, right.facts));
 }
 
-Value apply(Draft &draft, Op op, const Value &left, double right) {
+Value apply(TextDraft &draft, Op op, const Value &left, double right) {
   if (op == Op::Mul && right == 1)
     return left;
   return apply(draft, op, {left, constant(draft, left.type, right)});
 }
 
-Value compare(Draft &draft, Order order, const Pair &operands, bool isUnsigned) {
+Value compare(TextDraft &draft, Order order, const Pair &operands, bool isUnsigned) {
   constexpr const char *predicates[][3] = {{"eq", "eq", "oeq"},   {"ne", "ne", "une"},
                                            {"slt", "ult", "olt"}, {"sle", "ule", "ole"},
                                            {"sgt", "ugt", "ogt"}, {"sge", "uge", "oge"}};
@@ -135,11 +136,11 @@ Value compare(Draft &draft, Order order, const Pair &operands, bool isUnsigned) 
                     {0, 1});
 }
 
-Value compare(Draft &draft, Order order, const Value &left, double right) {
+Value compare(TextDraft &draft, Order order, const Value &left, double right) {
   return compare(draft, order, {left, constant(draft, left.type, right)});
 }
 
-Value select(Draft &draft, const Value &condition, Pair arms) {
+Value select(TextDraft &draft, const Value &condition, Pair arms) {
   arms = broadcastTogether(draft, arms);
   if (!arms.left.type.isTile())
     arms = {stretch(draft, arms.left, condition.type), stretch(draft, arms.right, condition.type)};
@@ -155,19 +156,19 @@ Value select(Draft &draft, const Value &condition, Pair arms) {
   return result;
 }
 
-Value unary(Draft &draft, const std::string &op, const Value &operand, Facts facts) {
+Value unary(TextDraft &draft, const std::string &op, const Value &operand, Facts facts) {
   return draft.pure(operand.type, concat(op, " ", operand.name(), " : ", operand.type.text()),
                     facts);
 }
 
-Value arrow(Draft &draft, const std::string &op, const Value &operand, const Type &type,
+Value arrow(TextDraft &draft, const std::string &op, const Value &operand, const Type &type,
             const std::string &attributes) {
   return withSource(draft.pure(type, concat(op, " ", operand.name(), attributes, " : ",
                                             operand.type.text(), " -> ", type.text())),
                     operand);
 }
 
-Value cast(Draft &draft, const Value &value, Scalar to) {
+Value cast(TextDraft &draft, const Value &value, Scalar to) {
   Scalar from = value.type.element;
   if (from == to)
     return value;
@@ -186,7 +187,8 @@ Value cast(Draft &draft, const Value &value, Scalar to) {
   return convert(draft, narrows ? "trunci" : isUnsigned ? "extui" : "extsi", value, to);
 }
 
-Value addPointer(Draft &draft, const Pair &pointerAndOffset) {
+Value addPointer(TextDraft &draft, const Pair &pointerAndOffset) {
+  TILECHECK_ASSERT(pointerAndOffset.left.type.isPointer);
   auto [pointer, offset] = broadcastTogether(draft, pointerAndOffset);
   Value result = draft.pure(
       pointer.type,
@@ -196,14 +198,15 @@ Value addPointer(Draft &draft, const Pair &pointerAndOffset) {
   return result;
 }
 
-Value stretch(Draft &draft, const Value &value, const Type &type) {
+Value stretch(TextDraft &draft, const Value &value, const Type &type) {
   if (value.type.shape == type.shape || !type.isTile())
     return value;
   return arrow(draft, value.type.isTile() ? "tt.broadcast" : "tt.splat", value,
                value.type.like(type));
 }
 
-Value expand(Draft &draft, const Value &value, size_t axis) {
+Value expand(TextDraft &draft, const Value &value, size_t axis) {
+  TILECHECK_ASSERT(axis <= value.type.rank());
   Type type = value.type;
   type.shape.insert(type.shape.begin() + axis, 1);
   if (!value.type.isTile())
@@ -221,14 +224,16 @@ Type axisType(const Type &type, size_t axis) {
   return row;
 }
 
-Value spread(Draft &draft, Value value, size_t axis, size_t rank) {
+Value spread(TextDraft &draft, Value value, size_t axis, size_t rank) {
+  TILECHECK_ASSERT(axis < rank);
   for (size_t other = 0; other < rank; ++other)
     if (other != axis)
       value = expand(draft, value, other);
   return value;
 }
 
-Value transpose(Draft &draft, const Value &value, const Shape &order) {
+Value transpose(TextDraft &draft, const Value &value, const Shape &order) {
+  TILECHECK_ASSERT(order.size() == value.type.rank());
   Shape shape;
   for (int64_t axis : order)
     shape.push_back(value.type.shape[axis]);
@@ -236,12 +241,13 @@ Value transpose(Draft &draft, const Value &value, const Shape &order) {
                concat(" {order = array<i32: ", commaList(order), ">}"));
 }
 
-Value reshape(Draft &draft, const Value &value, Shape shape, bool mayReorder) {
+Value reshape(TextDraft &draft, const Value &value, Shape shape, bool mayReorder) {
+  TILECHECK_ASSERT(value.type.shaped(shape).lanes() == value.type.lanes());
   return arrow(draft, "tt.reshape", value, value.type.shaped(std::move(shape)),
                mayReorder ? " allow_reorder" : "");
 }
 
-Value relayout(Draft &draft, const Value &value, const Type &type) {
+Value relayout(TextDraft &draft, const Value &value, const Type &type) {
   if (!value.type.isTile() ||
       (value.type.layout == type.layout && value.type.slices == type.slices))
     return value;

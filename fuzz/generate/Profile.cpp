@@ -29,7 +29,7 @@ void drawFeatures(Profile &profile, Random &random, const Settings &settings) {
       set(weight.needs);
   if (profile.has(Feature::Layouts))
     for (const FeatureWeight &weight : featureWeights())
-      if (!weight.worksWithLayouts)
+      if (weight.worksIn == WorksIn::TTIR)
         profile.features.reset(static_cast<size_t>(weight.feature));
 }
 

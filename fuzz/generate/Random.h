@@ -1,6 +1,8 @@
 // Random choices that are the same on every machine, which the standard distributions are not.
 #pragma once
 
+#include "support/Assert.h"
+
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
@@ -31,6 +33,7 @@ public:
   /// `choices` must not be empty.
   template <typename List>
   auto pick(const List &choices) {
+    TILECHECK_ASSERT(std::size(choices) > 0);
     return choices[below(std::size(choices))];
   }
   /// Each choice has a `weight`, and not all may be zero.
@@ -39,6 +42,7 @@ public:
     uint64_t total = 0;
     for (const auto &choice : choices)
       total += choice.weight;
+    TILECHECK_ASSERT(total > 0);
     uint64_t drawn = below(total);
     auto choice = choices.begin();
     for (; drawn >= choice->weight; ++choice)

@@ -15,7 +15,7 @@ std::string yieldOf(const Values &values) {
                         : concat("scf.yield ", namesOf(values), " : ", typesOf(values));
 }
 
-Trips drawTrips(Draft &draft) {
+Trips drawTrips(TextDraft &draft) {
   Random &random = draft.random;
   auto bound = [&](int64_t low, int64_t high) {
     auto make = [&] { return indexWithin(draft, low, high); };
@@ -39,7 +39,7 @@ Trips drawTrips(Draft &draft) {
   return trips;
 }
 
-std::string drawAttributes(Draft &draft, LoopStyle style) {
+std::string drawAttributes(TextDraft &draft, LoopStyle style) {
   Random &random = draft.random;
   std::string text;
   auto add = [&](const std::string &entry) { text += (text.empty() ? " {" : ", ") + entry; };
@@ -72,7 +72,7 @@ std::string bindings(const Values &names, const Values &values) {
   return text;
 }
 
-void writeFor(Draft &draft, LoopStyle style, const Block &body, const Values &results) {
+void writeFor(TextDraft &draft, LoopStyle style, const Block &body, const Values &results) {
   const Trips &trips = *body.trips;
   Values current = column(body.carried, &Carried::current);
   // The frontend leaves this stand-in for the counter behind.
@@ -89,7 +89,7 @@ void writeFor(Draft &draft, LoopStyle style, const Block &body, const Values &re
 }
 
 /// The counter is the first value that it carries.
-void writeWhile(Draft &draft, const Block &body, const Values &results) {
+void writeWhile(TextDraft &draft, const Block &body, const Values &results) {
   Values current = column(body.carried, &Carried::current), tested;
   for (const Value &value : current)
     tested.push_back(draft.declare(value.type));
@@ -110,14 +110,14 @@ void writeWhile(Draft &draft, const Block &body, const Values &results) {
 
 } // namespace
 
-Value merged(Draft &draft, const Value &a, const Value &b) {
+Value merged(TextDraft &draft, const Value &a, const Value &b) {
   Value value = draft.declare(a.type, hull(a.facts, b.facts));
   value.buffers = a.buffers;
   value.buffers.insert(value.buffers.end(), b.buffers.begin(), b.buffers.end());
   return value;
 }
 
-Values loop(Draft &draft, LoopStyle style, const std::function<void()> &body) {
+Values loop(TextDraft &draft, LoopStyle style, const std::function<void()> &body) {
   Trips trips = drawTrips(draft);
   Block filled = draft.nest({Block::Kind::Loop}, [&] {
     double low = trips.lower.facts.low;
@@ -148,7 +148,7 @@ Values loop(Draft &draft, LoopStyle style, const std::function<void()> &body) {
   return results;
 }
 
-Value tripNumber(Draft &draft, const Trips &trips) {
+Value tripNumber(TextDraft &draft, const Trips &trips) {
   Value number = trips.counter;
   if (trips.lower.facts.magnitude() != 0)
     number = apply(draft, Op::Sub, {number, trips.lower});
@@ -158,13 +158,14 @@ Value tripNumber(Draft &draft, const Trips &trips) {
   return cast(draft, number, Scalar::I32);
 }
 
-Carry carry(Draft &draft, bool isResult, const std::function<Value()> &first, bool mayCross) {
-  Carried carried{.isResult = isResult};
+Carry carry(TextDraft &draft, CarryStyle style, const std::function<Value()> &first) {
+  TILECHECK_ASSERT(draft.block().trips);
+  Carried carried{.isResult = style.isResult};
   int64_t trips = draft.block().trips->most;
   carried.first = draft.outside([&] {
-    if (!mayCross || !draft.isInLoop() || !draft.random.percent(35))
+    if (!style.mayCross || !draft.isInLoop() || !draft.random.percent(35))
       return first();
-    Carry outer = carry(draft, isResult, first);
+    Carry outer = carry(draft, style, first);
     carried.outer = outer.index;
     trips *= outer.trips;
     return outer.current;
@@ -175,7 +176,8 @@ Carry carry(Draft &draft, bool isResult, const std::function<Value()> &first, bo
   return {draft.block().carried.size() - 1, carried.current, trips};
 }
 
-void pass(Draft &draft, const Carry &carried, const Value &next) {
+void pass(TextDraft &draft, const Carry &carried, const Value &next) {
+  TILECHECK_ASSERT(carried.index < draft.block().carried.size());
   draft.block().carried[carried.index].next = next;
 }
 
@@ -184,11 +186,11 @@ Facts afterSteps(const Carry &carried, const Facts &step) {
   return applyFacts(Op::Add, Scalar::I64, carried.current.facts, total);
 }
 
-Value accumulate(Draft &draft, const Value &value, Op op) {
+Value accumulate(TextDraft &draft, const Value &value, Op op) {
   Scalar type = value.type.element;
   bool grows = op == Op::Add || op == Op::Sub;
   Value term = grows && isFloat(type) ? within(draft, value, exactBits(type) - 3) : value;
-  Carry total = carry(draft, true, [&] {
+  Carry total = carry(draft, {}, [&] {
     if (draft.random.percent(20))
       return need(draft, term.type, std::min(term.facts.bits(), 6));
     double start = grows || op > Op::OtherMax ? 0 : middleOf(term.facts);
@@ -207,7 +209,7 @@ Value accumulate(Draft &draft, const Value &value, Op op) {
   return next;
 }
 
-Values branch(Draft &draft, const Value &condition, const Arm &then, const Arm &otherwise) {
+Values branch(TextDraft &draft, const Value &condition, const Arm &then, const Arm &otherwise) {
   std::array<Values, 2> yielded;
   auto fill = [&](Block block, const Arm &arm, Values &values) {
     return draft.nest(std::move(block), [&] {
@@ -221,6 +223,7 @@ Values branch(Draft &draft, const Value &condition, const Arm &then, const Arm &
   };
   Block first = fill({.kind = Block::Kind::Arm, .truths = {condition}}, then, yielded[0]);
   Block second = otherwise ? fill({Block::Kind::Arm}, otherwise, yielded[1]) : Block();
+  TILECHECK_ASSERT(yielded[0].size() == yielded[1].size());
   Values results;
   for (size_t index = 0; index < yielded[0].size(); ++index)
     results.push_back(merged(draft, yielded[0][index], yielded[1][index]));
@@ -236,7 +239,7 @@ Values branch(Draft &draft, const Value &condition, const Arm &then, const Arm &
   return results;
 }
 
-Value either(Draft &draft, const Value &condition, const std::function<Value()> &then,
+Value either(TextDraft &draft, const Value &condition, const std::function<Value()> &then,
              const std::function<Value()> &otherwise) {
   if (draft.random.percent(50))
     return select(draft, condition, {then(), otherwise()});

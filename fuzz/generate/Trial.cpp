@@ -1,6 +1,6 @@
 #include "fuzz/generate/Trial.h"
 
-#include "fuzz/generate/Draft.h"
+#include "fuzz/generate/TextDraft.h"
 #include "interp/lower/Lower.h"
 #include "interp/tile/Tile.h"
 #include "oracle/reference/Reference.h"
@@ -15,14 +15,14 @@ constexpr int64_t mostWork = 400'000;
 constexpr int64_t mostElements = 200'000;
 
 /// All that a watched value has been.
-struct Sight {
+struct ValueStats {
   double low = infinity, high = -infinity;
   double widestRange = 0;
   size_t lanes = 0;
   bool isOpen = false;
 
   void add(const Tile &tile) {
-    isOpen |= tile.shuffle || (tile.anyDoubts() & doubt::undetermined);
+    isOpen |= tile.shuffle || (tile.anyTaints() & taint::undetermined);
     lanes += tile.count;
     for (size_t lane = 0; lane < tile.count; ++lane) {
       double value = isFloat(tile.type) ? tile.number(lane) : tile.integer(lane);
@@ -44,7 +44,7 @@ struct Sight {
 
 Failure refusal(std::string reason) { return inconclusive("", std::move(reason)); }
 
-Result<LegalResults> run(const Draft &draft, Case &source, uint64_t seed, unsigned launch,
+Result<LegalResults> run(const TextDraft &draft, Case &source, uint64_t seed, unsigned launch,
                          const RunSettings &settings) {
   source.kernelText = draft.text();
   draft.inputs.fill(source, seed, launch);
@@ -55,32 +55,24 @@ Result<LegalResults> run(const Draft &draft, Case &source, uint64_t seed, unsign
   return std::move(done->legal);
 }
 
-Status judgeSight(const Draft &draft, const Type &type, const Sight &sight) {
-  if (sight.lanes == 0)
+Status checkStats(const TextDraft &draft, const Type &type, const ValueStats &stats) {
+  if (stats.lanes == 0)
     return draft.mayIdle ? Status() : refusal("it holds code that never runs");
-  if (sight.isOpen)
+  if (stats.isOpen)
     return refusal("a value is open, or not finite");
   // A range of a few ulps of the narrowest type hides no fault worth finding.
-  double allowed = draft.has(Feature::Rounding) ? std::max(-sight.low, sight.high) / 32 : 0;
-  if (sight.widestRange > allowed)
+  double allowed = draft.has(Feature::Rounding) ? std::max(-stats.low, stats.high) / 32 : 0;
+  if (stats.widestRange > allowed)
     return refusal("a range is too wide");
-  if (sight.low == sight.high && (sight.lanes > 2 || type.lanes() > 2) && !draft.mayIdle)
+  if (stats.low == stats.high && (stats.lanes > 2 || type.lanes() > 2) && !draft.mayIdle)
     return refusal("a value is always the same");
   return {};
-}
-
-/// Results of `exp` and the like differ in their last bits between C libraries, and the program
-/// must not.
-double outward(double bound, bool isUpper, int fraction) {
-  if (fraction != Facts::rounded)
-    return bound;
-  return (isUpper ? std::floor(bound * 4 + 1.3) : std::ceil(bound * 4 - 1.3)) / 4;
 }
 
 } // namespace
 
 Result<Rehearsal> rehearse(const Case &source, const RunSettings &settings) {
-  Result<Plan> plan = planKernel(source.kernelText, source.kernelPath, source.entry, source.target);
+  Result<Plan> plan = planKernel(kernelOf(source));
   TILECHECK_TRY(plan);
   Result<Launch> bound = bind(source, plan->signature);
   TILECHECK_TRY(bound);
@@ -90,43 +82,47 @@ Result<Rehearsal> rehearse(const Case &source, const RunSettings &settings) {
   return Rehearsal{std::move(subject.launch), std::move(reference->legal)};
 }
 
-Status tryStep(Draft &draft, Case source, uint64_t seed) {
+Status tryStep(TextDraft &draft, Case source, uint64_t seed) {
   if (draft.work * draft.profile.programs() > mostWork ||
       draft.inputs.elementCount() > mostElements)
     return refusal("it is too large");
-  std::map<size_t, Sight> sights;
+  std::map<size_t, ValueStats> statsById;
   for (size_t id : draft.watched())
-    sights.emplace(id, Sight());
+    statsById.emplace(id, ValueStats());
   RunSettings settings;
   settings.watch = [&](std::string_view prefix, const Tile &tile) {
     size_t id = 0;
     if (std::from_chars(prefix.data(), prefix.data() + prefix.size(), id).ec == std::errc())
-      sights[id].add(tile);
+      statsById[id].add(tile);
   };
   TILECHECK_TRY(run(draft, source, seed, 0, settings));
-  for (const auto &[id, sight] : sights)
-    TILECHECK_TRY(judgeSight(draft, draft.typeOf(id), sight));
+  for (const auto &[id, stats] : statsById)
+    TILECHECK_TRY(checkStats(draft, draft.typeOf(id), stats));
   for (Value &value : draft.block().data) {
-    auto seen = sights.find(value.id);
-    if (seen == sights.end() || !seen->second.lanes || value.type.element == Scalar::I1)
+    auto seen = statsById.find(value.id);
+    if (seen == statsById.end() || !seen->second.lanes || value.type.element == Scalar::I1)
       continue;
-    value.facts.low = outward(seen->second.low, false, value.facts.fraction);
-    value.facts.high = outward(seen->second.high, true, value.facts.fraction);
+    // Results of `exp` and the like differ in their last bits between C libraries, and the
+    // program must not.
+    bool isRounded = value.facts.fraction == Facts::rounded;
+    double low = seen->second.low, high = seen->second.high;
+    value.facts.low = isRounded ? std::ceil(low * 4 - 1.3) / 4 : low;
+    value.facts.high = isRounded ? std::floor(high * 4 + 1.3) / 4 : high;
   }
   draft.forgetWatches();
   return {};
 }
 
-Result<Case> tryLaunch(const Draft &draft, Case source, uint64_t seed, unsigned launch) {
+Result<Case> tryLaunch(const TextDraft &draft, Case source, uint64_t seed, unsigned launch) {
   Result<LegalResults> legal = run(draft, source, seed, launch, {});
   TILECHECK_TRY(legal);
   size_t stored = 0;
   for (const LegalBuffer &buffer : legal->buffers) {
     stored += buffer.stored.size();
-    Doubts doubts = buffer.doubts;
+    Taints taints = buffer.taints;
     for (const StoredValue &value : buffer.stored)
-      doubts |= value.doubts;
-    if (doubts & doubt::undetermined)
+      taints |= value.taints;
+    if (taints & taint::undetermined)
       return refusal("a stored value is undetermined");
   }
   if (stored == 0)

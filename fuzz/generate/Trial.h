@@ -6,7 +6,7 @@
 
 namespace tilecheck::generate {
 
-class Draft;
+class TextDraft;
 
 /// A case's launch, and what it may give.
 struct Rehearsal {
@@ -17,9 +17,9 @@ Result<Rehearsal> rehearse(const Case &source, const RunSettings &settings);
 
 /// Runs the step that was just written, and narrows the facts of its values to what they were.
 /// `source` has all but the kernel and its inputs. A failure says what is wrong with the step.
-Status tryStep(Draft &draft, Case source, uint64_t seed);
+Status tryStep(TextDraft &draft, Case source, uint64_t seed);
 
 /// Launch number `launch` of a finished draft, if it is defined and its results are determined.
-Result<Case> tryLaunch(const Draft &draft, Case source, uint64_t seed, unsigned launch);
+Result<Case> tryLaunch(const TextDraft &draft, Case source, uint64_t seed, unsigned launch);
 
 } // namespace tilecheck::generate

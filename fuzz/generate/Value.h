@@ -1,6 +1,7 @@
 // A value of the program that is being written: its type, and what is known of its lanes.
 #pragma once
 
+#include "support/Assert.h"
 #include "support/Scalar.h"
 
 #include <algorithm>
@@ -31,8 +32,8 @@ struct Type {
   std::string text() const;
 
   /// Numbers of another type, in the same shape and layout.
-  Type of(Scalar other) const { return {other, shape, false, layout, slices}; }
-  Type pointersTo(Scalar other) const { return {other, shape, true, layout, slices}; }
+  Type of(Scalar other) const { return {other, shape, /*isPointer=*/false, layout, slices}; }
+  Type pointersTo(Scalar other) const { return {other, shape, /*isPointer=*/true, layout, slices}; }
   Type shaped(Shape other) const { return {element, std::move(other), isPointer, layout, slices}; }
   /// This type's lanes in the shape and layout of `other`.
   Type like(const Type &other) const {

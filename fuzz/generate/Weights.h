@@ -8,14 +8,16 @@
 
 namespace tilecheck::generate {
 
-class Draft;
+class TextDraft;
+
+enum class WorksIn : uint8_t { TTIR, TTIRAndTTGIR };
 
 struct FeatureWeight {
   Feature feature;
   std::string_view name;
   /// Of the programs that have it.
   unsigned percent;
-  bool worksWithLayouts = false;
+  WorksIn worksIn = WorksIn::TTIR;
   Feature needs = Feature::Arithmetic;
 };
 
@@ -25,7 +27,7 @@ struct TargetWeight {
 };
 
 struct RuleWeight {
-  void (*rule)(Draft &);
+  void (*rule)(TextDraft &);
   Feature feature;
   /// At the top of the kernel, and inside a region.
   unsigned weight, innerWeight;

@@ -17,7 +17,7 @@ struct Placement {
 int64_t groupOf(Scalar type) { return 16 / byteWidth(type); }
 
 /// Makes the tensor end in or at the last block. Its rows are multiples of `group`.
-Shape extentFor(Draft &draft, const Values &offsets, const Shape &block, int64_t group) {
+Shape extentFor(TextDraft &draft, const Values &offsets, const Shape &block, int64_t group) {
   Shape extent;
   for (size_t axis = 0; axis < block.size(); ++axis) {
     int64_t unit = axis + 1 == block.size() ? group : 1;
@@ -27,7 +27,7 @@ Shape extentFor(Draft &draft, const Values &offsets, const Shape &block, int64_t
   return extent;
 }
 
-Placement placeRead(Draft &draft, const Shape &block, int64_t group) {
+Placement placeRead(TextDraft &draft, const Shape &block, int64_t group) {
   Values offsets;
   size_t moving = draft.random.below(block.size());
   for (size_t axis = 0; axis < block.size(); ++axis) {
@@ -44,7 +44,7 @@ Placement placeRead(Draft &draft, const Shape &block, int64_t group) {
   return {offsets, extentFor(draft, offsets, block, group)};
 }
 
-Placement placeWrite(Draft &draft, const Shape &block, int64_t group) {
+Placement placeWrite(TextDraft &draft, const Shape &block, int64_t group) {
   Values offsets;
   size_t moving = draft.random.below(block.size());
   std::optional<Value> number = slot(draft);
@@ -54,12 +54,14 @@ Placement placeWrite(Draft &draft, const Shape &block, int64_t group) {
   return {offsets, extentFor(draft, offsets, block, group)};
 }
 
+enum class Major : uint8_t { Row, Column };
+
 /// Also makes room for the tensor.
-Shape stridesOf(Draft &draft, Value base, const Shape &extent, bool isRowMajor) {
+Shape stridesOf(TextDraft &draft, Value base, const Shape &extent, Major major) {
   Shape strides(extent.size());
   int64_t stride = 1;
   for (size_t index = 0; index < extent.size(); ++index) {
-    size_t axis = isRowMajor ? extent.size() - 1 - index : index;
+    size_t axis = major == Major::Row ? extent.size() - 1 - index : index;
     strides[axis] = stride;
     stride *= extent[axis];
   }
@@ -68,7 +70,7 @@ Shape stridesOf(Draft &draft, Value base, const Shape &extent, bool isRowMajor) 
   return strides;
 }
 
-Values indicesOf(Draft &draft, const Shape &numbers, Scalar type) {
+Values indicesOf(TextDraft &draft, const Shape &numbers, Scalar type) {
   Values values;
   for (int64_t number : numbers)
     values.push_back(fixedIndex(draft, number, type));
@@ -76,13 +78,13 @@ Values indicesOf(Draft &draft, const Shape &numbers, Scalar type) {
 }
 
 /// Runs `make` before some of the regions around.
-Value hoisted(Draft &draft, const std::function<Value()> &make) {
+Value hoisted(TextDraft &draft, const std::function<Value()> &make) {
   if (draft.depth() == 0 || draft.random.percent(15))
     return make();
   return draft.outside([&] { return hoisted(draft, make); });
 }
 
-Value hostDescriptor(Draft &draft, const Value &base, const Type &type, const Shape &extent,
+Value hostDescriptor(TextDraft &draft, const Value &base, const Type &type, const Shape &extent,
                      const Shape &strides) {
   Value descriptor = draft.declare(type);
   auto &parameters = draft.inputs.parameters;
@@ -94,13 +96,14 @@ Value hostDescriptor(Draft &draft, const Value &base, const Type &type, const Sh
   return descriptor;
 }
 
-Value makeBlockPointer(Draft &draft, const Value &base, const Type &type, const Placement &place) {
-  bool isRowMajor = draft.random.percent(70);
+Value makeBlockPointer(TextDraft &draft, const Value &base, const Type &type,
+                       const Placement &place) {
+  Major major = draft.random.percent(70) ? Major::Row : Major::Column;
   Shape order;
   for (size_t axis = 0; axis < type.rank(); ++axis)
-    order.push_back(isRowMajor ? type.rank() - 1 - axis : axis);
+    order.push_back(major == Major::Row ? type.rank() - 1 - axis : axis);
   Values extent = indicesOf(draft, place.extent, Scalar::I64);
-  Values strides = indicesOf(draft, stridesOf(draft, base, place.extent, isRowMajor), Scalar::I64);
+  Values strides = indicesOf(draft, stridesOf(draft, base, place.extent, major), Scalar::I64);
   return draft.pure({.opaque = concat("!tt.ptr<", type.text(), ">")},
                     concat("tt.make_tensor_ptr ", base.name(), ", [", namesOf(extent), "], [",
                            namesOf(strides), "], [", namesOf(place.offsets),
@@ -108,7 +111,7 @@ Value makeBlockPointer(Draft &draft, const Value &base, const Type &type, const 
 }
 
 /// The attribute that checks each axis along which a block may leave the tensor.
-std::string boundaryCheck(Draft &draft, const Shape &block, const Placement &place) {
+std::string boundaryCheck(TextDraft &draft, const Shape &block, const Placement &place) {
   Shape axes;
   for (size_t axis = 0; axis < block.size(); ++axis) {
     const Facts &offset = place.offsets[axis].facts;
@@ -127,13 +130,16 @@ bool fitsDescriptor(const Type &type) {
          std::ranges::max(type.shape) <= longestSide;
 }
 
-Value makeDescriptor(Draft &draft, const Value &base, const Shape &extent, const Shape &block) {
+Value makeDescriptor(TextDraft &draft, const Value &base, const Shape &extent, const Shape &block) {
+  TILECHECK_ASSERT(extent.size() == block.size());
+  TILECHECK_ASSERT(extent.back() % groupOf(base.type.element) == 0);
+  TILECHECK_ASSERT(draft.inputs.buffers[base.buffers.front()].misalignment == 0);
   Scalar element = base.type.element;
   std::string tile = Type{element, block}.text();
   if (!isFloat(element))
     tile.insert(tile.rfind('i'), "s");
   Type type{.opaque = concat("!tt.tensordesc<", tile, ">")};
-  Shape strides = stridesOf(draft, base, extent, true);
+  Shape strides = stridesOf(draft, base, extent, Major::Row);
   if (draft.random.percent(30))
     return hostDescriptor(draft, base, type, extent, strides);
   return hoisted(draft, [&] {
@@ -145,7 +151,7 @@ Value makeDescriptor(Draft &draft, const Value &base, const Shape &extent, const
   });
 }
 
-Value loadByDescriptor(Draft &draft, const Value &base, const Type &type) {
+Value loadByDescriptor(TextDraft &draft, const Value &base, const Type &type) {
   Shape block = type.shape;
   if (draft.draws(Feature::Shapes, 20))
     block.insert(block.begin(), 1);
@@ -159,8 +165,8 @@ Value loadByDescriptor(Draft &draft, const Value &base, const Type &type) {
   return block == type.shape ? loaded : reshape(draft, loaded, type.shape);
 }
 
-void writeByDescriptor(Draft &draft, const Value &value, const std::string &update) {
-  Value base = outputBuffer(draft, value.type.element, true);
+void writeByDescriptor(TextDraft &draft, const Value &value, const std::string &update) {
+  Value base = outputBuffer(draft, value.type.element, Alignment::Required);
   Placement place = placeWrite(draft, value.type.shape, groupOf(value.type.element));
   Value descriptor = makeDescriptor(draft, base, place.extent, value.type.shape);
   draft.write(
@@ -169,7 +175,7 @@ void writeByDescriptor(Draft &draft, const Value &value, const std::string &upda
              typesOf({descriptor, value})));
 }
 
-Value loadByBlockPointer(Draft &draft, const Value &base, const Type &type) {
+Value loadByBlockPointer(TextDraft &draft, const Value &base, const Type &type) {
   Placement place;
   Value pointer;
   if (draft.isInLoop() && draft.random.percent(75)) {
@@ -181,7 +187,7 @@ Value loadByBlockPointer(Draft &draft, const Value &base, const Type &type) {
       place.extent[axis] += reach;
       return makeBlockPointer(draft, base, type, place);
     };
-    Carry moving = carry(draft, false, first, false);
+    Carry moving = carry(draft, {.isResult = false, .mayCross = false}, first);
     place.offsets[axis].facts.high += reach;
     Values steps;
     for (size_t other = 0; other < type.rank(); ++other)
@@ -202,7 +208,7 @@ Value loadByBlockPointer(Draft &draft, const Value &base, const Type &type) {
                     hull(contentsOf(draft, base), {}));
 }
 
-void storeByBlockPointer(Draft &draft, const Value &value) {
+void storeByBlockPointer(TextDraft &draft, const Value &value) {
   Value base = outputBuffer(draft, value.type.element);
   Placement place = placeWrite(draft, value.type.shape, 1);
   Value pointer = makeBlockPointer(draft, base, value.type, place);

@@ -9,12 +9,12 @@ bool fitsDescriptor(const Type &type);
 
 /// A descriptor of a row-major tensor at `base`, which must be aligned. A row of `extent` must be
 /// a multiple of 16 bytes.
-Value makeDescriptor(Draft &draft, const Value &base, const Shape &extent, const Shape &block);
-Value loadByDescriptor(Draft &draft, const Value &base, const Type &type);
+Value makeDescriptor(TextDraft &draft, const Value &base, const Shape &extent, const Shape &block);
+Value loadByDescriptor(TextDraft &draft, const Value &base, const Type &type);
 /// To a buffer of its own. `update` is the kind of a `tt.descriptor_reduce`, or empty to store.
-void writeByDescriptor(Draft &draft, const Value &value, const std::string &update = {});
+void writeByDescriptor(TextDraft &draft, const Value &value, const std::string &update = {});
 
-Value loadByBlockPointer(Draft &draft, const Value &base, const Type &type);
-void storeByBlockPointer(Draft &draft, const Value &value);
+Value loadByBlockPointer(TextDraft &draft, const Value &base, const Type &type);
+void storeByBlockPointer(TextDraft &draft, const Value &value);
 
 } // namespace tilecheck::generate

@@ -169,31 +169,13 @@ Value isLess(Rewriting &build, Value left, Value right) {
 }
 
 Value transpose(Rewriting &build, Value tile, ArrayRef<int32_t> order) {
+  TILECHECK_ASSERT(order.size() == tt::shapeOf(tile.getType()).size());
   auto type = cast<RankedTensorType>(tile.getType());
   SmallVector<int64_t> shape;
   for (int32_t axis : order)
     shape.push_back(type.getDimSize(axis));
   return build.makeValue("tt.trans", tile, type.clone(shape),
                          {{"order", build.getDenseI32ArrayAttr(order)}});
-}
-
-Value expand(Rewriting &build, Value tile, size_t axis) {
-  auto type = cast<RankedTensorType>(tile.getType());
-  SmallVector<int64_t> shape(type.getShape());
-  shape.insert(shape.begin() + axis, 1);
-  return build.makeValue("tt.expand_dims", tile, type.clone(shape),
-                         {{"axis", build.getI32IntegerAttr(static_cast<int32_t>(axis))}});
-}
-
-Value reduceWith(Rewriting &build, Value tile, size_t axis, StringRef combiner) {
-  auto type = cast<RankedTensorType>(tile.getType());
-  SmallVector<int64_t> shape(type.getShape());
-  shape.erase(shape.begin() + axis);
-  Type result = shape.empty() ? type.getElementType() : type.clone(shape);
-  auto combine = [&](ValueRange left, ValueRange right) {
-    return SmallVector<Value>{apply(build, combiner, {left[0], right[0]})};
-  };
-  return build.reduce(tile, result, axis, combine)->getResult(0);
 }
 
 void setCombiner(Operation *op, StringRef combiner) {

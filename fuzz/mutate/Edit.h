@@ -52,9 +52,6 @@ mlir::Value number(Rewriting &build, mlir::Type type, double value);
 mlir::Value apply(Rewriting &build, llvm::StringRef name, mlir::ValueRange operands);
 mlir::Value isLess(Rewriting &build, mlir::Value left, mlir::Value right);
 mlir::Value transpose(Rewriting &build, mlir::Value tile, llvm::ArrayRef<int32_t> order);
-mlir::Value expand(Rewriting &build, mlir::Value tile, size_t axis);
-/// `combiner` names a binary op.
-mlir::Value reduceWith(Rewriting &build, mlir::Value tile, size_t axis, llvm::StringRef combiner);
 /// Gives a reduce or scan of one operand that body, in place of any that it has.
 void setCombiner(mlir::Operation *op, llvm::StringRef combiner);
 /// An op that is associative and commutative on `type`, and that the frontend emits for it.

@@ -3,8 +3,8 @@
 #include "case/CaseTree.h"
 #include "compiler/kernel/CompiledKernel.h"
 #include "fuzz/generate/Weights.h"
+#include "fuzz/mutate/LaunchStats.h"
 #include "fuzz/mutate/Mutant.h"
-#include "fuzz/mutate/Trial.h"
 #include "oracle/reference/Subject.h"
 #include "support/File.h"
 #include "support/FloatFormat.h"
@@ -26,7 +26,7 @@ constexpr uint64_t parentSteps = 1'000'000, mutantSteps = 3 * parentSteps;
 struct Original {
   std::string name;
   Case source;
-  Trial trial;
+  LaunchStats trial;
 };
 
 uint64_t bufferBytes(const Case &source) {
@@ -71,7 +71,7 @@ Result<Original> load(const TreeEntry &entry) {
               .options = whole.options,
               .firstStage = whole.firstStage,
               .buffers = std::move(whole.buffers)};
-  Result<Trial> trial = tryLaunch(source, parentSteps);
+  Result<LaunchStats> trial = tryLaunch(source, parentSteps);
   if (!trial) {
     // The advice on --max-steps does not hold here.
     bool isSlow = trial.failure().cause == Cause::StepLimit;
@@ -160,7 +160,7 @@ public:
 
 private:
   static bool passes(const Case &launch, const Original &original) {
-    Result<Trial> trial = tryLaunch(launch, mutantSteps);
+    Result<LaunchStats> trial = tryLaunch(launch, mutantSteps);
     return trial && trial->keepsUpWith(original.trial);
   }
 

@@ -128,14 +128,14 @@ private:
     for (const StoredValue &whole : original.value().legal.buffers[index].stored) {
       if (part == legal.stored.end() || part->offset != whole.offset) {
         std::memcpy(&bytes[whole.offset], &buffer.bytes[whole.offset], byteWidth(whole.type));
-      } else if (part->legal != whole.legal || part->doubts != whole.doubts) {
+      } else if (part->legal != whole.legal || part->taints != whole.taints) {
         return false;
       } else {
         ++part;
       }
     }
     buffer.bytes = std::move(bytes);
-    return part == legal.stored.end() && legal.doubts == original->legal.buffers[index].doubts;
+    return part == legal.stored.end() && legal.taints == original->legal.buffers[index].taints;
   }
 
   const Finding &finding;

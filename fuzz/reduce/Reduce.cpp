@@ -2,7 +2,7 @@
 
 #include "fuzz/reduce/Search.h"
 #include "interp/lower/Lower.h"
-#include "interp/synthesize/MakeUp.h"
+#include "interp/synthesize/Synthesize.h"
 #include "support/Text.h"
 
 namespace tilecheck::reduce {
@@ -14,11 +14,11 @@ using Clock = std::chrono::steady_clock;
 constexpr Seconds quick{1};
 
 /// Gives a kernel that needs no launch one that `run` can use, if it can be interpreted.
-void makeUpLaunch(Case &source) {
-  Result<Plan> plan = planKernel(source.kernelText, source.kernelPath, source.entry, source.target);
+void synthesizeLaunch(Case &source) {
+  Result<Plan> plan = planKernel(kernelOf(source));
   Case completed = source;
   completed.arguments.clear();
-  if (plan && makeUpInputs(completed, *plan, {}))
+  if (plan && synthesizeInputs(completed, *plan, {}))
     source = std::move(completed);
 }
 
@@ -253,7 +253,7 @@ private:
     if (!summary.reproduction.steps.empty())
       TILECHECK_TRY(findPasses(trial, summary));
     if (constraints.needs == Needs::Kernel)
-      makeUpLaunch(summary.source);
+      synthesizeLaunch(summary.source);
     if (!finding.isCommand())
       summary.triton = finding.against == Against::Recorded
                            ? finding.source.recorded.value_or(Recording()).triton

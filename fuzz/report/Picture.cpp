@@ -37,9 +37,9 @@ const StoredValue *storedAt(const LegalBuffer &buffer, uint64_t offset) {
   return offset < value.offset + byteWidth(value.type) ? &value : nullptr;
 }
 
-Doubts doubtsAt(const LegalBuffer &buffer, uint64_t offset) {
+Taints taintsAt(const LegalBuffer &buffer, uint64_t offset) {
   const StoredValue *value = storedAt(buffer, offset);
-  return buffer.doubts | (value ? value->doubts : 0);
+  return buffer.taints | (value ? value->taints : 0);
 }
 
 std::string legalText(const StoredValue &value, bool isUnsigned) {
@@ -100,7 +100,7 @@ private:
     const LegalBuffer &legal = reference.legal.buffers[place.buffer];
     const StoredValue *value = storedAt(legal, place.offset);
     const Buffer &after = actual.buffers[place.buffer];
-    if (doubtsAt(legal, place.offset) & doubt::undetermined)
+    if (taintsAt(legal, place.offset) & taint::undetermined)
       return Cell::Undetermined;
     if (!value) {
       size_t size = byteWidth(type);
@@ -112,8 +112,8 @@ private:
     if (range ? !range->contains(signExtend(bits, bitWidth(value->type)))
               : !std::get<Interval>(value->legal).contains(decodeFloat(bits, value->type)))
       return Cell::Wrong;
-    bool isOpened = !actual.legal.empty() && (doubtsAt(actual.legal[place.buffer], place.offset) &
-                                              (doubt::order | doubt::schedule | doubt::brokenHint));
+    bool isOpened = !actual.legal.empty() && (taintsAt(actual.legal[place.buffer], place.offset) &
+                                              (taint::order | taint::schedule | taint::brokenHint));
     return isOpened ? Cell::Opened : Cell::Legal;
   }
 
@@ -129,7 +129,7 @@ private:
                                 buffer.isUnsigned);
     if (cell == Cell::Opened)
       got = concat("depends on ",
-                   doubt::describe(doubtsAt(actual.legal[place.buffer], place.offset)));
+                   taint::describe(taintsAt(actual.legal[place.buffer], place.offset)));
     picture.samples.push_back({picture.cells.size() - 1,
                                concat(buffer.name, "[", place.offset / size, "]"),
                                legalText(value, buffer.isUnsigned), std::move(got)});
@@ -204,8 +204,11 @@ Result<Actual> runAfterPass(Reference &reference, const std::string &folder,
                             const std::string &name, const std::string &triton) {
   Result<std::string> text = readText(joinPath(folder, name), maxKernelBytes);
   TILECHECK_TRY(text);
-  Result<Plan> plan = planKernel(*text, name, reference.subject.plan.signature.name,
-                                 reference.compilation.target, triton);
+  Result<Plan> plan = planKernel({.text = *text,
+                                  .path = name,
+                                  .entry = reference.subject.plan.signature.name,
+                                  .target = reference.compilation.target,
+                                  .release = triton});
   TILECHECK_TRY(plan);
   TILECHECK_TRY(expectMismatch(examineVariant(reference, *plan), name));
   Result<Launch> launch = launchFor(plan->signature, reference.subject);

@@ -57,7 +57,7 @@ Array Array::ofTile(Tile tile, const Shape &shape, std::span<const Buffer> buffe
     fillValues(tile, shape);
   return {.type = tile.type,
           .view = viewOf(shape, tile.varying),
-          .cell = [tile](int64_t lane) { return Cell{tile.bits(lane), tile.doubtsAt(lane)}; },
+          .cell = [tile](int64_t lane) { return Cell{tile.bits(lane), tile.taintsAt(lane)}; },
           .buffers = buffers};
 }
 
@@ -113,8 +113,8 @@ Array Array::pointees() const {
             auto [buffer, offset] = pointers.locate(pointer);
             size_t size = byteWidth(element);
             if (!buffer || offset < 0 || offset + size > buffer->bytes.size())
-              return Cell{0, pointer.doubts, true};
-            return Cell{buffer->bitsAt(offset, size), pointer.doubts};
+              return Cell{.taints = pointer.taints, .isOutside = true};
+            return Cell{buffer->bitsAt(offset, size), pointer.taints};
           }};
 }
 

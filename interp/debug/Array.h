@@ -12,7 +12,7 @@ namespace tilecheck::debug {
 
 struct Cell {
   uint64_t bits = 0;
-  Doubts doubts = 0;
+  Taints taints = 0;
   /// It is what a pointer outside every buffer leads to.
   bool isOutside = false;
 };

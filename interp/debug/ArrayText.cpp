@@ -32,14 +32,14 @@ std::string plainText(const Array &array, const Cell &cell) {
 }
 
 std::string cellText(const Array &array, const Cell &cell) {
-  if (cell.doubts & doubt::poison)
+  if (cell.taints & taint::poison)
     return "poison";
-  if (cell.doubts & doubt::unfinished)
+  if (cell.taints & taint::unfinished)
     return "unfinished";
   if (cell.isOutside)
     return "outside";
   std::string text = plainText(array, cell);
-  return cell.doubts & doubt::maskedOff ? concat("masked(", text, ")") : text;
+  return cell.taints & taint::maskedOff ? concat("masked(", text, ")") : text;
 }
 
 struct Style {

@@ -263,7 +263,7 @@ Debugger::Reply Debugger::save(std::string_view words) {
   TILECHECK_TRY(dtype);
   size_t unsure = 0;
   array->forEach(
-      [&](const Cell &cell) { unsure += (cell.doubts & (doubt::fatal | doubt::maskedOff)) != 0; });
+      [&](const Cell &cell) { unsure += (cell.taints & (taint::fatal | taint::maskedOff)) != 0; });
   console.print(concat("saved ", array->typeName(), " as ", *dtype, " in ", path,
                        unsure ? concat("; it has ", plural(unsure, "masked-off or poisoned lane"),
                                        ", which the file does not mark")

@@ -32,7 +32,7 @@ std::vector<SilentStatement> findSilent(const SourceFile &file, const Statement 
     if (!next->isElse) {
       found.push_back({next});
       for (const Statement &inner : body)
-        found.push_back({&inner, false});
+        found.push_back({.statement = &inner, .hasRun = false});
     }
     next += 1 + body.size();
   }

@@ -4,8 +4,6 @@
 #include "interp/engine/Frame.h"
 #include "support/Text.h"
 
-#include "llvm/ADT/StringExtras.h"
-
 namespace tilecheck::debug {
 
 Debugger::Debugger(const Listing &listing, const Launch &start, DebugSettings settings,

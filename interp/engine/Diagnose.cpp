@@ -51,10 +51,10 @@ void Frame::warn(const Instruction &instruction, const Phrase &what, std::string
   machine.warnings.push_back({site.place(), sentence(site, what.words, where), what.places});
 }
 
-Status Frame::observeDoubts(const Instruction &instruction, std::optional<size_t> index,
+Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t> index,
                             const Tile &tile, size_t lane, std::string_view role,
                             std::optional<Place> place) {
-  Doubts doubts = tile.doubtsAt(lane);
+  Taints taints = tile.taintsAt(lane);
   auto where = [&] {
     return index ? describeLane(tile, instruction.operands[0], lane) : describeSelf();
   };
@@ -65,29 +65,29 @@ Status Frame::observeDoubts(const Instruction &instruction, std::optional<size_t
         role, " for ",
         elementName(machine.memory.buffer(place->buffer), static_cast<int64_t>(place->offset)));
   };
-  auto originOf = [&](Doubts topic) -> std::optional<LaneOrigin> {
+  auto originOf = [&](Taints topic) -> std::optional<LaneOrigin> {
     if (!index)
       return std::nullopt;
     size_t position = densePosition(tile, operandType(instruction, 0).shape, lane);
-    return findDoubt(*this, instruction, *index, position, topic);
+    return findTaint(*this, instruction, *index, position, topic);
   };
-  if (doubts & doubt::fatal) {
+  if (taints & taint::fatal) {
     if (const Phrase *cause = machine.causeOf(tile.poisonSite))
       return fail(Failure::Kind::Undefined, instruction,
                   Phrase("depends, in ", part(), ", on ", *cause), where());
     if (const Failure *race = machine.history ? machine.history->raceAt(tile.poisonSite) : nullptr)
       return *race;
     // A tile keeps one site, though its lanes may have their poison from several.
-    uint32_t site = originOf(doubt::poison).value_or(LaneOrigin{tile.poisonSite}).site;
+    uint32_t site = originOf(taint::poison).value_or(LaneOrigin{tile.poisonSite}).site;
     return fail(Failure::Kind::Undefined, instruction,
                 Phrase("has poison in ", part(), ", made by ", mention(machine.plan.sites[site])),
                 where());
   }
-  for (Doubts topic : {doubt::maskedOff, doubt::order, doubt::brokenHint}) {
-    if (!(doubts & topic) || !machine.isNewWarning(instruction.site, topic))
+  for (Taints topic : {taint::maskedOff, taint::order, taint::brokenHint}) {
+    if (!(taints & topic) || !machine.isNewWarning(instruction.site, topic))
       continue;
-    Phrase cause(doubt::describe(topic));
-    if (topic == doubt::maskedOff) {
+    Phrase cause(taint::describe(topic));
+    if (topic == taint::maskedOff) {
       std::optional<LaneOrigin> load = originOf(topic);
       cause = Phrase("a masked-off lane of ",
                      load ? Phrase("the ", mention(machine.plan.sites[load->site])) : "a load",

@@ -9,7 +9,7 @@ Handler handlerOf(Opcode opcode) {
   for (auto family :
        {sourceHandler, integerHandler, floatHandler, conversionHandler, selectHandler, applyHandler,
         shapeHandler, indexingHandler, loadStoreHandler, atomicHandler, dotHandler, combineHandler,
-        checkHandler, chipMemoryHandler, queueHandler, phaseHandler, tensorMapHandler})
+        checkHandler, onChipBufferHandler, queueHandler, phaseHandler, tensorMapHandler})
     if (Handler handler = family(opcode))
       return handler;
   return nullptr;
@@ -25,6 +25,7 @@ FastPath fastPathOf(const Plan &plan, const Instruction &instruction) {
 } // namespace
 
 Executable::Executable(const Plan &plan) : plan(plan), facts(analyze(plan)) {
+  TILECHECK_ASSERT(plan.parameters.size() == plan.signature.parameters.size());
   for (const Instruction &instruction : plan.code) {
     plainHandlers.push_back(handlerOf(instruction.opcode));
     fastPaths.push_back(fastPathOf(plan, instruction));

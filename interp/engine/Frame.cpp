@@ -32,10 +32,10 @@ void Frame::start(uint32_t number) {
   program = number;
   domain = machine.findsRanges() ? Domain::Bounded : Domain::Concrete;
   fences = {};
-  doubtedBranches.clear();
+  taintedBranches.clear();
   next = 0;
   threads = machine.plan.threads.value_or(machine.settings.threadsPerProgram);
-  ownChip.reset();
+  onChipState.reset();
   steps = 0;
   nextCheck = std::min(machine.settings.maxSteps, Machine::stepsPerReport);
   hasPolled = false;
@@ -57,7 +57,7 @@ const Tile &Frame::withValues(Register value) {
 Tile Frame::inOrder(Register value) {
   Tile tile = withValues(value);
   if (std::exchange(tile.shuffle, 0))
-    tile.addDoubts(doubt::order);
+    tile.addTaints(taint::order);
   return tile;
 }
 
@@ -79,17 +79,17 @@ uint32_t Frame::commonShuffle(const Instruction &instruction) const {
   return common.value_or(0);
 }
 
-Chip &Frame::chip() {
-  if (!ownChip)
-    ownChip = std::make_unique<Chip>(machine, program);
-  return *ownChip;
+OnChipState &Frame::onChip() {
+  if (!onChipState)
+    onChipState = std::make_unique<OnChipState>(machine, program);
+  return *onChipState;
 }
 
 void Frame::finishDots(uint64_t awaited) {
   for (Tile &tile : registers)
     if (tile.awaitedDot && tile.awaitedDot <= awaited) {
       tile.awaitedDot = 0;
-      tile.removeDoubts(doubt::unfinished);
+      tile.removeTaints(taint::unfinished);
     }
 }
 
@@ -97,12 +97,12 @@ Result<Frame::State> Frame::resume() {
   pollingTrips = 0;
   versionAtTripStart = machine.memory.version;
   uint64_t before = steps;
-  Result<State> state = run(next, true);
+  Result<State> state = run(next, Level::Kernel);
   machine.steps += steps - before;
-  if (!state || !ownChip)
+  if (!state || !onChipState)
     return state;
   if (*state == State::Finished)
-    TILECHECK_TRY(ownChip->finish());
+    TILECHECK_TRY(onChipState->finish());
   else
     switchPartition();
   return state;
@@ -111,13 +111,13 @@ Result<Frame::State> Frame::resume() {
 Result<const Instruction *> Frame::runBody(const Instruction &owner) {
   Label label = machine.executable.labelOf(owner) + 1;
   llvm::SaveAndRestore outer(bodyDepth, bodyDepth + 1);
-  TILECHECK_TRY(run(label, false));
+  TILECHECK_TRY(run(label, Level::Body));
   return &machine.plan.code[label];
 }
 
-Result<Frame::State> Frame::run(Label &label, bool mayYield) {
+Result<Frame::State> Frame::run(Label &label, Level level) {
   const Executable &executable = machine.executable;
-  Observer *observer = mayYield ? machine.settings.observer : nullptr;
+  Observer *observer = level == Level::Kernel ? machine.settings.observer : nullptr;
   bool keepsValues = observer && observer->needsEveryValue();
   for (;;) {
     const Instruction &instruction = executable.plan.code[label];
@@ -160,7 +160,7 @@ Result<Frame::State> Frame::run(Label &label, bool mayYield) {
       for (Register unused : facts.lastUses)
         replace(registers[unused]);
 
-    if (!mayYield)
+    if (level == Level::Body)
       continue;
     if (label <= here)
       if (std::optional<State> state = endTrip())
@@ -230,28 +230,28 @@ Result<Label> Frame::branch(const Instruction &instruction) {
   const Tile &condition = registers[instruction.operands[0]];
   TILECHECK_TRY(observe(instruction, 0, condition, 0, "its condition"));
   if (!condition.isCertainAt(0)) {
-    Doubts doubts = doubt::mixed(condition.doubtsAt(0) & doubt::undetermined) |
-                    (condition.intRange(0).isPoint() ? 0 : doubt::open);
-    if (doubtedBranches.empty() || doubtedBranches.back().merge != fork.merge)
-      doubtedBranches.push_back({fork.merge, 0, controlDoubts()});
-    doubtedBranches.back().own |= doubts;
-    doubtedBranches.back().all |= doubts;
+    Taints taints = taint::mixed(condition.taintsAt(0) & taint::undetermined) |
+                    (condition.intRange(0).isPoint() ? 0 : taint::open);
+    if (taintedBranches.empty() || taintedBranches.back().merge != fork.merge)
+      taintedBranches.push_back({fork.merge, 0, controlTaints()});
+    taintedBranches.back().own |= taints;
+    taintedBranches.back().all |= taints;
     machine.forEachBuffer(machine.executable.facts[fork.merge].roots,
-                          [&](uint32_t buffer) { machine.doubtBuffer(buffer, doubts); });
+                          [&](uint32_t buffer) { machine.taintBuffer(buffer, taints); });
   }
   return condition.integer(0) ? fork.ifTrue : fork.ifFalse;
 }
 
 void Frame::merge(const Instruction &instruction) {
-  if (doubtedBranches.empty() ||
-      doubtedBranches.back().merge != machine.executable.labelOf(instruction))
+  if (taintedBranches.empty() ||
+      taintedBranches.back().merge != machine.executable.labelOf(instruction))
     return;
   for (Register result : instruction.operands)
     if (Tile &tile = registers[result]; tile.values || tile.affine)
-      tile.addDoubts(doubtedBranches.back().own);
-  if (machine.executable.factsOf(instruction).writesChip)
-    chip().doubtContents(doubtedBranches.back().own);
-  doubtedBranches.pop_back();
+      tile.addTaints(taintedBranches.back().own);
+  if (machine.executable.factsOf(instruction).writesOnChip)
+    onChip().taintContents(taintedBranches.back().own);
+  taintedBranches.pop_back();
 }
 
 } // namespace tilecheck

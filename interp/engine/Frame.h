@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interp/engine/Machine.h"
-#include "interp/onchip/Chip.h"
+#include "interp/onchip/OnChipState.h"
 #include "interp/tile/Tile.h"
 
 namespace tilecheck {
@@ -43,17 +43,17 @@ public:
     return typeOf(instruction.results[index]);
   }
 
-  /// The tile as it is held, for a fast path: it may be folded.
+  /// The tile as it is held, for a fast path: its ranges may be lazy.
   Tile &asHeld(Register value) { return registers[value]; }
   /// The tile, perhaps only affine, perhaps shuffled.
   Tile &operator[](Register value) {
-    if (registers[value].folded) [[unlikely]]
-      unfold(registers[value]);
+    if (registers[value].lazy) [[unlikely]]
+      materialize(registers[value]);
     return registers[value];
   }
   /// The tile with its values. It may be shuffled.
   const Tile &withValues(Register value);
-  /// The tile with its values, where the order of lanes matters: a shuffle becomes a doubt.
+  /// The tile with its values, where the order of lanes matters: a shuffle becomes a taint.
   Tile inOrder(Register value);
   /// The same, with every lane stored.
   Tile dense(Register value);
@@ -65,20 +65,20 @@ public:
   }
 
   /// The program's shared and tensor memory, and the work that is under way there.
-  Chip &chip();
+  OnChipState &onChip();
   /// The partition that is running.
-  Agent &agent() { return chip().agent(current); }
+  Agent &agent() { return onChip().agent(current); }
   /// How many threads hold the tiles of the partition that is running.
   unsigned threadCount() const { return threads; }
-  /// Clears the doubt about the results of the dots that have been awaited.
+  /// Clears `taint::unfinished` from the results of the dots that have been awaited.
   void finishDots(uint64_t awaited);
 
   uint64_t stepCount() const { return steps; }
   /// Whether the instruction that is running lies in the body of another.
   bool isInBody() const { return bodyDepth > 0; }
   bool isBounded() const { return domain != Domain::Concrete; }
-  /// The doubts of the conditions that led here.
-  Doubts controlDoubts() const { return doubtedBranches.empty() ? 0 : doubtedBranches.back().all; }
+  /// The taints of the conditions that led here.
+  Taints controlTaints() const { return taintedBranches.empty() ? 0 : taintedBranches.back().all; }
   /// Notes a read through which the program may be waiting for another.
   void notePoll(const Instruction &read) {
     hasPolled = true;
@@ -93,16 +93,16 @@ public:
   Failure fail(Failure::Kind kind, const Instruction &instruction, const Phrase &what,
                std::string_view where = {}) const;
   /// Checks a lane of operand `index` that decides what the kernel does. Poison is a failure, and
-  /// some other doubts get a warning. `tile` has the shape of the first operand. `role` is the
+  /// some other taints get a warning. `tile` has the shape of the first operand. `role` is the
   /// lane's part, such as "its address", and `place` is where in memory it goes.
   Status observe(const Instruction &instruction, size_t index, const Tile &tile, size_t lane,
                  std::string_view role, std::optional<Place> place = {}) {
-    return tile.doubtsAt(lane) ? observeDoubts(instruction, index, tile, lane, role, place)
+    return tile.taintsAt(lane) ? observeTaints(instruction, index, tile, lane, role, place)
                                : Status();
   }
   /// The same for a scalar or a view, which has no lanes to tell apart.
   Status observeWhole(const Instruction &instruction, const Tile &tile, std::string_view role) {
-    return tile.doubtsAt(0) ? observeDoubts(instruction, std::nullopt, tile, 0, role) : Status();
+    return tile.taintsAt(0) ? observeTaints(instruction, std::nullopt, tile, 0, role) : Status();
   }
   void warn(const Instruction &instruction, const Phrase &what, std::string_view where);
 
@@ -119,29 +119,31 @@ private:
     std::construct_at(&tile, std::forward<Source>(source)...);
   }
 
-  struct DoubtedBranch {
+  struct TaintedBranch {
     Label merge;
-    Doubts own;
+    Taints own;
     /// With those of the branches around it.
-    Doubts all;
+    Taints all;
   };
 
   /// A partition. While it runs, the frame holds its registers, branches and place.
   struct Partition {
     std::vector<Tile> registers;
-    std::vector<DoubtedBranch> doubtedBranches;
+    std::vector<TaintedBranch> taintedBranches;
     Label next = 0;
     unsigned threads = 0;
     bool isFinished = false;
-    /// The chip's version when it last found that it had to wait.
+    /// `OnChipState::version` when it last found that it had to wait.
     std::optional<uint64_t> stalledAt;
   };
 
   /// Runs from `label` until a Return or, if `mayYield`, until another program should have a turn.
-  Result<State> run(Label &label, bool mayYield);
+  /// Only the kernel's own code is observed, and may yield to another program.
+  enum class Level : uint8_t { Kernel, Body };
+  Result<State> run(Label &label, Level level);
   /// Gives an observer the result of an instruction that nothing depends on.
   Status runDead(const Instruction &instruction, Observer &observer);
-  void unfold(Tile &tile);
+  void materialize(Tile &tile);
   Result<Label> branch(const Instruction &instruction);
   void merge(const Instruction &instruction);
   void move(const Instruction &instruction);
@@ -157,18 +159,18 @@ private:
   Failure describeDeadlock();
   std::string describeSelf() const;
   Status checkLimits(const Instruction &instruction);
-  Status observeDoubts(const Instruction &instruction, std::optional<size_t> index,
+  Status observeTaints(const Instruction &instruction, std::optional<size_t> index,
                        const Tile &tile, size_t lane, std::string_view role,
                        std::optional<Place> place = {});
 
   std::vector<Tile> registers;
-  std::vector<DoubtedBranch> doubtedBranches;
+  std::vector<TaintedBranch> taintedBranches;
   Label next = 0;
   unsigned threads = 0;
   /// Empty outside a Spawn. The default partition is the first.
   std::vector<Partition> partitions;
   unsigned current = 0;
-  std::unique_ptr<Chip> ownChip;
+  std::unique_ptr<OnChipState> onChipState;
   uint64_t steps = 0;
   /// Past this many steps, the limit is reached or the caller is due a report.
   uint64_t nextCheck = 0;

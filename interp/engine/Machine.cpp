@@ -23,6 +23,7 @@ Machine::Machine(const Executable &executable, Launch &launch, const RunSettings
                  Schedule schedule)
     : executable(executable), plan(executable.plan), launch(launch), settings(settings),
       schedule(schedule), random(schedule.seed), memory(launch.buffers) {
+  TILECHECK_ASSERT(launch.arguments.size() == plan.parameters.size());
   for (const Instruction &instruction : plan.code)
     if (accessesMemory(instruction.opcode))
       forEachBuffer(executable.factsOf(instruction).roots, [&](uint32_t buffer) {
@@ -43,13 +44,13 @@ void Machine::forEachBuffer(const llvm::SmallBitVector &roots,
       visit(*buffer);
 }
 
-void Machine::doubtBuffer(uint32_t buffer, Doubts doubts) {
-  if (history && (doubts & doubt::schedule))
+void Machine::taintBuffer(uint32_t buffer, Taints taints) {
+  if (history && (taints & taint::schedule))
     history->contendAnywhere(buffer);
   if (journal)
     journal->isVoid = true;
   if (shadow)
-    shadow->doubtBuffer(buffer, doubts);
+    shadow->taintBuffer(buffer, taints);
 }
 
 uint32_t Machine::blame(const Phrase &cause) { return plan.sites.size() + causes.insert(cause); }

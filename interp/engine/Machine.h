@@ -55,14 +55,14 @@ public:
   void forEachBuffer(const llvm::SmallBitVector &roots,
                      llvm::function_ref<void(uint32_t)> visit) const;
   /// Notes that a store may have gone anywhere in `buffer`.
-  void doubtBuffer(uint32_t buffer, Doubts doubts);
+  void taintBuffer(uint32_t buffer, Taints taints);
   /// Whether loads from `buffer` can give anything but its first contents with certainty.
   bool tracks(uint32_t buffer) const { return history && memory.mayBeWritten(buffer); }
   /// Whether accesses to `buffer` have to be entered in the journal.
   bool journals(uint32_t buffer) const { return journal && memory.mayBeWritten(buffer); }
 
   /// Whether `site` has yet to get a warning about `topic`. It counts as having one from now on.
-  bool isNewWarning(uint32_t site, Doubts topic) { return warned.emplace(site, topic).second; }
+  bool isNewWarning(uint32_t site, Taints topic) { return warned.emplace(site, topic).second; }
 
   /// A number to stand as a tile's `poisonSite`, where one site does not explain the poison.
   /// `cause` follows "depends on".
@@ -99,10 +99,10 @@ public:
 
   std::vector<Warning> warnings;
   /// A warning that could explain any wrong result: a missing barrier, a false divisibility hint.
-  std::optional<Warning> caveat;
-  /// A caveat that could also explain why a pass changes the result. Passes see lanes and not
+  std::optional<Warning> hazard;
+  /// A hazard that could also explain why a pass changes the result. Passes see lanes and not
   /// threads, so they must keep the order of one lane's accesses, however many threads hold it.
-  std::optional<Warning> loophole;
+  std::optional<Warning> passHazard;
   /// Whether some range rests on trying orders of a combiner.
   bool hasSampledOrders = false;
   uint32_t lastShuffle = 0;
@@ -110,7 +110,7 @@ public:
   uint32_t finishedPrograms = 0;
 
 private:
-  std::set<std::pair<uint32_t, Doubts>> warned;
+  std::set<std::pair<uint32_t, Taints>> warned;
   llvm::UniqueVector<Phrase> causes;
 };
 

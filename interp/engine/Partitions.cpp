@@ -1,5 +1,5 @@
 // The partitions of a frame. Each runs until it has to wait. The order does not decide whether a
-// missing wait shows, since the chip's clocks do.
+// missing wait shows, since the vector clocks do.
 #include "interp/ops/onchip/Operands.h"
 #include "support/Text.h"
 
@@ -11,23 +11,24 @@ namespace tilecheck {
 void Frame::spawn(const Instruction &instruction) {
   partitions.emplace_back();
   for (auto [start, count] : instruction.get<Partitioning>().partitions) {
-    chip().agent(partitions.size()).known.add(agent().known);
-    partitions.push_back({registers, doubtedBranches, start, count});
+    onChip().agent(partitions.size()).known.add(agent().known);
+    partitions.push_back({registers, taintedBranches, start, count});
   }
   if (machine.history)
     fences.lastBarrier = machine.history->tick();
 }
 
 Status Frame::leave(const Instruction &instruction) {
+  TILECHECK_ASSERT(current < partitions.size());
   if (current != 0) {
     partitions[current].isFinished = true;
-    ++chip().version;
+    ++onChip().version;
     return stall(instruction);
   }
   if (!llvm::all_of(llvm::drop_begin(partitions), std::mem_fn(&Partition::isFinished)))
     return stall(instruction);
   for (unsigned other = 1; other < partitions.size(); ++other)
-    agent().known.add(chip().agent(other).known);
+    agent().known.add(onChip().agent(other).known);
   partitions.clear();
   if (machine.history)
     fences.lastBarrier = machine.history->tick();
@@ -44,27 +45,28 @@ Status Frame::awaitPhase(const Instruction &instruction) {
   agent().wait.reset();
   if ((*barrier)->tryWait(parity, agent().known))
     return {};
-  agent().wait = {instruction.site, ChipView::fromTile(registers[instruction.operands[0]]), parity};
+  agent().wait = {instruction.site, OnChipView::fromTile(registers[instruction.operands[0]]),
+                  parity};
   return stall(instruction);
 }
 
 Status Frame::stall(const Instruction &instruction) {
   next = machine.executable.labelOf(instruction);
   if (!partitions.empty())
-    partitions[current].stalledAt = chip().version;
+    partitions[current].stalledAt = onChip().version;
   return switchPartition() ? Status() : describeDeadlock();
 }
 
 bool Frame::switchPartition() {
   auto exchangeWith = [&](Partition &partition) {
     std::swap(registers, partition.registers);
-    std::swap(doubtedBranches, partition.doubtedBranches);
+    std::swap(taintedBranches, partition.taintedBranches);
     std::swap(next, partition.next);
     std::swap(threads, partition.threads);
   };
   for (size_t step = 1; step < partitions.size(); ++step) {
     size_t other = (current + step) % partitions.size();
-    if (partitions[other].isFinished || partitions[other].stalledAt == chip().version)
+    if (partitions[other].isFinished || partitions[other].stalledAt == onChip().version)
       continue;
     exchangeWith(partitions[current]);
     current = other;
@@ -79,14 +81,14 @@ Failure Frame::describeDeadlock() {
   std::vector<std::string> waits;
   for (unsigned index = 0; index < std::max<size_t>(partitions.size(), 1); ++index) {
     std::string who = partitions.empty() ? "it" : partitionName(index);
-    const std::optional<Agent::Wait> &wait = chip().agent(index).wait;
+    const std::optional<Agent::Wait> &wait = onChip().agent(index).wait;
     if (!wait) {
       waits.push_back(concat(who, index ? " has finished" : " waits for the others to finish"));
       continue;
     }
     Phrase standing(who, " waits in ", describe(machine.plan, {wait->site}), " for parity ",
-                    int{wait->parity}, " of ", chip().describeBarrier(wait->barrier), ", whose ",
-                    chip().barrier(wait->barrier).describeState());
+                    int{wait->parity}, " of ", onChip().describeBarrier(wait->barrier), ", whose ",
+                    onChip().barrier(wait->barrier).describeState());
     waits.push_back(standing.words);
     llvm::append_range(failure.related, standing.places);
     if (failure.place.empty())

@@ -38,7 +38,7 @@ Status checkArguments(const Plan &plan, const Launch &launch) {
 bool mayOverwriteReads(const Plan &plan) {
   return llvm::any_of(plan.code, [](const Instruction &instruction) {
     return instruction.opcode == Opcode::Spawn ||
-           (instruction.opcode == Opcode::ReadChip &&
+           (instruction.opcode == Opcode::ReadOnChip &&
             instruction.get<Transfer>().unit != Unit::Threads);
   });
 }
@@ -161,6 +161,8 @@ Status checkLaunch(const Machine &machine) {
 }
 
 Status runPrograms(Machine &machine) {
+  TILECHECK_ASSERT(!machine.shadow || machine.history);
+  TILECHECK_ASSERT(!machine.journal);
   TILECHECK_TRY(checkLaunch(machine));
   if (!mayOverwriteReads(machine.plan))
     return Scheduler(machine).run();

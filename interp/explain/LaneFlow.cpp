@@ -11,9 +11,10 @@ size_t strideOf(const Shape &shape, unsigned axis) {
   return laneCount(Shape(shape.begin() + axis + 1, shape.end()));
 }
 
-class Flow {
+class MarkFlow {
 public:
-  Flow(Frame &frame, const Instruction &instruction, size_t index, llvm::ArrayRef<const Marks *> in)
+  MarkFlow(Frame &frame, const Instruction &instruction, size_t index,
+           llvm::ArrayRef<const Marks *> in)
       : frame(frame), instruction(instruction), index(index), in(in),
         shape(frame.resultType(instruction, index).shape), out(laneCount(shape)) {}
 
@@ -167,7 +168,7 @@ Marks flowMarks(Frame &frame, const Instruction &instruction, size_t index,
                 llvm::ArrayRef<const Marks *> operands) {
   if (llvm::all_of(operands, std::mem_fn(&Marks::empty)))
     return {};
-  return Flow(frame, instruction, index, operands).run();
+  return MarkFlow(frame, instruction, index, operands).run();
 }
 
 void MarkedRegisters::set(Register value, Marks lanes) {

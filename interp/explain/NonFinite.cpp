@@ -20,7 +20,7 @@ constexpr uint32_t stillSo = 1U << 31;
 /// Past this many in one program, an op records one lane for all that it makes.
 constexpr size_t manyEvents = size_t{1} << 20;
 /// Tells this warning from others at the same site.
-constexpr Doubts warningTopic = doubt::poison;
+constexpr Taints warningTopic = taint::poison;
 
 /// 0 if it is finite, 1 for an infinity and 2 for a NaN.
 uint32_t gradeOf(double value) { return std::isnan(value) ? 2 : std::isinf(value); }
@@ -115,10 +115,10 @@ Status NonFiniteFinder::after(Frame &frame, const Instruction &instruction) {
   Opcode opcode = instruction.opcode;
   if (opcode == Opcode::Move) {
     stateOf(frame).marks.move(instruction);
-  } else if (opcode == Opcode::WriteChip) {
+  } else if (opcode == Opcode::WriteOnChip) {
     Program &program = stateOf(frame);
     for (uint32_t mark : program.marks[instruction.operands[1]])
-      program.chipMark = std::max(program.chipMark, mark & stillSo ? mark : 0);
+      program.onChipMark = std::max(program.onChipMark, mark & stillSo ? mark : 0);
   } else if (writesMemory(opcode) && opcode != Opcode::Spill) {
     TILECHECK_TRY(checkWrite(frame, instruction));
     TILECHECK_TRY(checkAtomicSum(frame, instruction));
@@ -141,7 +141,7 @@ void NonFiniteFinder::markResult(Frame &frame, const Instruction &instruction, s
   Marks lanes =
       instruction.opcode == Opcode::CmpF ? Marks() : program.marks.flow(frame, instruction, index);
   auto mayGetMarks = [&] {
-    return (computesFloats(instruction.opcode) || instruction.opcode == Opcode::ReadChip) &&
+    return (computesFloats(instruction.opcode) || instruction.opcode == Opcode::ReadOnChip) &&
            hasNonFinite(frame[result]) && !passesGradesOn(frame, instruction, frame[result]);
   };
   if (!isFloat(frame[result].type) || (lanes.empty() && !mayGetMarks())) {
@@ -161,8 +161,8 @@ void NonFiniteFinder::markResult(Frame &frame, const Instruction &instruction, s
   for (uint32_t lane = 0; lane < tile.count; ++lane) {
     uint32_t grade = gradeOf(tile.number(lane));
     uint32_t &mark = lanes[lane];
-    if (grade && instruction.opcode == Opcode::ReadChip) {
-      mark = program.chipMark;
+    if (grade && instruction.opcode == Opcode::ReadOnChip) {
+      mark = program.onChipMark;
     } else if (!mayMake || grade <= markAt(inherited, lane) || (mark & stillSo)) {
       mark = grade ? mark : mark & ~stillSo;
     } else {

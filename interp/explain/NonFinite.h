@@ -35,7 +35,7 @@ private:
     /// The oldest first.
     std::vector<Event> events;
     /// Lanes are not followed through shared and tensor memory: this stands for all in there.
-    uint32_t chipMark = 0;
+    uint32_t onChipMark = 0;
   };
 
   Program &stateOf(const Frame &frame);

@@ -65,7 +65,7 @@ Status leaveMemoryAlone(Frame &frame, const Instruction &instruction) {
     bool isHeld = buffer < memory.bufferCount() && memory.holds(buffer, address, size);
     old.setBits(lane, isHeld ? memory.readBits(Memory::placeOf(address), size) : 0);
     if (!mask.integer(lane % mask.count))
-      old.addDoubts(lane, doubt::poison);
+      old.addTaints(lane, taint::poison);
   }
   frame.setResult(instruction, std::move(old));
   return {};
@@ -147,9 +147,9 @@ private:
 };
 
 /// An origin's number is its site.
-class DoubtReplay : public Replay {
+class TaintReplay : public Replay {
 public:
-  DoubtReplay(const Question &question, Doubts topic) : Replay(question), topic(topic) {}
+  TaintReplay(const Question &question, Taints topic) : Replay(question), topic(topic) {}
 
   /// Most kernels have one candidate, and get this warning at every launch.
   std::optional<LaneOrigin> findOnlyLoad() const {
@@ -166,33 +166,33 @@ public:
 
 private:
   bool isSame(const Tile &now, const Tile &, size_t lane) const override {
-    return now.doubtsAt(lane) & topic;
+    return now.taintsAt(lane) & topic;
   }
 
   void update(Frame &frame, const Instruction &instruction, Register result,
               Marks &lanes) override {
-    if (!(frame[result].anyDoubts() & topic)) {
+    if (!(frame[result].anyTaints() & topic)) {
       lanes.clear();
       return;
     }
     Tile tile = frame.dense(result);
     // An op with a body leaves the blame with the op inside it.
-    uint32_t site = std::holds_alternative<Body>(instruction.attribute) && topic == doubt::poison
+    uint32_t site = std::holds_alternative<Body>(instruction.attribute) && topic == taint::poison
                         ? tile.poisonSite
                         : instruction.site;
-    bool isBlamed = instruction.opcode != Opcode::ReadChip && site < plan.sites.size();
+    bool isBlamed = instruction.opcode != Opcode::ReadOnChip && site < plan.sites.size();
     lanes.resize(tile.count);
     for (size_t lane = 0; lane < tile.count; ++lane)
-      if (!(tile.doubtsAt(lane) & topic))
+      if (!(tile.taintsAt(lane) & topic))
         lanes[lane] = 0;
-      else if (!lanes[lane] && isBlamed && (topic == doubt::poison || isLoad(instruction)))
+      else if (!lanes[lane] && isBlamed && (topic == taint::poison || isLoad(instruction)))
         lanes[lane] = ~site;
   }
 
   static bool isLoad(const Instruction &instruction) { return instruction.opcode == Opcode::Load; }
   LaneOrigin describe(uint32_t number) const override { return {number}; }
 
-  Doubts topic;
+  Taints topic;
 };
 
 class WrapReplay : public Replay {
@@ -275,12 +275,12 @@ private:
 
 } // namespace
 
-std::optional<LaneOrigin> findDoubt(Frame &frame, const Instruction &instruction, size_t operand,
-                                    size_t lane, Doubts topic) {
+std::optional<LaneOrigin> findTaint(Frame &frame, const Instruction &instruction, size_t operand,
+                                    size_t lane, Taints topic) {
   if (!frame.machine.explains || frame.isInBody())
     return std::nullopt;
-  DoubtReplay replay({frame, instruction, operand, lane}, topic);
-  std::optional<LaneOrigin> only = topic == doubt::maskedOff ? replay.findOnlyLoad() : std::nullopt;
+  TaintReplay replay({frame, instruction, operand, lane}, topic);
+  std::optional<LaneOrigin> only = topic == taint::maskedOff ? replay.findOnlyLoad() : std::nullopt;
   return only ? only : replay.run();
 }
 

@@ -15,9 +15,9 @@ struct LaneOrigin {
 // Each asks about a row-major `lane` of an operand of the instruction that `frame` is at. The
 // program runs on memory as it is by now and writes nothing, so it may not get there again.
 
-/// The op that gave the lane `topic`, which is `doubt::maskedOff` or `doubt::poison`.
-std::optional<LaneOrigin> findDoubt(Frame &frame, const Instruction &instruction, size_t operand,
-                                    size_t lane, Doubts topic);
+/// The op that gave the lane `topic`, which is `taint::maskedOff` or `taint::poison`.
+std::optional<LaneOrigin> findTaint(Frame &frame, const Instruction &instruction, size_t operand,
+                                    size_t lane, Taints topic);
 
 /// The first integer op on the way to the address whose result did not fit its type.
 std::optional<LaneOrigin> findWrap(Frame &frame, const Instruction &access, size_t lane);

@@ -1,6 +1,6 @@
 // Loads, stores and atomics whose places are certain, a stretch of lanes at a time.
 #include "interp/fast/FastPath.h"
-#include "interp/fast/Folded.h"
+#include "interp/fast/LazyRanges.h"
 #include "interp/ops/Targets.h"
 #include "interp/parallel/Journal.h"
 #include "interp/tile/Affine.h"
@@ -11,15 +11,15 @@
 namespace tilecheck {
 namespace {
 
-/// Doubts that a store keeps without a word.
-constexpr Doubts quietDoubts = doubt::open | doubt::address;
+/// Taints that a store keeps without a word.
+constexpr Taints quietTaints = taint::open | taint::address;
 
 class Lanes {
 public:
   /// Nothing unless every active lane has one certain place, in bounds and with no history.
   static std::optional<Lanes> of(Frame &frame, const Instruction &instruction, size_t maskIndex) {
     const Tile &pointer = frame[instruction.operands[0]];
-    const auto *access = std::get_if<Access>(&instruction.attribute);
+    const auto *access = std::get_if<AccessMode>(&instruction.attribute);
     if (pointer.origin == Tile::anyBuffer || frame.machine.tracks(pointer.origin) ||
         pointer.ranges || pointer.shuffle || (access && access->isAtomic))
       return std::nullopt;
@@ -53,13 +53,13 @@ public:
     }
   }
 
-  /// The doubts of the active lanes of a dense tile.
-  Doubts activeDoubts(const Tile &tile) const {
-    Doubts all = 0;
-    if (tile.doubts)
+  /// The taints of the active lanes of a dense tile.
+  Taints activeTaints(const Tile &tile) const {
+    Taints all = 0;
+    if (tile.taints)
       forEachActive(0, count, [&](size_t first, size_t length) {
-        all |= vectorised([=, doubts = tile.doubts.as<Doubts>() + first] {
-          return std::accumulate(doubts, doubts + length, Doubts{0}, std::bit_or<Doubts>());
+        all |= vectorised([=, taints = tile.taints.as<Taints>() + first] {
+          return std::accumulate(taints, taints + length, Taints{0}, std::bit_or<Taints>());
         });
       });
     return all;
@@ -82,7 +82,7 @@ private:
 
   bool takeMask(Register value) {
     const Tile &tile = frame.withValues(value);
-    if (tile.ranges || tile.shuffle || tile.anyDoubts())
+    if (tile.ranges || tile.shuffle || tile.anyTaints())
       return false;
     if (tile.count > 1 || !tile.integer(0))
       mask = expand(tile, shape).values;
@@ -137,7 +137,7 @@ private:
         isInBounds &= holds(addresses[first]) && holds(addresses[last - 1]);
       }
     });
-    return isInBounds && !activeDoubts(pointer);
+    return isInBounds && !activeTaints(pointer);
   }
 
   Frame &frame;
@@ -179,13 +179,13 @@ bool load(Frame &frame, const Instruction &instruction) {
     packLanes(frame.dense(instruction.operands[otherIndex]), 0, count, bytes.as<std::byte>());
   } else if (lanes->mask) {
     std::memset(bytes.as<std::byte>(), 0, count * size);
-    result.doubts = Storage(count);
+    result.taints = Storage(count);
     if (allLanes(count,
-                 [doubts = result.doubts.as<Doubts>(), mask = lanes->mask.as<int32_t>()](size_t i) {
-                   doubts[i] = mask[i] ? 0 : doubt::maskedOff;
+                 [taints = result.taints.as<Taints>(), mask = lanes->mask.as<int32_t>()](size_t i) {
+                   taints[i] = mask[i] ? 0 : taint::maskedOff;
                    return mask[i];
                  }))
-      result.doubts = {};
+      result.taints = {};
   }
   footprint.load(machine.memory, bytes.as<std::byte>());
   if (size < 4)
@@ -194,23 +194,23 @@ bool load(Frame &frame, const Instruction &instruction) {
   return true;
 }
 
-/// Enters a store in the journal with its ranges and doubts. `value` has its dense lanes.
+/// Enters a store in the journal with its ranges and taints. `value` has its dense lanes.
 void journalRanges(Frame &frame, const Instruction &instruction, const Lanes &lanes,
                    const Tile &value) {
   Journal &journal = *frame.machine.journal;
   Journal::Author author{frame.program, instruction.site};
   const Tile &whole = frame.asHeld(instruction.operands[1]);
-  std::optional<Ends> ends;
-  if (!whole.ranges && !whole.folded)
-    ends = {value.values, value.values};
-  else if (isFoldable(value.type))
-    ends = Layout::dense(lanes.shape).endsOf(whole);
+  std::optional<Bounds> bounds;
+  if (!whole.ranges && !whole.lazy)
+    bounds = {value.values, value.values};
+  else if (canBeLazy(value.type))
+    bounds = LaneSpace::dense(lanes.shape).boundsOf(whole);
 
   auto pack = [&](const Storage &end) {
     return packed({.type = value.type, .count = value.count, .values = end});
   };
-  if (ends && !lanes.activeDoubts(value)) {
-    Storage low = pack(ends->low), high = ends->arePoints() ? low : pack(ends->high);
+  if (bounds && !lanes.activeTaints(value)) {
+    Storage low = pack(bounds->low), high = bounds->arePoints() ? low : pack(bounds->high);
     journal.addStore(lanes.footprint(), author, low.as<std::byte>(), high.as<std::byte>());
     return;
   }
@@ -218,16 +218,16 @@ void journalRanges(Frame &frame, const Instruction &instruction, const Lanes &la
   journal.addStore(lanes.footprint(), author, [&](size_t lane) { return heldAt(tile, lane); });
 }
 
-/// The values and doubts of what is written, if none of it needs a word.
+/// The values and taints of what is written, if none of it needs a word.
 std::optional<Tile> writtenBy(Frame &frame, const Instruction &instruction, const Lanes &lanes) {
   Register source = instruction.operands[1];
   Tile tile = frame.asHeld(source).values ? frame.asHeld(source) : frame.withValues(source);
   if (tile.shuffle)
     return std::nullopt;
-  tile.ranges = tile.terms = {};
-  tile.folded = nullptr;
+  tile.ranges = tile.exprs = {};
+  tile.lazy = nullptr;
   tile = expand(tile, lanes.shape);
-  return lanes.activeDoubts(tile) & ~quietDoubts ? std::nullopt : std::optional(std::move(tile));
+  return lanes.activeTaints(tile) & ~quietTaints ? std::nullopt : std::optional(std::move(tile));
 }
 
 bool store(Frame &frame, const Instruction &instruction) {

@@ -135,7 +135,7 @@ bool combineValues(Frame &frame, const Instruction &instruction, const RowCode &
   Rows rows;
   for (Register operand : instruction.operands) {
     Tile tile = combinedOperand(frame, instruction, operand);
-    if (!tile.isCertain() || tile.terms)
+    if (!tile.isCertain() || tile.exprs)
       return false;
     rows.push_back(inOrder(expand(tile, frame.typeOf(operand).shape)).values);
   }
@@ -157,20 +157,20 @@ bool combineValues(Frame &frame, const Instruction &instruction, const RowCode &
 }
 
 bool boundSum(Frame &frame, const Instruction &instruction, const Blocks &blocks) {
-  Storage ends(2 * blocks.count() * sizeof(double));
-  double *lo = ends.as<double>(), *hi = lo + blocks.count();
+  Storage bounds(2 * blocks.count() * sizeof(double));
+  double *lo = bounds.as<double>(), *hi = lo + blocks.count();
   if (!findUnrounded(combinedOperand(frame, instruction, instruction.operands[0]),
-                     Layout::dense(frame.operandType(instruction, 0).shape), lo, hi))
+                     LaneSpace::dense(frame.operandType(instruction, 0).shape), lo, hi))
     return false;
   std::optional<llvm::SmallVector<Tile, 3>> results = valuesOf(frame, instruction);
   if (!results)
     return false;
   Tile &result = results->front();
-  result.setTerms([&](size_t lane) {
+  result.setExprs([&](size_t lane) {
     size_t first = lane / blocks.inner * blocks.length * blocks.inner + lane % blocks.inner;
     return Sum::ofFinite(lo + first, hi + first, blocks.length, blocks.inner);
   });
-  result.setRanges([&](size_t lane) { return result.termsAt<Sum>(lane)->bound(result.type); });
+  result.setRanges([&](size_t lane) { return result.exprAt<Sum>(lane)->bound(result.type); });
   frame.setResult(instruction, std::move(result));
   return true;
 }
@@ -178,10 +178,11 @@ bool boundSum(Frame &frame, const Instruction &instruction, const Blocks &blocks
 bool boundExtreme(Frame &frame, const Instruction &instruction, Opcode opcode,
                   const Blocks &blocks) {
   Tile source = combinedOperand(frame, instruction, instruction.operands[0]);
-  bool hasTerms = mayHaveTerms(source);
-  std::optional<Ends> ends = Layout::dense(frame.operandType(instruction, 0).shape).endsOf(source);
+  bool hasExprs = mayHaveExprs(source);
+  std::optional<Bounds> bounds =
+      LaneSpace::dense(frame.operandType(instruction, 0).shape).boundsOf(source);
   size_t width = blocks.outer * blocks.inner;
-  for (size_t count = blocks.count() / 2; ends && count >= width; count /= 2) {
+  for (size_t count = blocks.count() / 2; bounds && count >= width; count /= 2) {
     auto cut = [&](const Storage &from, size_t first) {
       Storage to(count * sizeof(float));
       const float *lanes =
@@ -191,17 +192,17 @@ bool boundExtreme(Frame &frame, const Instruction &instruction, Opcode opcode,
       return to;
     };
     auto half = [&](size_t first) {
-      Storage low = cut(ends->low, first);
-      return Ends{low, ends->arePoints() ? low : cut(ends->high, first)};
+      Storage low = cut(bounds->low, first);
+      return Bounds{low, bounds->arePoints() ? low : cut(bounds->high, first)};
     };
-    Ends left = half(0), right = half(1);
-    if (count == width && hasTerms && mayFoldAway(left, right, count))
+    Bounds left = half(0), right = half(1);
+    if (count == width && hasExprs && mayFoldAway(left, right, count))
       return false;
-    ends = boundExtremes(opcode, left, right, count);
+    bounds = boundExtremes(opcode, left, right, count);
   }
   std::optional<llvm::SmallVector<Tile, 3>> results =
-      ends ? valuesOf(frame, instruction) : std::nullopt;
-  return results && setFolded(frame, instruction, results->front(), {std::move(*ends)});
+      bounds ? valuesOf(frame, instruction) : std::nullopt;
+  return results && setLazy(frame, instruction, results->front(), {std::move(*bounds)});
 }
 
 bool combine(Frame &frame, const Instruction &instruction) {
@@ -218,7 +219,7 @@ bool combine(Frame &frame, const Instruction &instruction) {
     return false;
   if (!facts.isOrderFree && !facts.isFloatSum)
     return boundByOrders(frame, instruction, *code);
-  if (code->steps.size() != 1 || code->results.size() != 1 || !isFoldable(code->steps[0].type))
+  if (code->steps.size() != 1 || code->results.size() != 1 || !canBeLazy(code->steps[0].type))
     return false;
   return facts.isFloatSum
              ? boundSum(frame, instruction, blocks)

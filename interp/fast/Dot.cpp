@@ -1,6 +1,6 @@
 // The ranges of a dot of finite numbers into f32, as ops/dot/DotBounds.cpp and DotSum find them.
 #include "interp/fast/FastPath.h"
-#include "interp/fast/Folded.h"
+#include "interp/fast/LazyRanges.h"
 #include "interp/ops/dot/DotBounds.h"
 #include "support/Vectors.h"
 
@@ -40,7 +40,8 @@ private:
 struct Factor {
   /// Nothing if a lane is not finite.
   static std::optional<Factor> of(const float *lo, const float *hi, size_t rows, size_t columns,
-                                  bool linesAreRows) {
+                                  DotOperand which) {
+    bool linesAreRows = which == DotOperand::A;
     size_t count = rows * columns;
     Factor factor{Matrix(count), Matrix(count), Matrix(count),
                   Matrix(linesAreRows ? rows : columns), count};
@@ -195,7 +196,7 @@ bool accumulate(const Sums &sums, const float *startLo, const float *startHi, fl
   });
 }
 
-Ends truncated(const Ends &ends, size_t count) {
+Bounds truncated(const Bounds &bounds, size_t count) {
   auto cut = [&](const Storage &from) {
     Storage to(count * sizeof(float));
     forLanes(count, [to = to.as<float>(), from = from.as<float>()](size_t i) {
@@ -203,26 +204,26 @@ Ends truncated(const Ends &ends, size_t count) {
     });
     return to;
   };
-  Storage low = cut(ends.low);
-  return {low, ends.arePoints() ? low : cut(ends.high)};
+  Storage low = cut(bounds.low);
+  return {low, bounds.arePoints() ? low : cut(bounds.high)};
 }
 
-std::optional<Sums> sumsOf(const Ends &a, const Ends &b, ProductSize size) {
-  std::optional<Factor> left = Factor::of(a.lo(), a.hi(), size.m, size.k, true);
-  std::optional<Factor> right = Factor::of(b.lo(), b.hi(), size.k, size.n, false);
+std::optional<Sums> sumsOf(const Bounds &a, const Bounds &b, ProductSize size) {
+  std::optional<Factor> left = Factor::of(a.lo(), a.hi(), size.m, size.k, DotOperand::A);
+  std::optional<Factor> right = Factor::of(b.lo(), b.hi(), size.k, size.n, DotOperand::B);
   return left && right ? std::optional(sumProducts(*left, *right, size)) : std::nullopt;
 }
 
 bool dot(Frame &frame, const Instruction &instruction) {
   if (frame.domain != Domain::Bounded || frame.isInBody())
     return false;
-  std::array<Ends, 3> in;
+  std::array<Bounds, 3> in;
   for (size_t index = 0; index < in.size(); ++index) {
-    std::optional<Ends> ends = Layout::dense(frame.operandType(instruction, index).shape)
-                                   .endsOf(frame.asHeld(instruction.operands[index]));
-    if (!ends)
+    std::optional<Bounds> bounds = LaneSpace::dense(frame.operandType(instruction, index).shape)
+                                       .boundsOf(frame.asHeld(instruction.operands[index]));
+    if (!bounds)
       return false;
-    in[index] = std::move(*ends);
+    in[index] = std::move(*bounds);
   }
   const TileType &a = frame.operandType(instruction, 0), &c = frame.resultType(instruction);
   ProductSize size = sizeOf(a.shape, c.shape);
@@ -240,17 +241,17 @@ bool dot(Frame &frame, const Instruction &instruction) {
         sumsOf(truncated(in[0], size.m * size.k), truncated(in[1], size.k * size.n), size).value(),
         area);
 
-  Folded folded{Ends::blank(area)};
+  LazyRanges lazy{Bounds::blank(area)};
   const float *startLo = in[2].lo(), *startHi = in[2].hi();
   auto *add = method.unit == DotUnit::Scalar ? accumulate<DotUnit::Scalar>
                                              : accumulate<DotUnit::TensorCore>;
-  if (!add(*sums, startLo, startHi, folded.ends.low.as<float>(), folded.ends.high.as<float>(),
+  if (!add(*sums, startLo, startHi, lazy.bounds.low.as<float>(), lazy.bounds.high.as<float>(),
            area))
     return false;
   if (!allLanes(area, [=](size_t i) { return (startLo[i] != 0) | (startHi[i] != 0); }))
-    folded.maker = &instruction;
+    lazy.producer = &instruction;
   std::optional<llvm::SmallVector<Tile, 3>> results = valuesOf(frame, instruction);
-  return results && setFolded(frame, instruction, std::move(results->front()), std::move(folded));
+  return results && setLazy(frame, instruction, std::move(results->front()), std::move(lazy));
 }
 
 } // namespace
@@ -259,7 +260,7 @@ FastPath fastDot(const Plan &plan, const Instruction &instruction) {
   if (instruction.opcode != Opcode::Dot)
     return nullptr;
   auto typeOf = [&](size_t index) { return plan.registers[instruction.operands[index]]; };
-  bool fits = isFoldable(typeOf(0).element) && isFoldable(typeOf(1).element) &&
+  bool fits = canBeLazy(typeOf(0).element) && canBeLazy(typeOf(1).element) &&
               typeOf(2).element == Scalar::F32 && typeOf(2).shape.size() == 2;
   return fits ? dot : nullptr;
 }

@@ -1,4 +1,4 @@
-// The interval rules of the commonest elementwise float ops, over folded tiles.
+// The interval rules of the commonest elementwise float ops, over lazy ranges.
 #include "interp/fast/Extremes.h"
 #include "interp/fast/FastPath.h"
 #include "interp/mathlib/LaneFunction.h"
@@ -18,55 +18,56 @@ public:
     Operation operation(frame, instruction, std::move(results->front()));
     for (Register operand : instruction.operands) {
       const Tile &tile = frame.asHeld(operand);
-      std::optional<Ends> ends = isFloat(tile.type) ? operation.layout.endsOf(tile) : Ends();
-      if (!ends)
+      std::optional<Bounds> bounds = isFloat(tile.type) ? operation.space.boundsOf(tile) : Bounds();
+      if (!bounds)
         return std::nullopt;
-      operation.in.push_back(std::move(*ends));
+      operation.in.push_back(std::move(*bounds));
     }
     return operation;
   }
 
   const Tile &operand(size_t index) const { return frame.asHeld(instruction.operands[index]); }
 
-  /// Sets the ends to `rule(aLo, aHi, bLo, bHi, lo, hi)`, which gives whether it holds for them.
+  /// Sets the bounds to `rule(aLo, aHi, bLo, bHi, lo, hi)`, which gives whether it holds for them.
   template <typename Rule>
-  bool bound(const Ends &a, const Ends &b, Rule rule) {
-    folded.ends = Ends::blank(layout.count);
-    float *lo = folded.ends.low.as<float>(), *hi = folded.ends.high.as<float>();
-    return allLanes(layout.count,
+  bool bound(const Bounds &a, const Bounds &b, Rule rule) {
+    lazy.bounds = Bounds::blank(space.count);
+    float *lo = lazy.bounds.low.as<float>(), *hi = lazy.bounds.high.as<float>();
+    return allLanes(space.count,
                     [=, aLo = a.lo(), aHi = a.hi(), bLo = b.lo(), bHi = b.hi()](size_t i) {
                       return rule(aLo[i], aHi[i], bLo[i], bHi[i], lo[i], hi[i]);
                     });
   }
 
   void roundEnds() const {
-    roundFloats(folded.ends.low.as<float>(), layout.count, values.type);
-    roundFloats(folded.ends.high.as<float>(), layout.count, values.type);
+    roundFloats(lazy.bounds.low.as<float>(), space.count, values.type);
+    roundFloats(lazy.bounds.high.as<float>(), space.count, values.type);
   }
 
-  /// Whether operand `index` may pass its terms on, because the other is somewhere `neutral` in
+  /// Whether operand `index` may pass its Exprs on, because the other is somewhere `neutral` in
   /// magnitude.
-  bool mayPassTerms(size_t index, float neutral) const {
+  bool mayPassExprs(size_t index, float neutral) const {
     const float *lo = in[1 - index].lo(), *hi = in[1 - index].hi();
-    return mayHaveTerms(operand(index)) && !allLanes(layout.count, [=](size_t i) {
+    return mayHaveExprs(operand(index)) && !allLanes(space.count, [=](size_t i) {
              return (lo[i] != hi[i]) | (std::abs(lo[i]) != neutral);
            });
   }
 
-  bool finish(bool mayHaveTerms) {
-    folded.maker = mayHaveTerms ? &instruction : nullptr;
-    return setFolded(frame, instruction, std::move(values), std::move(folded));
+  bool finish(bool mayHaveExprs) {
+    lazy.producer = mayHaveExprs ? &instruction : nullptr;
+    return setLazy(frame, instruction, std::move(values), std::move(lazy));
   }
 
   Tile values;
-  Layout layout;
-  llvm::SmallVector<Ends, 3> in;
-  Folded folded;
+  LaneSpace space;
+  llvm::SmallVector<Bounds, 3> in;
+  LazyRanges lazy;
 
 private:
   Operation(Frame &frame, const Instruction &instruction, Tile result)
-      : values(std::move(result)), layout(Layout::of(values, frame.resultType(instruction).shape)),
-        frame(frame), instruction(instruction) {}
+      : values(std::move(result)),
+        space(LaneSpace::of(values, frame.resultType(instruction).shape)), frame(frame),
+        instruction(instruction) {}
 
   Frame &frame;
   const Instruction &instruction;
@@ -75,13 +76,13 @@ private:
 /// Widens the result by `productSign * product + addendSign * addend`, rounded once.
 void includeFusion(Operation &op, size_t index, float productSign, float addendSign) {
   const Tile &product = op.operand(index);
-  Ends a = op.layout.spread((*product.folded->factors)[0], product);
-  Ends b = op.layout.spread((*product.folded->factors)[1], product);
-  const Ends &addend = op.in[1 - index];
+  Bounds a = op.space.spread((*product.lazy->factors)[0], product);
+  Bounds b = op.space.spread((*product.lazy->factors)[1], product);
+  const Bounds &addend = op.in[1 - index];
   const float *cLo = addendSign > 0 ? addend.lo() : addend.hi();
   const float *cHi = addendSign > 0 ? addend.hi() : addend.lo();
-  float *lo = op.folded.ends.low.as<float>(), *hi = op.folded.ends.high.as<float>();
-  forLanes(op.layout.count, [=, aLo = a.lo(), aHi = a.hi(), bLo = b.lo(), bHi = b.hi()](size_t i) {
+  float *lo = op.lazy.bounds.low.as<float>(), *hi = op.lazy.bounds.high.as<float>();
+  forLanes(op.space.count, [=, aLo = a.lo(), aHi = a.hi(), bLo = b.lo(), bHi = b.hi()](size_t i) {
     auto extreme = [&](float c, auto choose) {
       float x = productSign * aLo[i], y = productSign * aHi[i];
       return choose(choose(std::fma(x, bLo[i], c), std::fma(x, bHi[i], c)),
@@ -98,16 +99,16 @@ bool addition(Frame &frame, const Instruction &instruction) {
   bool isOpen = false;
   for (Register operand : instruction.operands) {
     const Tile &tile = frame.asHeld(operand);
-    if (mayHaveTerms(tile) && !(tile.folded && tile.folded->factors && tile.type == Scalar::F32))
+    if (mayHaveExprs(tile) && !(tile.lazy && tile.lazy->factors && tile.type == Scalar::F32))
       return false;
-    isOpen |= tile.folded || tile.ranges;
+    isOpen |= tile.lazy || tile.ranges;
   }
   std::optional<Operation> op = isOpen ? Operation::begin(frame, instruction) : std::nullopt;
   if (!op)
     return false;
   bool subtracts = instruction.opcode == Opcode::SubF;
   float sign = subtracts ? -1 : 1;
-  Ends right = subtracts ? Ends{op->in[1].high, op->in[1].low} : op->in[1];
+  Bounds right = subtracts ? Bounds{op->in[1].high, op->in[1].low} : op->in[1];
   if (!op->bound(
           op->in[0], right, [=](float aLo, float aHi, float bLo, float bHi, float &lo, float &hi) {
             lo = aLo + sign * bLo;
@@ -117,17 +118,17 @@ bool addition(Frame &frame, const Instruction &instruction) {
           }))
     return false;
   op->roundEnds();
-  if (mayHaveTerms(op->operand(0)))
+  if (mayHaveExprs(op->operand(0)))
     includeFusion(*op, 0, 1, sign);
-  if (mayHaveTerms(op->operand(1)))
+  if (mayHaveExprs(op->operand(1)))
     includeFusion(*op, 1, sign, 1);
-  return op->finish(op->mayPassTerms(0, 0) || op->mayPassTerms(1, 0));
+  return op->finish(op->mayPassExprs(0, 0) || op->mayPassExprs(1, 0));
 }
 
-Ends magnitudesOf(const Ends &ends, size_t count) {
-  Ends result = Ends::blank(count);
+Bounds magnitudesOf(const Bounds &bounds, size_t count) {
+  Bounds result = Bounds::blank(count);
   float *lo = result.low.as<float>(), *hi = result.high.as<float>();
-  forLanes(count, [=, xLo = ends.lo(), xHi = ends.hi()](size_t i) {
+  forLanes(count, [=, xLo = bounds.lo(), xHi = bounds.hi()](size_t i) {
     float x = std::abs(xLo[i]), y = std::abs(xHi[i]), least = std::min(x, y);
     lo[i] = (xLo[i] <= 0) & (xHi[i] >= 0) ? 0.0F : least;
     hi[i] = std::max(x, y);
@@ -135,8 +136,8 @@ Ends magnitudesOf(const Ends &ends, size_t count) {
   return result;
 }
 
-bool areFinite(const Ends &ends, size_t count) {
-  return allLanes(count, [lo = ends.lo(), hi = ends.hi()](size_t i) {
+bool areFinite(const Bounds &bounds, size_t count) {
+  return allLanes(count, [lo = bounds.lo(), hi = bounds.hi()](size_t i) {
     return isFinite(lo[i]) & isFinite(hi[i]);
   });
 }
@@ -145,11 +146,11 @@ bool multiplication(Frame &frame, const Instruction &instruction) {
   std::optional<Operation> op = Operation::begin(frame, instruction);
   if (!op)
     return false;
-  size_t count = op->layout.count;
+  size_t count = op->space.count;
   std::array factors{op->in[0], op->in[1]};
   bool isFinite = areFinite(factors[0], count) && areFinite(factors[1], count);
   if (factors[0].arePoints() && factors[1].arePoints()) {
-    op->folded.ends = {op->values.values, op->values.values};
+    op->lazy.bounds = {op->values.values, op->values.values};
   } else {
     if (!isFinite)
       return false;
@@ -166,10 +167,10 @@ bool multiplication(Frame &frame, const Instruction &instruction) {
     op->roundEnds();
   }
   bool mayFuse = frame.machine.freedoms.mayFuse;
-  bool passesTerms = op->mayPassTerms(0, 1) || op->mayPassTerms(1, 1);
-  if (mayFuse && isFinite && !passesTerms)
-    op->folded.factors = std::move(factors);
-  return op->finish(mayFuse || passesTerms);
+  bool passesExprs = op->mayPassExprs(0, 1) || op->mayPassExprs(1, 1);
+  if (mayFuse && isFinite && !passesExprs)
+    op->lazy.factors = std::move(factors);
+  return op->finish(mayFuse || passesExprs);
 }
 
 /// `steps` floats further from zero, and not across it.
@@ -192,28 +193,28 @@ bool division(Frame &frame, const Instruction &instruction) {
     return isFinite(aLo) & isFinite(aHi) & isFinite(bLo) & isFinite(bHi) &
            ((bLo >= normal) | (bHi <= -normal));
   };
-  return op && op->bound(op->in[0], op->in[1], rule) && op->finish(op->mayPassTerms(0, 1));
+  return op && op->bound(op->in[0], op->in[1], rule) && op->finish(op->mayPassExprs(0, 1));
 }
 
 bool extreme(Frame &frame, const Instruction &instruction) {
   std::optional<Operation> op = Operation::begin(frame, instruction);
   if (!op)
     return false;
-  std::optional<Ends> ends =
-      boundExtremes(instruction.opcode, op->in[0], op->in[1], op->layout.count);
-  if (!ends)
+  std::optional<Bounds> bounds =
+      boundExtremes(instruction.opcode, op->in[0], op->in[1], op->space.count);
+  if (!bounds)
     return false;
-  op->folded.ends = std::move(*ends);
-  return op->finish((mayHaveTerms(op->operand(0)) || mayHaveTerms(op->operand(1))) &&
-                    mayFoldAway(op->in[0], op->in[1], op->layout.count));
+  op->lazy.bounds = std::move(*bounds);
+  return op->finish((mayHaveExprs(op->operand(0)) || mayHaveExprs(op->operand(1))) &&
+                    mayFoldAway(op->in[0], op->in[1], op->space.count));
 }
 
 bool conversion(Frame &frame, const Instruction &instruction) {
   const Tile &source = frame.asHeld(instruction.operands[0]);
-  // Terms in a plane may be those of a sum that is rounded once. No folded tile has such.
-  if (!source.folded || (source.folded->maker && !source.folded->factors))
+  // An Expr in a plane may be a sum that is rounded once. Lazy ranges never hold one.
+  if (!source.lazy || (source.lazy->producer && !source.lazy->factors))
     return false;
-  bool hasTerms = mayHaveTerms(source);
+  bool hasExprs = mayHaveExprs(source);
   std::optional<Operation> op = Operation::begin(frame, instruction);
   if (!op || !op->bound(op->in[0], op->in[0],
                         [](float xLo, float xHi, float, float, float &lo, float &hi) {
@@ -223,7 +224,7 @@ bool conversion(Frame &frame, const Instruction &instruction) {
                         }))
     return false;
   op->roundEnds();
-  return op->finish(hasTerms);
+  return op->finish(hasExprs);
 }
 
 bool selection(Frame &frame, const Instruction &instruction) {
@@ -236,16 +237,16 @@ bool selection(Frame &frame, const Instruction &instruction) {
   std::optional<Operation> op = Operation::begin(frame, instruction);
   if (!op)
     return false;
-  Storage condition = op->layout.spread(op->operand(0).values, op->operand(0));
-  op->folded.ends = Ends::blank(op->layout.count);
-  for (Storage Ends::*end : {&Ends::low, &Ends::high})
-    forLanes(op->layout.count,
-             [to = (op->folded.ends.*end).as<float>(), takesFirst = condition.as<int32_t>(),
+  Storage condition = op->space.spread(op->operand(0).values, op->operand(0));
+  op->lazy.bounds = Bounds::blank(op->space.count);
+  for (Storage Bounds::*end : {&Bounds::low, &Bounds::high})
+    forLanes(op->space.count,
+             [to = (op->lazy.bounds.*end).as<float>(), takesFirst = condition.as<int32_t>(),
               a = (op->in[1].*end).as<float>(), b = (op->in[2].*end).as<float>()](size_t i) {
                float x = a[i], y = b[i];
                to[i] = takesFirst[i] ? x : y;
              });
-  return op->finish(mayHaveTerms(op->operand(1)) || mayHaveTerms(op->operand(2)));
+  return op->finish(mayHaveExprs(op->operand(1)) || mayHaveExprs(op->operand(2)));
 }
 
 bool application(Frame &frame, const Instruction &instruction) {
@@ -253,16 +254,16 @@ bool application(Frame &frame, const Instruction &instruction) {
   std::optional<Operation> op = Operation::begin(frame, instruction);
   if (!op)
     return false;
-  Ends &ends = op->folded.ends = Ends::blank(op->layout.count);
+  Bounds &bounds = op->lazy.bounds = Bounds::blank(op->space.count);
   return function.boundFloats({op->in[0].lo(), op->in[0].hi()},
-                              {ends.low.as<float>(), ends.high.as<float>()}, op->layout.count) &&
-         op->finish(false);
+                              {bounds.low.as<float>(), bounds.high.as<float>()}, op->space.count) &&
+         op->finish(/*mayHaveExprs=*/false);
 }
 
 /// A broadcast or a reshape that leaves the stored lanes as they are.
 bool relabelling(Frame &frame, const Instruction &instruction) {
   Tile source = frame.asHeld(instruction.operands[0]);
-  if (!source.folded || source.shuffle || frame.machine.settings.laneOrder)
+  if (!source.lazy || source.shuffle || frame.machine.settings.laneOrder)
     return false;
   std::optional<llvm::SmallVector<Tile, 3>> results = valuesOf(frame, instruction);
   if (!results || results->front().count != source.count)
@@ -281,8 +282,7 @@ bool whereBounded(Frame &frame, const Instruction &instruction) {
 } // namespace
 
 FastPath fastElementwise(const Plan &plan, const Instruction &instruction) {
-  if (instruction.results.size() != 1 ||
-      !isFoldable(plan.registers[instruction.results[0]].element))
+  if (instruction.results.size() != 1 || !canBeLazy(plan.registers[instruction.results[0]].element))
     return nullptr;
   bool isSingle = plan.registers[instruction.results[0]].element == Scalar::F32;
   switch (instruction.opcode) {

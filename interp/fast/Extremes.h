@@ -1,17 +1,17 @@
-// The interval rule of float minima and maxima, over the ends of many lanes.
+// The interval rule of float minima and maxima, over the bounds of many lanes.
 #pragma once
 
-#include "interp/fast/Folded.h"
+#include "interp/fast/LazyRanges.h"
 #include "interp/ops/FloatRules.h"
 #include "support/Vectors.h"
 
 namespace tilecheck {
 
 /// Nothing if some lane is a NaN.
-inline std::optional<Ends> boundExtremes(Opcode opcode, const Ends &a, const Ends &b,
-                                         size_t count) {
-  Ends ends = Ends::blank(count);
-  float *lo = ends.low.as<float>(), *hi = ends.high.as<float>();
+inline std::optional<Bounds> boundExtremes(Opcode opcode, const Bounds &a, const Bounds &b,
+                                           size_t count) {
+  Bounds bounds = Bounds::blank(count);
+  float *lo = bounds.low.as<float>(), *hi = bounds.high.as<float>();
   int32_t mixesZeros = opcode == Opcode::MinNumF || opcode == Opcode::MaxNumF;
   auto run = [&](auto choose) {
     return allLanes(count, [=, aLo = a.lo(), aHi = a.hi(), bLo = b.lo(), bHi = b.hi()](size_t i) {
@@ -29,11 +29,11 @@ inline std::optional<Ends> boundExtremes(Opcode opcode, const Ends &a, const End
   bool areNumbers = opcode == Opcode::MaxNumF || opcode == Opcode::MaximumF
                         ? run([](float x, float y) { return higher(x, y); })
                         : run([](float x, float y) { return lower(x, y); });
-  return areNumbers ? std::optional(std::move(ends)) : std::nullopt;
+  return areNumbers ? std::optional(std::move(bounds)) : std::nullopt;
 }
 
-/// Whether some lane may keep the terms of an operand: the other is infinite, or the two are equal.
-inline bool mayFoldAway(const Ends &a, const Ends &b, size_t count) {
+/// Whether some lane may keep the Expr of an operand: the other is infinite, or the two are equal.
+inline bool mayFoldAway(const Bounds &a, const Bounds &b, size_t count) {
   return !allLanes(count, [aLo = a.lo(), aHi = a.hi(), bLo = b.lo(), bHi = b.hi()](size_t i) {
     return isFinite(aLo[i]) & isFinite(bLo[i]) & ((aLo[i] != bLo[i]) | (aHi[i] != bHi[i]));
   });

@@ -1,7 +1,7 @@
 // The loose ranges of an f32 reduction in the three usual orders, over bare rows. The rules are
 // those of range/Loose.h, for finite numbers.
 #include "interp/ops/combine/Orders.h"
-#include "interp/fast/Folded.h"
+#include "interp/fast/LazyRanges.h"
 #include "interp/fast/Rows.h"
 #include "interp/ops/FloatRules.h"
 #include "interp/tile/Rearrange.h"
@@ -17,8 +17,7 @@ struct Row {
   const double *lo = nullptr, *hi = nullptr;
 };
 
-/// Room for a row.
-struct Room {
+struct RowBuffer {
   uint32_t *values;
   double *lo, *hi;
 
@@ -105,7 +104,7 @@ Span divideSpans(Span a, Span b) {
 }
 
 template <Span (*rule)(Span, Span)>
-bool apply(Row a, Row b, Room to, size_t count) {
+bool apply(Row a, Row b, RowBuffer to, size_t count) {
   return allLanes<Vectors::Avx512>(count, [=](size_t i) {
     Span result = rule({a.lo[i], a.hi[i]}, {b.lo[i], b.hi[i]});
     to.lo[i] = result.lo;
@@ -114,7 +113,7 @@ bool apply(Row a, Row b, Room to, size_t count) {
   });
 }
 
-bool boundStep(const RowCode::Step &step, const Row *in, Room to, size_t count) {
+bool boundStep(const RowCode::Step &step, const Row *in, RowBuffer to, size_t count) {
   Row a = in[0], b = in[1];
   switch (step.instruction->opcode) {
   case Opcode::AddF: return apply<addSpans>(a, b, to, count);
@@ -149,7 +148,7 @@ bool hasRule(const RowCode::Step &step) {
           llvm::is_contained({AddF, SubF, MulF, DivF, PreciseDivF, Select}, opcode));
 }
 
-using Rooms = llvm::SmallVector<Room, 3>;
+using RowBuffers = llvm::SmallVector<RowBuffer, 3>;
 using RowList = llvm::SmallVector<Row, 24>;
 
 class LooseMachine {
@@ -164,7 +163,7 @@ public:
       pinned.push_back(allocate(width));
   }
 
-  Room allocate(size_t count) {
+  RowBuffer allocate(size_t count) {
     auto *lo = spaces.emplace_back(count * (2 * sizeof(double) + sizeof(float))).as<double>();
     return {reinterpret_cast<uint32_t *>(lo + 2 * count), lo, lo + count};
   }
@@ -173,52 +172,55 @@ public:
     return llvm::all_of(code.uniforms, [&](const RowCode::Uniform &uniform) {
       std::optional<uint32_t> lane = laneOf(frame, uniform);
       auto value = std::bit_cast<float>(lane.value_or(0));
-      Room room = own[uniform.value];
-      std::fill_n(room.values, width, lane.value_or(0));
-      std::fill_n(room.lo, width, value);
-      std::fill_n(room.hi, width, value);
-      rows[uniform.value] = room;
+      RowBuffer buffer = own[uniform.value];
+      std::fill_n(buffer.values, width, lane.value_or(0));
+      std::fill_n(buffer.lo, width, value);
+      std::fill_n(buffer.hi, width, value);
+      rows[uniform.value] = buffer;
       return lane && isFinite(value);
     });
   }
 
   /// `to` may be `left` or `right`.
-  bool combine(const Rooms &left, Cut leftCut, const Rooms &right, Cut rightCut, const Rooms &to) {
+  bool combine(const RowBuffers &left, Cut leftCut, const RowBuffers &right, Cut rightCut,
+               const RowBuffers &to) {
     size_t arity = left.size(), count = leftCut.count;
     for (size_t index = 0; index < arity; ++index) {
       take(index, leftCut, left[index]);
       take(arity + index, rightCut, right[index]);
     }
     for (const RowCode::Step &step : code.steps) {
-      if (!run(step, rows, own[step.result], count, true))
+      if (!run(step, rows, own[step.result], count, Compute::ValuesAndBounds))
         return false;
     }
     for (size_t index = 0; index < facts.pivots.size(); ++index)
       if (!narrow(index, count))
         return false;
-    for (auto [room, result] : llvm::zip_equal(to, code.results)) {
-      std::copy_n(own[result].values, count, room.values);
-      std::copy_n(own[result].lo, count, room.lo);
-      std::copy_n(own[result].hi, count, room.hi);
+    for (auto [buffer, result] : llvm::zip_equal(to, code.results)) {
+      std::copy_n(own[result].values, count, buffer.values);
+      std::copy_n(own[result].lo, count, buffer.lo);
+      std::copy_n(own[result].hi, count, buffer.hi);
     }
     return true;
   }
 
 private:
   void take(size_t parameter, Cut cut, Row from) {
-    const Room &to = own[parameter];
+    const RowBuffer &to = own[parameter];
     rows[parameter] = {cut.of(from.values, to.values), cut.of(from.lo, to.lo),
                        cut.of(from.hi, to.hi)};
   }
 
-  bool run(const RowCode::Step &step, RowList &list, Room to, size_t count, bool needsValues) {
+  enum class Compute : uint8_t { Bounds, ValuesAndBounds };
+
+  bool run(const RowCode::Step &step, RowList &list, RowBuffer to, size_t count, Compute compute) {
     std::array<Row, 3> in{};
     std::array<const void *, 3> values{};
     for (size_t index = 0; index < step.operands.size(); ++index) {
       in[index] = list[step.operands[index]];
       values[index] = in[index].values;
     }
-    if (needsValues)
+    if (compute == Compute::ValuesAndBounds)
       step.loop(step, to.values, values.data(), count);
     list[step.result] = {own[step.result].values, to.lo, to.hi};
     return boundStep(step, in.data(), to, count);
@@ -255,7 +257,8 @@ private:
       const double *point = end ? wide.hi : wide.lo;
       atEnds[end][pivot.parameter] = {wide.values, point, point};
       for (const RowCode::Step *step : dependents[index])
-        if (!run(*step, atEnds[end], pinned[end * code.valueCount + step->result], count, false))
+        if (!run(*step, atEnds[end], pinned[end * code.valueCount + step->result], count,
+                 Compute::Bounds))
           return false;
     }
     for (unsigned position : pivot.results.set_bits()) {
@@ -273,8 +276,8 @@ private:
   const BodyFacts &facts;
   size_t width;
   llvm::SmallVector<Storage, 64> spaces;
-  llvm::SmallVector<Room, 24> own;
-  llvm::SmallVector<Room, 48> pinned;
+  llvm::SmallVector<RowBuffer, 24> own;
+  llvm::SmallVector<RowBuffer, 48> pinned;
   RowList rows;
   llvm::SmallVector<llvm::SmallVector<const RowCode::Step *>, 2> dependents;
 };
@@ -296,12 +299,12 @@ bool feedsAnotherStep(const RowCode &code, const BodyFacts::Pivot &pivot) {
   });
 }
 
-Sequence sequenceOf(const Rooms &rooms, size_t count) {
+Sequence sequenceOf(const RowBuffers &buffers, size_t count) {
   Sequence sequence{{}, count};
-  for (const Room &room : rooms) {
+  for (const RowBuffer &buffer : buffers) {
     Tile &tile = sequence.rows.emplace_back(Tile::row(Scalar::F32, count));
-    std::copy_n(room.values, count, tile.lanes<uint32_t>());
-    tile.setRanges([&](size_t lane) { return Interval{room.lo[lane], room.hi[lane]}; });
+    std::copy_n(buffer.values, count, tile.lanes<uint32_t>());
+    tile.setRanges([&](size_t lane) { return Interval{buffer.lo[lane], buffer.hi[lane]}; });
   }
   return sequence;
 }
@@ -316,14 +319,15 @@ bool boundByOrders(Frame &frame, const Instruction &instruction, const RowCode &
   Blocks blocks(frame, instruction);
   size_t total = blocks.count(), size = blocks.inner, width = blocks.outer * size;
   LooseMachine machine(code, facts, total / 2);
-  Layout layout = Layout::dense(frame.operandType(instruction, 0).shape);
-  Rooms input, totals;
+  LaneSpace space = LaneSpace::dense(frame.operandType(instruction, 0).shape);
+  RowBuffers input, totals;
   for (Register operand : instruction.operands) {
     Tile tile = combinedOperand(frame, instruction, operand);
-    Room room = input.emplace_back(machine.allocate(total));
-    if (tile.type != Scalar::F32 || tile.doubts || !findUnrounded(tile, layout, room.lo, room.hi))
+    RowBuffer buffer = input.emplace_back(machine.allocate(total));
+    if (tile.type != Scalar::F32 || tile.taints ||
+        !findUnrounded(tile, space, buffer.lo, buffer.hi))
       return false;
-    std::copy_n(layout.spread(tile.values, tile).as<uint32_t>(), total, room.values);
+    std::copy_n(space.spread(tile.values, tile).as<uint32_t>(), total, buffer.values);
     totals.push_back(machine.allocate(total / 2));
   }
 
@@ -331,7 +335,7 @@ bool boundByOrders(Frame &frame, const Instruction &instruction, const RowCode &
   auto neighbours = [&] {
     bool holds = true;
     for (size_t count = total / 2; holds && count >= width; count /= 2) {
-      const Rooms &from = count == total / 2 ? input : totals;
+      const RowBuffers &from = count == total / 2 ? input : totals;
       holds = machine.combine(from, {size, 0, 2, count}, from, {size, 1, 2, count}, totals);
     }
     return holds;
@@ -339,7 +343,7 @@ bool boundByOrders(Frame &frame, const Instruction &instruction, const RowCode &
   auto halves = [&](size_t all) {
     bool holds = true;
     for (size_t count = all / 2; holds && count >= width; count /= 2) {
-      const Rooms &from = count == total / 2 ? input : totals;
+      const RowBuffers &from = count == total / 2 ? input : totals;
       size_t half = count / blocks.outer;
       holds = machine.combine(from, {half, 1, 2, count}, from, {half, 0, 2, count}, totals);
     }

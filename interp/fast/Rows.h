@@ -65,7 +65,7 @@ inline std::optional<uint32_t> laneOf(Frame &frame, const RowCode::Uniform &unif
   Tile tile = uniform.constant ? Tile::scalar(frame.resultType(*uniform.constant).element,
                                               uniform.constant->get<ConstantBits>().lanes[0])
                                : frame[uniform.outer];
-  if (!tile.values || tile.count != 1 || !tile.isCertain() || tile.terms)
+  if (!tile.values || tile.count != 1 || !tile.isCertain() || tile.exprs)
     return std::nullopt;
   return *tile.lanes<uint32_t>();
 }

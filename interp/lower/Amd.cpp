@@ -16,17 +16,17 @@ namespace {
 //===--- Buffer ops --------------------------------------------------------------------------===//
 
 template <typename Op>
-Footprint footprintOf(Lowering &lowering, Op op) {
+MaskedAccess accessOf(Lowering &lowering, Op op) {
   Value mask;
   if constexpr (requires { op.getMask(); })
     mask = op.getMask();
-  return bufferFootprint(lowering, op.getBase(), op.getOffsets(), mask);
+  return bufferAccess(lowering, op.getBase(), op.getOffsets(), mask);
 }
 
 Status lowerBufferLoad(Lowering &lowering, amdg::BufferLoadOp op) {
   TileType type = tileTypeOf(op.getType());
   Register zero = lowering.constant(numbers(type.element), 0);
-  Register value = emitLoad(lowering, type, footprintOf(lowering, op), zero);
+  Register value = emitLoad(lowering, type, accessOf(lowering, op), zero);
   if (op.getMask() && op.getOther())
     value = lowering.compute(Opcode::Select,
                              {lowering[op.getMask()], value, lowering[op.getOther()]}, type);
@@ -36,8 +36,8 @@ Status lowerBufferLoad(Lowering &lowering, amdg::BufferLoadOp op) {
 
 Status lowerBufferStore(Lowering &lowering, amdg::BufferStoreOp op) {
   lowering.emit(Opcode::Store,
-                operandsToWrite(lowering, footprintOf(lowering, op), lowering[op.getValue()]), {},
-                Access());
+                operandsToWrite(lowering, accessOf(lowering, op), lowering[op.getValue()]), {},
+                AccessMode());
   return {};
 }
 
@@ -49,17 +49,16 @@ Status lowerBufferUpdate(Lowering &lowering, amdg::BufferAtomicRMWOp op) {
       kind == AtomicKind::FAdd || kind == AtomicKind::FMax || kind == AtomicKind::FMin;
   if (kind != AtomicKind::Swap && isForFloats != isFloat(scalarOf(op.getType())))
     return lowering.unsupported(op, "update for this element type");
-  Registers operands =
-      operandsToWrite(lowering, footprintOf(lowering, op), lowering[op.getValue()]);
+  Registers operands = operandsToWrite(lowering, accessOf(lowering, op), lowering[op.getValue()]);
   lowering.emit(Opcode::AtomicRMW, operands, lowering.define(op.getResult()), kind);
   return {};
 }
 
 Status lowerBufferSwap(Lowering &lowering, amdg::BufferAtomicCASOp op) {
-  Footprint footprint = footprintOf(lowering, op);
-  lowering.require(footprint.mask.value(), "a buffer offset is negative, or 2 GiB or more");
+  MaskedAccess access = accessOf(lowering, op);
+  lowering.require(access.mask.value(), "a buffer offset is negative, or 2 GiB or more");
   lowering.emit(Opcode::AtomicCAS,
-                {footprint.pointers, lowering[op.getExpected()], lowering[op.getValue()]},
+                {access.pointers, lowering[op.getExpected()], lowering[op.getValue()]},
                 lowering.define(op.getResult()));
   return {};
 }
@@ -166,7 +165,7 @@ void addHints(Rules &rules) {
 
 /// As BufferOpsEmitter.cpp has it: the offset in bytes is an unsigned 32-bit number, and the
 /// resource spans just under 2 GiB.
-Footprint bufferFootprint(Lowering &lowering, Value base, Value offsets, Value mask) {
+MaskedAccess bufferAccess(Lowering &lowering, Value base, Value offsets, Value mask) {
   constexpr uint64_t reach = 0x7ffffffe;
   Register elements = lowering[offsets];
   Register width = lowering.constantLike(elements, byteWidth(pointeeOf(base.getType())));

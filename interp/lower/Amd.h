@@ -9,7 +9,7 @@ namespace tilecheck::lower {
 /// Where a buffer op goes. The mask, which is always there, also leaves out the lanes whose offset
 /// is beyond the hardware's reach: they read zero, and their writes are dropped. `mask` may be
 /// null.
-Footprint bufferFootprint(Lowering &lowering, mlir::Value base, mlir::Value offsets,
+MaskedAccess bufferAccess(Lowering &lowering, mlir::Value base, mlir::Value offsets,
                           mlir::Value mask);
 
 } // namespace tilecheck::lower

@@ -1,4 +1,4 @@
-// The `if`s and loops in a region of several blocks, so that a branch in doubt casts doubt only on
+// The `if`s and loops in a region of several blocks, so that a tainted branch taints only
 // what it decides, as it did before `scf` became `cf`.
 #pragma once
 

@@ -92,6 +92,7 @@ Label Construct::skipUnless(Register condition) {
 }
 
 void Construct::land(Label branch) {
+  TILECHECK_ASSERT(llvm::is_contained(branches, branch));
   builder.attributeAt<Fork>(branch).ifFalse = builder.nextLabel();
 }
 

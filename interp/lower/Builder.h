@@ -12,7 +12,7 @@ using Registers = llvm::SmallVector<Register, 4>;
 using RegisterList = llvm::ArrayRef<Register>;
 
 inline TileType numbers(Scalar element, Shape shape = {}) {
-  return {element, false, std::move(shape)};
+  return {.element = element, .shape = std::move(shape)};
 }
 
 class Builder {

@@ -68,7 +68,7 @@ void DescriptorAccess::halveLastOffset() {
   last = lowering.binary(Opcode::ShrSI, last, lowering.constantLike(last, 1));
 }
 
-Footprint DescriptorAccess::footprintIn(const Window &descriptor) {
+MaskedAccess DescriptorAccess::footprintIn(const Window &descriptor) {
   Registers indices = rows ? widen(lowering, *rows) : Registers();
   indices.append(blockIndices(lowering, offsets, block.getShape().take_back(offsets.size())));
   return locateInDescriptor(lowering, descriptor, indices, offsets.back(), element);
@@ -85,15 +85,15 @@ Register DescriptorAccess::read(const Shape &shape) {
 }
 
 Registers DescriptorAccess::prepareWrite(Register value) {
-  Footprint exact = footprintIn(window);
-  Footprint spilled = footprintIn(withWholeGroups(lowering, window, element));
+  MaskedAccess exact = footprintIn(window);
+  MaskedAccess spilled = footprintIn(withWholeGroups(lowering, window, element));
   spilled.mask = lowering.binary(Opcode::XorI, spilled.mask.value(), exact.mask.value());
   lowering.emit(Opcode::Spill, operandsToWrite(lowering, spilled, value), {});
   return operandsToWrite(lowering, exact, value);
 }
 
 void DescriptorAccess::store(Register value) {
-  lowering.emit(Opcode::Store, prepareWrite(value), {}, Access{});
+  lowering.emit(Opcode::Store, prepareWrite(value), {}, AccessMode{});
 }
 
 Status DescriptorAccess::reduce(tt::BlockUpdate update, Register value) {

@@ -29,7 +29,7 @@ public:
 private:
   DescriptorAccess(Lowering &lowering, mlir::Operation *op, mlir::Value descriptor);
 
-  Footprint footprintIn(const Window &descriptor);
+  MaskedAccess footprintIn(const Window &descriptor);
   /// The operands of a write, after an instruction for what TMA spills beside it.
   Registers prepareWrite(Register value);
 

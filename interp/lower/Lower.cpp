@@ -1,5 +1,6 @@
 #include "interp/lower/Lower.h"
 
+#include "case/Case.h"
 #include "interp/lower/Outliner.h"
 #include "interp/lower/Window.h"
 #include "interp/lower/onchip/Buffers.h"
@@ -130,7 +131,7 @@ Status declareParameter(Lowering &lowering, tt::FuncOp kernel, unsigned index, s
       return lowering.unsupported(kernel, concat("parameter `", parameter.name,
                                                  "`: a descriptor must be followed by its i32 "
                                                  "sizes and its i64 strides"));
-    registers = {lowering.newRegister({Scalar::I64, true, {}}),
+    registers = {lowering.newRegister({.element = Scalar::I64, .isPointer = true}),
                  lowering.newRegister(numbers(Scalar::I1))};
   } else if (isa<ShapedType, ttg::MemDescType, ttg::AsyncTokenType>(type) || tt::blockOf(type)) {
     return lowering.unsupported(
@@ -210,13 +211,16 @@ Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel, std::string_vi
 
 namespace tilecheck {
 
-Result<Plan> planKernel(std::string_view text, std::string_view fileName, std::string_view entry,
-                        std::string_view target, std::string_view release, Outline *outline) {
-  Result<Module> module = Module::read(text, fileName, target);
+KernelSource kernelOf(const Case &source) {
+  return {source.kernelText, source.kernelPath, source.entry, source.target};
+}
+
+Result<Plan> planKernel(const KernelSource &source, Outline *outline) {
+  Result<Module> module = Module::read(source.text, source.path, source.target);
   TILECHECK_TRY(module);
-  Result<tt::FuncOp> kernel = module->findKernel(entry);
+  Result<tt::FuncOp> kernel = module->findKernel(source.entry);
   TILECHECK_TRY(kernel);
-  return lower::lowerKernel(*module, *kernel, release, outline);
+  return lower::lowerKernel(*module, *kernel, source.release, outline);
 }
 
 } // namespace tilecheck

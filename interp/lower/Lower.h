@@ -8,15 +8,26 @@
 
 namespace tilecheck {
 
+struct Case;
 struct Outline;
 
-/// Reads `text`, which messages call `fileName`, and lowers the function named `entry`, or the only
-/// public function if `entry` is empty. Invalid IR is an error. An op or type that the interpreter
-/// does not model is inconclusive, by name. `target` is as for `Module::read`. `release`, such as
-/// `3.6.0`, is that of the Triton that wrote the text, where it is known. `outline`, unless null,
-/// is filled in.
-Result<Plan> planKernel(std::string_view text, std::string_view fileName, std::string_view entry,
-                        std::string_view target = {}, std::string_view release = {},
-                        Outline *outline = nullptr);
+struct KernelSource {
+  std::string_view text;
+  /// What messages call the text.
+  std::string_view path;
+  /// The function to lower. Empty for the only public one.
+  std::string_view entry;
+  /// As for `Module::read`.
+  std::string_view target;
+  /// That of the Triton that wrote the text, such as `3.6.0`, where it is known.
+  std::string_view release;
+};
+
+/// The result points into `source`.
+KernelSource kernelOf(const Case &source);
+
+/// Invalid IR is an error. An op or type that the interpreter does not model is inconclusive, by
+/// name. `outline`, unless null, is filled in.
+Result<Plan> planKernel(const KernelSource &source, Outline *outline = nullptr);
 
 } // namespace tilecheck

@@ -9,22 +9,22 @@ namespace {
 /// How long a poll with a timeout goes on. A GPU counts time, so any number is legal.
 constexpr uint64_t pollsBeforeTimeout = 64;
 
-constexpr Access atomic{.isAtomic = true};
+constexpr AccessMode atomic{.isAtomic = true};
 
 //===--- Pointers ----------------------------------------------------------------------------===//
 
-Footprint footprintOf(Lowering &lowering, Value pointers, Value mask) {
+MaskedAccess accessOf(Lowering &lowering, Value pointers, Value mask) {
   return {lowering[pointers], mask ? std::optional(lowering[mask]) : std::nullopt};
 }
 
-Status load(Lowering &lowering, Value result, const Footprint &footprint,
-            std::optional<Register> other, Access access) {
-  lowering.bind(result, emitLoad(lowering, tileTypeOf(result.getType()), footprint, other, access));
+Status load(Lowering &lowering, Value result, const MaskedAccess &access,
+            std::optional<Register> other, AccessMode mode) {
+  lowering.bind(result, emitLoad(lowering, tileTypeOf(result.getType()), access, other, mode));
   return {};
 }
 
-Status store(Lowering &lowering, const Footprint &footprint, Value value, Access access = {}) {
-  lowering.emit(Opcode::Store, operandsToWrite(lowering, footprint, lowering[value]), {}, access);
+Status store(Lowering &lowering, const MaskedAccess &access, Value value, AccessMode mode = {}) {
+  lowering.emit(Opcode::Store, operandsToWrite(lowering, access, lowering[value]), {}, mode);
   return {};
 }
 
@@ -32,11 +32,11 @@ Status store(Lowering &lowering, const Footprint &footprint, Value value, Access
 
 /// For `tt.load` and `tt.store`, which take either kind of pointer.
 template <typename Op>
-Footprint footprintOf(Lowering &lowering, Op op) {
+MaskedAccess accessOf(Lowering &lowering, Op op) {
   Type type = op.getPointer().getType();
   RankedTensorType block = tt::blockOf(type);
   if (!block)
-    return footprintOf(lowering, op.getPointer(), op.getMask());
+    return accessOf(lowering, op.getPointer(), op.getMask());
   Window window = windowOf(lowering, op.getPointer());
   return locate(lowering, window, blockIndices(lowering, window.rest, block.getShape()),
                 pointeeOf(type), op.getBoundaryCheck());
@@ -48,11 +48,11 @@ Status lowerLoad(Lowering &lowering, tt::LoadOp op) {
     other = lowering[op.getOther()];
   else if (auto padding = op.getPadding(); padding && tt::blockOf(op.getPointer().getType()))
     other = paddingOf(lowering, op.getType(), *padding);
-  return load(lowering, op.getResult(), footprintOf(lowering, op), other, {op.getIsVolatile()});
+  return load(lowering, op.getResult(), accessOf(lowering, op), other, {op.getIsVolatile()});
 }
 
 Status lowerStore(Lowering &lowering, tt::StoreOp op) {
-  return store(lowering, footprintOf(lowering, op), op.getValue());
+  return store(lowering, accessOf(lowering, op), op.getValue());
 }
 
 Status lowerMakeBlockPointer(Lowering &lowering, tt::MakeBlockPointerOp op) {
@@ -134,11 +134,11 @@ void addAtomicRules(Rules &rules) {
   });
   rules.addDirect<tt::AtomicCASOp>(Opcode::AtomicCAS);
   rules.add(+[](Lowering &lowering, tt::AtomicLoadOp op) {
-    return load(lowering, op.getResult(), footprintOf(lowering, op.getPointer(), op.getMask()),
+    return load(lowering, op.getResult(), accessOf(lowering, op.getPointer(), op.getMask()),
                 std::nullopt, atomic);
   });
   rules.add(+[](Lowering &lowering, tt::AtomicStoreOp op) {
-    return store(lowering, footprintOf(lowering, op.getPointer(), op.getMask()), op.getValue(),
+    return store(lowering, accessOf(lowering, op.getPointer(), op.getMask()), op.getValue(),
                  atomic);
   });
   rules.add(lowerPoll);
@@ -163,24 +163,24 @@ Register paddingOf(Lowering &lowering, Type type, tt::Padding padding) {
   return lowering.constant(numbers(scalarOf(type)), bits);
 }
 
-Register emitLoad(Builder &builder, const TileType &type, const Footprint &footprint,
-                  std::optional<Register> other, Access access) {
-  Shape shape = builder.shapeOf(footprint.pointers);
-  Registers operands{footprint.pointers};
-  if (footprint.mask) {
-    operands.push_back(*footprint.mask);
+Register emitLoad(Builder &builder, const TileType &type, const MaskedAccess &access,
+                  std::optional<Register> other, AccessMode mode) {
+  Shape shape = builder.shapeOf(access.pointers);
+  Registers operands{access.pointers};
+  if (access.mask) {
+    operands.push_back(*access.mask);
     if (other)
       operands.push_back(builder.broadcast(builder.toNumbers(*other), shape));
   }
-  Register value = builder.compute(Opcode::Load, operands, numbers(type.element, shape), access);
+  Register value = builder.compute(Opcode::Load, operands, numbers(type.element, shape), mode);
   return builder.fromNumbers(builder.reshape(value, type.shape), type);
 }
 
-Registers operandsToWrite(Builder &builder, const Footprint &footprint, Register value) {
-  Registers operands{footprint.pointers, builder.reshape(builder.toNumbers(value),
-                                                         builder.shapeOf(footprint.pointers))};
-  if (footprint.mask)
-    operands.push_back(*footprint.mask);
+Registers operandsToWrite(Builder &builder, const MaskedAccess &access, Register value) {
+  Registers operands{access.pointers,
+                     builder.reshape(builder.toNumbers(value), builder.shapeOf(access.pointers))};
+  if (access.mask)
+    operands.push_back(*access.mask);
   return operands;
 }
 

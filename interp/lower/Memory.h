@@ -11,11 +11,11 @@ Window windowOf(Lowering &lowering, mlir::Value value);
 /// A scalar of the element type of `type`.
 Register paddingOf(Lowering &lowering, mlir::Type type, tt::Padding padding);
 
-/// Loads a tile of `type`, which has as many lanes as `footprint`. `other` may be a scalar.
-Register emitLoad(Builder &builder, const TileType &type, const Footprint &footprint,
-                  std::optional<Register> other, Access access = {});
+/// Loads a tile of `type`, which has as many lanes as `access`. `other` may be a scalar.
+Register emitLoad(Builder &builder, const TileType &type, const MaskedAccess &access,
+                  std::optional<Register> other, AccessMode mode = {});
 /// The pointers, the value and the mask of a Store, a Spill or an AtomicRMW.
-Registers operandsToWrite(Builder &builder, const Footprint &footprint, Register value);
+Registers operandsToWrite(Builder &builder, const MaskedAccess &access, Register value);
 
 AtomicKind atomicKindOf(tt::Update update);
 

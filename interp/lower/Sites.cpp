@@ -15,7 +15,7 @@ void collect(Location location, Origin &origin) {
   if (origin.lines.size() > maxCallers)
     return;
   if (auto line = dyn_cast<FileLineColRange>(location)) {
-    if (Module::isMadeUp(line))
+    if (Module::isImplicit(line))
       return;
     StringRef file = line.getFilename().strref();
     SourceLoc place(printable(file), line.getStartLine(), line.getStartColumn());

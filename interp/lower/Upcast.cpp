@@ -113,7 +113,8 @@ Status lowerScaledUpcast(Lowering &lowering, Op op) {
   std::optional<size_t> axis;
   if constexpr (requires { op.getAxis(); })
     axis = op.getAxis();
-  return rescale(lowering, op, axis, decodeScales(lowering, lowering[op.getScale()], false));
+  Register scales = decodeScales(lowering, lowering[op.getScale()], /*keepsNaN=*/false);
+  return rescale(lowering, op, axis, scales);
 }
 
 /// The layout tells which operand of a dot this is. The scales of either have K last.

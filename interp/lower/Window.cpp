@@ -34,6 +34,7 @@ Registers Window::parts() const {
 }
 
 Window Window::fromParts(RegisterList parts, size_t rank) {
+  TILECHECK_ASSERT(parts.size() > 2 * rank);
   return {parts.front(), Registers(parts.slice(1, rank)), Registers(parts.slice(1 + rank, rank)),
           Registers(parts.drop_front(1 + 2 * rank))};
 }
@@ -62,9 +63,9 @@ Registers blockIndices(Builder &builder, RegisterList offsets, llvm::ArrayRef<in
   return indices;
 }
 
-Footprint locate(Builder &builder, const Window &window, RegisterList indices, Scalar element,
-                 llvm::ArrayRef<int32_t> checked) {
-  Footprint footprint{window.base, std::nullopt};
+MaskedAccess locate(Builder &builder, const Window &window, RegisterList indices, Scalar element,
+                    llvm::ArrayRef<int32_t> checked) {
+  MaskedAccess access{window.base, std::nullopt};
   // The tiles grow by one dimension at a time, so that only the last step has every lane.
   Shape shape(indices.size(), 1);
   for (size_t axis = 0; axis < indices.size(); ++axis) {
@@ -76,26 +77,27 @@ Footprint locate(Builder &builder, const Window &window, RegisterList indices, S
     };
 
     Register offsets = spread(builder.binary(Opcode::MulI, index, window.strides[axis]));
-    Register pointers = builder.broadcast(footprint.pointers, shape);
-    footprint.pointers = builder.compute(Opcode::AddPtr, {pointers, offsets},
-                                         builder.typeOf(pointers), Stride{byteWidth(element)});
+    Register pointers = builder.broadcast(access.pointers, shape);
+    access.pointers = builder.compute(Opcode::AddPtr, {pointers, offsets}, builder.typeOf(pointers),
+                                      Stride{byteWidth(element)});
 
     if (!llvm::is_contained(checked, static_cast<int32_t>(axis)))
       continue;
     Register fromStart = builder.compare(IntPredicate::SGE, index, builder.constantLike(index, 0));
     Register beforeEnd = builder.compare(IntPredicate::SLT, index, window.sizes[axis]);
     Register inside = spread(builder.binary(Opcode::AndI, fromStart, beforeEnd));
-    if (footprint.mask)
-      inside = builder.binary(Opcode::AndI, builder.broadcast(*footprint.mask, shape), inside);
-    footprint.mask = inside;
+    if (access.mask)
+      inside = builder.binary(Opcode::AndI, builder.broadcast(*access.mask, shape), inside);
+    access.mask = inside;
   }
-  if (footprint.mask)
-    footprint.mask = builder.broadcast(*footprint.mask, shape);
-  return footprint;
+  if (access.mask)
+    access.mask = builder.broadcast(*access.mask, shape);
+  return access;
 }
 
 Window makeDescriptor(Builder &builder, Register base, RegisterList sizes, RegisterList strides,
                       Register padsWithNaN, Scalar element) {
+  TILECHECK_ASSERT(!strides.empty());
   requireAligned(builder, builder.toNumbers(base), 1, "a tensor descriptor's base address");
   for (Register stride : strides.drop_back())
     requireAligned(builder, stride, byteWidth(element), "a stride of a tensor descriptor");
@@ -111,8 +113,8 @@ void requireWholeRows(Builder &builder, int64_t length, Scalar element) {
                     "a row of a tensor descriptor's block has fewer than 16 bytes");
 }
 
-Footprint locateInDescriptor(Builder &builder, const Window &descriptor, RegisterList indices,
-                             Register lastOffset, Scalar element) {
+MaskedAccess locateInDescriptor(Builder &builder, const Window &descriptor, RegisterList indices,
+                                Register lastOffset, Scalar element) {
   requireAligned(builder, lastOffset, byteWidth(element),
                  "the offset in the last dimension of a tensor descriptor");
   for (Register size : descriptor.sizes)

@@ -22,7 +22,7 @@ struct Window {
 };
 
 /// The lanes that one access to a window touches.
-struct Footprint {
+struct MaskedAccess {
   Register pointers = 0;
   /// True inside the tensor. None if no dimension is checked.
   std::optional<Register> mask;
@@ -35,8 +35,8 @@ Registers widen(Builder &builder, RegisterList values);
 Registers blockIndices(Builder &builder, RegisterList offsets, llvm::ArrayRef<int64_t> shape);
 
 /// `indices` has a tile of rank 1 for each dimension. The mask tests those in `checked`.
-Footprint locate(Builder &builder, const Window &window, RegisterList indices, Scalar element,
-                 llvm::ArrayRef<int32_t> checked);
+MaskedAccess locate(Builder &builder, const Window &window, RegisterList indices, Scalar element,
+                    llvm::ArrayRef<int32_t> checked);
 
 /// A descriptor, after checking what Triton's manual asks of `make_tensor_descriptor`.
 Window makeDescriptor(Builder &builder, Register base, RegisterList sizes, RegisterList strides,
@@ -46,8 +46,8 @@ Window makeDescriptor(Builder &builder, Register base, RegisterList sizes, Regis
 void requireWholeRows(Builder &builder, int64_t length, Scalar element);
 
 /// `locate` for a descriptor. `lastOffset` is where the access starts in the last dimension.
-Footprint locateInDescriptor(Builder &builder, const Window &descriptor, RegisterList indices,
-                             Register lastOffset, Scalar element);
+MaskedAccess locateInDescriptor(Builder &builder, const Window &descriptor, RegisterList indices,
+                                Register lastOffset, Scalar element);
 
 /// The descriptor with its rows lengthened to a multiple of 16 bytes, which is what TMA writes.
 Window withWholeGroups(Builder &builder, Window descriptor, Scalar element);

@@ -9,12 +9,6 @@
 
 namespace tilecheck {
 
-enum class Flushing : uint8_t {
-  AsWritten,
-  /// Any f32 instruction may have `.ftz` or not, as in libdevice.
-  Optional,
-};
-
 /// What the loops of one application may take.
 inline constexpr size_t maxAssemblyOperations = size_t{1} << 22;
 
@@ -25,12 +19,6 @@ struct Assembly : ptx::Routine {
   std::vector<ptx::Operand> outputs;
   Flushing flushing = Flushing::AsWritten;
 };
-
-/// `compileInlineAssembly`, with a choice of flushing.
-Result<std::shared_ptr<const LaneFunction>>
-compileAssembly(std::string_view text, std::string_view constraints, unsigned pack,
-                std::span<const Scalar> operands, std::span<const Scalar> results,
-                Flushing flushing);
 
 /// Runs the code on ranges. A bit that nothing has written may have any value.
 void boundAssembly(const Assembly &assembly, std::span<const Legal> operands,

@@ -89,23 +89,25 @@ Answer power(int64_t base, int64_t exponent) {
   return static_cast<int64_t>(result);
 }
 
+/// A count lies from zero to the operand's width.
+enum class Gives : uint8_t { Count, Value };
+
 struct IntegerRow {
   llvm::StringRef names;
   size_t arity;
-  /// Whether the result lies from zero to the operand's width.
-  bool countsBits;
+  Gives gives;
   /// `a` is zero-extended and `b` sign-extended.
   Answer (*meaning)(uint64_t a, int64_t b, unsigned width);
 };
 
 // clang-format off
 constexpr auto integerRows = std::to_array<IntegerRow>({
-    {"ctlz clz clzll clz_u32 clz_u64",              1, true,  [](uint64_t a, int64_t, unsigned width) -> Answer { return width - std::bit_width(a); }},
-    {"cttz",                                        1, true,  [](uint64_t a, int64_t, unsigned width) -> Answer { return a == 0 ? width : std::countr_zero(a); }},
-    {"ffs ffsll",                                   1, true,  [](uint64_t a, int64_t, unsigned) -> Answer { return a == 0 ? 0 : std::countr_zero(a) + 1; }},
-    {"ctpop popc popcll popcount_u32 popcount_u64", 1, true,  [](uint64_t a, int64_t, unsigned) -> Answer { return std::popcount(a); }},
-    {"absi abs llabs iabs",                         1, false, [](uint64_t a, int64_t, unsigned width) -> Answer { return signExtend(a, width) < 0 ? -a : a; }},
-    {"ipowi",                                       2, false, [](uint64_t a, int64_t b, unsigned width) { return power(signExtend(a, width), b); }},
+    {"ctlz clz clzll clz_u32 clz_u64",              1, Gives::Count, [](uint64_t a, int64_t, unsigned width) -> Answer { return width - std::bit_width(a); }},
+    {"cttz",                                        1, Gives::Count, [](uint64_t a, int64_t, unsigned width) -> Answer { return a == 0 ? width : std::countr_zero(a); }},
+    {"ffs ffsll",                                   1, Gives::Count, [](uint64_t a, int64_t, unsigned) -> Answer { return a == 0 ? 0 : std::countr_zero(a) + 1; }},
+    {"ctpop popc popcll popcount_u32 popcount_u64", 1, Gives::Count, [](uint64_t a, int64_t, unsigned) -> Answer { return std::popcount(a); }},
+    {"absi abs llabs iabs",                         1, Gives::Value, [](uint64_t a, int64_t, unsigned width) -> Answer { return signExtend(a, width) < 0 ? -a : a; }},
+    {"ipowi",                                       2, Gives::Value, [](uint64_t a, int64_t b, unsigned width) { return power(signExtend(a, width), b); }},
 });
 // clang-format on
 
@@ -129,7 +131,7 @@ public:
     const auto &b = std::get<IntRange>(operands.back());
     if (Answer answer = a.isPoint() && b.isPoint() ? at(a.lo, b.lo) : std::nullopt)
       results[0] = legalPoint(*answer, result);
-    else if (row.countsBits && result != Scalar::I1)
+    else if (row.gives == Gives::Count && result != Scalar::I1)
       results[0] = IntRange::between(0, bitWidth(type));
     else
       results[0] = legalAnything(result);

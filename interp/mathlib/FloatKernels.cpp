@@ -3,7 +3,6 @@
 
 #include "support/Vectors.h"
 
-#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>

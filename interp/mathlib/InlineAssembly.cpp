@@ -104,6 +104,8 @@ Failure refuse(const Parts &...parts) {
   return inconclusive("", printable(concat("inline assembly: ", parts...)));
 }
 
+enum class Direction : uint8_t { In, Out };
+
 /// Gives each `$N` its register, and each lane its place in one.
 class Binder {
 public:
@@ -114,7 +116,8 @@ public:
   }
 
   /// Triton packs lanes of less than 32 bits into registers, the first in the lowest bits.
-  Status bind(std::span<const Scalar> types, bool isOutput, std::vector<ptx::Operand> &places) {
+  Status bind(std::span<const Scalar> types, Direction direction,
+              std::vector<ptx::Operand> &places) {
     for (Scalar type : types) {
       unsigned width = bitWidth(type);
       unsigned together = std::clamp(32 / width, 1U, pack);
@@ -122,7 +125,7 @@ public:
         return refuse("packing ", pack, " lanes of ", nameOf(type), " is not supported");
       for (unsigned lane = 0; lane < pack; ++lane) {
         if (lane % together == 0)
-          TILECHECK_TRY(addRegister(together * width, isOutput));
+          TILECHECK_TRY(addRegister(together * width, direction));
         places.push_back({{type}, indices.back(), static_cast<uint8_t>(lane % together * width)});
       }
     }
@@ -138,7 +141,8 @@ private:
                                "then one input for each register of the operands"));
   }
 
-  Status addRegister(unsigned bits, bool isOutput) {
+  Status addRegister(unsigned bits, Direction direction) {
+    bool isOutput = direction == Direction::Out;
     size_t number = indices.size();
     if (number == constraints.size() || constraints[number].starts_with('=') != isOutput)
       return miscounted();
@@ -209,9 +213,9 @@ bool affectsOnlyTiming(const ptx::Statement &statement) {
 
 } // namespace
 
-Result<LaneFunctionPtr> compileAssembly(std::string_view text, std::string_view constraints,
-                                        unsigned pack, std::span<const Scalar> operands,
-                                        std::span<const Scalar> results, Flushing flushing) {
+Result<LaneFunctionPtr> compileInlineAssembly(std::string_view text, std::string_view constraints,
+                                              unsigned pack, std::span<const Scalar> operands,
+                                              std::span<const Scalar> results, Flushing flushing) {
   if (pack == 0)
     return badInput("", "inline assembly: packed_element must be at least 1");
   if (text.size() > maxTextSize || pack > maxPack)
@@ -222,8 +226,8 @@ Result<LaneFunctionPtr> compileAssembly(std::string_view text, std::string_view 
   assembly.flushing = flushing;
   ptx::Decoder decoder;
   Binder binder(constraints, pack, decoder);
-  TILECHECK_TRY(binder.bind(results, true, assembly.outputs));
-  TILECHECK_TRY(binder.bind(operands, false, assembly.inputs));
+  TILECHECK_TRY(binder.bind(results, Direction::Out, assembly.outputs));
+  TILECHECK_TRY(binder.bind(operands, Direction::In, assembly.inputs));
   TILECHECK_TRY(binder.finish());
   declareUnforeseeable(decoder, text);
 
@@ -236,13 +240,6 @@ Result<LaneFunctionPtr> compileAssembly(std::string_view text, std::string_view 
   static_cast<ptx::Routine &>(assembly) = std::move(*routine);
   assembly.registerCount = decoder.registerCount();
   return LaneFunctionPtr(std::make_shared<AssemblyFunction>(std::move(assembly), pack));
-}
-
-Result<LaneFunctionPtr> compileInlineAssembly(std::string_view assembly,
-                                              std::string_view constraints, unsigned pack,
-                                              std::span<const Scalar> operands,
-                                              std::span<const Scalar> results) {
-  return compileAssembly(assembly, constraints, pack, operands, results, Flushing::AsWritten);
 }
 
 } // namespace tilecheck

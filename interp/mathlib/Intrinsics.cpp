@@ -1,6 +1,5 @@
 // The library functions that stand for one PTX instruction, or a few: arithmetic and conversions
 // with a rounding mode, the fast_* approximations, and the integer intrinsics.
-#include "interp/mathlib/Assembly.h"
 #include "interp/mathlib/Call.h"
 #include "support/Text.h"
 
@@ -131,8 +130,8 @@ LaneFunctionPtr findIntrinsic(const Call &call) {
     if (intrinsic.signature != signature || !call.isOneOf(intrinsic.names))
       continue;
     Result<LaneFunctionPtr> function =
-        compileAssembly(".reg .b32 t, u;" + intrinsic.code, constraints, 1, call.operands,
-                        {&call.result, 1}, Flushing::Optional);
+        compileInlineAssembly(".reg .b32 t, u;" + intrinsic.code, constraints, 1, call.operands,
+                              {&call.result, 1}, Flushing::Optional);
     return function ? *function : nullptr;
   }
   return nullptr;

@@ -51,10 +51,17 @@ public:
 Result<std::shared_ptr<const LaneFunction>>
 findLibraryFunction(std::string_view name, std::span<const Scalar> operands, Scalar result);
 
+enum class Flushing : uint8_t {
+  AsWritten,
+  /// Any f32 instruction may have `.ftz` or not, as in libdevice.
+  Optional,
+};
+
 /// The function that a `tt.elementwise_inline_asm` computes. Pointers are passed as I64. An
 /// unknown instruction is inconclusive, by name.
 Result<std::shared_ptr<const LaneFunction>>
-compileInlineAssembly(std::string_view assembly, std::string_view constraints, unsigned pack,
-                      std::span<const Scalar> operands, std::span<const Scalar> results);
+compileInlineAssembly(std::string_view text, std::string_view constraints, unsigned pack,
+                      std::span<const Scalar> operands, std::span<const Scalar> results,
+                      Flushing flushing = Flushing::AsWritten);
 
 } // namespace tilecheck

@@ -10,11 +10,11 @@ namespace tilecheck {
 namespace {
 
 /// Takes off the suffix with which the libraries tell a function's f32 form from its f64 form.
-bool removeSuffix(Call &call, bool isOcml) {
+bool removeSuffix(Call &call) {
   const Scalar *type = llvm::find_if(call.operands, isFloat);
   if (type == call.operands.end())
     return true;
-  if (isOcml)
+  if (call.vendor == Vendor::Amd)
     return call.name.consume_back(concat("_", nameOf(*type)));
   return *type == Scalar::F64 || (*type == Scalar::F32 && call.name.consume_back("f"));
 }
@@ -27,11 +27,11 @@ LaneFunctionPtr find(Call call) {
       return plain;
     if (LaneFunctionPtr intrinsic = findIntrinsic(call))
       return intrinsic;
-    if (!removeSuffix(call, false))
+    if (!removeSuffix(call))
       return nullptr;
   } else if (call.name.consume_front("__ocml_") || call.name.consume_front("__ockl_")) {
     call.vendor = Vendor::Amd;
-    if (!removeSuffix(call, true))
+    if (!removeSuffix(call))
       return nullptr;
   } else if (call.name.consume_front("__triton_hip_")) {
     call.vendor = Vendor::Amd;

@@ -50,7 +50,7 @@ Interval widenedBy(const Interval &x, double distance, Scalar type) {
 template <typename Wide>
 Interval approximationsOf(Wide value, Scalar type, int ulps) {
   // Some hundred ulps of double, or some ten of long double: more than the host's libm is off by.
-  constexpr Wide doubt = std::is_same_v<Wide, double> ? 0x1p-44 : 0x1p-59;
+  constexpr Wide slack = std::is_same_v<Wide, double> ? 0x1p-44 : 0x1p-59;
   Wide magnitude = std::abs(value);
   if (type == Scalar::F32 && magnitude > 0x1p-120 && magnitude < 0x1p120) {
     // The usual case, far from zero and infinity, is worth doing on the bits.
@@ -58,7 +58,7 @@ Interval approximationsOf(Wide value, Scalar type, int ulps) {
       return std::bit_cast<float>(std::bit_cast<int32_t>(static_cast<float>(end)) + steps);
     };
     int outwards = value < 0 ? -ulps : ulps;
-    return {step(value - magnitude * doubt, -outwards), step(value + magnitude * doubt, outwards)};
+    return {step(value - magnitude * slack, -outwards), step(value + magnitude * slack, outwards)};
   }
   if (std::isnan(value))
     return Interval::nan();
@@ -66,8 +66,8 @@ Interval approximationsOf(Wide value, Scalar type, int ulps) {
     return Interval::point(value < 0 ? -infinity : infinity);
   if (magnitude < 0x1p-20 && magnitude * 16 < ulpOf(0, type))
     return Interval::point(std::signbit(value) ? -0.0 : 0.0);
-  Interval nearest{roundTo(static_cast<double>(value - magnitude * doubt), type),
-                   roundTo(static_cast<double>(value + magnitude * doubt), type)};
+  Interval nearest{roundTo(static_cast<double>(value - magnitude * slack), type),
+                   roundTo(static_cast<double>(value + magnitude * slack), type)};
   return widenedByUlps(nearest, type, ulps);
 }
 

@@ -11,16 +11,17 @@ namespace {
 constexpr size_t maxEntries = size_t{1} << 22;
 constexpr uint64_t maxWork = 100'000'000;
 
-uint64_t addressOf(Place place) { return Memory::baseOf(place.buffer) + place.offset; }
-
 } // namespace
 
 void Handovers::noteWrite(Moment now, Place place, bool releases) {
-  add({now, {}, addressOf(place), true, releases});
+  add({.moment = now, .address = Memory::addressOf(place), .isWrite = true, .isOrdered = releases});
 }
 
 void Handovers::noteRead(Moment now, Place place, bool acquires, Moment stored) {
-  add({now, stored, addressOf(place), false, acquires});
+  add({.moment = now,
+       .stored = stored,
+       .address = Memory::addressOf(place),
+       .isOrdered = acquires});
 }
 
 void Handovers::add(const Entry &entry) {
@@ -35,15 +36,15 @@ Handovers::Chain Handovers::between(Moment earlier, Moment now) {
     return Chain::Ordered;
   auto [answer, isNew] = known.try_emplace({earlier.time, now.time});
   if (isNew)
-    answer->second = leads(earlier, now.program, true)    ? Chain::Ordered
-                     : leads(earlier, now.program, false) ? Chain::Relaxed
-                                                          : Chain::None;
+    answer->second = leads(earlier, now.program, Chain::Ordered)   ? Chain::Ordered
+                     : leads(earlier, now.program, Chain::Relaxed) ? Chain::Relaxed
+                                                                   : Chain::None;
   return answer->second;
 }
 
-bool Handovers::leads(Moment earlier, uint32_t program, bool mustBeOrdered) {
+bool Handovers::leads(Moment earlier, uint32_t program, Chain kind) {
   llvm::SmallDenseMap<uint32_t, uint32_t, 8> informedAt{{earlier.program, earlier.time}};
-  llvm::SmallDenseSet<uint64_t, 8> informedPlaces;
+  llvm::SmallDenseSet<int64_t, 8> informedPlaces;
   auto isInformed = [&](Moment moment) {
     return informedAt.lookup_or(moment.program, ~uint32_t{0}) <= moment.time;
   };
@@ -51,7 +52,7 @@ bool Handovers::leads(Moment earlier, uint32_t program, bool mustBeOrdered) {
                                         [](const Entry &entry) { return entry.moment.time; });
   for (const Entry &entry : std::span(first, entries.end())) {
     ++work;
-    if (mustBeOrdered && !entry.isOrdered)
+    if (kind == Chain::Ordered && !entry.isOrdered)
       continue;
     if (entry.isWrite) {
       if (isInformed(entry.moment))

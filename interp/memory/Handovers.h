@@ -35,13 +35,13 @@ private:
   struct Entry {
     Moment moment;
     Moment stored;
-    uint64_t address;
-    bool isWrite;
-    bool isOrdered;
+    int64_t address = 0;
+    bool isWrite = false;
+    bool isOrdered = false;
   };
 
   void add(const Entry &entry);
-  bool leads(Moment earlier, uint32_t program, bool mustBeOrdered);
+  bool leads(Moment earlier, uint32_t program, Chain kind);
 
   std::vector<Entry> entries;
   /// By the times of the two moments, which no two programs share.

@@ -23,6 +23,7 @@ public:
     return (int64_t{buffer} * 2 + 3) << (windowBits - 1);
   }
   static constexpr int64_t windowOf(int64_t address) { return (address >> windowBits) - 1; }
+  static constexpr int64_t addressOf(Place place) { return baseOf(place.buffer) + place.offset; }
   /// The place of an address that lies in a buffer.
   static constexpr Place placeOf(int64_t address) {
     auto buffer = static_cast<uint32_t>(windowOf(address));

@@ -14,10 +14,6 @@ Place startOf(Place place, Scalar type) {
   return {place.buffer, place.offset & ~uint64_t{byteWidth(type) - 1}};
 }
 
-int64_t addressOf(Place place) {
-  return Memory::baseOf(place.buffer) + static_cast<int64_t>(place.offset);
-}
-
 } // namespace
 
 Legal Shadow::storedAt(Place place) const {
@@ -42,9 +38,9 @@ Held Shadow::read(Place place, Scalar type) const {
   size_t size = byteWidth(type);
   size_t granule = memory.granule(place.buffer);
   const Cell &first = cells.peek(place);
-  Doubts doubts = bufferDoubts[place.buffer];
+  Taints taints = bufferTaints[place.buffer];
   if (first.isStored && byteWidth(first.type) == size)
-    return {bitcast(storedAt(place), first.type, type), Doubts(doubts | first.doubts)};
+    return {bitcast(storedAt(place), first.type, type), Taints(taints | first.taints)};
 
   uint64_t bits = 0;
   uint64_t unknown = 0;
@@ -53,9 +49,9 @@ Held Shadow::read(Place place, Scalar type) const {
     IntRange range = granuleBits(at);
     bits |= zeroExtend(range.bits, granule * 8) << part * 8;
     unknown |= zeroExtend(range.unknown, granule * 8) << part * 8;
-    doubts |= doubt::mixed(cells.peek(at).doubts);
+    taints |= taint::mixed(cells.peek(at).taints);
   }
-  return {bitcast(withKnownBits(bits, unknown, size * 8), integerOfSize(size), type), doubts};
+  return {bitcast(withKnownBits(bits, unknown, size * 8), integerOfSize(size), type), taints};
 }
 
 void Shadow::setRange(Cell &cell, const Legal &legal) {
@@ -79,10 +75,10 @@ void Shadow::split(Place place) {
     IntRange bits = granuleBits(at);
     Cell &cell = cells[at];
     cell.type = integerOfSize(granule);
-    cell.doubts = doubt::mixed(cell.doubts);
+    cell.taints = taint::mixed(cell.taints);
     setRange(cell, bits);
   }
-  sums.erase(addressOf(start));
+  sums.erase(Memory::addressOf(start));
 }
 
 void Shadow::write(Place place, Scalar type, const Held &value, uint32_t site, uint32_t program) {
@@ -92,9 +88,10 @@ void Shadow::write(Place place, Scalar type, const Held &value, uint32_t site, u
   for (size_t part = 0; part < size; part += memory.granule(place.buffer)) {
     Place at{place.buffer, place.offset + part};
     Cell &cell = cells[at];
-    cell = {cell.range, site, program, type, value.doubts, true, false};
+    cell = {cell.range, site, program, type, value.taints};
+    cell.isStored = true;
     if (!sums.empty())
-      sums.erase(addressOf(at));
+      sums.erase(Memory::addressOf(at));
   }
   setRange(cells[place], value.legal);
 }
@@ -105,19 +102,19 @@ void Shadow::accumulate(Place place, Scalar type, const Held &term, uint32_t sit
   sum.merge(Sum(std::get<Interval>(term.legal), type));
   // NVIDIA's f32 atomic addition flushes subnormal numbers.
   Interval total = type == Scalar::F32 ? sum.boundWithFlushing(type) : sum.bound(type);
-  write(place, type, {total, Doubts(read(place, type).doubts | term.doubts)}, site, program);
+  write(place, type, {total, Taints(read(place, type).taints | term.taints)}, site, program);
   keepSum(place, type, sum);
 }
 
 Sum Shadow::sumAt(Place place, Scalar type) const {
-  auto known = sums.find(addressOf(place));
+  auto known = sums.find(Memory::addressOf(place));
   return known != sums.end() && known->second.first == type
              ? known->second.second
              : Sum(std::get<Interval>(read(place, type).legal), type);
 }
 
 void Shadow::keepSum(Place place, Scalar type, const Sum &sum) {
-  sums[addressOf(place)] = {type, sum};
+  sums[Memory::addressOf(place)] = {type, sum};
 }
 
 LegalBuffer Shadow::contents(uint32_t buffer) const {
@@ -125,9 +122,9 @@ LegalBuffer Shadow::contents(uint32_t buffer) const {
   cells.forEach(buffer, [&](Place place, const Cell &cell) {
     if (cell.isStored && startOf(place, cell.type).offset == place.offset)
       stored.push_back(
-          {storedAt(place), place.offset, cell.site, cell.program, cell.type, cell.doubts});
+          {storedAt(place), place.offset, cell.site, cell.program, cell.type, cell.taints});
   });
-  return {StoredValues(std::move(stored)), bufferDoubts[buffer]};
+  return {StoredValues(std::move(stored)), bufferTaints[buffer]};
 }
 
 } // namespace tilecheck

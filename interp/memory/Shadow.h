@@ -1,4 +1,4 @@
-// The ranges and doubts of the values in memory. The buffers themselves hold one legal result.
+// The ranges and taints of the values in memory. The buffers themselves hold one legal result.
 #pragma once
 
 #include "interp/memory/CellMap.h"
@@ -13,7 +13,7 @@ namespace tilecheck {
 class Shadow {
 public:
   explicit Shadow(const Memory &memory)
-      : memory(memory), cells(memory), bufferDoubts(memory.bufferCount()) {}
+      : memory(memory), cells(memory), bufferTaints(memory.bufferCount()) {}
 
   /// What a load of `type` may give. It need not be the type that was stored.
   Held read(Place place, Scalar type) const;
@@ -29,7 +29,7 @@ public:
   void keepSum(Place place, Scalar type, const Sum &sum);
 
   /// Notes that a store may have gone anywhere in `buffer`.
-  void doubtBuffer(uint32_t buffer, Doubts doubts) { bufferDoubts[buffer] |= doubts; }
+  void taintBuffer(uint32_t buffer, Taints taints) { bufferTaints[buffer] |= taints; }
 
   LegalBuffer contents(uint32_t buffer) const;
 
@@ -41,7 +41,7 @@ private:
     uint32_t program = 0;
     /// The type of the stored value that this granule is part of.
     Scalar type = Scalar::I8;
-    Doubts doubts = 0;
+    Taints taints = 0;
     bool isStored = false;
     /// Without one, the buffer's bytes are the only legal value.
     bool hasRange = false;
@@ -60,7 +60,7 @@ private:
   std::deque<Legal> ranges;
   /// By address.
   std::unordered_map<int64_t, std::pair<Scalar, Sum>> sums;
-  std::vector<Doubts> bufferDoubts;
+  std::vector<Taints> bufferTaints;
 };
 
 } // namespace tilecheck

@@ -1,5 +1,7 @@
 #include "interp/memory/StoredValue.h"
 
+#include "support/Assert.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -15,15 +17,19 @@ StoredValue StoredRun::operator[](size_t index) const {
   Held value = held          ? held[index]
                : low == high ? Held{pointAt(low)}
                              : Held{hull(pointAt(low), pointAt(high))};
-  return {value.legal, offset + index * size, site, program, type, value.doubts};
+  return {value.legal, offset + index * size, site, program, type, value.taints};
 }
 
 StoredValues::StoredValues(std::vector<StoredRun> runs, std::shared_ptr<const void> keeper)
     : packed(std::move(runs)), keeper(std::move(keeper)) {
   if (!std::ranges::is_sorted(packed, {}, &StoredRun::offset))
     std::ranges::sort(packed, {}, &StoredRun::offset);
-  for (const StoredRun &run : packed)
+  uint64_t end = 0;
+  for (const StoredRun &run : packed) {
+    TILECHECK_ASSERT(run.offset >= end);
+    end = run.offset + uint64_t{run.count} * byteWidth(run.type);
     count += run.count;
+  }
 }
 
 std::vector<StoredValue> &StoredValues::spelled() const {

@@ -1,8 +1,8 @@
 // What a launch may legally leave in memory.
 #pragma once
 
-#include "interp/range/Doubt.h"
 #include "interp/range/Legal.h"
+#include "interp/range/Taint.h"
 
 #include <memory>
 #include <span>
@@ -13,11 +13,11 @@ namespace tilecheck {
 /// All that is known of one value.
 struct Held {
   Legal legal;
-  Doubts doubts = 0;
+  Taints taints = 0;
 
   void include(const Held &other) {
     legal = hull(legal, other.legal);
-    doubts |= other.doubts;
+    taints |= other.taints;
   }
 };
 
@@ -30,7 +30,7 @@ struct StoredValue {
   uint32_t site = 0;
   uint32_t program = 0;
   Scalar type = Scalar::I8;
-  Doubts doubts = 0;
+  Taints taints = 0;
 };
 
 /// Neighbouring values of one store.
@@ -39,7 +39,7 @@ struct StoredRun {
   /// The lowest and the highest legal values, as memory would hold them. Only floats of up to 32
   /// bits have two, and a NaN stands for itself alone.
   const std::byte *low = nullptr, *high = nullptr;
-  /// In place of those two, for values with doubts or other ranges.
+  /// In place of those two, for values with taints or other ranges.
   const Held *held = nullptr;
   uint32_t count = 0;
   uint32_t site = 0;
@@ -92,8 +92,8 @@ private:
 struct LegalBuffer {
   /// Every other byte keeps the value that it had.
   StoredValues stored;
-  /// Doubts about every byte: a store may have gone anywhere in the buffer.
-  Doubts doubts = 0;
+  /// Taints on every byte: a store may have gone anywhere in the buffer.
+  Taints taints = 0;
 };
 
 } // namespace tilecheck

@@ -26,17 +26,17 @@ Phrase describe(const Plan &plan, Actor actor) {
 void Allocation::renew() {
   const Extent &extent = machine.plan.code[label].get<Extent>();
   contents = repeat(Tile::scalar(extent.element, 0), laneCount(extent.shape));
-  contents.addDoubts(doubt::poison);
+  contents.addTaints(taint::poison);
   freer.reset();
   for (Write &write : writes)
     write.poisonSite.reset();
 }
 
-Result<Tile> Allocation::read(const ChipAccess &access, const Clock &known) {
+Result<Tile> Allocation::read(const OnChipAccess &access, const Clock &known) {
   Tile row = access.walk == wholeWalk(contents.count) ? contents : pick(contents, access.walk);
   // Other slots of the buffer may be all that the plane was there for.
-  row.removeDoubts(0);
-  if (row.anyDoubts() & doubt::poison)
+  row.removeTaints(0);
+  if (row.anyTaints() & taint::poison)
     row.poisonSite = blameContents(access);
 
   for (const auto &overwrite :
@@ -52,7 +52,7 @@ Result<Tile> Allocation::read(const ChipAccess &access, const Clock &known) {
                Phrase(describeRead(access), " while ", describe(machine.plan, write.actor),
                       " may be unfinished"));
 
-  std::erase_if(reads, [&](const ChipAccess &read) {
+  std::erase_if(reads, [&](const OnChipAccess &read) {
     return read.event.timeline == access.event.timeline && read.walk == access.walk;
   });
   reads.push_back(access);
@@ -60,7 +60,7 @@ Result<Tile> Allocation::read(const ChipAccess &access, const Clock &known) {
   return row;
 }
 
-Status Allocation::write(const ChipAccess &access, const Clock &known, Tile row) {
+Status Allocation::write(const OnChipAccess &access, const Clock &known, Tile row) {
   TILECHECK_TRY(overwriteReads(access.walk, known, [&] {
     return Phrase(describe(machine.plan, access.actor), " may already have overwritten");
   }));
@@ -72,7 +72,7 @@ Status Allocation::write(const ChipAccess &access, const Clock &known, Tile row)
                       describe(machine.plan, write.actor), " may be unfinished"));
 
   // Whatever comes after this write comes after these too.
-  auto isSuperseded = [&](const ChipAccess &earlier) {
+  auto isSuperseded = [&](const OnChipAccess &earlier) {
     return known.has(earlier.event) && earlier.walk == access.walk;
   };
   std::erase_if(reads, isSuperseded);
@@ -81,7 +81,7 @@ Status Allocation::write(const ChipAccess &access, const Clock &known, Tile row)
            (write.event.timeline == access.event.timeline && write.walk == access.walk);
   });
   writes.push_back({access, std::nullopt});
-  if (row.anyDoubts() & doubt::poison)
+  if (row.anyTaints() & taint::poison)
     writes.back().poisonSite = row.poisonSite;
 
   if (access.walk == wholeWalk(contents.count))
@@ -93,7 +93,7 @@ Status Allocation::write(const ChipAccess &access, const Clock &known, Tile row)
 
 Status Allocation::free(Actor actor, const Clock &known) {
   freer = actor;
-  contents.addDoubts(doubt::poison);
+  contents.addTaints(taint::poison);
   return overwriteReads(wholeWalk(contents.count), known, [&] {
     return Phrase(describe(machine.plan, actor), " may already have freed");
   });
@@ -101,7 +101,7 @@ Status Allocation::free(Actor actor, const Clock &known) {
 
 Status Allocation::abandon(const Clock &known) {
   // Of the reads that outlast a program, only a store's can still reach memory.
-  std::erase_if(reads, [](const ChipAccess &read) { return read.unit != Unit::Stores; });
+  std::erase_if(reads, [](const OnChipAccess &read) { return read.unit != Unit::Stores; });
   return overwriteReads(wholeWalk(contents.count), known,
                         [] { return "the end of the program may already have freed"; });
 }
@@ -115,7 +115,7 @@ std::optional<Actor> Allocation::pendingWrite(const Clock &known) const {
 
 Status Allocation::overwriteReads(const View &walk, const Clock &known,
                                   llvm::function_ref<Phrase()> by) {
-  for (const ChipAccess &read : reads) {
+  for (const OnChipAccess &read : reads) {
     if (known.has(read.event) || sharedLanes(read.walk, walk).empty())
       continue;
     auto &found = machine.overwrites.foundAt({program, label, read.event.timeline});
@@ -125,7 +125,7 @@ Status Allocation::overwriteReads(const View &walk, const Clock &known,
   return {};
 }
 
-uint32_t Allocation::blameContents(const ChipAccess &access) const {
+uint32_t Allocation::blameContents(const OnChipAccess &access) const {
   if (freer)
     return machine.blame(Phrase(describeRead(access), " after ", describe(machine.plan, *freer)));
   for (const Write &write : llvm::reverse(writes))
@@ -137,12 +137,12 @@ uint32_t Allocation::blameContents(const ChipAccess &access) const {
 
 void Allocation::poison(Tile &row, const llvm::BitVector &lanes, const Phrase &cause) const {
   for (unsigned lane : lanes.set_bits())
-    row.addDoubts(lane, doubt::poison);
+    row.addTaints(lane, taint::poison);
   if (!lanes.empty())
     row.poisonSite = machine.blame(cause);
 }
 
-Phrase Allocation::describeRead(const ChipAccess &access) const {
+Phrase Allocation::describeRead(const OnChipAccess &access) const {
   return Phrase("what ", describe(machine.plan, access.actor), " reads");
 }
 

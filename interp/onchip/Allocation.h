@@ -22,7 +22,7 @@ std::string partitionName(unsigned partition);
 /// "the ttg.local_load at k.py:3:1 in partition0".
 Phrase describe(const Plan &plan, Actor actor);
 
-struct ChipAccess {
+struct OnChipAccess {
   Actor actor;
   View walk;
   /// Its end.
@@ -44,18 +44,18 @@ public:
   // `known` is what the access comes after.
 
   /// Gives a row. Lanes that were never written, or whose write may be unfinished, are poison.
-  Result<Tile> read(const ChipAccess &access, const Clock &known);
-  Status write(const ChipAccess &access, const Clock &known, Tile row);
+  Result<Tile> read(const OnChipAccess &access, const Clock &known);
+  Status write(const OnChipAccess &access, const Clock &known, Tile row);
   Status free(Actor actor, const Clock &known);
   /// The program ends, and another may get its memory.
   Status abandon(const Clock &known);
 
   /// A write that may be unfinished, if there is one.
   std::optional<Actor> pendingWrite(const Clock &known) const;
-  void addDoubts(Doubts doubts) { contents.addDoubts(doubts); }
+  void addTaints(Taints taints) { contents.addTaints(taints); }
 
 private:
-  struct Write : ChipAccess {
+  struct Write : OnChipAccess {
     /// Of the poison that it wrote, if any.
     std::optional<uint32_t> poisonSite;
   };
@@ -63,9 +63,9 @@ private:
   /// Notes the reads that may be unfinished when `walk` changes. `by` words the change.
   Status overwriteReads(const View &walk, const Clock &known, llvm::function_ref<Phrase()> by);
   /// Why `access` read the poison that memory holds.
-  uint32_t blameContents(const ChipAccess &access) const;
+  uint32_t blameContents(const OnChipAccess &access) const;
   void poison(Tile &row, const llvm::BitVector &lanes, const Phrase &cause) const;
-  Phrase describeRead(const ChipAccess &access) const;
+  Phrase describeRead(const OnChipAccess &access) const;
   Status checkSize(size_t entries) const;
 
   Machine &machine;
@@ -75,7 +75,7 @@ private:
   std::optional<Actor> freer;
   /// Oldest first. An access is dropped once another stands for it.
   std::vector<Write> writes;
-  std::vector<ChipAccess> reads;
+  std::vector<OnChipAccess> reads;
 };
 
 } // namespace tilecheck

@@ -66,7 +66,7 @@ void forEachPosition(const View &walk, Visit visit) {
 
 } // namespace
 
-Tile ChipView::toTile() const {
+Tile OnChipView::toTile() const {
   Tile tile = Tile::uninitialized(Scalar::I64, viewType().shape);
   auto *lane = tile.lanes<int64_t>();
   std::fill_n(lane, tile.count, 0);
@@ -80,9 +80,9 @@ Tile ChipView::toTile() const {
   return tile;
 }
 
-ChipView ChipView::fromTile(const Tile &tile) {
+OnChipView OnChipView::fromTile(const Tile &tile) {
   const auto *lane = tile.lanes<int64_t>();
-  ChipView view{static_cast<Label>(lane[0]), {lane[1], {}}};
+  OnChipView view{static_cast<Label>(lane[0]), {lane[1], {}}};
   for (int64_t axis = 0; axis < lane[2]; ++axis)
     view.walk.axes.push_back({lane[3 + 2 * axis], lane[4 + 2 * axis]});
   return view;

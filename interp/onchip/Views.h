@@ -8,7 +8,7 @@
 
 namespace tilecheck {
 
-struct ChipView {
+struct OnChipView {
   /// The instruction that allocates.
   Label allocation = 0;
   /// With no stride below 1, and no more axes than it needs.
@@ -16,7 +16,7 @@ struct ChipView {
 
   /// To and from a tile of `viewType()`.
   Tile toTile() const;
-  static ChipView fromTile(const Tile &tile);
+  static OnChipView fromTile(const Tile &tile);
 };
 
 /// The walk over the elements of an allocation of `count`.

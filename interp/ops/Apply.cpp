@@ -66,8 +66,8 @@ Status applyPacked(Frame &frame, const Instruction &instruction, const LaneFunct
   for (auto [index, padded] : llvm::enumerate(results)) {
     Tile result = shaped(pick(padded, View{0, {{static_cast<int64_t>(count), 1}}}), shape);
     for (const Tile &operand : operands) {
-      for (size_t lane = 0; operand.doubts && lane < count; ++lane)
-        result.addDoubts(lane, doubt::mixed(operand.doubtsAt(lane)));
+      for (size_t lane = 0; operand.taints && lane < count; ++lane)
+        result.addTaints(lane, taint::mixed(operand.taintsAt(lane)));
       result.inheritPoisonSite(operand);
     }
     frame.setResult(instruction, std::move(result), index);

@@ -61,29 +61,35 @@ public:
       olds.assign(targets.count(), {legalPoint(0, targets.type)});
     for (uint32_t lane : laneOrder(machine, targets.count())) {
       if (!targets.isCertain(lane) && !isOptional(lane))
-        targets.doubtBuffers(lane);
+        targets.taintBuffers(lane);
       if (targets.isActive(lane)) {
         TILECHECK_TRY(update(lane));
         continue;
       }
       if (isOptional(lane))
-        TILECHECK_TRY(track(lane, true, false));
+        TILECHECK_TRY(track(lane, {.applies = true}));
       result.setBits(lane, 0);
-      result.addDoubts(lane, doubt::poison);
+      result.addTaints(lane, taint::poison);
       result.poisonSite = instruction.site;
     }
     if (machine.history)
       setHeld(result, olds, instruction.site);
     for (size_t lane = 0; !targets.areCertain() && lane < targets.count(); ++lane)
-      result.addDoubts(lane, targets.doubtsAt(lane) | (targets.hasRangeAt(lane) ? doubt::open : 0));
+      result.addTaints(lane, targets.taintsAt(lane) | (targets.hasRangeAt(lane) ? taint::open : 0));
     frame.setResult(instruction, std::move(result));
     return {};
   }
 
 private:
+  struct Effect {
+    /// False for a compare-and-swap that finds another value.
+    bool applies = false;
+    bool changesValue = false;
+  };
+
   /// Whether the lane has one place, and its mask depends on an open comparison.
   bool isOptional(size_t lane) const {
-    return targets.hasRangeAt(lane) && !targets.doubtsAt(lane) &&
+    return targets.hasRangeAt(lane) && !targets.taintsAt(lane) &&
            targets.candidates(lane).size() == 1;
   }
 
@@ -96,7 +102,7 @@ private:
     bool applies = !isCompare || old == expected.bits(lane);
     uint64_t updated = applies ? updatedBits(kind, targets.type, old, value.bits(lane)) : old;
     if (machine.history)
-      TILECHECK_TRY(track(lane, applies, updated != old));
+      TILECHECK_TRY(track(lane, {.applies = applies, .changesValue = updated != old}));
     result.setBits(lane, old);
     std::memcpy(machine.memory.at(place), &updated, targets.size);
     machine.memory.noteStore(place.buffer);
@@ -104,7 +110,7 @@ private:
     return {};
   }
 
-  Status track(size_t lane, bool applies, bool changesValue) {
+  Status track(size_t lane, Effect effect) {
     Place place = targets.place(lane);
     Scalar type = targets.type;
     Held old = machine.shadow
@@ -112,17 +118,17 @@ private:
                    : Held{legalPoint(machine.memory.readBits(place, targets.size), type)};
     olds[lane] = old;
     if (machine.executable.factsOf(instruction).isResultUsed) {
-      Result<Doubts> doubts = targets.noteRead(lane);
-      TILECHECK_TRY(doubts);
-      olds[lane].doubts |= *doubts;
+      Result<Taints> taints = targets.noteRead(lane);
+      TILECHECK_TRY(taints);
+      olds[lane].taints |= *taints;
     }
-    Result<Conflict::Kind> conflict = targets.noteWrite(lane, kind, changesValue);
+    Result<Conflict::Kind> conflict = targets.noteWrite(lane, kind, effect.changesValue);
     TILECHECK_TRY(conflict);
     if (!machine.shadow)
       return {};
 
     Held held = heldAt(value, lane);
-    held.doubts |= frame.controlDoubts() | (*conflict == Conflict::Scheduled ? doubt::schedule : 0);
+    held.taints |= frame.controlTaints() | (*conflict == Conflict::Scheduled ? taint::schedule : 0);
     if (kind == AtomicKind::FAdd) {
       if (isOptional(lane))
         held.include({Interval::point(-0.0)});
@@ -131,9 +137,9 @@ private:
     }
     held.legal = updatedRange(kind, type, old.legal, held.legal);
     if (isCompare)
-      held = compared(old, heldAt(expected, lane), held, applies);
+      held = compared(old, heldAt(expected, lane), held, effect.applies);
     else if (kind != AtomicKind::Swap)
-      held.doubts = doubt::mixed(held.doubts | old.doubts);
+      held.taints = taint::mixed(held.taints | old.taints);
     if (isOptional(lane))
       held.include(old);
     machine.shadow->write(place, type, held, instruction.site, frame.program);
@@ -150,7 +156,7 @@ private:
       desired.include(old);
     else if (!applies)
       desired.legal = old.legal;
-    desired.doubts |= old.doubts | doubt::mixed(wanted.doubts);
+    desired.taints |= old.taints | taint::mixed(wanted.taints);
     return desired;
   }
 

@@ -15,7 +15,7 @@ constexpr std::string_view divisibility = "tt.divisibility";
 Status require(Frame &frame, const Instruction &instruction) {
   const Tile &condition = frame.withValues(instruction.operands[0]);
   for (size_t lane = 0; lane < condition.count; ++lane) {
-    if (condition.doubtsAt(lane) & doubt::poison)
+    if (condition.taintsAt(lane) & taint::poison)
       TILECHECK_TRY(frame.observe(instruction, 0, condition, lane, "its condition"));
     if (!condition.integer(lane))
       return frame.fail(Failure::Kind::Undefined, instruction,
@@ -76,7 +76,7 @@ Status hint(Frame &frame, const Instruction &instruction) {
   };
   auto complain = [&](size_t lane, std::string_view name, int64_t size, size_t first) {
     if (frame.machine.isNewWarning(instruction.site,
-                                   name == divisibility ? doubt::address : doubt::brokenHint))
+                                   name == divisibility ? taint::address : taint::brokenHint))
       frame.warn(instruction, breach(lane, name, size, first),
                  frame.describeLane(tile, source, lane));
   };
@@ -96,14 +96,14 @@ Status hint(Frame &frame, const Instruction &instruction) {
     int64_t leaders = divisor > 1 ? std::max(contiguity, groups.contiguity(promise.step)) : 1;
 
     for (size_t lane = 0; lane < tile.count; ++lane) {
-      if (tile.doubtsAt(lane) & (doubt::poison | doubt::maskedOff))
+      if (tile.taintsAt(lane) & (taint::poison | taint::maskedOff))
         continue;
       bool isContiguous = groups.follows(lane, contiguity, promise.step);
       if (!isContiguous || !groups.follows(lane, constancy, 0)) {
         int64_t size = isContiguous ? constancy : contiguity;
         complain(lane, isContiguous ? "tt.constancy" : "tt.contiguity", size,
                  lane - groups.place(lane, size) * stride);
-        tile.addDoubts(lane, doubt::brokenHint);
+        tile.addTaints(lane, taint::brokenHint);
         result = tile;
       }
       if (groups.place(lane, leaders) != 0 || tile.integer(lane) % divisor == 0)
@@ -114,8 +114,8 @@ Status hint(Frame &frame, const Instruction &instruction) {
                           breach(lane, divisibility, divisor, lane),
                           frame.describeLane(tile, source, lane));
       complain(lane, divisibility, divisor, lane);
-      if (!frame.machine.loophole)
-        frame.machine.loophole = frame.machine.caveat = frame.machine.warnings.back();
+      if (!frame.machine.passHazard)
+        frame.machine.passHazard = frame.machine.hazard = frame.machine.warnings.back();
     }
   }
   frame.setResult(instruction, std::move(result));

@@ -113,7 +113,7 @@ Interval boundConversion(const Tile &source, size_t lane, Scalar to, Conversion 
                          bool isCoarse) {
   Interval x = source.interval(lane);
   Interval range = rounded(x, to, conversion.rounding, conversion.overflow);
-  if (const auto *sum = source.termsAt<NarrowableSum>(lane); sum && bitWidth(to) == 16)
+  if (const auto *sum = source.exprAt<NarrowableSum>(lane); sum && bitWidth(to) == 16)
     range.include(rounded(sum->exact, to, conversion.rounding));
   if (isCoarse) {
     Interval half = rounded(x, Scalar::F16, Rounding::TowardZero);
@@ -142,12 +142,12 @@ Status convertFloat(Frame &frame, const Instruction &instruction) {
   });
   normalize(result);
   bool isCoarse = isFloat8(type) && frame.machine.freedoms.mayConvertFloat8Coarsely;
-  if (in.hasRanges() || in.hasTerms() || isCoarse)
+  if (in.hasRanges() || in.hasExprs() || isCoarse)
     result.setRanges([&](size_t lane) {
       return boundConversion(in[0], lane, type, {rounding, overflow}, isCoarse);
     });
-  if (in[0].terms)
-    result.setTerms([&](size_t lane) { return termsOfConversion(in[0], lane, type); });
+  if (in[0].exprs)
+    result.setExprs([&](size_t lane) { return exprOfConversion(in[0], lane, type); });
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -166,9 +166,9 @@ Status reinterpret(Frame &frame, const Instruction &instruction) {
   // Even a certain NaN has uncertain bits.
   if (in.hasRanges() || (frame.isBounded() && isFloat(from)))
     result.setRanges([&](size_t lane) { return bitcast(in[0].legal(lane), from, result.type); });
-  // A cast to an integer and back is folded away. Other integer ops drop the terms.
+  // A cast to an integer and back is folded away. Other integer ops drop the expressions.
   if (bitWidth(from) >= 32)
-    result.terms = in[0].terms;
+    result.exprs = in[0].exprs;
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -178,8 +178,8 @@ Status convertPointer(Frame &frame, const Instruction &instruction) {
   tile.origin = Tile::anyBuffer;
   for (size_t lane = 0; lane < tile.count; ++lane) {
     bool isAddress = instruction.opcode == Opcode::PtrToInt && tile.integer(lane) != 0;
-    tile.setDoubts(lane,
-                   (tile.doubtsAt(lane) & ~doubt::address) | (isAddress ? doubt::address : 0));
+    tile.setTaints(lane,
+                   (tile.taintsAt(lane) & ~taint::address) | (isAddress ? taint::address : 0));
   }
   frame.setResult(instruction, std::move(tile));
   return {};

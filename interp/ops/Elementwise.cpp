@@ -28,12 +28,12 @@ bool Elementwise::hasRanges() const {
   return llvm::any_of(operands, [](const Tile &operand) { return bool(operand.ranges); });
 }
 
-bool Elementwise::hasDoubts() const {
-  return llvm::any_of(operands, [](const Tile &operand) { return bool(operand.doubts); });
+bool Elementwise::hasTaints() const {
+  return llvm::any_of(operands, [](const Tile &operand) { return bool(operand.taints); });
 }
 
-bool Elementwise::hasTerms() const {
-  return llvm::any_of(operands, [](const Tile &operand) { return bool(operand.terms); });
+bool Elementwise::hasExprs() const {
+  return llvm::any_of(operands, [](const Tile &operand) { return bool(operand.exprs); });
 }
 
 Tile Elementwise::blankResult(size_t index) const {
@@ -47,16 +47,16 @@ Tile Elementwise::result(size_t index) const {
   Tile tile = blankResult(index);
   size_t lanes = count();
   for (const Tile &operand : operands) {
-    if (!operand.doubts)
+    if (!operand.taints)
       continue;
-    if (!tile.doubts) {
-      tile.doubts = Storage(lanes);
-      std::fill_n(tile.doubts.as<Doubts>(), lanes, 0);
+    if (!tile.taints) {
+      tile.taints = Storage(lanes);
+      std::fill_n(tile.taints.as<Taints>(), lanes, 0);
     }
-    Doubts *__restrict to = tile.doubts.as<Doubts>();
-    const Doubts *from = operand.doubts.as<Doubts>();
+    Taints *__restrict to = tile.taints.as<Taints>();
+    const Taints *from = operand.taints.as<Taints>();
     for (size_t lane = 0; lane < lanes; ++lane)
-      to[lane] |= doubt::mixed(from[lane]);
+      to[lane] |= taint::mixed(from[lane]);
     tile.inheritPoisonSite(operand);
   }
   return tile;

@@ -17,21 +17,21 @@ public:
   size_t count() const { return operands[0].count; }
 
   bool hasRanges() const;
-  bool hasDoubts() const;
-  bool hasTerms() const;
+  bool hasTaints() const;
+  bool hasExprs() const;
   /// Whether two operands are one value, and so are equal whatever their range.
   bool areSame(size_t first, size_t second) const {
     return instruction.operands[first] == instruction.operands[second];
   }
 
-  /// A result with no values yet, and no doubts.
+  /// A result with no values yet, and no taints.
   Tile blankResult(size_t index = 0) const;
-  /// The same, with the doubts of all operands in each lane.
+  /// The same, with the taints of all operands in each lane.
   Tile result(size_t index = 0) const;
 
   /// Makes a lane of `result` poison, through the fault of this instruction.
   void poison(Tile &result, size_t lane) const {
-    result.addDoubts(lane, doubt::poison);
+    result.addTaints(lane, taint::poison);
     result.poisonSite = instruction.site;
   }
 

@@ -28,7 +28,7 @@ Status addition(Frame &frame, const Instruction &instruction) {
       return (adds ? loose::add : loose::subtract)(in[0].interval(lane), in[1].interval(lane),
                                                    result.type);
     });
-  else if (in.hasRanges() || in.hasTerms())
+  else if (in.hasRanges() || in.hasExprs())
     (adds ? boundAddition : boundSubtraction)(in, result);
   frame.setResult(instruction, std::move(result));
   return {};
@@ -46,11 +46,11 @@ Status multiplication(Frame &frame, const Instruction &instruction) {
       return (isLoose ? loose::multiply : multiply)(a, in[1].interval(lane), result.type);
     });
   if (frame.domain == Domain::Bounded && frame.machine.freedoms.mayFuse)
-    result.setTerms([&](size_t lane) {
+    result.setExprs([&](size_t lane) {
       std::optional<Product> product = productOf(in, lane);
-      return product ? Terms(*product) : Terms();
+      return product ? Expr(*product) : Expr();
     });
-  keepTermsOfIdentity(in, result, 1, true);
+  keepExprOfIdentity(in, result, 1, NeutralSide::Either);
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -87,8 +87,8 @@ Status negation(Frame &frame, const Instruction &instruction) {
   Tile result = compute<0>(in, std::negate());
   if (in.hasRanges())
     result.setRanges([&](size_t lane) { return negated(in[0].interval(lane)); });
-  if (in[0].terms)
-    result.setTerms([&](size_t lane) { return termsOfNegation(in[0], lane); });
+  if (in[0].exprs)
+    result.setExprs([&](size_t lane) { return exprOfNegation(in[0], lane); });
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -99,10 +99,10 @@ Status absoluteValue(Frame &frame, const Instruction &instruction) {
   if (in.hasRanges())
     result.setRanges([&](size_t lane) { return absolute(in[0].interval(lane)); });
   // LLVM drops it after a square.
-  if (in[0].terms)
-    result.setTerms([&](size_t lane) {
-      const auto *product = in[0].termsAt<Product>(lane);
-      return product && product->loLeft == product->loRight ? Terms(*product) : Terms();
+  if (in[0].exprs)
+    result.setExprs([&](size_t lane) {
+      const auto *product = in[0].exprAt<Product>(lane);
+      return product && product->loLeft == product->loRight ? Expr(*product) : Expr();
     });
   frame.setResult(instruction, std::move(result));
   return {};
@@ -121,10 +121,10 @@ Status binary(Frame &frame, const Instruction &instruction) {
                              : Op::bound(a, b, result.type);
     });
   if constexpr (std::is_base_of_v<floating::Divide, Op>) {
-    keepTermsOfIdentity(in, result, Op::neutral, false);
+    keepExprOfIdentity(in, result, Op::neutral, NeutralSide::Right);
   } else if constexpr (requires { Op::neutral; }) {
-    keepTermsOfIdentity(in, result, Op::neutral, true);
-    keepTermsOfEqualOperands(in, result);
+    keepExprOfIdentity(in, result, Op::neutral, NeutralSide::Either);
+    keepExprOfEqualOperands(in, result);
   }
   frame.setResult(instruction, std::move(result));
   return {};

@@ -25,7 +25,7 @@ Handler atomicHandler(Opcode opcode);
 Handler dotHandler(Opcode opcode);
 Handler combineHandler(Opcode opcode);
 Handler checkHandler(Opcode opcode);
-Handler chipMemoryHandler(Opcode opcode);
+Handler onChipBufferHandler(Opcode opcode);
 Handler queueHandler(Opcode opcode);
 Handler phaseHandler(Opcode opcode);
 Handler tensorMapHandler(Opcode opcode);

@@ -26,11 +26,11 @@ Status gather(Frame &frame, const Instruction &instruction) {
 
   result.inheritPoisonSite(indices);
   for (size_t lane = 0; lane < indices.count; ++lane) {
-    result.addDoubts(lane, doubt::mixed(indices.doubtsAt(lane)));
+    result.addTaints(lane, taint::mixed(indices.taintsAt(lane)));
     if (!indices.intRange(lane).isPoint())
-      result.addDoubts(lane, doubt::open);
+      result.addTaints(lane, taint::open);
     if (!isInRange(indices.integer(lane))) {
-      result.addDoubts(lane, doubt::poison);
+      result.addTaints(lane, taint::poison);
       result.poisonSite = instruction.site;
     }
   }
@@ -56,18 +56,18 @@ Status histogram(Frame &frame, const Instruction &instruction) {
     int64_t count = 0, least = 0, most = 0;
   };
   std::vector<Bin> counts(bins);
-  Doubts doubts = 0;
+  Taints taints = 0;
   for (size_t lane = 0; lane < values.count; ++lane) {
     int64_t value = values.integer(lane);
     if (mask.integer(lane) && value >= 0 && value < bins)
       ++counts[value].count;
-    doubts |= mask.doubtsAt(lane);
+    taints |= mask.taintsAt(lane);
     if (!mask.intRange(lane).lo)
       continue;
-    doubts |= values.doubtsAt(lane);
+    taints |= values.taintsAt(lane);
     IntRange range = values.intRange(lane);
     if (range.span() > smallSpan)
-      doubts |= doubt::open;
+      taints |= taint::open;
     else
       forEachValue(range, [&](int64_t each) { ++counts[static_cast<uint64_t>(each) % bins].most; });
     if (range.isPoint() && mask.intRange(lane).isPoint() && value >= 0 && value < bins)
@@ -81,7 +81,7 @@ Status histogram(Frame &frame, const Instruction &instruction) {
     result.setRanges([&](size_t bin) {
       return wrapped(counts[bin].least, counts[bin].most, bitWidth(type.element));
     });
-  result.addDoubts(doubt::mixed(doubts));
+  result.addTaints(taint::mixed(taints));
   result.inheritPoisonSite(values);
   result.inheritPoisonSite(mask);
   frame.setResult(instruction, std::move(result));

@@ -1,5 +1,5 @@
 // Integer and pointer arithmetic over tiles. IntegerRules.h has the meaning of each op.
-#include "interp/ops/AddressDoubts.h"
+#include "interp/ops/AddressTaints.h"
 #include "interp/ops/IntegerRules.h"
 #include "interp/tile/Affine.h"
 
@@ -35,12 +35,12 @@ std::optional<Affine> affineResult(Frame &frame, const Instruction &instruction)
   }
 }
 
-/// `x * 0`, `x & 0` and `x | ~0` do not depend on x, whatever is in doubt about it.
-void clearAbsorbedDoubts(const Elementwise &in, Tile &result, int64_t absorbing) {
+/// `x * 0`, `x & 0` and `x | ~0` do not depend on x, whatever taints it has.
+void clearAbsorbedTaints(const Elementwise &in, Tile &result, int64_t absorbing) {
   for (size_t lane = 0; lane < in.count(); ++lane)
     for (const Tile *operand : {&in[0], &in[1]})
       if (operand->integer(lane) == absorbing && operand->isCertainAt(lane))
-        result.setDoubts(lane, result.doubtsAt(lane) & operand->doubtsAt(lane));
+        result.setTaints(lane, result.taintsAt(lane) & operand->taintsAt(lane));
 }
 
 template <typename Op>
@@ -78,10 +78,10 @@ Status binary(Frame &frame, const Instruction &instruction) {
   });
   normalize(result);
 
-  if (in.hasDoubts()) {
-    refineAddressDoubts(instruction, in, result);
+  if (in.hasTaints()) {
+    refineAddressTaints(instruction, in, result);
     if constexpr (requires { Op::absorbing; })
-      clearAbsorbedDoubts(in, result, Op::absorbing);
+      clearAbsorbedTaints(in, result, Op::absorbing);
   }
   if constexpr (requires { Op::exact(0, 0); })
     if (noWrap)
@@ -185,8 +185,8 @@ Status compare(Frame &frame, const Instruction &instruction) {
     else
       run(std::less<T>());
   });
-  if (in.hasDoubts())
-    refineAddressDoubts(instruction, in, result);
+  if (in.hasTaints())
+    refineAddressTaints(instruction, in, result);
   if (in.hasRanges() && !in.areSame(0, 1))
     result.setRanges(
         [&](size_t lane) { return comparison.bound(a.intRange(lane), b.intRange(lane)); });

@@ -22,16 +22,16 @@ Result<Held> boundLoad(Frame &frame, Targets &targets, size_t lane, const Held &
   };
   Held held = targets.isActive(lane) ? read(targets.place(lane)) : other;
   if (targets.isActive(lane) && machine.tracks(targets.place(lane).buffer)) {
-    Result<Doubts> doubts = targets.noteRead(lane);
-    TILECHECK_TRY(doubts);
-    held.doubts |= *doubts;
+    Result<Taints> taints = targets.noteRead(lane);
+    TILECHECK_TRY(taints);
+    held.taints |= *taints;
   }
   if (targets.isCertain(lane))
     return held;
 
-  Doubts doubts = targets.doubtsAt(lane);
-  held.doubts |= doubts;
-  // The schedule is fixed for a run, and other doubts leave nothing to bound.
+  Taints taints = targets.taintsAt(lane);
+  held.taints |= taints;
+  // The schedule is fixed for a run, and other taints leave nothing to bound.
   if (!frame.isBounded() || !targets.hasRangeAt(lane))
     return held;
   if (!targets.isMaskCertain(lane))
@@ -39,13 +39,13 @@ Result<Held> boundLoad(Frame &frame, Targets &targets, size_t lane, const Held &
   llvm::SmallVector<Place, 2> places = targets.candidates(lane);
   for (Place place : places)
     held.include(read(place));
-  held.doubts |= places.empty() ? doubt::open : 0;
+  held.taints |= places.empty() ? taint::open : 0;
   return held;
 }
 
 /// A float that programs pass around may be a running total, as under a lock. If what each adds to
 /// it may come in any order, its range does not depend on the schedule.
-Terms sharedTotal(const Machine &machine, const Targets &targets, size_t lane) {
+Expr sharedTotal(const Machine &machine, const Targets &targets, size_t lane) {
   if (!targets.isActive(lane) || !targets.isCertain(lane) ||
       !machine.history->dependsOnSchedule(targets.place(lane), targets.size))
     return {};
@@ -82,7 +82,7 @@ Status load(Frame &frame, const Instruction &instruction) {
   result.poisonSite = other.poisonSite;
   for (size_t lane = 0; lane < count; ++lane)
     if (!targets->isActive(lane))
-      result.addDoubts(lane, hasOther ? other.doubtsAt(lane) : doubt::maskedOff);
+      result.addTaints(lane, hasOther ? other.taintsAt(lane) : taint::maskedOff);
   if (isTracked || !targets->areCertain() || other.ranges) {
     std::vector<Held> lanes;
     lanes.reserve(count);
@@ -93,8 +93,8 @@ Status load(Frame &frame, const Instruction &instruction) {
     }
     setHeld(result, lanes, instruction.site);
   }
-  if (frame.isBounded() && isFloat(result.type) && (result.anyDoubts() & doubt::schedule))
-    result.setTerms([&](size_t lane) { return sharedTotal(frame.machine, *targets, lane); });
+  if (frame.isBounded() && isFloat(result.type) && (result.anyTaints() & taint::schedule))
+    result.setExprs([&](size_t lane) { return sharedTotal(frame.machine, *targets, lane); });
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -104,7 +104,7 @@ Status trackStore(Frame &frame, const Instruction &instruction, Targets &targets
                   size_t lane) {
   Machine &machine = frame.machine;
   Held held = heldAt(value, lane);
-  held.doubts |= frame.controlDoubts() | targets.doubtsAt(lane);
+  held.taints |= frame.controlTaints() | targets.taintsAt(lane);
   auto write = [&](Place place, bool mayKeepOld) {
     if (!machine.shadow)
       return;
@@ -121,27 +121,27 @@ Status trackStore(Frame &frame, const Instruction &instruction, Targets &targets
     Result<Conflict::Kind> conflict = targets.noteWrite(lane, AtomicKind::Swap, changesValue);
     TILECHECK_TRY(conflict);
     if (*conflict == Conflict::Scheduled)
-      held.doubts |= doubt::schedule;
+      held.taints |= taint::schedule;
     if (*conflict == Conflict::Duplicate && changesValue) {
-      held.doubts |= doubt::order;
-      if (machine.isNewWarning(instruction.site, doubt::order))
+      held.taints |= taint::order;
+      if (machine.isNewWarning(instruction.site, taint::order))
         frame.warn(instruction, "writes different values to one address, and any of them may stay",
                    targets.describe(lane));
     }
     bool mayKeepOld = *conflict == Conflict::Duplicate || targets.hasRangeAt(lane);
     write(place, mayKeepOld);
-    if (const auto *sum = value.termsAt<Sum>(lane);
+    if (const auto *sum = value.exprAt<Sum>(lane);
         sum && sum->isShared() && isFloat(value.type) && !mayKeepOld)
       machine.shadow->keepSum(place, targets.type, *sum);
   }
   if (isCertain)
     return {};
   llvm::SmallVector<Place, 2> places = targets.candidates(lane);
-  if (places.empty() || (targets.doubtsAt(lane) & doubt::schedule))
-    targets.doubtBuffers(lane);
+  if (places.empty() || (targets.taintsAt(lane) & taint::schedule))
+    targets.taintBuffers(lane);
   else
     for (Place place : places)
-      write(place, true);
+      write(place, /*mayKeepOld=*/true);
   return {};
 }
 
@@ -157,7 +157,7 @@ Status store(Frame &frame, const Instruction &instruction) {
 
   for (size_t lane = 0; lane < targets->count(); ++lane) {
     bool isActive = targets->isActive(lane);
-    if (isActive && value.doubtsAt(lane))
+    if (isActive && value.taintsAt(lane))
       TILECHECK_TRY(frame.observe(instruction, 1, value, lane, "its value", targets->place(lane)));
     if (frame.machine.history && targets->mayBeActive(lane))
       TILECHECK_TRY(trackStore(frame, instruction, *targets, value, lane));
@@ -188,17 +188,17 @@ Status spill(Frame &frame, const Instruction &instruction) {
     machine.forEachBuffer(machine.executable.factsOf(instruction).roots, [&](uint32_t buffer) {
       isInside |= machine.memory.holds(buffer, pointer.integer(lane), byteWidth(type));
     });
-    if (machine.isNewWarning(instruction.site, isInside ? doubt::open : doubt::address)) {
+    if (machine.isNewWarning(instruction.site, isInside ? taint::open : taint::address)) {
       frame.warn(instruction,
                  concat("may write past the end of ", isInside ? "a row" : "its buffer",
                         ", since TMA stores whole groups of 16 bytes"),
                  frame.describeLane(mask, instruction.operands[2], lane));
       if (!isInside)
-        machine.caveat = machine.warnings.back();
+        machine.hazard = machine.warnings.back();
     }
     if (isInside && machine.shadow)
       machine.shadow->write(Memory::placeOf(pointer.integer(lane)), type,
-                            {legalAnything(type), doubt::open}, instruction.site, frame.program);
+                            {legalAnything(type), taint::open}, instruction.site, frame.program);
   }
   return {};
 }

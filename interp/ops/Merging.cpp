@@ -5,34 +5,34 @@ namespace {
 
 /// Calls `visit(product, addend)` for each way to fuse one operand into `a + b` or `a - b`.
 template <typename Visit>
-void forEachFusion(const Elementwise &in, size_t lane, bool subtracts, Visit visit) {
-  if (const auto *product = in[0].termsAt<Product>(lane))
-    visit(*product, subtracts ? negated(in[1].interval(lane)) : in[1].interval(lane));
-  if (const auto *product = in[1].termsAt<Product>(lane))
-    visit(subtracts ? negated(*product) : *product, in[0].interval(lane));
+void forEachFusion(const Elementwise &in, size_t lane, Opcode op, Visit visit) {
+  if (const auto *product = in[0].exprAt<Product>(lane))
+    visit(*product, op == Opcode::SubF ? negated(in[1].interval(lane)) : in[1].interval(lane));
+  if (const auto *product = in[1].exprAt<Product>(lane))
+    visit(op == Opcode::SubF ? negated(*product) : *product, in[0].interval(lane));
 }
 
-Interval fusedOrNot(const Elementwise &in, size_t lane, bool subtracts) {
+Interval fusedOrNot(const Elementwise &in, size_t lane, Opcode op) {
   Scalar type = in[0].type;
   Interval right = in[1].interval(lane);
-  Interval result = add(in[0].interval(lane), subtracts ? negated(right) : right, type);
-  forEachFusion(in, lane, subtracts, [&](const Product &product, const Interval &addend) {
+  Interval result = add(in[0].interval(lane), op == Opcode::SubF ? negated(right) : right, type);
+  forEachFusion(in, lane, op, [&](const Product &product, const Interval &addend) {
     result.include(add(product, addend, type));
   });
   return result;
 }
 
-Terms narrowableSum(const Elementwise &in, size_t lane, bool subtracts) {
+Expr narrowableSum(const Elementwise &in, size_t lane, Opcode op) {
   Interval exact;
-  forEachFusion(in, lane, subtracts, [&](const Product &product, const Interval &addend) {
+  forEachFusion(in, lane, op, [&](const Product &product, const Interval &addend) {
     if (product.isWidened && in[0].type == Scalar::F32)
       exact.include(addToOdd(product, addend));
   });
-  return exact.hasNumbers() ? Terms(NarrowableSum{exact}) : Terms();
+  return exact.hasNumbers() ? Expr(NarrowableSum{exact}) : Expr();
 }
 
-Terms termsOfAddition(const Elementwise &in, size_t lane) {
-  std::array sums{in[0].termsAt<Sum>(lane), in[1].termsAt<Sum>(lane)};
+Expr exprOfAddition(const Elementwise &in, size_t lane) {
+  std::array sums{in[0].exprAt<Sum>(lane), in[1].exprAt<Sum>(lane)};
   auto isShared = [](const Sum *sum) { return sum && sum->isShared(); };
   auto asOneTerm = [&](size_t index) { return Sum(in[index].unrounded(lane), in[index].type); };
   if (isShared(sums[0]) || isShared(sums[1])) {
@@ -46,49 +46,55 @@ Terms termsOfAddition(const Elementwise &in, size_t lane) {
   for (size_t index : {0, 1})
     if (sums[index] && sums[index]->isOneReduction())
       return sums[index]->addedTo(asOneTerm(1 - index));
-  return narrowableSum(in, lane, false);
+  return narrowableSum(in, lane, Opcode::AddF);
 }
 
 Interval rangeOfAddition(const Elementwise &in, const Tile &result, size_t lane) {
-  const auto *sum = result.termsAt<Sum>(lane);
+  const auto *sum = result.exprAt<Sum>(lane);
   if (sum && sum->isShared())
     return sum->bound(result.type);
-  Interval range = fusedOrNot(in, lane, false);
-  if (in[0].termsAt<Sum>(lane) && in[1].termsAt<Sum>(lane))
+  Interval range = fusedOrNot(in, lane, Opcode::AddF);
+  if (in[0].exprAt<Sum>(lane) && in[1].exprAt<Sum>(lane))
     range.include(sum->bound(result.type));
   // `dot(x, y, 0) + z` may become `dot(x, y, z)`.
   for (size_t index : {0, 1})
-    if (const auto *dot = in[index].termsAt<DotSum>(lane))
+    if (const auto *dot = in[index].exprAt<DotSum>(lane))
       range.include(dot->accumulate(in[1 - index].interval(lane), result.type));
   return range;
 }
 
-/// Most additions leave no terms, and then need no plane.
+/// Most additions leave no expression, and then need no plane.
 template <typename Rule>
-void setTermsIfAny(Tile &tile, Rule rule) {
+void setExprsIfAny(Tile &tile, Rule rule) {
   for (size_t lane = 0; lane < tile.count; ++lane)
     if (!std::holds_alternative<std::monostate>(rule(lane)))
-      return tile.setTerms(rule);
+      return tile.setExprs(rule);
+}
+
+void setExprAt(Tile &tile, size_t lane, const Expr &expr) {
+  if (!tile.exprs)
+    tile.setExprs([](size_t) { return Expr(); });
+  tile.exprs.as<Expr>()[lane] = expr;
 }
 
 } // namespace
 
 void boundAddition(const Elementwise &in, Tile &result) {
-  if (in.hasTerms())
-    setTermsIfAny(result, [&](size_t lane) { return termsOfAddition(in, lane); });
+  if (in.hasExprs())
+    setExprsIfAny(result, [&](size_t lane) { return exprOfAddition(in, lane); });
   result.setRanges([&](size_t lane) { return rangeOfAddition(in, result, lane); });
-  keepTermsOfIdentity(in, result, 0, true);
+  keepExprOfIdentity(in, result, 0, NeutralSide::Either);
 }
 
 void boundSubtraction(const Elementwise &in, Tile &result) {
-  result.setRanges([&](size_t lane) { return fusedOrNot(in, lane, true); });
+  result.setRanges([&](size_t lane) { return fusedOrNot(in, lane, Opcode::SubF); });
   // Triton spells negation `0 - x`, and LLVM may move that into a product.
-  if (in.hasTerms())
-    setTermsIfAny(result, [&](size_t lane) {
-      return in[0].interval(lane).isZero() ? termsOfNegation(in[1], lane)
-                                           : narrowableSum(in, lane, true);
+  if (in.hasExprs())
+    setExprsIfAny(result, [&](size_t lane) {
+      return in[0].interval(lane).isZero() ? exprOfNegation(in[1], lane)
+                                           : narrowableSum(in, lane, Opcode::SubF);
     });
-  keepTermsOfIdentity(in, result, 0, false);
+  keepExprOfIdentity(in, result, 0, NeutralSide::Right);
 }
 
 std::optional<Product> productOf(const Elementwise &in, size_t lane) {
@@ -97,48 +103,42 @@ std::optional<Product> productOf(const Elementwise &in, size_t lane) {
                           : Product::of(a, in[1].interval(lane), in[0].type);
 }
 
-void keepTermsOfIdentity(const Elementwise &in, Tile &result, double neutral, bool commutes) {
-  for (size_t index = 0; index < (commutes ? 2 : 1); ++index) {
-    for (size_t lane = 0; in[index].terms && lane < result.count; ++lane) {
+void keepExprOfIdentity(const Elementwise &in, Tile &result, double neutral, NeutralSide side) {
+  for (size_t index = 0; index < (side == NeutralSide::Either ? 2 : 1); ++index) {
+    for (size_t lane = 0; in[index].exprs && lane < result.count; ++lane) {
       Interval other = in[1 - index].interval(lane);
       if (other.lo != other.hi)
         continue;
-      Terms kept;
+      Expr kept;
       if (other.lo == neutral)
-        kept = in[index].terms.as<Terms>()[lane];
+        kept = in[index].exprs.as<Expr>()[lane];
       else if (other.lo == -1 && neutral == 1)
-        kept = termsOfNegation(in[index], lane);
+        kept = exprOfNegation(in[index], lane);
       // Adding a reduction that happens to be zero does not end the regrouping of the others.
-      if (std::holds_alternative<std::monostate>(kept) || result.termsAt<Sum>(lane))
-        continue;
-      if (!result.terms)
-        result.setTerms([](size_t) { return Terms(); });
-      result.terms.as<Terms>()[lane] = kept;
+      if (!std::holds_alternative<std::monostate>(kept) && !result.exprAt<Sum>(lane))
+        setExprAt(result, lane, kept);
     }
   }
 }
 
-void keepTermsOfEqualOperands(const Elementwise &in, Tile &result) {
-  for (size_t lane = 0; in[0].terms && in[1].terms && lane < result.count; ++lane) {
-    const Terms &kept = in[0].terms.as<Terms>()[lane];
-    if (kept.index() != in[1].terms.as<Terms>()[lane].index() ||
-        in[0].interval(lane) != in[1].interval(lane) || !kept.index())
-      continue;
-    if (!result.terms)
-      result.setTerms([](size_t) { return Terms(); });
-    result.terms.as<Terms>()[lane] = kept;
+void keepExprOfEqualOperands(const Elementwise &in, Tile &result) {
+  for (size_t lane = 0; in[0].exprs && in[1].exprs && lane < result.count; ++lane) {
+    const Expr &kept = in[0].exprs.as<Expr>()[lane];
+    if (kept.index() && kept.index() == in[1].exprs.as<Expr>()[lane].index() &&
+        in[0].interval(lane) == in[1].interval(lane))
+      setExprAt(result, lane, kept);
   }
 }
 
-Terms termsOfNegation(const Tile &source, size_t lane) {
-  const auto *product = source.termsAt<Product>(lane);
-  return product ? Terms(negated(*product)) : Terms();
+Expr exprOfNegation(const Tile &source, size_t lane) {
+  const auto *product = source.exprAt<Product>(lane);
+  return product ? Expr(negated(*product)) : Expr();
 }
 
 /// A product stays fusable when it is widened. When it is narrowed, it does if its factors are
 /// narrow numbers, since LLVM then multiplies in the narrow type.
-Terms termsOfConversion(const Tile &source, size_t lane, Scalar to) {
-  const auto *known = source.termsAt<Product>(lane);
+Expr exprOfConversion(const Tile &source, size_t lane, Scalar to) {
+  const auto *known = source.exprAt<Product>(lane);
   if (!known || bitWidth(to) < 16)
     return {};
   Product product = *known;

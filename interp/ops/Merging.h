@@ -6,22 +6,24 @@
 
 namespace tilecheck {
 
-/// Sets the ranges and the terms of `result`, the sum or the difference of the operands.
+/// Sets the ranges and the expressions of `result`, the sum or the difference of the operands.
 void boundAddition(const Elementwise &in, Tile &result);
 void boundSubtraction(const Elementwise &in, Tile &result);
 
 /// The unrounded product of the first two operands.
 std::optional<Product> productOf(const Elementwise &in, size_t lane);
 
-/// Where the second operand is `neutral`, or either is if the op `commutes`, the op may be folded
-/// away, and the result has the other operand's terms. -1 is to 1 as a negation is to nothing.
-void keepTermsOfIdentity(const Elementwise &in, Tile &result, double neutral, bool commutes);
+enum class NeutralSide : uint8_t { Right, Either };
+
+/// Where an operand on that `side` is `neutral`, the op may be folded away, and the result has the
+/// other operand's expression. -1 is to 1 as a negation is to nothing.
+void keepExprOfIdentity(const Elementwise &in, Tile &result, double neutral, NeutralSide side);
 
 /// The minimum or the maximum of a value and itself may be folded away too, also where only the
 /// compiler can see that the two are one.
-void keepTermsOfEqualOperands(const Elementwise &in, Tile &result);
+void keepExprOfEqualOperands(const Elementwise &in, Tile &result);
 
-Terms termsOfNegation(const Tile &source, size_t lane);
-Terms termsOfConversion(const Tile &source, size_t lane, Scalar to);
+Expr exprOfNegation(const Tile &source, size_t lane);
+Expr exprOfConversion(const Tile &source, size_t lane, Scalar to);
 
 } // namespace tilecheck

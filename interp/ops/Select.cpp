@@ -13,30 +13,30 @@ std::pair<const Tile *, const Tile *> choices(const Elementwise &in, size_t lane
   return {&in[condition.lo ? 1 : 2], &in[condition.hi ? 1 : 2]};
 }
 
-void selectDoubts(const Elementwise &in, Tile &result) {
+void selectTaints(const Elementwise &in, Tile &result) {
   for (size_t lane = 0; lane < in.count(); ++lane) {
     auto [first, second] = choices(in, lane);
     // Poison that the result at hand does not take is no proof of a fault.
-    Doubts either = first->doubtsAt(lane) | second->doubtsAt(lane);
-    if ((either & doubt::poison) && first != second)
-      either = (either & ~doubt::poison) | doubt::open;
-    result.setDoubts(lane,
-                     doubt::mixed(in[0].doubtsAt(lane)) | either | chosen(in, lane).doubtsAt(lane));
+    Taints either = first->taintsAt(lane) | second->taintsAt(lane);
+    if ((either & taint::poison) && first != second)
+      either = (either & ~taint::poison) | taint::open;
+    result.setTaints(lane,
+                     taint::mixed(in[0].taintsAt(lane)) | either | chosen(in, lane).taintsAt(lane));
   }
   for (size_t index = 0; index < in.size(); ++index)
     result.inheritPoisonSite(in[index]);
 }
 
 /// The compiler can move a later addition into both arms, and fuse it there.
-Terms selectTerms(const Elementwise &in, size_t lane) {
+Expr selectExprs(const Elementwise &in, size_t lane) {
   auto [first, second] = choices(in, lane);
   if (first == second)
-    return first->terms ? first->terms.as<Terms>()[lane] : Terms();
+    return first->exprs ? first->exprs.as<Expr>()[lane] : Expr();
   std::optional<Product> all;
   for (const Tile *arm : {first, second})
-    if (const auto *product = arm->termsAt<Product>(lane))
+    if (const auto *product = arm->exprAt<Product>(lane))
       all = hull(all.value_or(*product), *product);
-  return all ? Terms(*all) : Terms();
+  return all ? Expr(*all) : Expr();
 }
 
 Status select(Frame &frame, const Instruction &instruction) {
@@ -58,15 +58,15 @@ Status select(Frame &frame, const Instruction &instruction) {
   else
     withIntLanes(result.type, run);
 
-  if (in.hasDoubts())
-    selectDoubts(in, result);
+  if (in.hasTaints())
+    selectTaints(in, result);
   if (in.hasRanges())
     result.setRanges([&](size_t lane) {
       auto [first, second] = choices(in, lane);
       return hull(first->legal(lane), second->legal(lane));
     });
-  if (in[1].terms || in[2].terms)
-    result.setTerms([&](size_t lane) { return selectTerms(in, lane); });
+  if (in[1].exprs || in[2].exprs)
+    result.setExprs([&](size_t lane) { return selectExprs(in, lane); });
   frame.setResult(instruction, std::move(result));
   return {};
 }

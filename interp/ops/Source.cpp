@@ -18,7 +18,7 @@ Status constant(Frame &frame, const Instruction &instruction) {
 
 Status poison(Frame &frame, const Instruction &instruction) {
   Tile tile = Tile::scalar(frame.resultType(instruction).element, 0);
-  tile.addDoubts(doubt::poison);
+  tile.addTaints(taint::poison);
   tile.poisonSite = instruction.site;
   frame.setResult(instruction, std::move(tile));
   return {};

@@ -9,7 +9,7 @@
 namespace tilecheck {
 namespace {
 
-/// An address in doubt is followed to this many places.
+/// An address with a range is followed to this many places.
 constexpr uint64_t maxCandidates = 64;
 /// Each tracked granule costs about 200 bytes.
 constexpr size_t maxTrackedCells = size_t{1} << 25;
@@ -58,19 +58,19 @@ Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, s
                      ? targets.operand(maskIndex)
                      : repeat(Tile::scalar(Scalar::I1, 1), targets.count());
 
-  // A load only passes other doubts on, and they may never reach memory.
-  Doubts watched = writesMemory(instruction.opcode) ? ~0 : doubt::poison | doubt::maskedOff;
-  for (size_t lane = 0; (targets.pointer.doubts || targets.mask.doubts) && lane < targets.count();
+  // A load only passes other taints on, and they may never reach memory.
+  Taints watched = writesMemory(instruction.opcode) ? ~0 : taint::poison | taint::maskedOff;
+  for (size_t lane = 0; (targets.pointer.taints || targets.mask.taints) && lane < targets.count();
        ++lane) {
-    if (targets.mask.doubtsAt(lane) & watched)
+    if (targets.mask.taintsAt(lane) & watched)
       TILECHECK_TRY(targets.observe(maskIndex, lane));
-    if (targets.isActive(lane) && (targets.pointer.doubtsAt(lane) & watched))
+    if (targets.isActive(lane) && (targets.pointer.taintsAt(lane) & watched))
       TILECHECK_TRY(targets.observe(0, lane));
   }
   TILECHECK_TRY(targets.checkBounds());
 
   Machine &machine = frame.machine;
-  const auto *access = std::get_if<Access>(&instruction.attribute);
+  const auto *access = std::get_if<AccessMode>(&instruction.attribute);
   Touch &touch = targets.touch;
   touch = {.program = frame.program, .site = instruction.site};
   touch.isAtomic = !access || access->isAtomic;
@@ -186,19 +186,19 @@ Failure Targets::describeStray(size_t lane) const {
   return failure;
 }
 
-Doubts Targets::doubtsAt(size_t lane) const {
-  Doubts ofPointer = mayBeActive(lane) ? pointer.doubtsAt(lane) : 0;
+Taints Targets::taintsAt(size_t lane) const {
+  Taints ofPointer = mayBeActive(lane) ? pointer.taintsAt(lane) : 0;
   // Poison in an active lane has been reported. In one that only may be active, it proves nothing.
-  if (ofPointer & doubt::poison)
-    ofPointer = (ofPointer & ~doubt::poison) | doubt::open;
-  return doubt::mixed((ofPointer | mask.doubtsAt(lane)) & doubt::undetermined);
+  if (ofPointer & taint::poison)
+    ofPointer = (ofPointer & ~taint::poison) | taint::open;
+  return taint::mixed((ofPointer | mask.taintsAt(lane)) & taint::undetermined);
 }
 
 llvm::SmallVector<Place, 2> Targets::candidates(size_t lane) const {
   IntRange range = pointer.intRange(lane);
   std::optional<uint32_t> buffer = bufferOf(lane);
   const Memory &memory = frame->machine.memory;
-  if ((pointer.doubtsAt(lane) & doubt::undetermined) || range.span() / size >= maxCandidates ||
+  if ((pointer.taintsAt(lane) & taint::undetermined) || range.span() / size >= maxCandidates ||
       !buffer || !memory.holds(*buffer, range.lo, size) || !memory.holds(*buffer, range.hi, size))
     return {};
   llvm::SmallVector<Place, 2> places;
@@ -208,26 +208,26 @@ llvm::SmallVector<Place, 2> Targets::candidates(size_t lane) const {
   return places;
 }
 
-void Targets::doubtBuffers(size_t lane) const {
+void Targets::taintBuffers(size_t lane) const {
   Machine &machine = frame->machine;
-  Doubts doubts = doubtsAt(lane);
-  if (!doubts || hasRangeAt(lane))
-    doubts |= doubt::open;
+  Taints taints = taintsAt(lane);
+  if (!taints || hasRangeAt(lane))
+    taints |= taint::open;
   machine.forEachBuffer(machine.executable.factsOf(*instruction).roots, [&](uint32_t buffer) {
     if (pointer.origin == Tile::anyBuffer || pointer.origin == buffer)
-      machine.doubtBuffer(buffer, doubts);
+      machine.taintBuffer(buffer, taints);
   });
 }
 
 Status Targets::report(const Conflict &conflict, size_t lane) {
   Machine &machine = frame->machine;
   uint32_t readSite = touch.isWrite ? conflict.other.site : touch.site;
-  bool opensLoophole = conflict.other.lane != touch.lane && !machine.loophole;
+  bool isPassHazard = conflict.other.lane != touch.lane && !machine.passHazard;
   if (conflict.kind < Conflict::Relaxed ||
       (conflict.kind == Conflict::MissingBarrier &&
-       !machine.isNewWarning(touch.site, doubt::schedule) && !opensLoophole) ||
+       !machine.isNewWarning(touch.site, taint::schedule) && !isPassHazard) ||
       (conflict.kind == Conflict::Relaxed &&
-       !machine.isNewWarning(touch.site, doubt::unfinished)) ||
+       !machine.isNewWarning(touch.site, taint::unfinished)) ||
       (conflict.kind == Conflict::ReadRace && machine.history->raceAt(readSite)))
     return {};
   const Site &other = machine.plan.sites[conflict.other.site];
@@ -248,9 +248,9 @@ Status Targets::report(const Conflict &conflict, size_t lane) {
     frame->warn(*instruction,
                 Phrase(what, " with no barrier after the ", by, ", which another thread may run"),
                 describe(lane));
-    machine.caveat = machine.warnings.back();
-    if (opensLoophole)
-      machine.loophole = machine.caveat;
+    machine.hazard = machine.warnings.back();
+    if (isPassHazard)
+      machine.passHazard = machine.hazard;
     return {};
   }
   Failure race =
@@ -265,14 +265,14 @@ Status Targets::report(const Conflict &conflict, size_t lane) {
   return {};
 }
 
-Result<Doubts> Targets::noteRead(size_t lane) {
+Result<Taints> Targets::noteRead(size_t lane) {
   History &history = *frame->machine.history;
   touch.lane = lane;
   touch.isWrite = false;
   TILECHECK_TRY(report(history.read(place(lane), size, touch, frame->fences), lane));
   bool isRacy = !touch.isAtomic && history.isRacy(place(lane), size, frame->program);
-  return Doubts((history.dependsOnSchedule(place(lane), size) ? doubt::schedule : 0) |
-                (isRacy ? doubt::poison : 0));
+  return Taints((history.dependsOnSchedule(place(lane), size) ? taint::schedule : 0) |
+                (isRacy ? taint::poison : 0));
 }
 
 Result<Conflict::Kind> Targets::noteWrite(size_t lane, AtomicKind kind, bool changesValue) {
@@ -285,11 +285,11 @@ Result<Conflict::Kind> Targets::noteWrite(size_t lane, AtomicKind kind, bool cha
 }
 
 Held heldAt(const Tile &tile, size_t lane) {
-  Held held{tile.legal(lane), Doubts(tile.doubtsAt(lane) & doubt::undetermined)};
+  Held held{tile.legal(lane), Taints(tile.taintsAt(lane) & taint::undetermined)};
   if (tile.type == Scalar::I1)
     held.legal = zeroExtended(tile.intRange(lane), 1);
-  if (held.doubts & doubt::poison)
-    held.doubts = (held.doubts & ~doubt::poison) | doubt::open;
+  if (held.taints & taint::poison)
+    held.taints = (held.taints & ~taint::poison) | taint::open;
   return held;
 }
 
@@ -301,8 +301,8 @@ void setHeld(Tile &tile, const std::vector<Held> &lanes, uint32_t site) {
     return truthRange(byte.lo != 0 || byte.hi != 0, byte.contains(0));
   });
   for (size_t lane = 0; lane < tile.count; ++lane) {
-    tile.addDoubts(lane, lanes[lane].doubts);
-    if (lanes[lane].doubts & doubt::poison)
+    tile.addTaints(lane, lanes[lane].taints);
+    if (lanes[lane].taints & taint::poison)
       tile.poisonSite = site;
   }
 }

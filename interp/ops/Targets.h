@@ -32,15 +32,15 @@ public:
   bool hasRangeAt(size_t lane) const {
     return !mask.intRange(lane).isPoint() || !pointer.intRange(lane).isPoint();
   }
-  /// The doubts about whether and where the lane goes.
-  Doubts doubtsAt(size_t lane) const;
+  /// The taints on whether and where the lane goes.
+  Taints taintsAt(size_t lane) const;
   /// Every place that the lane may go to, or none if they are too many or not all in bounds.
   llvm::SmallVector<Place, 2> candidates(size_t lane) const;
   /// Notes that the lane may have written anywhere in the buffers that its pointer can come from.
-  void doubtBuffers(size_t lane) const;
+  void taintBuffers(size_t lane) const;
 
-  /// Enters an active lane's read in the history. Gives the doubts that it adds to the value.
-  Result<Doubts> noteRead(size_t lane);
+  /// Enters an active lane's read in the history. Gives the taints that it adds to the value.
+  Result<Taints> noteRead(size_t lane);
   /// The same for a write.
   Result<Conflict::Kind> noteWrite(size_t lane, AtomicKind kind, bool changesValue);
 
@@ -73,7 +73,7 @@ private:
 
 /// What is known of a lane, as memory holds it.
 Held heldAt(const Tile &tile, size_t lane);
-/// Sets the ranges and doubts of what the load or the atomic at `site` gives.
+/// Sets the ranges and taints of what the load or the atomic at `site` gives.
 void setHeld(Tile &tile, const std::vector<Held> &lanes, uint32_t site);
 
 } // namespace tilecheck

@@ -39,9 +39,9 @@ bool canRunInBatches(const Machine &machine) {
          checkLaunch(machine);
 }
 
-class Crew {
+class BatchRunner {
 public:
-  Crew(Machine &lead, Purpose purpose, unsigned threadCount)
+  BatchRunner(Machine &lead, Purpose purpose, unsigned threadCount)
       : lead(lead), purpose(purpose), total(lead.programCount()), threadCount(threadCount),
         audit(lead.memory, purpose), runs(lead.memory.bufferCount()) {}
 
@@ -50,10 +50,10 @@ public:
       std::vector<std::jthread> helpers;
       try {
         while (helpers.size() + 1 < threadCount)
-          helpers.emplace_back([this] { work(false); });
+          helpers.emplace_back([this] { work(Thread::Helper); });
       } catch (const std::system_error &) { // NOLINT(bugprone-empty-catch): fewer threads will do.
       }
-      work(true);
+      work(Thread::Caller);
     }
     lead.finishedPrograms = finished;
     TILECHECK_TRY(interruption);
@@ -72,6 +72,7 @@ public:
 
 private:
   using Lock = std::unique_lock<std::mutex>;
+  enum class Thread : uint8_t { Caller, Helper };
 
   struct Batch {
     uint32_t begin, end;
@@ -85,7 +86,8 @@ private:
     Status limit;
   };
 
-  void work(bool isCaller) {
+  void work(Thread thread) {
+    bool isCaller = thread == Thread::Caller;
     try {
       RunSettings settings = lead.settings;
       settings.cores = threadCount;
@@ -287,6 +289,7 @@ bool deservesThreads(const Machine &machine) {
 }
 
 Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose) {
+  TILECHECK_ASSERT(!machine.history && !machine.journal);
   if (!canRunInBatches(machine))
     return std::vector<LegalBuffer>();
   unsigned threads =
@@ -294,9 +297,9 @@ Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose) {
   // The scheduler would have to start over with a history, which has a lower limit than fewer
   // threads have.
   for (uint64_t steps = machine.steps;; machine.steps = steps, threads = (threads + 3) / 4) {
-    Crew crew(machine, purpose, threads);
-    Result<std::vector<LegalBuffer>> buffers = crew.run();
-    if (!buffers || !crew.isShortOfMemory || threads == 1 || purpose == Purpose::Run)
+    BatchRunner runner(machine, purpose, threads);
+    Result<std::vector<LegalBuffer>> buffers = runner.run();
+    if (!buffers || !runner.isShortOfMemory || threads == 1 || purpose == Purpose::Run)
       return buffers;
   }
 }

@@ -57,8 +57,10 @@ public:
 
   llvm::ArrayRef<Entry> entries() const { return list; }
   Footprint footprintOf(const Entry &entry) const {
-    return {entry.buffer, entry.type,
-            llvm::ArrayRef(stretches).slice(entry.firstStretch, entry.stretchCount), true};
+    return {.buffer = entry.buffer,
+            .type = entry.type,
+            .stretches = llvm::ArrayRef(stretches).slice(entry.firstStretch, entry.stretchCount),
+            .isCompact = true};
   }
   size_t byteCount() const;
   bool isFull() const { return byteCount() > maxBytes; }

@@ -112,7 +112,7 @@ void findLastUses(const Plan &plan, const Writers &writers, Facts &facts) {
 /// Whether a pointer that the instruction gives is one of its operands, moved or advanced.
 bool keepsRoots(const Instruction &instruction) {
   return !accessesMemory(instruction.opcode) && instruction.opcode != Opcode::IntToPtr &&
-         instruction.opcode != Opcode::Apply && instruction.opcode != Opcode::ReadChip &&
+         instruction.opcode != Opcode::Apply && instruction.opcode != Opcode::ReadOnChip &&
          !std::holds_alternative<Body>(instruction.attribute);
 }
 
@@ -188,14 +188,14 @@ void findRoots(const Plan &plan, const Writers &writers, Facts &facts) {
         facts[fork->merge].roots |= facts[*write].roots;
 }
 
-void findChipWrites(const Plan &plan, Facts &facts) {
+void findOnChipWrites(const Plan &plan, Facts &facts) {
   std::vector<Label> writesBefore{0};
   for (const Instruction &instruction : plan.code)
-    writesBefore.push_back(writesBefore.back() + (instruction.opcode == Opcode::WriteChip ||
+    writesBefore.push_back(writesBefore.back() + (instruction.opcode == Opcode::WriteOnChip ||
                                                   instruction.opcode == Opcode::WriteTensorMap));
   for (const Instruction &instruction : plan.code)
     if (const auto *fork = std::get_if<Fork>(&instruction.attribute))
-      facts[fork->merge].writesChip = writesBefore[fork->merge] > writesBefore[fork->begin];
+      facts[fork->merge].writesOnChip = writesBefore[fork->merge] > writesBefore[fork->begin];
 }
 
 uint32_t costOf(const Plan &plan, Label label) {
@@ -236,7 +236,7 @@ Facts analyze(const Plan &plan) {
   findSpreadResults(plan, writers, facts);
   findLastUses(plan, writers, facts);
   findRoots(plan, writers, facts);
-  findChipWrites(plan, facts);
+  findOnChipWrites(plan, facts);
   for (Label label = 0; label < plan.code.size(); ++label)
     facts[label].cost = costOf(plan, label);
   return facts;

@@ -16,7 +16,7 @@ struct InstructionFacts {
   /// Whether its result reaches a broadcast or a branch, and so matters in more threads than one.
   bool isResultSpread = false;
   /// For a Merge: whether its construct writes shared memory, tensor memory or a tensor map.
-  bool writesChip = false;
+  bool writesOnChip = false;
   /// Its share of the limit on steps, roughly in proportion to its time.
   uint32_t cost = 1;
   /// Registers that are not read again, so their memory can be reused.

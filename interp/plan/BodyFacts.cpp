@@ -81,7 +81,7 @@ Dependence dependenceOf(const Instruction &instruction, llvm::ArrayRef<Dependenc
 }
 
 llvm::SmallBitVector resultsPivotingOn(Code code, Register parameter) {
-  llvm::DenseMap<Register, Dependence> known{{parameter, {1, true}}};
+  llvm::DenseMap<Register, Dependence> known{{parameter, {.uses = 1}}};
   for (const Instruction &instruction : code) {
     auto in = llvm::map_to_vector(instruction.operands,
                                   [&](Register operand) { return known.lookup(operand); });

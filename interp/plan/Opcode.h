@@ -101,8 +101,8 @@ enum class Opcode : uint8_t {
   Histogram, ///< source [, mask]
 
   // Memory. The value's type is the type of the access, and an i1 takes a byte.
-  Load,      ///< pointer [, mask [, other]] -> value; Access
-  Store,     ///< pointer, value [, mask]; Access
+  Load,      ///< pointer [, mask [, other]] -> value; AccessMode
+  Store,     ///< pointer, value [, mask]; AccessMode
   AtomicRMW, ///< pointer, value [, mask] -> old value; AtomicKind
   AtomicCAS, ///< pointer, expected, value -> old value
   Spill,   ///< pointer, value, mask: places that the hardware may overwrite, though it should not.
@@ -123,11 +123,11 @@ enum class Opcode : uint8_t {
   Print,   ///< values...; Printing
 
   // Shared and tensor memory. A view is a register of `viewType()`.
-  Allocate,  ///< -> view; Extent
-  Free,      ///< view
-  Subview,   ///< view, one i32 offset for each dimension or none -> view; Selection
-  ReadChip,  ///< view -> value; Transfer
-  WriteChip, ///< view, value [, the view of the barrier that counts its bytes]; Transfer
+  Allocate,    ///< -> view; Extent
+  Free,        ///< view
+  Subview,     ///< view, one i32 offset for each dimension or none -> view; Selection
+  ReadOnChip,  ///< view -> value; Transfer
+  WriteOnChip, ///< view, value [, the view of the barrier that counts its bytes]; Transfer
 
   // Work that is waited for in the order of its issue. A token is an i64 that names a place in it.
   Commit, ///< -> token; Backlog. Ends a group, if that is the measure.
@@ -205,13 +205,16 @@ struct Permutation {
   std::vector<unsigned> order;
 };
 
-struct Access {
+struct AccessMode {
   /// A volatile or atomic access: programs may use it to talk to each other.
   bool isAtomic = false;
 };
 
 /// FMin and FMax come from descriptors only.
 enum class AtomicKind : uint8_t { And, Or, Xor, Add, FAdd, Max, Min, UMax, UMin, FMax, FMin, Swap };
+
+/// A factor of `a * b + c`.
+enum class DotOperand : uint8_t { A, B };
 
 /// Matters only for f32 operands.
 enum class DotPrecision : uint8_t { IEEE, TF32, TF32x3, BF16x3, BF16x6 };
@@ -271,7 +274,7 @@ struct Destination {
 
 /// A branch belongs to a construct (an `if`, a loop, or a region of several blocks), whose code
 /// lies from `begin` up to its Merge. Every path from the branch reaches that Merge. If the
-/// condition is in doubt, so is all that the construct yields and stores.
+/// condition is tainted, so is all that the construct yields and stores.
 struct Fork {
   Label ifTrue = 0;
   Label ifFalse = 0;
@@ -335,7 +338,7 @@ struct Partitioning {
 
 using Attribute =
     std::variant<std::monostate, ConstantBits, Start, Axis, NoWrap, IntPredicate, FloatPredicate,
-                 Clamp, Conversion, Stride, Callee, Permutation, Access, AtomicKind, Accuracy,
+                 Clamp, Conversion, Stride, Callee, Permutation, AccessMode, AtomicKind, Accuracy,
                  Scaling, Body, Requirement, Promise, Printing, Destination, Fork, Extent,
                  Selection, Transfer, Backlog, Arrival, Partitioning>;
 

@@ -4,6 +4,7 @@
 
 #include "case/Signature.h"
 #include "interp/plan/Opcode.h"
+#include "support/Assert.h"
 #include "support/SourceLoc.h"
 
 #include <optional>
@@ -38,7 +39,7 @@ struct TileType {
 /// The most evenly spaced runs, one inside the other, that a view of on-chip memory is made of.
 inline constexpr int64_t maxViewAxes = 14;
 /// A view is a row of numbers, so that it passes through loops and selects like any tile.
-inline TileType viewType() { return {Scalar::I64, false, {3 + 2 * maxViewAxes}}; }
+inline TileType viewType() { return {.element = Scalar::I64, .shape = {3 + 2 * maxViewAxes}}; }
 
 /// Where an instruction came from.
 struct Site {

@@ -1,7 +1,5 @@
 #include "interp/range/Arithmetic.h"
 
-#include <array>
-
 namespace tilecheck {
 namespace {
 

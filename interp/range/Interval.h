@@ -23,9 +23,9 @@ struct Interval {
   double hi = -infinity;
   bool mayBeNaN = false;
 
-  static Interval nan() { return {infinity, -infinity, true}; }
+  static Interval nan() { return {.mayBeNaN = true}; }
   static Interval point(double value) { return std::isnan(value) ? nan() : Interval{value, value}; }
-  static Interval anything() { return {-infinity, infinity, true}; }
+  static Interval anything() { return {.lo = -infinity, .hi = infinity, .mayBeNaN = true}; }
 
   bool hasNumbers() const { return lo <= hi; }
   bool isFinite() const { return !mayBeNaN && std::isfinite(lo) && std::isfinite(hi); }

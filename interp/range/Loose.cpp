@@ -16,9 +16,10 @@ bool isWhole(const Interval &x, Scalar type) {
 
 bool isUnit(const Interval &x) { return x.isPoint() && std::abs(x.lo) == 1; }
 
-/// Moves each end outward by `absolute`, and by `relative` of itself, but not across zero unless
-/// `mayCrossZero`.
-Interval widen(Interval x, Scalar type, double absolute, double relative, bool mayCrossZero) {
+enum class AtZero : uint8_t { Stop, Cross };
+
+/// Moves each end outward by `absolute`, and by `relative` of itself.
+Interval widen(Interval x, Scalar type, double absolute, double relative, AtZero atZero) {
   if (!x.hasNumbers())
     return x;
   Interval wide = x;
@@ -26,9 +27,9 @@ Interval widen(Interval x, Scalar type, double absolute, double relative, bool m
     wide.lo -= absolute + relative * std::abs(x.lo);
   if (std::isfinite(x.hi))
     wide.hi += absolute + relative * std::abs(x.hi);
-  if (!mayCrossZero && !std::signbit(x.lo))
+  if (atZero == AtZero::Stop && !std::signbit(x.lo))
     wide.lo = std::max(0.0, wide.lo);
-  if (!mayCrossZero && std::signbit(x.hi))
+  if (atZero == AtZero::Stop && std::signbit(x.hi))
     wide.hi = std::min(-0.0, wide.hi);
   double max = formatOf(type).max;
   if (wide.hi > max)
@@ -40,7 +41,7 @@ Interval widen(Interval x, Scalar type, double absolute, double relative, bool m
 
 /// The rule of a product or quotient, whose error is relative unless it underflows.
 Interval widenRelatively(const Interval &exact, Scalar type, int halfUlps) {
-  return widen(exact, type, halfUlps * ulpOf(0, type), halfUlps * roundoff(type), false);
+  return widen(exact, type, halfUlps * ulpOf(0, type), halfUlps * roundoff(type), AtZero::Stop);
 }
 
 } // namespace
@@ -51,7 +52,7 @@ Interval add(const Interval &a, const Interval &b, Scalar type) {
     return exact;
   // Another order may not see the cancellation that this one does.
   double reach = finitePart(a, type).magnitude() + finitePart(b, type).magnitude();
-  return widen(exact, type, reach * roundoff(type), 0, true);
+  return widen(exact, type, reach * roundoff(type), 0, AtZero::Cross);
 }
 
 Interval subtract(const Interval &a, const Interval &b, Scalar type) {
@@ -59,7 +60,7 @@ Interval subtract(const Interval &a, const Interval &b, Scalar type) {
   if (a.isZero() || b.isZero() || exact.isZero() ||
       (isWhole(a, type) && isWhole(b, type) && isWhole(exact, type)))
     return exact;
-  return widen(exact, type, 0, roundoff(type), false);
+  return widen(exact, type, 0, roundoff(type), AtZero::Stop);
 }
 
 Interval multiply(const Interval &a, const Interval &b, Scalar type) {

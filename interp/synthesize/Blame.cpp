@@ -9,7 +9,7 @@ namespace {
 
 /// What the poison in `value` depends on, if it comes straight from the op at `site`: through ops
 /// that cannot drop it, from one whose first operand plays no part.
-std::optional<Sources> sourcesOfPoison(const Flow &flow, Register value, uint32_t site) {
+std::optional<Sources> sourcesOfPoison(const DataFlow &flow, Register value, uint32_t site) {
   using enum Opcode;
   std::vector<Register> pending{value};
   std::set<Register> seen;
@@ -39,7 +39,7 @@ std::optional<Sources> sourcesOfPoison(const Flow &flow, Register value, uint32_
 }
 
 Sources sourcesOfFault(const Problem &problem, const Fault &fault) {
-  const Flow &flow = problem.flow;
+  const DataFlow &flow = problem.flow;
   if (!fault.label)
     return fault.rival ? problem.read : flow.steering;
   const Instruction &instruction = problem.plan.code[*fault.label];
@@ -47,7 +47,7 @@ Sources sourcesOfFault(const Problem &problem, const Fault &fault) {
     return flow.inputsOf(*fault.label);
   Sources sources = flow.placeOf(*fault.label);
   if (!fault.poisonSite) {
-    // The size of a made-up buffer is never the cause, but the limit on it is.
+    // The size of a synthesized buffer is never the cause, but the limit on it is.
     if (fault.failure.kind != Failure::Kind::Undefined)
       sources |= problem.facts[*fault.label].roots;
     return sources;
@@ -72,8 +72,8 @@ bool dependsOnGrid(const Problem &problem, const Fault &fault, const Sources &so
 /// "give --arg for n, x, or --grid", or nothing if neither would help.
 std::string adviceOn(const Problem &problem, const Sources &sources, bool namesGrid) {
   std::vector<std::string> names;
-  Sources madeUp = sources & problem.missing;
-  for (unsigned position : madeUp.set_bits())
+  Sources synthesized = sources & problem.missing;
+  for (unsigned position : synthesized.set_bits())
     names.push_back(problem.parameter(position).name);
   if (names.empty())
     return namesGrid ? "give --grid" : "";
@@ -82,7 +82,7 @@ std::string adviceOn(const Problem &problem, const Sources &sources, bool namesG
 
 std::string placeOf(const Problem &problem) { return concat("@", problem.plan.signature.name); }
 
-Failure nothingStored(const Problem &problem, const Attempt &attempt) {
+Failure nothingStored(const Problem &problem, const TriedGuess &attempt) {
   std::string place = placeOf(problem);
   if (attempt.quality.stores == 0)
     return inconclusive(place, "the kernel has no op that stores, so a launch shows nothing");
@@ -97,7 +97,7 @@ Failure nothingStored(const Problem &problem, const Attempt &attempt) {
 
 } // namespace
 
-std::optional<Failure> findExcuse(const Problem &problem, const Attempt &attempt) {
+std::optional<Failure> findExcuse(const Problem &problem, const TriedGuess &attempt) {
   const std::optional<Fault> &fault = attempt.seen.fault;
   if (!fault && attempt.quality.reachedStores)
     return std::nullopt;

@@ -30,7 +30,7 @@ public:
 
   Sources run() {
     guess.grid = problem.given.grid;
-    fold(strides);
+    zeroStrides(strides);
     if (problem.isGridMissing)
       chooseGrid();
     if (strides.empty())
@@ -42,14 +42,13 @@ public:
   }
 
 private:
-  /// Sets these strides to zero.
-  void fold(llvm::ArrayRef<size_t> folded) {
-    sketch.isFolded.assign(problem.given.buffers.size(), false);
-    for (size_t stride : folded) {
+  void zeroStrides(llvm::ArrayRef<size_t> positions) {
+    sketch.isAliased.assign(problem.given.buffers.size(), false);
+    for (size_t stride : positions) {
       guess.values[stride] = Number(int64_t{0});
       for (size_t root : llvm::make_first_range(problem.uses[stride].strideIn))
         if (std::optional<size_t> buffer = problem.given.arguments[root].buffer)
-          sketch.isFolded[*buffer] = true;
+          sketch.isAliased[*buffer] = true;
     }
   }
 
@@ -184,7 +183,7 @@ private:
     std::ranges::stable_partition(
         left, [&](size_t stride) { return problem.parameter(stride).divisibility == 1; });
     while (!left.empty()) {
-      fold(left);
+      zeroStrides(left);
       Observation seen = trials.run(guess, sketch);
       llvm::SmallBitVector taken(problem.uses.size());
       std::vector<size_t> later;
@@ -200,7 +199,7 @@ private:
       }
       left = std::move(later);
     }
-    fold({});
+    zeroStrides({});
   }
 
   int64_t strideOver(size_t stride, const Observation &seen) const {
@@ -225,7 +224,7 @@ private:
 
   Trials &trials;
   const Problem &problem;
-  const Flow &flow;
+  const DataFlow &flow;
   Guess &guess;
   std::vector<size_t> strides;
   TrialSettings sketch{.isSketch = true};

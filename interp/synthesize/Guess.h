@@ -1,4 +1,4 @@
-// What is to be made up for a kernel, and one guess at it.
+// What is to be synthesized for a kernel, and one guess at it.
 #pragma once
 
 #include "case/Number.h"
@@ -60,11 +60,11 @@ struct Problem {
 
   const Plan &plan;
   std::vector<InstructionFacts> facts;
-  Flow flow;
+  DataFlow flow;
   std::vector<Uses> uses;
   /// With an empty buffer of its own for each pointer that is missing.
   Launch given;
-  /// The parameters that are made up.
+  /// The parameters that are synthesized.
   Sources missing;
   /// What memory accesses, branches and assertions depend on.
   Sources read;

@@ -23,7 +23,7 @@ Tile lanesOf(Frame &frame, Register value, const Shape &shape) {
 
 std::optional<uint32_t> poisonSiteIn(Frame &frame, const Instruction &instruction) {
   for (Register operand : instruction.operands)
-    if (frame[operand].anyDoubts() & doubt::poison)
+    if (frame[operand].anyTaints() & taint::poison)
       return frame[operand].poisonSite;
   return std::nullopt;
 }
@@ -151,7 +151,7 @@ Result<bool> Probe::prepareAccess(Frame &frame, const Instruction &instruction, 
   std::optional<Register> maskRegister = maskOf(instruction);
   Tile mask = maskRegister ? lanesOf(frame, *maskRegister, shape)
                            : repeat(Tile::scalar(Scalar::I1, 1), pointer.count);
-  if (mask.anyDoubts() & doubt::poison)
+  if (mask.anyTaints() & taint::poison)
     return true;
   size_t size = byteWidth(accessType(plan, instruction));
   bool isSpill = instruction.opcode == Opcode::Spill;
@@ -168,7 +168,7 @@ Result<bool> Probe::prepareAccess(Frame &frame, const Instruction &instruction, 
     int64_t address = pointer.lanes<int64_t>()[lane];
     uint64_t window =
         pointer.origin == Tile::anyBuffer ? Memory::windowOf(address) : pointer.origin;
-    isFaulty = window >= buffers.size() || (pointer.doubtsAt(lane) & doubt::poison);
+    isFaulty = window >= buffers.size() || (pointer.taintsAt(lane) & taint::poison);
     if (isFaulty)
       break;
     auto buffer = static_cast<uint32_t>(window);
@@ -198,8 +198,8 @@ Status Probe::reach(Frame &frame, const Instruction &instruction, uint32_t buffe
   uint64_t &extent = seen.extents[buffer];
   uint64_t end = static_cast<uint64_t>(offset) + size;
   std::optional<size_t> owner = owners[buffer];
-  if (!owner || (offset >= 0 && madeUpBytes + (end - extent) <= trials.limits.bytes)) {
-    madeUpBytes += owner ? end - extent : 0;
+  if (!owner || (offset >= 0 && synthesizedBytes + (end - extent) <= trials.limits.bytes)) {
+    synthesizedBytes += owner ? end - extent : 0;
     extent = end;
     return {};
   }
@@ -231,10 +231,10 @@ bool Probe::writesSameValue(Label label, uint32_t program, uint32_t other) const
 Status Probe::touch(Frame &frame, const Instruction &instruction, Label label, Place place) {
   uint32_t self = frame.program + 1;
   bool isWrite = writesMemory(instruction.opcode);
-  const auto *access = std::get_if<Access>(&instruction.attribute);
+  const auto *access = std::get_if<AccessMode>(&instruction.attribute);
   uint64_t index = place.offset >> llvm::countr_zero(memory.granule(place.buffer));
   if (!access || access->isAtomic || index >= maxCells ||
-      (!trial.isFolded.empty() && trial.isFolded[place.buffer])) {
+      (!trial.isAliased.empty() && trial.isAliased[place.buffer])) {
     std::optional<size_t> owner = owners[place.buffer];
     if (isWrite && !(owner && problem.uses[*owner].isSignal))
       seen.usefulPrograms = std::max(seen.usefulPrograms, self);

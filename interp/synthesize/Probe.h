@@ -15,7 +15,7 @@ public:
   /// Takes the place of every handler. The frame's machine is a probe.
   static Status handle(Frame &frame, const Instruction &instruction);
 
-  /// If the trial stopped below a made-up buffer: its parameter, and by how many bytes.
+  /// If the trial stopped below a synthesized buffer: its parameter, and by how many bytes.
   std::optional<std::pair<size_t, int64_t>> shortfall;
   /// The steps of the instructions that a sketch left out.
   uint64_t savedSteps = 0;
@@ -50,11 +50,11 @@ private:
   std::vector<Buffer> &buffers;
   const TrialSettings &trial;
   bool skipsFloats;
-  /// For each buffer that is made up, its parameter.
+  /// For each buffer that is synthesized, its parameter.
   std::vector<std::optional<size_t>> owners;
   std::vector<std::vector<Cell>> cells;
   uint32_t accesses = 0;
-  uint64_t madeUpBytes = 0;
+  uint64_t synthesizedBytes = 0;
   uint32_t runningProgram = 0;
   uint64_t countedSteps = 0;
   bool hasStopped = false;

@@ -163,7 +163,7 @@ private:
   }
 
   const Problem &problem;
-  const Flow &flow;
+  const DataFlow &flow;
   const Guess &guess;
   const Observation &seen;
   Quality quality;

@@ -31,20 +31,24 @@ struct Choice {
   bool operator==(const Choice &) const = default;
 };
 
-bool works(const Attempt &attempt) { return !attempt.seen.fault && attempt.quality.reachedStores; }
+bool works(const TriedGuess &attempt) {
+  return !attempt.seen.fault && attempt.quality.reachedStores;
+}
 
 bool isUndetermined(const StoredValue &value, const LegalBuffer &buffer) {
   const auto *interval = std::get_if<Interval>(&value.legal);
-  return ((value.doubts | buffer.doubts) & doubt::undetermined) ||
+  return ((value.taints | buffer.taints) & taint::undetermined) ||
          (interval && !interval->isPoint() && !interval->isFinite());
 }
 
-class Search {
+class InputSearch {
 public:
-  Search(const Problem &problem, Limits limits)
+  InputSearch(const Problem &problem, Limits limits)
       : problem(problem), trials(problem, limits), candidates(findCandidates(problem)) {
-    for (const Candidates &one : candidates)
+    for (const Candidates &one : candidates) {
+      TILECHECK_ASSERT(!one.values.empty());
       choice.values.push_back(one.values.front());
+    }
     attempt(choice);
   }
 
@@ -68,7 +72,7 @@ public:
 
   bool hasHitLimit() const { return best->seen.fault && best->seen.fault->isLimit; }
 
-  Attempt finish() {
+  TriedGuess finish() {
     best->launch = trials.launchOf(best->guess, best->seen.extents);
     return std::move(*best);
   }
@@ -163,9 +167,9 @@ private:
     if (llvm::is_contained(tried, next))
       return false;
     tried.push_back(next);
-    Attempt made{{.values = next.values,
-                  .leads = std::vector<int64_t>(candidates.size()),
-                  .openCount = next.openCount}};
+    TriedGuess made{{.values = next.values,
+                     .leads = std::vector<int64_t>(candidates.size()),
+                     .openCount = next.openCount}};
     Sources madeGridSuspects = gridSuspects;
     if (!best || changesSteering(next)) {
       madeGridSuspects = fit(trials, made.guess);
@@ -193,7 +197,7 @@ private:
 
   /// Asks the engine what a trial cannot tell: whether programs that share a place race and, where
   /// that is cheap, which results are undetermined.
-  void examine(Attempt &made) {
+  void examine(TriedGuess &made) {
     constexpr uint64_t maxStepsToBound = 2000;
     constexpr uint64_t boundingCost = 40;
     constexpr uint64_t raceCheckCost = 8;
@@ -231,17 +235,17 @@ private:
   std::vector<Choice> tried;
   Choice choice;
   Sources gridSuspects;
-  std::optional<Attempt> best;
+  std::optional<TriedGuess> best;
 };
 
 } // namespace
 
-Attempt search(const Problem &problem) {
-  Search small(problem, smallLaunch);
+TriedGuess search(const Problem &problem) {
+  InputSearch small(problem, smallLaunch);
   small.improve();
   if (!small.hasHitLimit())
     return small.finish();
-  Search large(problem, largeLaunch);
+  InputSearch large(problem, largeLaunch);
   large.improve();
   large.shrinkSizes();
   return large.finish();

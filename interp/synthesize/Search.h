@@ -5,7 +5,7 @@
 
 namespace tilecheck::inputs {
 
-struct Attempt {
+struct TriedGuess {
   Guess guess;
   Observation seen;
   Quality quality;
@@ -14,6 +14,6 @@ struct Attempt {
 };
 
 /// Its effort is counted in steps and not in time, so that it ends the same way on every machine.
-Attempt search(const Problem &problem);
+TriedGuess search(const Problem &problem);
 
 } // namespace tilecheck::inputs

@@ -1,4 +1,4 @@
-// Runs a guess, with made-up buffers that grow to hold whatever the kernel touches.
+// Runs a guess, with synthesized buffers that grow to hold whatever the kernel touches.
 #pragma once
 
 #include "interp/engine/Executable.h"
@@ -9,7 +9,7 @@ namespace tilecheck::inputs {
 struct Limits {
   /// For all programs of a launch.
   uint64_t steps = 0;
-  /// For all made-up buffers.
+  /// For all synthesized buffers.
   uint64_t bytes = 0;
 };
 
@@ -65,7 +65,7 @@ struct TrialSettings {
   /// a smaller grid could avoid.
   bool isSketch = false;
   /// The buffers whose rows still lie on top of each other.
-  std::vector<bool> isFolded;
+  std::vector<bool> isAliased;
   /// Stops once this many programs in a row have stored nothing new.
   uint32_t maxIdlePrograms = ~uint32_t{0};
   /// Stops before the next program once this many steps are spent.

@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <deque>
-#include <map>
 
 namespace tilecheck::inputs {
 namespace {
@@ -38,7 +37,7 @@ bool passesFactors(const Instruction &instruction) {
 }
 
 /// Whether two pointers to tensor maps are not seen to come from different allocations.
-bool mayBeSameMap(const Flow &flow, Register a, Register b) {
+bool mayBeSameMap(const DataFlow &flow, Register a, Register b) {
   auto allocation = [&](Register pointer) -> std::optional<Label> {
     std::optional<Label> writer = flow[pointer].writer;
     while (writer && flow.plan.code[*writer].opcode == Opcode::AddPtr)
@@ -52,7 +51,7 @@ bool mayBeSameMap(const Flow &flow, Register a, Register b) {
 /// Follows one parameter forward for as long as registers hold a multiple of it.
 class Walk {
 public:
-  Walk(const Flow &flow, size_t position) : flow(flow), plan(flow.plan), position(position) {}
+  Walk(const DataFlow &flow, size_t position) : flow(flow), plan(flow.plan), position(position) {}
 
   Uses run() {
     if (plan.signature.parameters[position].kind == Parameter::Kind::Value)
@@ -75,7 +74,7 @@ public:
 private:
   void noteAccess(Label label) {
     const Instruction &access = plan.code[label];
-    const auto *kind = std::get_if<Access>(&access.attribute);
+    const auto *kind = std::get_if<AccessMode>(&access.attribute);
     uses.isWritten |= writesMemory(access.opcode);
     if (access.results.empty())
       return;
@@ -123,10 +122,10 @@ private:
   }
 
   /// A pipeline keeps loaded tiles in shared memory. Any read of such a tile may give this one.
-  void passThroughChip(const Step &step) {
+  void passThroughOnChip(const Step &step) {
     const TileType &written = plan.registers[step.value];
     for (const Instruction &read : plan.code) {
-      if (read.opcode != Opcode::ReadChip)
+      if (read.opcode != Opcode::ReadOnChip)
         continue;
       const TileType &type = plan.registers[read.results[0]];
       if (type.element == written.element && laneCount(type.shape) == laneCount(written.shape))
@@ -196,7 +195,7 @@ private:
       return noteIndexed(
           plan.registers[instruction.operands[0]].shape[instruction.get<Axis>().index]);
     case Histogram: return use.operand == 0 ? noteIndexed(resultType().shape[0]) : void();
-    case WriteChip: return use.operand == 1 ? passThroughChip(step) : void();
+    case WriteOnChip: return use.operand == 1 ? passThroughOnChip(step) : void();
     case WriteTensorMap:
       return use.operand > 1 ? passThroughMaps(step, instruction, use.operand - 1) : void();
     case ReadTensorMap: return passTo(step, instruction.results[use.operand]);
@@ -381,7 +380,7 @@ private:
     }
   }
 
-  const Flow &flow;
+  const DataFlow &flow;
   const Plan &plan;
   size_t position;
   Uses uses;
@@ -397,7 +396,7 @@ private:
 
 } // namespace
 
-std::vector<Uses> findUses(const Flow &flow) {
+std::vector<Uses> findUses(const DataFlow &flow) {
   std::vector<Uses> all;
   all.reserve(flow.plan.parameters.size());
   for (size_t position = 0; position < flow.plan.parameters.size(); ++position)

@@ -1,7 +1,7 @@
 // What a kernel does with a scalar parameter, or with the numbers that it loads through a pointer.
 #pragma once
 
-#include "interp/synthesize/Flow.h"
+#include "interp/synthesize/DataFlow.h"
 
 #include <map>
 #include <set>
@@ -55,6 +55,6 @@ struct Uses {
 };
 
 /// One entry for each parameter.
-std::vector<Uses> findUses(const Flow &flow);
+std::vector<Uses> findUses(const DataFlow &flow);
 
 } // namespace tilecheck::inputs

@@ -21,8 +21,8 @@ void forEachPlane(Scalar type, Body body) {
     withIntLanes(type, [&]<typename T>() { body.template operator()<T>(&Tile::values); });
     body.template operator()<IntRange>(&Tile::ranges);
   }
-  body.template operator()<Terms>(&Tile::terms);
-  body.template operator()<Doubts>(&Tile::doubts);
+  body.template operator()<Expr>(&Tile::exprs);
+  body.template operator()<Taints>(&Tile::taints);
 }
 
 /// A row of `count` lanes whose planes `copy(from, to)` fills from those of `tile`.

@@ -59,64 +59,64 @@ void Tile::setBits(size_t lane, uint64_t bits) {
 }
 
 Interval Tile::unrounded(size_t lane) const {
-  const auto *product = termsAt<Product>(lane);
+  const auto *product = exprAt<Product>(lane);
   return product ? hull(interval(lane), product->enclosure()) : interval(lane);
 }
 
-Doubts Tile::anyDoubts() const {
-  Doubts all = 0;
-  for (size_t lane = 0, end = doubts ? count : 0; lane < end; ++lane)
-    all |= doubts.as<Doubts>()[lane];
+Taints Tile::anyTaints() const {
+  Taints all = 0;
+  for (size_t lane = 0, end = taints ? count : 0; lane < end; ++lane)
+    all |= taints.as<Taints>()[lane];
   return all;
 }
 
-void Tile::setDoubts(size_t lane, Doubts value) {
-  if (value == doubtsAt(lane))
+void Tile::setTaints(size_t lane, Taints value) {
+  if (value == taintsAt(lane))
     return;
-  if (!doubts || doubts.isShared()) {
+  if (!taints || taints.isShared()) {
     Storage own(count);
-    if (doubts)
-      std::memcpy(own.as<Doubts>(), doubts.as<Doubts>(), count);
+    if (taints)
+      std::memcpy(own.as<Taints>(), taints.as<Taints>(), count);
     else
-      std::memset(own.as<Doubts>(), 0, count);
-    doubts = std::move(own);
+      std::memset(own.as<Taints>(), 0, count);
+    taints = std::move(own);
   }
-  doubts.as<Doubts>()[lane] = value;
+  taints.as<Taints>()[lane] = value;
 }
 
-void Tile::addDoubts(Doubts more) {
+void Tile::addTaints(Taints more) {
   if (!more)
     return;
   Storage own(count);
-  if (doubts)
-    std::transform(doubts.as<Doubts>(), doubts.as<Doubts>() + count, own.as<Doubts>(),
-                   [more](Doubts lane) { return lane | more; });
+  if (taints)
+    std::transform(taints.as<Taints>(), taints.as<Taints>() + count, own.as<Taints>(),
+                   [more](Taints lane) { return lane | more; });
   else
-    std::memset(own.as<Doubts>(), more, count);
-  doubts = std::move(own);
+    std::memset(own.as<Taints>(), more, count);
+  taints = std::move(own);
 }
 
-void Tile::removeDoubts(Doubts gone) {
-  Doubts all = anyDoubts();
+void Tile::removeTaints(Taints gone) {
+  Taints all = anyTaints();
   if (!(all & ~gone)) {
-    doubts = {};
+    taints = {};
   } else if (all & gone) {
     Storage own(count);
-    std::transform(doubts.as<Doubts>(), doubts.as<Doubts>() + count, own.as<Doubts>(),
-                   [gone](Doubts lane) { return lane & ~gone; });
-    doubts = std::move(own);
+    std::transform(taints.as<Taints>(), taints.as<Taints>() + count, own.as<Taints>(),
+                   [gone](Taints lane) { return lane & ~gone; });
+    taints = std::move(own);
   }
 }
 
 void Tile::use() {
   awaitedDot = 0;
-  for (size_t lane = 0, end = anyDoubts() & doubt::unfinished ? count : 0; lane < end; ++lane)
-    if (doubtsAt(lane) & doubt::unfinished)
-      setDoubts(lane, (doubtsAt(lane) & ~doubt::unfinished) | doubt::poison);
+  for (size_t lane = 0, end = anyTaints() & taint::unfinished ? count : 0; lane < end; ++lane)
+    if (taintsAt(lane) & taint::unfinished)
+      setTaints(lane, (taintsAt(lane) & ~taint::unfinished) | taint::poison);
 }
 
 void Tile::inheritPoisonSite(const Tile &source) {
-  if (source.anyDoubts() & doubt::fatal)
+  if (source.anyTaints() & taint::fatal)
     poisonSite = source.poisonSite;
 }
 

@@ -4,20 +4,19 @@
 #include "interp/plan/Plan.h"
 #include "interp/range/Arithmetic.h"
 #include "interp/range/DotSum.h"
-#include "interp/range/Doubt.h"
 #include "interp/range/Legal.h"
+#include "interp/range/Taint.h"
 #include "interp/tile/Storage.h"
 
-#include <cassert>
 #include <memory>
 #include <variant>
 
 namespace tilecheck {
 
-struct Folded;
+struct LazyRanges;
 
-/// How a float lane was made, where a later addition may be merged with that work.
-using Terms = std::variant<std::monostate, Product, NarrowableSum, Sum, DotSum>;
+/// The expression that made a float lane, where the compiler may merge a later addition into it.
+using Expr = std::variant<std::monostate, Product, NarrowableSum, Sum, DotSum>;
 
 /// Lanes are `int32_t` (sign-extended), `int64_t`, `float` or `double`.
 constexpr size_t laneBytes(Scalar type) { return bitWidth(type) == 64 ? 8 : 4; }
@@ -56,16 +55,16 @@ struct Tile {
 
   /// Missing only while `affine` stands for it.
   Storage values;
-  /// Doubts. Missing if no lane has any.
-  Storage doubts;
+  /// Taints. Missing if no lane has any.
+  Storage taints;
   /// Interval or IntRange. Missing if only `values` are legal.
   Storage ranges;
-  /// Terms. Missing if no lane has any. The bits of a float keep them.
-  Storage terms;
+  /// Expr. Missing if no lane has one. A bitcast to integers keeps them.
+  Storage exprs;
   /// One Affine that gives every value.
   Storage affine;
-  /// Stands for `ranges` and `terms` between fast paths.
-  std::shared_ptr<const Folded> folded;
+  /// Stands for `ranges` and `exprs` between fast paths.
+  std::shared_ptr<const LazyRanges> lazy;
 
   /// If not 0, the lanes are in an unspecified order, the same in all tiles with this number.
   uint32_t shuffle = 0;
@@ -109,39 +108,39 @@ struct Tile {
   Interval unrounded(size_t lane) const;
 
   template <typename T>
-  const T *termsAt(size_t lane) const {
-    return terms ? std::get_if<T>(terms.as<Terms>() + lane) : nullptr;
+  const T *exprAt(size_t lane) const {
+    return exprs ? std::get_if<T>(exprs.as<Expr>() + lane) : nullptr;
   }
 
-  Doubts doubtsAt(size_t lane) const { return doubts ? doubts.as<Doubts>()[lane] : 0; }
-  /// The doubts of all lanes together.
-  Doubts anyDoubts() const;
-  void setDoubts(size_t lane, Doubts value);
-  void addDoubts(size_t lane, Doubts more) { setDoubts(lane, doubtsAt(lane) | more); }
-  void addDoubts(Doubts more);
-  /// Takes `gone` from every lane, and drops the plane if no doubt is left.
-  void removeDoubts(Doubts gone);
+  Taints taintsAt(size_t lane) const { return taints ? taints.as<Taints>()[lane] : 0; }
+  /// The taints of all lanes together.
+  Taints anyTaints() const;
+  void setTaints(size_t lane, Taints value);
+  void addTaints(size_t lane, Taints more) { setTaints(lane, taintsAt(lane) | more); }
+  void addTaints(Taints more);
+  /// Takes `gone` from every lane, and drops the plane if no taint is left.
+  void removeTaints(Taints gone);
   /// Notes that the lanes are used: if they are unfinished, they become poison.
   void use();
   /// Takes over the blame for the poison in `source`, if there is any.
   void inheritPoisonSite(const Tile &source);
 
   /// Whether the values are all there is to know.
-  bool isCertain() const { return !doubts && !ranges && !shuffle && !folded; }
+  bool isCertain() const { return !taints && !ranges && !shuffle && !lazy; }
   bool isCertainAt(size_t lane) const {
-    return !(doubtsAt(lane) & doubt::undetermined) && (!ranges || isPoint(legal(lane)));
+    return !(taintsAt(lane) & taint::undetermined) && (!ranges || isPoint(legal(lane)));
   }
 
   /// Sets each lane's range to `rule(lane)`, an Interval, an IntRange or a Legal.
   template <typename Rule>
   void setRanges(Rule rule);
-  /// Sets each lane's terms to `rule(lane)`.
+  /// Sets each lane's expression to `rule(lane)`.
   template <typename Rule>
-  void setTerms(Rule rule) {
-    Storage plane(count * sizeof(Terms));
+  void setExprs(Rule rule) {
+    Storage plane(count * sizeof(Expr));
     for (size_t lane = 0; lane < count; ++lane)
-      new (plane.as<Terms>() + lane) Terms(rule(lane));
-    terms = std::move(plane);
+      new (plane.as<Expr>() + lane) Expr(rule(lane));
+    exprs = std::move(plane);
   }
 };
 
@@ -154,7 +153,7 @@ void Tile::setRanges(Rule rule) {
     else
       setRanges([&](size_t lane) { return std::get<IntRange>(rule(lane)); });
   } else {
-    assert((isFloat(type) == std::is_same_v<Range, Interval>));
+    TILECHECK_ASSERT((isFloat(type) == std::is_same_v<Range, Interval>));
     Storage plane(count * sizeof(Range));
     bool addsNothing = true;
     for (size_t lane = 0; lane < count; ++lane) {

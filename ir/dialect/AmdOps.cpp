@@ -10,10 +10,6 @@ using namespace tilecheck::syntax;
 namespace tilecheck {
 namespace {
 
-bool printsSince(Operation *op, Release release) {
-  return tt::printedRelease(op->getContext()) >= release;
-}
-
 Type offsetsFor(Type data) {
   auto tensor = dyn_cast<RankedTensorType>(data);
   return tensor ? tensor.clone(IntegerType::get(data.getContext(), 32)) : data;
@@ -33,7 +29,7 @@ ParseResult parseBaseAndData(OpAsmParser &parser, Type &base, Type &data) {
 }
 
 void printBaseAndData(OpAsmPrinter &printer, Operation *op, Type base, Type data) {
-  if (printsSince(op, {3, 9}))
+  if (!tt::printsBefore(op, {3, 9}))
     printer << base << " -> ";
   printer << data;
 }
@@ -60,7 +56,7 @@ ParseResult parsePredicate(OpAsmParser &parser, Operand &pred, Type &type) {
 }
 
 void printPredicate(OpAsmPrinter &printer, Operation *op, Value pred, Type) {
-  printer << (printsSince(op, {3, 8}) ? "pred = " : "") << pred;
+  printer << (tt::printsBefore(op, {3, 8}) ? "" : "pred = ") << pred;
 }
 
 ParseResult parseGatherOptions(OpAsmParser &parser, std::optional<Operand> &pred,
@@ -101,7 +97,7 @@ constexpr std::array<Flag, 14> instructionKinds{{{"all", 0xfff},
 constexpr auto &parseInstructionKinds = tt::parseInstructionKinds;
 
 void printInstructionKinds(OpAsmPrinter &printer, Operation *op, IntegerAttr mask) {
-  if (printsSince(op, {3, 9}))
+  if (!tt::printsBefore(op, {3, 9}))
     printFlags(printer, mask, instructionKinds);
   else
     printer << mask.getInt();

@@ -109,6 +109,10 @@ void loadDialects(MLIRContext &context) {
 
 Release printedRelease(MLIRContext *context) { return tritonDialect(context).release; }
 
+bool printsBefore(Operation *op, Release release) {
+  return printedRelease(op->getContext()) < release;
+}
+
 void setPrintedRelease(MLIRContext *context, Release release) {
   tritonDialect(context).release = release;
 }

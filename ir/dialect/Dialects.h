@@ -5,6 +5,7 @@
 
 namespace mlir {
 class MLIRContext;
+class Operation;
 } // namespace mlir
 
 namespace tilecheck::tt {
@@ -14,6 +15,7 @@ void loadDialects(mlir::MLIRContext &context);
 
 /// The release whose spellings the custom printers write: `pinnedRelease`, until it is set.
 Release printedRelease(mlir::MLIRContext *context);
+bool printsBefore(mlir::Operation *op, Release release);
 void setPrintedRelease(mlir::MLIRContext *context, Release release);
 
 } // namespace tilecheck::tt

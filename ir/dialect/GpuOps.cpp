@@ -43,7 +43,7 @@ ParseResult parseCommittedTokens(OpAsmParser &parser, SmallVectorImpl<Operand> &
 
 void printCommittedTokens(OpAsmPrinter &printer, Operation *op, OperandRange tokens) {
   if (!tokens.empty())
-    printer << (tt::printedRelease(op->getContext()) >= Release{3, 5} ? " tokens " : " ") << tokens;
+    printer << (tt::printsBefore(op, {3, 5}) ? " " : " tokens ") << tokens;
 }
 
 } // namespace

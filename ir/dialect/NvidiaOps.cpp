@@ -13,10 +13,6 @@ using namespace tilecheck::syntax;
 namespace tilecheck::ttng {
 namespace {
 
-bool printsBefore(Operation *op, Release release) {
-  return tt::printedRelease(op->getContext()) < release;
-}
-
 /// `[%dependency]`, `[]` or nothing. With brackets, the op has a token as a result.
 ParseResult parseDependency(OpAsmParser &parser, std::optional<Operand> &dependency, Type &token) {
   if (failed(parser.parseOptionalLSquare()))
@@ -71,7 +67,7 @@ ParseResult parseBufferTypes(OpAsmParser &parser, ArrayRef<Type *> required,
 }
 
 void printBufferTypes(OpAsmPrinter &printer, Operation *op, Release listedSince) {
-  if (printsBefore(op, listedSince))
+  if (tt::printsBefore(op, listedSince))
     printer.printFunctionalType(op);
   else
     llvm::interleaveComma(
@@ -106,7 +102,7 @@ ParseResult parseCopyBarrier(OpAsmParser &parser, std::optional<Operand> &barrie
 void printCopyBarrier(OpAsmPrinter &printer, Operation *op, Value barrier) {
   if (barrier)
     printer << ", " << barrier;
-  else if (printsBefore(op, {3, 5}))
+  else if (tt::printsBefore(op, {3, 5}))
     printer << ',';
 }
 

@@ -1,6 +1,7 @@
 #include "ir/dialect/Rewriting.h"
 
 #include "ir/dialect/Types.h"
+#include "support/Assert.h"
 
 using namespace mlir;
 
@@ -34,6 +35,7 @@ Value Rewriting::splat(Value scalar, Type like) {
 }
 
 Value Rewriting::spread(Value line, ArrayRef<int64_t> shape, size_t axis) {
+  TILECHECK_ASSERT(axis < shape.size());
   Type element = tt::elementOf(line.getType());
   SmallVector<int64_t> grown{shape[axis]};
   for (size_t i = 0; i < shape.size(); ++i) {
@@ -107,6 +109,27 @@ Operation *Rewriting::rename(StringRef name) {
   op = renamed;
   setInsertionPoint(op);
   return op;
+}
+
+Value expandDims(Rewriting &build, Value tile, size_t axis) {
+  TILECHECK_ASSERT(axis <= tt::shapeOf(tile.getType()).size());
+  auto type = cast<RankedTensorType>(tile.getType());
+  SmallVector<int64_t> shape(type.getShape());
+  shape.insert(shape.begin() + axis, 1);
+  return build.makeValue("tt.expand_dims", tile, type.clone(shape),
+                         {{"axis", build.getI32IntegerAttr(static_cast<int32_t>(axis))}});
+}
+
+Value reduceWith(Rewriting &build, Value tile, size_t axis, StringRef combiner) {
+  TILECHECK_ASSERT(axis < tt::shapeOf(tile.getType()).size());
+  auto type = cast<RankedTensorType>(tile.getType());
+  SmallVector<int64_t> shape(type.getShape());
+  shape.erase(shape.begin() + axis);
+  Type result = shape.empty() ? type.getElementType() : type.clone(shape);
+  auto combine = [&](ValueRange left, ValueRange right) {
+    return SmallVector<Value>{build.makeValue(combiner, {left[0], right[0]}, left[0].getType())};
+  };
+  return build.reduce(tile, result, axis, combine)->getResult(0);
 }
 
 bool hasLayouts(Operation *op) {

@@ -51,7 +51,17 @@ private:
   mlir::Operation *op;
 };
 
+mlir::Value expandDims(Rewriting &build, mlir::Value tile, size_t axis);
+/// Combines the lanes along `axis` with the op named `combiner`.
+mlir::Value reduceWith(Rewriting &build, mlir::Value tile, size_t axis, llvm::StringRef combiner);
+
 inline llvm::StringRef nameOf(mlir::Operation *op) { return op->getName().getStringRef(); }
+
+/// Sets an attribute, unless the op has it.
+inline void setDefault(mlir::Operation *op, llvm::StringRef name, mlir::Attribute value) {
+  if (!op->getAttr(name))
+    op->setAttr(name, value);
+}
 
 /// Whether an operand or a result is a tensor with a layout.
 bool hasLayouts(mlir::Operation *op);

@@ -7,10 +7,6 @@ using namespace mlir;
 namespace tilecheck::tt {
 namespace {
 
-bool printsBefore(Operation *op, Release release) {
-  return printedRelease(op->getContext()) < release;
-}
-
 bool hasType(OpAsmParser &parser, const Operand &operand, Type type) {
   ScopedDiagnosticHandler silence(parser.getContext(), [](Diagnostic &) {});
   SmallVector<Value> values;

@@ -1,6 +1,7 @@
 #include "ir/downgrade/Flatten.h"
 
 #include "ir/dialect/Ops.h"
+#include "support/Assert.h"
 
 using namespace mlir;
 
@@ -67,6 +68,7 @@ void Flattener::redirect(Rewriting &build, ValueRange wholes, ValueRange parts) 
                                  : parts.front());
     parts = parts.drop_front(count);
   }
+  TILECHECK_ASSERT(parts.empty());
 }
 
 void Flattener::flattenArguments(Rewriting &build, Block &block) const {

@@ -23,18 +23,6 @@ Value onlyElementOf(Rewriting &build, Value tile) {
       ->getResult(0);
 }
 
-/// Combines the lanes along `axis` with the integer op of that name.
-Value fold(Rewriting &build, StringRef name, Value tile, size_t axis) {
-  SmallVector<int64_t> shape(tt::shapeOf(tile.getType()));
-  shape.erase(shape.begin() + axis);
-  Type element = tt::elementOf(tile.getType());
-  Type result = shape.empty() ? element : RankedTensorType::get(shape, element);
-  auto combine = [&](ValueRange left, ValueRange right) {
-    return SmallVector<Value>{build.makeValue(name, {left[0], right[0]}, element)};
-  };
-  return build.reduce(tile, result, axis, combine)->getResult(0);
-}
-
 Value bitcast(Rewriting &build, Value value, Type element) {
   Type type = tt::withElement(value.getType(), element);
   return value.getType() == type ? value : build.makeValue("tt.bitcast", value, type);
@@ -42,12 +30,8 @@ Value bitcast(Rewriting &build, Value value, Type element) {
 
 /// `tile` repeated along a new dimension `axis`, so that it has `shape`.
 Value repeat(Rewriting &build, Value tile, ArrayRef<int64_t> shape, size_t axis) {
-  auto type = cast<RankedTensorType>(tile.getType());
-  SmallVector<int64_t> thin(shape);
-  thin[axis] = 1;
-  tile = build.makeValue("tt.expand_dims", tile, type.clone(thin),
-                         {{"axis", build.getI32IntegerAttr(static_cast<int32_t>(axis))}});
-  return build.makeValue("tt.broadcast", tile, type.clone(shape));
+  return build.makeValue("tt.broadcast", expandDims(build, tile, axis),
+                         cast<RankedTensorType>(tile.getType()).clone(shape));
 }
 
 /// An atomic update of `op`'s pointers, on their bits as integers. Null for other widths than
@@ -173,7 +157,7 @@ bool replaceMaskedHistogram(Operation *op) {
                                          build.zero(histogram.getSource().getType()));
   Type counts = tt::withElement(mask.getType(), count);
   Value isOff = arith::SelectOp::create(build, mask, build.zero(counts), build.integer(counts, 1));
-  Value off = fold(build, "arith.addi", isOff, 0);
+  Value off = reduceWith(build, isOff, 0, "arith.addi");
   Value numbers = build.range(tt::shapeOf(bins).front());
   Value isFirst = arith::CmpIOp::create(build, arith::CmpIPredicate::eq, numbers,
                                         build.zero(numbers.getType()));
@@ -231,7 +215,7 @@ bool replacePoll(Operation *op) {
     Value stillWaiting = arith::SelectOp::create(build, waiting[0], differs, build.zero(flags));
     Value goesOn = stillWaiting;
     while (isa<RankedTensorType>(goesOn.getType()))
-      goesOn = fold(build, "arith.ori", goesOn, 0);
+      goesOn = reduceWith(build, goesOn, 0, "arith.ori");
     scf::ConditionOp::create(build, goesOn, stillWaiting);
   };
   scf::WhileOp::create(build, flags, all, test,
@@ -265,7 +249,7 @@ bool replaceGather(Operation *op) {
   Value isWanted = arith::CmpIOp::create(build, arith::CmpIPredicate::eq, indices,
                                          build.spread(build.range(places), shape, axis + 1));
   Value wanted = arith::SelectOp::create(build, isWanted, bits, build.zero(bits.getType()));
-  build.replace(bitcast(build, fold(build, "arith.ori", wanted, axis + 1), element));
+  build.replace(bitcast(build, reduceWith(build, wanted, axis + 1, "arith.ori"), element));
   return true;
 }
 

@@ -42,7 +42,7 @@ SmallVector<Type> partTypesOf(Type window) {
   return types;
 }
 
-struct Footprint {
+struct MaskedAccess {
   Value pointers;
   /// Null if no dimension is checked.
   Value mask;
@@ -66,23 +66,13 @@ public:
   }
 
   void expand(tt::LoadOp op) {
-    Footprint footprint = locateBlock(op);
-    op.getPointerMutable().set(footprint.pointers);
-    if (footprint.mask)
-      op.getMaskMutable().assign(footprint.mask);
-    if (std::optional<tt::Padding> padding = op.getPadding(); padding && footprint.mask)
+    Value mask = usePointers(op);
+    if (std::optional<tt::Padding> padding = op.getPadding(); padding && mask)
       op.getOtherMutable().assign(paddingOf(op.getType(), *padding));
     op.removePaddingAttr();
-    op.setBoundaryCheck({});
   }
 
-  void expand(tt::StoreOp op) {
-    Footprint footprint = locateBlock(op);
-    op.getPointerMutable().set(footprint.pointers);
-    if (footprint.mask)
-      op.getMaskMutable().assign(footprint.mask);
-    op.setBoundaryCheck({});
-  }
+  void expand(tt::StoreOp op) { usePointers(op); }
 
   void expand(tt::MakeDescriptorOp op) {
     Values parts{op.getBase()};
@@ -184,34 +174,39 @@ private:
     return indices;
   }
 
+  /// Replaces the block pointer of a load or a store with a tile of pointers. Gives its mask.
   template <typename Op>
-  Footprint locateBlock(Op op) {
+  Value usePointers(Op op) {
     Window window = windowOf(op.getPointer());
     ArrayRef<int64_t> shape = tt::blockOf(op.getPointer().getType()).getShape();
-    return locate(window, blockIndices(window.rest(), shape), op.getBoundaryCheck());
+    auto [pointers, mask] =
+        locate(window, blockIndices(window.rest(), shape), op.getBoundaryCheck());
+    op.getPointerMutable().set(pointers);
+    if (mask)
+      op.getMaskMutable().assign(mask);
+    op.setBoundaryCheck({});
+    return mask;
   }
 
-  Footprint locate(const Window &window, ValueRange indices, ArrayRef<int32_t> checked) {
+  MaskedAccess locate(const Window &window, ValueRange indices, ArrayRef<int32_t> checked) {
     SmallVector<int64_t> shape;
     for (Value index : indices)
       shape.push_back(tt::shapeOf(index.getType()).front());
-    Footprint footprint{splat(window.base(), RankedTensorType::get(shape, getI64Type())), {}};
+    MaskedAccess access{splat(window.base(), RankedTensorType::get(shape, getI64Type())), {}};
     for (auto [axis, index] : llvm::enumerate(indices)) {
       Type line = index.getType();
       Value offsets = arith::MulIOp::create(*this, index, splat(window.stride(axis), line));
-      footprint.pointers =
-          makeValue("tt.addptr", {footprint.pointers, spread(offsets, shape, axis)},
-                    footprint.pointers.getType());
+      access.pointers = makeValue("tt.addptr", {access.pointers, spread(offsets, shape, axis)},
+                                  access.pointers.getType());
       if (!llvm::is_contained(checked, static_cast<int32_t>(axis)))
         continue;
       Value fromStart = arith::CmpIOp::create(*this, arith::CmpIPredicate::sge, index, zero(line));
       Value beforeEnd = arith::CmpIOp::create(*this, arith::CmpIPredicate::slt, index,
                                               splat(window.size(axis), line));
       Value inside = spread(arith::AndIOp::create(*this, fromStart, beforeEnd), shape, axis);
-      footprint.mask =
-          footprint.mask ? arith::AndIOp::create(*this, footprint.mask, inside) : inside;
+      access.mask = access.mask ? arith::AndIOp::create(*this, access.mask, inside) : inside;
     }
-    return footprint;
+    return access;
   }
 
   const Flattener &flattener;

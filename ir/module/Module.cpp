@@ -163,7 +163,7 @@ Failure Module::State::describe(Diagnostic &diagnostic) const {
   Location location = diagnostic.getLocation();
   if (const Origins::Origin *origin = Origins::in(location))
     return source.failureAt(origin->offset, kind, std::move(message));
-  if (auto place = dyn_cast<FileLineColLoc>(location); place && isMadeUp(place)) {
+  if (auto place = dyn_cast<FileLineColLoc>(location); place && isImplicit(place)) {
     size_t offset = offsetIn(text.text(), place.getLine(), place.getColumn());
     return source.failureAt(text.originOf(offset), kind, std::move(message));
   }
@@ -267,6 +267,6 @@ Status Module::rewrite(function_ref<LogicalResult(ModuleOp)> change) {
   return failure;
 }
 
-bool Module::isMadeUp(FileLineColRange location) { return location.getFilename() == bufferName; }
+bool Module::isImplicit(FileLineColRange location) { return location.getFilename() == bufferName; }
 
 } // namespace tilecheck

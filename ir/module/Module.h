@@ -43,8 +43,8 @@ public:
   /// stood. An error that `change` emits is inconclusive. The result is not verified.
   Status rewrite(llvm::function_ref<mlir::LogicalResult(mlir::ModuleOp)> change);
 
-  /// Whether MLIR made `location` up, for an op that the text gives none.
-  static bool isMadeUp(mlir::FileLineColRange location);
+  /// Whether `location` is the parser's default, for an op that has no `loc` in the text.
+  static bool isImplicit(mlir::FileLineColRange location);
 
 private:
   struct State;

@@ -49,7 +49,7 @@ bool keepSourceLocations(ModuleOp module, Release release) {
   AttrTypeReplacer replacer;
   replacer.addReplacement([&](LocationAttr location) -> std::optional<Attribute> {
     auto range = dyn_cast<FileLineColRange>(location);
-    if (range && Module::isMadeUp(range))
+    if (range && Module::isImplicit(range))
       return UnknownLoc::get(module.getContext());
     hasAny |= !isa<UnknownLoc>(location);
     if (range && release < Release{3, 3})

@@ -11,6 +11,8 @@ namespace tilecheck {
 
 /// The passes of a crash reproducer's pipeline, as triton-opt spells them.
 std::vector<std::string> passesIn(llvm::StringRef paste);
+/// Whether `pass` is one of those with which the backends start the llir stage.
+bool startsLowering(llvm::StringRef pass);
 
 /// A reproducer from TRITON_REPRODUCER_PATH holds only the pass that failed, and that pass's input.
 struct LonePass {

@@ -2,6 +2,7 @@
 #include "ir/paste/Origin.h"
 #include "ir/paste/Steps.h"
 #include "ir/text/Lexer.h"
+#include "support/Assert.h"
 #include "support/Json.h"
 #include "support/Text.h"
 
@@ -80,13 +81,11 @@ bool hasLayouts(StringRef module) {
 /// A pipeline is a whole stage, or only the pass that failed. Every stage has passes such as `cse`,
 /// so only the IR can place those.
 const char *stageOf(const std::vector<std::string> &passes, StringRef module) {
+  TILECHECK_ASSERT(!passes.empty());
   auto anyHas = [&](StringRef part) {
     return llvm::any_of(passes, [&](StringRef pass) { return pass.contains(part); });
   };
-  auto startsWith = [&](StringRef part) { return StringRef(passes.front()).contains(part); };
-  if (anyHas("llvm") || llvm::any_of(std::array{"allocat", "scf-to-cf", "async-wait-count",
-                                                "lds-usage", "proxy-fence"},
-                                     startsWith))
+  if (anyHas("llvm") || startsLowering(passes.front()))
     return "llir";
   return anyHas("gpu") || hasLayouts(module) ? "ttgir" : "ttir";
 }
@@ -140,6 +139,12 @@ std::vector<std::string> passesIn(llvm::StringRef text) {
       passes.push_back(std::move(name));
   }
   return passes;
+}
+
+bool startsLowering(llvm::StringRef pass) {
+  return llvm::any_of(
+      std::array{"allocat", "scf-to-cf", "async-wait-count", "lds-usage", "proxy-fence"},
+      [&](llvm::StringRef part) { return pass.contains(part); });
 }
 
 bool LonePass::isSpelled(llvm::StringRef spelling) const {

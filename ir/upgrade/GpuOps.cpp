@@ -20,11 +20,6 @@ bool isSharedTensor(Type type) {
   return layout && layout->isForSharedMemory() && tensor.hasStaticShape();
 }
 
-void setDefault(Operation *op, StringRef name, Attribute value) {
-  if (!op->getAttr(name))
-    op->setAttr(name, value);
-}
-
 /// `i` for i32, `h` for i16, `p` for i1, `b` for a buffer, `t` for a token, and `x` for the rest.
 char sortOf(Type type) {
   if (isa<ttg::MemDescType, ttg::AsyncTokenType>(type))

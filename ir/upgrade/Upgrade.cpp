@@ -46,11 +46,6 @@ public:
   }
 };
 
-void setDefault(Operation *op, StringRef name, Attribute value) {
-  if (!op->getAttr(name))
-    op->setAttr(name, value);
-}
-
 bool takeFlag(Operation *op, StringRef name) {
   auto flag = dyn_cast_if_present<BoolAttr>(op->removeDiscardableAttr(name));
   return flag && flag.getValue();

@@ -103,6 +103,7 @@ Verdict Checker::examine(Reference &reference, Against against) {
 
 /// Looks among the passes, and after a launch on a GPU then in the PTX.
 void Checker::findBlame(Verdict &verdict, Reference &reference) {
+  TILECHECK_ASSERT(verdict.isBug());
   Build &build = buildOf(reference);
   if (!verdict.grounds.passes || settings.passes != PassCoverage::Every)
     verdict.grounds.passes =

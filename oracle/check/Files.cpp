@@ -2,6 +2,7 @@
 
 #include "case/TensorFile.h"
 #include "compiler/kernel/CompiledKernel.h"
+#include "support/Assert.h"
 #include "support/File.h"
 #include "support/Text.h"
 
@@ -33,6 +34,7 @@ Status makeFolderIfNone(std::string &folder) {
 }
 
 Status savePtx(Verdict &verdict, const std::string &folder) {
+  TILECHECK_ASSERT(verdict.emulated);
   Emulated emulated = *verdict.emulated;
   std::string path = joinPath(folder, ptxFileName);
   bool hasFile = emulated.file != Emulated::File::None;
@@ -45,6 +47,7 @@ Status savePtx(Verdict &verdict, const std::string &folder) {
   TILECHECK_TRY(output.commit());
   if (hasFile)
     return {};
+  TILECHECK_ASSERT(!emulated.citedLine || verdict.failure);
   if (emulated.citedLine)
     verdict.failure->place.file = path;
   emulated.path = path;

@@ -10,7 +10,7 @@ Result<Verdict> checkLaunches(Case source, CaseRequest request, const LaunchBudg
   TILECHECK_TRY(first);
   Clock::time_point start = Clock::now();
   Verdict verdict = check(*first);
-  if (!first->isMadeUp ||
+  if (!first->isSynthesized ||
       (budget.seeksOnlyBugs ? verdict.isBug() : verdict.kind != Verdict::Kind::Agree))
     return verdict;
 

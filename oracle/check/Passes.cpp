@@ -31,7 +31,7 @@ public:
       if (verdict && verdict->kind == Verdict::Kind::Agree) {
         accept(step, std::move(*verdict));
       } else if (step.isLowering && (!verdict || !verdict->wrongElements())) {
-        // Once loops are branches, a doubt in one of them spreads over the whole function.
+        // Once loops are branches, a taint in one of them spreads over the whole function.
         break;
       } else {
         noteGap(step, verdict ? std::move(*verdict) : Verdict::of(verdict.failure()));
@@ -47,9 +47,11 @@ private:
     std::string name = !logName.empty()    ? logName
                        : step.pass.empty() ? "<Triton's input>"
                                            : concat("<after ", step.pass, ">");
-    return planKernel(std::string(step.line - 1, '\n') + step.text, name,
-                      reference.subject.plan.signature.name, reference.compilation.target,
-                      trace.triton);
+    return planKernel({.text = std::string(step.line - 1, '\n') + step.text,
+                       .path = name,
+                       .entry = reference.subject.plan.signature.name,
+                       .target = reference.compilation.target,
+                       .release = trace.triton});
   }
 
   Result<Verdict> examine(const Step &step) {

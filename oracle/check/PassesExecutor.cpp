@@ -1,6 +1,7 @@
 // The executors that interpret other IR: that of real Triton's passes, of a dump log, or of a file.
 #include "compiler/triton/Diagnosis.h"
 #include "interp/lower/Lower.h"
+#include "ir/paste/Origin.h"
 #include "oracle/check/Executor.h"
 #include "oracle/check/Passes.h"
 #include "oracle/reference/Variant.h"
@@ -44,12 +45,6 @@ public:
   std::optional<Verdict> findCrash(const Case &source) override { return crashIn(traceOf(source)); }
 
 private:
-  /// The log does not say where the llir stage starts, but each backend starts it with these.
-  static bool startsLowering(llvm::StringRef pass) {
-    return pass.contains("allocate-") || pass.contains("scf-to-cf") ||
-           pass.contains("async-wait-count") || pass.contains("lds-usage");
-  }
-
   Trace traceOf(const Case &source) const {
     Trace trace{{{.text = llvm::StringRef(log.text).ltrim('\n').str()}}};
     for (const Dump &dump : log.dumps)
@@ -71,9 +66,11 @@ public:
   Result<Compilation> prepare(const Subject &subject) override {
     std::string target = other.target.empty() ? targetOf({}, subject.source) : other.target;
     // A kernel that is alone in its file may have another name.
-    Result<Plan> lowered = planKernel(other.kernelText, other.kernelPath, "", target);
-    if (!lowered && !subject.source.entry.empty())
-      lowered = planKernel(other.kernelText, other.kernelPath, subject.source.entry, target);
+    KernelSource kernel{.text = other.kernelText, .path = other.kernelPath, .target = target};
+    Result<Plan> lowered = planKernel(kernel);
+    kernel.entry = subject.source.entry;
+    if (!lowered && !kernel.entry.empty())
+      lowered = planKernel(kernel);
     TILECHECK_TRY(lowered);
     plan = std::move(*lowered);
     return Compilation{subject.source.options, target};

@@ -1,5 +1,6 @@
 #include "oracle/reference/Comparison.h"
 
+#include "support/Assert.h"
 #include "support/Vectors.h"
 
 #include <algorithm>
@@ -109,16 +110,17 @@ public:
     undetermined = {.buffer = index};
     knownTypicalSize.reset();
 
+    TILECHECK_ASSERT(before.bytes.size() == after.bytes.size());
     uint64_t end = 0;
     auto addValue = [&](const StoredValue &value) {
       addUntouched(legal, before, after, end, value.offset);
       end = value.offset + byteWidth(value.type);
-      if (Doubts doubts = (value.doubts | legal.doubts) & doubt::undetermined)
-        return countUndetermined(doubts);
+      if (Taints taints = (value.taints | legal.taints) & taint::undetermined)
+        return countUndetermined(taints);
       if (count(value, legal))
         result.showsWork |= !holds(value, before.bitsAt(value.offset, byteWidth(value.type)));
       if (uint64_t bits = after.bitsAt(value.offset, byteWidth(value.type)); !holds(value, bits))
-        addWrong({value, true, bits, distanceFrom(value, bits)});
+        addWrong({.expected = value, .actualBits = bits, .distance = distanceFrom(value, bits)});
     };
     if (legal.stored.runs().empty())
       legal.stored.forEach(addValue);
@@ -127,7 +129,7 @@ public:
         size_t length = std::min(chunk, run.count - first), size = byteWidth(run.type);
         addUntouched(legal, before, after, end, run.offset + first * size);
         end = run.offset + first * size;
-        if (result.showsWork && !legal.doubts && !run.held &&
+        if (result.showsWork && !legal.taints && !run.held &&
             countIfRight(run, first, length, after))
           end += length * size;
         else
@@ -199,10 +201,10 @@ private:
     return *knownTypicalSize;
   }
 
-  void countUndetermined(Doubts doubts) {
+  void countUndetermined(Taints taints) {
     ++result.counts.undetermined;
     ++undetermined.count;
-    undetermined.doubts |= doubts;
+    undetermined.taints |= taints;
   }
 
   /// A range as wide as the values around it would let almost any fault through. A value outside it
@@ -220,7 +222,7 @@ private:
                                  : width < size && width <= std::max(fewIntegers, size / 256);
     };
     if (!isNarrowFor(sureSize(value)) && !isNarrowFor(typicalSize(legal))) {
-      countUndetermined(doubt::open);
+      countUndetermined(taint::open);
       return false;
     }
     ++result.counts.bounded;
@@ -242,10 +244,13 @@ private:
       uint64_t old = before.bitsAt(offset, byteWidth(type));
       uint64_t now = after.bitsAt(offset, byteWidth(type));
       StoredValue expected{.legal = legalPoint(old, type), .offset = offset, .type = type};
-      if (now != old && legal.doubts)
-        countUndetermined(legal.doubts);
+      if (now != old && legal.taints)
+        countUndetermined(legal.taints);
       else if (now != old)
-        addWrong({expected, false, now, distanceFrom(expected, now)});
+        addWrong({.expected = expected,
+                  .isStored = false,
+                  .actualBits = now,
+                  .distance = distanceFrom(expected, now)});
       offset += byteWidth(type);
     }
   }
@@ -271,6 +276,7 @@ private:
 
 Comparison compare(std::span<const LegalBuffer> legal, std::span<const Buffer> before,
                    std::span<const Buffer> after) {
+  TILECHECK_ASSERT(before.size() == legal.size() && after.size() == legal.size());
   Comparer comparer(scaleOfInputs(legal, before));
   for (size_t index = 0; index < legal.size(); ++index)
     comparer.add(index, legal[index], before[index], after[index]);

@@ -28,8 +28,8 @@ struct WrongBuffer {
 struct UndeterminedBuffer {
   size_t buffer = 0;
   uint64_t count = 0;
-  /// The doubts of those elements.
-  Doubts doubts = 0;
+  /// The taints of those elements.
+  Taints taints = 0;
   /// Whether they are all that was stored to it.
   bool isWhole = false;
 };

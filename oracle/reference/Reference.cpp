@@ -53,7 +53,7 @@ Verdict verdictOn(const Comparison &comparison, const Subject &subject) {
                     static_cast<uint64_t>(comparison.largestWidth)};
   for (const UndeterminedBuffer &each : comparison.undetermined)
     elements.unchecked.push_back({subject.launch.buffers[each.buffer].name, each.count,
-                                  std::string(doubt::describe(each.doubts)), each.isWhole});
+                                  std::string(taint::describe(each.taints)), each.isWhole});
   for (const WrongBuffer &wrong : comparison.wrong) {
     const Buffer &buffer = subject.launch.buffers[wrong.buffer];
     elements.mismatches.push_back({buffer.name, wrong.count, buffer.elementCount(),
@@ -75,7 +75,7 @@ Verdict verdictOn(const Comparison &comparison, const Subject &subject) {
 } // namespace
 
 bool allowsFusion(const CompileOptions &options) {
-  return isSet(options, "enable_fp_fusion", true);
+  return isSet(options, "enable_fp_fusion", /*byDefault=*/true);
 }
 
 unsigned threadsPerProgram(const Compilation &compilation) {
@@ -121,11 +121,11 @@ Result<Verdict> Reference::examine(std::span<const Buffer> buffers, Origin origi
 
 void Reference::withholdBlame(Verdict &verdict, Origin origin) const {
   bool isCompiled = origin == Origin::Machine;
-  if (const std::optional<Warning> &excuse = isCompiled ? legal.caveat : legal.loophole)
+  if (const std::optional<Warning> &excuse = isCompiled ? legal.hazard : legal.passHazard)
     verdict.withholdBlame({Excuse::Kind::KernelWarning, *excuse});
   else if (isCompiled && verdict.kind == Verdict::Kind::Mismatch &&
            !compilation.target.starts_with("cuda") &&
-           isSet(compilation.options, "allow_flush_denorm", false))
+           isSet(compilation.options, "allow_flush_denorm", /*byDefault=*/false))
     verdict.withholdBlame({Excuse::Kind::FlushedDenormals});
 }
 

@@ -2,7 +2,7 @@
 
 #include "case/Override.h"
 #include "interp/lower/Lower.h"
-#include "interp/synthesize/MakeUp.h"
+#include "interp/synthesize/Synthesize.h"
 #include "oracle/reference/Reference.h"
 #include "support/Text.h"
 
@@ -11,14 +11,14 @@
 namespace tilecheck {
 namespace {
 
-Result<MadeUp> completeBareKernel(Case &source, const Plan &plan, const CaseRequest &request) {
+Result<Synthesized> completeBareKernel(Case &source, const Plan &plan, const CaseRequest &request) {
   if (!source.folder.empty())
-    return MadeUp();
-  return makeUpInputs(source, plan,
-                      {.seed = request.seed,
-                       .hasGrid = !request.grid.empty(),
-                       .run = {.threadsPerProgram = threadsPerProgram(
-                                   {source.options, targetOf(request, source)})}});
+    return Synthesized();
+  return synthesizeInputs(source, plan,
+                          {.seed = request.seed,
+                           .hasGrid = !request.grid.empty(),
+                           .run = {.threadsPerProgram = threadsPerProgram(
+                                       {source.options, targetOf(request, source)})}});
 }
 
 Status save(Case source, const std::vector<Buffer> &buffers, const CaseRequest &request,
@@ -34,14 +34,16 @@ Status save(Case source, const std::vector<Buffer> &buffers, const CaseRequest &
 
 Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buffers,
                         Notes &notes) {
-  Result<Plan> plan =
-      planKernel(source.kernelText, source.kernelPath, source.entry, targetOf(request, source));
+  Result<Plan> plan = planKernel({.text = source.kernelText,
+                                  .path = source.kernelPath,
+                                  .entry = source.entry,
+                                  .target = targetOf(request, source)});
   TILECHECK_TRY(plan);
   for (const std::string &argument : request.arguments)
     TILECHECK_TRY(applyArgument(source, plan->signature, argument));
-  Result<MadeUp> madeUp = completeBareKernel(source, *plan, request);
-  TILECHECK_TRY(madeUp);
-  llvm::append_range(notes, madeUp->notes);
+  Result<Synthesized> synthesized = completeBareKernel(source, *plan, request);
+  TILECHECK_TRY(synthesized);
+  llvm::append_range(notes, synthesized->notes);
 
   std::vector<Buffer> contents = std::exchange(source.buffers, {});
   Case toBind = source;
@@ -52,13 +54,14 @@ Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buf
   TILECHECK_TRY(launch);
   if (!request.saveFolder.empty())
     TILECHECK_TRY(save(source, launch->buffers, request, notes));
-  if (madeUp->excuse)
-    return *madeUp->excuse;
-  return Subject{std::move(source), std::move(*plan), std::move(*launch), !madeUp->notes.empty()};
+  if (synthesized->excuse)
+    return *synthesized->excuse;
+  return Subject{std::move(source), std::move(*plan), std::move(*launch),
+                 !synthesized->notes.empty()};
 }
 
 Result<Subject> subjectOf(const Case &source) {
-  Result<Plan> plan = planKernel(source.kernelText, source.kernelPath, source.entry, source.target);
+  Result<Plan> plan = planKernel(kernelOf(source));
   TILECHECK_TRY(plan);
   Result<Launch> launch = bind(source, plan->signature);
   TILECHECK_TRY(launch);

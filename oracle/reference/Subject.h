@@ -10,8 +10,8 @@ struct Subject {
   Case source;
   Plan plan;
   Launch launch;
-  /// Whether some of the launch was made up, so that another seed gives another.
-  bool isMadeUp = false;
+  /// Whether some of the launch was synthesized, so that another seed gives another.
+  bool isSynthesized = false;
 };
 
 enum class CaseBuffers : uint8_t {
@@ -21,8 +21,8 @@ enum class CaseBuffers : uint8_t {
   Move,
 };
 
-/// `source` is what `openCase` gave for `request`. What a bare kernel was not given is made up, and
-/// the case is saved if the request says so.
+/// `source` is what `openCase` gave for `request`. What a bare kernel was not given is synthesized,
+/// and the case is saved if the request says so.
 Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buffers, Notes &notes);
 
 /// For a case that needs nothing more.

@@ -9,16 +9,16 @@ namespace {
 
 constexpr auto origin = Reference::Origin::Interpreter;
 
-/// What the IR itself leaves open. The other doubts come from the width of ranges, which grows or
+/// What the IR itself leaves open. The other taints come from the width of ranges, which grows or
 /// shrinks with any rewrite.
-constexpr Doubts freedoms = doubt::order | doubt::schedule | doubt::brokenHint;
+constexpr Taints freedoms = taint::order | taint::schedule | taint::brokenHint;
 
-Doubts allDoubtsOf(const LegalResults &results) {
-  Doubts all = results.agreeingSchedules ? doubt::schedule : 0;
+Taints allTaintsOf(const LegalResults &results) {
+  Taints all = results.agreeingSchedules ? taint::schedule : 0;
   for (const LegalBuffer &buffer : results.buffers) {
-    all |= buffer.doubts;
+    all |= buffer.taints;
     for (const StoredValue &value : buffer.stored)
-      all |= value.doubts;
+      all |= value.taints;
   }
   return all;
 }
@@ -26,7 +26,7 @@ Doubts allDoubtsOf(const LegalResults &results) {
 /// The elements of a buffer that were determined, and are no longer.
 struct Loss {
   uint64_t count = 0;
-  Doubts doubts = 0;
+  Taints taints = 0;
   StoredValue first;
 };
 
@@ -39,12 +39,12 @@ Loss findLoss(const LegalBuffer &before, const LegalBuffer &after) {
   Loss loss;
   for (const StoredValue &value : before.stored) {
     const StoredValue *later = storedAt(after, value.offset);
-    Doubts doubts = (after.doubts | (later ? later->doubts : 0)) & freedoms;
-    if (!doubts || ((before.doubts | value.doubts) & doubt::undetermined))
+    Taints taints = (after.taints | (later ? later->taints : 0)) & freedoms;
+    if (!taints || ((before.taints | value.taints) & taint::undetermined))
       continue;
     if (loss.count++ == 0)
       loss.first = value;
-    loss.doubts |= doubts;
+    loss.taints |= taints;
   }
   return loss;
 }
@@ -58,7 +58,7 @@ Verdict becomesUndefined(const Reference &reference, const Failure &failure) {
   return verdict;
 }
 
-/// A mismatch that some legal order of lanes gives. A doubt alone proves nothing: the order cannot
+/// A mismatch that some legal order of lanes gives. A taint alone proves nothing: the order cannot
 /// matter where the lanes are equal, or where one shuffle undoes another.
 std::optional<Verdict> findWrongOrder(Reference &reference, const Plan &plan,
                                       const Launch &launch) {
@@ -83,48 +83,48 @@ void checkDetermined(Verdict &verdict, Reference &reference, const Plan &plan, c
                      const LegalResults &variant) {
   const Subject &subject = reference.subject;
   LostDeterminacy lost;
-  Doubts doubts = 0;
+  Taints taints = 0;
   for (auto [buffer, before, after] :
        llvm::zip_equal(subject.launch.buffers, reference.legal.buffers, variant.buffers)) {
     Loss loss = findLoss(before, after);
     if (!loss.count)
       continue;
-    doubts |= loss.doubts;
+    taints |= loss.taints;
     lost.buffers.push_back({buffer.name, loss.count, loss.first.offset / byteWidth(buffer.type),
                             subject.plan.sites[loss.first.site].place()});
   }
   if (lost.buffers.empty())
     return;
-  lost.dependsOn = doubt::describe(doubts);
+  lost.dependsOn = taint::describe(taints);
   if (std::optional<Verdict> wrong =
-          doubts & doubt::order ? findWrongOrder(reference, plan, launch) : std::nullopt)
+          taints & taint::order ? findWrongOrder(reference, plan, launch) : std::nullopt)
     lost.wrongOrder = std::move(*wrong).share();
   verdict.kind = Verdict::Kind::Mismatch;
   verdict.signature = BugSignature(BugSignature::Kind::UndeterminedResult);
   verdict.lost = std::move(lost);
   if (verdict.lost->wrongOrder)
     return;
-  // A doubt spreads to all that its branch touches, so moving code can spread it further.
-  if (doubts & ~doubt::order & ~allDoubtsOf(reference.legal))
+  // A taint spreads to all that its branch touches, so moving code can spread it further.
+  if (taints & ~taint::order & ~allTaintsOf(reference.legal))
     reference.withholdBlame(verdict, origin);
   else
     verdict.withholdBlame(
-        {doubts == doubt::order ? Excuse::Kind::NoWrongOrder : Excuse::Kind::OriginalDependsToo});
+        {taints == taint::order ? Excuse::Kind::NoWrongOrder : Excuse::Kind::OriginalDependsToo});
 }
 
 /// The interpreter runs lanes in step and ignores divisibility, so a lost barrier or a new false
 /// hint leaves its results as they were.
-void checkCaveats(Verdict &verdict, const Reference &reference, const Plan &plan,
+void checkHazards(Verdict &verdict, const Reference &reference, const Plan &plan,
                   const LegalResults &variant) {
   unsigned given = reference.settings.run.threadsPerProgram;
   // More threads share more lanes, through no fault of the variant.
   bool hasMoreThreads =
       plan.threads.value_or(given) > reference.subject.plan.threads.value_or(given);
   std::optional<Warning> fresh;
-  if (!reference.legal.loophole)
-    fresh = variant.loophole;
-  if (!fresh && !reference.legal.caveat && !hasMoreThreads)
-    fresh = variant.caveat;
+  if (!reference.legal.passHazard)
+    fresh = variant.passHazard;
+  if (!fresh && !reference.legal.hazard && !hasMoreThreads)
+    fresh = variant.hazard;
   if (fresh)
     verdict.withholdBlame({Excuse::Kind::NewWarning, *fresh});
 }
@@ -132,7 +132,7 @@ void checkCaveats(Verdict &verdict, const Reference &reference, const Plan &plan
 /// How many elements have one legal value in `before`, and several in `after`.
 uint64_t countLoosened(const LegalResults &before, const LegalResults &after) {
   auto isExact = [](const LegalBuffer &buffer, const StoredValue &value) {
-    return isPoint(value.legal) && !((buffer.doubts | value.doubts) & doubt::undetermined);
+    return isPoint(value.legal) && !((buffer.taints | value.taints) & taint::undetermined);
   };
   uint64_t count = 0;
   for (auto [old, now] : llvm::zip_equal(before.buffers, after.buffers))
@@ -198,7 +198,7 @@ Result<Verdict> examineVariant(Reference &reference, const Plan &plan) {
   if (verdict->kind == Verdict::Kind::Agree)
     checkDetermined(*verdict, reference, plan, *launch, *results);
   if (verdict->kind == Verdict::Kind::Agree)
-    checkCaveats(*verdict, reference, plan, *results);
+    checkHazards(*verdict, reference, plan, *results);
   if (verdict->kind != Verdict::Kind::Agree)
     return verdict;
   if (reference.legal.warnings.empty())

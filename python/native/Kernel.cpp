@@ -32,7 +32,7 @@ Plan withParameterForEachBuffer(Plan plan, Launch &launch) {
   for (size_t buffer = 0; buffer < launch.buffers.size(); ++buffer) {
     plan.signature.parameters.push_back({.kind = Parameter::Kind::Pointer, .type = Scalar::I8});
     plan.parameters.push_back({static_cast<Register>(plan.registers.size())});
-    plan.registers.push_back({Scalar::I64, true, {}});
+    plan.registers.push_back({.element = Scalar::I64, .isPointer = true});
     launch.arguments.push_back({buffer});
   }
   return plan;
@@ -61,7 +61,11 @@ Result<Kernel> Kernel::read(std::string_view text, const std::string &path,
     kernel.source.kernelText = std::move(pasted.text);
     kernel.source.firstStage = pasted.settings.firstStage;
   }
-  Result<Plan> plan = planKernel(kernel.source.kernelText, path, entry, target, release);
+  Result<Plan> plan = planKernel({.text = kernel.source.kernelText,
+                                  .path = path,
+                                  .entry = entry,
+                                  .target = target,
+                                  .release = release});
   TILECHECK_TRY(plan);
   kernel.plan = std::move(*plan);
   kernel.source.entry = kernel.plan.signature.name;

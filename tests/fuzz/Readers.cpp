@@ -54,7 +54,7 @@ void readIR(std::string_view bytes) {
     return;
   for (const PastedKernel &kernel : paste->kernels) {
     std::ignore = splitPaste(kernel.text, "k");
-    std::ignore = planKernel(kernel.text, "k", "", target);
+    std::ignore = planKernel({.text = kernel.text, .path = "k", .target = target});
     Release release{3, static_cast<unsigned>(bytes.size() / 2 % (newestRelease.minor + 1))};
     std::ignore = printModule(kernel.text, "k", {release, bytes.size() % 3 == 0, target});
   }

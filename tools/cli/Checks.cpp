@@ -45,8 +45,11 @@ Result<debug::Listing> listingOf(const InterpreterOptions &options, const Subjec
   // This gives the same plan again. Other commands do not pay for an outline.
   const Case &source = subject.source;
   Outline outline;
-  TILECHECK_TRY(planKernel(source.kernelText, source.kernelPath, source.entry,
-                           targetOf(options.request, source), {}, &outline));
+  TILECHECK_TRY(planKernel({.text = source.kernelText,
+                            .path = source.kernelPath,
+                            .entry = source.entry,
+                            .target = targetOf(options.request, source)},
+                           &outline));
   Result<std::string> text = decodeText(source.kernelText, source.kernelPath);
   TILECHECK_TRY(text);
   sources.add(source.kernelPath, *text);

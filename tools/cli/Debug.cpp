@@ -89,7 +89,7 @@ Result<Answer> perform(const DebugOptions &options, Output &output) {
       return readLine(std::cin);
     };
   }
-  // What was made up is of use before the session, and not after it.
+  // What was synthesized is of use before the session, and not after it.
   if (!output.isJson)
     for (const std::string &note : std::exchange(notes, {}))
       complain("note", note);

@@ -6,7 +6,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Process.h"
 
-#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdio>

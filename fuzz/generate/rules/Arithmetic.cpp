@@ -1,14 +1,12 @@
 // Elementwise arithmetic and selection, on data and on indices.
-#include "fuzz/generate/Addresses.h"
 #include "fuzz/generate/Indices.h"
 #include "fuzz/generate/Operands.h"
-#include "fuzz/generate/Regions.h"
 #include "fuzz/generate/rules/Rules.h"
 
 namespace tilecheck::generate {
 namespace {
 
-Value secondOperand(Draft &draft, const Value &first, int bits) {
+Value secondOperand(TextDraft &draft, const Value &first, int bits) {
   Random &random = draft.random;
   uint64_t way = random.below(100);
   if (way < 35)
@@ -20,14 +18,14 @@ Value secondOperand(Draft &draft, const Value &first, int bits) {
   return need(draft, first.type, bits);
 }
 
-Value divisor(Draft &draft, const Value &dividend) {
+Value divisor(TextDraft &draft, const Value &dividend) {
   if (draft.random.percent(60))
     return constant(draft, dividend.type, draft.random.oneOf({2, 3, 4, 5, -3}));
   Value small = apply(draft, Op::And, secondOperand(draft, dividend, 6), 3);
   return apply(draft, Op::Add, small, 2);
 }
 
-Value integerArithmetic(Draft &draft, const Value &x) {
+Value integerArithmetic(TextDraft &draft, const Value &x) {
   using enum Op;
   Op op = draft.random.oneOf({Add, Add, Add,      Sub,      Sub, Mul, Mul, Div, Rem, DivU, RemU,
                               Min, Max, OtherMin, OtherMax, And, Or,  Xor, Xor, Shl, ShrS, ShrU});
@@ -40,7 +38,7 @@ Value integerArithmetic(Draft &draft, const Value &x) {
   return apply(draft, op, {x, secondOperand(draft, x, exactBits(x.type.element))});
 }
 
-Value floatArithmetic(Draft &draft, Value x) {
+Value floatArithmetic(TextDraft &draft, Value x) {
   using enum Op;
   Op op = draft.random.oneOf(
       {Add, Add, Add, Sub, Sub, Mul, Mul, Mul, Div, Min, Max, OtherMin, OtherMax});
@@ -60,7 +58,7 @@ Value floatArithmetic(Draft &draft, Value x) {
 }
 
 /// Integers in the shape of `type` that depend on the lane, the trip and the program.
-Value indexTile(Draft &draft, const Type &type) {
+Value indexTile(TextDraft &draft, const Type &type) {
   if (!type.isTile() || draft.random.percent(30))
     return twist(draft, varyingIndex(draft));
   size_t axis = draft.random.below(type.rank());
@@ -75,28 +73,28 @@ Value indexTile(Draft &draft, const Type &type) {
 
 } // namespace
 
-void addArithmetic(Draft &draft) {
+void addArithmetic(TextDraft &draft) {
   Value x = pick(draft);
   for (int count = draft.random.oneOf({1, 1, 2, 2, 3}); count > 0; --count)
     x = draft.offer(isFloat(x.type.element) ? floatArithmetic(draft, x)
                                             : integerArithmetic(draft, x));
 }
 
-void addSelect(Draft &draft) {
+void addSelect(TextDraft &draft) {
   Value x = pick(draft);
   Value mask = draft.random.percent(35) ? condition(draft) : dataMask(draft, x);
   Value y = secondOperand(draft, x, exactBits(x.type.element) - 1);
   draft.offer(draft.random.percent(50) ? select(draft, mask, {x, y}) : select(draft, mask, {y, x}));
 }
 
-void addIndexTest(Draft &draft) {
+void addIndexTest(TextDraft &draft) {
   Value x = pick(draft);
   Value mask = testIndex(draft, indexTile(draft, x.type));
   draft.watch(mask);
   draft.offer(select(draft, mask, {x, secondOperand(draft, x, exactBits(x.type.element) - 1)}));
 }
 
-void addIndexData(Draft &draft) {
+void addIndexData(TextDraft &draft) {
   Value x = pick(draft);
   int room = exactBits(x.type.element) - 1;
   Value index = convertTo(draft, indexTile(draft, x.type), x.type.element);

@@ -9,7 +9,7 @@ namespace {
 using enum Scalar;
 
 /// The frontend has atomics for these types.
-Value atomicOperand(Draft &draft) {
+Value atomicOperand(TextDraft &draft) {
   Value x = pick(draft);
   if (x.type.element == I8 || x.type.element == I16)
     return cast(draft, x, I32);
@@ -18,13 +18,14 @@ Value atomicOperand(Draft &draft) {
 
 } // namespace
 
-void addAtomic(Draft &draft) {
+void addAtomic(TextDraft &draft) {
   Random &random = draft.random;
   Value x = atomicOperand(draft);
   Scalar element = x.type.element;
   Value base = outputBuffer(draft, element);
   bool isContended = random.percent(35) && (!isFloat(element) || bitWidth(element) >= 32);
-  Access access = isContended ? readAccess(draft, base, x.type) : ownAccess(draft, base, x.type);
+  MaskedAccess access =
+      isContended ? readAccess(draft, base, x.type) : ownAccess(draft, base, x.type);
   draft.inputs.touch(access.pointer);
   std::string ordering = random.oneOf({"acq_rel", "relaxed", "relaxed", "acquire", "release"});
   ordering += isContended ? random.oneOf({", gpu, ", ", sys, "})

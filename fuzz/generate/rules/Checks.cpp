@@ -8,7 +8,7 @@ namespace tilecheck::generate {
 namespace {
 
 /// A condition that holds here, and perhaps nowhere else.
-Value truth(Draft &draft) {
+Value truth(TextDraft &draft) {
   Random &random = draft.random;
   Values truths = draft.visible(&Block::truths);
   if (!truths.empty() && random.percent(70))
@@ -29,9 +29,9 @@ Value truth(Draft &draft) {
 
 } // namespace
 
-void addAssumption(Draft &draft) { assume(draft, truth(draft)); }
+void addAssumption(TextDraft &draft) { assume(draft, truth(draft)); }
 
-void addAssertion(Draft &draft) {
+void addAssertion(TextDraft &draft) {
   Value holds = truth(draft);
   if (draft.random.percent(50)) {
     Value index = twist(draft, range(draft, freshType(draft, 1, 1)));
@@ -41,7 +41,7 @@ void addAssertion(Draft &draft) {
 }
 
 // No launch prints, so that a campaign on a GPU stays quiet.
-void addPrint(Draft &draft) {
+void addPrint(TextDraft &draft) {
   Values data = draft.visible(&Block::data);
   std::erase_if(data, [&](const Value &value) { return !draft.isUsed(value); });
   Value flag = argument(draft, Scalar::I32, {0, 3});

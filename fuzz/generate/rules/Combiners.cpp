@@ -13,21 +13,21 @@ using Sides = const Values &;
 
 const Facts anyInteger = Facts::anything(Scalar::I32);
 
-Value whole(Draft &draft, const Value &x) { return convertTo(draft, x, Scalar::I32); }
+Value whole(TextDraft &draft, const Value &x) { return convertTo(draft, x, Scalar::I32); }
 /// Products of odd numbers never wrap to zero.
-Value odd(Draft &draft, const Value &x) { return apply(draft, Or, whole(draft, x), 1); }
+Value odd(TextDraft &draft, const Value &x) { return apply(draft, Or, whole(draft, x), 1); }
 
-Value multiplyAdd(Draft &draft, const Value &a, const Value &b, const Value &c) {
+Value multiplyAdd(TextDraft &draft, const Value &a, const Value &b, const Value &c) {
   return apply(draft, Add, {apply(draft, Mul, {a, b}), c});
 }
 
-Combiner plain(Draft &draft, const Value &x, size_t axis) {
+Combiner plain(TextDraft &draft, const Value &x, size_t axis) {
   return plainCombiner(draft, x, axis, plainOp(draft.random, x.type.element));
 }
 
 /// Two combiners side by side, often on different types.
-Combiner paired(Draft &draft, const Value &x, size_t axis) {
-  Combiner first = anyCombiner(draft, x, axis, true);
+Combiner paired(TextDraft &draft, const Value &x, size_t axis) {
+  Combiner first = anyCombiner(draft, x, axis, Commutes::Always);
   Combiner second =
       plain(draft, need(draft, x.type.of(draft.random.pick(draft.profile.types))), axis);
   Combiner both = first;
@@ -42,7 +42,7 @@ Combiner paired(Draft &draft, const Value &x, size_t axis) {
 }
 
 /// The extreme value, and the first position that has it.
-Combiner position(Draft &draft, const Value &x, size_t axis) {
+Combiner position(TextDraft &draft, const Value &x, size_t axis) {
   Value index = spread(draft, range(draft, axisType(x.type, axis)), axis, x.type.rank());
   Order order = draft.random.oneOf({Order::Greater, Order::Less});
   return {{x, stretch(draft, index, x.type)}, {x.facts, index.facts}, [&, order](Sides a, Sides b) {
@@ -55,7 +55,7 @@ Combiner position(Draft &draft, const Value &x, size_t axis) {
 }
 
 /// The largest value, and the total weight of the lanes that have it.
-Combiner weightOfMaximum(Draft &draft, const Value &x, size_t axis) {
+Combiner weightOfMaximum(TextDraft &draft, const Value &x, size_t axis) {
   Values sources{whole(draft, x), need(draft, x.type.of(Scalar::I32))};
   Facts total = sumFacts(sources[1].facts, Scalar::I32, x.type.shape[axis]);
   return {sources, {sources[0].facts, total}, [&](Sides a, Sides b) {
@@ -68,7 +68,7 @@ Combiner weightOfMaximum(Draft &draft, const Value &x, size_t axis) {
           }};
 }
 
-Combiner modularSum(Draft &draft, const Value &x, size_t) {
+Combiner modularSum(TextDraft &draft, const Value &x, size_t) {
   constexpr int modulus = 29;
   return {{apply(draft, RemU, whole(draft, x), modulus)}, {{0, modulus}}, [&](Sides a, Sides b) {
             Value total = apply(draft, Add, {a[0], b[0]});
@@ -78,7 +78,7 @@ Combiner modularSum(Draft &draft, const Value &x, size_t) {
           }};
 }
 
-Combiner complexProduct(Draft &draft, const Value &x, size_t) {
+Combiner complexProduct(TextDraft &draft, const Value &x, size_t) {
   Value real = odd(draft, x);
   Value imaginary = apply(draft, Mul, need(draft, real.type), 2);
   return {{real, imaginary}, {anyInteger, anyInteger}, [&](Sides a, Sides b) {
@@ -89,7 +89,7 @@ Combiner complexProduct(Draft &draft, const Value &x, size_t) {
 }
 
 /// Whether an odd number of lanes pass a test, on i1, beside the sum of the lanes.
-Combiner parity(Draft &draft, const Value &x, size_t axis) {
+Combiner parity(TextDraft &draft, const Value &x, size_t axis) {
   Combiner sum = plainCombiner(draft, x, axis, Add);
   return {{sum.sources[0], dataMask(draft, x)}, {sum.facts[0], {0, 1}}, [&](Sides a, Sides b) {
             return Values{apply(draft, Add, {a[0], b[0]}), apply(draft, Xor, {a[1], b[1]})};
@@ -97,7 +97,7 @@ Combiner parity(Draft &draft, const Value &x, size_t axis) {
 }
 
 /// Welford's mean, sum of squared deviations, and count.
-Combiner moments(Draft &draft, const Value &x, size_t axis) {
+Combiner moments(TextDraft &draft, const Value &x, size_t axis) {
   if (!draft.has(Feature::Rounding))
     return plain(draft, x, axis);
   Value y = within(draft, convertTo(draft, x, Scalar::F32), 3);
@@ -115,7 +115,7 @@ Combiner moments(Draft &draft, const Value &x, size_t axis) {
 }
 
 /// y = a * y + b.
-Combiner recurrence(Draft &draft, const Value &x, size_t) {
+Combiner recurrence(TextDraft &draft, const Value &x, size_t) {
   Value added = whole(draft, x);
   return {{odd(draft, need(draft, added.type)), added},
           {anyInteger, anyInteger},
@@ -125,7 +125,7 @@ Combiner recurrence(Draft &draft, const Value &x, size_t) {
 }
 
 /// A running sum that starts again at each flag.
-Combiner segmentedSum(Draft &draft, const Value &x, size_t axis) {
+Combiner segmentedSum(TextDraft &draft, const Value &x, size_t axis) {
   Combiner sum = plainCombiner(draft, x, axis, Add);
   return {{sum.sources[0], dataMask(draft, x)}, {sum.facts[0], {0, 1}}, [&](Sides a, Sides b) {
             return Values{select(draft, b[1], {b[0], apply(draft, Add, {a[0], b[0]})}),
@@ -133,16 +133,16 @@ Combiner segmentedSum(Draft &draft, const Value &x, size_t axis) {
           }};
 }
 
-Combiner lastAbove(Draft &draft, const Value &x, size_t) {
+Combiner lastAbove(TextDraft &draft, const Value &x, size_t) {
   return {{x}, {x.facts}, [&draft, limit = middleOf(x.facts)](Sides a, Sides b) {
             return Values{select(draft, compare(draft, Order::Greater, b[0], limit), {b[0], a[0]})};
           }};
 }
 
 struct Kind {
-  Combiner (*make)(Draft &, const Value &, size_t);
+  Combiner (*make)(TextDraft &, const Value &, size_t);
   unsigned weight;
-  bool commutes = true;
+  Commutes commutes = Commutes::Always;
 };
 
 constexpr Kind kinds[] = {
@@ -154,9 +154,9 @@ constexpr Kind kinds[] = {
     {parity, 1},
     {moments, 6},
     {complexProduct, 2},
-    {recurrence, 7, false},
-    {segmentedSum, 5, false},
-    {lastAbove, 4, false},
+    {recurrence, 7, Commutes::Maybe},
+    {segmentedSum, 5, Commutes::Maybe},
+    {lastAbove, 4, Commutes::Maybe},
 };
 
 } // namespace
@@ -167,7 +167,7 @@ Op plainOp(Random &random, Scalar type) {
   return random.oneOf({Add, Add, Add, Add, Max, Min, OtherMax, OtherMin, Xor, Xor, Mul, And, Or});
 }
 
-Combiner plainCombiner(Draft &draft, const Value &x, size_t axis, Op op) {
+Combiner plainCombiner(TextDraft &draft, const Value &x, size_t axis, Op op) {
   Value source = x;
   int64_t count = x.type.shape[axis];
   if (op == Add && isFloat(x.type.element)) {
@@ -190,11 +190,11 @@ Combiner plainCombiner(Draft &draft, const Value &x, size_t axis, Op op) {
           }};
 }
 
-Combiner anyCombiner(Draft &draft, const Value &x, size_t axis, bool mustCommute) {
+Combiner anyCombiner(TextDraft &draft, const Value &x, size_t axis, Commutes commutes) {
   draft.markUsed(x);
   std::vector<Kind> choices;
   for (const Kind &kind : kinds)
-    if (kind.commutes || !mustCommute)
+    if (kind.commutes == Commutes::Always || commutes == Commutes::Maybe)
       choices.push_back(kind);
   return draft.random.pickWeighted(choices).make(draft, x, axis);
 }

@@ -14,10 +14,12 @@ struct Combiner {
   std::function<Values(const Values &left, const Values &right)> body;
 };
 
+enum class Commutes : uint8_t { Always, Maybe };
+
 /// One op on one operand.
-Combiner plainCombiner(Draft &draft, const Value &x, size_t axis, Op op);
+Combiner plainCombiner(TextDraft &draft, const Value &x, size_t axis, Op op);
 Op plainOp(Random &random, Scalar type);
 /// A combiner that has `x`, or something made from it, among its sources.
-Combiner anyCombiner(Draft &draft, const Value &x, size_t axis, bool mustCommute);
+Combiner anyCombiner(TextDraft &draft, const Value &x, size_t axis, Commutes commutes);
 
 } // namespace tilecheck::generate

@@ -10,9 +10,9 @@ namespace tilecheck::generate {
 namespace {
 
 /// A value that each trip reads and replaces, and sometimes a second that follows it.
-void addRecurrence(Draft &draft) {
+void addRecurrence(TextDraft &draft) {
   Random &random = draft.random;
-  Carry state = carry(draft, true, [&] { return pick(draft); });
+  Carry state = carry(draft, {}, [&] { return pick(draft); });
   Type type = state.current.type;
   int bits = std::min(exactBits(type.element) - 1, 8);
   draft.offer(state.current);
@@ -22,7 +22,7 @@ void addRecurrence(Draft &draft) {
   draft.markUsed(next);
   if (random.percent(30)) {
     Value first = draft.block().carried[state.index].first;
-    Carry twin = carry(draft, true, [&] { return first; }, false);
+    Carry twin = carry(draft, {.mayCross = false}, [&] { return first; });
     uint64_t way = random.below(3);
     pass(draft, twin,
          way == 0   ? state.current
@@ -31,14 +31,14 @@ void addRecurrence(Draft &draft) {
   }
 }
 
-void fillLoop(Draft &draft) {
+void fillLoop(TextDraft &draft) {
   if (draft.random.percent(25))
     addRecurrence(draft);
   else
     grow(draft, draft.random.between(1, 3));
 }
 
-Values needAll(Draft &draft, const Values &like) {
+Values needAll(TextDraft &draft, const Values &like) {
   Values values;
   for (const Value &value : like) {
     values.push_back(need(draft, value.type));
@@ -48,16 +48,16 @@ Values needAll(Draft &draft, const Values &like) {
 }
 
 /// True in one program. With no other program, it is true in no launch.
-Value returnCondition(Draft &draft) {
+Value returnCondition(TextDraft &draft) {
   if (!draft.program)
     return compare(draft, Order::Less, argument(draft, Scalar::I32, {0, 3}), 0);
   return compare(draft, draft.random.oneOf({Order::Equal, Order::AtLeast}), *draft.program,
                  draft.program->facts.high);
 }
 
-std::string newLabel(Draft &draft) { return concat("^bb", draft.declare({}).id + 1); }
+std::string newLabel(TextDraft &draft) { return concat("^bb", draft.declare({}).id + 1); }
 
-void writeReturnIf(Draft &draft, const Value &leaves) {
+void writeReturnIf(TextDraft &draft, const Value &leaves) {
   std::string exit = newLabel(draft), onward = newLabel(draft);
   draft.write(concat("cf.cond_br ", leaves.name(), ", ", exit, ", ", onward));
   draft.write(exit + ":");
@@ -70,7 +70,7 @@ void writeReturnIf(Draft &draft, const Value &leaves) {
 }
 
 /// An `if` that holds a return becomes blocks, and its results their arguments.
-void writeUnstructuredIf(Draft &draft) {
+void writeUnstructuredIf(TextDraft &draft) {
   Value chooser = condition(draft);
   std::array labels{newLabel(draft), newLabel(draft), newLabel(draft)};
   draft.write(concat("cf.cond_br ", chooser.name(), ", ", labels[0], ", ", labels[1]));
@@ -95,15 +95,15 @@ void writeUnstructuredIf(Draft &draft) {
 
 } // namespace
 
-void addLoop(Draft &draft) {
+void addLoop(TextDraft &draft) {
   loop(draft, {}, [&] { fillLoop(draft); });
 }
 
-void addWhile(Draft &draft) {
+void addWhile(TextDraft &draft) {
   loop(draft, {.isWhile = true}, [&] { fillLoop(draft); });
 }
 
-void addNest(Draft &draft) {
+void addNest(TextDraft &draft) {
   Random &random = draft.random;
   loop(draft, {.isFlattened = random.percent(75)}, [&] {
     grow(draft, random.percent(40));
@@ -113,7 +113,7 @@ void addNest(Draft &draft) {
   });
 }
 
-void addBranch(Draft &draft) {
+void addBranch(TextDraft &draft) {
   Random &random = draft.random;
   Value chooser = condition(draft);
   auto selectToo = [&] {
@@ -139,14 +139,14 @@ void addBranch(Draft &draft) {
     selectToo();
 }
 
-void addEarlyReturn(Draft &draft) {
+void addEarlyReturn(TextDraft &draft) {
   if (draft.random.percent(40))
     return writeUnstructuredIf(draft);
   // What is unused now is stored only by the programs that go on.
   writeReturnIf(draft, returnCondition(draft));
 }
 
-void addCall(Draft &draft) {
+void addCall(TextDraft &draft) {
   Values results;
   Block body = draft.nest({Block::Kind::Callee}, [&] {
     grow(draft, draft.random.between(1, 2));

@@ -8,7 +8,7 @@ namespace tilecheck::generate {
 namespace {
 
 /// A cast that may round, which is still exact: only one result is legal.
-Value narrow(Draft &draft, const Value &x) {
+Value narrow(TextDraft &draft, const Value &x) {
   Value wide = within(draft, convertTo(draft, x, Scalar::F32), 14);
   Scalar type = draft.random.oneOf({Scalar::F16, Scalar::BF16});
   if (draft.random.percent(50))
@@ -18,7 +18,7 @@ Value narrow(Draft &draft, const Value &x) {
 
 } // namespace
 
-void addConversion(Draft &draft) {
+void addConversion(TextDraft &draft) {
   using enum Scalar;
   Random &random = draft.random;
   Value x = pick(draft);
@@ -47,7 +47,7 @@ void addConversion(Draft &draft) {
   }
 }
 
-void addBitcast(Draft &draft) {
+void addBitcast(TextDraft &draft) {
   using enum Scalar;
   Value x = pick(draft);
   if (!isFloat(x.type.element))
@@ -65,7 +65,7 @@ void addBitcast(Draft &draft) {
   draft.offer(result);
 }
 
-void addLayoutChange(Draft &draft) {
+void addLayoutChange(TextDraft &draft) {
   Value x = pickTile(draft);
   draft.offer(relayout(draft, x, withAnyLayout(draft, x.type)));
 }

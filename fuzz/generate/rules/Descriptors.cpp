@@ -8,7 +8,7 @@ namespace tilecheck::generate {
 
 using enum Scalar;
 
-void addDescriptorWrite(Draft &draft) {
+void addDescriptorWrite(TextDraft &draft) {
   Value x = pickTile(draft);
   if (!fitsDescriptor(x.type))
     return storeFresh(draft, x);
@@ -20,7 +20,7 @@ void addDescriptorWrite(Draft &draft) {
   writeByDescriptor(draft, x, update);
 }
 
-void addDescriptorRows(Draft &draft) {
+void addDescriptorRows(TextDraft &draft) {
   Random &random = draft.random;
   // Hopper has descriptors, but cannot gather through them.
   if (draft.profile.target.capability() == 90)
@@ -32,7 +32,7 @@ void addDescriptorRows(Draft &draft) {
   Type rowType{I32, {height}};
   Value column = integer(draft, 0);
   if (random.percent(60)) {
-    Value base = inputBuffer(draft, type.element, exactBits(type.element) - 1, true);
+    Value base = inputBuffer(draft, type.element, exactBits(type.element) - 1, Alignment::Required);
     Value table = newBuffer(draft, I32, {0, 2.0 * height});
     Values operands{makeDescriptor(draft, base, {2 * height, width}, {1, width}),
                     loadFrom(draft, table, rowType), column};
@@ -46,7 +46,7 @@ void addDescriptorRows(Draft &draft) {
   Value rows = apply(draft, Op::Xor, range(draft, rowType), 5);
   if (std::optional<Value> number = slot(draft))
     rows = apply(draft, Op::Add, {rows, apply(draft, Op::Mul, *number, height)});
-  Value base = outputBuffer(draft, type.element, true);
+  Value base = outputBuffer(draft, type.element, Alignment::Required);
   Values operands{makeDescriptor(draft, base, {rows.facts.most() + 1, width}, {1, width}), rows,
                   column, need(draft, type)};
   draft.write(concat("tt.descriptor_scatter ", operands[0].name(), "[", namesOf({rows, column}),

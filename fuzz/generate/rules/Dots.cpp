@@ -19,7 +19,7 @@ struct DotTypes {
   int bitsOfA = 3, bitsOfB = 3;
 };
 
-DotTypes drawTypes(Draft &draft) {
+DotTypes drawTypes(TextDraft &draft) {
   Random &random = draft.random;
   const Profile &profile = draft.profile;
   // The passes that split or interleave a loop take only its plainest form.
@@ -53,13 +53,13 @@ DotTypes drawTypes(Draft &draft) {
   return {F32, F32, F32, ", inputPrecision = " + precision, 6, 4};
 }
 
-int64_t drawSide(Draft &draft) {
+int64_t drawSide(TextDraft &draft) {
   if (draft.random.percent(6))
     return draft.random.oneOf({1, 4, 8});
   return std::max<int64_t>(draft.random.pick(draft.profile.sizes), 16);
 }
 
-Value operand(Draft &draft, const Type &type, int bits) {
+Value operand(TextDraft &draft, const Type &type, int bits) {
   Random &random = draft.random;
   auto loaded = [&] { return loadFresh(draft, type, bits); };
   uint64_t way = random.below(draft.has(Feature::Specialization) ? 300 : 130);
@@ -83,14 +83,14 @@ Value operand(Draft &draft, const Type &type, int bits) {
   return loaded();
 }
 
-Value zeros(Draft &draft, const Type &type) { return constant(draft, type, 0); }
+Value zeros(TextDraft &draft, const Type &type) { return constant(draft, type, 0); }
 
-Value firstAccumulator(Draft &draft, const Type &type) {
+Value firstAccumulator(TextDraft &draft, const Type &type) {
   return draft.random.percent(70) ? zeros(draft, type) : need(draft, type, 6);
 }
 
 /// A reset or a scaling, as persistent kernels and attention have them.
-Value disturb(Draft &draft, const Value &total) {
+Value disturb(TextDraft &draft, const Value &total) {
   if (draft.random.percent(60)) {
     bool isNegated = draft.random.percent(50);
     std::function<Value()> kept = [&] { return total; };
@@ -102,7 +102,7 @@ Value disturb(Draft &draft, const Value &total) {
   return apply(draft, Op::Mul, {total, factors});
 }
 
-Value addProduct(Draft &draft, const Value &total, const Product &product) {
+Value addProduct(TextDraft &draft, const Value &total, const Product &product) {
   uint64_t way = draft.random.below(100);
   if (way < 12)
     return apply(draft, Op::Add, {product(zeros(draft, total.type)), total});
@@ -115,14 +115,14 @@ Value addProduct(Draft &draft, const Value &total, const Product &product) {
   return product(total);
 }
 
-void accumulateProduct(Draft &draft, const Type &type, const Product &product) {
+void accumulateProduct(TextDraft &draft, const Type &type, const Product &product) {
   Random &random = draft.random;
   if (!draft.isInLoop() || random.percent(20)) {
     draft.offer(random.percent(55) ? product(zeros(draft, type))
                                    : addProduct(draft, need(draft, type, 6), product));
     return;
   }
-  Carry total = carry(draft, true, [&] { return firstAccumulator(draft, type); });
+  Carry total = carry(draft, {}, [&] { return firstAccumulator(draft, type); });
   Value before = random.percent(18) ? disturb(draft, total.current) : total.current;
   Value after = addProduct(draft, before, product);
   after.facts = sumFacts(after.facts, type.element, total.trips);
@@ -140,7 +140,7 @@ Facts productFacts(const Facts &a, const Facts &b, int64_t depth, const Value &a
 }
 
 /// The newest unused matrix that is deep enough to be a first operand.
-std::optional<Value> chainedOperand(Draft &draft, int64_t leastDepth) {
+std::optional<Value> chainedOperand(TextDraft &draft, int64_t leastDepth) {
   const Values &data = draft.block().data;
   if (data.empty() || draft.isUsed(data.back()) || data.back().type.rank() != 2 ||
       data.back().type.shape[1] < leastDepth || data.back().type.shape[1] > 128 ||
@@ -158,14 +158,18 @@ struct ScaledOperand {
   std::string types() const { return data.type.text() + (scale ? ", " + scale->type.text() : ""); }
 };
 
-ScaledOperand scaledOperand(Draft &draft, int64_t side, int64_t depth, bool isLeft, Scalar wide) {
+enum class DotOperand : uint8_t { A, B };
+
+ScaledOperand scaledOperand(TextDraft &draft, int64_t side, int64_t depth, DotOperand which,
+                            Scalar wide) {
   Scalar element = draft.random.oneOf({I8, I8, F8E4M3FN, F8E5M2, wide});
   if (element == F8E4M3FN && draft.profile.float8Types().size() == 1)
     element = F8E5M2;
   int64_t packed = element == I8 ? depth / 2 : depth;
   ScaledOperand operand;
-  operand.data = loadFresh(draft, {element, isLeft ? Shape{side, packed} : Shape{packed, side}},
-                           element == I8 ? 7 : 3);
+  operand.data = loadFresh(
+      draft, {element, which == DotOperand::A ? Shape{side, packed} : Shape{packed, side}},
+      element == I8 ? 7 : 3);
   operand.format = element == I8         ? "e2m1"
                    : element == F8E4M3FN ? "e4m3"
                    : element == F8E5M2   ? "e5m2"
@@ -180,7 +184,7 @@ ScaledOperand scaledOperand(Draft &draft, int64_t side, int64_t depth, bool isLe
 
 } // namespace
 
-void addDot(Draft &draft) {
+void addDot(TextDraft &draft) {
   Random &random = draft.random;
   DotTypes types = drawTypes(draft);
   int64_t leastDepth = draft.profile.isAmd() ? 8 : bitWidth(types.a) == 8 ? 32 : 16;
@@ -222,14 +226,14 @@ void addDot(Draft &draft) {
   });
 }
 
-void addDotLoop(Draft &draft) {
+void addDotLoop(TextDraft &draft) {
   loop(draft, {}, [&] {
     addDot(draft);
     grow(draft, draft.random.oneOf({0, 0, 0, 1, 1, 2}));
   });
 }
 
-void addScaledDot(Draft &draft) {
+void addScaledDot(TextDraft &draft) {
   Random &random = draft.random;
   if (draft.depth() == 0 && random.percent(50)) {
     loop(draft, {}, [&] { addScaledDot(draft); });
@@ -238,8 +242,8 @@ void addScaledDot(Draft &draft) {
   Type type{F32, {random.oneOf({32, 64, 128, 128}), random.oneOf({16, 32, 64, 128})}};
   int64_t depth = random.oneOf({32, 64, 64, 128});
   Scalar wide = random.oneOf({BF16, BF16, F16});
-  ScaledOperand a = scaledOperand(draft, type.shape[0], depth, true, wide);
-  ScaledOperand b = scaledOperand(draft, type.shape[1], depth, false, wide);
+  ScaledOperand a = scaledOperand(draft, type.shape[0], depth, DotOperand::A, wide);
+  ScaledOperand b = scaledOperand(draft, type.shape[1], depth, DotOperand::B, wide);
   const char *isFast = random.oneOf({"true", "false"});
   Facts element{-7, 7, draft.has(Feature::Rounding) ? Facts::rounded : 3};
   accumulateProduct(draft, type, [&](const Value &accumulator) {

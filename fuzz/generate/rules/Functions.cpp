@@ -9,23 +9,23 @@
 namespace tilecheck::generate {
 namespace {
 
-Value absolute(Draft &draft, const Value &x) {
+Value absolute(TextDraft &draft, const Value &x) {
   return unary(draft, isFloat(x.type.element) ? "math.absf" : "math.absi", x,
                castFacts({0, x.facts.magnitude(), x.facts.fraction}, x.type.element));
 }
 
-Value sameTyped(Draft &draft, const std::string &op, const Values &operands, Facts facts,
+Value sameTyped(TextDraft &draft, const std::string &op, const Values &operands, Facts facts,
                 const char *rest = "") {
   const Type &type = operands[0].type;
   return draft.pure(type, concat(op, " ", namesOf(operands), rest, " : ", type.text()), facts);
 }
 
 /// The frontend has most functions for f32 and f64 alone.
-Value widened(Draft &draft, const Value &x) {
+Value widened(TextDraft &draft, const Value &x) {
   return x.type.element == Scalar::F64 ? x : convertTo(draft, x, Scalar::F32);
 }
 
-Value roundedFunction(Draft &draft, Value x) {
+Value roundedFunction(TextDraft &draft, Value x) {
   x = within(draft, x, 2);
   double top = x.facts.magnitude();
   std::string name =
@@ -37,7 +37,7 @@ Value roundedFunction(Draft &draft, Value x) {
   return unary(draft, "math." + name, x, {-1, top + 1.5, Facts::rounded});
 }
 
-Value floatFunction(Draft &draft, const Value &x) {
+Value floatFunction(TextDraft &draft, const Value &x) {
   Random &random = draft.random;
   if (draft.draws(Feature::Rounding, 75))
     return roundedFunction(draft, widened(draft, x));
@@ -80,7 +80,7 @@ Value floatFunction(Draft &draft, const Value &x) {
   }
 }
 
-Value libraryCall(Draft &draft, const Value &x) {
+Value libraryCall(TextDraft &draft, const Value &x) {
   std::string name = draft.draws(Feature::Rounding, 80) ? "tanh" : "trunc";
   Value y = apply(draft, Op::Mul, convertTo(draft, x, Scalar::F32), 0.5);
   return draft.pure(y.type,
@@ -92,7 +92,7 @@ Value libraryCall(Draft &draft, const Value &x) {
                                    : castFacts(y.facts, Scalar::I64));
 }
 
-Value inlineAssembly(Draft &draft, const Value &x) {
+Value inlineAssembly(TextDraft &draft, const Value &x) {
   // A packed operand is four bytes in one register, so its instruction must be bitwise.
   bool isPacked = x.type.lanes() >= 4 * draft.profile.threads() && draft.random.percent(50);
   Value a = convertTo(draft, x, isPacked ? Scalar::I8 : Scalar::I32);
@@ -109,7 +109,7 @@ Value inlineAssembly(Draft &draft, const Value &x) {
 
 } // namespace
 
-void addFunction(Draft &draft) {
+void addFunction(TextDraft &draft) {
   Value x = pick(draft);
   if (isFloat(x.type.element) || draft.draws(Feature::Rounding, 70)) {
     draft.offer(floatFunction(draft, isFloat(x.type.element) ? x : widened(draft, x)));
@@ -121,13 +121,13 @@ void addFunction(Draft &draft) {
   }
 }
 
-void addForeignFunction(Draft &draft) {
+void addForeignFunction(TextDraft &draft) {
   Value x = pick(draft);
   bool isAssembly = !draft.profile.isAmd() && x.type.isInteger();
   draft.offer(isAssembly ? inlineAssembly(draft, x) : libraryCall(draft, x));
 }
 
-void addMap(Draft &draft) {
+void addMap(TextDraft &draft) {
   Value x = pickTile(draft);
   x = within(draft, x, exactBits(x.type.element) - 2);
   Values sources{x, need(draft, x.type, exactBits(x.type.element) - 2)}, lanes;

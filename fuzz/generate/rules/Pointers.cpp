@@ -9,30 +9,30 @@
 namespace tilecheck::generate {
 namespace {
 
-Type nearbyType(Draft &draft) {
+Type nearbyType(TextDraft &draft) {
   Values data = draft.visible(&Block::data);
   return !data.empty() && data.back().type.isTile() && draft.random.percent(60) ? data.back().type
                                                                                 : freshType(draft);
 }
 
-Value anyInput(Draft &draft, const Type &type) {
+Value anyInput(TextDraft &draft, const Type &type) {
   return inputBuffer(draft, type.element, exactBits(type.element) - 1);
 }
 
 /// Loads a tile through `pointer`, which is that tile of pointers or a scalar.
-void offerLoad(Draft &draft, const Value &pointer, const Type &type) {
-  draft.offer(
-      load(draft, pointer.type.isTile() ? Access{pointer} : readAccess(draft, pointer, type)));
+void offerLoad(TextDraft &draft, const Value &pointer, const Type &type) {
+  draft.offer(load(draft, pointer.type.isTile() ? MaskedAccess{pointer}
+                                                : readAccess(draft, pointer, type)));
 }
 
 } // namespace
 
 // A masked load under a select, on the load's own condition or on another.
-void addSelectedLoad(Draft &draft) {
+void addSelectedLoad(TextDraft &draft) {
   Random &random = draft.random;
   Type type = nearbyType(draft);
   Value chooser = random.percent(60) ? condition(draft) : tailMask(draft, type);
-  Access access = readAccess(draft, anyInput(draft, type), type);
+  MaskedAccess access = readAccess(draft, anyInput(draft, type), type);
   if (!access.mask || random.percent(75))
     access.mask = stretch(draft, chooser, type);
   std::optional<Value> other;
@@ -44,7 +44,7 @@ void addSelectedLoad(Draft &draft) {
                                  : select(draft, chooser, {need(draft, type), loaded}));
 }
 
-void addPointerChoice(Draft &draft) {
+void addPointerChoice(TextDraft &draft) {
   Random &random = draft.random;
   Type type = nearbyType(draft);
   bool isScalar = random.percent(35);
@@ -65,7 +65,7 @@ void addPointerChoice(Draft &draft) {
 }
 
 // Two pointers that a loop advances, and may swap. One is read after the loop.
-void addPointerWalk(Draft &draft) {
+void addPointerWalk(TextDraft &draft) {
   Random &random = draft.random;
   Type type = nearbyType(draft);
   bool isScalar = random.percent(40), swaps = random.percent(40);
@@ -75,8 +75,9 @@ void addPointerWalk(Draft &draft) {
       Value base = anyInput(draft, type);
       return isScalar ? base : readAccess(draft, base, type).pointer;
     };
-    Carry a = carry(draft, false, start, false);
-    Carry b = swaps ? carry(draft, false, start, false) : a;
+    CarryStyle style{.isResult = false, .mayCross = false};
+    Carry a = carry(draft, style, start);
+    Carry b = swaps ? carry(draft, style, start) : a;
     Value step = indexWithin(draft, draft.has(Feature::IndexMath) ? -4 : 1, 8);
     Value both = merged(draft, a.current, b.current);
     a.current.facts = both.facts;
@@ -92,10 +93,10 @@ void addPointerWalk(Draft &draft) {
   offerLoad(draft, results[index], type);
 }
 
-void addPointerCast(Draft &draft) {
+void addPointerCast(TextDraft &draft) {
   Type type = nearbyType(draft);
   if (type.element == Scalar::F32 && draft.random.percent(60)) {
-    Access access = readAccess(draft, anyInput(draft, type), type);
+    MaskedAccess access = readAccess(draft, anyInput(draft, type), type);
     access.pointer = arrow(draft, "tt.bitcast", access.pointer, type.pointersTo(Scalar::I32));
     access.mask.reset();
     Value bits = load(draft, access);

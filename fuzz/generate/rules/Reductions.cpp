@@ -12,7 +12,8 @@ namespace {
 
 enum class Sweep : uint8_t { Reduce, Scan, ReverseScan };
 
-Values combine(Draft &draft, const Combiner &combiner, size_t axis, Sweep sweep = Sweep::Reduce) {
+Values combine(TextDraft &draft, const Combiner &combiner, size_t axis,
+               Sweep sweep = Sweep::Reduce) {
   bool scans = sweep != Sweep::Reduce;
   std::string op = scans ? "tt.scan" : "tt.reduce";
   std::array<Values, 2> sides;
@@ -39,19 +40,19 @@ Values combine(Draft &draft, const Combiner &combiner, size_t axis, Sweep sweep 
   return results;
 }
 
-Value reduce(Draft &draft, const Value &x, size_t axis, Op op) {
+Value reduce(TextDraft &draft, const Value &x, size_t axis, Op op) {
   return combine(draft, plainCombiner(draft, x, axis, op), axis)[0];
 }
 
 /// Seldom one of length 1, where no combiner runs.
-size_t drawAxis(Draft &draft, const Type &type) {
+size_t drawAxis(TextDraft &draft, const Type &type) {
   size_t axis = draft.random.below(type.rank());
   if (type.shape[axis] == 1 && draft.random.percent(85))
     return std::ranges::max_element(type.shape) - type.shape.begin();
   return axis;
 }
 
-void offerAll(Draft &draft, const Combiner &combiner, const Values &results) {
+void offerAll(TextDraft &draft, const Combiner &combiner, const Values &results) {
   for (size_t index = 0; index < results.size(); ++index) {
     // A count of lanes is the same everywhere.
     const Facts &source = combiner.sources[index].facts;
@@ -64,30 +65,30 @@ void offerAll(Draft &draft, const Combiner &combiner, const Values &results) {
 
 } // namespace
 
-void addReduction(Draft &draft) {
+void addReduction(TextDraft &draft) {
   Value x = pickTile(draft, draft.random.percent(60) ? 2 : 1);
   if (x.type.rank() > 1 && draft.draws(Feature::Shapes, 12))
     x = reshape(draft, x, {x.type.lanes()});
   size_t axis = drawAxis(draft, x.type);
-  Combiner combiner = anyCombiner(draft, x, axis, true);
+  Combiner combiner = anyCombiner(draft, x, axis, Commutes::Always);
   Values results = combine(draft, combiner, axis);
   if (x.type.rank() > 1 && draft.random.percent(20))
     results[0] = expand(draft, results[0], axis);
   offerAll(draft, combiner, results);
 }
 
-void addScan(Draft &draft) {
+void addScan(TextDraft &draft) {
   Value x = pickTile(draft);
   // Triton scans only blocked layouts.
   if (draft.has(Feature::Layouts))
     x = relayout(draft, x, withBlockedLayout(draft, x.type));
   size_t axis = drawAxis(draft, x.type);
   Sweep sweep = draft.random.percent(35) ? Sweep::ReverseScan : Sweep::Scan;
-  Combiner combiner = anyCombiner(draft, x, axis, false);
+  Combiner combiner = anyCombiner(draft, x, axis, Commutes::Maybe);
   offerAll(draft, combiner, combine(draft, combiner, axis, sweep));
 }
 
-void addUnorderedUse(Draft &draft) {
+void addUnorderedUse(TextDraft &draft) {
   Value x = pickTile(draft);
   Op op = draft.random.oneOf({Op::Add, Op::Add, Op::Max});
   Value row = reshape(draft, x, {x.type.lanes()}, x.type.rank() > 1);
@@ -102,7 +103,7 @@ void addUnorderedUse(Draft &draft) {
   draft.offer(reduce(draft, row, 0, op));
 }
 
-void addNormalization(Draft &draft) {
+void addNormalization(TextDraft &draft) {
   Value x = pickTile(draft, draft.random.percent(80) ? 2 : 1);
   size_t axis = drawAxis(draft, x.type);
   auto across = [&](const Value &value, Op op) {
@@ -129,7 +130,7 @@ void addNormalization(Draft &draft) {
 }
 
 // A product of two broadcasts under a reduction. One choice of the three axes is a matrix product.
-void addContraction(Draft &draft) {
+void addContraction(TextDraft &draft) {
   Random &random = draft.random;
   if (draft.has(Feature::Layouts))
     return addReduction(draft);
@@ -147,7 +148,7 @@ void addContraction(Draft &draft) {
   draft.offer(reduce(draft, product, axes[2], random.percent(85) ? Op::Add : Op::Max));
 }
 
-void addRunningReduction(Draft &draft) {
+void addRunningReduction(TextDraft &draft) {
   Random &random = draft.random;
   auto body = [&] {
     Type type = freshType(draft, random.percent(85) ? 2 : 1);

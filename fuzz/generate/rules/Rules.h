@@ -4,8 +4,8 @@
 
 namespace tilecheck::generate {
 
-class Draft;
-using Rule = void(Draft &);
+class TextDraft;
+using Rule = void(TextDraft &);
 
 // Arithmetic.cpp
 Rule addArithmetic, addSelect, addIndexTest, addIndexData;

@@ -10,7 +10,7 @@ namespace tilecheck::generate {
 namespace {
 
 /// Integers from 0 to `size` - 1, a power of two.
-Value positions(Draft &draft, const Type &type, int64_t size) {
+Value positions(TextDraft &draft, const Type &type, int64_t size) {
   Type indices = type.of(Scalar::I32);
   Value any =
       draft.random.percent(70) ? need(draft, indices) : twist(draft, laneNumbers(draft, indices));
@@ -19,7 +19,7 @@ Value positions(Draft &draft, const Type &type, int64_t size) {
 
 } // namespace
 
-void addTranspose(Draft &draft) {
+void addTranspose(TextDraft &draft) {
   Value x = pickTile(draft, 2, 4);
   Shape order(x.type.rank());
   std::iota(order.begin(), order.end(), 0);
@@ -28,7 +28,7 @@ void addTranspose(Draft &draft) {
   draft.offer(transpose(draft, x, order));
 }
 
-void addReshape(Draft &draft) {
+void addReshape(TextDraft &draft) {
   Random &random = draft.random;
   Value x = pickTile(draft, 1, 4);
   if (x.type.lanes() == 1) {
@@ -42,7 +42,7 @@ void addReshape(Draft &draft) {
   draft.offer(reshape(draft, x, shape));
 }
 
-void addBroadcast(Draft &draft) {
+void addBroadcast(TextDraft &draft) {
   Value x = pickTile(draft, 1, 2);
   size_t axis = draft.random.below(x.type.rank() + 1);
   Value thin = expand(draft, x, axis);
@@ -52,7 +52,7 @@ void addBroadcast(Draft &draft) {
   draft.offer(stretch(draft, thin, type));
 }
 
-void addJoin(Draft &draft) {
+void addJoin(TextDraft &draft) {
   Value x = pickTile(draft);
   draft.markUsed(x);
   Value y = need(draft, x.type);
@@ -67,7 +67,7 @@ void addJoin(Draft &draft) {
                                                           : pairs);
 }
 
-void addSplit(Draft &draft) {
+void addSplit(TextDraft &draft) {
   Value x = pickTile(draft);
   Shape shape = x.type.shape;
   if (shape.back() == 1 || x.type.lanes() < 4)
@@ -89,7 +89,7 @@ void addSplit(Draft &draft) {
     draft.offer(part);
 }
 
-void addGather(Draft &draft) {
+void addGather(TextDraft &draft) {
   Value x = pickTile(draft);
   draft.markUsed(x);
   size_t axis = draft.random.below(x.type.rank());
@@ -103,7 +103,7 @@ void addGather(Draft &draft) {
                          x.facts));
 }
 
-void addHistogram(Draft &draft) {
+void addHistogram(TextDraft &draft) {
   Value x = pickTile(draft);
   Type bins{Scalar::I32, {draft.random.oneOf({4, 8, 32, 64, 128})}};
   Value values = apply(draft, Op::And, convertTo(draft, x, Scalar::I32), bins.lanes() - 1);

@@ -11,7 +11,7 @@ namespace {
 /// A tile of memory that one program reads and writes over and over.
 class Scratch {
 public:
-  explicit Scratch(Draft &draft) : draft(draft), random(draft.random) {
+  explicit Scratch(TextDraft &draft) : draft(draft), random(draft.random) {
     // With one lane for each thread, every access has the same layout, and needs no barrier.
     int64_t threads = draft.profile.threads();
     isFenced = random.percent(30);
@@ -59,7 +59,7 @@ private:
     std::optional<Value> guard;
     if (draft.draws(Feature::Masks, 50))
       guard = condition(draft);
-    Access access{read};
+    MaskedAccess access{read};
     if (guard)
       access.mask = stretch(draft, *guard, type);
     Value old = load(draft, access);
@@ -86,7 +86,7 @@ private:
     }
   }
 
-  Draft &draft;
+  TextDraft &draft;
   Random &random;
   Type type;
   std::array<Value, 2> bases;
@@ -97,9 +97,9 @@ private:
 
 } // namespace
 
-void addStore(Draft &draft) { storeFresh(draft, pick(draft)); }
+void addStore(TextDraft &draft) { storeFresh(draft, pick(draft)); }
 
-void addUpdate(Draft &draft) {
+void addUpdate(TextDraft &draft) {
   // A barrier does not reach the other blocks of a cluster.
   if (draft.has(Feature::Clusters))
     return addStore(draft);

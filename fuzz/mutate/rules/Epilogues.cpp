@@ -82,7 +82,7 @@ bool addReductionEpilogue(Edit &edit) {
     if (random.percent(30))
       return scanWith(build, tile, axis, combiner, random.percent(40));
     Value total = reduceWith(build, tile, axis, combiner);
-    total = shape.size() == 1 ? build.splat(total, tile.getType()) : expand(build, total, axis);
+    total = shape.size() == 1 ? build.splat(total, tile.getType()) : expandDims(build, total, axis);
     if (total.getType() != tile.getType())
       total = build.makeValue("tt.broadcast", total, tile.getType());
     return combine(build, tile, total, random);

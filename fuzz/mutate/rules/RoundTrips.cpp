@@ -61,7 +61,7 @@ Value throughPairs(Rewriting &build, Value tile, Random &random) {
 Value throughNewAxis(Rewriting &build, Value tile, Random &random) {
   RankedTensorType type = typeOf(tile);
   size_t axis = random.below(type.getRank() + 1);
-  Value grown = expand(build, tile, axis);
+  Value grown = expandDims(build, tile, axis);
   if (!isArithmetic(type) || type.getElementType().isBF16())
     return reshape(build, grown, type.getShape());
   if (random.percent(70)) {
@@ -135,7 +135,7 @@ bool addShapeRoundTrip(Edit &edit) {
         {throughTransposes, throughTransposes, throughPairs, throughNewAxis, throughGather});
     Value end = trip(build, start, random);
     if (end == tile)
-      end = expand(build, tile, 0);
+      end = expandDims(build, tile, 0);
     return end.getType() == tile.getType() ? end : reshape(build, end, typeOf(tile).getShape());
   });
   return true;

@@ -57,7 +57,8 @@ std::optional<Buffer> observe(const Snapshot &base, Value value) {
   Result<Case> written = probe.write();
   if (!written)
     return std::nullopt;
-  Result<Plan> plan = planKernel(written->kernelText, "", written->entry, written->target);
+  Result<Plan> plan =
+      planKernel({.text = written->kernelText, .entry = written->entry, .target = written->target});
   if (!plan)
     return std::nullopt;
   Result<Launch> launch = bind(std::move(*written), plan->signature);

@@ -197,7 +197,7 @@ TileType contentsOf(Value buffer) {
 }
 
 Register readBuffer(Lowering &lowering, Value buffer, Transfer transfer) {
-  return lowering.compute(Opcode::ReadChip, lowering[buffer], contentsOf(buffer), transfer);
+  return lowering.compute(Opcode::ReadOnChip, lowering[buffer], contentsOf(buffer), transfer);
 }
 
 Status writeBuffer(Lowering &lowering, Operation *op, Value buffer, Register value,
@@ -206,7 +206,7 @@ Status writeBuffer(Lowering &lowering, Operation *op, Value buffer, Register val
   Registers operands{lowering[buffer], value};
   if (barrier)
     operands.push_back(lowering[barrier]);
-  lowering.emit(Opcode::WriteChip, operands, {}, transfer);
+  lowering.emit(Opcode::WriteOnChip, operands, {}, transfer);
   return {};
 }
 

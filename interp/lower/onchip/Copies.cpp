@@ -44,22 +44,22 @@ Status deliver(Lowering &lowering, Op op, Register value) {
 Status lowerCopy(Lowering &lowering, ttg::AsyncCopyOp op) {
   TILECHECK_TRY(checkCopy(lowering, op, op.getPointer(), op.getPointer()));
   TileType type = contentsOf(op.getBuffer());
-  Footprint footprint{lowering[op.getPointer()], std::nullopt};
+  MaskedAccess access{lowering[op.getPointer()], std::nullopt};
   if (op.getMask())
-    footprint.mask = lowering[op.getMask()];
+    access.mask = lowering[op.getMask()];
   // cp.async fills with zeros whatever `other` says. The pipeliner adds a select for other values.
   std::optional<Register> other;
   if (op.getOther())
     other = isForAmd(lowering.module) ? lowering[op.getOther()]
                                       : lowering.constant(numbers(type.element), 0);
-  return deliver(lowering, op, emitLoad(lowering, type, footprint, other));
+  return deliver(lowering, op, emitLoad(lowering, type, access, other));
 }
 
 Status lowerBufferCopy(Lowering &lowering, amdg::BufferLoadToLocalOp op) {
   TILECHECK_TRY(checkCopy(lowering, op, op.getOffsets(), op.getBase()));
   TileType type = contentsOf(op.getBuffer());
-  Footprint footprint = bufferFootprint(lowering, op.getBase(), op.getOffsets(), op.getMask());
-  Register value = emitLoad(lowering, type, footprint, lowering.constant(numbers(type.element), 0));
+  MaskedAccess access = bufferAccess(lowering, op.getBase(), op.getOffsets(), op.getMask());
+  Register value = emitLoad(lowering, type, access, lowering.constant(numbers(type.element), 0));
   if (op.getMask() && op.getOther())
     value = lowering.compute(Opcode::Select,
                              {lowering[op.getMask()], value, lowering[op.getOther()]}, type);

@@ -111,8 +111,9 @@ Result<Register> productOf(Lowering &lowering, ttng::MmaOp op, Registers operand
 }
 
 /// Adds the scales of the left or the right factor to `operands`, and unpacks its `shape`.
-Result<ScaledOperand> addScales(Lowering &lowering, ttng::MmaScaledOp op, bool isLeft,
+Result<ScaledOperand> addScales(Lowering &lowering, ttng::MmaScaledOp op, DotOperand which,
                                 Registers &operands, Shape &shape) {
+  bool isLeft = which == DotOperand::A;
   size_t outer = isLeft ? 0 : 1;
   TileType factor = lowering.typeOf(operands[outer]);
   int64_t lines = lowering.shapeOf(operands[2])[outer];
@@ -143,9 +144,9 @@ Result<Register> productOf(Lowering &lowering, ttng::MmaScaledOp op, Registers o
                                 "needs matrices, and floats to add to"));
   Shape aShape;
   Shape bShape;
-  Result<ScaledOperand> a = addScales(lowering, op, true, operands, aShape);
+  Result<ScaledOperand> a = addScales(lowering, op, DotOperand::A, operands, aShape);
   TILECHECK_TRY(a);
-  Result<ScaledOperand> b = addScales(lowering, op, false, operands, bShape);
+  Result<ScaledOperand> b = addScales(lowering, op, DotOperand::B, operands, bShape);
   TILECHECK_TRY(b);
   TILECHECK_TRY(expectProduct(lowering, op, aShape, bShape, c.shape));
   return lowering.compute(Opcode::DotScaled, operands, c, Scaling{*a, *b});

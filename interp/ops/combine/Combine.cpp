@@ -60,21 +60,21 @@ Result<Sequence> boundSums(Combiner &combiner, const Instruction &instruction,
                            const Sequence &input) {
   Sequence plain = input;
   for (Tile &row : plain.rows)
-    row.ranges = row.terms = {};
+    row.ranges = row.exprs = {};
   Result<Sequence> result = inFirstOrder(Orders(combiner, Domain::Concrete), instruction, plain);
   TILECHECK_TRY(result);
 
-  for (auto [terms, row] : llvm::zip_equal(input.rows, result->rows)) {
+  for (auto [addends, row] : llvm::zip_equal(input.rows, result->rows)) {
     std::vector<Sum> sums(row.count);
-    for (size_t lane = 0; lane < terms.count; ++lane) {
+    for (size_t lane = 0; lane < addends.count; ++lane) {
       Sum &sum = sums[lane % row.count];
       if (instruction.opcode == Opcode::Scan && lane >= input.width)
         sum = sums[lane - input.width];
-      sum.merge(Sum(terms.unrounded(lane), terms.type));
+      sum.merge(Sum(addends.unrounded(lane), addends.type));
     }
     row.setRanges([&](size_t lane) { return sums[lane].bound(row.type); });
     if (instruction.opcode == Opcode::Reduce)
-      row.setTerms([&](size_t lane) { return sums[lane]; });
+      row.setExprs([&](size_t lane) { return sums[lane]; });
   }
   return result;
 }
@@ -85,9 +85,9 @@ Result<Sequence> boundByOrders(Frame &frame, Combiner &combiner, const Instructi
                                Sequence input) {
   for (Tile &row : input.rows) {
     Tile before = row;
-    if (row.terms && isFloat(row.type))
+    if (row.exprs && isFloat(row.type))
       row.setRanges([&](size_t lane) { return before.unrounded(lane); });
-    row.terms = {};
+    row.exprs = {};
   }
   Orders orders(combiner, Domain::Loose);
   Result<Sequence> result = inFirstOrder(orders, instruction, input);

@@ -64,11 +64,11 @@ void includeOrder(Sequence &first, const Sequence &other) {
     Tile before = row;
     row.setRanges([&](size_t lane) { return hull(before.legal(lane), otherRow.legal(lane)); });
     for (size_t lane = 0; lane < row.count; ++lane) {
-      Doubts doubts = otherRow.doubtsAt(lane);
-      if ((doubts & ~before.doubtsAt(lane) & doubt::poison) ||
+      Taints taints = otherRow.taintsAt(lane);
+      if ((taints & ~before.taintsAt(lane) & taint::poison) ||
           !overlap(before.legal(lane), otherRow.legal(lane)))
-        doubts = (doubts & ~doubt::poison) | doubt::order;
-      row.addDoubts(lane, doubts);
+        taints = (taints & ~taint::poison) | taint::order;
+      row.addTaints(lane, taints);
     }
   }
 }

@@ -32,19 +32,19 @@ std::vector<double> toDoubles(const Tile &tile, Read read) {
   return lanes;
 }
 
-/// An element has the doubts of its row of `a`, of its column of `b` and of its own `c`.
-template <typename DoubtsOf>
-void spreadDoubts(const Operands &in, Tile &result, DoubtsOf doubtsOf) {
+/// An element has the taints of its row of `a`, of its column of `b` and of its own `c`.
+template <typename TaintsOf>
+void spreadTaints(const Operands &in, Tile &result, TaintsOf taintsOf) {
   auto [m, n, k] = in.size;
-  std::vector<Doubts> rows(in.batches() * m);
-  std::vector<Doubts> columns(in.batches() * n);
+  std::vector<Taints> rows(in.batches() * m);
+  std::vector<Taints> columns(in.batches() * n);
   for (size_t lane = 0; lane < in.a.count; ++lane)
-    rows[lane / k] |= doubtsOf(in.a, lane);
+    rows[lane / k] |= taintsOf(in.a, lane);
   for (size_t lane = 0; lane < in.b.count; ++lane)
-    columns[lane / (k * n) * n + lane % n] |= doubtsOf(in.b, lane);
+    columns[lane / (k * n) * n + lane % n] |= taintsOf(in.b, lane);
   for (size_t lane = 0; lane < result.count; ++lane)
-    result.addDoubts(lane, doubt::mixed(rows[lane / n] | columns[lane / (m * n) * n + lane % n] |
-                                        doubtsOf(in.c, lane)));
+    result.addTaints(lane, taint::mixed(rows[lane / n] | columns[lane / (m * n) * n + lane % n] |
+                                        taintsOf(in.c, lane)));
   for (const Tile *operand : {&in.a, &in.b, &in.c})
     result.inheritPoisonSite(*operand);
 }
@@ -75,8 +75,8 @@ Tile multiplyFloats(const Frame &frame, const Operands &in, DotMethod method) {
                       result.lanes<float>());
   }
   normalize(result);
-  if (in.a.doubts || in.b.doubts || in.c.doubts)
-    spreadDoubts(in, result, std::mem_fn(&Tile::doubtsAt));
+  if (in.a.taints || in.b.taints || in.c.taints)
+    spreadTaints(in, result, std::mem_fn(&Tile::taintsAt));
   if (frame.isBounded())
     boundDot(in.a, in.b, in.c, in.size, method, result);
   return result;
@@ -97,8 +97,8 @@ Tile multiplyIntegers(const Frame &frame, const Operands &in) {
   for (size_t lane = 0; lane < result.count; ++lane)
     result.setBits(lane,
                    static_cast<uint64_t>(in.c.integer(lane)) + static_cast<int64_t>(sum[lane]));
-  spreadDoubts(in, result, [](const Tile &tile, size_t lane) {
-    return Doubts(tile.doubtsAt(lane) | (tile.intRange(lane).isPoint() ? 0 : doubt::open));
+  spreadTaints(in, result, [](const Tile &tile, size_t lane) {
+    return Taints(tile.taintsAt(lane) | (tile.intRange(lane).isPoint() ? 0 : taint::open));
   });
   if (!frame.isBounded())
     return result;
@@ -108,7 +108,7 @@ Tile multiplyIntegers(const Frame &frame, const Operands &in) {
     Int128 start = in.c.integer(lane);
     if (!fitsIn(start + static_cast<int64_t>(reach[lane] + sum[lane]) / 2, bitWidth(result.type)) ||
         !fitsIn(start - static_cast<int64_t>(reach[lane] - sum[lane]) / 2, bitWidth(result.type)))
-      result.addDoubts(lane, doubt::open);
+      result.addTaints(lane, taint::open);
   }
   return result;
 }

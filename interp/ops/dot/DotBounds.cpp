@@ -17,14 +17,14 @@ struct Factor {
     bool isShort = true;
   };
 
-  Factor(std::vector<Interval> lanes, size_t lineCount, bool linesAreRows, int shortBits)
+  Factor(std::vector<Interval> lanes, size_t lineCount, DotOperand which, int shortBits)
       : lanes(std::move(lanes)), lines(lineCount) {
     size_t count = this->lanes.size();
     for (Matrix *matrix : {&middle, &radius, &magnitude, &nonZero})
       matrix->resize(count);
     for (size_t index = 0; index < count; ++index) {
       const Interval &x = this->lanes[index];
-      Line &line = lines[linesAreRows ? index / (count / lineCount) : index % lineCount];
+      Line &line = lines[which == DotOperand::A ? index / (count / lineCount) : index % lineCount];
       line.isFinite &= x.isFinite();
       if (!x.isFinite() || x.isZero())
         continue;
@@ -190,23 +190,24 @@ void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size, Dot
   size_t area = size.m * size.n;
   int shortBits = splittingOf(method.precision).bits;
   std::vector<Interval> ranges(result.count);
-  std::vector<Terms> terms(result.count);
-  bool hasTerms = false;
+  std::vector<Expr> exprs(result.count);
+  bool hasExprs = false;
 
   for (size_t batch = 0; batch < result.count / area; ++batch) {
-    auto factors = [&](bool asTF32) {
+    auto factors = [&](DotPrecision precision) {
+      bool asTF32 = precision == DotPrecision::TF32;
       size_t aCount = size.m * size.k;
       size_t bCount = size.k * size.n;
       return std::pair(
-          Factor(intervalsOf(a, batch * aCount, aCount, asTF32), size.m, true, shortBits),
-          Factor(intervalsOf(b, batch * bCount, bCount, asTF32), size.n, false, shortBits));
+          Factor(intervalsOf(a, batch * aCount, aCount, asTF32), size.m, DotOperand::A, shortBits),
+          Factor(intervalsOf(b, batch * bCount, bCount, asTF32), size.n, DotOperand::B, shortBits));
     };
-    auto [left, right] = factors(false);
+    auto [left, right] = factors(DotPrecision::IEEE);
     std::vector<DotSum> sums = sumProducts(left, right, size, method);
     // tf32 allows, and does not demand, that the operands are truncated.
     std::optional<std::pair<Factor, Factor>> truncated;
     if (method.precision == DotPrecision::TF32) {
-      auto &[shortLeft, shortRight] = truncated.emplace(factors(true));
+      auto &[shortLeft, shortRight] = truncated.emplace(factors(DotPrecision::TF32));
       for (auto [sum, other] :
            llvm::zip_equal(sums, sumProducts(shortLeft, shortRight, size, method)))
         includeOtherMethod(sum, other);
@@ -227,14 +228,14 @@ void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size, Dot
       }
       ranges[lane] = sum.accumulate(start, result.type);
       if (start.isZero()) {
-        terms[lane] = sum;
-        hasTerms = true;
+        exprs[lane] = sum;
+        hasExprs = true;
       }
     }
   }
   result.setRanges([&](size_t lane) { return ranges[lane]; });
-  if (hasTerms)
-    result.setTerms([&](size_t lane) { return terms[lane]; });
+  if (hasExprs)
+    result.setExprs([&](size_t lane) { return exprs[lane]; });
 }
 
 } // namespace tilecheck

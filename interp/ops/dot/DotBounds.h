@@ -28,7 +28,7 @@ inline float truncateToTF32(float value) {
                            : std::bit_cast<float>(std::bit_cast<uint32_t>(value) & ~0x1fffU);
 }
 
-/// Sets the ranges of `result`, which is `a * b + c`, and its terms if `c` is zero. All four store
+/// Sets the ranges of `result`, which is `a * b + c`, and its Exprs if `c` is zero. All four store
 /// every lane, of one or more matrices of `size`.
 void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size, DotMethod method,
               Tile &result);

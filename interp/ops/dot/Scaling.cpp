@@ -79,7 +79,7 @@ std::pair<Tile, Shape> applyScales(const ScaledFactor &factor, bool fastMath,
     size_t column = lane % columns;
     size_t source = (row >> packsRows) * storedColumns + (column >> packsColumns);
     Number number = elementAt(factor, source, (packsRows ? row : column) & 1);
-    tile.addDoubts(lane, factor.data.doubtsAt(source));
+    tile.addTaints(lane, factor.data.taintsAt(source));
     if (factor.scales) {
       size_t groups = factor.scales->count / (tile.count / length);
       size_t line = factor.isLeft ? row : row / rows * lines + column;
@@ -89,7 +89,7 @@ std::pair<Tile, Shape> applyScales(const ScaledFactor &factor, bool fastMath,
       number.value *= scale.value;
       if (emulatedIn)
         number.range = boundScaled(number.range, scale.range, *emulatedIn);
-      tile.addDoubts(lane, factor.scales->doubtsAt(index));
+      tile.addTaints(lane, factor.scales->taintsAt(index));
     }
     tile.lanes<float>()[lane] = static_cast<float>(number.value);
     if (emulatedIn)

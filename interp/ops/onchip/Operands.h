@@ -6,12 +6,12 @@
 namespace tilecheck {
 
 /// The view in operand `index`. Fails if it is poison.
-Result<ChipView> viewOperand(Frame &frame, const Instruction &instruction, size_t index);
+Result<OnChipView> viewOperand(Frame &frame, const Instruction &instruction, size_t index);
 
 /// The barrier in operand `index`. Fails unless it has been initialised.
 Result<MBarrier *> barrierOperand(Frame &frame, const Instruction &instruction, size_t index);
 
-/// The doubts about which value a scalar or a view has, with a range counted as one.
-Doubts choiceDoubts(const Tile &tile);
+/// The taints on which value a scalar or a view has, with a range counted as one.
+Taints choiceTaints(const Tile &tile);
 
 } // namespace tilecheck

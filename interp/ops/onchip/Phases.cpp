@@ -9,10 +9,10 @@ namespace {
 constexpr size_t maxBarriers = 1024;
 
 Status initialize(Frame &frame, const Instruction &instruction) {
-  Result<ChipView> view = viewOperand(frame, instruction, 0);
+  Result<OnChipView> view = viewOperand(frame, instruction, 0);
   TILECHECK_TRY(view);
-  frame.chip().barrier(*view).initialize(instruction.get<Arrival>().count);
-  if (frame.chip().barrierCount() > maxBarriers)
+  frame.onChip().barrier(*view).initialize(instruction.get<Arrival>().count);
+  if (frame.onChip().barrierCount() > maxBarriers)
     return frame.fail(Failure::Kind::Inconclusive, instruction,
                       concat("goes past the limit of ", maxBarriers, " barriers"));
   return {};
@@ -22,7 +22,7 @@ Status invalidate(Frame &frame, const Instruction &instruction) {
   Result<MBarrier *> barrier = barrierOperand(frame, instruction, 0);
   TILECHECK_TRY(barrier);
   (*barrier)->invalidate();
-  ++frame.chip().version;
+  ++frame.onChip().version;
   return {};
 }
 
@@ -36,13 +36,13 @@ Status arrive(Frame &frame, const Instruction &instruction) {
   ++event.tick;
   if (after == Unit::Threads)
     agent.known.add(event);
-  ++frame.chip().version;
+  ++frame.onChip().version;
   if ((*barrier)->arrive(count, bytes, agent.knownAfter(after)))
     return {};
-  ChipView view = ChipView::fromTile(frame[instruction.operands[0]]);
+  OnChipView view = OnChipView::fromTile(frame[instruction.operands[0]]);
   return frame.fail(Failure::Kind::Undefined, instruction,
                     Phrase("makes ", plural(count, "arrival"), " at ",
-                           frame.chip().describeBarrier(view), ", whose ",
+                           frame.onChip().describeBarrier(view), ", whose ",
                            (*barrier)->describeState()));
 }
 

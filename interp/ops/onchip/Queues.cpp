@@ -1,6 +1,5 @@
 // Groups of asynchronous work and the waits for them. Only a wait makes such work finish.
 #include "interp/engine/Frame.h"
-#include "support/Text.h"
 
 namespace tilecheck {
 namespace {
@@ -54,11 +53,11 @@ Status await(Frame &frame, const Instruction &instruction) {
 Status defer(Frame &frame, const Instruction &instruction) {
   Agent &agent = frame.agent();
   Tile tile = frame[instruction.operands[0]];
-  if (!(tile.anyDoubts() & doubt::poison))
+  if (!(tile.anyTaints() & taint::poison))
     tile.poisonSite = frame.machine.blame(
         Phrase("the result of ", describe(frame.machine.plan, {instruction.site, agent.partition}),
                ", which is used before a wait has finished it"));
-  tile.addDoubts(doubt::unfinished);
+  tile.addTaints(taint::unfinished);
   tile.awaitedDot = agent.queue(Unit::Dots).issued.tick;
   frame.setResult(instruction, std::move(tile));
   return {};
@@ -74,7 +73,7 @@ Status use(Frame &frame, const Instruction &instruction) {
 Status chain(Frame &frame, const Instruction &instruction) {
   Tile tile = frame[instruction.operands[0]];
   if (std::exchange(tile.awaitedDot, 0))
-    tile.removeDoubts(doubt::unfinished);
+    tile.removeTaints(taint::unfinished);
   frame.setResult(instruction, std::move(tile));
   return {};
 }

@@ -44,10 +44,10 @@ Status write(Frame &frame, const Instruction &instruction) {
   TensorMap map{{}, instruction.get<Stride>().bytes};
   for (Register part : llvm::drop_begin(instruction.operands))
     map.parts.push_back(frame.withValues(part));
-  map.parts.front().addDoubts(frame.controlDoubts());
-  frame.chip().tensorMaps[pointer.integer(0)] = std::move(map);
-  if (Doubts doubts = choiceDoubts(pointer))
-    frame.chip().doubtContents(doubts);
+  map.parts.front().addTaints(frame.controlTaints());
+  frame.onChip().tensorMaps[pointer.integer(0)] = std::move(map);
+  if (Taints taints = choiceTaints(pointer))
+    frame.onChip().taintContents(taints);
   return {};
 }
 
@@ -63,8 +63,8 @@ Status read(Frame &frame, const Instruction &instruction) {
   if (!findScratch(frame.machine.plan, pointer.integer(0)))
     return frame.fail(Failure::Kind::Inconclusive, instruction,
                       "is not supported for a tensor map that the host made as raw bytes");
-  auto map = frame.chip().tensorMaps.find(pointer.integer(0));
-  if (map == frame.chip().tensorMaps.end())
+  auto map = frame.onChip().tensorMaps.find(pointer.integer(0));
+  if (map == frame.onChip().tensorMaps.end())
     return frame.fail(Failure::Kind::Undefined, instruction,
                       "uses a tensor map that nothing has written");
   if (map->second.parts.size() != instruction.results.size() ||
@@ -73,7 +73,7 @@ Status read(Frame &frame, const Instruction &instruction) {
                       "uses a tensor map that was made for another rank or element size");
   for (auto [index, part] : llvm::enumerate(map->second.parts))
     frame.setResult(instruction, part, index);
-  frame[instruction.results.front()].addDoubts(choiceDoubts(pointer));
+  frame[instruction.results.front()].addTaints(choiceTaints(pointer));
   return {};
 }
 

@@ -92,7 +92,8 @@ TEST(SamePlan, SeesEveryChangeOfMeaning) {
       "%z = arith.cmpf ult, %x, %x : f32\n%y = arith.uitofp %z : i1 to f32"};
   for (const std::string &a : bodies)
     for (const std::string &b : bodies)
-      EXPECT_EQ(isSamePlan(*planKernel(kernel(a), "a", ""), *planKernel("\n" + kernel(b), "b", "")),
+      EXPECT_EQ(isSamePlan(*planKernel({.text = kernel(a), .path = "a"}),
+                           *planKernel({.text = "\n" + kernel(b), .path = "b"})),
                 a == b)
           << a << " and " << b;
 }

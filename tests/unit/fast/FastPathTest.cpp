@@ -39,7 +39,7 @@ std::string textOf(const StoredValue &value) {
   const auto *x = std::get_if<Interval>(&value.legal);
   const auto *n = std::get_if<IntRange>(&value.legal);
   return concat(nameOf(value.type), " at ", value.offset, " by site ", value.site, " of program ",
-                value.program, " with doubts ", int{value.doubts}, ": ",
+                value.program, " with taints ", int{value.taints}, ": ",
                 x ? concat(x->lo, " to ", x->hi, x->mayBeNaN ? " or NaN" : "")
                   : concat(n->lo, " to ", n->hi, " but for bits ", n->unknown));
 }
@@ -68,7 +68,7 @@ void expectSameContents(const Buffer &fast, const Buffer &plain) {
 }
 
 void expectSameValues(const LegalBuffer &fast, const LegalBuffer &plain) {
-  EXPECT_EQ(fast.doubts, plain.doubts);
+  EXPECT_EQ(fast.taints, plain.taints);
   ASSERT_EQ(fast.stored.size(), plain.stored.size());
   for (auto [mine, theirs] : llvm::zip_equal(fast.stored, plain.stored))
     ASSERT_EQ(textOf(mine), textOf(theirs));
@@ -124,7 +124,7 @@ protected:
       random = Random(seed);
       Kernel kernel = write(random);
       SCOPED_TRACE(concat("seed ", seed, "\n", kernel.text));
-      Result<Plan> plan = planKernel(kernel.text, "kernel.ttir", {}, {});
+      Result<Plan> plan = planKernel({.text = kernel.text, .path = "kernel.ttir"});
       ASSERT_TRUE(plan) << plan.failure().summary();
       expectSame(*plan, kernel.launch);
     }
@@ -186,10 +186,10 @@ protected:
   /// How many programs of `body` run in batches, on a buffer `%x` of 2^20 times `fill`.
   uint32_t batchedPrograms(const std::string &body, uint32_t programs, int32_t fill) {
     Result<Plan> plan = planKernel(
-        concat("tt.func public @k(%x: !tt.ptr<i32>) {\n%id = tt.get_program_id x : i32\n",
-               "%zero = arith.constant 0 : i32\n%one = arith.constant 1 : i32\n", body,
-               "tt.return\n}\n"),
-        "kernel.ttir", {}, {});
+        {.text = concat("tt.func public @k(%x: !tt.ptr<i32>) {\n%id = tt.get_program_id x : i32\n",
+                        "%zero = arith.constant 0 : i32\n%one = arith.constant 1 : i32\n", body,
+                        "tt.return\n}\n"),
+         .path = "kernel.ttir"});
     EXPECT_TRUE(plan) << plan.failure().summary();
     std::vector<int32_t> contents(1 << 20, fill);
     Launch launch{{programs, 1, 1},
@@ -238,7 +238,7 @@ TEST_F(FastPaths, AreTaken) {
   std::set<Opcode> offered;
   for (uint64_t seed = 0; seed < 600; ++seed) {
     Kernel kernel = (seed % 2 ? randomAccesses : randomArithmetic)(random);
-    Result<Plan> plan = planKernel(kernel.text, "kernel.ttir", {}, {});
+    Result<Plan> plan = planKernel({.text = kernel.text, .path = "kernel.ttir"});
     ASSERT_TRUE(plan);
     Executable executable(*plan);
     for (auto [instruction, path, plain] :

@@ -49,7 +49,7 @@ protected:
 
   Random random{0};
   Profile profile{};
-  Draft draft{random, profile};
+  TextDraft draft{random, profile};
   Value loaded;
 };
 

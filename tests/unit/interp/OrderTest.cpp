@@ -33,11 +33,11 @@ std::vector<Interval> legalResults(std::string body, const Floats &a, const Floa
     body.replace(at, 4, concat("tensor<", a.size(), "xf32>"));
   auto access = [](size_t count) { return concat(" : tensor<", count, "x!tt.ptr<f32>>\n"); };
   Result<Plan> plan = planKernel(
-      concat("tt.func public @k(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>, %z: !tt.ptr<f32>) {\n",
-             pointers("x", a.size()), pointers("y", b.size()), pointers("z", resultCount),
-             "%a = tt.load %px", access(a.size()), "%b = tt.load %py", access(b.size()), body,
-             "\ntt.store %pz, %r", access(resultCount), "tt.return\n}"),
-      "test", "");
+      {.text = concat("tt.func public @k(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>, %z: !tt.ptr<f32>) {\n",
+                      pointers("x", a.size()), pointers("y", b.size()), pointers("z", resultCount),
+                      "%a = tt.load %px", access(a.size()), "%b = tt.load %py", access(b.size()),
+                      body, "\ntt.store %pz, %r", access(resultCount), "tt.return\n}"),
+       .path = "test"});
   if (!plan)
     RC_FAIL(plan.failure().summary());
 
@@ -52,7 +52,7 @@ std::vector<Interval> legalResults(std::string body, const Floats &a, const Floa
     RC_FAIL(legal.failure().summary());
   std::vector<Interval> intervals;
   for (const StoredValue &value : legal->buffers[2].stored) {
-    RC_ASSERT(value.doubts == 0);
+    RC_ASSERT(value.taints == 0);
     intervals.push_back(std::get<Interval>(value.legal));
   }
   RC_ASSERT(intervals.size() == resultCount);

@@ -34,25 +34,25 @@ TEST(Tiles, AnAffineFormNeverWraps) {
   EXPECT_FALSE((Affine{121, {1}}.toTile(Scalar::I8, {8})));
 }
 
-TEST(Tiles, ConcatenationKeepsRangesAndDoubts) {
+TEST(Tiles, ConcatenationKeepsRangesAndTaints) {
   Tile plain = Tile::scalar(Scalar::I32, 7);
-  Tile doubted = Tile::scalar(Scalar::I32, 2);
-  doubted.setRanges([](size_t) { return IntRange::between(2, 3); });
-  doubted.addDoubts(doubt::order);
+  Tile tainted = Tile::scalar(Scalar::I32, 2);
+  tainted.setRanges([](size_t) { return IntRange::between(2, 3); });
+  tainted.addTaints(taint::order);
 
-  Tile both = concatenate({plain, doubted});
+  Tile both = concatenate({plain, tainted});
   EXPECT_EQ(both.intRange(0), IntRange::point(7));
   EXPECT_EQ(both.intRange(1), IntRange::between(2, 3));
-  EXPECT_EQ(both.doubtsAt(0), 0);
-  EXPECT_EQ(both.doubtsAt(1), doubt::order);
+  EXPECT_EQ(both.taintsAt(0), 0);
+  EXPECT_EQ(both.taintsAt(1), taint::order);
 }
 
-TEST(Tiles, DoubtingACopyLeavesTheOriginal) {
+TEST(Tiles, TaintingACopyLeavesTheOriginal) {
   Tile original = Tile::scalar(Scalar::I32, 1);
-  original.addDoubts(doubt::maskedOff);
+  original.addTaints(taint::maskedOff);
   Tile copy = original;
-  copy.addDoubts(doubt::poison);
-  EXPECT_EQ(original.doubtsAt(0), doubt::maskedOff);
+  copy.addTaints(taint::poison);
+  EXPECT_EQ(original.taintsAt(0), taint::maskedOff);
 }
 
 } // namespace

@@ -59,7 +59,7 @@ TEST(Views, ChainsOfReshapesSlicesAndTransposesReachTheRightElements) {
       }
       walk = subWalk(walk, box, offsets).value();
       expected = selected(expected, box, offsets);
-      ASSERT_EQ(positionsOf(ChipView::fromTile(ChipView{0, walk}.toTile()).walk), expected);
+      ASSERT_EQ(positionsOf(OnChipView::fromTile(OnChipView{0, walk}.toTile()).walk), expected);
     }
 
     Positions others = positionsOf(previous);

@@ -13,7 +13,9 @@ inline std::string kernel(std::string_view parameters, std::string_view body) {
   return concat("tt.func public @k(", parameters, ") {\n", body, "\ntt.return\n}\n");
 }
 
-inline Result<Plan> plan(std::string_view text) { return planKernel(text, "k.ttir", ""); }
+inline Result<Plan> plan(std::string_view text) {
+  return planKernel({.text = text, .path = "k.ttir"});
+}
 
 inline std::string repeated(std::string_view text, size_t count) {
   std::string all;

@@ -166,8 +166,9 @@ TEST(Verify, Functions) {
 TEST(Read, FindsTheKernel) {
   std::string two = "tt.func @a() { tt.return }\ntt.func @b() { tt.return }";
   expectRefusal(two, Error, "several kernels; name one as the entry: a, b");
-  EXPECT_EQ(planKernel(two, "k.ttir", "b")->signature.name, "b");
-  EXPECT_THAT(planKernel(two, "k.ttir", "c").failure().message, testing::HasSubstr("no function"));
+  EXPECT_EQ(planKernel({.text = two, .path = "k.ttir", .entry = "b"})->signature.name, "b");
+  EXPECT_THAT(planKernel({.text = two, .path = "k.ttir", .entry = "c"}).failure().message,
+              testing::HasSubstr("no function"));
   expectRefusal("", Error, "no kernel");
   expectRefusal("module { tt.func @a() { tt.return } }\nmodule {}", Error, "not alone");
   expectRefusal("tt.func private @f()\n" + kernel("", "tt.call @f() : () -> ()"), Inconclusive,

@@ -26,7 +26,7 @@ std::string textOf(const Kernel &kernel) {
 }
 
 Result<Verdict> judgeKernel(const Kernel &kernel, const std::vector<std::string> &results) {
-  Result<Plan> plan = planKernel(textOf(kernel), "kernel.ttir", "");
+  Result<Plan> plan = planKernel({.text = textOf(kernel), .path = "kernel.ttir"});
   TILECHECK_TRY(plan);
   Case source{.grid = {kernel.programs, 1, 1}, .target = kernel.target, .options = kernel.options};
   for (const std::string &argument : {"x=" + kernel.x, "y=" + kernel.y, "out=" + kernel.out})

@@ -1,7 +1,7 @@
-// Whose fault it is when a made-up launch fails, and the hints that a launch has to keep.
+// Whose fault it is when a synthesized launch fails, and the hints that a launch has to keep.
 #include "case/Override.h"
 #include "interp/lower/Lower.h"
-#include "interp/synthesize/MakeUp.h"
+#include "interp/synthesize/Synthesize.h"
 #include "support/Text.h"
 
 #include <gmock/gmock.h>
@@ -14,33 +14,34 @@ using Kind = Failure::Kind;
 
 struct Outcome {
   Case source;
-  MadeUp madeUp;
+  Synthesized synthesized;
   Result<RunReport> run;
 
   int64_t number(size_t position) const {
     return std::get<int64_t>(std::get<Number>(source.arguments[position].value));
   }
-  std::string excuse() const { return madeUp.excuse ? madeUp.excuse->message : ""; }
+  std::string excuse() const { return synthesized.excuse ? synthesized.excuse->message : ""; }
 };
 
 /// `body` may use the constants `%c0`, `%c1`, `%c7` and `%c16`, and `%pid`.
-Outcome makeUp(const std::string &parameters, const std::string &body,
-               const std::vector<std::string> &arguments = {}, const std::string &grid = "") {
+Outcome synthesize(const std::string &parameters, const std::string &body,
+                   const std::vector<std::string> &arguments = {}, const std::string &grid = "") {
   std::string text = concat("tt.func public @k(%out: !tt.ptr<i32>", parameters, ") {\n");
   for (int constant : {0, 1, 7, 16})
     text += concat("%c", constant, " = arith.constant ", constant, " : i32\n");
   text += concat("%pid = tt.get_program_id x : i32\n", body, "\ntt.return\n}");
-  Result<Plan> plan = planKernel(text, "k.ttir", "");
+  Result<Plan> plan = planKernel({.text = text, .path = "k.ttir"});
   if (!plan)
     throw std::invalid_argument(plan.failure().summary());
   Case source;
   for (const std::string &argument : arguments)
     EXPECT_TRUE(applyArgument(source, plan->signature, argument));
   EXPECT_TRUE(grid.empty() || applyGrid(source, grid));
-  MadeUp madeUp = *makeUpInputs(source, *plan, {.hasGrid = !grid.empty()});
-  EXPECT_TRUE(!madeUp.excuse || madeUp.excuse->kind == Kind::Inconclusive);
+  Synthesized synthesized = *synthesizeInputs(source, *plan, {.hasGrid = !grid.empty()});
+  EXPECT_TRUE(!synthesized.excuse || synthesized.excuse->kind == Kind::Inconclusive);
   Launch launch = *bind(source, plan->signature);
-  return {source, madeUp, interpret(*plan, launch, {.maxSteps = 100'000, .checksRaces = true})};
+  return {source, synthesized,
+          interpret(*plan, launch, {.maxSteps = 100'000, .checksRaces = true})};
 }
 
 void expectWorks(const Outcome &outcome) {
@@ -59,7 +60,7 @@ void expectOwnFault(const Outcome &outcome, const std::string &text) {
 const std::string storeN = "\ntt.store %out, %n : !tt.ptr<i32>";
 
 TEST(Inputs, AssumptionsAndHintsAreKept) {
-  Outcome outcome = makeUp(", %n: i32 {tt.divisibility = 4 : i32}, %m: i32", R"(
+  Outcome outcome = synthesize(", %n: i32 {tt.divisibility = 4 : i32}, %m: i32", R"(
     %big = arith.constant 700 : i32
     %a = arith.cmpi sgt, %n, %big : i32
     llvm.intr.assume %a : i1
@@ -79,39 +80,39 @@ TEST(Inputs, AFailedSearchIsNotTheKernelsFault) {
     %a = arith.cmpi eq, %square, %wanted : i32
     tt.assert %a, "square" : i1)" +
                      storeN;
-  std::string excuse = makeUp(", %n: i32, %unused: i32", body).excuse();
+  std::string excuse = synthesize(", %n: i32, %unused: i32", body).excuse();
   EXPECT_THAT(excuse, HasSubstr("assertion failed: square"));
   EXPECT_THAT(excuse, testing::EndsWith("give --arg for n"));
-  expectWorks(makeUp(", %n: i32", body, {"n=1234"}));
-  expectOwnFault(makeUp(", %n: i32", body, {"n=1233"}), "square");
+  expectWorks(synthesize(", %n: i32", body, {"n=1234"}));
+  expectOwnFault(synthesize(", %n: i32", body, {"n=1233"}), "square");
 }
 
 TEST(Inputs, AFaultThatNoInputAvoidsIsTheKernels) {
-  expectOwnFault(makeUp(", %n: i32", R"(
+  expectOwnFault(synthesize(", %n: i32", R"(
     %a = arith.cmpi sgt, %pid, %c0 : i32
     tt.assert %a, "not first" : i1)" + storeN),
                  "not first");
-  expectOwnFault(makeUp(", %n: i32", R"(
+  expectOwnFault(synthesize(", %n: i32", R"(
     %q = arith.divsi %n, %c0 : i32
     tt.store %out, %q : !tt.ptr<i32>)"),
                  "poison");
-  expectOwnFault(makeUp(", %n: i32", R"(
+  expectOwnFault(synthesize(", %n: i32", R"(
     %at = tt.addptr %out, %c7 : !tt.ptr<i32>, i32
     tt.store %at, %n : !tt.ptr<i32>)",
-                        {"out=zeros(7)"}),
+                            {"out=zeros(7)"}),
                  "out of bounds");
 }
 
 TEST(Inputs, TheGridAvoidsARaceUnlessItIsGiven) {
   std::string body = "tt.store %out, %pid : !tt.ptr<i32>";
-  Outcome outcome = makeUp("", body);
+  Outcome outcome = synthesize("", body);
   expectWorks(outcome);
   EXPECT_EQ(outcome.source.grid[0], 1U);
-  expectOwnFault(makeUp("", body, {}, "2"), "race");
+  expectOwnFault(synthesize("", body, {}, "2"), "race");
 }
 
 TEST(Inputs, DivisorsAreNotZeroAndShiftsAreInRange) {
-  expectWorks(makeUp(", %x: !tt.ptr<i32>, %y: !tt.ptr<i32>, %n: i32", R"(
+  expectWorks(synthesize(", %x: !tt.ptr<i32>, %y: !tt.ptr<i32>, %n: i32", R"(
     %a = tt.load %x : !tt.ptr<i32>
     %b = tt.load %y : !tt.ptr<i32>
     %q = arith.divsi %c16, %a : i32
@@ -121,17 +122,17 @@ TEST(Inputs, DivisorsAreNotZeroAndShiftsAreInRange) {
 }
 
 TEST(Inputs, APointerThatIsReadBackwardsLiesInsideItsBuffer) {
-  Outcome outcome = makeUp(", %x: !tt.ptr<i32> {tt.divisibility = 16 : i32}", R"(
+  Outcome outcome = synthesize(", %x: !tt.ptr<i32> {tt.divisibility = 16 : i32}", R"(
     %back = arith.constant -100 : i32
     %at = tt.addptr %x, %back : !tt.ptr<i32>, i32
     %n = tt.load %at : !tt.ptr<i32>)" + storeN);
   expectWorks(outcome);
-  EXPECT_THAT(outcome.madeUp.notes, testing::Contains(HasSubstr("x points 512 bytes into")));
+  EXPECT_THAT(outcome.synthesized.notes, testing::Contains(HasSubstr("x points 512 bytes into")));
 }
 
 TEST(Inputs, StoringNothingIsInconclusive) {
-  EXPECT_THAT(makeUp(", %n: i32", "").excuse(), HasSubstr("no op that stores"));
-  EXPECT_THAT(makeUp(", %n: i32", R"(
+  EXPECT_THAT(synthesize(", %n: i32", "").excuse(), HasSubstr("no op that stores"));
+  EXPECT_THAT(synthesize(", %n: i32", R"(
     %never = arith.cmpi ne, %n, %n : i32
     tt.store %out, %n, %never : !tt.ptr<i32>)")
                   .excuse(),
@@ -139,13 +140,13 @@ TEST(Inputs, StoringNothingIsInconclusive) {
 }
 
 TEST(Inputs, LimitsAreNamed) {
-  EXPECT_THAT(makeUp(", %n: i32", R"(
+  EXPECT_THAT(synthesize(", %n: i32", R"(
     %far = arith.constant 2000000000 : i32
     %at = tt.addptr %out, %far : !tt.ptr<i32>, i32
     tt.store %at, %n : !tt.ptr<i32>)")
                   .excuse(),
               HasSubstr("limit of 512 MiB"));
-  EXPECT_THAT(makeUp(", %table: !tt.ptr<i64>", R"(
+  EXPECT_THAT(synthesize(", %table: !tt.ptr<i64>", R"(
     %address = tt.load %table : !tt.ptr<i64>
     %at = tt.int_to_ptr %address : i64 -> !tt.ptr<i32>
     tt.store %at, %c1 : !tt.ptr<i32>)")

@@ -1,4 +1,4 @@
-// The ranges and terms of a float tile in a form that vector loops can use.
+// The ranges and expressions of a float tile in a form that vector loops can use.
 #pragma once
 
 #include "interp/engine/Frame.h"
@@ -8,7 +8,7 @@
 namespace tilecheck {
 
 /// The lowest and the highest legal number of each lane, as floats. A NaN stands for itself alone.
-struct Ends {
+struct Bounds {
   Storage low, high;
 
   const float *lo() const { return low.as<float>(); }
@@ -16,59 +16,59 @@ struct Ends {
   /// Whether they are known to be the same without looking.
   bool arePoints() const { return lo() == hi(); }
 
-  static Ends blank(size_t count) {
+  static Bounds blank(size_t count) {
     return {Storage(count * sizeof(float)), Storage(count * sizeof(float))};
   }
 };
 
-/// Stands for the planes `ranges` and `terms`. Only fast paths see it: the frame unfolds a tile
-/// before it gives it to anything else.
-struct Folded {
-  Ends ends;
-  /// Null if no lane has terms. Otherwise its handler gives them, from `operands`.
-  const Instruction *maker = nullptr;
+/// Stands for the planes `ranges` and `exprs`. Only fast paths see it: the frame materializes the
+/// planes before it gives the tile to anything else.
+struct LazyRanges {
+  Bounds bounds;
+  /// Null if no lane has an Expr. Otherwise its plain handler computes them from `operands`.
+  const Instruction *producer = nullptr;
   llvm::SmallVector<Tile, 2> operands;
-  /// How many makers that takes, one after the other.
+  /// The length of the chain of producers that materializing has to run again.
   unsigned depth = 0;
-  /// If the terms of every lane are just the product of these, which are finite.
-  std::optional<std::array<Ends, 2>> factors;
+  /// If the Expr of every lane is just the product of these, which are finite.
+  std::optional<std::array<Bounds, 2>> factors;
 };
 
 /// Whether fast paths can work on the ranges of this type.
-constexpr bool isFoldable(Scalar type) {
+constexpr bool canBeLazy(Scalar type) {
   return type == Scalar::F32 || type == Scalar::F16 || type == Scalar::BF16;
 }
 
-inline bool mayHaveTerms(const Tile &tile) {
-  return tile.terms || (tile.folded && tile.folded->maker);
+inline bool mayHaveExprs(const Tile &tile) {
+  return tile.exprs || (tile.lazy && tile.lazy->producer);
 }
 
 /// The stored lanes of a result, and how those of an operand are brought into line with them.
-struct Layout {
+struct LaneSpace {
   const Shape &shape;
   Dimensions varying;
   size_t count;
 
-  static Layout of(const Tile &tile, const Shape &shape) {
+  static LaneSpace of(const Tile &tile, const Shape &shape) {
     return {shape, tile.varying, tile.count};
   }
-  static Layout dense(const Shape &shape) {
+  static LaneSpace dense(const Shape &shape) {
     return {shape, allDimensions(shape), laneCount(shape)};
   }
 
   /// `lanes` holds four bytes for each stored lane of `owner`.
   Storage spread(const Storage &lanes, const Tile &owner) const;
-  Ends spread(const Ends &ends, const Tile &owner) const;
+  Bounds spread(const Bounds &bounds, const Tile &owner) const;
   /// Nothing if the order of its lanes is open, or a lane may be a NaN as well as a number.
-  std::optional<Ends> endsOf(const Tile &tile) const;
+  std::optional<Bounds> boundsOf(const Tile &tile) const;
 };
 
-/// The values and doubts of the instruction's results, as if no operand had ranges or terms.
+/// The values and taints of the instruction's results, as if no operand had ranges or Exprs.
 std::optional<llvm::SmallVector<Tile, 3>> valuesOf(Frame &frame, const Instruction &instruction);
 
-/// Sets the first result to `values` with `folded`, and keeps the operands if that has a maker.
+/// Sets the first result to `values` with `lazy`, and keeps the operands if that has a producer.
 /// False if that would make too long a chain.
-bool setFolded(Frame &frame, const Instruction &instruction, Tile values, Folded folded);
+bool setLazy(Frame &frame, const Instruction &instruction, Tile values, LazyRanges lazy);
 
 /// With -0 before +0. Neither may be NaN.
 template <typename T>
@@ -95,8 +95,8 @@ inline std::pair<double, double> exactProduct(double aLo, double aHi, double bLo
   return {lower(lower(w, x), lower(y, z)), higher(higher(w, x), higher(y, z))};
 }
 
-/// `Tile::unrounded` for every lane of `tile`, in `layout`. False if some lane is not finite, or
-/// has terms that are not known.
-bool findUnrounded(const Tile &tile, const Layout &layout, double *lo, double *hi);
+/// `Tile::unrounded` for every lane of `tile`, in `space`. False if some lane is not finite, or
+/// has an Expr that is not known.
+bool findUnrounded(const Tile &tile, const LaneSpace &space, double *lo, double *hi);
 
 } // namespace tilecheck

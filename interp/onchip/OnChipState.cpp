@@ -1,11 +1,10 @@
-#include "interp/onchip/Chip.h"
+#include "interp/onchip/OnChipState.h"
 
 #include "interp/engine/Machine.h"
-#include "support/Text.h"
 
 namespace tilecheck {
 
-Agent &Chip::agent(unsigned partition) {
+Agent &OnChipState::agent(unsigned partition) {
   while (agents.size() <= partition) {
     Agent &added = agents.emplace_back();
     added.partition = agents.size() - 1;
@@ -15,25 +14,25 @@ Agent &Chip::agent(unsigned partition) {
   return agents[partition];
 }
 
-MBarrier &Chip::barrier(const ChipView &view) {
+MBarrier &OnChipState::barrier(const OnChipView &view) {
   auto [entry, isNew] = barriers.try_emplace({view.allocation, view.walk.offset}, timelineCount);
   timelineCount += isNew;
   return entry->second;
 }
 
-Phrase Chip::describeBarrier(const ChipView &view) const {
+Phrase OnChipState::describeBarrier(const OnChipView &view) const {
   return Phrase("barrier ", view.walk.offset / static_cast<int64_t>(view.walk.count()), " of ",
                 describe(machine.plan, {machine.plan.code[view.allocation].site}));
 }
 
-void Chip::doubtContents(Doubts doubts) {
+void OnChipState::taintContents(Taints taints) {
   for (auto &[label, allocation] : allocations)
-    allocation.addDoubts(doubts);
+    allocation.addTaints(taints);
   for (auto &[address, map] : tensorMaps)
-    map.parts.front().addDoubts(doubts);
+    map.parts.front().addTaints(taints);
 }
 
-Status Chip::finish() {
+Status OnChipState::finish() {
   for (auto &[label, allocation] : allocations)
     TILECHECK_TRY(allocation.abandon(agent(0).known));
   return {};

@@ -1,4 +1,4 @@
-// Shared and tensor memory keep what is known of a tile: its ranges, its terms and its doubts.
+// Shared and tensor memory keep what is known of a tile: its ranges, expressions and taints.
 #include "support/Text.h"
 #include "tests/unit/oracle/Fixture.h"
 
@@ -20,8 +20,8 @@ std::string withBuffers(std::string ops) {
                                         "= 64>, #ttng.tensor_memory, mutable>"));
 }
 
-// The last addition may become the accumulator, which only the dot's terms can tell.
-TEST(Chip, ADotHasTheSameBoundsInEveryUnit) {
+// The last addition may become the accumulator, which only the dot's Expr can tell.
+TEST(OnChip, ADotHasTheSameBoundsInEveryUnit) {
   auto boundsOf = [](const std::string &dot) {
     Kernel kernel{.lanes = 256,
                   .body = withBuffers(concat(R"(
@@ -58,7 +58,7 @@ TEST(Chip, ADotHasTheSameBoundsInEveryUnit) {
 }
 
 // 9.25 / 9.25 need not be 1 on a GPU, so the store may or may not happen.
-TEST(Chip, AWriteBehindAnOpenBranchLeavesTheBufferUndetermined) {
+TEST(OnChip, AWriteBehindAnOpenBranchLeavesTheBufferUndetermined) {
   Kernel kernel{.body = withBuffers(R"(
                   %s = ttg.local_alloc %b : (!t) -> SHARED(4)
                   %first = tt.load %x : !tt.ptr<f32>
@@ -76,7 +76,7 @@ TEST(Chip, AWriteBehindAnOpenBranchLeavesTheBufferUndetermined) {
 }
 
 // The late stages have no `scf`. The store that no open branch decides stays determined.
-TEST(Chip, AnOpenBranchBetweenBlocksDecidesOnlyUpToWhereItsPathsMeet) {
+TEST(OnChip, AnOpenBranchBetweenBlocksDecidesOnlyUpToWhereItsPathsMeet) {
   auto countsAfter = [](const std::string &stored) {
     Kernel kernel{.body = concat(R"(
       %a = tt.load %px : !p

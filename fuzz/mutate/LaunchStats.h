@@ -5,19 +5,19 @@
 
 namespace tilecheck::mutate {
 
-struct Trial {
+struct LaunchStats {
   uint64_t stored = 0;
   /// Of the stored elements: those that a comparison would check, and that are not NaN.
   uint64_t telling = 0;
   size_t warnings = 0;
-  bool hasCaveat = false;
-  bool hasLoophole = false;
+  bool hasHazard = false;
+  bool hasPassHazard = false;
 
   /// Whether a mutant of a kernel with the trial `parent` is worth compiling.
-  bool keepsUpWith(const Trial &parent) const;
+  bool keepsUpWith(const LaunchStats &parent) const;
 };
 
 /// Fails if the launch is undefined, takes more than `steps` in all, or gives too little to check.
-Result<Trial> tryLaunch(const Case &launch, uint64_t steps);
+Result<LaunchStats> tryLaunch(const Case &launch, uint64_t steps);
 
 } // namespace tilecheck::mutate

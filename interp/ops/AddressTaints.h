@@ -6,7 +6,7 @@
 
 namespace tilecheck {
 
-/// Narrows the doubts of the result of a binary integer op whose operands may be addresses.
-void refineAddressDoubts(const Instruction &instruction, const Elementwise &in, Tile &result);
+/// Narrows the taints of the result of a binary integer op whose operands may be addresses.
+void refineAddressTaints(const Instruction &instruction, const Elementwise &in, Tile &result);
 
 } // namespace tilecheck

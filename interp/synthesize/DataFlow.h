@@ -48,9 +48,9 @@ struct RegisterFlow {
   bool isLoopCondition = false;
 };
 
-class Flow {
+class DataFlow {
 public:
-  Flow(const Plan &plan, const std::vector<InstructionFacts> &facts);
+  DataFlow(const Plan &plan, const std::vector<InstructionFacts> &facts);
 
   const RegisterFlow &operator[](Register value) const { return registers[value]; }
   Sources none() const { return Sources(bit(Source::Count)); }

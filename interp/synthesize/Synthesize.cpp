@@ -1,4 +1,4 @@
-#include "interp/synthesize/MakeUp.h"
+#include "interp/synthesize/Synthesize.h"
 
 #include "interp/synthesize/Blame.h"
 #include "support/Text.h"
@@ -36,7 +36,8 @@ bool readsGrid(const Plan &plan) {
   });
 }
 
-void adopt(Case &target, const Problem &problem, Attempt &attempt) {
+void adopt(Case &target, const Problem &problem, TriedGuess &attempt) {
+  TILECHECK_ASSERT(attempt.launch.arguments.size() == target.arguments.size());
   target.grid = attempt.guess.grid;
   for (unsigned position : problem.missing.set_bits()) {
     const Argument &argument = attempt.launch.arguments[position];
@@ -51,7 +52,7 @@ void adopt(Case &target, const Problem &problem, Attempt &attempt) {
 }
 
 /// Lines of flags, and then what flags cannot say.
-std::vector<std::string> describeChoices(const Problem &problem, const Attempt &attempt) {
+std::vector<std::string> describeChoices(const Problem &problem, const TriedGuess &attempt) {
   constexpr size_t lineLength = 100;
   std::vector<std::string> lines{concat("made up with --seed ", problem.seed, ":")};
   std::vector<std::string> remarks;
@@ -95,19 +96,20 @@ std::vector<std::string> describeChoices(const Problem &problem, const Attempt &
 
 } // namespace
 
-Result<MadeUp> makeUpInputs(Case &target, const Plan &plan, const MakeUpSettings &settings) {
+Result<Synthesized> synthesizeInputs(Case &target, const Plan &plan,
+                                     const SynthesisSettings &settings) {
   llvm::SmallBitVector missing = addPlaceholders(target, plan.signature);
   bool isGridMissing = !settings.hasGrid && readsGrid(plan);
   if (missing.none() && !isGridMissing)
-    return MadeUp();
+    return Synthesized();
   Result<Launch> given = bind(target, plan.signature);
   TILECHECK_TRY(given);
 
   Problem problem(plan, std::move(*given), missing, isGridMissing, settings.seed, settings.run);
-  Attempt attempt = search(problem);
-  MadeUp madeUp{describeChoices(problem, attempt), findExcuse(problem, attempt)};
+  TriedGuess attempt = search(problem);
+  Synthesized synthesized{describeChoices(problem, attempt), findExcuse(problem, attempt)};
   adopt(target, problem, attempt);
-  return madeUp;
+  return synthesized;
 }
 
 } // namespace tilecheck

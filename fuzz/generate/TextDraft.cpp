@@ -1,4 +1,4 @@
-#include "fuzz/generate/Draft.h"
+#include "fuzz/generate/TextDraft.h"
 
 #include <charconv>
 #include <ranges>
@@ -32,22 +32,22 @@ std::vector<const Line *> liveLines(const std::vector<Line> &lines, size_t value
 
 } // namespace
 
-size_t Draft::callDepth() const {
+size_t TextDraft::callDepth() const {
   return std::ranges::count(blocks, Block::Kind::Callee, &Block::kind);
 }
 
-Value Draft::declare(Type type, Facts facts) {
+Value TextDraft::declare(Type type, Facts facts) {
   types.push_back(type);
   used.push_back(false);
   callDepths.push_back(callDepth());
   return {types.size() - 1, std::move(type), facts};
 }
 
-void Draft::noteUses(const std::string &text) {
+void TextDraft::noteUses(const std::string &text) {
   forEachId(text, [&](size_t id) { used[id] = true; });
 }
 
-Value Draft::pure(Type type, const std::string &op, Facts facts) {
+Value TextDraft::pure(Type type, const std::string &op, Facts facts) {
   Value value = declare(std::move(type), facts);
   write(op, {value});
   block().lines.back().kind = Line::Kind::Pure;
@@ -55,7 +55,7 @@ Value Draft::pure(Type type, const std::string &op, Facts facts) {
   return value;
 }
 
-void Draft::write(const std::string &op, const Values &results) {
+void TextDraft::write(const std::string &op, const Values &results) {
   noteUses(op);
   // The interpreter keeps these compact.
   if (!op.starts_with("arith.constant") && !op.starts_with("tt.splat") &&
@@ -66,25 +66,25 @@ void Draft::write(const std::string &op, const Values &results) {
   block().lines.push_back({results.empty() ? op : concat(namesOf(results), " = ", op)});
 }
 
-void Draft::write(const Block &body) {
+void TextDraft::write(const Block &body) {
   for (const Line &line : body.lines)
     block().lines.push_back({"  " + line.text, line.kind, line.value});
 }
 
-Value Draft::offer(Value value) {
+Value TextDraft::offer(Value value) {
   watch(value);
   used[value.id] = false;
   block().data.push_back(value);
   return value;
 }
 
-void Draft::watch(const Value &value) {
+void TextDraft::watch(const Value &value) {
   block().lines.push_back({concat("tt.print \"", value.id, "\" {hex = false, isSigned = ",
                                   "array<i32: 1>} : ", value.name(), " : ", value.type.text()),
                            Line::Kind::Watch, value.id});
 }
 
-Block Draft::nest(Block inner, const std::function<void()> &fill) {
+Block TextDraft::nest(Block inner, const std::function<void()> &fill) {
   blocks.push_back(std::move(inner));
   fill();
   Block filled = std::move(blocks.back());
@@ -92,7 +92,8 @@ Block Draft::nest(Block inner, const std::function<void()> &fill) {
   return filled;
 }
 
-Value Draft::outside(const std::function<Value()> &fill) {
+Value TextDraft::outside(const std::function<Value()> &fill) {
+  TILECHECK_ASSERT(depth() > 0);
   Block inner = std::move(blocks.back());
   blocks.pop_back();
   Value value = fill();
@@ -100,14 +101,14 @@ Value Draft::outside(const std::function<Value()> &fill) {
   return value;
 }
 
-Values Draft::visible(Values Block::*list) const {
+Values TextDraft::visible(Values Block::*list) const {
   Values values;
   for (const Block &around : blocks)
     values.insert(values.end(), (around.*list).begin(), (around.*list).end());
   return values;
 }
 
-std::vector<Trips> Draft::loops() const {
+std::vector<Trips> TextDraft::loops() const {
   std::vector<Trips> all;
   for (const Block &around : blocks)
     if (around.trips)
@@ -115,14 +116,15 @@ std::vector<Trips> Draft::loops() const {
   return all;
 }
 
-int64_t Draft::repeats() const {
+int64_t TextDraft::repeats() const {
   int64_t count = 1;
   for (const Block &around : blocks)
     count *= around.trips ? around.trips->most : 1;
   return count;
 }
 
-Values Draft::call(const Block &body, const Values &results) {
+Values TextDraft::call(const Block &body, const Values &results) {
+  TILECHECK_ASSERT(body.kind == Block::Kind::Callee);
   std::vector<const Line *> live = liveLines(body.lines, types.size());
   std::set<size_t> seen;
   Values passed;
@@ -156,12 +158,14 @@ Values Draft::call(const Block &body, const Values &results) {
   return returned;
 }
 
-void Draft::forgetWatches() {
+void TextDraft::forgetWatches() {
+  TILECHECK_ASSERT(depth() == 0);
   for (std::vector<Line> *lines : {&blocks.front().lines, &callees})
     std::erase_if(*lines, [](const Line &line) { return line.kind == Line::Kind::Watch; });
 }
 
-std::vector<size_t> Draft::watched() const {
+std::vector<size_t> TextDraft::watched() const {
+  TILECHECK_ASSERT(depth() == 0);
   std::vector<size_t> ids;
   for (const std::vector<Line> *lines : {&blocks.front().lines, &callees})
     for (const Line &line : *lines)
@@ -170,7 +174,8 @@ std::vector<size_t> Draft::watched() const {
   return ids;
 }
 
-std::string Draft::text() const {
+std::string TextDraft::text() const {
+  TILECHECK_ASSERT(depth() == 0);
   std::string text;
   for (size_t index = 0; index < aliases.size(); ++index)
     text += concat("#layout", index, " = ", aliases[index], "\n");

@@ -62,9 +62,9 @@ struct Block {
   std::vector<Carried> carried;
 };
 
-class Draft {
+class TextDraft {
 public:
-  Draft(Random &random, const Profile &profile) : random(random), profile(profile) {}
+  TextDraft(Random &random, const Profile &profile) : random(random), profile(profile) {}
 
   bool has(Feature feature) const { return profile.has(feature); }
   /// Never true without the feature.

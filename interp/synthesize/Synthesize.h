@@ -1,4 +1,4 @@
-// Makes up the grid and the arguments that a bare kernel was not given. docs/inputs.md says how.
+// Synthesizes the grid and the arguments that a bare kernel was not given. docs/inputs.md says how.
 #pragma once
 
 #include "case/Case.h"
@@ -6,14 +6,14 @@
 
 namespace tilecheck {
 
-struct MakeUpSettings {
+struct SynthesisSettings {
   uint64_t seed = 0;
   /// Whether the case's grid is to be kept.
   bool hasGrid = false;
   RunSettings run;
 };
 
-struct MadeUp {
+struct Synthesized {
   /// What was chosen, for the user. Empty if there was nothing to choose.
   std::vector<std::string> notes;
   /// Set if the launch says nothing about the kernel: it stores nothing, or it fails in a way that
@@ -23,6 +23,7 @@ struct MadeUp {
 
 /// Completes `target`, with the best attempt if none works. Fails if what is given does not fit the
 /// kernel's signature.
-Result<MadeUp> makeUpInputs(Case &target, const Plan &plan, const MakeUpSettings &settings);
+Result<Synthesized> synthesizeInputs(Case &target, const Plan &plan,
+                                     const SynthesisSettings &settings);
 
 } // namespace tilecheck

@@ -1,4 +1,4 @@
-#include "interp/synthesize/Flow.h"
+#include "interp/synthesize/DataFlow.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -48,7 +48,7 @@ bool isPure(Opcode opcode) {
   return opcode <= Histogram || llvm::is_contained({Dot, DotScaled, Reduce, Scan, Map}, opcode);
 }
 
-Flow::Flow(const Plan &plan, const std::vector<InstructionFacts> &facts)
+DataFlow::DataFlow(const Plan &plan, const std::vector<InstructionFacts> &facts)
     : plan(plan), facts(facts), steering(none()), registers(plan.registers.size(), {none()}),
       control(plan.code.size(), none()), inBody(plan.code.size()),
       stored(plan.parameters.size(), none()), onChip{none(), none()}, inTensorMaps(none()) {
@@ -61,7 +61,7 @@ Flow::Flow(const Plan &plan, const std::vector<InstructionFacts> &facts)
   findSteering();
 }
 
-Sources Flow::placeOf(Label access) const {
+Sources DataFlow::placeOf(Label access) const {
   const Instruction &instruction = plan.code[access];
   Sources sources = control[access] | registers[instruction.operands[0]].sources;
   if (std::optional<Register> mask = maskOf(instruction))
@@ -69,14 +69,14 @@ Sources Flow::placeOf(Label access) const {
   return sources;
 }
 
-Sources Flow::inputsOf(Label label) const {
+Sources DataFlow::inputsOf(Label label) const {
   Sources sources = control[label];
   for (Register operand : plan.code[label].operands)
     sources |= registers[operand].sources;
   return sources;
 }
 
-void Flow::link() {
+void DataFlow::link() {
   for (auto [position, parameter] : llvm::enumerate(plan.signature.parameters))
     if (parameter.kind == Parameter::Kind::Value)
       registers[plan.parameters[position].value].sources.set(position);
@@ -112,7 +112,7 @@ void Flow::link() {
   }
 }
 
-void Flow::findLoops() {
+void DataFlow::findLoops() {
   for (Label end = 1; end < plan.code.size(); ++end) {
     const auto *back = std::get_if<Destination>(&plan.code[end].attribute);
     if (!back || back->label > end)
@@ -135,7 +135,7 @@ void Flow::findLoops() {
 }
 
 /// Adds what the instruction reads from memory to `inputs`, and notes what it leaves there.
-bool Flow::spreadThroughMemory(Label label, Sources &inputs) {
+bool DataFlow::spreadThroughMemory(Label label, Sources &inputs) {
   const Instruction &instruction = plan.code[label];
   Opcode opcode = instruction.opcode;
   bool hasGrown = false;
@@ -162,7 +162,7 @@ bool Flow::spreadThroughMemory(Label label, Sources &inputs) {
   return hasGrown;
 }
 
-bool Flow::spreadSources() {
+bool DataFlow::spreadSources() {
   bool hasGrown = false;
   // The constructs around the instruction: where each ends, and what its branches depend on.
   std::vector<std::pair<Label, Sources>> open{{plan.code.size(), none()}};
@@ -197,7 +197,7 @@ bool Flow::spreadSources() {
   return hasGrown;
 }
 
-Index Flow::indexOf(const Instruction &instruction) const {
+Index DataFlow::indexOf(const Instruction &instruction) const {
   using enum Opcode;
   Opcode opcode = instruction.opcode;
   const TileType &type = plan.registers[instruction.results[0]];
@@ -237,7 +237,7 @@ Index Flow::indexOf(const Instruction &instruction) const {
   return index;
 }
 
-bool Flow::spreadIndices() {
+bool DataFlow::spreadIndices() {
   bool hasChanged = false;
   auto update = [&](Register value, Index index) {
     hasChanged |= std::exchange(registers[value].index, index) != index;
@@ -270,7 +270,7 @@ bool Flow::spreadIndices() {
   return hasChanged;
 }
 
-void Flow::findSteering() {
+void DataFlow::findSteering() {
   for (Label label = 0; label < plan.code.size(); ++label) {
     Opcode opcode = plan.code[label].opcode;
     if (accessesMemory(opcode))

@@ -26,7 +26,7 @@ struct Agent {
   /// The wait that it is in, for the report of a deadlock.
   struct Wait {
     uint32_t site = 0;
-    ChipView barrier;
+    OnChipView barrier;
     bool parity = false;
   };
   std::optional<Wait> wait;
@@ -46,22 +46,22 @@ struct TensorMap {
   int64_t elementBytes = 0;
 };
 
-class Chip {
+class OnChipState {
 public:
-  Chip(Machine &machine, uint32_t program) : machine(machine), program(program) {}
+  OnChipState(Machine &machine, uint32_t program) : machine(machine), program(program) {}
 
   Agent &agent(unsigned partition);
   Allocation &allocation(Label label) {
     return allocations.try_emplace(label, machine, program, label).first->second;
   }
   /// The barrier in the first element of `view`.
-  MBarrier &barrier(const ChipView &view);
+  MBarrier &barrier(const OnChipView &view);
   size_t barrierCount() const { return barriers.size(); }
   /// "barrier 2 of the ttg.local_alloc at k.py:3:1".
-  Phrase describeBarrier(const ChipView &view) const;
+  Phrase describeBarrier(const OnChipView &view) const;
 
   /// Notes that a write may or may not have gone anywhere.
-  void doubtContents(Doubts doubts);
+  void taintContents(Taints taints);
   /// Called when the program ends.
   Status finish();
 

@@ -1,6 +1,5 @@
 // Allocating, viewing, reading and writing shared and tensor memory.
 #include "interp/ops/onchip/Operands.h"
-#include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -13,23 +12,23 @@ Actor actorOf(Frame &frame, const Instruction &instruction) {
 
 Status allocate(Frame &frame, const Instruction &instruction) {
   Label label = frame.machine.executable.labelOf(instruction);
-  frame.chip().allocation(label).renew();
+  frame.onChip().allocation(label).renew();
   View walk = wholeWalk(laneCount(instruction.get<Extent>().shape));
-  frame.setResult(instruction, ChipView{label, walk}.toTile());
+  frame.setResult(instruction, OnChipView{label, walk}.toTile());
   return {};
 }
 
-Status checkNotFreed(Frame &frame, const Instruction &instruction, const ChipView &view) {
-  if (std::optional<Actor> freer = frame.chip().allocation(view.allocation).freedBy())
+Status checkNotFreed(Frame &frame, const Instruction &instruction, const OnChipView &view) {
+  if (std::optional<Actor> freer = frame.onChip().allocation(view.allocation).freedBy())
     return frame.fail(Failure::Kind::Undefined, instruction,
                       Phrase("uses a buffer after ", describe(frame.machine.plan, *freer)));
   return {};
 }
 
 Status deallocate(Frame &frame, const Instruction &instruction) {
-  Result<ChipView> view = viewOperand(frame, instruction, 0);
+  Result<OnChipView> view = viewOperand(frame, instruction, 0);
   TILECHECK_TRY(view);
-  Allocation &allocation = frame.chip().allocation(view->allocation);
+  Allocation &allocation = frame.onChip().allocation(view->allocation);
   if (std::optional<Actor> writer = allocation.pendingWrite(frame.agent().known))
     return frame.fail(Failure::Kind::Undefined, instruction,
                       Phrase("frees a buffer that ", describe(frame.machine.plan, *writer),
@@ -41,38 +40,39 @@ Status deallocate(Frame &frame, const Instruction &instruction) {
 Status subview(Frame &frame, const Instruction &instruction) {
   const Selection &selection = instruction.get<Selection>();
   Tile result = frame[instruction.operands[0]];
-  Doubts doubts = choiceDoubts(result);
+  Taints taints = choiceTaints(result);
   uint32_t poisonSite = result.poisonSite;
   llvm::SmallVector<int64_t, 4> offsets(selection.shape.size());
   for (auto [d, operand] : llvm::enumerate(llvm::drop_begin(instruction.operands))) {
     const Tile &offset = frame.withValues(operand);
     offsets[d] = offset.integer(0);
-    doubts |= choiceDoubts(offset);
-    if (offset.doubtsAt(0) & doubt::poison) {
+    taints |= choiceTaints(offset);
+    if (offset.taintsAt(0) & taint::poison) {
       poisonSite = offset.poisonSite;
     } else if (offsets[d] < 0 || offsets[d] + selection.sizes[d] > selection.shape[d]) {
-      doubts |= doubt::poison;
+      taints |= taint::poison;
       poisonSite = frame.machine.blame(
           Phrase("the view that ", describe(frame.machine.plan, actorOf(frame, instruction)),
                  " takes out of bounds, in a dimension of ", selection.shape[d]));
     }
   }
-  if (!(doubts & doubt::poison)) {
-    ChipView view = ChipView::fromTile(result);
+  if (!(taints & taint::poison)) {
+    OnChipView view = OnChipView::fromTile(result);
     std::optional<View> walk = subWalk(view.walk, selection, offsets);
     if (!walk)
       return frame.fail(Failure::Kind::Inconclusive, instruction,
                         "is not supported for a view whose elements are not evenly spaced");
-    result = ChipView{view.allocation, *walk}.toTile();
+    result = OnChipView{view.allocation, *walk}.toTile();
   }
-  result.addDoubts(doubts);
+  result.addTaints(taints);
   result.poisonSite = poisonSite;
   frame.setResult(instruction, std::move(result));
   return {};
 }
 
 /// An access that starts now, and what it comes after.
-std::pair<ChipAccess, Clock> issue(Frame &frame, const Instruction &instruction, const View &walk) {
+std::pair<OnChipAccess, Clock> issue(Frame &frame, const Instruction &instruction,
+                                     const View &walk) {
   auto [unit, weight] = instruction.get<Transfer>();
   Agent &agent = frame.agent();
   Clock known = unit == Unit::Pipeline ? agent.knownAfter(unit) : agent.known;
@@ -80,24 +80,24 @@ std::pair<ChipAccess, Clock> issue(Frame &frame, const Instruction &instruction,
   event.tick += weight;
   if (unit == Unit::Threads)
     agent.known.add(event);
-  return {ChipAccess{actorOf(frame, instruction), walk, event, unit}, std::move(known)};
+  return {OnChipAccess{actorOf(frame, instruction), walk, event, unit}, std::move(known)};
 }
 
 Status read(Frame &frame, const Instruction &instruction) {
   const Tile &operand = frame[instruction.operands[0]];
   const TileType &type = frame.resultType(instruction);
-  if (operand.doubtsAt(0) & doubt::poison) {
+  if (operand.taintsAt(0) & taint::poison) {
     Tile result = Tile::scalar(type.element, 0);
-    result.addDoubts(doubt::poison);
+    result.addTaints(taint::poison);
     result.poisonSite = operand.poisonSite;
     frame.setResult(instruction, std::move(result));
     return {};
   }
-  ChipView view = ChipView::fromTile(operand);
+  OnChipView view = OnChipView::fromTile(operand);
   auto [access, known] = issue(frame, instruction, view.walk);
-  Result<Tile> row = frame.chip().allocation(view.allocation).read(access, known);
+  Result<Tile> row = frame.onChip().allocation(view.allocation).read(access, known);
   TILECHECK_TRY(row);
-  row->addDoubts(choiceDoubts(operand));
+  row->addTaints(choiceTaints(operand));
   frame.setResult(instruction, shaped(std::move(*row), type.shape));
   return {};
 }
@@ -108,67 +108,67 @@ Tile rowToWrite(Frame &frame, Register value) {
   row.affine = {};
   row.use();
   row.origin = Tile::anyBuffer;
-  row.addDoubts(frame.controlDoubts());
+  row.addTaints(frame.controlTaints());
   return row;
 }
 
 Status write(Frame &frame, const Instruction &instruction) {
   constexpr size_t barrierIndex = 2;
-  Result<ChipView> view = viewOperand(frame, instruction, 0);
+  Result<OnChipView> view = viewOperand(frame, instruction, 0);
   TILECHECK_TRY(view);
   TILECHECK_TRY(checkNotFreed(frame, instruction, *view));
-  Chip &chip = frame.chip();
-  Allocation &allocation = chip.allocation(view->allocation);
+  OnChipState &onChip = frame.onChip();
+  Allocation &allocation = onChip.allocation(view->allocation);
   Tile row = rowToWrite(frame, instruction.operands[1]);
 
   if (instruction.operands.size() > barrierIndex) {
     Result<MBarrier *> barrier = barrierOperand(frame, instruction, barrierIndex);
     TILECHECK_TRY(barrier);
     const Clock &known = frame.agent().known;
-    ChipAccess access{actorOf(frame, instruction), view->walk, (*barrier)->phaseEnd()};
+    OnChipAccess access{actorOf(frame, instruction), view->walk, (*barrier)->phaseEnd()};
     TILECHECK_TRY(allocation.write(access, known, std::move(row)));
     (*barrier)->deliver(instruction.get<Transfer>().weight, known);
-    ++chip.version;
+    ++onChip.version;
   } else {
     auto [access, known] = issue(frame, instruction, view->walk);
     TILECHECK_TRY(allocation.write(access, known, std::move(row)));
   }
-  if (Doubts doubts = choiceDoubts(frame[instruction.operands[0]]))
-    chip.doubtContents(doubts);
+  if (Taints taints = choiceTaints(frame[instruction.operands[0]]))
+    onChip.taintContents(taints);
   return {};
 }
 
 } // namespace
 
-Doubts choiceDoubts(const Tile &tile) {
-  return doubt::mixed(tile.doubtsAt(0)) | (tile.ranges ? doubt::open : 0);
+Taints choiceTaints(const Tile &tile) {
+  return taint::mixed(tile.taintsAt(0)) | (tile.ranges ? taint::open : 0);
 }
 
-Result<ChipView> viewOperand(Frame &frame, const Instruction &instruction, size_t index) {
+Result<OnChipView> viewOperand(Frame &frame, const Instruction &instruction, size_t index) {
   const Tile &tile = frame[instruction.operands[index]];
   TILECHECK_TRY(frame.observeWhole(instruction, tile, "its buffer"));
-  return ChipView::fromTile(tile);
+  return OnChipView::fromTile(tile);
 }
 
 Result<MBarrier *> barrierOperand(Frame &frame, const Instruction &instruction, size_t index) {
-  Result<ChipView> view = viewOperand(frame, instruction, index);
+  Result<OnChipView> view = viewOperand(frame, instruction, index);
   TILECHECK_TRY(view);
   TILECHECK_TRY(checkNotFreed(frame, instruction, *view));
-  MBarrier &barrier = frame.chip().barrier(*view);
+  MBarrier &barrier = frame.onChip().barrier(*view);
   if (!barrier.isValid())
     return frame.fail(
         Failure::Kind::Undefined, instruction,
-        Phrase("uses ", frame.chip().describeBarrier(*view), ", which is not initialised"));
+        Phrase("uses ", frame.onChip().describeBarrier(*view), ", which is not initialised"));
   return &barrier;
 }
 
-Handler chipMemoryHandler(Opcode opcode) {
+Handler onChipBufferHandler(Opcode opcode) {
   switch (opcode) {
   case Opcode::Allocate: return allocate;
   case Opcode::Free: return deallocate;
   case Opcode::Subview: return subview;
-  case Opcode::ReadChip: return read;
-  case Opcode::WriteChip: return write;
+  case Opcode::ReadOnChip: return read;
+  case Opcode::WriteOnChip: return write;
   default: return nullptr;
   }
 }

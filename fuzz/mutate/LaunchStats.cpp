@@ -1,4 +1,4 @@
-#include "fuzz/mutate/Trial.h"
+#include "fuzz/mutate/LaunchStats.h"
 
 #include "fuzz/generate/Trial.h"
 #include "oracle/reference/Comparison.h"
@@ -18,14 +18,14 @@ uint64_t countNaNs(const LegalResults &legal) {
 
 } // namespace
 
-bool Trial::keepsUpWith(const Trial &parent) const {
-  return warnings <= parent.warnings && hasCaveat <= parent.hasCaveat &&
-         hasLoophole <= parent.hasLoophole && 2 * stored >= parent.stored &&
+bool LaunchStats::keepsUpWith(const LaunchStats &parent) const {
+  return warnings <= parent.warnings && hasHazard <= parent.hasHazard &&
+         hasPassHazard <= parent.hasPassHazard && 2 * stored >= parent.stored &&
          // Its share of telling elements is at least nine tenths of the parent's.
          10 * telling * parent.stored >= 9 * parent.telling * stored;
 }
 
-Result<Trial> tryLaunch(const Case &launch, uint64_t steps) {
+Result<LaunchStats> tryLaunch(const Case &launch, uint64_t steps) {
   uint64_t programs = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
   Result<generate::Rehearsal> done = generate::rehearse(
       launch, {.maxSteps = std::max<uint64_t>(steps / std::max<uint64_t>(programs, 1), 1)});
@@ -34,17 +34,17 @@ Result<Trial> tryLaunch(const Case &launch, uint64_t steps) {
   const LegalResults &legal = done->legal;
   Comparison comparison = compare(legal.buffers, done->launch.buffers, done->launch.buffers);
   uint64_t checked = comparison.counts.exact + comparison.counts.bounded;
-  Trial trial{.stored = checked + comparison.counts.undetermined,
-              .telling = checked - std::min(checked, countNaNs(legal)),
-              .warnings = legal.warnings.size(),
-              .hasCaveat = legal.caveat.has_value(),
-              .hasLoophole = legal.loophole.has_value()};
+  LaunchStats stats{.stored = checked + comparison.counts.undetermined,
+                    .telling = checked - std::min(checked, countNaNs(legal)),
+                    .warnings = legal.warnings.size(),
+                    .hasHazard = legal.hazard.has_value(),
+                    .hasPassHazard = legal.passHazard.has_value()};
   if (!comparison.showsWork)
     return inconclusive("", "it changes nothing that can be checked");
-  if (2 * trial.telling <= trial.stored)
-    return inconclusive("", concat("only ", trial.telling, " of the ", trial.stored,
+  if (2 * stats.telling <= stats.stored)
+    return inconclusive("", concat("only ", stats.telling, " of the ", stats.stored,
                                    " elements that it stores are determined numbers"));
-  return trial;
+  return stats;
 }
 
 } // namespace tilecheck::mutate

@@ -1,4 +1,4 @@
-#include "interp/fast/Folded.h"
+#include "interp/fast/LazyRanges.h"
 
 #include "interp/tile/Rearrange.h"
 #include "support/Vectors.h"
@@ -35,103 +35,103 @@ std::optional<Tiles> runAside(Frame &frame, const Instruction &instruction, Hand
   return results;
 }
 
-std::optional<Ends> endsOfRanges(const Tile &tile) {
-  Ends ends = Ends::blank(tile.count);
+std::optional<Bounds> boundsOfRanges(const Tile &tile) {
+  Bounds bounds = Bounds::blank(tile.count);
   for (size_t lane = 0; lane < tile.count; ++lane) {
     const Interval &x = tile.ranges.as<Interval>()[lane];
-    float lo = ends.low.as<float>()[lane] = static_cast<float>(x.lo);
-    float hi = ends.high.as<float>()[lane] = static_cast<float>(x.hi);
+    float lo = bounds.low.as<float>()[lane] = static_cast<float>(x.lo);
+    float hi = bounds.high.as<float>()[lane] = static_cast<float>(x.hi);
     if (x.mayBeNaN || lo != x.lo || hi != x.hi)
       return std::nullopt;
   }
-  return ends;
+  return bounds;
 }
 
 } // namespace
 
-void Frame::unfold(Tile &tile) {
-  std::shared_ptr<const Folded> folded = std::move(tile.folded);
-  if (const Instruction *maker = folded->maker) {
-    Handler plain = machine.executable.plainHandlers[machine.executable.labelOf(*maker)];
+void Frame::materialize(Tile &tile) {
+  std::shared_ptr<const LazyRanges> lazy = std::move(tile.lazy);
+  if (const Instruction *producer = lazy->producer) {
+    Handler plain = machine.executable.plainHandlers[machine.executable.labelOf(*producer)];
     // It has run on these values before, so it cannot fail.
-    Tile made = runAside(*this, *maker, plain, folded->operands, Domain::Bounded).value()[0];
+    Tile made = runAside(*this, *producer, plain, lazy->operands, Domain::Bounded).value()[0];
     tile.ranges = std::move(made.ranges);
-    tile.terms = std::move(made.terms);
+    tile.exprs = std::move(made.exprs);
     return;
   }
-  const Ends &ends = folded->ends;
+  const Bounds &bounds = lazy->bounds;
   tile.setRanges([&](size_t lane) {
-    return std::isnan(ends.lo()[lane]) ? Interval::nan()
-                                       : Interval{ends.lo()[lane], ends.hi()[lane]};
+    return std::isnan(bounds.lo()[lane]) ? Interval::nan()
+                                         : Interval{bounds.lo()[lane], bounds.hi()[lane]};
   });
 }
 
-Storage Layout::spread(const Storage &lanes, const Tile &owner) const {
+Storage LaneSpace::spread(const Storage &lanes, const Tile &owner) const {
   if (owner.varying == varying && owner.count == count)
     return lanes;
   Tile tile{.type = Scalar::F32, .varying = owner.varying, .count = owner.count, .values = lanes};
   return (owner.count == 1 ? repeat(tile, count) : expand(tile, shape, varying)).values;
 }
 
-Ends Layout::spread(const Ends &ends, const Tile &owner) const {
-  Storage low = spread(ends.low, owner);
-  return {low, ends.arePoints() ? low : spread(ends.high, owner)};
+Bounds LaneSpace::spread(const Bounds &bounds, const Tile &owner) const {
+  Storage low = spread(bounds.low, owner);
+  return {low, bounds.arePoints() ? low : spread(bounds.high, owner)};
 }
 
-std::optional<Ends> Layout::endsOf(const Tile &tile) const {
+std::optional<Bounds> LaneSpace::boundsOf(const Tile &tile) const {
   if (tile.shuffle)
     return std::nullopt;
-  std::optional<Ends> ends = tile.folded   ? tile.folded->ends
-                             : tile.ranges ? endsOfRanges(tile)
-                                           : Ends{tile.values, tile.values};
-  return ends ? std::optional(spread(*ends, tile)) : std::nullopt;
+  std::optional<Bounds> bounds = tile.lazy     ? tile.lazy->bounds
+                                 : tile.ranges ? boundsOfRanges(tile)
+                                               : Bounds{tile.values, tile.values};
+  return bounds ? std::optional(spread(*bounds, tile)) : std::nullopt;
 }
 
 std::optional<Tiles> valuesOf(Frame &frame, const Instruction &instruction) {
   Tiles operands;
   for (Register operand : instruction.operands) {
     Tile &tile = operands.emplace_back(frame.asHeld(operand));
-    tile.folded = nullptr;
-    tile.ranges = tile.terms = {};
+    tile.lazy = nullptr;
+    tile.ranges = tile.exprs = {};
   }
   return runAside(frame, instruction, runFastOrPlain, operands, Domain::Concrete);
 }
 
-bool setFolded(Frame &frame, const Instruction &instruction, Tile values, Folded folded) {
-  for (size_t index = 0; folded.maker && index < instruction.operands.size(); ++index) {
-    const Tile &operand = folded.operands.emplace_back(frame.asHeld(instruction.operands[index]));
-    folded.depth = std::max(folded.depth, (operand.folded ? operand.folded->depth : 0) + 1);
+bool setLazy(Frame &frame, const Instruction &instruction, Tile values, LazyRanges lazy) {
+  for (size_t index = 0; lazy.producer && index < instruction.operands.size(); ++index) {
+    const Tile &operand = lazy.operands.emplace_back(frame.asHeld(instruction.operands[index]));
+    lazy.depth = std::max(lazy.depth, (operand.lazy ? operand.lazy->depth : 0) + 1);
   }
-  if (folded.depth > maxDepth)
+  if (lazy.depth > maxDepth)
     return false;
-  const float *lo = folded.ends.lo(), *hi = folded.ends.hi(), *value = values.lanes<float>();
+  const float *lo = lazy.bounds.lo(), *hi = lazy.bounds.hi(), *value = values.lanes<float>();
   auto isValue = [=](size_t i) {
     return areIdentical(lo[i], value[i]) & areIdentical(hi[i], value[i]);
   };
   bool addsNothing =
       (lo == value && hi == value) || (isValue(0) && allLanes(values.count, isValue));
   if (addsNothing)
-    folded.ends = {values.values, values.values};
-  if (!addsNothing || folded.maker)
-    values.folded = std::make_shared<const Folded>(std::move(folded));
+    lazy.bounds = {values.values, values.values};
+  if (!addsNothing || lazy.producer)
+    values.lazy = std::make_shared<const LazyRanges>(std::move(lazy));
   frame.setResult(instruction, std::move(values));
   return true;
 }
 
-bool findUnrounded(const Tile &tile, const Layout &layout, double *lo, double *hi) {
-  std::optional<Ends> ends = layout.endsOf(tile);
-  if (!ends || (mayHaveTerms(tile) && !(tile.folded && tile.folded->factors)))
+bool findUnrounded(const Tile &tile, const LaneSpace &space, double *lo, double *hi) {
+  std::optional<Bounds> bounds = space.boundsOf(tile);
+  if (!bounds || (mayHaveExprs(tile) && !(tile.lazy && tile.lazy->factors)))
     return false;
-  bool areFinite = allLanes(layout.count, [=, low = ends->lo(), high = ends->hi()](size_t i) {
+  bool areFinite = allLanes(space.count, [=, low = bounds->lo(), high = bounds->hi()](size_t i) {
     lo[i] = low[i];
     hi[i] = high[i];
     return isFinite(low[i]) & isFinite(high[i]);
   });
-  if (!areFinite || !mayHaveTerms(tile))
+  if (!areFinite || !mayHaveExprs(tile))
     return areFinite;
-  Ends a = layout.spread((*tile.folded->factors)[0], tile);
-  Ends b = layout.spread((*tile.folded->factors)[1], tile);
-  forLanes(layout.count, [=, aLo = a.lo(), aHi = a.hi(), bLo = b.lo(), bHi = b.hi()](size_t i) {
+  Bounds a = space.spread((*tile.lazy->factors)[0], tile);
+  Bounds b = space.spread((*tile.lazy->factors)[1], tile);
+  forLanes(space.count, [=, aLo = a.lo(), aHi = a.hi(), bLo = b.lo(), bHi = b.hi()](size_t i) {
     auto [least, most] = exactProduct(aLo[i], aHi[i], bLo[i], bHi[i]);
     lo[i] = lower(lo[i], least);
     hi[i] = higher(hi[i], most);
