@@ -1,8 +1,7 @@
-#include "fuzz/report/Figure.h"
+// Lays out the picture of a wrong result, with a legend and the first wrong values.
+#include "fuzz/report/Page.h"
 
-#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/MathExtras.h"
 
 #include <array>
 #include <bit>
@@ -34,6 +33,13 @@ std::string indexText(size_t flat, llvm::ArrayRef<int64_t> shape) {
   return concat("[", llvm::join(parts, ", "), "]");
 }
 
+json::Value sampleView(const Picture &picture, const Picture::Sample &sample) {
+  return view({{"lane", picture.isTile ? indexText(sample.cell, picture.shape) : ""},
+               {"element", sample.element},
+               {"expected", sample.expected},
+               {"actual", sample.actual}});
+}
+
 /// The last dimension runs along a row, and the others down. A single dimension is wrapped.
 class Drawing {
 public:
@@ -52,30 +58,25 @@ public:
     left = 10 + 7 * rowLabel(rows - 1).size();
   }
 
-  Html svg() const {
-    size_t width = left + across * side + 16, height = top + down * side + 2;
-    return tag("svg.tile",
-               {{"viewBox", concat("0 0 ", width, " ", height)},
-                {"width", width},
-                {"height", height},
-                {"role", "img"},
-                {"aria-label", picture.caption}},
-               labels() + tag("g", {{"transform", concat("translate(", left, " ", top, ")")}},
-                              squares() + lines() + tips()));
-  }
-
-  /// How the shape was laid out, where that is not plain.
-  std::string remark() const {
-    std::string text = isWrapped && rows > 1 ? concat(", in rows of ", columns) : "";
-    if (blockWidth * blockHeight > 1)
-      text += concat(". A square stands for ", blockHeight, " × ", blockWidth,
-                     " of them, and is wrong if any is");
-    return text;
+  json::Value svg() const {
+    return view({{"width", left + across * side + 16},
+                 {"height", top + down * side + 2},
+                 {"left", left},
+                 {"top", top},
+                 {"side", side},
+                 {"rowLength", isWrapped && rows > 1 ? concat(columns) : ""},
+                 {"block", hasBlocks() ? concat(blockHeight, " × ", blockWidth) : ""},
+                 {"labels", labels()},
+                 {"squares", squares()},
+                 {"lines", lines()},
+                 {"tips", tips()}});
   }
 
 private:
   static constexpr size_t mostSquares = 128;
   static constexpr size_t top = 18;
+
+  bool hasBlocks() const { return blockWidth * blockHeight > 1; }
 
   std::string rowLabel(size_t row) const {
     llvm::ArrayRef<int64_t> shape = picture.shape;
@@ -83,21 +84,22 @@ private:
                             : concat(isWrapped ? row * columns : row);
   }
 
-  Html labels() const {
-    Html html;
+  json::Array labels() const {
+    json::Array labels;
+    auto add = [&](const char *style, size_t x, size_t y, const std::string &text) {
+      labels.push_back(view({{"style", style}, {"x", x}, {"y", y}, {"text", text}}));
+    };
     size_t step = std::bit_ceil(llvm::divideCeil(8 + 7 * concat(columns - 1).size(), side));
     for (size_t x = 0; x < across; x += step)
-      html += tag("text.column", {{"x", left + x * side + side / 2}, {"y", top - 5}},
-                  concat(x * blockWidth));
+      add("column", left + x * side + side / 2, top - 5, concat(x * blockWidth));
     step = std::bit_ceil(llvm::divideCeil(16, side));
     for (size_t y = 0; y < down; y += step)
-      html += tag("text.row", {{"x", left - 5}, {"y", top + y * side + side / 2 + 4}},
-                  rowLabel(y * blockHeight));
-    return html;
+      add("row", left - 5, top + y * side + side / 2 + 4, rowLabel(y * blockHeight));
+    return labels;
   }
 
   /// One path for each kind of cell, with a box for each run.
-  Html squares() const {
+  json::Array squares() const {
     std::vector<std::optional<Cell>> blocks(across * down);
     for (auto [index, cell] : llvm::enumerate(picture.cells)) {
       auto &block = blocks[index / columns / blockHeight * across + index % columns / blockWidth];
@@ -112,36 +114,31 @@ private:
             concat("M", at % across * side, " ", at / across * side, "h", (end - at) * side, "v",
                    side, "h-", (end - at) * side, "z");
     }
-    Html html;
+    json::Array drawn;
     for (auto [look, path] : llvm::zip_equal(looks, paths))
       if (!path.empty())
-        html += tag(concat("path.", look.style), {{"d", path}}, {});
-    return html;
+        drawn.push_back(view({{"style", look.style}, {"path", path}}));
+    return drawn;
   }
 
-  Html lines() const {
+  std::string lines() const {
     size_t step = side < 8 ? 8 : 1;
     std::string path;
     for (size_t x = step; x < across; x += step)
       path += concat("M", x * side, " 0v", down * side);
     for (size_t y = step; y < down; y += step)
       path += concat("M0 ", y * side, "h", across * side);
-    return tag("path.lines", {{"d", path}}, {});
+    return path;
   }
 
-  Html tips() const {
-    Html html;
-    if (blockWidth * blockHeight > 1)
-      return html;
-    for (const Picture::Sample &sample : picture.samples)
-      html += tag("rect.tip",
-                  {{"x", sample.cell % columns * side},
-                   {"y", sample.cell / columns * side},
-                   {"width", side},
-                   {"height", side}},
-                  tag("title", concat(sample.element, ": expected ", sample.expected, ", actual ",
-                                      sample.actual)));
-    return html;
+  json::Array tips() const {
+    json::Array tips;
+    if (!hasBlocks())
+      for (const Picture::Sample &sample : picture.samples)
+        tips.push_back(view({{"x", sample.cell % columns * side},
+                             {"y", sample.cell / columns * side},
+                             {"sample", sampleView(picture, sample)}}));
+    return tips;
   }
 
   const Picture &picture;
@@ -155,51 +152,31 @@ private:
   size_t side, left;
 };
 
-Html legend(const Picture &picture) {
-  Html items;
-  for (size_t kind = looks.size(); kind--;)
-    if (size_t count = llvm::count(picture.cells, static_cast<Cell>(kind)))
-      items += tag("li", tag(concat("span.key.", looks[kind].style), {}) +
-                             concat(grouped(count), " ",
-                                    picture.isTile ? looks[kind].inTile : looks[kind].inBuffer));
-  return tag("ul.legend", items);
-}
-
-Html valueTable(const Picture &picture) {
-  constexpr size_t mostRows = 8;
-  Html rows = tag("tr", (picture.isTile ? tag("th", "Lane") : Html()) + tag("th", "Element") +
-                            tag("th.number", "Expected") + tag("th.number", "Actual"));
-  for (const Picture::Sample &sample : llvm::ArrayRef(picture.samples).take_front(mostRows))
-    rows += tag("tr", (picture.isTile ? tag("td", indexText(sample.cell, picture.shape)) : Html()) +
-                          tag("td", sample.element) + tag("td.number", sample.expected) +
-                          tag("td.number.bad", sample.actual));
-  if (picture.samples.size() > mostRows)
-    rows = tag("caption", concat("The first ", mostRows)) + rows;
-  return tag("div.scroll", tag("table.values", rows));
-}
-
-Html drawPicture(const Picture &picture) {
-  Drawing drawing(picture);
-  std::string size = llvm::join(llvm::map_range(picture.shape, grouped), " × ");
-  size = picture.shape.size() < 2
-             ? counted(picture.cells.size(), picture.isTile ? "lane" : "element")
-             : concat(size, picture.isTile ? " lanes" : " elements");
-  return tag(
-      "figure",
-      tag("figcaption", concat(picture.caption, ": ", size, drawing.remark(), ".")) +
-          tag("div.beside", tag("div", drawing.svg() + legend(picture)) + valueTable(picture)));
-}
-
 } // namespace
 
-Html drawPictures(const Pictures &pictures) {
-  Html html;
-  for (const Picture &picture : pictures.list)
-    html += drawPicture(picture);
-  std::string note = pictures.origin;
-  if (pictures.otherBuffers)
-    note += concat(" Not drawn: ", counted(pictures.otherBuffers, "more wrong buffer"), ".");
-  return html + tag("p.quiet", note);
+json::Value figureView(const Picture &picture) {
+  constexpr size_t mostRows = 8;
+  json::Array legend, samples;
+  for (size_t kind = looks.size(); kind--;)
+    if (size_t count = llvm::count(picture.cells, static_cast<Cell>(kind)))
+      legend.push_back(
+          view({{"style", looks[kind].style},
+                {"count", grouped(count)},
+                {"text", picture.isTile ? looks[kind].inTile : looks[kind].inBuffer}}));
+  for (const Picture::Sample &sample : llvm::ArrayRef(picture.samples).take_front(mostRows))
+    samples.push_back(sampleView(picture, sample));
+  const char *unit = picture.isTile ? "lane" : "element";
+  std::string size =
+      picture.shape.size() < 2
+          ? counted(picture.cells.size(), unit)
+          : concat(llvm::join(llvm::map_range(picture.shape, grouped), " × "), " ", unit, "s");
+  return view({{"caption", picture.caption},
+               {"size", size},
+               {"isTile", picture.isTile},
+               {"svg", Drawing(picture).svg()},
+               {"legend", std::move(legend)},
+               {"samples", std::move(samples)},
+               {"samplesShown", picture.samples.size() > mostRows ? concat(mostRows) : ""}});
 }
 
 } // namespace tilecheck::report

@@ -1,5 +1,4 @@
-// The list of findings, and a card for each.
-#include "fuzz/report/Figure.h"
+// What the page shows of one finding.
 #include "fuzz/report/Page.h"
 #include "support/File.h"
 
@@ -29,30 +28,23 @@ std::string shellWord(llvm::StringRef word) {
   return hasEscapes ? concat("$'", printable(text), "'") : concat("'", text, "'");
 }
 
-Html command(llvm::ArrayRef<std::string> words, const char *purpose) {
-  return tag("p.quiet", purpose) +
-         tag("pre.command", llvm::join(llvm::map_range(words, shellWord), " "));
+std::string commandLine(llvm::ArrayRef<std::string> words) {
+  return llvm::join(llvm::map_range(words, shellWord), " ");
 }
 
-Html commands(const Bug &bug) {
+json::Value commands(const Bug &bug) {
   llvm::SmallString<128> path(bug.folder);
   std::ignore = llvm::sys::fs::make_absolute(path);
   llvm::sys::path::remove_dots(path);
   std::string folder(path), script = joinPath(folder, "repro.py");
-  Html html;
   const campaign::FindingRecord &record = bug.record;
   // What fails in no pass, such as the assembler, may lie beyond where the passes are followed.
   bool needsBinary = record.verdict == campaign::Ending::Crash && record.pass.empty() &&
                      record.against == Against::Passes;
-  if (bug.fault.empty())
-    html += needsBinary ? command({"tilecheck", "compile", folder}, "With tilecheck:")
-                        : command({"tilecheck", "diff", folder, "--against",
-                                   std::string(nameOf(record.against))},
-                                  "With tilecheck:");
-  if (exists(script))
-    html += command({"python", script}, "With Triton alone:");
-  std::string seed = concat(record.seed);
-  std::vector<std::string> words{"tilecheck", "gen", "--seed", seed};
+  std::vector<std::string> rerun{"tilecheck", needsBinary ? "compile" : "diff", folder};
+  if (!needsBinary)
+    llvm::append_values(rerun, "--against", std::string(nameOf(record.against)));
+  std::vector<std::string> generate{"tilecheck", "gen", "--seed", concat(record.seed)};
   campaign::Setup setup = bug.setup;
   bool isMutated = setup.source.contains("--mutate");
   if (isMutated)
@@ -60,135 +52,106 @@ Html commands(const Bug &bug) {
   // Such a campaign draws the target itself.
   if (setup.against == Against::Emulator)
     setup.target = record.target;
-  llvm::append_range(words, generatorFlags(setup));
-  llvm::append_values(words, "-o", concat("seed-", seed));
-  return html + command(words, isMutated
-                                   ? "The whole program, KERNELS being the folder that was mutated:"
-                                   : "The whole program that it came from:");
+  llvm::append_range(generate, generatorFlags(setup));
+  llvm::append_values(generate, "-o", concat("seed-", record.seed));
+  return view({{"rerun", commandLine(rerun)},
+               {"script", exists(script) ? commandLine({"python", script}) : ""},
+               {"generate", commandLine(generate)},
+               {"isMutated", isMutated}});
 }
 
-Html listing(llvm::StringRef text, const char *style = "pre") {
-  llvm::StringRef shown = text.take_front(mostShownBytes);
-  if (shown.size() == text.size())
-    return tag(style, std::string_view(shown.rtrim()));
-  return tag(style, std::string_view(shown.rsplit('\n').first)) +
-         tag("p.quiet",
-             concat("Cut short here; the whole has ", counted(text.size(), "byte"), "."));
+json::Value listing(llvm::StringRef text) {
+  bool isCut = text.size() > mostShownBytes;
+  return view({{"text", isCut ? text.take_front(mostShownBytes).rsplit('\n').first : text.rtrim()},
+               {"wholeSize", isCut ? counted(text.size(), "byte") : ""}});
 }
 
-/// The first of `names` that the folder has, or nothing.
-Html fileListing(const std::string &folder, std::initializer_list<const char *> names) {
-  for (const char *name : names) {
-    std::string path = joinPath(folder, name);
-    if (!llvm::sys::fs::is_regular_file(path))
-      continue;
-    Result<std::string> text = readText(path, mostReadBytes);
-    return text ? listing(*text) : tag("p.fault", text.failure().summary());
-  }
-  return {};
+json::Array files(const Bug &bug) {
+  enum class Shown : uint8_t { Open, Folded };
+  json::Array files;
+  auto addFirstOf = [&](std::initializer_list<const char *> names, const char *title,
+                        Shown shown = Shown::Folded) {
+    for (const char *name : names)
+      if (std::string path = joinPath(bug.folder, name); llvm::sys::fs::is_regular_file(path)) {
+        Result<std::string> text = readText(path, mostReadBytes);
+        return files.push_back(view({{"title", title},
+                                     {"isFolded", shown == Shown::Folded},
+                                     {"listing", text ? listing(*text) : nullptr},
+                                     {"failure", text ? "" : text.failure().summary()}}));
+      }
+  };
+  if (bug.record.isReduced)
+    addFirstOf({"kernel.ttir", "kernel.ttgir"}, "Reduced IR", Shown::Open);
+  else
+    addFirstOf({"kernel.ttir", "kernel.ttgir"}, "The IR, which is not reduced");
+  addFirstOf({"before.ttir", "before.ttgir"}, "IR before the pass");
+  addFirstOf({"after.ttir", "after.ttgir"}, "IR after the pass");
+  addFirstOf({"kernel.ptx"}, "PTX");
+  addFirstOf({"report.md"}, "Text for a bug tracker");
+  return files;
 }
 
-Html message(const Bug &bug) {
-  Result<JsonDocument> stored = readJson(joinPath(bug.folder, "finding.json"));
-  llvm::StringRef detail = stored ? stored->object.getString("detail").value_or("") : "";
-  Html html = listing(concat(bug.record.message, "\n", detail), "pre.message");
-  return stored || !bug.fault.empty() ? html : html + tag("p.fault", stored.failure().summary());
+json::Value picturesView(const char *title, const Result<Pictures> &pictures) {
+  if (!pictures)
+    return view({{"failure", pictures.failure().summary()}});
+  size_t others = pictures->otherBuffers;
+  return view({{"title", title},
+               {"origin", pictures->origin},
+               {"figures", json::Array(llvm::map_range(pictures->list, figureView))},
+               {"notDrawn", others ? counted(others, "more wrong buffer") : ""}});
 }
 
-Html picture(const Bug &bug) {
+json::Array pictures(const Bug &bug) {
   if (bug.record.verdict != campaign::Ending::Mismatch || !bug.fault.empty())
     return {};
-  Result<Pictures> pictures = findPictures(bug.folder, bug.record.triton);
-  Html html = pictures ? tag("h4", "Where it is wrong") + drawPictures(*pictures)
-                       : tag("p.quiet", concat("No picture: ", pictures.failure().summary(), "."));
+  json::Array all{picturesView("Where it is wrong", findPictures(bug.folder, bug.record.triton))};
   if (std::string whole = joinPath(bug.folder, campaign::wholeFolderName); isFolder(whole))
     if (Result<Pictures> unreduced = findPictures(whole, bug.record.triton))
-      html += tag("h4", "Where it was wrong before the reduction") + drawPictures(*unreduced);
-  return html;
-}
-
-Html badge(const Bug &bug) {
-  std::string_view style = styleOf(bug);
-  return tag(concat("span.badge.", style), style);
-}
-
-/// What makes a finding worth less than the others.
-Html caveats(const Bug &bug) {
-  Html html;
-  for (auto [applies, text] : {std::pair(!bug.fault.empty(), "damaged"),
-                               std::pair(!bug.record.isConfirmed, "not confirmed"),
-                               std::pair(!bug.record.isReduced, "not reduced")})
-    if (applies)
-      html += " " + tag("span.badge.caveat", text);
-  return html;
-}
-
-Html facts(const Bug &bug) {
-  const campaign::FindingRecord &record = bug.record;
-  Html items;
-  auto fact = [&](const char *name, const std::string &value) {
-    if (!value.empty())
-      items += tag("div", tag("dt", name) + tag("dd", value));
-  };
-  fact("Pass", record.pass);
-  fact("Target", record.target);
-  fact("Triton", record.triton);
-  fact("Seen in", counted(record.count, "program") +
-                      (bug.shards > 1 ? concat(" of ", bug.shards, " shards") : ""));
-  fact("First after", durationText(record.firstSeen));
-  fact("Ops", record.isReduced ? concat(record.opsAfter, ", from ", record.opsBefore)
-                               : concat(record.opsBefore));
-  fact("Essential ops", record.fingerprint);
-  return tag("dl.facts", items);
-}
-
-Html card(const Bug &bug, size_t index) {
-  Html html = tag("h3", concat(index + 1, ". ") + badge(bug) + caveats(bug) + " " +
-                            bug.record.signature.text()) +
-              facts(bug);
-  if (!bug.fault.empty())
-    html += tag("p.fault", concat("This finding is damaged: ", bug.fault));
-  html += message(bug) + picture(bug);
-  if (Html kernel = fileListing(bug.folder, {"kernel.ttir", "kernel.ttgir"}); !kernel.empty())
-    html += bug.record.isReduced ? tag("h4", "Reduced IR") + kernel
-                                 : folded("The IR, which is not reduced", kernel);
-  auto attach = [&](const char *title, std::initializer_list<const char *> names) {
-    if (Html text = fileListing(bug.folder, names); !text.empty())
-      html += folded(title, text);
-  };
-  attach("IR before the pass", {"before.ttir", "before.ttgir"});
-  attach("IR after the pass", {"after.ttir", "after.ttgir"});
-  attach("PTX", {"kernel.ptx"});
-  attach("Text for a bug tracker", {"report.md"});
-  html += tag("h4", "To reproduce it") + commands(bug);
-  return tag("article", {{"id", anchorOf(index)}}, html) + "\n";
-}
-
-Html indexRow(const Bug &bug, size_t index) {
-  const campaign::FindingRecord &record = bug.record;
-  Html name =
-      tag("a", {{"href", concat("#", anchorOf(index))}}, record.signature.text()) + caveats(bug);
-  if (!record.fingerprint.empty())
-    name += tag("div.quiet", record.fingerprint);
-  return tag("tr", numberCell(index + 1) + tag("td", badge(bug)) + tag("td.text", name) +
-                       tag("td", record.target) +
-                       numberCell(record.isReduced ? record.opsAfter : record.opsBefore) +
-                       numberCell(record.count));
+      all.push_back(picturesView("Where it was wrong before the reduction", unreduced));
+  return all;
 }
 
 } // namespace
 
-Html findingsSection(const Merged &merged) {
-  Html rows, cards;
-  for (auto [index, bug] : llvm::enumerate(merged.bugs)) {
-    rows += indexRow(bug, index);
-    cards += card(bug, index);
-  }
-  return section("findings", "Findings",
-                 rows.empty()
-                     ? tag("p.quiet", "None so far.")
-                     : table({"#", "Kind", "Signature", "Target", "#Ops", "#Programs"}, rows) +
-                           cards);
+std::string_view styleOf(const Bug &bug) {
+  return bug.record.isSuppressed
+             ? "suppressed"
+             : (bug.record.verdict == campaign::Ending::Crash ? "crash" : "wrong");
+}
+
+json::Value findingView(const Bug &bug, size_t number) {
+  const campaign::FindingRecord &record = bug.record;
+  json::Array caveats;
+  for (auto [applies, text] :
+       {std::pair(!bug.fault.empty(), "damaged"), std::pair(!record.isConfirmed, "not confirmed"),
+        std::pair(!record.isReduced, "not reduced")})
+    if (applies)
+      caveats.push_back(view({{"text", text}}));
+  Result<JsonDocument> stored = readJson(joinPath(bug.folder, "finding.json"));
+  llvm::StringRef detail = stored ? stored->object.getString("detail").value_or("") : "";
+  return view({{"number", number},
+               {"row", grouped(number)},
+               {"style", styleOf(bug)},
+               {"signature", record.signature.text()},
+               {"fingerprint", record.fingerprint},
+               {"fault", bug.fault},
+               {"caveats", std::move(caveats)},
+               {"isReduced", record.isReduced},
+               {"pass", record.pass},
+               {"target", record.target},
+               {"triton", record.triton},
+               {"count", grouped(record.count)},
+               {"programs", counted(record.count, "program")},
+               {"shards", bug.shards > 1 ? concat(bug.shards) : ""},
+               {"firstSeen", durationText(record.firstSeen)},
+               {"ops", grouped(record.isReduced ? record.opsAfter : record.opsBefore)},
+               {"opsBefore", record.opsBefore},
+               {"opsAfter", record.opsAfter},
+               {"message", listing(concat(record.message, "\n", detail))},
+               {"detailFailure", stored || !bug.fault.empty() ? "" : stored.failure().summary()},
+               {"pictures", pictures(bug)},
+               {"files", files(bug)},
+               {"commands", commands(bug)}});
 }
 
 } // namespace tilecheck::report

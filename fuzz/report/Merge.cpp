@@ -1,6 +1,6 @@
 #include "fuzz/report/Merge.h"
 
-#include "fuzz/report/Html.h"
+#include "fuzz/report/View.h"
 #include "oracle/reference/Subject.h"
 #include "support/File.h"
 
@@ -80,7 +80,7 @@ struct Sighting {
   const Record *record;
   const FindingRecord *finding;
   /// Whether its shard is counted already.
-  bool isCopy;
+  bool isCopy = false;
 };
 
 Bug combine(std::vector<Sighting> sightings, std::vector<Warning> &warnings) {
@@ -125,23 +125,22 @@ Merged merge(Shards shards) {
   Merged merged{.shards = std::move(shards)};
   merged.warnings = merged.shards.warnings;
   std::vector<std::vector<Sighting>> groups;
-  auto addFindings = [&](const Record &record, bool isCopy) {
-    for (const FindingRecord &finding : record.findings) {
-      auto group = llvm::find_if(groups, [&](const std::vector<Sighting> &each) {
-        return campaign::isSameBug(*each.front().finding, finding);
-      });
-      (group == groups.end() ? groups.emplace_back() : *group)
-          .push_back({&record, &finding, isCopy});
-    }
+  auto addSighting = [&](const Sighting &sighting) {
+    auto group = llvm::find_if(groups, [&](const std::vector<Sighting> &each) {
+      return campaign::isSameBug(*each.front().finding, *sighting.finding);
+    });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(sighting);
   };
   for (const Record &record : merged.shards.records) {
     add(merged.totals, record.totals);
     add(merged.coverage, record.coverage);
     merged.longestSeconds = std::max(merged.longestSeconds, record.totals.seconds);
-    addFindings(record, false);
+    for (const FindingRecord &finding : record.findings)
+      addSighting({.record = &record, .finding = &finding});
   }
   for (const Record &record : merged.shards.copies)
-    addFindings(record, true);
+    for (const FindingRecord &finding : record.findings)
+      addSighting({.record = &record, .finding = &finding, .isCopy = true});
 
   llvm::stable_sort(merged.totals.reasons,
                     [](const Reason &a, const Reason &b) { return a.count > b.count; });

@@ -14,6 +14,7 @@ namespace tilecheck::report {
 namespace {
 
 using campaign::Counts;
+using campaign::Ending;
 using campaign::Record;
 using campaign::Setup;
 
@@ -27,167 +28,164 @@ std::string valuesOf(const Merged &merged, auto setting, const char *ifEmpty) {
   return listOf(std::vector(values.begin(), values.end()));
 }
 
-Html header(const Merged &merged) {
-  std::string title = headline(merged);
-  title[0] = llvm::toUpper(title[0]);
-  size_t shards = merged.shards.records.size();
-  return tag(
-      "header",
-      tag("p.quiet", "tilecheck campaign") + tag("h1", title) +
-          tag("p.quiet", concat("Triton ", valuesOf(merged, &Setup::triton, "unknown"),
-                                " · against ", valuesOf(merged, &Setup::against, "unknown"), " · ",
-                                valuesOf(merged, &Setup::target, "a target drawn for each seed"),
-                                shards > 1 ? concat(" · ", shards, " shards") : "")));
-}
-
-Html warningBox(const Merged &merged) {
-  Html items;
-  for (const Warning &warning : merged.warnings)
-    items += tag("li", tag("b", warning.place.text()) + ": " + warning.message);
-  return items.empty() ? Html() : tag("ul.warnings", {{"id", "warnings"}}, items);
-}
-
-Html figures(const Merged &merged) {
+json::Value summary(const Merged &merged) {
   const campaign::Totals &totals = merged.totals;
-  Html items;
-  auto figure = [&](const std::string &value, const char *name) {
-    items += tag("div", tag("dt", name) + tag("dd", value));
-  };
-  bool isSharded = merged.shards.records.size() > 1;
-  figure(grouped(totals.programs), "Programs");
-  figure(grouped(totals.launches), "Launches");
-  figure(durationText(merged.longestSeconds), isSharded ? "Longest shard" : "Time");
-  if (totals.seconds > 0)
-    figure(llvm::formatv("{0:f1}", static_cast<double>(totals.programs) / totals.seconds),
-           isSharded ? "Programs a second, per shard" : "Programs a second");
-  if (double cpu = totals.tritonSeconds + totals.ownSeconds; cpu > 0)
-    figure(llvm::formatv("{0:p0}", totals.tritonSeconds / cpu), "CPU time in Triton");
-  return tag("dl.figures", items);
-}
-
-Html verdictBar(const campaign::Totals &totals) {
-  std::vector<std::pair<std::string, uint64_t>> verdicts(totals.verdicts.begin(),
-                                                         totals.verdicts.end());
-  llvm::stable_sort(verdicts, [](const auto &a, const auto &b) { return a.second > b.second; });
-  Html parts, items;
-  double start = 0, whole = static_cast<double>(totals.programs);
-  for (const auto &[verdict, count] : verdicts) {
+  std::vector<std::pair<std::string, uint64_t>> counts(totals.verdicts.begin(),
+                                                       totals.verdicts.end());
+  llvm::stable_sort(counts, [](const auto &a, const auto &b) { return a.second > b.second; });
+  json::Array verdicts;
+  double start = 0, programs = static_cast<double>(totals.programs);
+  for (const auto &[name, count] : counts) {
     if (!count)
       continue;
-    const char *style = campaign::endingNamed(verdict) == campaign::Ending::Agree      ? "legal"
-                        : campaign::endingNamed(verdict) == campaign::Ending::Mismatch ? "wrong"
-                        : campaign::endingNamed(verdict) == campaign::Ending::Crash
-                            ? "crash"
-                            : "undetermined";
+    std::optional<Ending> ending = campaign::endingNamed(name);
+    const char *style = ending == Ending::Agree      ? "legal"
+                        : ending == Ending::Mismatch ? "wrong"
+                        : ending == Ending::Crash    ? "crash"
+                                                     : "undetermined";
     auto share = static_cast<double>(count);
-    parts += tag(
-        concat("rect.", style),
-        {{"x", percent(start, whole)}, {"width", percent(share, whole)}, {"height", "100%"}}, {});
-    items += tag("li", tag(concat("span.key.", style), {}) + concat(grouped(count), " ", verdict));
+    verdicts.push_back(view({{"name", name},
+                             {"count", grouped(count)},
+                             {"style", style},
+                             {"x", percent(start, programs)},
+                             {"width", percent(share, programs)}}));
     start += share;
   }
-  if (items.empty())
-    return tag("p.quiet", "No program has been tested yet.");
-  return tag("svg.verdicts", {{"aria-hidden", "true"}}, parts) + tag("ul.legend", items);
+  double cpu = totals.tritonSeconds + totals.ownSeconds;
+  return view(
+      {{"programs", grouped(totals.programs)},
+       {"launches", grouped(totals.launches)},
+       {"time", durationText(merged.longestSeconds)},
+       {"speed",
+        totals.seconds > 0 ? llvm::formatv("{0:f1}", programs / totals.seconds).str() : ""},
+       {"inTriton", cpu > 0 ? llvm::formatv("{0:p0}", totals.tritonSeconds / cpu).str() : ""},
+       {"verdicts", std::move(verdicts)}});
 }
 
-Html countTable(const char *title, const char *heading, const Counts &counts) {
-  Html rows;
+std::string barWidth(uint64_t part, uint64_t whole) {
+  return percent(static_cast<double>(part), static_cast<double>(whole));
+}
+
+json::Array countRows(const Counts &counts) {
+  uint64_t most = counts.empty() ? 0 : std::ranges::max(llvm::make_second_range(counts));
+  json::Array rows;
   for (const auto &[name, count] : counts)
-    rows += tag("tr", tag("td.text", name) + numberCell(count));
-  return rows.empty() ? Html() : tag("h3", title) + table({heading, "#Programs"}, rows);
+    rows.push_back(
+        view({{"name", name}, {"count", grouped(count)}, {"bar", barWidth(count, most)}}));
+  return rows;
 }
 
 /// The programs that neither agreed nor count towards a finding.
-Html remainderSection(const campaign::Totals &totals) {
-  Html rows;
+json::Value otherPrograms(const campaign::Totals &totals) {
+  if (totals.reasons.empty() && totals.ungrouped.empty() && totals.suppressed.empty())
+    return nullptr;
+  json::Array reasons;
   for (const campaign::Reason &reason : totals.reasons)
-    rows += tag("tr",
-                tag("td", reason.verdict) + tag("td.text", reason.text) + numberCell(reason.count) +
-                    tag("td", llvm::join(llvm::map_range(reason.seeds, concat<uint64_t>), " ")));
-  Html content;
-  if (!rows.empty())
-    content = tag("h3", "No answer") + table({"Verdict", "Cause", "#Programs", "Some seeds"}, rows);
-  content +=
-      countTable("Wrong, but not reduced, and so in no finding", "Signature", totals.ungrouped);
-  content += countTable("Suppressed", "Line of --suppress", totals.suppressed);
-  return content.empty() ? Html() : section("other", "Other programs", content);
+    reasons.push_back(
+        view({{"verdict", reason.verdict},
+              {"text", reason.text},
+              {"count", grouped(reason.count)},
+              {"seeds", llvm::join(llvm::map_range(reason.seeds, concat<uint64_t>), " ")}}));
+  return view({{"reasons", std::move(reasons)},
+               {"ungrouped", countRows(totals.ungrouped)},
+               {"suppressed", countRows(totals.suppressed)}});
 }
 
-Html campaignsSection(const Merged &merged) {
-  Html rows;
-  for (const Record &record : merged.shards.records) {
-    const Setup &setup = record.setup;
-    std::vector<std::string> flags{"--seed", concat(setup.firstSeed)};
-    if (setup.shardCount > 1)
-      llvm::append_values(flags, "--shard", concat(setup.shardIndex, "/", setup.shardCount));
-    llvm::append_range(flags, generatorFlags(setup));
-    rows += tag("tr", tag("td.text", record.folder) + tag("td.text", llvm::join(flags, " ")) +
-                          tag("td", setup.triton) + numberCell(record.totals.programs) +
-                          tag("td.number", durationText(record.totals.seconds)) +
-                          numberCell(record.findings.size()));
+/// A pass that never changed the IR is named apart from one of which that is not known.
+json::Value targetView(const std::string &target,
+                       const std::map<std::string, campaign::PassCount> &passes) {
+  json::Array rows, idle;
+  uint64_t unknown = 0;
+  for (const auto &[name, count] : passes) {
+    bool isKnown = count.changed || !count.unobserved;
+    unknown += !isKnown;
+    if (isKnown && !count.changed)
+      idle.push_back(view({{"name", name}}));
+    rows.push_back(view({{"name", name},
+                         {"runs", grouped(count.run)},
+                         {"changed", isKnown ? grouped(count.changed) : ""},
+                         {"bar", barWidth(count.changed, count.run)}}));
   }
-  return section("campaigns", "Campaigns",
-                 table({"Folder", "Settings", "Triton", "#Programs", "#Time", "#Findings"}, rows));
+  return view({{"name", target},
+               {"total", counted(passes.size(), "pass")},
+               {"changing", passes.size() - idle.size() - unknown},
+               {"unknown", unknown ? concat(unknown) : ""},
+               {"passes", std::move(rows)},
+               {"idle", std::move(idle)}});
 }
 
-Html head(const Merged &merged) {
-  // Even markup that got past the escaping could run nothing, load nothing and restyle nothing.
-  std::string policy =
-      concat("default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-",
-             llvm::encodeBase64(llvm::SHA256::hash(llvm::arrayRefFromStringRef(styleSheet))), "'");
-  return tag("head",
-             tag("meta", {{"charset", "utf-8"}}, {}) +
-                 tag("meta", {{"http-equiv", "Content-Security-Policy"}, {"content", policy}}, {}) +
-                 tag("meta",
-                     {{"name", "viewport"}, {"content", "width=device-width, initial-scale=1"}},
-                     {}) +
-                 tag("title", concat("tilecheck: ", headline(merged))) +
-                 tag("style", Html::trusted(styleSheet)));
+json::Value sizesView(const Counts &sizes) {
+  std::map<uint64_t, uint64_t> programs;
+  uint64_t total = 0, below = 0;
+  for (const auto &[text, count] : sizes)
+    if (uint64_t size = 0; !llvm::StringRef(text).getAsInteger(10, size)) {
+      programs[size] += count;
+      total += count;
+    }
+  for (auto [size, count] : programs) {
+    below += count;
+    if (below * 2 >= total)
+      return view({{"least", grouped(programs.begin()->first)},
+                   {"most", counted(programs.rbegin()->first, "op")},
+                   {"median", grouped(size)}});
+  }
+  return nullptr;
+}
+
+json::Value campaignView(const Record &record) {
+  const Setup &setup = record.setup;
+  std::vector<std::string> flags{"--seed", concat(setup.firstSeed)};
+  if (setup.shardCount > 1)
+    llvm::append_values(flags, "--shard", concat(setup.shardIndex, "/", setup.shardCount));
+  llvm::append_range(flags, generatorFlags(setup));
+  return view({{"folder", record.folder},
+               {"flags", llvm::join(flags, " ")},
+               {"triton", setup.triton},
+               {"programs", grouped(record.totals.programs)},
+               {"time", durationText(record.totals.seconds)},
+               {"findings", grouped(record.findings.size())}});
 }
 
 } // namespace
 
-Html section(const char *id, const char *title, const Html &content) {
-  return tag("section", {{"id", id}}, tag("h2", title) + content) + "\n";
-}
-
-Html table(std::initializer_list<std::string_view> headings, const Html &rows) {
-  Html cells;
-  for (std::string_view heading : headings)
-    cells += heading.starts_with('#') ? tag("th.number", heading.substr(1)) : tag("th", heading);
-  return tag("div.scroll", tag("table", tag("tr", cells) + rows));
-}
-
-Html numberCell(uint64_t number) { return tag("td.number", grouped(number)); }
-
-Html folded(const Html &title, const Html &content) {
-  return tag("details", tag("summary", title) + content);
-}
-
-std::string percent(double part, double whole) {
-  return llvm::formatv("{0:p2}", whole > 0 ? std::clamp(part / whole, 0.0, 1.0) : 0);
-}
-
-std::string anchorOf(size_t index) { return concat("finding-", index + 1); }
-
-const char *styleOf(const Bug &bug) {
-  return bug.record.isSuppressed
-             ? "suppressed"
-             : (bug.record.verdict == campaign::Ending::Crash ? "crash" : "wrong");
-}
-
 std::string pageText(const Merged &merged) {
-  Html main = warningBox(merged) +
-              tag("section", {{"id", "summary"}}, figures(merged) + verdictBar(merged.totals)) +
-              timelineSection(merged) + findingsSection(merged) + remainderSection(merged.totals) +
-              coverageSection(merged.coverage) + campaignsSection(merged);
-  Html footer = tag("footer.quiet", "Written by tilecheck " TILECHECK_VERSION
-                                    ". A campaign that is still running is shown as far as it had "
-                                    "been saved.");
-  Html body = tag("body", header(merged) + tag("main", main) + footer);
-  return concat("<!DOCTYPE html>\n", tag("html", {{"lang", "en"}}, head(merged) + body).markup(),
-                "\n");
+  json::Array warnings, findings, targets, tallies;
+  for (const Warning &warning : merged.warnings)
+    warnings.push_back(view({{"place", warning.place.text()}, {"message", warning.message}}));
+  for (auto [index, bug] : llvm::enumerate(merged.bugs))
+    findings.push_back(findingView(bug, index + 1));
+  for (const auto &[target, passes] : merged.coverage.passes)
+    targets.push_back(targetView(target, passes));
+  for (const auto &[title, noun, counts] :
+       {std::tuple("Ops", "op", &merged.coverage.ops),
+        std::tuple("Features", "feature", &merged.coverage.features)})
+    if (!counts->empty())
+      tallies.push_back(view({{"title", title},
+                              {"total", counted(counts->size(), noun)},
+                              {"rows", countRows(*counts)}}));
+  std::string title = headline(merged);
+  const std::vector<Record> &records = merged.shards.records;
+  json::Value page =
+      view({{"version", TILECHECK_VERSION},
+            {"styleSheet", styleSheet},
+            {"styleHash",
+             llvm::encodeBase64(llvm::SHA256::hash(llvm::arrayRefFromStringRef(styleSheet)))},
+            {"title", title},
+            {"heading", concat(llvm::toUpper(title[0]), title.substr(1))},
+            {"triton", valuesOf(merged, &Setup::triton, "unknown")},
+            {"against", valuesOf(merged, &Setup::against, "unknown")},
+            {"target", valuesOf(merged, &Setup::target, "a target drawn for each seed")},
+            {"shards", records.size() > 1 ? concat(records.size()) : ""},
+            {"warnings", std::move(warnings)},
+            {"summary", summary(merged)},
+            {"timeline", timelineView(merged)},
+            {"findings", std::move(findings)},
+            {"other", otherPrograms(merged.totals)},
+            {"sizes", sizesView(merged.coverage.sizes)},
+            {"targets", std::move(targets)},
+            {"tallies", std::move(tallies)},
+            {"campaigns", json::Array(llvm::map_range(records, campaignView))}});
+  return render(pageTemplate, page);
 }
 
 } // namespace tilecheck::report

@@ -169,11 +169,12 @@ private:
       return std::nullopt;
     const Site &site = subject.plan.sites[tile->site];
     std::string where = site.place().text();
-    Picture picture{true,
-                    concat("The tile that ", site.op, " at ", where.substr(where.rfind('/') + 1),
-                           " writes to ", actual.buffers[first.buffer].name, " in program ",
-                           programName(tile->program, subject.launch.grid)),
-                    tile->shape};
+    Picture picture{.isTile = true,
+                    .caption = concat("The tile that ", site.op, " at ",
+                                      where.substr(where.rfind('/') + 1), " writes to ",
+                                      actual.buffers[first.buffer].name, " in program ",
+                                      programName(tile->program, subject.launch.grid)),
+                    .shape = tile->shape};
     for (const StoredTile::Lane &lane : tile->lanes)
       if (!lane.place || lane.isOverwritten)
         picture.cells.push_back(lane.place ? Cell::Overwritten : Cell::NotStored);

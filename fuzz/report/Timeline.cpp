@@ -2,8 +2,6 @@
 // put.
 #include "fuzz/report/Page.h"
 
-#include "llvm/Support/MathExtras.h"
-
 namespace tilecheck::report {
 namespace {
 
@@ -20,79 +18,55 @@ double timeStep(double whole) {
   return step;
 }
 
-class Chart {
-public:
-  Chart(double seconds, uint64_t most)
-      : seconds(seconds), countStep(llvm::divideCeil(most, 4)),
-        highest(llvm::alignTo(most, countStep)) {}
-
-  Html axes() const {
-    Html html;
-    for (uint64_t count = 0; count <= highest; count += countStep)
-      html += line("rule", 0, count, seconds, count) +
-              tag("text.row", {{"x", -8}, {"y", yOf(count) + 4}}, grouped(count));
-    double step = timeStep(seconds);
-    for (unsigned tick = 0; tick * step <= seconds; ++tick)
-      html += tag("text.column", {{"x", percent(tick * step, seconds)}, {"y", chartHeight + 20}},
-                  durationText(tick * step));
-    return html;
-  }
-
-  /// A line that steps up at each bug of one style, with a dot that leads to its card.
-  Html series(const std::vector<Bug> &bugs, std::string_view style) const {
-    Html lines, dots;
-    double time = 0;
-    uint64_t count = 0;
-    for (auto [index, bug] : llvm::enumerate(bugs)) {
-      if (styleOf(bug) != style)
-        continue;
-      double next = bug.record.firstSeen;
-      lines += line(style, time, count, next, count) + line(style, next, count, next, count + 1);
-      time = next;
-      Html tip = tag("title", concat(durationText(time), ": ", bug.record.signature));
-      dots += tag("a", {{"href", concat("#", anchorOf(index))}},
-                  tag(concat("circle.", style),
-                      {{"cx", percent(time, seconds)}, {"cy", yOf(++count)}, {"r", 4}}, tip));
-    }
-    return count ? lines + line(style, time, count, seconds, count) + dots : Html();
-  }
-
-private:
-  uint64_t yOf(uint64_t count) const { return chartHeight - count * chartHeight / highest; }
-
-  Html line(std::string_view style, double from, uint64_t low, double to, uint64_t high) const {
-    return tag(concat("line.", style),
-               {{"x1", percent(from, seconds)},
-                {"y1", yOf(low)},
-                {"x2", percent(to, seconds)},
-                {"y2", yOf(high)}},
-               {});
-  }
-
-  double seconds;
-  uint64_t countStep, highest;
-};
-
 } // namespace
 
-Html timelineSection(const Merged &merged) {
+json::Value timelineView(const Merged &merged) {
   uint64_t wrong = merged.countBugs(campaign::Ending::Mismatch),
-           crashes = merged.countBugs(campaign::Ending::Crash);
-  if (wrong + crashes == 0)
-    return {};
+           crashes = merged.countBugs(campaign::Ending::Crash), most = std::max(wrong, crashes);
+  if (most == 0)
+    return nullptr;
   double seconds = merged.longestSeconds;
   for (const Bug &bug : merged.bugs)
     seconds = std::max(seconds, bug.record.firstSeen);
-  Chart chart(std::clamp(seconds, 1.0, 1e12), std::max(wrong, crashes));
-  Html svg =
-      tag("svg", {{"height", chartHeight}, {"aria-label", "Distinct findings over time"}},
-          chart.axes() + chart.series(merged.bugs, "crash") + chart.series(merged.bugs, "wrong"));
-  Html legend = tag("li", tag("span.key.wrong", {}) + counted(wrong, "wrong result")) +
-                tag("li", tag("span.key.crash", {}) + counted(crashes, "crash"));
-  if (merged.shards.records.size() > 1)
-    legend += tag("li", "Each shard's time counts from its own start.");
-  return section("timeline", "Findings over time",
-                 tag("div.chart", svg) + tag("ul.legend", legend));
+  seconds = std::clamp(seconds, 1.0, 1e12);
+  uint64_t countStep = llvm::divideCeil(most, 4), highest = llvm::alignTo(most, countStep);
+  auto yOf = [&](uint64_t count) { return chartHeight - count * chartHeight / highest; };
+
+  json::Array rules, ticks, series;
+  for (uint64_t count = 0; count <= highest; count += countStep)
+    rules.push_back(
+        view({{"y", yOf(count)}, {"labelY", yOf(count) + 4}, {"count", grouped(count)}}));
+  double step = timeStep(seconds);
+  for (unsigned tick = 0; tick * step <= seconds; ++tick)
+    ticks.push_back(view({{"x", percent(tick * step, seconds)},
+                          {"y", chartHeight + 20},
+                          {"time", durationText(tick * step)}}));
+  // A line steps up at each bug of its style.
+  for (std::string_view style : {"crash", "wrong"}) {
+    json::Array steps;
+    std::string x = percent(0, seconds);
+    for (auto [index, bug] : llvm::enumerate(merged.bugs)) {
+      if (styleOf(bug) != style)
+        continue;
+      std::string lastX = std::exchange(x, percent(bug.record.firstSeen, seconds));
+      steps.push_back(view({{"lastX", lastX},
+                            {"lastY", yOf(steps.size())},
+                            {"x", x},
+                            {"y", yOf(steps.size() + 1)},
+                            {"number", index + 1},
+                            {"time", durationText(bug.record.firstSeen)},
+                            {"signature", bug.record.signature.text()}}));
+    }
+    if (uint64_t count = steps.size())
+      series.push_back(
+          view({{"style", style}, {"steps", std::move(steps)}, {"x", x}, {"y", yOf(count)}}));
+  }
+  return view({{"height", chartHeight},
+               {"rules", std::move(rules)},
+               {"ticks", std::move(ticks)},
+               {"series", std::move(series)},
+               {"wrong", counted(wrong, "wrong result")},
+               {"crashes", counted(crashes, "crash")}});
 }
 
 } // namespace tilecheck::report

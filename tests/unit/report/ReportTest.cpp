@@ -1,5 +1,5 @@
-#include "fuzz/report/Html.h"
 #include "fuzz/report/Shards.h"
+#include "fuzz/report/View.h"
 
 #include <gtest/gtest.h>
 
@@ -44,12 +44,27 @@ TEST(Shards, LargeSeedsDoNotOverflow) {
       333'333'333'334U);
 }
 
-TEST(Html, TextAndAttributesAreEscaped) {
-  EXPECT_EQ(tag("p.a.b", {{"title", "\"><"}}, "<&\n\t\x01").markup(),
-            "<p class=\"a b\" title=\"&quot;&gt;&lt;\">&lt;&amp;\n\t\\x01</p>");
+TEST(View, TextAndAttributesAreEscaped) {
+  EXPECT_EQ(render("<p title=\"{{a}}\">{{b}}</p>", view({{"a", "\"'><"}, {"b", "<&\n\t\x01\xff"}})),
+            "<p title=\"&quot;&#39;&gt;&lt;\">&lt;&amp;\n\t\\x01\\xff</p>");
 }
 
-TEST(Html, NumbersReadWell) {
+TEST(View, TextIsNoTemplate) {
+  EXPECT_EQ(render("{{a}}", view({{"a", "{{b}}\n  {{#b}}"}, {"b", "x"}})), "{{b}}\n  {{#b}}");
+}
+
+TEST(View, NumbersKeepTheirDigits) {
+  EXPECT_EQ(render("{{a}}", view({{"a", ~uint64_t{0}}})), "18446744073709551615");
+}
+
+TEST(View, SectionsSkipWhatIsEmpty) {
+  const char *source = "{{#text}}a{{/text}}{{#list?}}b{{/list?}}{{#flag}}c{{/flag}}";
+  EXPECT_EQ(render(source, view({{"text", ""}, {"list", json::Array()}, {"flag", false}})), "");
+  EXPECT_EQ(render(source, view({{"text", "x"}, {"list", json::Array{1, 2}}, {"flag", true}})),
+            "abc");
+}
+
+TEST(View, NumbersReadWell) {
   EXPECT_EQ(grouped(999), "999");
   EXPECT_EQ(grouped(1'234'567), "1,234,567");
   EXPECT_EQ(counted(1, "crash"), "1 crash");
