@@ -6,54 +6,55 @@ namespace tilecheck::reduce {
 namespace {
 
 struct Rewrite {
-  RewriteName name;
+  std::string_view name;
+  Grain grain;
   void (*propose)(const Snapshot &, Edits &);
   /// It serves failures whose needs lie between these.
   Needs least = Needs::Kernel;
   Needs most = Needs::KernelAndLaunch;
 };
 
-constexpr bool fine = true;
+using enum Grain;
 using enum Needs;
 
 constexpr auto rewrites = std::to_array<Rewrite>({
-    {{"delete-dead-code"}, deleteDeadCode, Kernel, SameValues},
-    {{"shrink-grid"}, shrinkGrid, KernelAndLaunch, SameValues},
-    {{"delete-effects"}, deleteEffects, Kernel, SameValues},
-    {{"drop-layouts"}, dropLayouts},
-    {{"store-earlier"}, storeEarlier},
-    {{"inline"}, inlineRegions},
-    {{"drop-masks"}, dropMasks},
-    {{"use-argument"}, useArgument, Kernel, Kernel},
-    {{"use-operand"}, useOperand},
-    {{"use-seen-values"}, useSeenValues, KernelAndLaunch},
-    {{"use-load"}, useLoad, Kernel, Kernel},
-    {{"use-conversion"}, useConversion},
-    {{"drop-block-arguments"}, dropBlockArguments},
-    {{"drop-reduction-operands"}, dropReductionOperands},
-    {{"merge-duplicates", fine}, mergeDuplicates, Kernel, SameValues},
-    {{"use-earlier-value", fine}, useEarlierValue},
-    {{"use-varying-value", fine}, useVaryingValue},
-    {{"use-constant", fine}, useConstant},
-    {{"simplify-combiner", fine}, simplifyCombiner},
-    {{"drop-attributes", fine}, dropAttributes},
-    {{"default-options", fine}, defaultOptions},
-    {{"halve-dimension", fine}, halveDimension},
-    {{"drop-unit-dimension", fine}, dropUnitDimension},
-    {{"simplify-types", fine}, simplifyTypes, Kernel, Kernel},
-    {{"merge-layouts", fine}, mergeLayouts},
-    {{"rename-kernel", fine}, renameKernel},
-    {{"shrink-scalars", fine}, shrinkScalars, KernelAndLaunch},
-    {{"shrink-buffers", fine}, shrinkBuffers, KernelAndLaunch},
-    {{"simplify-values", fine}, simplifyValues, KernelAndLaunch},
+    {"delete-dead-code", Coarse, deleteDeadCode, Kernel, SameValues},
+    {"shrink-grid", Coarse, shrinkGrid, KernelAndLaunch, SameValues},
+    {"delete-effects", Coarse, deleteEffects, Kernel, SameValues},
+    {"drop-layouts", Coarse, dropLayouts},
+    {"store-earlier", Coarse, storeEarlier},
+    {"inline", Coarse, inlineRegions},
+    {"drop-masks", Coarse, dropMasks},
+    {"use-argument", Coarse, useArgument, Kernel, Kernel},
+    {"use-operand", Coarse, useOperand},
+    {"use-seen-values", Coarse, useSeenValues, KernelAndLaunch},
+    {"use-load", Coarse, useLoad, Kernel, Kernel},
+    {"use-conversion", Coarse, useConversion},
+    {"drop-block-arguments", Coarse, dropBlockArguments},
+    {"drop-reduction-operands", Coarse, dropReductionOperands},
+    {"merge-duplicates", Fine, mergeDuplicates, Kernel, SameValues},
+    {"use-earlier-value", Fine, useEarlierValue},
+    {"use-varying-value", Fine, useVaryingValue},
+    {"use-constant", Fine, useConstant},
+    {"simplify-combiner", Fine, simplifyCombiner},
+    {"drop-attributes", Fine, dropAttributes},
+    {"default-options", Fine, defaultOptions},
+    {"halve-dimension", Fine, halveDimension},
+    {"drop-unit-dimension", Fine, dropUnitDimension},
+    {"simplify-types", Fine, simplifyTypes, Kernel, Kernel},
+    {"merge-layouts", Fine, mergeLayouts},
+    {"rename-kernel", Fine, renameKernel},
+    {"shrink-scalars", Fine, shrinkScalars, KernelAndLaunch},
+    {"shrink-buffers", Fine, shrinkBuffers, KernelAndLaunch},
+    {"simplify-values", Fine, simplifyValues, KernelAndLaunch},
 });
 
 } // namespace
 
-std::vector<RewriteName> rewritesFor(Needs needs) {
-  std::vector<RewriteName> names;
+std::vector<std::string_view> rewritesFor(Needs needs, Grain grain) {
+  std::vector<std::string_view> names;
   for (const Rewrite &rewrite : rewrites)
-    if (rewrite.least <= needs && needs <= rewrite.most)
+    if (rewrite.grain == grain && rewrite.least <= needs && needs <= rewrite.most)
       names.push_back(rewrite.name);
   return names;
 }
@@ -73,7 +74,7 @@ Result<Case> Reducible::tidied() const { return Draft(*snapshot).write(); }
 std::vector<Proposal> Reducible::propose(std::string_view name) const {
   Edits edits;
   for (const Rewrite &rewrite : rewrites)
-    if (rewrite.name.name == name)
+    if (rewrite.name == name)
       rewrite.propose(*snapshot, edits);
   std::ranges::stable_sort(edits, {}, &Edit::rank);
   std::vector<Proposal> proposals;

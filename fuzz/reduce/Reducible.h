@@ -46,14 +46,11 @@ struct Proposal {
   std::function<std::optional<Case>()> make;
 };
 
-struct RewriteName {
-  std::string_view name;
-  /// Whether it is tried only once the others have done all that they can.
-  bool isFine = false;
-};
+/// The fine rewrites are tried only once the coarse ones have done all that they can.
+enum class Grain : uint8_t { Coarse, Fine };
 
-/// Those that suit `needs`, the largest cuts first.
-std::vector<RewriteName> rewritesFor(Needs needs);
+/// The names of the rewrites of that grain that suit `needs`, the largest cuts first.
+std::vector<std::string_view> rewritesFor(Needs needs, Grain grain);
 
 class Snapshot;
 

@@ -53,10 +53,9 @@ Status Search::sweep(std::string_view rewrite) {
   }
 }
 
-Status Search::sweepAll(bool isFine) {
-  for (RewriteName rewrite : rewritesFor(constraints.needs))
-    if (rewrite.isFine == isFine)
-      TILECHECK_TRY(sweep(rewrite.name));
+Status Search::sweepAll(Grain grain) {
+  for (std::string_view rewrite : rewritesFor(constraints.needs, grain))
+    TILECHECK_TRY(sweep(rewrite));
   return {};
 }
 
@@ -66,9 +65,9 @@ Status Search::run() {
     // The large cuts go on alone for as long as they take away a good part.
     for (uint64_t ops = ~uint64_t{0}; best.size().ops < ops - ops / 4;) {
       ops = best.size().ops;
-      TILECHECK_TRY(sweepAll(false));
+      TILECHECK_TRY(sweepAll(Grain::Coarse));
     }
-    TILECHECK_TRY(sweepAll(true));
+    TILECHECK_TRY(sweepAll(Grain::Fine));
   }
   return {};
 }

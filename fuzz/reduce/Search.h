@@ -31,7 +31,7 @@ private:
   Result<std::optional<size_t>> takeFirst(std::span<const Proposal> proposals,
                                           std::string_view name);
   Status sweep(std::string_view rewrite);
-  Status sweepAll(bool isFine);
+  Status sweepAll(Grain grain);
 
   Constraints constraints;
   Trial pattern;
