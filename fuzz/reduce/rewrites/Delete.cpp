@@ -1,6 +1,7 @@
 // Rewrites that only take something away.
 #include "fuzz/reduce/Measure.h"
 #include "fuzz/reduce/rewrites/Rewrites.h"
+#include "ir/dialect/GpuTypes.h"
 
 #include "mlir/IR/OperationSupport.h"
 #include "llvm/ADT/MapVector.h"
@@ -17,6 +18,13 @@ std::optional<unsigned> firstMaskOf(Operation *op) {
   if (isa<tt::StoreOp, tt::AtomicRMWOp, tt::AtomicStoreOp>(op))
     return 2;
   return std::nullopt;
+}
+
+/// Whether `op` may read or allocate memory, so that an equal op need not give an equal result.
+bool usesMemory(Operation *op) {
+  StringRef name = op->getName().getStringRef();
+  return name.contains("load") || name.contains("alloc") ||
+         llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ttg::MemDescType, tt::DescriptorType>);
 }
 
 void keepOperands(Operation *op, unsigned count) {
@@ -106,8 +114,7 @@ void mergeDuplicates(const Snapshot &base, Edits &edits) {
   constexpr auto flags = OperationEquivalence::IgnoreLocations;
   for (Operation *op : llvm::reverse(base.ops)) {
     if (op->getNumResults() == 0 || op->getNumRegions() > 0 || isEffect(op) ||
-        (base.constraints.needs == Needs::SameValues &&
-         op->getName().getStringRef().contains("load")))
+        (base.constraints.needs == Needs::SameValues && usesMemory(op)))
       continue;
     size_t hash = OperationEquivalence::computeHash(op, OperationEquivalence::directHashValue,
                                                     OperationEquivalence::ignoreHashValue, flags);
