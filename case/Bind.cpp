@@ -54,9 +54,8 @@ Result<Argument> bindArgument(const Case &source, const CaseArgument &given,
   }
   if (address->padsWithNaN && !(isDescriptor && isFloat(parameter.type)))
     return bad(" cannot pad with NaN, as only a descriptor of floats can; remove \"padding\"");
-  Result<size_t> buffer = source.locate(*address, given.place);
-  TILECHECK_TRY(buffer);
-  return Argument{*buffer, address->offset, 0, address->padsWithNaN};
+  size_t buffer = TILECHECK_GET(source.locate(*address, given.place));
+  return Argument{buffer, address->offset, 0, address->padsWithNaN};
 }
 
 /// Bytes stand for anything, and a type for any other of its width. One fitting use clears a
@@ -96,9 +95,7 @@ Result<Launch> bind(Case source, const Signature &signature) {
   TILECHECK_TRY(checkAllGiven(source, signature));
   Launch launch{source.grid};
   for (auto [given, parameter] : llvm::zip(source.arguments, signature.parameters)) {
-    Result<Argument> argument = bindArgument(source, given, parameter);
-    TILECHECK_TRY(argument);
-    launch.arguments.push_back(*argument);
+    launch.arguments.push_back(TILECHECK_GET(bindArgument(source, given, parameter)));
   }
   TILECHECK_TRY(checkBufferTypes(source, signature, launch));
   launch.buffers = std::move(source.buffers);

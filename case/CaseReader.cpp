@@ -199,9 +199,8 @@ Status readFolder(Case &result) {
   if (!exists(path))
     return badInput(result.folder, concat("this folder is not a case: it has no ", caseFileName,
                                           "; name a case folder or an IR file"));
-  Result<JsonDocument> document = readJson(path);
-  TILECHECK_TRY(document);
-  TILECHECK_TRY(CaseReader(result, path, std::move(*document)).read());
+  JsonDocument document = TILECHECK_GET(readJson(path));
+  TILECHECK_TRY(CaseReader(result, path, std::move(document)).read());
 
   std::string inputs = joinPath(result.folder, inputsFileName);
   bool needsInputs = llvm::any_of(result.arguments, [](const CaseArgument &argument) {
@@ -209,9 +208,7 @@ Status readFolder(Case &result) {
   });
   if (!needsInputs && !exists(inputs))
     return {};
-  Result<std::vector<Buffer>> buffers = readSafetensors(inputs);
-  TILECHECK_TRY(buffers);
-  result.buffers = std::move(*buffers);
+  result.buffers = TILECHECK_GET(readSafetensors(inputs));
   for (const CaseArgument &argument : result.arguments)
     if (const auto *address = std::get_if<CaseArgument::Address>(&argument.value))
       TILECHECK_TRY(result.locate(*address, argument.place));
@@ -268,8 +265,7 @@ Result<Case> loadCase(const std::string &input, const std::string &kernel) {
     TILECHECK_TRY(readFolder(result));
 
   std::string path = kernel.empty() ? result.kernelPath : kernel;
-  Result<std::string> text = readFile(path, maxKernelBytes);
-  TILECHECK_TRY(text);
+  std::string text = TILECHECK_GET(readFile(path, maxKernelBytes));
   if (!result.folder.empty())
     result.kernelIsChanged = !llvm::sys::fs::equivalent(path, result.kernelPath);
   result.sourceFiles = {path, result.kernelPath};
@@ -277,7 +273,7 @@ Result<Case> loadCase(const std::string &input, const std::string &kernel) {
     if (!result.folder.empty())
       result.sourceFiles.push_back(joinPath(result.folder, name));
   result.kernelPath = displayName(path);
-  result.kernelText = std::move(*text);
+  result.kernelText = std::move(text);
   return result;
 }
 
@@ -294,11 +290,10 @@ Result<std::vector<Buffer>> readOutputs(const Case &source) {
   if (source.launchIsChanged)
     return badInput(path, "the recording is of the case's own grid and arguments; leave out --arg "
                           "and --grid, or compare against something else");
-  Result<std::vector<Buffer>> changed = readSafetensors(path);
-  TILECHECK_TRY(changed);
+  std::vector<Buffer> changed = TILECHECK_GET(readSafetensors(path));
 
   std::vector<Buffer> after = share(source.buffers);
-  for (Buffer &buffer : *changed) {
+  for (Buffer &buffer : changed) {
     std::string place = concat(path, ": ", printable(buffer.name));
     std::optional<size_t> index = source.findBuffer(buffer.name);
     if (!index)

@@ -46,9 +46,8 @@ Status addTensors(OutputFolder &folder, const std::string &name, std::span<const
   for (auto [index, buffer] : llvm::enumerate(buffers))
     if (index >= before.size() || buffer.bytes != before[index].bytes)
       chosen.push_back(&buffer);
-  Result<OutputFile *> file = folder.add(name);
-  TILECHECK_TRY(file);
-  return writeSafetensors(**file, chosen);
+  OutputFile *file = TILECHECK_GET(folder.add(name));
+  return writeSafetensors(*file, chosen);
 }
 
 bool isSameCase(const Case &a, const Case &b) {
@@ -93,17 +92,16 @@ Status checkRecordable(const Case &source) {
 Status storeRecording(const Case &source, const Recording &recording,
                       std::span<const Buffer> after) {
   TILECHECK_TRY(checkRecordable(source));
-  Result<JsonDocument> document = readJson(joinPath(source.folder, caseFileName));
-  TILECHECK_TRY(document);
-  const json::Object *written = document->object.getObject("options");
+  JsonDocument document = TILECHECK_GET(readJson(joinPath(source.folder, caseFileName)));
+  const json::Object *written = document.object.getObject("options");
   if (json::Object options = toJson(source.options);
       written ? *written != options : !options.empty())
-    setMember(document->members, "options", jsonText(std::move(options)));
-  setMember(document->members, "recorded", recordingText(recording));
+    setMember(document.members, "options", jsonText(std::move(options)));
+  setMember(document.members, "recorded", recordingText(recording));
 
   OutputFolder folder(source.folder);
   TILECHECK_TRY(addTensors(folder, outputsFileName, after, source.buffers));
-  TILECHECK_TRY(folder.add(caseFileName, jsonText(document->members)));
+  TILECHECK_TRY(folder.add(caseFileName, jsonText(document.members)));
   return folder.commit();
 }
 

@@ -80,13 +80,11 @@ Result<Buffer> zeros(uint64_t size, const InlineBufferContext &context) {
 
 Result<Buffer> fill(uint64_t size, const InlineBufferContext &context,
                     llvm::function_ref<Number(int64_t)> valueAt) {
-  Result<Buffer> buffer = zeros(size, context);
-  TILECHECK_TRY(buffer);
+  Buffer buffer = TILECHECK_GET(zeros(size, context));
   size_t width = byteWidth(context.type);
   for (uint64_t index = 0; index < size; ++index) {
-    Result<uint64_t> bits = encodeNumber(valueAt(static_cast<int64_t>(index)), context.type);
-    TILECHECK_TRY(bits);
-    std::memcpy(&buffer->bytes[index * width], &*bits, width);
+    uint64_t bits = TILECHECK_GET(encodeNumber(valueAt(static_cast<int64_t>(index)), context.type));
+    std::memcpy(&buffer.bytes[index * width], &bits, width);
   }
   return buffer;
 }
@@ -139,19 +137,18 @@ Result<Buffer> distribution(StringRef name, StringRef list, const InlineBufferCo
   if (!hasBounds && !llvm::is_contained({"zeros", "full", "iota", "distinct", "normal"}, name))
     return unknownForm();
   uint64_t seed = context.defaultSeed;
-  Result<std::vector<Number>> numbers = parseList(list, &seed);
-  TILECHECK_TRY(numbers);
+  std::vector<Number> numbers = TILECHECK_GET(parseList(list, &seed));
 
   size_t needed = hasBounds ? 2 : name == "full";
   std::optional<uint64_t> size = context.defaultSize;
-  if (numbers->size() == needed + 1) {
-    const auto *given = std::get_if<int64_t>(&numbers->front());
+  if (numbers.size() == needed + 1) {
+    const auto *given = std::get_if<int64_t>(&numbers.front());
     if (!given || *given < 0)
-      return bad("the size must be a count of elements, not ", spell(numbers->front()));
+      return bad("the size must be a count of elements, not ", spell(numbers.front()));
     size = *given;
-    numbers->erase(numbers->begin());
+    numbers.erase(numbers.begin());
   }
-  if (numbers->size() != needed || !size)
+  if (numbers.size() != needed || !size)
     return bad("write ", name.str(), "(N",
                hasBounds ? ",LO,HI"
                : needed  ? ",VALUE"
@@ -159,7 +156,7 @@ Result<Buffer> distribution(StringRef name, StringRef list, const InlineBufferCo
                "), with N the count of elements");
 
   Draws draws(seed);
-  const std::vector<Number> &values = *numbers;
+  const std::vector<Number> &values = numbers;
   if (name == "iota")
     return fill(*size, context, [](int64_t index) { return index; });
   if (name == "zeros")
@@ -185,9 +182,8 @@ Result<Buffer> makeInlineBuffer(std::string_view text, const InlineBufferContext
   if (rest.consume_front("[")) {
     if (!rest.consume_back("]"))
       return bad("the list has no closing bracket");
-    Result<std::vector<Number>> values = parseList(rest);
-    TILECHECK_TRY(values);
-    return fill(values->size(), context, [&](int64_t index) { return (*values)[index]; });
+    std::vector<Number> values = TILECHECK_GET(parseList(rest));
+    return fill(values.size(), context, [&](int64_t index) { return values[index]; });
   }
   auto [name, list] = rest.split('(');
   if (rest.contains('(') && !list.consume_back(")"))

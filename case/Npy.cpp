@@ -57,21 +57,20 @@ Status makeRowMajor(Buffer &buffer, const std::string &path) {
 } // namespace
 
 Result<Buffer> readNpy(const std::string &path) {
-  Result<InputFile> file = InputFile::open(path);
-  TILECHECK_TRY(file);
+  InputFile file = TILECHECK_GET(InputFile::open(path));
   std::array<char, 8> magic{};
-  TILECHECK_TRY(file->read(0, std::as_writable_bytes(std::span(magic))));
+  TILECHECK_TRY(file.read(0, std::as_writable_bytes(std::span(magic))));
   if (StringRef(magic.data(), 6) != "\x93NUMPY" || magic[6] < 1 || magic[6] > 3)
     return badInput(path, "this is not a .npy file of version 1 to 3; write it with numpy.save");
   uint32_t length = 0;
   size_t lengthBytes = magic[6] == 1 ? 2 : 4;
   TILECHECK_TRY(
-      file->read(magic.size(), std::as_writable_bytes(std::span(&length, 1)).first(lengthBytes)));
+      file.read(magic.size(), std::as_writable_bytes(std::span(&length, 1)).first(lengthBytes)));
   Failure damaged = badInput(path, "the header is damaged; write the file again with numpy.save");
   if (length > maxHeaderBytes)
     return damaged;
   std::string header(length, ' ');
-  TILECHECK_TRY(file->read(magic.size() + lengthBytes, std::as_writable_bytes(std::span(header))));
+  TILECHECK_TRY(file.read(magic.size() + lengthBytes, std::as_writable_bytes(std::span(header))));
 
   Buffer buffer;
   StringRef descr = valueOf(header, "descr").split(',').first.trim("'\" ");
@@ -87,13 +86,13 @@ Result<Buffer> readNpy(const std::string &path) {
   buffer.type = dtype->type;
   buffer.isUnsigned = dtype->isUnsigned;
 
-  uint64_t start = magic.size() + lengthBytes + length, available = file->size() - start;
+  uint64_t start = magic.size() + lengthBytes + length, available = file.size() - start;
   if (byteCountOf(buffer) != available)
     return badInput(path, concat(byteCountOf(buffer) > available ? "the file is truncated: " : "",
                                  "the shape calls for ", plural(byteCountOf(buffer), "byte"),
                                  " of data, but there are ", available, "; write it again"));
   TILECHECK_TRY(allocate(buffer, path));
-  TILECHECK_TRY(file->read(start, buffer.bytes));
+  TILECHECK_TRY(file.read(start, buffer.bytes));
   if (descr.starts_with(">"))
     for (auto *at = buffer.bytes.begin(); at != buffer.bytes.end(); at += byteWidth(buffer.type))
       std::reverse(at, at + byteWidth(buffer.type));

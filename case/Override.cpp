@@ -43,20 +43,19 @@ public:
   }
 
   Status apply(StringRef value) {
-    Result<Buffer> buffer = make(value);
-    TILECHECK_TRY(buffer);
+    Buffer buffer = TILECHECK_GET(make(value));
     // The other arguments that point into a shared buffer keep it.
     bool reusesSlot = replaced && !isShared();
-    uint64_t total = buffer->bytes.size();
+    uint64_t total = buffer.bytes.size();
     for (auto [index, other] : llvm::enumerate(target.buffers))
       total += reusesSlot && index == replaced ? 0 : other.bytes.size();
     TILECHECK_TRY(checkBufferBytes(total, place));
 
-    buffer->name = reusesSlot ? before.buffer : target.freshBufferName(parameter.name);
-    target.arguments[position] = {Address{buffer->name, 0, before.padsWithNaN}, place};
+    buffer.name = reusesSlot ? before.buffer : target.freshBufferName(parameter.name);
+    target.arguments[position] = {Address{buffer.name, 0, before.padsWithNaN}, place};
     target.launchIsChanged |=
-        !reusesSlot || before.offset != 0 || target.buffers[*replaced].bytes != buffer->bytes;
-    (reusesSlot ? target.buffers[*replaced] : target.buffers.emplace_back()) = std::move(*buffer);
+        !reusesSlot || before.offset != 0 || target.buffers[*replaced].bytes != buffer.bytes;
+    (reusesSlot ? target.buffers[*replaced] : target.buffers.emplace_back()) = std::move(buffer);
     return {};
   }
 
@@ -135,9 +134,8 @@ Status applyArgument(Case &target, const Signature &signature, std::string_view 
   auto [name, value] = StringRef(assignment).split('=');
   if (name.empty() || value.empty())
     return badInput(place, "expected NAME=VALUE, such as n=64 or x=input.npy");
-  Result<size_t> position = findParameter(signature, name.trim(), place);
-  TILECHECK_TRY(position);
-  const Parameter &parameter = signature.parameters[*position];
+  size_t position = TILECHECK_GET(findParameter(signature, name.trim(), place));
+  const Parameter &parameter = signature.parameters[position];
   if (target.arguments.size() < signature.parameters.size())
     target.arguments.resize(signature.parameters.size());
 
@@ -148,10 +146,10 @@ Status applyArgument(Case &target, const Signature &signature, std::string_view 
       return badInput(place, concat(describe(parameter), " takes a number"));
     given.value = *number;
   } else if (value != "null" && number != Number(int64_t{0})) {
-    return BufferOverride(target, parameter, *position, place).apply(value);
+    return BufferOverride(target, parameter, position, place).apply(value);
   }
-  target.launchIsChanged |= target.arguments[*position].value != given.value;
-  target.arguments[*position] = std::move(given);
+  target.launchIsChanged |= target.arguments[position].value != given.value;
+  target.arguments[position] = std::move(given);
   return {};
 }
 

@@ -8,7 +8,6 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
-#include <bit>
 #include <new>
 
 namespace tilecheck {
@@ -127,10 +126,9 @@ Status checkLayout(const Index &index) {
 }
 
 Result<Index> readIndex(const std::string &path) {
-  Result<InputFile> file = InputFile::open(path);
-  TILECHECK_TRY(file);
+  InputFile file = TILECHECK_GET(InputFile::open(path));
   uint64_t length = 0;
-  TILECHECK_TRY(file->read(0, std::as_writable_bytes(std::span(&length, 1))));
+  TILECHECK_TRY(file.read(0, std::as_writable_bytes(std::span(&length, 1))));
   if (std::string_view(reinterpret_cast<const char *>(&length), sizeof length) == "version ")
     return badInput(path, "this is a Git LFS pointer, not the tensors; run `git lfs pull`");
   if (length > maxHeaderBytes)
@@ -138,19 +136,18 @@ Result<Index> readIndex(const std::string &path) {
                                  "would have ",
                                  length, " bytes, and the limit is ", byteSize(maxHeaderBytes)));
   std::string header(length, ' ');
-  TILECHECK_TRY(file->read(sizeof length, std::as_writable_bytes(std::span(header))));
+  TILECHECK_TRY(file.read(sizeof length, std::as_writable_bytes(std::span(header))));
   Result<JsonDocument> document = parseJson(header, path);
   if (!document)
     return badInput(path, concat("the header is damaged (", document.failure().message,
                                  "); copy or write the file again"));
 
-  Index index{std::move(*file), sizeof length + length};
+  Index index{std::move(file), sizeof length + length};
   for (const JsonMember &member : document->members) {
     if (member.key == "__metadata__")
       continue;
-    Result<Entry> entry = readEntry(member.key, *document->object.get(member.key), path);
-    TILECHECK_TRY(entry);
-    index.entries.push_back(std::move(*entry));
+    index.entries.push_back(
+        TILECHECK_GET(readEntry(member.key, *document->object.get(member.key), path)));
   }
   TILECHECK_TRY(checkLayout(index));
   return index;
@@ -198,14 +195,11 @@ std::string_view dtypeOf(const Buffer &buffer) {
 }
 
 Result<std::vector<Buffer>> readSafetensors(const std::string &path) {
-  Result<Index> index = readIndex(path);
-  TILECHECK_TRY(index);
-  TILECHECK_TRY(checkBufferBytes(index->file.size() - index->dataStart, path));
+  Index index = TILECHECK_GET(readIndex(path));
+  TILECHECK_TRY(checkBufferBytes(index.file.size() - index.dataStart, path));
   std::vector<Buffer> buffers;
-  for (const Entry &entry : index->entries) {
-    Result<Buffer> buffer = index->load(entry);
-    TILECHECK_TRY(buffer);
-    buffers.push_back(std::move(*buffer));
+  for (const Entry &entry : index.entries) {
+    buffers.push_back(TILECHECK_GET(index.load(entry)));
   }
   return buffers;
 }
@@ -213,15 +207,14 @@ Result<std::vector<Buffer>> readSafetensors(const std::string &path) {
 Result<Buffer> readSafetensor(const std::string &path, std::span<const std::string> names,
                               IfUnnamed ifUnnamed) {
   TILECHECK_ASSERT(!names.empty());
-  Result<Index> index = readIndex(path);
-  TILECHECK_TRY(index);
+  Index index = TILECHECK_GET(readIndex(path));
   for (const std::string &name : names)
-    for (const Entry &entry : index->entries)
+    for (const Entry &entry : index.entries)
       if (entry.buffer.name == name)
-        return index->load(entry);
-  if (ifUnnamed == IfUnnamed::TakeOnlyTensor && index->entries.size() == 1)
-    return index->load(index->entries[0]);
-  std::string present = listOf(index->entries, [](const Entry &each) { return each.buffer.name; });
+        return index.load(entry);
+  if (ifUnnamed == IfUnnamed::TakeOnlyTensor && index.entries.size() == 1)
+    return index.load(index.entries[0]);
+  std::string present = listOf(index.entries, [](const Entry &each) { return each.buffer.name; });
   return badInput(path, concat("there is no tensor named ", printable(names.front()),
                                "; pick one as FILE:TENSOR (the file has ", present, ")"));
 }
@@ -251,10 +244,9 @@ Status writeSafetensors(OutputFile &file, std::span<const Buffer *const> buffers
 }
 
 Status writeSafetensors(const std::string &path, std::span<const Buffer *const> buffers) {
-  Result<OutputFile> file = OutputFile::create(path);
-  TILECHECK_TRY(file);
-  TILECHECK_TRY(writeSafetensors(*file, buffers));
-  return file->commit();
+  OutputFile file = TILECHECK_GET(OutputFile::create(path));
+  TILECHECK_TRY(writeSafetensors(file, buffers));
+  return file.commit();
 }
 
 } // namespace tilecheck

@@ -274,9 +274,7 @@ Result<bool> Block::takeTurn(Warp &warp) {
     auto *ready = llvm::find_if(warp.strands, isReady);
     if (ready == warp.strands.end())
       break;
-    Result<Flow> ran = runStrand(warp, ready - warp.strands.begin());
-    TILECHECK_TRY(ran);
-    flow = *ran;
+    flow = TILECHECK_GET(runStrand(warp, ready - warp.strands.begin()));
     regroup(warp);
   }
   return device.summary.instructions != first;
@@ -292,9 +290,8 @@ Status Block::run() {
     for (Warp &warp : warps) {
       if (warp.barrier || warp.strands.empty())
         continue;
-      Result<bool> moved = takeTurn(warp);
-      TILECHECK_TRY(moved);
-      hasMoved |= *moved;
+      bool moved = TILECHECK_GET(takeTurn(warp));
+      hasMoved |= moved;
       if (warp.strands.empty()) {
         --livingWarps;
         for (unsigned barrier = 0; barrier < barrierCount; ++barrier)

@@ -195,11 +195,10 @@ private:
   Status decodeGuard(const Statement &statement, Instruction &instruction) {
     if (!statement.guard)
       return {};
-    Result<Operand> guard = decoder.resolve(*statement.guard, pred);
-    TILECHECK_TRY(guard);
-    instruction.guard = *guard;
-    if (guard->isRegister())
-      instruction.reads.push_back(guard->index);
+    Operand guard = TILECHECK_GET(decoder.resolve(*statement.guard, pred));
+    instruction.guard = guard;
+    if (guard.isRegister())
+      instruction.reads.push_back(guard.index);
     return {};
   }
 
@@ -363,11 +362,9 @@ Status loadProgram(Program &program, const std::string &entry) {
       return badInput(failure.place, concat("this is not a PTX module: ", failure.message));
     return failure;
   }
-  Result<Module> module = outlineModule(*statements, program.path);
-  TILECHECK_TRY(module);
-  Result<const Function *> function = findEntry(*module, entry, program.path);
-  TILECHECK_TRY(function);
-  TILECHECK_TRY(Loader(program, *module).load(**function));
+  Module module = TILECHECK_GET(outlineModule(*statements, program.path));
+  const Function *function = TILECHECK_GET(findEntry(module, entry, program.path));
+  TILECHECK_TRY(Loader(program, module).load(*function));
   return {};
 }
 

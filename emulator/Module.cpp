@@ -58,10 +58,9 @@ Result<Module> outlineModule(std::span<const Statement> statements, const std::s
   while (!statements.empty()) {
     const Statement &statement = statements.front();
     if (statement.kind == Entry || statement.kind == Statement::Kind::Function) {
-      Result<emulator::Function> function = takeFunction(statements, path);
-      TILECHECK_TRY(function);
+      emulator::Function function = TILECHECK_GET(takeFunction(statements, path));
       if (emulator::Function &known = module.functions[statement.name]; known.body.empty())
-        known = *function;
+        known = function;
       continue;
     }
     if (statement.name == ".address_size" && numbersOf(statement) != std::vector<uint64_t>{64})

@@ -65,25 +65,22 @@ Result<SymbolExtent> place(const ptx::Variable &variable, uint64_t end) {
 } // namespace
 
 Result<uint64_t> Symbols::addStatic(const ptx::Variable &variable) {
-  Result<SymbolExtent> extent = place(variable, program.statics.size());
-  TILECHECK_TRY(extent);
-  program.statics.resize(extent->start + extent->bytes);
+  SymbolExtent extent = TILECHECK_GET(place(variable, program.statics.size()));
+  program.statics.resize(extent.start + extent.bytes);
   for (auto [index, value] : llvm::enumerate(variable.initialValues)) {
-    Result<ptx::Operand> constant =
-        decoder.resolve(value, ptx::findType(StringRef(variable.type).substr(1)).value());
-    TILECHECK_TRY(constant);
-    std::memcpy(&program.statics[extent->start + index * extent->elementBytes], &constant->constant,
-                extent->elementBytes);
+    ptx::Operand constant = TILECHECK_GET(
+        decoder.resolve(value, ptx::findType(StringRef(variable.type).substr(1)).value()));
+    std::memcpy(&program.statics[extent.start + index * extent.elementBytes], &constant.constant,
+                extent.elementBytes);
   }
-  alias(variable.name, window::statics + extent->start);
-  return extent->start;
+  alias(variable.name, window::statics + extent.start);
+  return extent.start;
 }
 
 Status Symbols::declareKernelParameter(const ptx::Variable &variable) {
-  Result<uint64_t> start = addStatic(variable);
-  TILECHECK_TRY(start);
-  program.parameterOffsets.push_back(*start);
-  program.interface.parameterBytes.push_back(program.statics.size() - *start);
+  uint64_t start = TILECHECK_GET(addStatic(variable));
+  program.parameterOffsets.push_back(start);
+  program.interface.parameterBytes.push_back(program.statics.size() - start);
   return {};
 }
 
@@ -93,19 +90,18 @@ Status Symbols::declare(const ptx::Variable &variable) {
     return {};
   }
   bool isShared = variable.space == ".shared";
-  Result<SymbolExtent> extent = place(variable, isShared ? sharedEnd : program.localBytes);
-  TILECHECK_TRY(extent);
+  SymbolExtent extent = TILECHECK_GET(place(variable, isShared ? sharedEnd : program.localBytes));
   if (!isShared) {
     // Every lane's part is as aligned as any access can ask.
-    program.localBytes = llvm::alignTo(extent->start + extent->bytes, 16);
-    alias(variable.name, extent->start + (variable.space == ".param" ? window::local : 0));
+    program.localBytes = llvm::alignTo(extent.start + extent.bytes, 16);
+    alias(variable.name, extent.start + (variable.space == ".param" ? window::local : 0));
     return {};
   }
   if (hasDynamicShared && variable.count != 0)
     return inconclusive("", "the emulator needs the `.extern .shared` array to be declared last");
   hasDynamicShared |= variable.count == 0;
-  program.dynamicSharedAddress = sharedEnd = extent->start + extent->bytes;
-  alias(variable.name, extent->start);
+  program.dynamicSharedAddress = sharedEnd = extent.start + extent.bytes;
+  alias(variable.name, extent.start);
   return {};
 }
 

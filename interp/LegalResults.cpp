@@ -81,12 +81,12 @@ public:
     }
     settings.run.maxSteps = llvm::SaturatingMultiply(settings.run.maxSteps, boundedStepFactor);
 
-    Result<LegalResults> results = trial.hasFinished() ? runApart(unchanged) : runWithHistory();
-    TILECHECK_TRY(results);
-    TILECHECK_ASSERT(results->buffers.size() == launch.buffers.size());
-    results->steps = steps;
+    LegalResults results =
+        TILECHECK_GET(trial.hasFinished() ? runApart(unchanged) : runWithHistory());
+    TILECHECK_ASSERT(results.buffers.size() == launch.buffers.size());
+    results.steps = steps;
     if (settings.keepsWitness)
-      results->witness = std::move(scratch.buffers);
+      results.witness = std::move(scratch.buffers);
     return results;
   }
 
@@ -96,11 +96,10 @@ private:
     Machine machine(executable, unchanged, settings.run);
     machine.freedoms = settings.freedoms;
     machine.isThorough = settings.isThorough;
-    Result<std::vector<LegalBuffer>> buffers = runBatches(machine, Purpose::Bound);
-    TILECHECK_TRY(buffers);
+    std::vector<LegalBuffer> buffers = TILECHECK_GET(runBatches(machine, Purpose::Bound));
     if (!machine.hasFinished())
       return runWithHistory();
-    return LegalResults{.buffers = std::move(*buffers),
+    return LegalResults{.buffers = std::move(buffers),
                         .hasSampledOrders = machine.hasSampledOrders};
   }
 

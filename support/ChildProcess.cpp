@@ -154,15 +154,14 @@ Result<FileHandle> ChildProcess::prepare() {
 Result<ChildProcess> ChildProcess::spawn(const std::vector<std::string> &command) {
   TILECHECK_ASSERT(!command.empty());
   ChildProcess child;
-  Result<FileHandle> childEnd = child.prepare();
-  TILECHECK_TRY(childEnd);
+  FileHandle childEnd = TILECHECK_GET(child.prepare());
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   ::posix_spawn_file_actions_adddup2(&actions, child.log.get(), STDOUT_FILENO);
   ::posix_spawn_file_actions_adddup2(&actions, child.log.get(), STDERR_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, childEnd->get(), channelNumber);
+  ::posix_spawn_file_actions_adddup2(&actions, childEnd.get(), channelNumber);
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
@@ -182,8 +181,7 @@ Result<ChildProcess> ChildProcess::spawn(const std::vector<std::string> &command
 
 Result<ChildProcess> ChildProcess::fork(const std::function<void(Channel &)> &body) {
   ChildProcess child;
-  Result<FileHandle> childEnd = child.prepare();
-  TILECHECK_TRY(childEnd);
+  FileHandle childEnd = TILECHECK_GET(child.prepare());
   pid_t parent = ::getpid();
   child.id = ::fork();
   if (child.id < 0)
@@ -199,7 +197,7 @@ Result<ChildProcess> ChildProcess::fork(const std::function<void(Channel &)> &bo
   ::setrlimit(RLIMIT_CORE, &noCore);
   ::dup2(child.log.get(), STDOUT_FILENO);
   ::dup2(child.log.get(), STDERR_FILENO);
-  ::dup2(childEnd->get(), channelNumber);
+  ::dup2(childEnd.get(), channelNumber);
   // Holding another child's channel open would hide that child's end from its owner.
   ::closefrom(channelNumber + 1);
   Channel channel{FileHandle(channelNumber)};

@@ -144,11 +144,9 @@ size_t unusualSpaceLength(std::string_view text) {
 }
 
 Result<std::string> readText(const std::string &path, uint64_t limit) {
-  Result<std::string> bytes = readFile(path, limit);
-  TILECHECK_TRY(bytes);
-  Result<std::string> text = decodeText(std::move(*bytes), displayName(path));
-  TILECHECK_TRY(text);
-  return withPlainSpaces(std::move(*text));
+  std::string bytes = TILECHECK_GET(readFile(path, limit));
+  std::string text = TILECHECK_GET(decodeText(std::move(bytes), displayName(path)));
+  return withPlainSpaces(std::move(text));
 }
 
 std::string withPlainSpaces(std::string text) {
@@ -274,10 +272,9 @@ Status OutputFile::commit() {
 }
 
 Status writeFile(const std::string &path, std::string_view content) {
-  Result<OutputFile> file = OutputFile::create(path);
-  TILECHECK_TRY(file);
-  TILECHECK_TRY(file->write(content));
-  return file->commit();
+  OutputFile file = TILECHECK_GET(OutputFile::create(path));
+  TILECHECK_TRY(file.write(content));
+  return file.commit();
 }
 
 Result<OutputFile *> OutputFolder::add(const std::string &name) {
@@ -287,15 +284,13 @@ Result<OutputFile *> OutputFolder::add(const std::string &name) {
                              : cannotWrite(path, errno);
     remover.setFile(path);
   }
-  Result<OutputFile> file = OutputFile::create(joinPath(path, name));
-  TILECHECK_TRY(file);
-  return &files.emplace_back(std::move(*file));
+  OutputFile file = TILECHECK_GET(OutputFile::create(joinPath(path, name)));
+  return &files.emplace_back(std::move(file));
 }
 
 Status OutputFolder::add(const std::string &name, std::string_view content) {
-  Result<OutputFile *> file = add(name);
-  TILECHECK_TRY(file);
-  return (*file)->write(content);
+  OutputFile *file = TILECHECK_GET(add(name));
+  return file->write(content);
 }
 
 Status OutputFolder::commit() {

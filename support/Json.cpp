@@ -90,11 +90,9 @@ Result<JsonDocument> parseJson(std::string_view text, const std::string &place) 
 
 Result<JsonDocument> readJson(const std::string &path) {
   constexpr uint64_t limit = 16 << 20;
-  Result<std::string> bytes = readFile(path, limit);
-  TILECHECK_TRY(bytes);
-  Result<std::string> text = decodeText(std::move(*bytes), path);
-  TILECHECK_TRY(text);
-  return parseJson(*text, path);
+  std::string bytes = TILECHECK_GET(readFile(path, limit));
+  std::string text = TILECHECK_GET(decodeText(std::move(bytes), path));
+  return parseJson(text, path);
 }
 
 json::Value jsonString(std::string_view text) {

@@ -8,6 +8,12 @@ std::string SourceLoc::text() const {
   return column ? concat(file, ':', line, ':', *column) : line ? concat(file, ':', line) : file;
 }
 
+Failure Failure::within(const std::string &before, const std::string &after) const {
+  Failure failure = *this;
+  failure.message = before + message + after;
+  return failure;
+}
+
 std::string Failure::explanation() const {
   std::string lines;
   for (const SourceLoc &caller : callers)

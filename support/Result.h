@@ -72,6 +72,8 @@ struct Failure {
 
   /// The place and the message, as one line.
   std::string summary() const { return place.empty() ? message : place.text() + ": " + message; }
+  /// The same failure, with these words around its message.
+  Failure within(const std::string &before, const std::string &after = {}) const;
   /// All else that it says, in lines with their ends.
   std::string explanation() const;
 };
@@ -142,3 +144,12 @@ using Status = Result<void>;
     if (auto &&tried = (expression); !tried)                                                       \
       return tried.failure();                                                                      \
   } while (false)
+
+/// The value of a Result that is a temporary. If it is a failure, the calling function returns it.
+#define TILECHECK_GET(...)                                                                         \
+  ({                                                                                               \
+    auto gotten = (__VA_ARGS__);                                                                   \
+    if (!gotten)                                                                                   \
+      return gotten.failure();                                                                     \
+    std::move(*gotten);                                                                            \
+  })

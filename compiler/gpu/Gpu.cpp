@@ -183,10 +183,9 @@ Pool pool;
 
 Result<Device> findDevice(std::optional<Target::Backend> backend) {
   if (backend) {
-    Result<std::unique_ptr<Launcher>> launcher = pool.take(*backend);
-    TILECHECK_TRY(launcher);
-    Device device = (*launcher)->device;
-    pool.add(std::move(*launcher));
+    std::unique_ptr<Launcher> launcher = TILECHECK_GET(pool.take(*backend));
+    Device device = launcher->device;
+    pool.add(std::move(launcher));
     return device;
   }
   Result<Device> nvidia = findDevice(Target::Backend::Cuda);
@@ -201,16 +200,15 @@ Result<Device> findDevice(std::optional<Target::Backend> backend) {
 
 Result<GpuRun> launchOnGpu(const CompiledKernel &kernel, const Signature &signature,
                            const Launch &launch, Seconds timeLimit) {
-  Result<std::unique_ptr<Launcher>> taken = pool.take(kernel.target.backend);
-  TILECHECK_TRY(taken);
-  Launcher &launcher = **taken;
+  std::unique_ptr<Launcher> taken = TILECHECK_GET(pool.take(kernel.target.backend));
+  Launcher &launcher = *taken;
   TILECHECK_TRY(launcher.request(LaunchRequest::Purpose::Run, kernel, signature, launch));
   TILECHECK_TRY(launcher.awaitKernel(timeLimit));
   TILECHECK_TRY(launcher.awaitDriver()); // The guard bands.
   GpuRun run{launch.buffers, launcher.device};
   for (Buffer &buffer : run.buffers)
     TILECHECK_TRY(launcher.receive(buffer.bytes));
-  pool.giveBack(std::move(*taken));
+  pool.giveBack(std::move(taken));
   return run;
 }
 
@@ -221,9 +219,8 @@ Result<GpuProfile> profileOnGpu(const CompiledKernel &kernel, const Signature &s
   constexpr float warmUpMilliseconds = 100, sampleMilliseconds = 1000;
   if (std::ranges::count(launch.grid, 0U) > 0)
     return inconclusive("", "an empty grid is not launched");
-  Result<std::unique_ptr<Launcher>> taken = pool.take(kernel.target.backend);
-  TILECHECK_TRY(taken);
-  Launcher &launcher = **taken;
+  std::unique_ptr<Launcher> taken = TILECHECK_GET(pool.take(kernel.target.backend));
+  Launcher &launcher = *taken;
   TILECHECK_TRY(launcher.request(LaunchRequest::Purpose::Profile, kernel, signature, launch));
   TILECHECK_TRY(launcher.awaitDriver()); // The events.
   GpuProfile profile;
@@ -233,21 +230,19 @@ Result<GpuProfile> profileOnGpu(const CompiledKernel &kernel, const Signature &s
   auto measure = [&](size_t least, size_t most, float budget) -> Result<std::vector<float>> {
     std::vector<float> times;
     while (times.size() < least || (times.size() < most && budget > 0)) {
-      Result<float> time = launcher.timeLaunch(timeLimit);
-      TILECHECK_TRY(time);
-      times.push_back(*time);
-      budget -= *time;
+      float time = TILECHECK_GET(launcher.timeLaunch(timeLimit));
+      times.push_back(time);
+      budget -= time;
     }
     return times;
   };
   TILECHECK_TRY(measure(1, mostWarmUps, warmUpMilliseconds));
-  Result<std::vector<float>> times = measure(leastSamples, mostSamples, sampleMilliseconds);
-  TILECHECK_TRY(times);
+  std::vector<float> times = TILECHECK_GET(measure(leastSamples, mostSamples, sampleMilliseconds));
   launcher.child.channel().send("");
-  pool.giveBack(std::move(*taken));
-  std::ranges::sort(*times);
-  size_t count = times->size();
-  profile.microseconds = 1000 * (double{(*times)[(count - 1) / 2]} + (*times)[count / 2]) / 2;
+  pool.giveBack(std::move(taken));
+  std::ranges::sort(times);
+  size_t count = times.size();
+  profile.microseconds = 1000 * (double{times[(count - 1) / 2]} + times[count / 2]) / 2;
   profile.launches = count;
   return profile;
 }

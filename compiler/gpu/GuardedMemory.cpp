@@ -24,9 +24,9 @@ std::vector<std::byte> bandPattern(size_t allocation, Side side) {
 } // namespace
 
 Result<DeviceAddress> GuardedMemory::add(std::string name, std::span<const std::byte> content) {
-  Result<DeviceAddress> start = driver.allocate(content.size() + 2 * bandBytes + Buffer::alignment);
-  TILECHECK_TRY(start);
-  DeviceAddress base = llvm::alignTo(*start + bandBytes, Buffer::alignment);
+  DeviceAddress start =
+      TILECHECK_GET(driver.allocate(content.size() + 2 * bandBytes + Buffer::alignment));
+  DeviceAddress base = llvm::alignTo(start + bandBytes, Buffer::alignment);
   TILECHECK_TRY(driver.upload(base - bandBytes, bandPattern(allocations.size(), Side::Before)));
   TILECHECK_TRY(driver.upload(base + content.size(), bandPattern(allocations.size(), Side::After)));
   if (!content.empty())

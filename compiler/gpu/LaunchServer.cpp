@@ -71,12 +71,11 @@ private:
     if (!kernel.target.runsOn(device.target))
       return badInput("", concat("the kernel was compiled for ", kernel.target.name(), ", but the ",
                                  device.name, " needs --target ", device.target.name()));
-    Result<Driver::Limits> limits = driver.load(kernel);
-    TILECHECK_TRY(limits);
+    Driver::Limits limits = TILECHECK_GET(driver.load(kernel));
     uint64_t columns = device.target.arch == "107" ? 576 : 512;
     for (auto [need, limit, what] :
-         {std::tuple{kernel.sharedBytes, limits->sharedBytes, " bytes of shared memory"},
-          {kernel.threads, limits->threads, " threads"},
+         {std::tuple{kernel.sharedBytes, limits.sharedBytes, " bytes of shared memory"},
+          {kernel.threads, limits.threads, " threads"},
           {kernel.tensorMemoryColumns, columns, " columns of tensor memory"}})
       if (need > limit)
         return inconclusive("", concat("the kernel needs ", need, what, ", but the ", device.name,
@@ -95,9 +94,7 @@ private:
       blockCount *= count;
     }
     for (const Buffer &buffer : launch.buffers) {
-      Result<DeviceAddress> base = memory.add(printable(buffer.name), buffer.bytes);
-      TILECHECK_TRY(base);
-      bases.push_back(*base);
+      bases.push_back(TILECHECK_GET(memory.add(printable(buffer.name), buffer.bytes)));
     }
     auto packed = packParameters(kernel, signature, launch, bases,
                                  std::bind_front(&Driver::encodeTensorMap, &driver));
@@ -110,11 +107,10 @@ private:
 
   Status addScratch(uint64_t size) {
     TILECHECK_TRY(checkBufferBytes(size, ""));
-    Result<DeviceAddress> base =
-        size == 0 ? DeviceAddress{0}
-                  : memory.add("the scratch memory", std::vector<std::byte>(size));
-    TILECHECK_TRY(base);
-    parameters.push_back(parameterOf(*base));
+    DeviceAddress base =
+        TILECHECK_GET(size == 0 ? DeviceAddress{0}
+                                : memory.add("the scratch memory", std::vector<std::byte>(size)));
+    parameters.push_back(parameterOf(base));
     return {};
   }
 

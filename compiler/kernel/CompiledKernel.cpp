@@ -68,9 +68,7 @@ Result<CompiledKernel> readLaunchMetadata(const json::Object &fields, const std:
       cluster.size() != kernel.cluster.size() || !llvm::all_of(cluster, isSmall))
     return badInput(concat(place, ": ", key), "this is missing or wrong; compile the kernel again");
   llvm::copy(cluster, kernel.cluster.begin());
-  Result<Target> parsed = parseTarget(target, place + ": target");
-  TILECHECK_TRY(parsed);
-  kernel.target = *parsed;
+  kernel.target = TILECHECK_GET(parseTarget(target, place + ": target"));
   if (const json::Object *options = fields.getObject("options"))
     for (const auto &[name, value] : *options)
       kernel.options.emplace(name.str(), value);
@@ -106,30 +104,27 @@ Result<CompiledKernel> loadCompiledKernel(const std::string &folder, std::string
   if (!exists(path))
     return badInput(folder, concat("this is not the folder of a compiled kernel: it has no ",
                                    compiledFileName));
-  Result<JsonDocument> document = readJson(path);
-  TILECHECK_TRY(document);
-  const json::Object &fields = document->object;
+  JsonDocument document = TILECHECK_GET(readJson(path));
+  const json::Object &fields = document.object;
   if (fields.getInteger("format") != folderFormat)
     return badInput(path + ": format", concat("this tilecheck reads only format ", folderFormat,
                                               "; compile the kernel again with it"));
-  Result<CompiledKernel> kernel = readLaunchMetadata(fields, path);
-  TILECHECK_TRY(kernel);
-  kernel->sourceHash = hashOf(sourceText);
-  if (fields.getString("source_sha256") != kernel->sourceHash)
+  CompiledKernel kernel = TILECHECK_GET(readLaunchMetadata(fields, path));
+  kernel.sourceHash = hashOf(sourceText);
+  if (fields.getString("source_sha256") != kernel.sourceHash)
     return badInput(folder, "this was compiled from other IR than the case's kernel; compile it "
                             "again");
 
-  std::string binaryPath = joinPath(folder, binaryFileName(kernel->target));
-  Result<std::string> binary = readFile(binaryPath, maxBinaryBytes);
-  TILECHECK_TRY(binary);
-  if (fields.getString("binary_sha256") != hashOf(*binary))
+  std::string binaryPath = joinPath(folder, binaryFileName(kernel.target));
+  std::string binary = TILECHECK_GET(readFile(binaryPath, maxBinaryBytes));
+  if (fields.getString("binary_sha256") != hashOf(binary))
     return badInput(binaryPath, concat("the file is damaged: its hash is not the one in ",
                                        compiledFileName, "; copy the folder again"));
-  kernel->binary = std::move(*binary);
+  kernel.binary = std::move(binary);
   // A GPU does not need the PTX.
   if (Result<std::string> ptx = readFile(joinPath(folder, ptxFileName), maxPtxBytes);
       ptx && fields.getString("ptx_sha256") == hashOf(*ptx))
-    kernel->ptx = std::move(*ptx);
+    kernel.ptx = std::move(*ptx);
   return kernel;
 }
 

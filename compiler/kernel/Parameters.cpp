@@ -87,9 +87,7 @@ private:
                      concat(isAsked ? "its block has" : "Triton has cut its block to", " rows of ",
                             row, " bytes, and a tensor map needs ", shortestRow)};
     }
-    Result<ParameterValue> map = encode(layout, tensor);
-    TILECHECK_TRY(map);
-    values.push_back(*map);
+    values.push_back(TILECHECK_GET(encode(layout, tensor)));
     sizes.push_back(tensorMapBytes);
     return {};
   }

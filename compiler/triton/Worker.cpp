@@ -188,56 +188,50 @@ Status Worker::outcomeOf(const Answer &answer, const char *job, const CompileReq
 
 Status Worker::checkSetup(const Target &target, const CompileOptions &options) {
   CompileRequest trivial{"", trivialKernel, {}, target, options};
-  Result<Trace> result = trace(trivial);
-  TILECHECK_TRY(result);
-  TILECHECK_TRY(result->ending);
+  Trace result = TILECHECK_GET(trace(trivial));
+  TILECHECK_TRY(result.ending);
   return checkLastStages(*this, trivial);
 }
 
 Result<Reading> Worker::read(const CompileRequest &request) {
-  Result<Answer> answer = ask("read", request);
-  TILECHECK_TRY(answer);
-  if (answer->fields.getString("outcome") == "layouts")
+  Answer answer = TILECHECK_GET(ask("read", request));
+  if (answer.fields.getString("outcome") == "layouts")
     return Reading::OtherLayouts;
-  bool isUnread = answer->fields.getString("stage") == "parse" &&
+  bool isUnread = answer.fields.getString("stage") == "parse" &&
                   !llvm::is_contained({"error", "environment"},
-                                      answer->fields.getString("outcome").value_or(""));
+                                      answer.fields.getString("outcome").value_or(""));
   return isUnread ? Reading::OtherSyntax : Reading::Accepted;
 }
 
 Result<std::string> Worker::genericForm(const CompileRequest &request) {
-  Result<Answer> answer = ask("generic", request);
-  TILECHECK_TRY(answer);
-  TILECHECK_TRY(outcomeOf(*answer, "generic", request));
-  return answer->fields.getObject("kernel")->getString("ir").value_or("").str();
+  Answer answer = TILECHECK_GET(ask("generic", request));
+  TILECHECK_TRY(outcomeOf(answer, "generic", request));
+  return answer.fields.getObject("kernel")->getString("ir").value_or("").str();
 }
 
 Result<CompiledKernel> Worker::compile(const CompileRequest &request) {
   auto start = std::chrono::steady_clock::now();
-  Result<Answer> answer = ask("compile", request);
-  TILECHECK_TRY(answer);
-  TILECHECK_TRY(outcomeOf(*answer, "compile", request));
-  Result<CompiledKernel> kernel =
-      readLaunchMetadata(*answer->fields.getObject("kernel"), "Triton " + version);
-  TILECHECK_TRY(kernel);
-  kernel->sourceHash = hashOf(request.text);
-  kernel->binary = std::move(answer->binary);
-  kernel->ptx = answer->fields.getString("ptx").value_or("");
-  kernel->compileSeconds = Seconds(std::chrono::steady_clock::now() - start).count();
+  Answer answer = TILECHECK_GET(ask("compile", request));
+  TILECHECK_TRY(outcomeOf(answer, "compile", request));
+  CompiledKernel kernel =
+      TILECHECK_GET(readLaunchMetadata(*answer.fields.getObject("kernel"), "Triton " + version));
+  kernel.sourceHash = hashOf(request.text);
+  kernel.binary = std::move(answer.binary);
+  kernel.ptx = answer.fields.getString("ptx").value_or("");
+  kernel.compileSeconds = Seconds(std::chrono::steady_clock::now() - start).count();
   return kernel;
 }
 
 Result<Trace> Worker::trace(const CompileRequest &request) {
-  Result<Answer> answer = ask("trace", request);
-  TILECHECK_TRY(answer);
-  Trace trace{.ending = outcomeOf(*answer, "trace", request), .triton = version};
+  Answer answer = TILECHECK_GET(ask("trace", request));
+  Trace trace{.ending = outcomeOf(answer, "trace", request), .triton = version};
   if (std::string setup = request.target.name();
       trace.ending && !request.target.isCommon() && !soundSetups.contains(setup)) {
     trace.ending = checkLastStages(*this, request);
     if (trace.ending)
       soundSetups.insert(std::move(setup));
   }
-  if (const json::Array *steps = answer->fields.getArray("steps"))
+  if (const json::Array *steps = answer.fields.getArray("steps"))
     for (const json::Value &value : *steps)
       if (const json::Object *step = value.getAsObject())
         trace.steps.push_back(

@@ -91,21 +91,20 @@ Action decodeAtomic(Syntax &syntax) {
     for (unsigned lane : step.lanes()) {
       size_t owned = expected ? step.lastWord(space, addresses[lane], size).size() : 0;
       bool keepsRest = owned && uint32_t(wanted[lane] ^ values[0][lane]) >> 8 * owned == 0;
-      Result<Place> place = step.locate(space, addresses[lane], keepsRest ? owned : count * size,
-                                        count * size, lane, "updates");
-      TILECHECK_TRY(place);
-      TILECHECK_TRY(step.touch(*place, count * size));
+      Place place = TILECHECK_GET(step.locate(
+          space, addresses[lane], keepsRest ? owned : count * size, count * size, lane, "updates"));
+      TILECHECK_TRY(step.touch(place, count * size));
       if (!targets.empty())
-        step.acquire(*place, ordering);
-      step.release(*place, ordering);
+        step.acquire(place, ordering);
+      step.release(place, ordering);
       for (unsigned i = 0; i < count; ++i) {
         uint64_t old = 0;
-        std::memcpy(&old, place->bytes + i * size, size);
+        std::memcpy(&old, place.bytes + i * size, size);
         uint64_t value = std::exchange(values[i][lane], old);
         bool applies = !expected || zeroExtend(wanted[lane], type.width()) == old;
         value = applies ? zeroExtend((*combiner)(old, value), type.width()) : old;
-        std::memcpy(place->bytes + i * size, &value, size);
-        device.changes += value != old && place->space == Space::Global ? 1 : 0;
+        std::memcpy(place.bytes + i * size, &value, size);
+        device.changes += value != old && place.space == Space::Global ? 1 : 0;
       }
     }
     for (auto [target, old] : llvm::zip(targets, values))

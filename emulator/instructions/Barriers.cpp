@@ -36,9 +36,7 @@ Result<Flow> forEachMBarrier(Step &step, const Address &address, Rule rule) {
   MBarrier *barrier = nullptr;
   for (unsigned lane : step.lanes()) {
     if (std::exchange(last, addresses[lane]) != addresses[lane]) {
-      Result<MBarrier *> found = findMBarrier(step, address.space, addresses[lane], lane);
-      TILECHECK_TRY(found);
-      barrier = *found;
+      barrier = TILECHECK_GET(findMBarrier(step, address.space, addresses[lane], lane));
     }
     TILECHECK_TRY(rule(lane, *barrier));
   }
@@ -52,15 +50,14 @@ Action setUp(Address address, std::optional<Operand> arrivals) {
     WarpRegister counts = step.read(arrivals.value_or(Operand{.constant = 1}));
     step.beginAccess(Access::Kind::Write);
     for (unsigned lane : step.lanes()) {
-      Result<Place> place = locateMBarrier(step, address.space, addresses[lane], lane);
-      TILECHECK_TRY(place);
-      TILECHECK_TRY(step.touch(*place, mbarrierBytes));
+      Place place = TILECHECK_GET(locateMBarrier(step, address.space, addresses[lane], lane));
+      TILECHECK_TRY(step.touch(place, mbarrierBytes));
       if (counts[lane] == 0 || counts[lane] > maxCount)
         return step.fault(Fault::IllegalOperand,
                           concat("sets an mbarrier to ", counts[lane], " arrivals"));
       if (arrivals)
-        std::memcpy(place->bytes, &mbarrierMark, mbarrierBytes);
-      MBarrier &barrier = step.block.mbarriers[place->offset];
+        std::memcpy(place.bytes, &mbarrierMark, mbarrierBytes);
+      MBarrier &barrier = step.block.mbarriers[place.offset];
       barrier = {.isValid = arrivals.has_value(), .agent = step.block.addAgent()};
       barrier.pendingArrivals = barrier.expectedArrivals = counts[lane];
     }
@@ -133,18 +130,17 @@ bool awaitWarpGroup(Step &step, uint32_t time) {
 } // namespace
 
 Result<MBarrier *> findMBarrier(Step &step, Space space, uint64_t address, unsigned lane) {
-  Result<Place> place = locateMBarrier(step, space, address, lane);
-  TILECHECK_TRY(place);
-  auto found = step.block.mbarriers.find(place->offset);
+  Place place = TILECHECK_GET(locateMBarrier(step, space, address, lane));
+  auto found = step.block.mbarriers.find(place.offset);
   if (found == step.block.mbarriers.end() || !found->second.isValid)
     return step.fault(Fault::IllegalOperand,
-                      concat("uses an mbarrier that is not initialised, at byte ", place->offset,
+                      concat("uses an mbarrier that is not initialised, at byte ", place.offset,
                              " of shared memory"));
   step.beginAccess(Access::Kind::Read);
-  TILECHECK_TRY(step.touch(*place, mbarrierBytes));
-  if (std::memcmp(place->bytes, &mbarrierMark, mbarrierBytes) != 0)
+  TILECHECK_TRY(step.touch(place, mbarrierBytes));
+  if (std::memcmp(place.bytes, &mbarrierMark, mbarrierBytes) != 0)
     return step.fault(Fault::IllegalOperand,
-                      concat("uses an mbarrier that was overwritten, at byte ", place->offset,
+                      concat("uses an mbarrier that was overwritten, at byte ", place.offset,
                              " of shared memory"));
   return &found->second;
 }

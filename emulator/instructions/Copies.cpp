@@ -31,13 +31,13 @@ Action decodeLaneCopy(Syntax &syntax) {
         return step.fault(Fault::IllegalOperand, concat("copies ", taken, " bytes into ", size));
       std::array<std::byte, chunkBytes> bytes{};
       if (taken != 0) {
-        Result<Place> source = step.locate(from.space, sources[lane], taken, size, lane, "reads");
-        TILECHECK_TRY(source);
-        std::memcpy(bytes.data(), source->bytes, taken);
+        Place source =
+            TILECHECK_GET(step.locate(from.space, sources[lane], taken, size, lane, "reads"));
+        std::memcpy(bytes.data(), source.bytes, taken);
       }
-      Result<Place> target = step.locate(to.space, targets[lane], size, size, lane, "writes");
-      TILECHECK_TRY(target);
-      TILECHECK_TRY(step.store(*target, std::span(bytes).first(size)));
+      Place target =
+          TILECHECK_GET(step.locate(to.space, targets[lane], size, size, lane, "writes"));
+      TILECHECK_TRY(step.store(target, std::span(bytes).first(size)));
     }
     ++step.block.device.reads;
     return Flow::Yield;
@@ -56,16 +56,14 @@ Action decodeBulkCopy(Syntax &syntax) {
       if (size % chunkBytes != 0)
         return step.fault(Fault::IllegalOperand,
                           concat("copies ", size, " bytes, no multiple of 16"));
-      Result<Place> source =
-          step.locate(from.space, step.read(from)[lane], size, chunkBytes, lane, "reads");
-      TILECHECK_TRY(source);
-      Result<Place> target =
-          step.locate(to.space, step.read(to)[lane], size, chunkBytes, lane, "writes");
-      TILECHECK_TRY(target);
+      Place source = TILECHECK_GET(
+          step.locate(from.space, step.read(from)[lane], size, chunkBytes, lane, "reads"));
+      Place target = TILECHECK_GET(
+          step.locate(to.space, step.read(to)[lane], size, chunkBytes, lane, "writes"));
       TILECHECK_TRY(copy.run(step, lane, size, [&]() -> Status {
         if (!copy.loads())
-          TILECHECK_TRY(step.touch(*source, size));
-        return step.store(*target, {source->bytes, size});
+          TILECHECK_TRY(step.touch(source, size));
+        return step.store(target, {source.bytes, size});
       }));
     }
     return Flow::Yield;
@@ -96,15 +94,15 @@ Status BulkCopy::run(Step &step, unsigned lane, uint64_t bytes,
     step.beginAccess(Access::Kind::Read, step.warp.queues[Queue::BulkCopies].issue(1U << lane));
     return move();
   }
-  Result<MBarrier *> barrier = findMBarrier(step, Space::Shared, step.read(mbarrier)[lane], lane);
-  TILECHECK_TRY(barrier);
-  step.beginAccess(Access::Kind::Write, (*barrier)->endOfPhase());
+  MBarrier *barrier =
+      TILECHECK_GET(findMBarrier(step, Space::Shared, step.read(mbarrier)[lane], lane));
+  step.beginAccess(Access::Kind::Write, barrier->endOfPhase());
   TILECHECK_TRY(move());
   ++step.block.device.reads;
-  step.warp.release((*barrier)->arrived);
-  (*barrier)->arrived.see((*barrier)->endOfPhase());
-  (*barrier)->pendingBytes -= bytes;
-  (*barrier)->settle();
+  step.warp.release(barrier->arrived);
+  barrier->arrived.see(barrier->endOfPhase());
+  barrier->pendingBytes -= bytes;
+  barrier->settle();
   return {};
 }
 

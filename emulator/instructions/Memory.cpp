@@ -78,16 +78,15 @@ Action decodeLoad(Syntax &syntax) {
     for (unsigned lane : step.lanes()) {
       size_t owned =
           isStrong ? step.lastWord(address.space, addresses[lane], transfer.bytes()).size() : 0;
-      Result<Place> place =
-          step.locate(address.space, addresses[lane], owned ? owned : transfer.bytes(),
-                      transfer.bytes(), lane, "reads");
-      TILECHECK_TRY(place);
-      TILECHECK_TRY(step.touch(*place, transfer.bytes()));
+      Place place = TILECHECK_GET(step.locate(address.space, addresses[lane],
+                                              owned ? owned : transfer.bytes(), transfer.bytes(),
+                                              lane, "reads"));
+      TILECHECK_TRY(step.touch(place, transfer.bytes()));
       if (isStrong)
-        step.acquire(*place, transfer.ordering);
+        step.acquire(place, transfer.ordering);
       for (unsigned i = 0; i < transfer.count; ++i) {
         uint64_t bits = 0;
-        std::memcpy(&bits, place->bytes + i * size, size);
+        std::memcpy(&bits, place.bytes + i * size, size);
         values[i][lane] =
             transfer.type.element.isSigned ? transfer.type.element.extend(bits) : bits;
       }
@@ -123,15 +122,14 @@ Action decodeStore(Syntax &syntax) {
       unsigned lane = laneInTurn(turn, transfer.bytes());
       if ((active >> lane & 1) == 0)
         continue;
-      Result<Place> place = step.locate(address.space, addresses[lane], transfer.bytes(),
-                                        transfer.bytes(), lane, "writes");
-      TILECHECK_TRY(place);
+      Place place = TILECHECK_GET(step.locate(address.space, addresses[lane], transfer.bytes(),
+                                              transfer.bytes(), lane, "writes"));
       std::array<std::byte, maxVector * sizeof(uint64_t)> bytes;
       for (unsigned i = 0; i < transfer.count; ++i)
         std::memcpy(&bytes[i * transfer.elementBytes()], &values[i][lane], sizeof(uint64_t));
-      TILECHECK_TRY(step.store(*place, std::span(bytes).first(transfer.bytes())));
+      TILECHECK_TRY(step.store(place, std::span(bytes).first(transfer.bytes())));
       if (transfer.ordering.isStrong)
-        step.release(*place, transfer.ordering);
+        step.release(place, transfer.ordering);
     }
     return transfer.flow();
   };
@@ -180,10 +178,9 @@ Action decodeMatrixMove(Syntax &syntax) {
       for (unsigned row = 0; row < 8; ++row) {
         unsigned lane = 8 * matrix + row;
         std::array<uint16_t, 8> elements;
-        Result<Place> place = step.locate(space, addresses[lane], sizeof elements, sizeof elements,
-                                          lane, loads ? "reads" : "writes");
-        TILECHECK_TRY(place);
-        std::memcpy(elements.data(), place->bytes, sizeof elements);
+        Place place = TILECHECK_GET(step.locate(space, addresses[lane], sizeof elements,
+                                                sizeof elements, lane, loads ? "reads" : "writes"));
+        std::memcpy(elements.data(), place.bytes, sizeof elements);
         for (unsigned column = 0; column < 8; ++column) {
           Slot slot = isTransposed ? Slot(column, row) : Slot(row, column);
           if (loads)
@@ -191,8 +188,8 @@ Action decodeMatrixMove(Syntax &syntax) {
           else
             elements[column] = values[slot.lane] >> slot.shift;
         }
-        TILECHECK_TRY(loads ? step.touch(*place, sizeof elements)
-                            : step.store(*place, std::as_bytes(std::span(elements))));
+        TILECHECK_TRY(loads ? step.touch(place, sizeof elements)
+                            : step.store(place, std::as_bytes(std::span(elements))));
       }
       if (loads)
         step.write(matrices[matrix], values);

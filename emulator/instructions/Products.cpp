@@ -132,14 +132,13 @@ struct SharedFactor {
         unsigned x = (column + (isTransposed ? firstLine : 0)) * size;
         uint32_t address = field(0) + y / 8 * down + y % 8 * rowBytes + x / rowBytes * along +
                            x % rowBytes - patternStart;
-        Result<Place> place = step.locate(Space::Shared, swizzle(address, rowBytes) + patternStart,
-                                          16, 16, lane, "reads");
-        TILECHECK_TRY(place);
-        TILECHECK_TRY(step.touch(*place, 16));
+        Place place = TILECHECK_GET(step.locate(
+            Space::Shared, swizzle(address, rowBytes) + patternStart, 16, 16, lane, "reads"));
+        TILECHECK_TRY(step.touch(place, 16));
         for (unsigned i = 0; i < 16 / size; ++i)
           std::memcpy(isB == isTransposed ? &matrix.at(row, column + i)
                                           : &matrix.at(column + i, row),
-                      place->bytes + i * size, size);
+                      place.bytes + i * size, size);
       }
     return {};
   }

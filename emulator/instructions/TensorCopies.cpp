@@ -78,8 +78,7 @@ public:
       if (size == 0)
         return {};
       TILECHECK_TRY(step.touch(shared, size));
-      Result<Place> target = step.locate(Space::Global, address, size, 1, lane, "writes");
-      TILECHECK_TRY(target);
+      Place target = TILECHECK_GET(step.locate(Space::Global, address, size, 1, lane, "writes"));
       // Hopper writes the whole of a chunk in which a row ends.
       size = std::clamp<size_t>(step.block.device.memory.from(address).size(), size, chunkBytes);
       std::array<std::byte, chunkBytes> chunk;
@@ -87,12 +86,12 @@ public:
       for (uint32_t at = 0; combiner && at + elementBytes <= size; at += elementBytes) {
         uint64_t old = 0;
         uint64_t value = 0;
-        std::memcpy(&old, target->bytes + at, elementBytes);
+        std::memcpy(&old, target.bytes + at, elementBytes);
         std::memcpy(&value, &chunk[at], elementBytes);
         value = (*combiner)(old, value);
         std::memcpy(&chunk[at], &value, elementBytes);
       }
-      return step.store(*target, std::span(chunk).first(size));
+      return step.store(target, std::span(chunk).first(size));
     };
     return forEachChunk(box, "reads", put);
   }
@@ -125,11 +124,10 @@ private:
       for (uint32_t at = 0; at < rowBytes; at += chunkBytes) {
         int64_t column = corner[0] * elementBytes + at;
         int64_t left = isInside && column >= 0 ? tensorRowBytes - column : 0;
-        Result<Place> shared =
+        Place shared = TILECHECK_GET(
             step.locate(Space::Shared, swizzle(box + row * pitch + at, chunkBytes << map.swizzle),
-                        chunkBytes, chunkBytes, lane, verb);
-        TILECHECK_TRY(shared);
-        TILECHECK_TRY(visit(*shared, address + column, std::clamp<int64_t>(left, 0, chunkBytes)));
+                        chunkBytes, chunkBytes, lane, verb));
+        TILECHECK_TRY(visit(shared, address + column, std::clamp<int64_t>(left, 0, chunkBytes)));
       }
     }
     return {};
@@ -149,10 +147,9 @@ Result<Place> locateMap(Step &step, const Address &address, unsigned lane) {
 
 Result<TensorMap> readMap(Step &step, const Address &address, unsigned lane,
                           std::span<const int64_t> corner) {
-  Result<Place> place = locateMap(step, address, lane);
-  TILECHECK_TRY(place);
+  Place place = TILECHECK_GET(locateMap(step, address, lane));
   TensorMap map;
-  std::memcpy(&map, place->bytes, sizeof map);
+  std::memcpy(&map, place.bytes, sizeof map);
   if (std::string flaw = findFlaw(map); !flaw.empty())
     return step.fault(Fault::IllegalOperand, concat("uses a tensor map ", flaw));
   if (map.rank() != corner.size())
@@ -204,13 +201,11 @@ Action decodeMapCopy(Syntax &syntax) {
   return [=](Step &step) -> Result<Flow> {
     if (step.active == 0)
       return Flow::Next;
-    Result<Place> source = locateMap(step, from, *step.lanes());
-    TILECHECK_TRY(source);
-    Result<Place> target = locateMap(step, to, *step.lanes());
-    TILECHECK_TRY(target);
+    Place source = TILECHECK_GET(locateMap(step, from, *step.lanes()));
+    Place target = TILECHECK_GET(locateMap(step, to, *step.lanes()));
     step.beginAccess(Access::Kind::Read);
-    TILECHECK_TRY(step.touch(*source, sizeof(TensorMap)));
-    TILECHECK_TRY(step.store(*target, {source->bytes, sizeof(TensorMap)}));
+    TILECHECK_TRY(step.touch(source, sizeof(TensorMap)));
+    TILECHECK_TRY(step.store(target, {source.bytes, sizeof(TensorMap)}));
     return Flow::Next;
   };
 }
@@ -238,18 +233,17 @@ Action decodeTensorCopy(Syntax &syntax, bool reduces) {
       llvm::SmallVector<int64_t> corner;
       for (const Operand &coordinate : coordinates)
         corner.push_back(step.read(coordinate)[lane]);
-      Result<TensorMap> map = readMap(step, mapAddress, lane, corner);
-      TILECHECK_TRY(map);
+      TensorMap map = TILECHECK_GET(readMap(step, mapAddress, lane, corner));
       std::optional<Combiner> combiner;
       if (reduces) {
-        combiner = Combiner::find(operation, typeNameOf(*map), map->element == Element::F32Flushed);
+        combiner = Combiner::find(operation, typeNameOf(map), map.element == Element::F32Flushed);
         if (!combiner)
           return step.fault(Fault::IllegalOperand, "reduces a type that has no such operation");
         step.block.device.summary.dependsOnSchedule |= !combiner->commutes();
       }
       if (!copy.loads() && llvm::any_of(corner, [](int64_t index) { return index < 0; }))
         return step.fault(Fault::IllegalOperand, "stores a box at a negative coordinate");
-      BoxCopy mover(step, lane, *map, corner);
+      BoxCopy mover(step, lane, map, corner);
       uint32_t start = step.read(box)[lane];
       TILECHECK_TRY(step.locate(Space::Shared, start, mover.bytes(), boxAlignment, lane, "copies"));
       TILECHECK_TRY(copy.run(step, lane, mover.bytes(), [&] {
@@ -277,12 +271,11 @@ Action decodeTensorMapEdit(Syntax &syntax) {
   return [=, name = field.str()](Step &step) -> Result<Flow> {
     step.beginAccess(Access::Kind::Write);
     for (unsigned lane : step.lanes()) {
-      Result<Place> place = locateMap(step, address, lane);
-      TILECHECK_TRY(place);
+      Place place = TILECHECK_GET(locateMap(step, address, lane));
       TensorMap map;
-      std::memcpy(&map, place->bytes, sizeof map);
+      std::memcpy(&map, place.bytes, sizeof map);
       setField(map, name, axis, step.read(value)[lane]);
-      TILECHECK_TRY(step.store(*place, std::as_bytes(std::span(&map, 1))));
+      TILECHECK_TRY(step.store(place, std::as_bytes(std::span(&map, 1))));
     }
     return Flow::Next;
   };

@@ -83,10 +83,10 @@ private:
                                [&](unsigned each) { return labels.contains({each, name}); });
     if (scope == scopes.rend())
       return refuse(name, "is not defined");
-    Result<Operand> guard = statement.guard ? decoder.resolve(*statement.guard, {predicate}) : yes;
-    TILECHECK_TRY(guard);
+    Operand guard =
+        TILECHECK_GET(statement.guard ? decoder.resolve(*statement.guard, {predicate}) : yes);
     const Label &label = labels.at({*scope, name});
-    Operand isTaken = whileRunning(*guard);
+    Operand isTaken = whileRunning(guard);
     emit(Opcode::Or, label.isAwaited, {label.isAwaited, isTaken});
     emit(Opcode::And, running, {running, negated(isTaken)});
     if (label.isPassed)

@@ -121,15 +121,14 @@ Status Decoder::decodeVectorMove(const Statement &statement, const Form &form) {
   std::optional<Type> type = bitsType(form.result.width() / parts.size());
   if (!type || (parts.size() != 2 && parts.size() != 4))
     return refuse("the vector does not fill the type");
-  Result<Operand> whole = unpacks ? resolve(statement.operands[1], form.result)
-                                  : resolveDestination(statement.operands[0], form.result);
-  TILECHECK_TRY(whole);
-  whole->type = *type;
+  Operand whole = TILECHECK_GET(unpacks ? resolve(statement.operands[1], form.result)
+                                        : resolveDestination(statement.operands[0], form.result));
+  whole.type = *type;
   for (auto [position, term] : llvm::enumerate(parts)) {
-    Result<Operand> part = unpacks ? resolveDestination(term, {*type}) : resolve(term, {*type});
-    TILECHECK_TRY(part);
-    Operand element = elementOf(*whole, position);
-    emit(Opcode::Move, unpacks ? *part : element, {unpacks ? element : *part});
+    Operand part =
+        TILECHECK_GET(unpacks ? resolveDestination(term, {*type}) : resolve(term, {*type}));
+    Operand element = elementOf(whole, position);
+    emit(Opcode::Move, unpacks ? part : element, {unpacks ? element : part});
   }
   return {};
 }
@@ -149,22 +148,21 @@ Status Decoder::decodeComparison(const Term &target, const Form &form,
   }
 
   for (unsigned position = 0; position < (isPair ? 2 : result.count); ++position) {
-    Result<Operand> destination =
-        resolveDestination(isPair ? target.parts[position] : target, result);
-    TILECHECK_TRY(destination);
+    Operand destination =
+        TILECHECK_GET(resolveDestination(isPair ? target.parts[position] : target, result));
     unsigned element = isPacked ? position : 0;
     Operation compare = form.operation;
     if (position != element)
       compare.accepted ^= Less | Equal | Greater | Unordered;
-    Operand truth = setsPredicates && !form.join ? *destination : temporary(predicate);
+    Operand truth = setsPredicates && !form.join ? destination : temporary(predicate);
     emit(compare, truth,
          std::array{elementOf(sources[0], element), elementOf(sources[1], element)});
     if (form.join)
-      emit(*form.join, setsPredicates ? *destination : truth, {truth, sources[2]});
+      emit(*form.join, setsPredicates ? destination : truth, {truth, sources[2]});
     if (!setsPredicates) {
       Type type = result.element;
       Operand yes{.type = type, .constant = type.isFloat() ? encodeFloat(1, type.scalar) : ~0ULL};
-      emit(Opcode::Select, elementOf(*destination, position), {yes, Operand{type}, truth});
+      emit(Opcode::Select, elementOf(destination, position), {yes, Operand{type}, truth});
     }
   }
   return {};
@@ -172,13 +170,12 @@ Status Decoder::decodeComparison(const Term &target, const Form &form,
 
 Status Decoder::decodeElementwise(const Term &target, const Form &form,
                                   std::span<const Operand> sources) {
-  Result<Operand> destination = resolveDestination(target, form.result);
-  TILECHECK_TRY(destination);
-  Type whole = bitsType(widths[destination->index]).value_or(form.result.element);
+  Operand destination = TILECHECK_GET(resolveDestination(target, form.result));
+  Type whole = bitsType(widths[destination.index]).value_or(form.result.element);
   bool isWider = whole.width() > form.result.width();
   bool extends = isWider && form.result.count == 1 && !form.result.element.isFloat();
   if (isWider && !extends)
-    emit(Opcode::Move, {whole, destination->index}, {Operand{whole}});
+    emit(Opcode::Move, {whole, destination.index}, {Operand{whole}});
 
   Opcode opcode = form.operation.opcode;
   // A conversion that packs two sources puts the first in the upper half.
@@ -189,7 +186,7 @@ Status Decoder::decodeElementwise(const Term &target, const Form &form,
       elements.push_back(type.count == 2 ? elementOf(source, position) : source);
     if (packs)
       elements = {sources[1 - position]};
-    emit(form.operation, elementOf(*destination, position), elements);
+    emit(form.operation, elementOf(destination, position), elements);
   }
   if (extends)
     steps.back().destination.type.scalar = whole.scalar;
@@ -238,9 +235,7 @@ Status Decoder::decodeInstruction(const Statement &statement, std::vector<Operat
     return refuse("it is known with ", plural(form->sources.size() + 1, "operand"), " only");
   std::optional<Operand> guard;
   if (statement.guard) {
-    Result<Operand> resolved = resolve(*statement.guard, {predicate});
-    TILECHECK_TRY(resolved);
-    guard = *resolved;
+    guard = TILECHECK_GET(resolve(*statement.guard, {predicate}));
   }
 
   steps.clear();
@@ -254,10 +249,9 @@ Status Decoder::decodeInstruction(const Statement &statement, std::vector<Operat
   } else {
     std::vector<Operand> sources;
     for (auto [term, type] : llvm::zip(llvm::drop_begin(terms), form->sources)) {
-      Result<Operand> source = resolve(term, type);
-      TILECHECK_TRY(source);
-      sources.push_back(*source);
-      named.push_back(source->index);
+      Operand source = TILECHECK_GET(resolve(term, type));
+      sources.push_back(source);
+      named.push_back(source.index);
     }
     TILECHECK_TRY(form->operation.opcode == Opcode::Compare
                       ? decodeComparison(terms[0], *form, sources)

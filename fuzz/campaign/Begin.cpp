@@ -6,7 +6,6 @@
 #include "support/Text.h"
 
 #include <random>
-#include <set>
 
 namespace tilecheck::campaign {
 namespace {
@@ -28,25 +27,23 @@ Status chooseAgainstAndTarget(Setup &setup, std::optional<Against> asked) {
   if (setup.against == Against::Emulator)
     return checkEmulated(target.value_or(Target()));
   if (setup.against == Against::Gpu) {
-    Result<Device> device = findAskedGpu(target);
-    TILECHECK_TRY(device);
-    setup.target = target.value_or(device->target).name();
+    Device device = TILECHECK_GET(findAskedGpu(target));
+    setup.target = target.value_or(device.target).name();
   }
   return {};
 }
 
 /// Gives Triton's version.
 Result<std::string> checkTriton(const Settings &settings, const Setup &setup) {
-  Result<Worker> worker = Worker::start(findPython(settings.check.compiler.python));
-  TILECHECK_TRY(worker);
+  Worker worker = TILECHECK_GET(Worker::start(findPython(settings.check.compiler.python)));
   auto check = [&](const Target &target) {
-    return worker->checkSetup(target, settings.generating.options);
+    return worker.checkSetup(target, settings.generating.options);
   };
   Status status = check(targetNamed(setup.target).value_or(Target()));
   // An option may belong to one backend.
   if (!status && !(setup.target.empty() && check(defaultTarget(Target::Backend::Hip))))
     return badInput("", status.failure().message);
-  return worker->tritonVersion();
+  return worker.tritonVersion();
 }
 
 Status checkSame(const Setup &earlier, const Setup &setup, const std::string &folder) {
@@ -95,9 +92,7 @@ Result<Setup> chooseSetup(const Settings &settings, const Setup *earlier) {
               .tilecheck = TILECHECK_VERSION};
   TILECHECK_TRY(chooseAgainstAndTarget(setup, !settings.against && earlier ? earlier->against
                                                                            : settings.against));
-  Result<std::string> triton = checkTriton(settings, setup);
-  TILECHECK_TRY(triton);
-  setup.triton = *triton;
+  setup.triton = TILECHECK_GET(checkTriton(settings, setup));
   if (earlier)
     TILECHECK_TRY(checkSame(*earlier, setup, settings.folder));
   return setup;

@@ -104,9 +104,8 @@ private:
   }
 
   Status collect(Job &job) {
-    Result<std::optional<Outcome>> result = job.collect();
-    TILECHECK_TRY(result);
-    const std::optional<Outcome> &outcome = *result;
+    std::optional<Outcome> result = TILECHECK_GET(job.collect());
+    const std::optional<Outcome> &outcome = result;
     if (!outcome || settings.shouldStop())
       return {};
     if (outcome->isFatal)
@@ -142,22 +141,20 @@ private:
 
 Result<Answer> runCampaign(const Settings &settings, Notes &notes) {
   Folder folder(settings.folder);
-  Result<std::optional<Folder::Saved>> opened = folder.open();
-  TILECHECK_TRY(opened);
-  std::optional<Folder::Saved> &earlier = *opened;
-  Result<Setup> setup = chooseSetup(settings, earlier ? &earlier->record.setup : nullptr);
-  TILECHECK_TRY(setup);
-  Folder::Saved saved = earlier.value_or(Folder::Saved{{settings.folder, *setup}});
+  std::optional<Folder::Saved> opened = TILECHECK_GET(folder.open());
+  std::optional<Folder::Saved> &earlier = opened;
+  Setup setup = TILECHECK_GET(chooseSetup(settings, earlier ? &earlier->record.setup : nullptr));
+  Folder::Saved saved = earlier.value_or(Folder::Saved{{settings.folder, setup}});
   Ledger ledger(std::move(saved.record), std::move(saved.progress), settings.suppressions);
   uint64_t before = ledger.record.totals.programs;
   if (!earlier && settings.shard.count > 1 && !settings.firstSeed)
     notes.push_back(concat("shards split one campaign only if they have one first seed; give the "
                            "others --seed ",
-                           setup->firstSeed));
+                           setup.firstSeed));
   settings.announce(
       concat(earlier ? concat("going on after ", plural(before, "program"), ", ") : "",
-             "testing Triton ", setup->triton, " against ", nameOf(setup->against), " from seed ",
-             setup->firstSeed, " with ", plural(settings.jobs, "job")));
+             "testing Triton ", setup.triton, " against ", nameOf(setup.against), " from seed ",
+             setup.firstSeed, " with ", plural(settings.jobs, "job")));
 
   if (Status status = Campaign(settings, folder, ledger, Clock::now()).run(); !status) {
     Failure failure = status.failure();

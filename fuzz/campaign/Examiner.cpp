@@ -98,37 +98,31 @@ Result<generate::Program> Examiner::makeProgram(uint64_t seed) const {
 
 Status Examiner::examine(const Task &task, Outcome &outcome) {
   Result<generate::Program> program = makeProgram(task.seed);
-  if (!program) {
-    Failure failure = program.failure();
-    failure.message = concat("no program was made: ", failure.message);
-    return failure;
-  }
+  if (!program)
+    return program.failure().within("no program was made: ");
   for (Case &each : program->launches) {
     each.kernelPath = kernelFileName(each);
     each.folder.clear();
   }
   const Case &first = program->launches.front();
-  Result<Census> census = takeCensus(first.kernelText, first.target);
-  TILECHECK_TRY(census);
+  Census census = TILECHECK_GET(takeCensus(first.kernelText, first.target));
   outcome.target = first.target;
   outcome.features = program->features;
-  outcome.size = census->size;
-  llvm::append_range(outcome.ops, census->ops);
-  llvm::append_range(outcome.traits, census->traits);
+  outcome.size = census.size;
+  llvm::append_range(outcome.ops, census.ops);
+  llvm::append_range(outcome.traits, census.traits);
 
   TILECHECK_TRY(checker.compiler.start());
-  Result<Compiled> compiled = compileInTime(first, task, outcome);
-  TILECHECK_TRY(compiled);
-  if (compiled->against == Against::Passes || compiled->against == Against::PassesAndEmulator)
+  Compiled compiled = TILECHECK_GET(compileInTime(first, task, outcome));
+  if (compiled.against == Against::Passes || compiled.against == Against::PassesAndEmulator)
     countPasses(*buildOf(first).trace(), outcome);
-  Result<std::vector<LaunchVerdict>> verdicts = judge(program->launches, *compiled);
-  TILECHECK_TRY(verdicts);
-  outcome.launches = verdicts->size() - !compiled->ending;
-  outcome.unemulated = compiled->unemulated;
+  std::vector<LaunchVerdict> verdicts = TILECHECK_GET(judge(program->launches, compiled));
+  outcome.launches = verdicts.size() - !compiled.ending;
+  outcome.unemulated = compiled.unemulated;
   if (auto unblamed = llvm::find_if(
-          *verdicts,
+          verdicts,
           [](const Verdict &each) { return each.against == Against::Gpu && each.isBug(); });
-      unblamed != verdicts->end())
+      unblamed != verdicts.end())
     TILECHECK_TRY(keepUnblamed(program->launches[unblamed->launch], *unblamed, task.seed));
 
   // A known bug does not hide a new one in the same program.
@@ -136,7 +130,7 @@ Status Examiner::examine(const Task &task, Outcome &outcome) {
     return each.isBug() && !isSettled(task, each.signature, outcome);
   };
   const LaunchVerdict &chosen = *std::ranges::max_element(
-      *verdicts, {}, [&](const Verdict &each) { return std::pair(isNew(each), rankOf(each)); });
+      verdicts, {}, [&](const Verdict &each) { return std::pair(isNew(each), rankOf(each)); });
   outcome.verdict = chosen.isSuspicious ? Ending::Suspicious : endingOf(chosen.kind);
   // Only a finding keeps its PTX, and its detail has the line.
   outcome.message = reasonOf(chosen);
@@ -233,10 +227,9 @@ Result<std::vector<Examiner::LaunchVerdict>> Examiner::judge(std::span<const Cas
   TILECHECK_TRY(plan);
   Subject subject{first, std::move(*plan)};
   for (auto [index, source] : llvm::enumerate(launches)) {
-    Result<Launch> bound = bind(source, subject.plan.signature);
-    TILECHECK_TRY(bound);
+    Launch bound = TILECHECK_GET(bind(source, subject.plan.signature));
     subject.source = source;
-    subject.launch = std::move(*bound);
+    subject.launch = std::move(bound);
     Result<Reference> reference =
         Reference::find(subject, {source.options, source.target}, checker.settings.run);
     Verdict verdict = reference ? checker.examine(*reference, compiled.against)

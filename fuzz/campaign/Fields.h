@@ -1,4 +1,6 @@
-// Takes a struct to JSON and back, from one list of its fields.
+// Takes a struct to JSON and back, from one list of its fields. One that is stored has `list`,
+// which calls `field(key, member)` for each. One that only goes to a job has `members`, which ties
+// them.
 #pragma once
 
 #include "fuzz/campaign/Record.h"
@@ -6,12 +8,6 @@
 #include <map>
 
 namespace tilecheck::campaign {
-
-/// `list` calls `field(key, member)` for each member. A struct may have it as a member instead.
-template <typename T>
-struct Fields {
-  static void list(auto &value, auto &&field) { T::list(value, field); }
-};
 
 // The types that are stored as text. `readStored` gives false for a text that is none of the
 // type's.
@@ -49,10 +45,12 @@ json::Value encode(const T &value) {
     for (const auto &element : value)
       array.push_back(encode(element));
     return array;
+  } else if constexpr (requires { T::members(value); }) {
+    return std::apply([](const auto &...each) { return json::Array{encode(each)...}; },
+                      T::members(value));
   } else {
     json::Object object;
-    Fields<T>::list(value,
-                    [&](const char *key, const auto &member) { object[key] = encode(member); });
+    T::list(value, [&](const char *key, const auto &member) { object[key] = encode(member); });
     return object;
   }
 }
@@ -86,10 +84,14 @@ bool decode(const json::Value *source, T &value, std::string &path) {
     return array && llvm::all_of(*array, [&](const json::Value &element) {
              return decode(&element, value.emplace_back(), path);
            });
+  } else if constexpr (requires { T::members(value); }) {
+    const json::Value *next = source->getAsArray()->data();
+    return std::apply([&](auto &...each) { return (decode(next++, each, path) && ...); },
+                      T::members(value));
   } else {
     const json::Object *object = source->getAsObject();
     bool isGood = object;
-    Fields<T>::list(value, [&](const char *key, auto &member) {
+    T::list(value, [&](const char *key, auto &member) {
       isGood = isGood && decodeMember(object->get(key), key, member);
     });
     return isGood;

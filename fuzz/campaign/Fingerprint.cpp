@@ -51,10 +51,9 @@ std::string traitOf(StringRef op) {
 } // namespace
 
 Result<Census> takeCensus(std::string_view text, std::string_view target) {
-  Result<Module> module = Module::read(text, "kernel", target);
-  TILECHECK_TRY(module);
+  Module module = TILECHECK_GET(Module::read(text, "kernel", target));
   Census census;
-  module->root().walk([&](mlir::Operation *op) {
+  module.root().walk([&](mlir::Operation *op) {
     ++census.size;
     StringRef name = op->getName().getStringRef();
     census.ops.insert(name.str());

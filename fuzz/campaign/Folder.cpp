@@ -135,14 +135,11 @@ Result<std::optional<Folder::Saved>> Folder::open() {
   std::optional<Saved> saved;
   isNew = !isCampaign(path);
   if (!isNew) {
-    Result<JsonDocument> document = readJson(file);
-    TILECHECK_TRY(document);
-    Result<Record> record = parseRecord(document->object, path);
-    TILECHECK_TRY(record);
-    Result<Progress> progress = parseProgress(document->object, file);
-    TILECHECK_TRY(progress);
-    TILECHECK_TRY(makeMoves(progress->moves));
-    saved = {std::move(*record), std::move(*progress)};
+    JsonDocument document = TILECHECK_GET(readJson(file));
+    Record record = TILECHECK_GET(parseRecord(document.object, path));
+    Progress progress = TILECHECK_GET(parseProgress(document.object, file));
+    TILECHECK_TRY(makeMoves(progress.moves));
+    saved = {std::move(record), std::move(progress)};
   }
   hasMovesLeft = false;
   clean();
@@ -234,11 +231,10 @@ Status Folder::save(const Record &record, Progress &progress) {
       TILECHECK_TRY(syncTree(pathOf(move.from)));
   json::Object object = toJson(record);
   object["progress"] = encode(progress);
-  Result<OutputFile> file = OutputFile::create(pathOf(recordFileName));
-  TILECHECK_TRY(file);
-  TILECHECK_TRY(file->write(jsonText(std::move(object)) + "\n"));
-  TILECHECK_TRY(file->sync());
-  TILECHECK_TRY(file->commit());
+  OutputFile file = TILECHECK_GET(OutputFile::create(pathOf(recordFileName)));
+  TILECHECK_TRY(file.write(jsonText(std::move(object)) + "\n"));
+  TILECHECK_TRY(file.sync());
+  TILECHECK_TRY(file.commit());
   isNew = removesFolder = false;
 
   hasMovesLeft = !progress.moves.empty();

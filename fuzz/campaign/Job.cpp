@@ -56,13 +56,11 @@ Result<Outcome> reduceFailure(const Task &task, const Settings &settings) {
                             .progress = [](std::string_view) {},
                             .onSearchStart = [] {}};
   Notes ignoredNotes;
-  Result<reduce::Summary> summary = reduce::reduceCase(reducing, ignoredNotes);
-  TILECHECK_TRY(summary);
-  const Verdict &verdict = summary->reproduction.verdict;
+  reduce::Summary summary = TILECHECK_GET(reduce::reduceCase(reducing, ignoredNotes));
+  const Verdict &verdict = summary.reproduction.verdict;
   if (!verdict.signature.equalsIgnoringFrames(task.signature))
     return badInput("", concat("it showed another failure: ", verdict.signature));
-  Result<Census> census = takeCensus(summary->source.kernelText, summary->source.target);
-  TILECHECK_TRY(census);
+  Census census = TILECHECK_GET(takeCensus(summary.source.kernelText, summary.source.target));
   if (task.verdict == Ending::Mismatch)
     TILECHECK_TRY(keepWholeProgram(reducing.request.input, reducing.folder));
   std::error_code ignored;
@@ -72,10 +70,10 @@ Result<Outcome> reduceFailure(const Task &task, const Settings &settings) {
                  .signature = task.signature,
                  .pass = verdict.blame.pass(),
                  .against = task.against,
-                 .fingerprint = isCrash ? "" : fingerprintOf(*census),
-                 .isCutShort = summary->isCutShort,
-                 .target = summary->source.target,
-                 .size = census->size};
+                 .fingerprint = isCrash ? "" : fingerprintOf(census),
+                 .isCutShort = summary.isCutShort,
+                 .target = summary.source.target,
+                 .size = census.size};
 }
 
 /// The job's own side.

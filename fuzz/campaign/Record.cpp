@@ -6,99 +6,6 @@
 
 namespace tilecheck::campaign {
 
-template <>
-struct Fields<Setup> {
-  static void list(auto &value, auto &&field) {
-    field("against", value.against);
-    field("target", value.target);
-    field("first_seed", value.firstSeed);
-    field("shard_index", value.shardIndex);
-    field("shard_count", value.shardCount);
-    field("launches", value.launches);
-    field("source", value.source);
-    field("triton", value.triton);
-    field("tilecheck", value.tilecheck);
-  }
-};
-
-template <>
-struct Fields<Reason> {
-  static void list(auto &value, auto &&field) {
-    field("verdict", value.verdict);
-    field("text", value.text);
-    field("count", value.count);
-    field("seeds", value.seeds);
-  }
-};
-
-template <>
-struct Fields<Totals> {
-  static void list(auto &value, auto &&field) {
-    field("programs", value.programs);
-    field("launches", value.launches);
-    field("seconds", value.seconds);
-    field("triton_seconds", value.tritonSeconds);
-    field("tilecheck_seconds", value.ownSeconds);
-    field("reducing_seconds", value.reducingSeconds);
-    field("verdicts", value.verdicts);
-    field("suppressed", value.suppressed);
-    field("ungrouped", value.ungrouped);
-    field("reasons", value.reasons);
-  }
-};
-
-template <>
-struct Fields<PassCount> {
-  static void list(auto &value, auto &&field) {
-    field("run", value.run);
-    field("changed", value.changed);
-    field("unobserved", value.unobserved);
-  }
-};
-
-template <>
-struct Fields<Coverage> {
-  static void list(auto &value, auto &&field) {
-    field("ops", value.ops);
-    field("features", value.features);
-    field("sizes", value.sizes);
-    field("passes", value.passes);
-  }
-};
-
-template <>
-struct Fields<FindingRecord> {
-  static void list(auto &value, auto &&field) {
-    field("name", value.name);
-    field("verdict", value.verdict);
-    field("against", value.against);
-    field("pass", value.pass);
-    field("target", value.target);
-    field("signature", value.signature);
-    field("fingerprint", value.fingerprint);
-    field("message", value.message);
-    field("triton", value.triton);
-    field("seed", value.seed);
-    field("count", value.count);
-    field("first_seen", value.firstSeen);
-    field("confirmed", value.isConfirmed);
-    field("reduced", value.isReduced);
-    field("suppressed", value.isSuppressed);
-    field("ops_before", value.opsBefore);
-    field("ops_after", value.opsAfter);
-  }
-};
-
-template <>
-struct Fields<Record> {
-  static void list(auto &value, auto &&field) {
-    field("setup", value.setup);
-    field("totals", value.totals);
-    field("coverage", value.coverage);
-    field("findings", value.findings);
-  }
-};
-
 namespace {
 
 constexpr std::array<std::string_view, 5> otherEndings{"suspicious", "unconfirmed", "unreduced",
@@ -163,9 +70,8 @@ Result<Record> loadRecord(const std::string &folder) {
     return badInput(folder, exists(folder)
                                 ? concat("this is not a campaign: it has no ", recordFileName)
                                 : "there is no such folder");
-  Result<JsonDocument> document = readJson(joinPath(folder, recordFileName));
-  TILECHECK_TRY(document);
-  return parseRecord(document->object, folder);
+  JsonDocument document = TILECHECK_GET(readJson(joinPath(folder, recordFileName)));
+  return parseRecord(document.object, folder);
 }
 
 bool isSameBug(const FindingRecord &a, const FindingRecord &b) { return a.name == b.name; }

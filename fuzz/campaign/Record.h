@@ -30,6 +30,18 @@ struct Setup {
   std::map<std::string, std::string> source;
   std::string triton;
   std::string tilecheck;
+
+  static void list(auto &value, auto &&field) {
+    field("against", value.against);
+    field("target", value.target);
+    field("first_seed", value.firstSeed);
+    field("shard_index", value.shardIndex);
+    field("shard_count", value.shardCount);
+    field("launches", value.launches);
+    field("source", value.source);
+    field("triton", value.triton);
+    field("tilecheck", value.tilecheck);
+  }
 };
 
 /// What became of a program or a reduction. The first are the kinds of a verdict.
@@ -63,6 +75,13 @@ struct Reason {
   uint64_t count = 0;
   /// The first few.
   std::vector<uint64_t> seeds;
+
+  static void list(auto &value, auto &&field) {
+    field("verdict", value.verdict);
+    field("text", value.text);
+    field("count", value.count);
+    field("seeds", value.seeds);
+  }
 };
 
 struct Totals {
@@ -86,6 +105,19 @@ struct Totals {
 
   /// Whether any program agreed, or showed a bug.
   bool hasJudged() const;
+
+  static void list(auto &value, auto &&field) {
+    field("programs", value.programs);
+    field("launches", value.launches);
+    field("seconds", value.seconds);
+    field("triton_seconds", value.tritonSeconds);
+    field("tilecheck_seconds", value.ownSeconds);
+    field("reducing_seconds", value.reducingSeconds);
+    field("verdicts", value.verdicts);
+    field("suppressed", value.suppressed);
+    field("ungrouped", value.ungrouped);
+    field("reasons", value.reasons);
+  }
 };
 
 struct PassCount {
@@ -93,6 +125,12 @@ struct PassCount {
   uint64_t changed = 0;
   /// Runs on the LLVM dialect, of which it is not known whether they changed anything.
   uint64_t unobserved = 0;
+
+  static void list(auto &value, auto &&field) {
+    field("run", value.run);
+    field("changed", value.changed);
+    field("unobserved", value.unobserved);
+  }
 };
 
 struct Coverage {
@@ -102,6 +140,13 @@ struct Coverage {
   Counts sizes;
   /// By target, then by pass.
   std::map<std::string, std::map<std::string, PassCount>> passes;
+
+  static void list(auto &value, auto &&field) {
+    field("ops", value.ops);
+    field("features", value.features);
+    field("sizes", value.sizes);
+    field("passes", value.passes);
+  }
 };
 
 /// One bug, as far as a campaign can tell bugs apart.
@@ -132,6 +177,26 @@ struct FindingRecord {
   bool isSuppressed = false;
   uint64_t opsBefore = 0;
   uint64_t opsAfter = 0;
+
+  static void list(auto &value, auto &&field) {
+    field("name", value.name);
+    field("verdict", value.verdict);
+    field("against", value.against);
+    field("pass", value.pass);
+    field("target", value.target);
+    field("signature", value.signature);
+    field("fingerprint", value.fingerprint);
+    field("message", value.message);
+    field("triton", value.triton);
+    field("seed", value.seed);
+    field("count", value.count);
+    field("first_seen", value.firstSeen);
+    field("confirmed", value.isConfirmed);
+    field("reduced", value.isReduced);
+    field("suppressed", value.isSuppressed);
+    field("ops_before", value.opsBefore);
+    field("ops_after", value.opsAfter);
+  }
 };
 
 struct Record {
@@ -144,6 +209,13 @@ struct Record {
   std::vector<FindingRecord> findings;
 
   std::string folderOf(const FindingRecord &finding) const;
+
+  static void list(auto &value, auto &&field) {
+    field("setup", value.setup);
+    field("totals", value.totals);
+    field("coverage", value.coverage);
+    field("findings", value.findings);
+  }
 };
 
 /// Whether `folder` has a campaign.json.

@@ -13,10 +13,7 @@ struct Settled {
   BugSignature signature;
   std::string fingerprint;
 
-  static void list(auto &value, auto &&field) {
-    field("signature", value.signature);
-    field("fingerprint", value.fingerprint);
-  }
+  static auto members(auto &all) { return std::tie(all.signature, all.fingerprint); }
 };
 
 struct Task {
@@ -38,15 +35,9 @@ struct Task {
 
   bool isReduction() const { return !input.empty(); }
 
-  static void list(auto &value, auto &&field) {
-    field("seed", value.seed);
-    field("input", value.input);
-    field("output", value.output);
-    field("settled", value.settled);
-    field("patient", value.waitsForCompiler);
-    field("verdict", value.verdict);
-    field("against", value.against);
-    field("signature", value.signature);
+  static auto members(auto &all) {
+    return std::tie(all.seed, all.input, all.output, all.settled, all.waitsForCompiler, all.verdict,
+                    all.against, all.signature);
   }
 };
 
@@ -86,29 +77,12 @@ struct Outcome {
 
   bool isBug() const { return verdict == Ending::Mismatch || verdict == Ending::Crash; }
 
-  static void list(auto &value, auto &&field) {
-    field("verdict", value.verdict);
-    field("message", value.message);
-    field("unemulated", value.unemulated);
-    field("fatal", value.isFatal);
-    field("signature", value.signature);
-    field("pass", value.pass);
-    field("against", value.against);
-    field("has_case", value.hasCase);
-    field("fingerprint", value.fingerprint);
-    field("cut_short", value.isCutShort);
-    field("target", value.target);
-    field("launches", value.launches);
-    field("size", value.size);
-    field("ops", value.ops);
-    field("traits", value.traits);
-    field("features", value.features);
-    field("run", value.passesRun);
-    field("changed", value.passesChanged);
-    field("unobserved", value.passesUnobserved);
-    field("triton_seconds", value.tritonSeconds);
-    field("own_seconds", value.ownSeconds);
-    field("waiting_seconds", value.waitingSeconds);
+  static auto members(auto &all) {
+    return std::tie(all.verdict, all.message, all.unemulated, all.isFatal, all.signature, all.pass,
+                    all.against, all.hasCase, all.fingerprint, all.isCutShort, all.target,
+                    all.launches, all.size, all.ops, all.traits, all.features, all.passesRun,
+                    all.passesChanged, all.passesUnobserved, all.tritonSeconds, all.ownSeconds,
+                    all.waitingSeconds);
   }
 };
 

@@ -48,11 +48,10 @@ Result<LegalResults> run(const TextDraft &draft, Case &source, uint64_t seed, un
                          const RunSettings &settings) {
   source.kernelText = draft.text();
   draft.inputs.fill(source, seed, launch);
-  Result<Rehearsal> done = rehearse(source, settings);
-  TILECHECK_TRY(done);
-  if (!done->legal.warnings.empty())
-    return refusal(done->legal.warnings.front().message);
-  return std::move(done->legal);
+  Rehearsal done = TILECHECK_GET(rehearse(source, settings));
+  if (!done.legal.warnings.empty())
+    return refusal(done.legal.warnings.front().message);
+  return std::move(done.legal);
 }
 
 Status checkStats(const TextDraft &draft, const Type &type, const ValueStats &stats) {
@@ -72,14 +71,12 @@ Status checkStats(const TextDraft &draft, const Type &type, const ValueStats &st
 } // namespace
 
 Result<Rehearsal> rehearse(const Case &source, const RunSettings &settings) {
-  Result<Plan> plan = planKernel(kernelOf(source));
-  TILECHECK_TRY(plan);
-  Result<Launch> bound = bind(source, plan->signature);
-  TILECHECK_TRY(bound);
-  Subject subject{{}, std::move(*plan), std::move(*bound)};
-  Result<Reference> reference = Reference::find(subject, {source.options, source.target}, settings);
-  TILECHECK_TRY(reference);
-  return Rehearsal{std::move(subject.launch), std::move(reference->legal)};
+  Plan plan = TILECHECK_GET(planKernel(kernelOf(source)));
+  Launch bound = TILECHECK_GET(bind(source, plan.signature));
+  Subject subject{{}, std::move(plan), std::move(bound)};
+  Reference reference =
+      TILECHECK_GET(Reference::find(subject, {source.options, source.target}, settings));
+  return Rehearsal{std::move(subject.launch), std::move(reference.legal)};
 }
 
 Status tryStep(TextDraft &draft, Case source, uint64_t seed) {
@@ -114,10 +111,9 @@ Status tryStep(TextDraft &draft, Case source, uint64_t seed) {
 }
 
 Result<Case> tryLaunch(const TextDraft &draft, Case source, uint64_t seed, unsigned launch) {
-  Result<LegalResults> legal = run(draft, source, seed, launch, {});
-  TILECHECK_TRY(legal);
+  LegalResults legal = TILECHECK_GET(run(draft, source, seed, launch, {}));
   size_t stored = 0;
-  for (const LegalBuffer &buffer : legal->buffers) {
+  for (const LegalBuffer &buffer : legal.buffers) {
     stored += buffer.stored.size();
     Taints taints = buffer.taints;
     for (const StoredValue &value : buffer.stored)

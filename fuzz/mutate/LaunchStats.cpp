@@ -27,12 +27,11 @@ bool LaunchStats::keepsUpWith(const LaunchStats &parent) const {
 
 Result<LaunchStats> tryLaunch(const Case &launch, uint64_t steps) {
   uint64_t programs = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
-  Result<generate::Rehearsal> done = generate::rehearse(
-      launch, {.maxSteps = std::max<uint64_t>(steps / std::max<uint64_t>(programs, 1), 1)});
-  TILECHECK_TRY(done);
+  generate::Rehearsal done = TILECHECK_GET(generate::rehearse(
+      launch, {.maxSteps = std::max<uint64_t>(steps / std::max<uint64_t>(programs, 1), 1)}));
 
-  const LegalResults &legal = done->legal;
-  Comparison comparison = compare(legal.buffers, done->launch.buffers, done->launch.buffers);
+  const LegalResults &legal = done.legal;
+  Comparison comparison = compare(legal.buffers, done.launch.buffers, done.launch.buffers);
   uint64_t checked = comparison.counts.exact + comparison.counts.bounded;
   LaunchStats stats{.stored = checked + comparison.counts.undetermined,
                     .telling = checked - std::min(checked, countNaNs(legal)),

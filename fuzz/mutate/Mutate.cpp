@@ -53,12 +53,11 @@ Result<Original> load(const TreeEntry &entry) {
     TILECHECK_TRY(checkSize(bytes, 2 * mostBufferBytes, "a file of it has"));
   Notes ignoredNotes;
   CaseRequest request{.input = entry.path};
-  Result<Case> opened = openCase(request, ignoredNotes);
-  TILECHECK_TRY(opened);
-  TILECHECK_TRY(checkSize(opened->kernelText.size(), mostKernelBytes, "its IR has"));
-  Result<Subject> subject = prepare(std::move(*opened), request, CaseBuffers::Keep, ignoredNotes);
-  TILECHECK_TRY(subject);
-  Case &whole = subject->source;
+  Case opened = TILECHECK_GET(openCase(request, ignoredNotes));
+  TILECHECK_TRY(checkSize(opened.kernelText.size(), mostKernelBytes, "its IR has"));
+  Subject subject =
+      TILECHECK_GET(prepare(std::move(opened), request, CaseBuffers::Keep, ignoredNotes));
+  Case &whole = subject.source;
   TILECHECK_TRY(checkSize(bufferBytes(whole), mostBufferBytes, "its buffers have"));
 
   // A mutant has no recording, and nothing else of the folder that it came from.
@@ -138,12 +137,11 @@ public:
     unsigned tried = 0;
     for (size_t turn = 0; tried < mostKernels && (tried > 0 || turn < order.size()); ++turn) {
       const Original &original = originals[order[turn % order.size()]];
-      Result<Parent> parent = Parent::read(original.source);
-      TILECHECK_TRY(parent);
-      if (!settings.target.empty() && !parent->suits(settings.target))
+      Parent parent = TILECHECK_GET(Parent::read(original.source));
+      if (!settings.target.empty() && !parent.suits(settings.target))
         continue;
       ++tried;
-      if (std::optional<Mutant> mutant = findMutant(original, *parent, settings, random))
+      if (std::optional<Mutant> mutant = findMutant(original, parent, settings, random))
         return complete(std::move(*mutant), original, settings, Random(seed, 1));
     }
     if (tried == 0)
@@ -217,9 +215,8 @@ private:
 Result<std::unique_ptr<Mutator>> Mutator::open(const std::string &folder, Notes &notes) {
   // Entries are loaded a batch at a time, so that the limit on all of them bounds the memory.
   constexpr size_t batch = 128, mostNotes = 20;
-  Result<CaseTree> tree = listCaseTree(folder);
-  TILECHECK_TRY(tree);
-  const std::vector<TreeEntry> &entries = tree->entries;
+  CaseTree tree = TILECHECK_GET(listCaseTree(folder));
+  const std::vector<TreeEntry> &entries = tree.entries;
   std::vector<Original> originals;
   size_t skipped = 0;
   uint64_t bytes = 0;

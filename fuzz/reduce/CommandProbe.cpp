@@ -45,14 +45,13 @@ public:
     std::string path = folder.str().str();
     TILECHECK_TRY(saveCase(trial.source, path));
     std::string kernel = joinPath(path, kernelFileName(trial.source));
-    Result<ChildProcess> child =
-        ChildProcess::spawn({"/bin/sh", "-c", scriptFor(command, kernel), "test", kernel, path});
-    TILECHECK_TRY(child);
-    child->channel().setTimeLimit(trial.limit);
-    std::ignore = child->channel().receive();
-    bool isLate = child->channel().isTimeUp();
-    ExitStatus ending = child->stop();
-    std::string output = child->output();
+    ChildProcess child = TILECHECK_GET(
+        ChildProcess::spawn({"/bin/sh", "-c", scriptFor(command, kernel), "test", kernel, path}));
+    child.channel().setTimeLimit(trial.limit);
+    std::ignore = child.channel().receive();
+    bool isLate = child.channel().isTimeUp();
+    ExitStatus ending = child.stop();
+    std::string output = child.output();
     if (ending.code == 126 || ending.code == 127 ||
         (output.starts_with("test: ") &&
          llvm::StringRef(output).contains_insensitive("syntax error")))

@@ -88,22 +88,20 @@ size_t countUndefined(ModuleOp module) {
 } // namespace
 
 Result<std::shared_ptr<const Snapshot>> Snapshot::of(Case source, Constraints constraints) {
-  Result<Module> module = Module::read(source.kernelText, source.kernelPath, source.target);
-  TILECHECK_TRY(module);
-  Result<tt::FuncOp> kernel = module->findKernel(source.entry);
-  TILECHECK_TRY(kernel);
+  Module module = TILECHECK_GET(Module::read(source.kernelText, source.kernelPath, source.target));
+  tt::FuncOp kernel = TILECHECK_GET(module.findKernel(source.entry));
   if (constraints.needs == Needs::Kernel) {
     source.grid = {1, 1, 1};
     source.buffers.clear();
     source.arguments.clear();
-    for (Type type : kernel->getArgumentTypes())
+    for (Type type : kernel.getArgumentTypes())
       source.arguments.push_back(placeholderFor(type));
   }
-  if (kernel->isExternal() || source.arguments.size() != kernel->getNumArguments())
+  if (kernel.isExternal() || source.arguments.size() != kernel.getNumArguments())
     return badInput(source.kernelPath,
                     "the kernel needs a body, and an argument for each parameter");
-  return std::make_shared<const Snapshot>(std::move(source), constraints, std::move(*module),
-                                          *kernel);
+  return std::make_shared<const Snapshot>(std::move(source), constraints, std::move(module),
+                                          kernel);
 }
 
 Snapshot::Snapshot(Case source, Constraints constraints, Module module, tt::FuncOp kernel)
@@ -220,13 +218,11 @@ Result<Case> Draft::write() {
   llvm::raw_string_ostream stream(text);
   module()->print(stream, OpPrintingFlags().assumeVerified());
   Case result = launch();
-  Result<std::string> printed = printModule(text, result.kernelPath,
-                                            {.release = base.constraints.release,
-                                             .dropsLayouts = dropsLayouts,
-                                             .target = result.target,
-                                             .keepsUnknownOps = true});
-  TILECHECK_TRY(printed);
-  result.kernelText = std::move(*printed);
+  result.kernelText = TILECHECK_GET(printModule(text, result.kernelPath,
+                                                {.release = base.constraints.release,
+                                                 .dropsLayouts = dropsLayouts,
+                                                 .target = result.target,
+                                                 .keepsUnknownOps = true}));
   return result;
 }
 

@@ -66,22 +66,21 @@ private:
 
   /// The whole pipeline is what users run, so it is preferred if it fails alike.
   Found forTarget(const Target &target) {
-    Result<CompileRequest> request = compiler.requestFor(source, target);
-    TILECHECK_TRY(request);
-    bool startsLate = request->firstStage == "ttgir";
-    request->passes.ir = PassChoice::IR::Plain;
-    if (request->firstStage == "ttir")
-      request->firstStage.clear();
-    Found first = fromStage(*request);
+    CompileRequest request = TILECHECK_GET(compiler.requestFor(source, target));
+    bool startsLate = request.firstStage == "ttgir";
+    request.passes.ir = PassChoice::IR::Plain;
+    if (request.firstStage == "ttir")
+      request.firstStage.clear();
+    Found first = fromStage(request);
     if (!first || (*first && !startsLate))
       return first;
-    Readiness readiness = readinessOf(request->text, target);
+    Readiness readiness = readinessOf(request.text, target);
     if (!settings.request.firstStage.empty() ||
-        (readiness.hasLayouts ? !request->firstStage.empty() || readiness.isAdvanced
-                              : !startsLate && needsFirstStage(request->text)))
+        (readiness.hasLayouts ? !request.firstStage.empty() || readiness.isAdvanced
+                              : !startsLate && needsFirstStage(request.text)))
       return first;
-    request->firstStage = startsLate ? "" : "ttgir";
-    Found second = fromStage(*request);
+    request.firstStage = startsLate ? "" : "ttgir";
+    Found second = fromStage(request);
     if (!second || !*second)
       return first;
     bool isAlike = !*first || (*first)->verdict.signature == (*second)->verdict.signature;
@@ -100,37 +99,36 @@ private:
 
   Found fromStage(const CompileRequest &request) {
     Clock::time_point start = Clock::now();
-    Result<Trace> trace = compiler.worker().trace(request);
-    TILECHECK_TRY(trace);
-    if (trace->steps.empty())
-      return trace->ending.failure();
+    Trace trace = TILECHECK_GET(compiler.worker().trace(request));
+    if (trace.steps.empty())
+      return trace.ending.failure();
     optimised.clear();
-    for (const Trace::Step &step : llvm::reverse(trace->steps))
+    for (const Trace::Step &step : llvm::reverse(trace.steps))
       if (step.key.starts_with("ttir/") && !step.text.empty())
         optimised.push_back(step.text);
-    Finding finding{.against = Against::Passes, .source = source, .compiles = bool(trace->ending)};
+    Finding finding{.against = Against::Passes, .source = source, .compiles = bool(trace.ending)};
     finding.source.kernelText = request.text;
     finding.source.target = request.target.name();
     finding.source.firstStage = request.firstStage;
     auto finish = [&](Verdict verdict) {
-      finding.steps = stepsToBlame(*trace, verdict);
+      finding.steps = stepsToBlame(trace, verdict);
       finding.optimised = optimised;
       finding.verdict = std::move(verdict);
       finding.duration = Clock::now() - start;
       return std::optional(std::move(finding));
     };
 
-    Verdict outcome = verdictOnEnding(*trace);
+    Verdict outcome = verdictOnEnding(trace);
     if (outcome.isBug() && !settings.against)
       return finish(std::move(outcome));
     Verdict results = onLaunches(finding.source, [&](const Subject &subject) {
       Result<Reference> reference =
           Reference::find(subject, {source.options, request.target.name()}, settings.check.run);
-      return reference ? followPasses(*reference, *trace) : Verdict::of(reference.failure());
+      return reference ? followPasses(*reference, trace) : Verdict::of(reference.failure());
     });
     if (results.kind == Verdict::Kind::Mismatch)
       return finish(std::move(results));
-    if (trace->ending)
+    if (trace.ending)
       if (Result<CompiledKernel> kernel = compiler.worker().compile(request); !kernel)
         outcome = Verdict::of(kernel.failure());
     if (outcome.isBug())

@@ -2,7 +2,6 @@
 
 #include "fuzz/reduce/Reduce.h"
 #include "oracle/check/Files.h"
-#include "support/Text.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

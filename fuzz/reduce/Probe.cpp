@@ -20,17 +20,15 @@ public:
     if (!subject)
       return otherwise;
     // A launch on a GPU may be for the GPU's own target.
-    Result<Compilation> compilation = finding.against == Against::Gpu
-                                          ? checker.prepare(*subject, Against::Gpu)
-                                          : Compilation{trial.source.options, trial.source.target};
-    TILECHECK_TRY(compilation);
+    Compilation compilation = TILECHECK_GET(
+        finding.against == Against::Gpu ? checker.prepare(*subject, Against::Gpu)
+                                        : Compilation{trial.source.options, trial.source.target});
     if (!original && (originalSubject = subjectOf(finding.source)))
-      if (Result<Reference> found =
-              Reference::find(*originalSubject, {finding.source.options, compilation->target},
-                              checker.settings.run))
+      if (Result<Reference> found = Reference::find(
+              *originalSubject, {finding.source.options, compilation.target}, checker.settings.run))
         original.emplace(std::move(*found));
     // A candidate must be defined, and get away with no more than the original did.
-    Result<Reference> reference = Reference::find(*subject, *compilation, checker.settings.run);
+    Result<Reference> reference = Reference::find(*subject, compilation, checker.settings.run);
     if (!reference || !original ||
         reference->legal.warnings.size() > original->legal.warnings.size())
       return otherwise;
@@ -52,38 +50,33 @@ private:
   }
 
   Outcome testCrash(const Trial &trial) {
-    Result<CompileRequest> request = requestFor(trial);
-    TILECHECK_TRY(request);
+    CompileRequest request = TILECHECK_GET(requestFor(trial));
     if (finding.steps.empty()) {
-      Result<CompiledKernel> kernel = checker.compiler.worker().compile(*request);
+      Result<CompiledKernel> kernel = checker.compiler.worker().compile(request);
       Verdict verdict = kernel ? Verdict() : Verdict::of(kernel.failure());
       return finding.isShownBy(verdict) ? Reproduction{std::move(verdict)} : otherwise;
     }
-    Result<Trace> trace = checker.compiler.worker().trace(*request);
-    TILECHECK_TRY(trace);
-    Verdict verdict = verdictOnEnding(*trace);
-    return finding.isShownBy(verdict) ? Reproduction{std::move(verdict), std::move(trace->steps)}
+    Trace trace = TILECHECK_GET(checker.compiler.worker().trace(request));
+    Verdict verdict = verdictOnEnding(trace);
+    return finding.isShownBy(verdict) ? Reproduction{std::move(verdict), std::move(trace.steps)}
                                       : otherwise;
   }
 
   Outcome testPasses(const Trial &trial, Reference &reference) {
-    Result<CompileRequest> request = requestFor(trial);
-    TILECHECK_TRY(request);
-    request->passes.ir = PassChoice::IR::Plain;
-    Result<Trace> trace = checker.compiler.worker().trace(*request);
-    TILECHECK_TRY(trace);
-    Verdict verdict = followPasses(reference, *trace);
+    CompileRequest request = TILECHECK_GET(requestFor(trial));
+    request.passes.ir = PassChoice::IR::Plain;
+    Trace trace = TILECHECK_GET(checker.compiler.worker().trace(request));
+    Verdict verdict = followPasses(reference, trace);
     if (!finding.isShownBy(verdict))
       return otherwise;
     // The reproducer has to get as far as a launch.
-    if (finding.compiles && request->passes.only.empty()) {
-      request->passes = {PassChoice::IR::None};
-      Result<Trace> whole = checker.compiler.worker().trace(*request);
-      TILECHECK_TRY(whole);
-      if (!whole->ending)
+    if (finding.compiles && request.passes.only.empty()) {
+      request.passes = {PassChoice::IR::None};
+      Trace whole = TILECHECK_GET(checker.compiler.worker().trace(request));
+      if (!whole.ending)
         return otherwise;
     }
-    std::vector<Trace::Step> steps = stepsToBlame(*trace, verdict);
+    std::vector<Trace::Step> steps = stepsToBlame(trace, verdict);
     return std::optional(Reproduction{std::move(verdict), std::move(steps)});
   }
 
@@ -106,9 +99,7 @@ private:
   /// the whole did.
   Outcome testRecording(Reference &reference) {
     if (!recorded) {
-      Result<std::vector<Buffer>> outputs = readOutputs(finding.source);
-      TILECHECK_TRY(outputs);
-      recorded = std::move(*outputs);
+      recorded = TILECHECK_GET(readOutputs(finding.source));
     }
     std::vector<Buffer> outputs = reference.subject.source.buffers;
     for (auto [buffer, legal] : llvm::zip_equal(outputs, reference.legal.buffers))

@@ -55,25 +55,22 @@ public:
       : settings(settings), notes(notes), compiler(forFinding(settings), notes) {}
 
   Result<Summary> run() {
-    Result<Case> source = openCase(settings.request, notes);
-    TILECHECK_TRY(source);
-    TILECHECK_TRY(checkFolder(settings.folder, *source));
-    TILECHECK_TRY(settings.test.empty() ? find(*source) : takeCommand(std::move(*source)));
+    Case source = TILECHECK_GET(openCase(settings.request, notes));
+    TILECHECK_TRY(checkFolder(settings.folder, source));
+    TILECHECK_TRY(settings.test.empty() ? find(source) : takeCommand(std::move(source)));
     std::vector<std::unique_ptr<Probe>> probes(std::max(settings.jobs, 1U));
     for (std::unique_ptr<Probe> &probe : probes)
       probe =
           settings.test.empty() ? makeProbe(finding, settings) : makeCommandProbe(settings.test);
     tester.emplace(std::move(probes));
 
-    Result<Reducible> first = openFirst();
-    TILECHECK_TRY(first);
-    Summary summary{.against = finding.against, .opsBefore = first->size().ops};
+    Reducible first = TILECHECK_GET(openFirst());
+    Summary summary{.against = finding.against, .opsBefore = first.size().ops};
     // A candidate that is only slow passes for a hang, until the end, where it gets the full time.
     for (Seconds limit = finding.isHang() ? quick : std::max(5 * quick, 10 * finding.duration);;
          limit *= 4) {
-      Result<bool> holds = shrink(*first, std::min(limit, fullLimit()), summary);
-      TILECHECK_TRY(holds);
-      if (*holds)
+      bool holds = TILECHECK_GET(shrink(first, std::min(limit, fullLimit()), summary));
+      if (holds)
         break;
       if (!finding.isHang() || limit >= fullLimit())
         return badInput(settings.folder, "the reduced case failed once but not again, so the "
@@ -90,9 +87,7 @@ private:
   bool isInterrupted() const { return settings.isInterrupted && *settings.isInterrupted; }
 
   Status find(const Case &source) {
-    Result<Finding> found = findFailure(source, settings, compiler, notes);
-    TILECHECK_TRY(found);
-    finding = std::move(*found);
+    finding = TILECHECK_GET(findFailure(source, settings, compiler, notes));
     constraints.needs = finding.isCrash()                      ? Needs::Kernel
                         : finding.against == Against::Recorded ? Needs::SameValues
                                                                : Needs::KernelAndLaunch;
@@ -131,11 +126,9 @@ private:
     Result<std::string> generic =
         compiler.worker().genericForm({source.kernelPath, source.kernelText, source.entry,
                                        targetNamed(source.target).value_or(Target())});
-    if (!generic) {
-      Failure failure = opened.failure();
-      failure.message += "; give the IR in generic form, or --python with a Triton that reads it";
-      return failure;
-    }
+    if (!generic)
+      return opened.failure().within(
+          "", "; give the IR in generic form, or --python with a Triton that reads it");
     notes.push_back(concat(opened.failure().message, "; Triton printed it in generic form"));
     source.kernelText = std::move(*generic);
     return Reducible::open(std::move(source), constraints);
@@ -143,9 +136,8 @@ private:
 
   /// The input as candidates are written, once it is sure to fail, and to fail every time.
   Result<Reducible> openFirst() {
-    Result<Reducible> opened = open();
-    TILECHECK_TRY(opened);
-    Case original = opened->source();
+    Reducible opened = TILECHECK_GET(open());
+    Case original = opened.source();
     original.kernelText = finding.source.kernelText;
     if (finding.isCommand())
       TILECHECK_TRY(checkCommand(original));
@@ -157,7 +149,7 @@ private:
       releases.push_back({newestRelease.major, minor});
     for (Release release : releases) {
       constraints.release = release;
-      Result<Reducible> each = Reducible::open(opened->source(), constraints);
+      Result<Reducible> each = Reducible::open(opened.source(), constraints);
       Result<Case> tidy = each ? each->tidied() : each.failure();
       if (!tidy && releases.size() == 1)
         return tidy.failure();
@@ -183,26 +175,23 @@ private:
     Case empty = original;
     empty.kernelText.clear();
     Clock::time_point start = Clock::now();
-    Result<std::vector<std::optional<Reproduction>>> reproductions = tester->testAll(
-        std::array{Trial{original, {}, fullLimit()}, Trial{empty, {}, fullLimit()}});
-    TILECHECK_TRY(reproductions);
+    std::vector<std::optional<Reproduction>> reproductions = TILECHECK_GET(tester->testAll(
+        std::array{Trial{original, {}, fullLimit()}, Trial{empty, {}, fullLimit()}}));
     finding.duration = Clock::now() - start;
-    if (reproductions->back())
+    if (reproductions.back())
       return badInput("--test",
                       "the command accepts an empty file too, so it tells nothing; it must "
                       "exit with 0 only for IR that shows the failure");
-    isFirstAccepted = reproductions->front().has_value();
+    isFirstAccepted = reproductions.front().has_value();
     return {};
   }
 
   Status checkSteady(const Case &original) {
     size_t repeats = finding.duration < quick ? 4 : 2;
-    Result<std::vector<std::optional<Reproduction>>> reproductions = tester->testAll(
-        std::vector<Trial>(repeats, {original, {PassChoice::IR::None}, confirmingLimit()}));
-    TILECHECK_TRY(reproductions);
-    size_t shown = isFirstAccepted + llvm::count_if(*reproductions, [](const auto &each) {
-                     return each.has_value();
-                   });
+    std::vector<std::optional<Reproduction>> reproductions = TILECHECK_GET(tester->testAll(
+        std::vector<Trial>(repeats, {original, {PassChoice::IR::None}, confirmingLimit()})));
+    size_t shown = isFirstAccepted +
+                   llvm::count_if(reproductions, [](const auto &each) { return each.has_value(); });
     if (shown == 0)
       TILECHECK_TRY(tester->test({.source = original, .limit = fullLimit(), .mustShow = true}));
     if (shown <= repeats && finding.hasFrames() && std::exchange(finding.trustsFrames, false)) {
@@ -263,10 +252,7 @@ private:
   }
 
   Status findPasses(Trial trial, Summary &summary) {
-    Result<std::vector<Trace::Step>> passes =
-        shortenPasses(summary.reproduction.steps, trial, *tester);
-    TILECHECK_TRY(passes);
-    summary.passes = std::move(*passes);
+    summary.passes = TILECHECK_GET(shortenPasses(summary.reproduction.steps, trial, *tester));
     trial.source.kernelText = summary.reproduction.verdict.blame.irBefore;
     trial.passes = {PassChoice::IR::None, summary.passes.back().key, {summary.passes.back().key}};
     Outcome alone = tester->test(trial);

@@ -60,9 +60,9 @@ std::vector<std::string_view> rewritesFor(Needs needs, Grain grain) {
 }
 
 Result<Reducible> Reducible::open(Case source, Constraints constraints) {
-  Result<std::shared_ptr<const Snapshot>> snapshot = Snapshot::of(std::move(source), constraints);
-  TILECHECK_TRY(snapshot);
-  return Reducible(std::move(*snapshot));
+  std::shared_ptr<const Snapshot> snapshot =
+      TILECHECK_GET(Snapshot::of(std::move(source), constraints));
+  return Reducible(std::move(snapshot));
 }
 
 const Case &Reducible::source() const { return snapshot->source; }

@@ -15,9 +15,7 @@ Result<std::optional<size_t>> Search::takeFirst(std::span<const Proposal> propos
   std::optional<Tester::Success> &success = *found;
   if (!success)
     return std::optional<size_t>();
-  Result<Reducible> next = Reducible::open(std::move(success->trial.source), constraints);
-  TILECHECK_TRY(next);
-  best = std::move(*next);
+  best = TILECHECK_GET(Reducible::open(std::move(success->trial.source), constraints));
   reproduction = std::move(success->reproduction);
   ++steps;
   TILECHECK_TRY(listener(*this, name));
@@ -45,11 +43,10 @@ Status Search::sweep(std::string_view rewrite) {
   for (uint64_t rank = 0;;) {
     std::vector<Proposal> proposals = best.propose(rewrite);
     std::erase_if(proposals, [&](const Proposal &proposal) { return proposal.rank < rank; });
-    Result<std::optional<size_t>> taken = takeFirst(proposals, rewrite);
-    TILECHECK_TRY(taken);
-    if (!*taken)
+    std::optional<size_t> taken = TILECHECK_GET(takeFirst(proposals, rewrite));
+    if (!taken)
       return {};
-    rank = proposals[taken->value()].rank;
+    rank = proposals[taken.value()].rank;
   }
 }
 

@@ -73,10 +73,9 @@ private:
     if (against == Against::Gpu)
       TILECHECK_TRY(findDevice() ? findGpuFor(situation.target) : findDevice());
     Notes ignoredNotes;
-    Result<Target> chosen =
-        TargetChooser(settings.request.target, ignoredNotes).choose(source, *against);
-    TILECHECK_TRY(chosen);
-    target = chosen->name();
+    Target chosen = TILECHECK_GET(
+        TargetChooser(settings.request.target, ignoredNotes).choose(source, *against));
+    target = chosen.name();
     return {};
   }
 
@@ -84,19 +83,16 @@ private:
     if (entry.kind == TreeEntry::Kind::Unreadable)
       return badInput(entry.path, entry.problem);
     if (entry.kind == TreeEntry::Kind::Case) {
-      Result<std::optional<Expectation>> read = readExpectation(entry.path);
-      TILECHECK_TRY(read);
-      known = std::move(*read);
+      known = TILECHECK_GET(readExpectation(entry.path));
     }
     CaseRequest request = settings.request;
     request.input = entry.path;
-    Result<Case> source = openCase(request, checker.notes);
-    TILECHECK_TRY(source);
-    TILECHECK_TRY(choose(*source));
+    Case source = TILECHECK_GET(openCase(request, checker.notes));
+    TILECHECK_TRY(choose(source));
 
-    Case kernel = source->withoutBuffers();
+    Case kernel = source.withoutBuffers();
     Result<Verdict> launched = checkLaunches(
-        std::move(*source), request,
+        std::move(source), request,
         against == Against::Gpu ? LaunchBudget{.count = 1} : LaunchBudget(),
         [&](const Subject &subject) { return checker.check(subject, *against); }, checker.notes);
     Verdict verdict = launched ? std::move(*launched)
@@ -137,10 +133,9 @@ Result<std::vector<Column>> findColumns(const Settings &settings) {
   for (const std::string &named :
        settings.pythons.empty() ? std::vector<std::string>{""} : settings.pythons) {
     std::string python = findPython(named);
-    Result<Worker> worker = Worker::start(python);
-    TILECHECK_TRY(worker);
+    Worker worker = TILECHECK_GET(Worker::start(python));
     columns.push_back(
-        {std::string(1, static_cast<char>('A' + columns.size())), python, worker->tritonVersion()});
+        {std::string(1, static_cast<char>('A' + columns.size())), python, worker.tritonVersion()});
   }
   return columns;
 }
@@ -149,17 +144,15 @@ Result<std::vector<Column>> findColumns(const Settings &settings) {
 
 Result<Outcome> replayTree(const Settings &settings) {
   TILECHECK_TRY(parseCompileOptions(settings.request.options));
-  Result<CaseTree> tree = listCaseTree(settings.request.input);
-  TILECHECK_TRY(tree);
-  const std::vector<TreeEntry> &entries = tree->entries;
-  if (entries.empty() && !tree->hasCampaign)
+  CaseTree tree = TILECHECK_GET(listCaseTree(settings.request.input));
+  const std::vector<TreeEntry> &entries = tree.entries;
+  if (entries.empty() && !tree.hasCampaign)
     return badInput(settings.request.input, "it holds no campaign, no case and no IR file");
   if (settings.against == Against::Gpu)
     TILECHECK_TRY(findDevice());
-  Result<std::vector<Column>> columns = findColumns(settings);
-  TILECHECK_TRY(columns);
+  std::vector<Column> columns = TILECHECK_GET(findColumns(settings));
 
-  size_t width = columns->size(), finished = 0;
+  size_t width = columns.size(), finished = 0;
   std::vector<Row> attempts(entries.size() * width);
   std::mutex reporting;
   std::atomic<size_t> next = 0;
@@ -167,7 +160,7 @@ Result<Outcome> replayTree(const Settings &settings) {
   auto work = [&] {
     Notes notes;
     std::vector<std::unique_ptr<Checker>> checkers;
-    for (const Column &column : *columns) {
+    for (const Column &column : columns) {
       CheckSettings each = settings.check;
       each.compiler.target = settings.request.target;
       each.compiler.python = column.python;
@@ -187,7 +180,7 @@ Result<Outcome> replayTree(const Settings &settings) {
   for (const std::shared_future<void> &task : tasks)
     task.get(); // Passes on a lack of memory.
 
-  Outcome outcome{std::move(*columns)};
+  Outcome outcome{std::move(columns)};
   for (auto [number, attempt] : llvm::enumerate(attempts)) {
     if (number % width == 0)
       outcome.rows.push_back(std::move(attempt));

@@ -203,20 +203,17 @@ Status expectMismatch(const Result<Verdict> &verdict, const std::string &what) {
 
 Result<Actual> runAfterPass(Reference &reference, const std::string &folder,
                             const std::string &name, const std::string &triton) {
-  Result<std::string> text = readText(joinPath(folder, name), maxKernelBytes);
-  TILECHECK_TRY(text);
-  Result<Plan> plan = planKernel({.text = *text,
-                                  .path = name,
-                                  .entry = reference.subject.plan.signature.name,
-                                  .target = reference.compilation.target,
-                                  .release = triton});
-  TILECHECK_TRY(plan);
-  TILECHECK_TRY(expectMismatch(examineVariant(reference, *plan), name));
-  Result<Launch> launch = launchFor(plan->signature, reference.subject);
-  TILECHECK_TRY(launch);
+  std::string text = TILECHECK_GET(readText(joinPath(folder, name), maxKernelBytes));
+  Plan plan = TILECHECK_GET(planKernel({.text = text,
+                                        .path = name,
+                                        .entry = reference.subject.plan.signature.name,
+                                        .target = reference.compilation.target,
+                                        .release = triton}));
+  TILECHECK_TRY(expectMismatch(examineVariant(reference, plan), name));
+  Launch launch = TILECHECK_GET(launchFor(plan.signature, reference.subject));
   BoundSettings settings = reference.settings;
   settings.keepsWitness = true;
-  Result<LegalResults> results = findLegalResults(*plan, *launch, settings);
+  Result<LegalResults> results = findLegalResults(plan, launch, settings);
   if (!results)
     return inconclusive("", "the IR after the pass is undefined, and so has no result to draw");
 
@@ -225,18 +222,17 @@ Result<Actual> runAfterPass(Reference &reference, const std::string &folder,
     return Actual{origin + ". No GPU gave them.", std::move(results->witness)};
   constexpr unsigned orders = 10;
   for (settings.run.laneOrder = 1; settings.run.laneOrder <= orders; ++settings.run.laneOrder)
-    if (Launch scratch = *launch;
-        interpret(*plan, scratch, settings.run) && isWrong(reference, scratch.buffers))
+    if (Launch scratch = launch;
+        interpret(plan, scratch, settings.run) && isWrong(reference, scratch.buffers))
       return Actual{origin + " with one legal order of lanes. No GPU gave them.",
                     std::move(scratch.buffers)};
   return Actual{origin + ".", std::move(results->witness), std::move(results->buffers)};
 }
 
 Result<Actual> readEmulated(Reference &reference, const std::string &path) {
-  Result<std::vector<Buffer>> changed = readSafetensors(path);
-  TILECHECK_TRY(changed);
+  std::vector<Buffer> changed = TILECHECK_GET(readSafetensors(path));
   std::vector<Buffer> buffers = reference.subject.launch.buffers;
-  for (Buffer &each : *changed) {
+  for (Buffer &each : changed) {
     auto buffer = std::ranges::find(buffers, each.name, &Buffer::name);
     if (buffer == buffers.end() || buffer->bytes.size() != each.bytes.size())
       return badInput(path, concat(printable(each.name), " is not one of the case's buffers"));
@@ -259,12 +255,11 @@ Result<Actual> findActual(Reference &reference, const std::string &folder,
     return inconclusive("", "the emulator stopped at the fault, so there is no result to draw");
   if (!hasOutputs(source))
     return inconclusive("", "the folder has neither the IR after a pass nor recorded outputs");
-  Result<std::vector<Buffer>> outputs = readOutputs(source);
-  TILECHECK_TRY(outputs);
-  TILECHECK_TRY(expectMismatch(reference.examine(*outputs), outputsFileName));
+  std::vector<Buffer> outputs = TILECHECK_GET(readOutputs(source));
+  TILECHECK_TRY(expectMismatch(reference.examine(outputs), outputsFileName));
   std::string device = source.recorded.value_or(Recording{}).device;
   return Actual{concat("Actual values were recorded", device.empty() ? "" : " on ", device, "."),
-                std::move(*outputs)};
+                std::move(outputs)};
 }
 
 } // namespace
@@ -272,16 +267,13 @@ Result<Actual> findActual(Reference &reference, const std::string &folder,
 Result<Pictures> findPictures(const std::string &folder, const std::string &triton) {
   Notes ignoredNotes;
   CaseRequest request{.input = folder};
-  Result<Case> source = openCase(request, ignoredNotes);
-  TILECHECK_TRY(source);
-  Compilation compilation{source->options, targetOf(request, *source)};
-  Result<Subject> subject = prepare(std::move(*source), request, CaseBuffers::Keep, ignoredNotes);
-  TILECHECK_TRY(subject);
-  Result<Reference> reference = Reference::find(*subject, std::move(compilation), {});
-  TILECHECK_TRY(reference);
-  Result<Actual> actual = findActual(*reference, folder, triton);
-  TILECHECK_TRY(actual);
-  return Painter(*reference, *actual).paint();
+  Case source = TILECHECK_GET(openCase(request, ignoredNotes));
+  Compilation compilation{source.options, targetOf(request, source)};
+  Subject subject =
+      TILECHECK_GET(prepare(std::move(source), request, CaseBuffers::Keep, ignoredNotes));
+  Reference reference = TILECHECK_GET(Reference::find(subject, std::move(compilation), {}));
+  Actual actual = TILECHECK_GET(findActual(reference, folder, triton));
+  return Painter(reference, actual).paint();
 }
 
 } // namespace tilecheck::report

@@ -61,9 +61,8 @@ struct WatchedExecutable : Executable {
   static Status watch(Frame &frame, const Instruction &instruction) {
     const auto &self = static_cast<const WatchedExecutable &>(frame.machine.executable);
     size_t maskIndex = instruction.opcode == Opcode::AtomicCAS ? instruction.operands.size() : 2;
-    Result<Targets> targets = Targets::resolve(frame, instruction, maskIndex);
-    TILECHECK_TRY(targets);
-    self.watcher.note(*targets,
+    Targets targets = TILECHECK_GET(Targets::resolve(frame, instruction, maskIndex));
+    self.watcher.note(targets,
                       {frame.operandType(instruction, 0).shape, instruction.site, frame.program});
     return self.ownHandlers[self.labelOf(instruction)](frame, instruction);
   }

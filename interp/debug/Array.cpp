@@ -142,15 +142,13 @@ Status Array::slice(std::string_view subscripts) {
     View::Axis axis = view.axes[d++];
     int64_t stride = axis.stride;
     if (part.contains(':')) {
-      Result<int64_t> first = narrow(axis, part);
-      TILECHECK_TRY(first);
-      sliced.offset += *first * stride;
+      int64_t first = TILECHECK_GET(narrow(axis, part));
+      sliced.offset += first * stride;
       sliced.axes.push_back(axis);
       continue;
     }
-    Result<std::optional<int64_t>> read = readIndex(part);
-    TILECHECK_TRY(read);
-    std::optional<int64_t> index = *read;
+    std::optional<int64_t> read = TILECHECK_GET(readIndex(part));
+    std::optional<int64_t> index = read;
     if (!index)
       return badInput("", "an index is missing");
     if (*index < -axis.size || *index >= axis.size)

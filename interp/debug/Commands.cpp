@@ -132,10 +132,9 @@ Debugger::Reply Debugger::addBreakpoint(std::string_view place) {
   // Passes leave some ops with no line of the source, but a number still means one.
   Line here = currentLine();
   bool isInIr = here.file == Line::of(listing.siteOf(0).ir).file;
-  Result<Breakpoint> breakpoint =
-      findBreakpoint(listing, place, isInIr ? Line::of(listing.siteOf(0).place()).file : here.file);
-  TILECHECK_TRY(breakpoint);
-  breakpoints[++lastBreakpoint] = std::move(*breakpoint);
+  Breakpoint breakpoint = TILECHECK_GET(findBreakpoint(
+      listing, place, isInIr ? Line::of(listing.siteOf(0).place()).file : here.file));
+  breakpoints[++lastBreakpoint] = std::move(breakpoint);
   show(lastBreakpoint);
   return false;
 }
@@ -161,10 +160,9 @@ Debugger::Reply Debugger::chooseProgram(std::string_view text) {
                              : "any"));
     return false;
   }
-  Result<uint32_t> program = readProgram(text, launch.grid);
-  TILECHECK_TRY(program);
-  settings.program = *program;
-  if (hasEnded || *program < startedPrograms)
+  uint32_t program = TILECHECK_GET(readProgram(text, launch.grid));
+  settings.program = program;
+  if (hasEnded || program < startedPrograms)
     return restart({});
   goal = Goal::Entry;
   return true;
@@ -217,9 +215,8 @@ Debugger::Reply Debugger::list(std::string_view which) {
 }
 
 Debugger::Reply Debugger::print(std::string_view expression) {
-  Result<Inspector::Lines> lines = inspector().print(expression);
-  TILECHECK_TRY(lines);
-  printAll(*lines);
+  Inspector::Lines lines = TILECHECK_GET(inspector().print(expression));
+  printAll(lines);
   return false;
 }
 
@@ -235,10 +232,9 @@ Debugger::Reply Debugger::showOperands(std::string_view) {
 }
 
 Debugger::Reply Debugger::showMemory(std::string_view expression) {
-  Result<Inspector::Lines> lines =
-      expression.empty() ? inspector().listBuffers() : inspector().printMemory(expression);
-  TILECHECK_TRY(lines);
-  printAll(*lines);
+  Inspector::Lines lines = TILECHECK_GET(expression.empty() ? inspector().listBuffers()
+                                                            : inspector().printMemory(expression));
+  printAll(lines);
   return false;
 }
 
@@ -257,14 +253,12 @@ Debugger::Reply Debugger::save(std::string_view words) {
     if (llvm::sys::fs::equivalent(path, input))
       return badInput(path, "this file is part of the input; give another name");
 
-  Result<Array> array = inspector().contents(words.substr(0, end));
-  TILECHECK_TRY(array);
-  Result<std::string> dtype = writeNpy(*array, path);
-  TILECHECK_TRY(dtype);
+  Array array = TILECHECK_GET(inspector().contents(words.substr(0, end)));
+  std::string dtype = TILECHECK_GET(writeNpy(array, path));
   size_t unsure = 0;
-  array->forEach(
+  array.forEach(
       [&](const Cell &cell) { unsure += (cell.taints & (taint::fatal | taint::maskedOff)) != 0; });
-  console.print(concat("saved ", array->typeName(), " as ", *dtype, " in ", path,
+  console.print(concat("saved ", array.typeName(), " as ", dtype, " in ", path,
                        unsure ? concat("; it has ", plural(unsure, "masked-off or poisoned lane"),
                                        ", which the file does not mark")
                               : ""));

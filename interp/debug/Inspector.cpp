@@ -174,31 +174,27 @@ const Buffer *Inspector::findBuffer(std::string_view name) const {
 }
 
 Result<Array> Inspector::evaluate(std::string_view text) const {
-  Result<Expression> expression = Expression::read(text);
-  TILECHECK_TRY(expression);
-  Result<Variable> variable = find(expression->name);
-  TILECHECK_TRY(variable);
-  uint32_t index = variable->value.value_or(0);
+  Expression expression = TILECHECK_GET(Expression::read(text));
+  Variable variable = TILECHECK_GET(find(expression.name));
+  uint32_t index = variable.value.value_or(0);
   const Outline::Value &value = listing.outline.values[index];
   auto tileIn = [&](Register held) -> const Tile & { return snapshot.registers[held]; };
   if (value.isOnChip || !isComputed(value, tileIn))
-    return badInput("", concat("`", expression->name, "` is ", summaryOfValue(index)));
-  return expression->applyTo(arrayOf(value, 0, listing.plan, tileIn, launch.buffers));
+    return badInput("", concat("`", expression.name, "` is ", summaryOfValue(index)));
+  return expression.applyTo(arrayOf(value, 0, listing.plan, tileIn, launch.buffers));
 }
 
 Result<Inspector::Lines> Inspector::print(std::string_view expression) const {
   if (Result<Variable> whole = find(expression); whole)
     if (uint32_t value = whole->value.value_or(0); !listing.outline.values[value].window.empty())
       return Lines{concat(expression, ": ", summaryOfValue(value))};
-  Result<Array> array = evaluate(expression);
-  TILECHECK_TRY(array);
-  return layOut(expression, *array);
+  Array array = TILECHECK_GET(evaluate(expression));
+  return layOut(expression, array);
 }
 
 Result<Array> Inspector::memory(std::string_view text) const {
-  Result<Expression> expression = Expression::read(text);
-  TILECHECK_TRY(expression);
-  const Buffer *buffer = findBuffer(expression->name);
+  Expression expression = TILECHECK_GET(Expression::read(text));
+  const Buffer *buffer = findBuffer(expression.name);
   Array array;
   if (buffer) {
     array = Array::ofBuffer(*buffer, buffer->type, 0);
@@ -207,37 +203,35 @@ Result<Array> Inspector::memory(std::string_view text) const {
     names.reserve(launch.buffers.size());
     for (const Buffer &each : launch.buffers)
       names.push_back(each.name);
-    Result<Array> pointers = evaluate(expression->name);
+    Result<Array> pointers = evaluate(expression.name);
     if (!pointers || !pointers->pointee)
       return badInput("",
-                      concat("`", expression->name,
+                      concat("`", expression.name,
                              "` is neither a buffer nor a pointer; the buffers: ", listOf(names)));
     if (!pointers->view.axes.empty())
-      return expression->applyTo(pointers->pointees());
+      return expression.applyTo(pointers->pointees());
     auto [home, offset] = pointers->locate(pointers->cell(0));
     if (!home || offset < 0 || static_cast<uint64_t>(offset) > home->bytes.size())
-      return badInput("", concat("`", expression->name, "` is ", summaryOf(*pointers),
+      return badInput("", concat("`", expression.name, "` is ", summaryOf(*pointers),
                                  ", outside every buffer"));
     array = Array::ofBuffer(*home, pointers->pointee.value_or(home->type), offset);
   }
   // Reports count the elements of a buffer in one row.
-  if (!expression->subscripts.empty() && !StringRef(expression->subscripts[0]).contains(','))
+  if (!expression.subscripts.empty() && !StringRef(expression.subscripts[0]).contains(','))
     array.view.axes = {{static_cast<int64_t>(array.view.count()), 1}};
-  return expression->applyTo(std::move(array));
+  return expression.applyTo(std::move(array));
 }
 
 Result<Inspector::Lines> Inspector::printMemory(std::string_view expression) const {
-  Result<Array> array = memory(expression);
-  TILECHECK_TRY(array);
-  return layOut(expression, *array);
+  Array array = TILECHECK_GET(memory(expression));
+  return layOut(expression, array);
 }
 
 Result<Array> Inspector::contents(std::string_view text) const {
-  Result<Expression> expression = Expression::read(text);
-  TILECHECK_TRY(expression);
-  Result<Array> whole = evaluate(expression->name);
+  Expression expression = TILECHECK_GET(Expression::read(text));
+  Result<Array> whole = evaluate(expression.name);
   bool isMemory =
-      whole ? whole->pointee && whole->view.axes.empty() : findBuffer(expression->name) != nullptr;
+      whole ? whole->pointee && whole->view.axes.empty() : findBuffer(expression.name) != nullptr;
   return isMemory ? memory(text) : evaluate(text);
 }
 

@@ -144,9 +144,7 @@ Result<Frame::State> Frame::run(Label &label, Level level) {
     case Opcode::Leave: TILECHECK_TRY(leave(instruction)); continue;
     case Opcode::AwaitPhase: TILECHECK_TRY(awaitPhase(instruction)); continue;
     case Opcode::Branch: {
-      Result<Label> target = branch(instruction);
-      TILECHECK_TRY(target);
-      label = *target;
+      label = TILECHECK_GET(branch(instruction));
       break;
     }
     default:

@@ -37,13 +37,12 @@ Status Frame::leave(const Instruction &instruction) {
 }
 
 Status Frame::awaitPhase(const Instruction &instruction) {
-  Result<MBarrier *> barrier = barrierOperand(*this, instruction, 0);
-  TILECHECK_TRY(barrier);
+  MBarrier *barrier = TILECHECK_GET(barrierOperand(*this, instruction, 0));
   const Tile &phase = withValues(instruction.operands[1]);
   TILECHECK_TRY(observeWhole(instruction, phase, "its phase"));
   bool parity = phase.integer(0) & 1;
   agent().wait.reset();
-  if ((*barrier)->tryWait(parity, agent().known))
+  if (barrier->tryWait(parity, agent().known))
     return {};
   agent().wait = {instruction.site, OnChipView::fromTile(registers[instruction.operands[0]]),
                   parity};

@@ -132,9 +132,8 @@ Status lowerCall(Lowering &lowering, tt::CallOp op) {
 Status lowerIf(Lowering &lowering, scf::IfOp op) {
   Registers results = lowering.define(op.getResults());
   auto lowerArm = [&](Region &arm) -> Status {
-    Result<Registers> yielded = lowerOnlyBlock(lowering, arm, {});
-    TILECHECK_TRY(yielded);
-    lowering.move(*yielded, results);
+    Registers yielded = TILECHECK_GET(lowerOnlyBlock(lowering, arm, {}));
+    lowering.move(yielded, results);
     return {};
   };
 
@@ -168,10 +167,9 @@ Status lowerFor(Lowering &lowering, scf::ForOp op) {
   Construct loop(lowering);
   Label test = loop.skipUnless(lowering.compare(isSigned ? IntPredicate::SLT : IntPredicate::ULT,
                                                 counter, lowering[op.getUpperBound()]));
-  Result<Registers> next = lowerOnlyBlock(lowering, op.getRegion(), state);
-  TILECHECK_TRY(next);
-  next->insert(next->begin(), lowering.binary(Opcode::AddI, counter, step));
-  lowering.move(*next, state);
+  Registers next = TILECHECK_GET(lowerOnlyBlock(lowering, op.getRegion(), state));
+  next.insert(next.begin(), lowering.binary(Opcode::AddI, counter, step));
+  lowering.move(next, state);
   loop.repeat();
 
   loop.land(test);
@@ -186,13 +184,11 @@ Status lowerWhile(Lowering &lowering, scf::WhileOp op) {
   lowering.move(lowering.partsOf(op.getInits()), state);
 
   Construct loop(lowering);
-  Result<Registers> tested = lowerOnlyBlock(lowering, op.getBefore(), state);
-  TILECHECK_TRY(tested);
-  Label test = loop.skipUnless(tested->front());
-  RegisterList forwarded = RegisterList(*tested).drop_front();
-  Result<Registers> next = lowerOnlyBlock(lowering, op.getAfter(), forwarded);
-  TILECHECK_TRY(next);
-  lowering.move(*next, state);
+  Registers tested = TILECHECK_GET(lowerOnlyBlock(lowering, op.getBefore(), state));
+  Label test = loop.skipUnless(tested.front());
+  RegisterList forwarded = RegisterList(tested).drop_front();
+  Registers next = TILECHECK_GET(lowerOnlyBlock(lowering, op.getAfter(), forwarded));
+  lowering.move(next, state);
   loop.repeat();
 
   loop.land(test);

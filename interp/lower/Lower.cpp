@@ -216,11 +216,9 @@ KernelSource kernelOf(const Case &source) {
 }
 
 Result<Plan> planKernel(const KernelSource &source, Outline *outline) {
-  Result<Module> module = Module::read(source.text, source.path, source.target);
-  TILECHECK_TRY(module);
-  Result<tt::FuncOp> kernel = module->findKernel(source.entry);
-  TILECHECK_TRY(kernel);
-  return lower::lowerKernel(*module, *kernel, source.release, outline);
+  Module module = TILECHECK_GET(Module::read(source.text, source.path, source.target));
+  tt::FuncOp kernel = TILECHECK_GET(module.findKernel(source.entry));
+  return lower::lowerKernel(module, kernel, source.release, outline);
 }
 
 } // namespace tilecheck

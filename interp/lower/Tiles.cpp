@@ -57,9 +57,8 @@ Status lowerWithBody(Lowering &lowering, Operation *op, Opcode opcode, Body body
   Label head = lowering.nextLabel();
   TILECHECK_TRY(lowering.direct(op, opcode, std::move(body)));
   llvm::SaveAndRestore inBody(lowering.isInBody, true);
-  Result<Registers> results = lowering.lowerRegion(region, parameters, returned);
-  TILECHECK_TRY(results);
-  lowering.emit(Opcode::Return, *results, {});
+  Registers results = TILECHECK_GET(lowering.lowerRegion(region, parameters, returned));
+  lowering.emit(Opcode::Return, results, {});
   lowering.attributeAt<Body>(head).end = lowering.nextLabel();
   return {};
 }

@@ -235,9 +235,8 @@ Result<LaneFunctionPtr> compileInlineAssembly(std::string_view text, std::string
   if (!statements)
     return inconclusive("", statements.failure().message);
   llvm::erase_if(*statements, affectsOnlyTiming);
-  Result<ptx::Routine> routine = ptx::decodeRoutine(*statements, decoder);
-  TILECHECK_TRY(routine);
-  static_cast<ptx::Routine &>(assembly) = std::move(*routine);
+  ptx::Routine routine = TILECHECK_GET(ptx::decodeRoutine(*statements, decoder));
+  static_cast<ptx::Routine &>(assembly) = std::move(routine);
   assembly.registerCount = decoder.registerCount();
   return LaneFunctionPtr(std::make_shared<AssemblyFunction>(std::move(assembly), pack));
 }

@@ -109,9 +109,8 @@ Status Probe::step(Frame &frame, const Instruction &instruction, Label label) {
 
   bool mustRun = !isLeftOut(instruction);
   if (accessesMemory(instruction.opcode)) {
-    Result<bool> isFaulty = prepareAccess(frame, instruction, label);
-    TILECHECK_TRY(isFaulty);
-    mustRun |= *isFaulty;
+    bool isFaulty = TILECHECK_GET(prepareAccess(frame, instruction, label));
+    mustRun |= isFaulty;
   }
   if (!mustRun) {
     savedSteps += accessesMemory(instruction.opcode) ? 0 : executable.facts[label].cost;

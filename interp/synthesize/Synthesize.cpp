@@ -102,10 +102,9 @@ Result<Synthesized> synthesizeInputs(Case &target, const Plan &plan,
   bool isGridMissing = !settings.hasGrid && readsGrid(plan);
   if (missing.none() && !isGridMissing)
     return Synthesized();
-  Result<Launch> given = bind(target, plan.signature);
-  TILECHECK_TRY(given);
+  Launch given = TILECHECK_GET(bind(target, plan.signature));
 
-  Problem problem(plan, std::move(*given), missing, isGridMissing, settings.seed, settings.run);
+  Problem problem(plan, std::move(given), missing, isGridMissing, settings.seed, settings.run);
   TriedGuess attempt = search(problem);
   Synthesized synthesized{describeChoices(problem, attempt), findExcuse(problem, attempt)};
   adopt(target, problem, attempt);

@@ -200,13 +200,11 @@ Module::~Module() = default;
 
 Result<Module> Module::read(std::string_view bytes, std::string_view fileName,
                             std::string_view target) {
-  Result<Source> source = Source::fromBytes(bytes, fileName);
-  TILECHECK_TRY(source);
-  TILECHECK_TRY(prescan(*source));
-  Result<Meanings> meanings = meaningsIn(*source, target);
-  TILECHECK_TRY(meanings);
-  EditedText text = respell(source->text(), *meanings);
-  auto state = std::make_unique<State>(std::move(*source), std::move(text));
+  Source source = TILECHECK_GET(Source::fromBytes(bytes, fileName));
+  TILECHECK_TRY(prescan(source));
+  Meanings meanings = TILECHECK_GET(meaningsIn(source, target));
+  EditedText text = respell(source.text(), meanings);
+  auto state = std::make_unique<State>(std::move(source), std::move(text));
   TILECHECK_TRY(state->parse());
   TILECHECK_TRY(state->rewrite([&] { return state->upgrade(); }));
   return Module(std::move(state));

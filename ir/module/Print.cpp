@@ -108,12 +108,11 @@ std::string textOf(const Module &module, Release release) {
 /// Reads `text`, and makes the changes that do not depend on the release.
 Result<Module> prepare(std::string_view text, std::string_view fileName,
                        const PrintSettings &settings) {
-  Result<Module> module = Module::read(text, fileName, settings.target);
-  TILECHECK_TRY(module);
+  Module module = TILECHECK_GET(Module::read(text, fileName, settings.target));
   if (settings.dropsLayouts)
-    TILECHECK_TRY(module->rewrite(dropLayouts));
+    TILECHECK_TRY(module.rewrite(dropLayouts));
   if (settings.release && !settings.keepsUnknownOps)
-    TILECHECK_TRY(module->rewrite(refuseUnknownOps));
+    TILECHECK_TRY(module.rewrite(refuseUnknownOps));
   return module;
 }
 
@@ -129,19 +128,17 @@ Result<std::string> printModule(std::string_view text, std::string_view fileName
     return badInput(std::string(fileName),
                     "there is no IR here; expected a `module` or a `tt.func`");
   for (Release release : settings.release ? ArrayRef(*settings.release) : preferredReleases) {
-    Result<Module> module = prepare(text, fileName, settings);
-    TILECHECK_TRY(module);
+    Module module = TILECHECK_GET(prepare(text, fileName, settings));
     Status status =
-        module->rewrite([&](ModuleOp root) { return rewriteFor(root, release, settings); });
+        module.rewrite([&](ModuleOp root) { return rewriteFor(root, release, settings); });
     if (status)
-      return textOf(*module, release);
+      return textOf(module, release);
     if (settings.release)
       return status.failure();
   }
   // No one release has all of its ops.
-  Result<Module> module = prepare(text, fileName, settings);
-  TILECHECK_TRY(module);
-  return textOf(*module, pinnedRelease);
+  Module module = TILECHECK_GET(prepare(text, fileName, settings));
+  return textOf(module, pinnedRelease);
 }
 
 bool needsPrinting(std::string_view text, std::string_view target, Release release) {

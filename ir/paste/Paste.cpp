@@ -13,16 +13,15 @@ namespace {
 Result<std::string> decode(StringRef bytes, Job &job) {
   if (bytes.starts_with("ML\xEFR"))
     return badInput(job.fileName, "this is MLIR bytecode; pass the IR as text");
-  Result<std::string> decoded = decodeText(bytes.str(), job.fileName);
-  TILECHECK_TRY(decoded);
+  std::string decoded = TILECHECK_GET(decodeText(bytes.str(), job.fileName));
   if (bytes.contains('\0'))
     job.noteRepair("decoded UTF-16");
   else if (bytes.starts_with("\xef\xbb\xbf"))
     job.noteRepair("removed a byte-order mark");
   if (bytes.contains('\r'))
     job.noteRepair("converted line ends");
-  size_t size = decoded->size();
-  std::string text = withPlainSpaces(std::move(*decoded));
+  size_t size = decoded.size();
+  std::string text = withPlainSpaces(std::move(decoded));
   if (text.size() != size)
     job.noteRepair("replaced non-breaking spaces");
   constexpr size_t mostLines = size_t{1} << 21;
@@ -65,10 +64,9 @@ Result<std::vector<PastedKernel>> readKernels(std::string text, Job &job) {
       return badInput(job.fileName,
                       "there is no IR in this report; Triton prints it above the traceback, so "
                       "keep all of standard error, or run with MLIR_ENABLE_DUMP=1");
-    Result<std::vector<std::string>> several = splitModules(text, job);
-    TILECHECK_TRY(several);
-    Result<std::string> repaired = several->empty() ? extractModule(text, job) : text;
-    if (repaired && several->empty())
+    std::vector<std::string> several = TILECHECK_GET(splitModules(text, job));
+    Result<std::string> repaired = several.empty() ? extractModule(text, job) : text;
+    if (repaired && several.empty())
       repaired = unwrap(std::move(*repaired), job);
     TILECHECK_TRY(repaired);
     module = std::move(*repaired);
@@ -87,22 +85,19 @@ namespace tilecheck {
 Result<Paste> readPaste(std::string_view bytes, std::string_view fileName,
                         std::string_view target) {
   paste::Job job{std::string(fileName), std::string(target)};
-  Result<std::string> text = paste::decode(bytes, job);
-  TILECHECK_TRY(text);
-  Result<std::vector<PastedKernel>> kernels = paste::readKernels(std::move(*text), job);
-  TILECHECK_TRY(kernels);
-  return Paste{std::move(*kernels), std::move(job.repairs)};
+  std::string text = TILECHECK_GET(paste::decode(bytes, job));
+  std::vector<PastedKernel> kernels = TILECHECK_GET(paste::readKernels(std::move(text), job));
+  return Paste{std::move(kernels), std::move(job.repairs)};
 }
 
 Result<std::vector<PastedKernel>> splitPaste(std::string_view text, std::string_view fileName) {
   paste::Job job{std::string(fileName)};
-  Result<std::vector<std::string>> modules = paste::splitModules(text, job);
-  TILECHECK_TRY(modules);
+  std::vector<std::string> modules = TILECHECK_GET(paste::splitModules(text, job));
   // Modules that can be read together may share aliases.
-  if (modules->empty() || !paste::firstFault(text, job))
+  if (modules.empty() || !paste::firstFault(text, job))
     return std::vector<PastedKernel>{{std::string(text)}};
   std::vector<PastedKernel> kernels;
-  for (const std::string &module : *modules)
+  for (const std::string &module : modules)
     kernels.push_back({module, paste::settingsIn("", module)});
   return kernels;
 }

@@ -20,9 +20,8 @@ Result<Source> Source::fromBytes(std::string_view bytes, std::string_view fileNa
                                       " MiB; pass one kernel at a time"));
   if (bytes.starts_with("ML\xEFR"))
     return badInput(place, "this is MLIR bytecode; pass the IR as text");
-  Result<std::string> text = decodeText(std::string(bytes), place);
-  TILECHECK_TRY(text);
-  return Source(withPlainSpaces(std::move(*text)), fileName);
+  std::string text = TILECHECK_GET(decodeText(std::string(bytes), place));
+  return Source(withPlainSpaces(std::move(text)), fileName);
 }
 
 Source::Source(std::string content, std::string_view fileName)

@@ -21,10 +21,9 @@ Verdict givenBy(Against against, Verdict verdict) {
 } // namespace
 
 Result<Compilation> Executor::prepare(const Subject &subject) {
-  Result<Target> target = checker.targets.choose(subject.source, against);
-  TILECHECK_TRY(target);
+  Target target = TILECHECK_GET(checker.targets.choose(subject.source, against));
   TILECHECK_TRY(checker.compiler.start());
-  return Compilation{subject.source.options, target->name()};
+  return Compilation{subject.source.options, target.name()};
 }
 
 std::optional<Verdict> Executor::findCrash(const Case &source) {

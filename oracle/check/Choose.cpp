@@ -44,8 +44,7 @@ Result<Device> findAskedGpu(const std::optional<Target> &target) {
   Failure failure = device.failure();
   if (Result<Device> other = target ? findDevice(target->backend) : failure)
     return badInput("--target", concat(failure.message, "; use ", other->target.name()));
-  failure.message += "; --against emulator and --against passes need no GPU";
-  return failure;
+  return failure.within("", "; --against emulator and --against passes need no GPU");
 }
 
 std::optional<Target> TargetChooser::find(const Case &source) const {
@@ -58,9 +57,7 @@ std::optional<Target> TargetChooser::find(const Case &source) const {
 Result<Target> TargetChooser::choose(const Case &source, Against against) {
   if (against == Against::Gpu) {
     if (!device) {
-      Result<Device> found = findAskedGpu(asked);
-      TILECHECK_TRY(found);
-      device = *found;
+      device = TILECHECK_GET(findAskedGpu(asked));
     }
     std::optional<Target> wanted = asked ? asked : targetNamed(source.target);
     return wanted && wanted->runsOn(device->target) ? *wanted : device->target;

@@ -31,9 +31,7 @@ std::optional<Trace> crashOfLonePass(Compiler &compiler, const Case &source, con
 Status Compiler::start() {
   if (running)
     return {};
-  Result<Worker> started = Worker::start(findPython(settings.python));
-  TILECHECK_TRY(started);
-  running.emplace(std::move(*started));
+  running.emplace(TILECHECK_GET(Worker::start(findPython(settings.python))));
   return {};
 }
 
@@ -49,9 +47,7 @@ Build &Compiler::buildOf(const Case &source, const Target &target) {
 Status Compiler::translate(CompileRequest &request, const Case &source, PrintSettings printing) {
   printing.release = release();
   printing.target = request.target.name();
-  Result<std::string> text = printModule(source.kernelText, source.kernelPath, printing);
-  TILECHECK_TRY(text);
-  request.text = std::move(*text);
+  request.text = TILECHECK_GET(printModule(source.kernelText, source.kernelPath, printing));
   return {};
 }
 
@@ -76,12 +72,9 @@ Result<CompileRequest> Compiler::requestFor(const Case &source, const Target &ta
   }
   if (*reading == Reading::OtherLayouts) {
     note = concat("dropped the layouts, which are not for ", target.name());
-    if (Status dropped = translate(request, source, {.dropsLayouts = true}); !dropped) {
-      Failure failure = dropped.failure();
-      failure.message = concat("the layouts are not for ", target.name(),
-                               ", and cannot be dropped: ", failure.message);
-      return failure;
-    }
+    if (Status dropped = translate(request, source, {.dropsLayouts = true}); !dropped)
+      return dropped.failure().within(
+          concat("the layouts are not for ", target.name(), ", and cannot be dropped: "));
     request.firstStage.clear();
   }
   if (Readiness readiness = readinessOf(request.text, target);
@@ -103,17 +96,15 @@ Result<CompileRequest> Compiler::requestFor(const Case &source, const Target &ta
 }
 
 Result<CompiledKernel> Compiler::compile(const Case &source, const Target &target, Seconds limit) {
-  Result<CompileRequest> request = requestFor(source, target);
-  TILECHECK_TRY(request);
+  CompileRequest request = TILECHECK_GET(requestFor(source, target));
   if (std::optional<Trace> crash = crashOfLonePass(*this, source, target, PassChoice::IR::None))
     return crash->ending.failure();
-  request->timeLimit = limit;
-  Result<CompiledKernel> kernel = worker().compile(*request);
-  TILECHECK_TRY(kernel);
-  kernel->sourceHash = hashOf(source.kernelText);
+  request.timeLimit = limit;
+  CompiledKernel kernel = TILECHECK_GET(worker().compile(request));
+  kernel.sourceHash = hashOf(source.kernelText);
   // Where the IR has no locations, the PTX counts the lines of the text that Triton was given.
-  if (std::string name = concat('"', source.kernelPath, '"'); request->text != source.kernelText)
-    kernel->ptx = llvm::join(llvm::split(kernel->ptx, name), "\"<rewritten IR>\"");
+  if (std::string name = concat('"', source.kernelPath, '"'); request.text != source.kernelText)
+    kernel.ptx = llvm::join(llvm::split(kernel.ptx, name), "\"<rewritten IR>\"");
   return kernel;
 }
 
@@ -131,9 +122,8 @@ Result<Trace> Compiler::trace(const Case &source, const Target &target, Seconds 
       (!source.firstStage.empty() || readinessOf(source.kernelText, target).unfinished.empty()))
     if (Result<Trace> first = run(plainRequest(source, target)); !first || !first->steps.empty())
       return first;
-  Result<CompileRequest> request = requestFor(source, target);
-  TILECHECK_TRY(request);
-  return run(std::move(*request));
+  CompileRequest request = TILECHECK_GET(requestFor(source, target));
+  return run(std::move(request));
 }
 
 } // namespace tilecheck

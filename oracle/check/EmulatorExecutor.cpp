@@ -31,17 +31,16 @@ public:
 private:
   Status openGiven(const Subject &subject) {
     const std::string &folder = settings.compiledFolder, &file = settings.emulator.ptxFile;
-    Result<CompiledKernel> kernel = folder.empty()
-                                        ? readGivenPtx(file, subject, checker.compiler)
-                                        : loadCompiledKernel(folder, subject.source.kernelText);
-    TILECHECK_TRY(kernel);
-    TILECHECK_TRY(checkEmulated(kernel->target));
+    CompiledKernel kernel =
+        TILECHECK_GET(folder.empty() ? readGivenPtx(file, subject, checker.compiler)
+                                     : loadCompiledKernel(folder, subject.source.kernelText));
+    TILECHECK_TRY(checkEmulated(kernel.target));
     std::string path = folder.empty() ? file : joinPath(folder, ptxFileName);
-    if (kernel->ptx.empty())
+    if (kernel.ptx.empty())
       return badInput(path, exists(path) ? "this is not the PTX that was compiled; give edited PTX "
                                            "with --ptx"
                                          : "the folder has no PTX; compile the kernel again");
-    given.emplace(std::make_shared<const CompiledKernel>(std::move(*kernel)), path);
+    given.emplace(std::make_shared<const CompiledKernel>(std::move(kernel)), path);
     return {};
   }
 

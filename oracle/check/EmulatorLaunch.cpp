@@ -94,16 +94,15 @@ Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulato
   for (const Buffer &buffer : launch.buffers)
     bases.push_back(
         memory.allocate(printable(buffer.name), {buffer.bytes.begin(), buffer.bytes.end()}));
-  Result<std::vector<ParameterValue>> values =
-      packParameters(kernel, signature, launch, bases, encodeTensorMap);
-  TILECHECK_TRY(values);
+  std::vector<ParameterValue> values =
+      TILECHECK_GET(packParameters(kernel, signature, launch, bases, encodeTensorMap));
 
   std::vector<uint32_t> sizes = kernel.parameterBytes;
   uint64_t blocks = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
   for (uint64_t perBlock : kernel.scratchBytes) {
     uint64_t size = llvm::SaturatingMultiply(perBlock, blocks);
     TILECHECK_TRY(checkBufferBytes(size, ""));
-    values->push_back(parameterOf(
+    values.push_back(parameterOf(
         size == 0 ? 0 : memory.allocate("the scratch memory", std::vector<std::byte>(size))));
     sizes.push_back(sizeof(DeviceAddress));
   }
@@ -114,12 +113,11 @@ Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulato
                                         .threads = kernel.threads,
                                         .sharedBytes = kernel.sharedBytes,
                                         .maxInstructions = maxInstructions};
-  for (auto [value, size] : llvm::zip_equal(*values, sizes))
+  for (auto [value, size] : llvm::zip_equal(values, sizes))
     configuration.parameters.emplace_back(value.bytes.begin(), value.bytes.begin() + size);
-  Result<emulator::Summary> summary =
-      blocks == 0 ? emulator::Summary() : program.run(configuration, memory);
-  TILECHECK_TRY(summary);
-  EmulatorRun run{launch.buffers, std::move(*summary)};
+  emulator::Summary summary =
+      TILECHECK_GET(blocks == 0 ? emulator::Summary() : program.run(configuration, memory));
+  EmulatorRun run{launch.buffers, std::move(summary)};
   for (auto [buffer, base] : llvm::zip_equal(run.buffers, bases))
     std::copy_n(memory.from(base).begin(), buffer.bytes.size(), buffer.bytes.begin());
   return run;

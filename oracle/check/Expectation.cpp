@@ -39,9 +39,8 @@ Result<std::optional<Expectation>> readExpectation(const std::string &folder) {
   std::string path = joinPath(folder, findingFileName);
   if (folder.empty() || !exists(path))
     return std::optional<Expectation>();
-  Result<JsonDocument> document = readJson(path);
-  TILECHECK_TRY(document);
-  const json::Object &object = document->object;
+  JsonDocument document = TILECHECK_GET(readJson(path));
+  const json::Object &object = document.object;
   if (const json::Value *format = object.get("format");
       format && format->getAsInteger() != findingFormat)
     return badInput(path, concat("its format is ", excerpt(*format), ", but this tilecheck reads ",

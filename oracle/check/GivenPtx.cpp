@@ -80,19 +80,17 @@ Status fitParameters(CompiledKernel &kernel, const std::vector<uint32_t> &sizes,
 
 Result<CompiledKernel> readGivenPtx(const std::string &path, const Subject &subject,
                                     Compiler &compiler) {
-  Result<std::string> text = readText(path, maxPtxBytes);
-  TILECHECK_TRY(text);
+  std::string text = TILECHECK_GET(readText(path, maxPtxBytes));
   const Case &source = subject.source;
   std::string name = displayName(path);
   // Its lines could be restored, but a verdict could not cite them.
-  if (StringRef(*text).contains("\\n.target"))
+  if (StringRef(text).contains("\\n.target"))
     return badInput(name, "this is PTX as a quoted string; save what `print` gives for it");
   CompiledKernel kernel{.name = subject.plan.signature.name,
                         .options = source.options,
-                        .ptx = withoutMarkdown(withoutColours(*text))};
-  Result<emulator::Kernel> program = emulator::Kernel::load(kernel.ptx, name, kernel.name);
-  TILECHECK_TRY(program);
-  const emulator::Interface &interface = program->interface();
+                        .ptx = withoutMarkdown(withoutColours(text))};
+  emulator::Kernel program = TILECHECK_GET(emulator::Kernel::load(kernel.ptx, name, kernel.name));
+  const emulator::Interface &interface = program.interface();
 
   Result<Target> target = parseTarget(concat("cuda:", interface.capability));
   if (!target)
@@ -118,12 +116,9 @@ Result<CompiledKernel> readGivenPtx(const std::string &path, const Subject &subj
       Parameter::Kind::Descriptor);
   if (hasDescriptors && llvm::is_contained(interface.parameterBytes, tensorMapBytes)) {
     const Result<SharedKernel> &fresh = compiler.buildOf(source, *target).binary();
-    if (!fresh) {
-      Failure failure = fresh.failure();
-      failure.message = concat(
-          name, " takes tensor maps, whose layouts only a compile can tell: ", failure.message);
-      return failure;
-    }
+    if (!fresh)
+      return fresh.failure().within(
+          concat(name, " takes tensor maps, whose layouts only a compile can tell: "));
     kernel.tensorMaps = (*fresh)->tensorMaps;
     kernel.compileSeconds = (*fresh)->compileSeconds;
   }

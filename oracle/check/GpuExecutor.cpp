@@ -41,17 +41,15 @@ public:
       TILECHECK_TRY(checkRecordable(subject.source));
     if (settings.compiledFolder.empty())
       return Executor::prepare(subject);
-    Result<CompiledKernel> loaded =
-        loadCompiledKernel(settings.compiledFolder, subject.source.kernelText);
-    TILECHECK_TRY(loaded);
-    given = std::make_shared<const CompiledKernel>(std::move(*loaded));
+    CompiledKernel loaded =
+        TILECHECK_GET(loadCompiledKernel(settings.compiledFolder, subject.source.kernelText));
+    given = std::make_shared<const CompiledKernel>(std::move(loaded));
     return Compilation{given->options, given->target.name()};
   }
 
   Result<Verdict> execute(Reference &reference) override {
-    Result<SharedKernel> compiled = given ? given : checker.buildOf(reference).binary();
-    TILECHECK_TRY(compiled);
-    const CompiledKernel &kernel = **compiled;
+    SharedKernel compiled = TILECHECK_GET(given ? given : checker.buildOf(reference).binary());
+    const CompiledKernel &kernel = *compiled;
     const Subject &subject = reference.subject;
     auto inTurn = [&](auto launch) {
       Turn turn(settings.gpu);
@@ -70,14 +68,13 @@ public:
     Recording origin{kernel.target.name(), kernel.triton, run->device.name};
     if (settings.gpu.records)
       TILECHECK_TRY(record(subject.source, origin, run->buffers));
-    Result<Verdict> verdict = reference.examine(run->buffers);
-    TILECHECK_TRY(verdict);
-    verdict->checked.code = CheckedStages::Code::Launched;
-    verdict->source.origin = std::move(origin);
-    if (verdict->kind == Verdict::Kind::Mismatch)
-      verdict->outputs = std::make_shared<const std::vector<Buffer>>(std::move(run->buffers));
-    if (verdict->kind == Verdict::Kind::Agree && settings.gpu.profiles)
-      verdict->profile = inTurn(profileOnGpu);
+    Verdict verdict = TILECHECK_GET(reference.examine(run->buffers));
+    verdict.checked.code = CheckedStages::Code::Launched;
+    verdict.source.origin = std::move(origin);
+    if (verdict.kind == Verdict::Kind::Mismatch)
+      verdict.outputs = std::make_shared<const std::vector<Buffer>>(std::move(run->buffers));
+    if (verdict.kind == Verdict::Kind::Agree && settings.gpu.profiles)
+      verdict.profile = inTurn(profileOnGpu);
     return verdict;
   }
 

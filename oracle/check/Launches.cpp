@@ -6,11 +6,10 @@ Result<Verdict> checkLaunches(Case source, CaseRequest request, const LaunchBudg
                               llvm::function_ref<Verdict(const Subject &)> check, Notes &notes) {
   using Clock = std::chrono::steady_clock;
   Case kernel = source.withoutBuffers();
-  Result<Subject> first = prepare(std::move(source), request, CaseBuffers::Keep, notes);
-  TILECHECK_TRY(first);
+  Subject first = TILECHECK_GET(prepare(std::move(source), request, CaseBuffers::Keep, notes));
   Clock::time_point start = Clock::now();
-  Verdict verdict = check(*first);
-  if (!first->isSynthesized ||
+  Verdict verdict = check(first);
+  if (!first.isSynthesized ||
       (budget.seeksOnlyBugs ? verdict.isBug() : verdict.kind != Verdict::Kind::Agree))
     return verdict;
 

@@ -108,9 +108,7 @@ private:
       if (passes == 0)
         return inconclusive(logName, "the result of no pass is shown");
       // Nothing changed, so the input speaks for every pass.
-      Result<Verdict> input = examine(trace.steps.front());
-      TILECHECK_TRY(input);
-      agreement = std::move(*input);
+      agreement = TILECHECK_GET(examine(trace.steps.front()));
     }
     Verdict verdict = std::move(gap ? *gap : agreement.value());
     verdict.checked = {CheckedStages::Passes{passes, agreeing, lastGood->pass},

@@ -9,9 +9,7 @@ public:
   using Executor::Executor;
 
   Result<Compilation> prepare(const Subject &subject) override {
-    Result<std::vector<Buffer>> read = readOutputs(subject.source);
-    TILECHECK_TRY(read);
-    outputs = std::move(*read);
+    outputs = TILECHECK_GET(readOutputs(subject.source));
     const Case &source = subject.source;
     std::string target = source.recorded.value_or(Recording{}).target;
     return Compilation{source.options, target.empty() ? source.target : target};

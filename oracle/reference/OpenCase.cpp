@@ -96,35 +96,33 @@ Result<std::vector<OpenCase>> openCases(const CaseRequest &request, Notes &notes
                     concat("this folder is not a case, but holds cases; name one of them, or "
                            "check them all with `tilecheck replay ",
                            input, "`"));
-  Result<Case> source = loadCase(request.input, request.kernel);
-  TILECHECK_TRY(source);
+  Case source = TILECHECK_GET(loadCase(request.input, request.kernel));
   if (!request.entry.empty()) {
-    source->kernelIsChanged |= !source->entry.empty() && source->entry != request.entry;
-    source->entry = request.entry;
+    source.kernelIsChanged |= !source.entry.empty() && source.entry != request.entry;
+    source.entry = request.entry;
   }
   if (!request.grid.empty())
-    TILECHECK_TRY(applyGrid(*source, request.grid));
+    TILECHECK_TRY(applyGrid(source, request.grid));
 
-  std::string path = source->kernelPath, entry = source->entry;
-  std::string text = std::exchange(source->kernelText, {});
-  Result<Paste> paste = readPaste(text, path, targetOf(request, *source));
-  TILECHECK_TRY(paste);
-  if (!paste->repairs.empty())
-    notes.push_back(concat("repaired ", path, ": ", llvm::join(paste->repairs, "; ")));
-  if (std::vector<std::string> names = namesOf(*paste); names.size() > 1 && !entry.empty()) {
-    std::erase_if(paste->kernels, [&](const PastedKernel &each) { return each.name != entry; });
-    if (paste->kernels.empty())
+  std::string path = source.kernelPath, entry = source.entry;
+  std::string text = std::exchange(source.kernelText, {});
+  Paste paste = TILECHECK_GET(readPaste(text, path, targetOf(request, source)));
+  if (!paste.repairs.empty())
+    notes.push_back(concat("repaired ", path, ": ", llvm::join(paste.repairs, "; ")));
+  if (std::vector<std::string> names = namesOf(paste); names.size() > 1 && !entry.empty()) {
+    std::erase_if(paste.kernels, [&](const PastedKernel &each) { return each.name != entry; });
+    if (paste.kernels.empty())
       return badInput(path, concat("the log has no kernel `", printable(entry),
                                    "`; name one of these as the entry: ", listOf(names)));
   }
 
-  if (!paste->kernels.front().isLogged)
+  if (!paste.kernels.front().isLogged)
     if (std::string pass = failedPassIn(text, passesIn(text)); !pass.empty())
       notes.addReportedFailure(pass);
-  bool isReport = !paste->kernels.front().isLogged && isOwnReport(text);
+  bool isReport = !paste.kernels.front().isLogged && isOwnReport(text);
   std::vector<OpenCase> cases;
-  for (PastedKernel &kernel : paste->kernels) {
-    cases.push_back({&kernel == &paste->kernels.back() ? std::move(*source) : Case(*source)});
+  for (PastedKernel &kernel : paste.kernels) {
+    cases.push_back({&kernel == &paste.kernels.back() ? std::move(source) : Case(source)});
     TILECHECK_TRY(adopt(cases.back().source, kernel, isReport, request, notes));
     if (kernel.isLogged)
       cases.back().log = std::move(kernel);
@@ -133,12 +131,11 @@ Result<std::vector<OpenCase>> openCases(const CaseRequest &request, Notes &notes
 }
 
 Result<Case> openCase(const CaseRequest &request, Notes &notes) {
-  Result<std::vector<OpenCase>> cases = openCases(request, notes);
-  TILECHECK_TRY(cases);
-  OpenCase &first = cases->front();
+  std::vector<OpenCase> cases = TILECHECK_GET(openCases(request, notes));
+  OpenCase &first = cases.front();
   if (first.log)
     notes.push_back(concat("took the first IR of @", first.log->name, " from the log",
-                           cases->size() > 1 ? "; --entry chooses among its kernels" : ""));
+                           cases.size() > 1 ? "; --entry chooses among its kernels" : ""));
   return std::move(first.source);
 }
 

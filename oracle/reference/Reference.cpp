@@ -92,9 +92,8 @@ Result<Reference> Reference::find(const Subject &subject, Compilation compilatio
   Reference reference(subject, std::move(compilation));
   reference.settings = {settings, freedomsOf(reference.compilation)};
   reference.settings.run.threadsPerProgram = threadsPerProgram(reference.compilation);
-  Result<LegalResults> legal = findLegalResults(subject.plan, subject.launch, reference.settings);
-  TILECHECK_TRY(legal);
-  reference.legal = std::move(*legal);
+  reference.legal =
+      TILECHECK_GET(findLegalResults(subject.plan, subject.launch, reference.settings));
   return reference;
 }
 
@@ -104,9 +103,7 @@ Result<Verdict> Reference::examine(std::span<const Buffer> buffers, Origin origi
   Verdict verdict = verdictOn(comparison, subject);
   if (!comparison.wrong.empty() && legal.hasSampledOrders && !settings.isThorough) {
     settings.isThorough = true;
-    Result<LegalResults> wider = findLegalResults(subject.plan, subject.launch, settings);
-    TILECHECK_TRY(wider);
-    legal = std::move(*wider);
+    legal = TILECHECK_GET(findLegalResults(subject.plan, subject.launch, settings));
     Comparison second = compare(legal.buffers, subject.launch.buffers, buffers);
     if (second.wrong.empty() && second.counts.undetermined > comparison.counts.undetermined)
       verdict.withholdBlame({Excuse::Kind::UnfixedOrder});

@@ -34,38 +34,32 @@ Status save(Case source, const std::vector<Buffer> &buffers, const CaseRequest &
 
 Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buffers,
                         Notes &notes) {
-  Result<Plan> plan = planKernel({.text = source.kernelText,
-                                  .path = source.kernelPath,
-                                  .entry = source.entry,
-                                  .target = targetOf(request, source)});
-  TILECHECK_TRY(plan);
+  Plan plan = TILECHECK_GET(planKernel({.text = source.kernelText,
+                                        .path = source.kernelPath,
+                                        .entry = source.entry,
+                                        .target = targetOf(request, source)}));
   for (const std::string &argument : request.arguments)
-    TILECHECK_TRY(applyArgument(source, plan->signature, argument));
-  Result<Synthesized> synthesized = completeBareKernel(source, *plan, request);
-  TILECHECK_TRY(synthesized);
-  llvm::append_range(notes, synthesized->notes);
+    TILECHECK_TRY(applyArgument(source, plan.signature, argument));
+  Synthesized synthesized = TILECHECK_GET(completeBareKernel(source, plan, request));
+  llvm::append_range(notes, synthesized.notes);
 
   std::vector<Buffer> contents = std::exchange(source.buffers, {});
   Case toBind = source;
   if (buffers == CaseBuffers::Keep)
     source.buffers = share(contents);
   toBind.buffers = std::move(contents);
-  Result<Launch> launch = bind(std::move(toBind), plan->signature);
-  TILECHECK_TRY(launch);
+  Launch launch = TILECHECK_GET(bind(std::move(toBind), plan.signature));
   if (!request.saveFolder.empty())
-    TILECHECK_TRY(save(source, launch->buffers, request, notes));
-  if (synthesized->excuse)
-    return *synthesized->excuse;
-  return Subject{std::move(source), std::move(*plan), std::move(*launch),
-                 !synthesized->notes.empty()};
+    TILECHECK_TRY(save(source, launch.buffers, request, notes));
+  if (synthesized.excuse)
+    return *synthesized.excuse;
+  return Subject{std::move(source), std::move(plan), std::move(launch), !synthesized.notes.empty()};
 }
 
 Result<Subject> subjectOf(const Case &source) {
-  Result<Plan> plan = planKernel(kernelOf(source));
-  TILECHECK_TRY(plan);
-  Result<Launch> launch = bind(source, plan->signature);
-  TILECHECK_TRY(launch);
-  return Subject{source, std::move(*plan), std::move(*launch)};
+  Plan plan = TILECHECK_GET(planKernel(kernelOf(source)));
+  Launch launch = TILECHECK_GET(bind(source, plan.signature));
+  return Subject{source, std::move(plan), std::move(launch)};
 }
 
 } // namespace tilecheck

@@ -180,11 +180,10 @@ Result<Launch> launchFor(const Signature &signature, const Subject &subject) {
 }
 
 Result<Verdict> examineVariant(Reference &reference, const Plan &plan) {
-  Result<Launch> launch = launchFor(plan.signature, reference.subject);
-  TILECHECK_TRY(launch);
+  Launch launch = TILECHECK_GET(launchFor(plan.signature, reference.subject));
   BoundSettings settings = reference.settings;
   settings.keepsWitness = true;
-  Result<LegalResults> results = findLegalResults(plan, *launch, settings);
+  Result<LegalResults> results = findLegalResults(plan, launch, settings);
   if (!results && results.failure().kind == Failure::Kind::Undefined)
     return becomesUndefined(reference, results.failure());
   if (!results) {
@@ -193,18 +192,17 @@ Result<Verdict> examineVariant(Reference &reference, const Plan &plan) {
     return verdict;
   }
 
-  Result<Verdict> verdict = reference.examine(results->witness, origin);
-  TILECHECK_TRY(verdict);
-  if (verdict->kind == Verdict::Kind::Agree)
-    checkDetermined(*verdict, reference, plan, *launch, *results);
-  if (verdict->kind == Verdict::Kind::Agree)
-    checkHazards(*verdict, reference, plan, *results);
-  if (verdict->kind != Verdict::Kind::Agree)
+  Verdict verdict = TILECHECK_GET(reference.examine(results->witness, origin));
+  if (verdict.kind == Verdict::Kind::Agree)
+    checkDetermined(verdict, reference, plan, launch, *results);
+  if (verdict.kind == Verdict::Kind::Agree)
+    checkHazards(verdict, reference, plan, *results);
+  if (verdict.kind != Verdict::Kind::Agree)
     return verdict;
   if (reference.legal.warnings.empty())
-    verdict->warnings = std::move(results->warnings);
+    verdict.warnings = std::move(results->warnings);
   if (uint64_t count = countLoosened(reference.legal, *results))
-    verdict->warnings.push_back(
+    verdict.warnings.push_back(
         {concat("@", plan.signature.name),
          concat("a compiler may now give other values for ", plural(count, "exact element"))});
   return verdict;

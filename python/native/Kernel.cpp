@@ -54,20 +54,17 @@ Result<Kernel> Kernel::read(std::string_view text, const std::string &path,
   for (const std::string &option : options)
     TILECHECK_TRY(applyOption(kernel.source, option));
   if (release.empty()) {
-    Result<Paste> paste = readPaste(text, path, target);
-    TILECHECK_TRY(paste);
-    auto named = llvm::find_if(paste->kernels, [&](const auto &one) { return one.name == entry; });
-    PastedKernel &pasted = named == paste->kernels.end() ? paste->kernels.front() : *named;
+    Paste paste = TILECHECK_GET(readPaste(text, path, target));
+    auto named = llvm::find_if(paste.kernels, [&](const auto &one) { return one.name == entry; });
+    PastedKernel &pasted = named == paste.kernels.end() ? paste.kernels.front() : *named;
     kernel.source.kernelText = std::move(pasted.text);
     kernel.source.firstStage = pasted.settings.firstStage;
   }
-  Result<Plan> plan = planKernel({.text = kernel.source.kernelText,
-                                  .path = path,
-                                  .entry = entry,
-                                  .target = target,
-                                  .release = release});
-  TILECHECK_TRY(plan);
-  kernel.plan = std::move(*plan);
+  kernel.plan = TILECHECK_GET(planKernel({.text = kernel.source.kernelText,
+                                          .path = path,
+                                          .entry = entry,
+                                          .target = target,
+                                          .release = release}));
   kernel.source.entry = kernel.plan.signature.name;
   studyAccesses(kernel);
   return kernel;

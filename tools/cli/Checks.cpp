@@ -50,9 +50,8 @@ Result<debug::Listing> listingOf(const InterpreterOptions &options, const Subjec
                             .entry = source.entry,
                             .target = targetOf(options.request, source)},
                            &outline));
-  Result<std::string> text = decodeText(source.kernelText, source.kernelPath);
-  TILECHECK_TRY(text);
-  sources.add(source.kernelPath, *text);
+  std::string text = TILECHECK_GET(decodeText(source.kernelText, source.kernelPath));
+  sources.add(source.kernelPath, text);
   return debug::Listing(subject.plan, std::move(outline), sources);
 }
 

@@ -5,13 +5,12 @@
 namespace tilecheck {
 
 Result<Answer> perform(const CompileCommandOptions &options, Output &output) {
-  Result<Case> source = openCase(options.request, output.notes);
-  TILECHECK_TRY(source);
-  std::optional<Target> target = TargetChooser(options.request.target, output.notes).find(*source);
+  Case source = TILECHECK_GET(openCase(options.request, output.notes));
+  std::optional<Target> target = TargetChooser(options.request.target, output.notes).find(source);
   if (!target)
     return badInput("--target", "say what to compile for, such as cuda:90 or hip:gfx942");
   Compiler compiler(options.compiler, output.notes);
-  const Result<SharedKernel> &binary = compiler.buildOf(*source, *target).binary();
+  const Result<SharedKernel> &binary = compiler.buildOf(source, *target).binary();
   TILECHECK_TRY(binary);
   const CompiledKernel &kernel = **binary;
   if (!options.output.empty())

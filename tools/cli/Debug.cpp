@@ -47,31 +47,26 @@ Result<Answer> perform(const DebugOptions &options, Output &output) {
                          "FILE, or --commands /dev/tty to type them");
   // A terminal is read as it is typed, and a file at once, in whatever encoding it has.
   bool isTerminalNamed = options.commands == "/dev/tty";
-  Result<std::string> script =
-      hasScript && !isTerminalNamed ? readText(options.commands, maxScriptBytes) : std::string();
-  TILECHECK_TRY(script);
-  Result<Case> source = openCase(options.request, notes);
-  TILECHECK_TRY(source);
-  Result<Subject> subject = prepare(std::move(*source), options.request, CaseBuffers::Move, notes);
-  TILECHECK_TRY(subject);
+  std::string script = TILECHECK_GET(
+      hasScript && !isTerminalNamed ? readText(options.commands, maxScriptBytes) : std::string());
+  Case source = TILECHECK_GET(openCase(options.request, notes));
+  Subject subject =
+      TILECHECK_GET(prepare(std::move(source), options.request, CaseBuffers::Move, notes));
   debug::Sources sources;
-  Result<debug::Listing> listing = listingOf(options, *subject, sources);
-  TILECHECK_TRY(listing);
+  debug::Listing listing = TILECHECK_GET(listingOf(options, subject, sources));
 
-  debug::DebugSettings settings{checksFor(options, *subject, notes), options.isStrict};
+  debug::DebugSettings settings{checksFor(options, subject, notes), options.isStrict};
   settings.run.print = output.print;
-  settings.inputFiles = subject->source.sourceFiles;
+  settings.inputFiles = subject.source.sourceFiles;
   if (!options.program.empty()) {
-    Result<uint32_t> program = debug::readProgram(options.program, subject->launch.grid);
-    TILECHECK_TRY(program);
-    settings.program = *program;
+    settings.program = TILECHECK_GET(debug::readProgram(options.program, subject.launch.grid));
   }
 
   auto complain = [](std::string_view kind, std::string_view line) {
     std::fflush(stdout);
     std::fprintf(stderr, "%s\n", printable(concat(kind, ": ", line)).c_str());
   };
-  std::istringstream lines(*script);
+  std::istringstream lines(script);
   debug::Console console{.print = output.print,
                          .complain = [&](std::string_view line) { complain("error", line); }};
   if (isTerminalNamed && !std::freopen("/dev/tty", "r", stdin))
@@ -94,7 +89,7 @@ Result<Answer> perform(const DebugOptions &options, Output &output) {
     for (const std::string &note : std::exchange(notes, {}))
       complain("note", note);
 
-  debug::Debugger debugger(*listing, subject->launch, std::move(settings), std::move(console));
+  debug::Debugger debugger(listing, subject.launch, std::move(settings), std::move(console));
   std::optional<Result<RunReport>> report = debugger.run();
   if (!report)
     return Answer{.message = "quit before the launch had finished"};

@@ -35,10 +35,9 @@ Result<std::optional<Against>> askedAgainst(const DiffOptions &options) {
 /// `known` is the failure that is being bisected, if one is.
 Result<Verdict> diffOne(const DiffOptions &options, OpenCase opened, const Expectation *known,
                         Notes &notes) {
-  Result<std::optional<Against>> asked = askedAgainst(options);
-  TILECHECK_TRY(asked);
+  std::optional<Against> asked = TILECHECK_GET(askedAgainst(options));
   std::optional<Target> target = targetNamed(options.request.target);
-  Against against = chooseAgainst({.asked = *asked,
+  Against against = chooseAgainst({.asked = asked,
                                    .target = target,
                                    .hasLog = opened.log.has_value(),
                                    .hasRecording = !known && hasRecording(opened.source),
@@ -50,10 +49,8 @@ Result<Verdict> diffOne(const DiffOptions &options, OpenCase opened, const Expec
   settings.compiler.target = options.request.target;
   settings.log = std::move(opened.log);
   if (against == Against::File) {
-    Result<Case> other =
-        openCase({.input = options.otherKernel, .target = options.request.target}, notes);
-    TILECHECK_TRY(other);
-    settings.otherKernel = std::move(*other);
+    settings.otherKernel = TILECHECK_GET(
+        openCase({.input = options.otherKernel, .target = options.request.target}, notes));
   }
 
   Checker checker(std::move(settings), notes);
@@ -186,9 +183,8 @@ Result<Answer> diffAll(const DiffOptions &options, std::vector<OpenCase> cases, 
 /// Fails for what is the same at every commit.
 Result<Answer> bisect(DiffOptions options, OpenCase opened, Output &output) {
   // That of --signature, or else the case's own. With neither, any failure is the one.
-  Result<std::optional<Expectation>> stored = readExpectation(opened.source.folder);
-  TILECHECK_TRY(stored);
-  Expectation known = stored->value_or(Expectation());
+  std::optional<Expectation> stored = TILECHECK_GET(readExpectation(opened.source.folder));
+  Expectation known = stored.value_or(Expectation());
   if (options.signature)
     known = {.signature = options.signature, .against = known.against, .target = known.target};
   if (options.request.target.empty())
@@ -199,18 +195,16 @@ Result<Answer> bisect(DiffOptions options, OpenCase opened, Output &output) {
         "--git-bisect",
         "it does not go with --against recorded, --record, --compiled, --ptx or --save");
 
-  Result<Verdict> verdict = diffOne(options, std::move(opened), &known, output.notes);
-  TILECHECK_TRY(verdict);
-  Result<replay::Commit> commit = replay::classify(*verdict, known);
-  TILECHECK_TRY(commit);
+  Verdict verdict = TILECHECK_GET(diffOne(options, std::move(opened), &known, output.notes));
+  replay::Commit commit = TILECHECK_GET(replay::classify(verdict, known));
   constexpr std::array<std::pair<const char *, int>, 3> marks{
       {{"good", 0}, {"bad", 1}, {"skip", 125}}};
-  auto [mark, exitCode] = marks[static_cast<size_t>(*commit)];
-  bool isOtherBug = *commit == replay::Commit::Skip && verdict->isBug();
+  auto [mark, exitCode] = marks[static_cast<size_t>(commit)];
+  bool isOtherBug = commit == replay::Commit::Skip && verdict.isBug();
   std::string line =
       concat("git bisect: ", mark,
              isOtherBug ? concat(", as this is not `", known.describe(), "`") : "", "\n");
-  Answer answer = finish(std::move(*verdict), line, options, output);
+  Answer answer = finish(std::move(verdict), line, options, output);
   answer.json["bisect"] = mark;
   answer.exitCode = exitCode;
   return answer;
@@ -220,15 +214,14 @@ Result<Answer> bisect(DiffOptions options, OpenCase opened, Output &output) {
 
 Result<Answer> perform(DiffOptions options, Output &output) {
   options.check.run.progress = output.launchProgress();
-  Result<std::vector<OpenCase>> cases = openCases(options.request, output.notes);
-  TILECHECK_TRY(cases);
-  if (cases->size() > 1)
-    return diffAll(options, std::move(*cases), output);
+  std::vector<OpenCase> cases = TILECHECK_GET(openCases(options.request, output.notes));
+  if (cases.size() > 1)
+    return diffAll(options, std::move(cases), output);
   if (options.isBisecting)
-    return bisect(options, std::move(cases->front()), output);
-  Result<Verdict> verdict = diffOne(options, std::move(cases->front()), nullptr, output.notes);
-  TILECHECK_TRY(verdict);
-  return finish(std::move(*verdict), "", options, output);
+    return bisect(options, std::move(cases.front()), output);
+  Verdict verdict =
+      TILECHECK_GET(diffOne(options, std::move(cases.front()), nullptr, output.notes));
+  return finish(std::move(verdict), "", options, output);
 }
 
 } // namespace tilecheck

@@ -36,10 +36,9 @@ void catchSignals() {
 
 Status chooseSource(const FuzzOptions &options, campaign::Settings &settings, Notes &notes) {
   const ProgramOptions &flags = options.programs;
-  Result<Programs> programs = openPrograms(flags, notes);
-  TILECHECK_TRY(programs);
-  settings.source = programs->source;
-  settings.generating = programs->settings;
+  Programs programs = TILECHECK_GET(openPrograms(flags, notes));
+  settings.source = programs.source;
+  settings.generating = programs.settings;
   settings.generating.launches = options.launches;
   if (const CompileOptions &fixed = settings.generating.options; !fixed.empty())
     settings.sourceFlags["--option"] = jsonText(toJson(fixed));
@@ -47,7 +46,7 @@ Status chooseSource(const FuzzOptions &options, campaign::Settings &settings, No
     settings.sourceFlags["--features"] =
         llvm::join(std::set(flags.features.begin(), flags.features.end()), ",");
   if (!flags.mutated.empty())
-    settings.sourceFlags["--mutate"] = concat("on kernels with the hash ", programs->fingerprint);
+    settings.sourceFlags["--mutate"] = concat("on kernels with the hash ", programs.fingerprint);
   return {};
 }
 

@@ -11,39 +11,35 @@
 namespace tilecheck {
 
 Result<Programs> openPrograms(const ProgramOptions &options, Notes &notes) {
-  Result<CompileOptions> fixed = parseCompileOptions(options.options);
-  TILECHECK_TRY(fixed);
-  Programs programs{generate::generateProgram, {options.target, *fixed, options.features}};
+  CompileOptions fixed = TILECHECK_GET(parseCompileOptions(options.options));
+  Programs programs{generate::generateProgram, {options.target, fixed, options.features}};
   TILECHECK_TRY(generate::check(programs.settings));
   if (options.mutated.empty())
     return programs;
-  Result<std::unique_ptr<mutate::Mutator>> opened = mutate::Mutator::open(options.mutated, notes);
-  TILECHECK_TRY(opened);
-  std::shared_ptr<mutate::Mutator> mutator = std::move(*opened);
+  std::unique_ptr<mutate::Mutator> opened =
+      TILECHECK_GET(mutate::Mutator::open(options.mutated, notes));
+  std::shared_ptr<mutate::Mutator> mutator = std::move(opened);
   programs.fingerprint = mutator->fingerprint();
   programs.source = std::bind_front(&mutate::Mutator::mutate, mutator);
   return programs;
 }
 
 Result<Answer> perform(const GenOptions &options, Output &output) {
-  Result<Programs> programs = openPrograms(options.programs, output.notes);
-  TILECHECK_TRY(programs);
+  Programs programs = TILECHECK_GET(openPrograms(options.programs, output.notes));
   auto write = [&](uint64_t seed, const std::string &folder) -> Result<generate::Program> {
-    Result<generate::Program> program = programs->source(seed, programs->settings);
-    TILECHECK_TRY(program);
-    TILECHECK_TRY(saveNewCase(program->launches.front(), folder));
+    generate::Program program = TILECHECK_GET(programs.source(seed, programs.settings));
+    TILECHECK_TRY(saveNewCase(program.launches.front(), folder));
     return program;
   };
 
   uint64_t first = options.seed;
   if (!options.count) {
-    Result<generate::Program> program = write(first, options.output);
-    TILECHECK_TRY(program);
-    const std::string &target = program->launches.front().target;
+    generate::Program program = TILECHECK_GET(write(first, options.output));
+    const std::string &target = program.launches.front().target;
     return Answer{.message = concat("wrote ", options.output, ": a kernel for ", target, " with ",
-                                    llvm::join(program->features, ", ")),
+                                    llvm::join(program.features, ", ")),
                   .json = json::Object{{"target", jsonString(target)},
-                                       {"features", json::Array(program->features)}}};
+                                       {"features", json::Array(program.features)}}};
   }
   if (std::error_code error = llvm::sys::fs::create_directory(options.output))
     return badInput(options.output,

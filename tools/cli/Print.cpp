@@ -11,11 +11,10 @@ namespace tilecheck {
 
 Result<Answer> perform(const PrintOptions &options, Output &output) {
   const CaseRequest &request = options.request;
-  Result<Case> source = openCase(request, output.notes);
-  TILECHECK_TRY(source);
-  Result<std::vector<PastedKernel>> modules = splitPaste(source->kernelText, source->kernelPath);
-  TILECHECK_TRY(modules);
-  if (llvm::any_of(source->sourceFiles, [&](const std::string &input) {
+  Case source = TILECHECK_GET(openCase(request, output.notes));
+  std::vector<PastedKernel> modules =
+      TILECHECK_GET(splitPaste(source.kernelText, source.kernelPath));
+  if (llvm::any_of(source.sourceFiles, [&](const std::string &input) {
         return llvm::sys::fs::equivalent(options.output, input);
       }))
     return badInput(options.output, "this file is part of the input; give -o another name");
@@ -24,15 +23,14 @@ Result<Answer> perform(const PrintOptions &options, Output &output) {
                     concat("the newest release that tilecheck knows is ", newestRelease.name()));
   PrintSettings settings{.release = options.release, .dropsLayouts = options.dropsLayouts};
   std::string text;
-  for (const PastedKernel &module : *modules) {
+  for (const PastedKernel &module : modules) {
     bool namesTarget = request.target.empty() && !module.settings.target.empty();
-    settings.target = namesTarget ? module.settings.target : targetOf(request, *source);
-    Result<std::string> printed = printModule(module.text, source->kernelPath, settings);
-    TILECHECK_TRY(printed);
-    text += concat(text.empty() ? "" : "\n// -----\n\n", *printed);
+    settings.target = namesTarget ? module.settings.target : targetOf(request, source);
+    std::string printed = TILECHECK_GET(printModule(module.text, source.kernelPath, settings));
+    text += concat(text.empty() ? "" : "\n// -----\n\n", printed);
   }
 
-  Answer answer{.message = concat("read ", source->kernelPath)};
+  Answer answer{.message = concat("read ", source.kernelPath)};
   if (!options.output.empty())
     TILECHECK_TRY(writeFile(options.output, text));
   else if (output.isJson)

@@ -23,23 +23,22 @@ Result<Answer> perform(ReduceOptions options, Output &output) {
   options.progress = output.progress;
   options.onSearchStart = catchInterrupt;
   options.isInterrupted = &isInterrupted;
-  Result<reduce::Summary> summary = reduce::reduceCase(options, output.notes);
-  TILECHECK_TRY(summary);
-  const Verdict &failure = summary->reproduction.verdict;
-  if (summary->against && summary->against != Against::Recorded)
+  reduce::Summary summary = TILECHECK_GET(reduce::reduceCase(options, output.notes));
+  const Verdict &failure = summary.reproduction.verdict;
+  if (summary.against && summary.against != Against::Recorded)
     output.notes.compareWithReport(failure.blame.pass());
   Answer answer{.message = concat(isInterrupted ? "interrupted; " : "", "reduced ",
-                                  plural(summary->opsBefore, "op"), " to ", summary->opsAfter,
-                                  " in ", std::lround(std::ceil(summary->duration.count())),
-                                  " s and ", plural(summary->tests, "test"), "; see ",
+                                  plural(summary.opsBefore, "op"), " to ", summary.opsAfter, " in ",
+                                  std::lround(std::ceil(summary.duration.count())), " s and ",
+                                  plural(summary.tests, "test"), "; see ",
                                   joinPath(options.folder, reduce::reportFileName)),
-                .detail = summary->reproduction.message() + "\n",
-                .json = reduce::findingFields(summary->against, summary->source, failure)};
+                .detail = summary.reproduction.message() + "\n",
+                .json = reduce::findingFields(summary.against, summary.source, failure)};
   if (failure.emulated)
     answer.detail += concat("PTX: ", joinPath(options.folder, ptxFileName), "\n");
-  answer.json["failure"] = summary->against ? jsonString(nameOf(failure.kind)) : nullptr;
-  answer.json["ops"] = json::Object{{"before", summary->opsBefore}, {"after", summary->opsAfter}};
-  answer.json["tests"] = summary->tests;
+  answer.json["failure"] = summary.against ? jsonString(nameOf(failure.kind)) : nullptr;
+  answer.json["ops"] = json::Object{{"before", summary.opsBefore}, {"after", summary.opsAfter}};
+  answer.json["tests"] = summary.tests;
   return answer;
 }
 

@@ -6,12 +6,10 @@ namespace tilecheck {
 
 Result<Answer> perform(ReplayOptions options, Output &output) {
   options.progress = output.progress;
-  Result<replay::Outcome> outcome = replay::replayTree(options);
-  TILECHECK_TRY(outcome);
+  replay::Outcome outcome = TILECHECK_GET(replay::replayTree(options));
   if (!output.isJson)
-    llvm::for_each(options.isCsv ? replay::csvOf(*outcome) : replay::tableOf(*outcome),
-                   output.print);
-  return replay::summarize(*outcome);
+    llvm::for_each(options.isCsv ? replay::csvOf(outcome) : replay::tableOf(outcome), output.print);
+  return replay::summarize(outcome);
 }
 
 } // namespace tilecheck

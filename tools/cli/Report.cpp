@@ -24,13 +24,12 @@ Status checkOutput(const std::string &path, const report::Shards &shards) {
 } // namespace
 
 Result<Answer> perform(const ReportOptions &options, Output &) {
-  Result<report::Shards> shards = report::loadShards(options.campaigns);
-  TILECHECK_TRY(shards);
+  report::Shards shards = TILECHECK_GET(report::loadShards(options.campaigns));
   std::string path = options.output;
   if (path.empty())
     path = joinPath(*llvm::find_if(options.campaigns, isFolder), "report.html");
-  TILECHECK_TRY(checkOutput(path, *shards));
-  report::Merged merged = report::merge(std::move(*shards));
+  TILECHECK_TRY(checkOutput(path, shards));
+  report::Merged merged = report::merge(std::move(shards));
   TILECHECK_TRY(writeFile(path, report::pageText(merged)));
 
   Answer answer{.message = concat("wrote ", path, ": ", report::headline(merged)),

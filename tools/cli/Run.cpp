@@ -33,13 +33,11 @@ Status checkOutput(const std::string &output, const Case &source) {
 }
 
 Result<RunReport> trace(const RunOptions &options, Subject &subject, RunSettings settings) {
-  Result<uint32_t> program =
-      options.program.empty() ? 0 : debug::readProgram(options.program, subject.launch.grid);
-  TILECHECK_TRY(program);
+  uint32_t program = TILECHECK_GET(
+      options.program.empty() ? 0 : debug::readProgram(options.program, subject.launch.grid));
   debug::Sources sources;
-  Result<debug::Listing> listing = listingOf(options, subject, sources);
-  TILECHECK_TRY(listing);
-  debug::Trace observer(*listing, *program, settings.print);
+  debug::Listing listing = TILECHECK_GET(listingOf(options, subject, sources));
+  debug::Trace observer(listing, program, settings.print);
   settings.observer = &observer;
   return interpret(subject.plan, subject.launch, settings);
 }
@@ -49,23 +47,22 @@ Result<RunReport> trace(const RunOptions &options, Subject &subject, RunSettings
 Result<Answer> perform(RunOptions options, Output &output) {
   Notes &notes = output.notes;
   options.run.progress = output.launchProgress();
-  Result<Case> source = openCase(options.request, notes);
-  TILECHECK_TRY(source);
-  Result<Subject> subject = prepare(std::move(*source), options.request, CaseBuffers::Move, notes);
-  TILECHECK_TRY(subject);
+  Case source = TILECHECK_GET(openCase(options.request, notes));
+  Subject subject =
+      TILECHECK_GET(prepare(std::move(source), options.request, CaseBuffers::Move, notes));
   if (!options.output.empty())
-    TILECHECK_TRY(checkOutput(options.output, subject->source));
+    TILECHECK_TRY(checkOutput(options.output, subject.source));
 
-  RunSettings settings = checksFor(options, *subject, notes);
+  RunSettings settings = checksFor(options, subject, notes);
   settings.print = output.print;
-  Result<RunReport> report = options.traces ? trace(options, *subject, settings)
-                                            : interpret(subject->plan, subject->launch, settings);
-  Answer answer = answerFor(report, subject->launch, options);
+  Result<RunReport> report = options.traces ? trace(options, subject, settings)
+                                            : interpret(subject.plan, subject.launch, settings);
+  Answer answer = answerFor(report, subject.launch, options);
   if (answer.kind != Verdict::Kind::Agree)
     return answer;
 
   std::vector<const Buffer *> stored;
-  for (auto [buffer, wasStored] : llvm::zip_equal(subject->launch.buffers, report->wasStored))
+  for (auto [buffer, wasStored] : llvm::zip_equal(subject.launch.buffers, report->wasStored))
     if (wasStored)
       stored.push_back(&buffer);
   if (!options.output.empty())

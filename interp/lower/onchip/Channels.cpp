@@ -28,13 +28,12 @@ Status lowerCreate(Lowering &lowering, nvws::ArefCreateOp op) {
 
 /// Without stages, the IR does not say which slot is meant. In order, one slot will do.
 Status bindSlots(Lowering &lowering, Operation *op, Value channel, Value stage, ValueRange slots) {
-  Result<nvws::ArefCreateOp> create = channelOf(lowering, op, channel);
-  TILECHECK_TRY(create);
-  TILECHECK_TRY(lowering.expect(slots.size() == create->getBuffers().size() &&
+  nvws::ArefCreateOp create = TILECHECK_GET(channelOf(lowering, op, channel));
+  TILECHECK_TRY(lowering.expect(slots.size() == create.getBuffers().size() &&
                                     llvm::all_of(slots.getTypes(), llvm::IsaPred<ttg::MemDescType>),
                                 op, "needs a result for each buffer of its channel"));
   Register index = stage ? lowering[stage] : lowering.constant(numbers(Scalar::I32), 0);
-  for (auto [buffer, slot] : llvm::zip_equal(create->getBuffers(), slots))
+  for (auto [buffer, slot] : llvm::zip_equal(create.getBuffers(), slots))
     TILECHECK_TRY(takeSlot(lowering, op, buffer, index, slot));
   return {};
 }

@@ -24,9 +24,8 @@ Status lowerPartitions(Lowering &lowering, Operation *op, Region &first,
                                 "needs a number of warps for each partition"));
   llvm::SaveAndRestore inPartition(lowering.isInPartition, true);
   Label spawn = lowering.emit(Opcode::Spawn, {}, {}, Partitioning{});
-  Result<Registers> results = lowering.lowerRegion(first, {}, op->getResultTypes());
-  TILECHECK_TRY(results);
-  lowering.bind(op->getResults(), *results);
+  Registers results = TILECHECK_GET(lowering.lowerRegion(first, {}, op->getResultTypes()));
+  lowering.bind(op->getResults(), results);
   Label join = lowering.emit(Opcode::Leave, {}, {}, Destination{});
 
   for (auto [region, count] : llvm::zip_equal(others, warps)) {
@@ -63,9 +62,8 @@ Status lowerMask(Lowering &lowering, ttg::MaskOp op) {
 
   Construct construct(lowering);
   Label branch = construct.skipUnless(lowering[op.getPred()]);
-  Result<Registers> yielded = lowering.lowerRegion(op.getBody(), {}, op.getResultTypes());
-  TILECHECK_TRY(yielded);
-  lowering.move(*yielded, results);
+  Registers yielded = TILECHECK_GET(lowering.lowerRegion(op.getBody(), {}, op.getResultTypes()));
+  lowering.move(yielded, results);
   construct.land(branch);
   construct.merge(results);
   return {};

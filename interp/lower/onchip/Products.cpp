@@ -94,9 +94,8 @@ Status lowerCopy(Lowering &lowering, ttng::TmemCopyOp op) {
   std::optional<ttg::Layout> layout = ttg::Layout::of(op.getBuffer().getType().getLayout());
   if (shape != contentsOf(op.getSource()).shape && !(layout && layout->kind.contains("scales")))
     return lowering.unsupported(op, "`ttng.tmem_copy` that changes the shape of what is no scale");
-  Result<Register> value = readScales(lowering, op, op.getSource(), shape[0]);
-  TILECHECK_TRY(value);
-  TILECHECK_TRY(writeBuffer(lowering, op, op.getBuffer(), *value, inPipeline));
+  Register value = TILECHECK_GET(readScales(lowering, op, op.getSource(), shape[0]));
+  TILECHECK_TRY(writeBuffer(lowering, op, op.getBuffer(), value, inPipeline));
   if (op.getBarrier())
     arriveAfterPipeline(lowering, op.getBarrier());
   return {};
@@ -120,20 +119,18 @@ Result<ScaledOperand> addScales(Lowering &lowering, ttng::MmaScaledOp op, DotOpe
   Value buffer = isLeft ? op.getAScale() : op.getBScale();
   shape = factor.shape;
   bool isPackedAlongK = shape[outer] == lines;
-  Result<ScaledOperand> layout =
+  ScaledOperand layout = TILECHECK_GET(
       describeScaled(lowering, op, isLeft ? op.getAType() : op.getBType(),
-                     cast<ttg::MemDescType>(buffer.getType()).getElementType(), isPackedAlongK);
-  TILECHECK_TRY(layout);
-  TILECHECK_TRY(lowering.expect(factor.element == layout->format ||
-                                    (factor.element == Scalar::I8 && bitWidth(layout->format) <= 8),
+                     cast<ttg::MemDescType>(buffer.getType()).getElementType(), isPackedAlongK));
+  TILECHECK_TRY(lowering.expect(factor.element == layout.format ||
+                                    (factor.element == Scalar::I8 && bitWidth(layout.format) <= 8),
                                 op, "has an operand whose element type cannot hold its format"));
-  if (layout->format == Scalar::F4E2M1)
+  if (layout.format == Scalar::F4E2M1)
     shape[isPackedAlongK ? 1 - outer : outer] *= 2;
-  Result<Register> scales = readScales(lowering, op, buffer, lines);
-  TILECHECK_TRY(scales);
-  TILECHECK_TRY(lowering.expect(shape[1 - outer] % lowering.shapeOf(*scales)[1] == 0, op,
+  Register scales = TILECHECK_GET(readScales(lowering, op, buffer, lines));
+  TILECHECK_TRY(lowering.expect(shape[1 - outer] % lowering.shapeOf(scales)[1] == 0, op,
                                 "needs scales that each cover an equal part of K"));
-  operands.push_back(*scales);
+  operands.push_back(scales);
   return layout;
 }
 
@@ -144,12 +141,10 @@ Result<Register> productOf(Lowering &lowering, ttng::MmaScaledOp op, Registers o
                                 "needs matrices, and floats to add to"));
   Shape aShape;
   Shape bShape;
-  Result<ScaledOperand> a = addScales(lowering, op, DotOperand::A, operands, aShape);
-  TILECHECK_TRY(a);
-  Result<ScaledOperand> b = addScales(lowering, op, DotOperand::B, operands, bShape);
-  TILECHECK_TRY(b);
+  ScaledOperand a = TILECHECK_GET(addScales(lowering, op, DotOperand::A, operands, aShape));
+  ScaledOperand b = TILECHECK_GET(addScales(lowering, op, DotOperand::B, operands, bShape));
   TILECHECK_TRY(expectProduct(lowering, op, aShape, bShape, c.shape));
-  return lowering.compute(Opcode::DotScaled, operands, c, Scaling{*a, *b});
+  return lowering.compute(Opcode::DotScaled, operands, c, Scaling{a, b});
 }
 
 template <typename Op>
@@ -159,11 +154,10 @@ Status lowerMma(Lowering &lowering, Op op) {
   bindIdleToken(lowering, op.getToken());
   return emitIf(lowering, op.getPred(), [&]() -> Status {
     auto read = [&](Value buffer) { return readBuffer(lowering, buffer, inPipeline); };
-    Result<Register> result = productOf(
+    Register result = TILECHECK_GET(productOf(
         lowering, op,
-        {read(op.getA()), read(op.getB()), startOf(lowering, read(op.getD()), op.getUseD())});
-    TILECHECK_TRY(result);
-    TILECHECK_TRY(writeBuffer(lowering, op, op.getD(), *result, inPipeline));
+        {read(op.getA()), read(op.getB()), startOf(lowering, read(op.getD()), op.getUseD())}));
+    TILECHECK_TRY(writeBuffer(lowering, op, op.getD(), result, inPipeline));
     for (auto [barrier, predicate] : llvm::zip_equal(op.getBarriers(), op.getBarrierPreds()))
       TILECHECK_TRY(emitIf(lowering, predicate, [&] {
         arriveAfterPipeline(lowering, barrier);

@@ -53,11 +53,10 @@ Result<size_t> countLanes(Lowering &lowering, Op op) {
 /// verifier lets a pass give it a buffer of another size.
 template <typename Op>
 Status withAccess(Lowering &lowering, Op op, llvm::function_ref<Status(DescriptorAccess &)> emit) {
-  Result<size_t> lanes = countLanes(lowering, op);
-  TILECHECK_TRY(lanes);
-  if (size_t room = laneCount(contentsOf(op.getBuffer()).shape); room != *lanes) {
+  size_t lanes = TILECHECK_GET(countLanes(lowering, op));
+  if (size_t room = laneCount(contentsOf(op.getBuffer()).shape); room != lanes) {
     lowering.require(lowering.constant(numbers(Scalar::I1), 0),
-                     concat("it copies ", *lanes, " elements, but its buffer has ", room));
+                     concat("it copies ", lanes, " elements, but its buffer has ", room));
     return {};
   }
   DescriptorAccess access(lowering, op);

@@ -61,10 +61,10 @@ Result<Sequence> boundSums(Combiner &combiner, const Instruction &instruction,
   Sequence plain = input;
   for (Tile &row : plain.rows)
     row.ranges = row.exprs = {};
-  Result<Sequence> result = inFirstOrder(Orders(combiner, Domain::Concrete), instruction, plain);
-  TILECHECK_TRY(result);
+  Sequence result =
+      TILECHECK_GET(inFirstOrder(Orders(combiner, Domain::Concrete), instruction, plain));
 
-  for (auto [addends, row] : llvm::zip_equal(input.rows, result->rows)) {
+  for (auto [addends, row] : llvm::zip_equal(input.rows, result.rows)) {
     std::vector<Sum> sums(row.count);
     for (size_t lane = 0; lane < addends.count; ++lane) {
       Sum &sum = sums[lane % row.count];
@@ -90,11 +90,10 @@ Result<Sequence> boundByOrders(Frame &frame, Combiner &combiner, const Instructi
     row.exprs = {};
   }
   Orders orders(combiner, Domain::Loose);
-  Result<Sequence> result = inFirstOrder(orders, instruction, input);
-  TILECHECK_TRY(result);
+  Sequence result = TILECHECK_GET(inFirstOrder(orders, instruction, input));
   auto include = [&](const Result<Sequence> &other) -> Status {
     TILECHECK_TRY(other);
-    includeOrder(*result, *other);
+    includeOrder(result, *other);
     return {};
   };
 
@@ -115,7 +114,7 @@ Result<Sequence> boundByOrders(Frame &frame, Combiner &combiner, const Instructi
                                                 size_t{1} << round % 6)));
   }
 
-  encloseRanges(*result);
+  encloseRanges(result);
   return result;
 }
 
@@ -130,9 +129,9 @@ Result<Sequence> combineSequence(Frame &frame, const Instruction &instruction,
 }
 
 Status reduceOrScan(Frame &frame, const Instruction &instruction) {
-  Result<Sequence> result = combineSequence(frame, instruction, gatherSequence(frame, instruction));
-  TILECHECK_TRY(result);
-  setResults(frame, instruction, *result);
+  Sequence result =
+      TILECHECK_GET(combineSequence(frame, instruction, gatherSequence(frame, instruction)));
+  setResults(frame, instruction, result);
   return {};
 }
 
@@ -150,10 +149,9 @@ Status map(Frame &frame, const Instruction &instruction) {
     for (int64_t member = 0; member < pack; ++member)
       parameters.push_back(pick(tile, View{member, {{groups, pack}}}));
   }
-  Result<Rows> rows = Combiner(frame, instruction).run(parameters, frame.domain);
-  TILECHECK_TRY(rows);
+  Rows rows = TILECHECK_GET(Combiner(frame, instruction).run(parameters, frame.domain));
   for (size_t index = 0; index < instruction.results.size(); ++index) {
-    Tile members = concatenate(llvm::ArrayRef(*rows).slice(index * pack, pack));
+    Tile members = concatenate(llvm::ArrayRef(rows).slice(index * pack, pack));
     frame.setResult(instruction,
                     shaped(pick(members, View{0, {{groups, 1}, {pack, groups}}}), shape), index);
   }

@@ -10,10 +10,9 @@ namespace tilecheck {
 Result<Rows> Combiner::runOnce(const Rows &parameters) {
   for (auto [parameter, row] : llvm::zip_equal(owner.get<Body>().parameters, parameters))
     frame[parameter] = row;
-  Result<const Instruction *> end = frame.runBody(owner);
-  TILECHECK_TRY(end);
+  const Instruction *end = TILECHECK_GET(frame.runBody(owner));
   Rows results;
-  for (Register result : (*end)->operands)
+  for (Register result : end->operands)
     results.push_back(repeat(frame.withValues(result), parameters[0].count));
   return results;
 }
@@ -24,10 +23,9 @@ Result<Rows> Combiner::runLaneByLane(const Rows &parameters) {
     Rows scalars;
     for (const Tile &row : parameters)
       scalars.push_back(pick(row, llvm::ArrayRef(lane)));
-    Result<Rows> results = runOnce(scalars);
-    TILECHECK_TRY(results);
-    lanes.resize(results->size());
-    for (auto [all, result] : llvm::zip_equal(lanes, *results))
+    Rows results = TILECHECK_GET(runOnce(scalars));
+    lanes.resize(results.size());
+    for (auto [all, result] : llvm::zip_equal(lanes, results))
       all.push_back(std::move(result));
   }
   Rows results;
@@ -48,9 +46,7 @@ Status Combiner::narrowAtPivot(const BodyFacts::Pivot &pivot, const Rows &parame
       Interval x = wide.interval(lane);
       return x.isFinite() ? Interval::point(x.*end) : x;
     });
-    Result<Rows> rows = runOnce(pinned);
-    TILECHECK_TRY(rows);
-    atEnds.push_back(std::move(*rows));
+    atEnds.push_back(TILECHECK_GET(runOnce(pinned)));
   }
   for (unsigned index : pivot.results.set_bits()) {
     Tile plain = results[index];

@@ -84,25 +84,22 @@ void encloseRanges(Sequence &sequence) {
 Result<Sequence> Orders::combine(const Sequence &left, const Sequence &right) {
   Rows parameters = left.rows;
   parameters.append(right.rows);
-  Result<Rows> rows = combiner.run(parameters, domain);
-  TILECHECK_TRY(rows);
-  return Sequence{std::move(*rows), left.width};
+  Rows rows = TILECHECK_GET(combiner.run(parameters, domain));
+  return Sequence{std::move(rows), left.width};
 }
 
 Result<Sequence> Orders::reduceNeighbours(Sequence input) {
   while (size_t pairs = input.length() / 2) {
-    Result<Sequence> next = combine(input.slice(0, pairs, 2), input.slice(1, pairs, 2));
-    TILECHECK_TRY(next);
-    input = input.length() % 2 ? next->followedBy(input.slice(2 * pairs, 1)) : std::move(*next);
+    Sequence next = TILECHECK_GET(combine(input.slice(0, pairs, 2), input.slice(1, pairs, 2)));
+    input = input.length() % 2 ? next.followedBy(input.slice(2 * pairs, 1)) : std::move(next);
   }
   return input;
 }
 
 Result<Sequence> Orders::reduceHalves(Sequence input) {
   while (size_t half = input.length() / 2) {
-    Result<Sequence> next = combine(input.slice(half, half), input.slice(0, half));
-    TILECHECK_TRY(next);
-    input = input.length() % 2 ? next->followedBy(input.slice(2 * half, 1)) : std::move(*next);
+    Sequence next = TILECHECK_GET(combine(input.slice(half, half), input.slice(0, half)));
+    input = input.length() % 2 ? next.followedBy(input.slice(2 * half, 1)) : std::move(next);
   }
   return input;
 }
@@ -127,9 +124,8 @@ Result<Sequence> Orders::scanPairs(const Sequence &input) {
   TILECHECK_TRY(odd);
   Sequence even = input.slice(0, 1);
   if (size_t rest = length - pairs - 1) {
-    Result<Sequence> filled = combine(odd->slice(0, rest), input.slice(2, rest, 2));
-    TILECHECK_TRY(filled);
-    even = even.followedBy(*filled);
+    Sequence filled = TILECHECK_GET(combine(odd->slice(0, rest), input.slice(2, rest, 2)));
+    even = even.followedBy(filled);
   }
   std::vector<uint32_t> positions(length);
   for (auto [index, position] : llvm::enumerate(positions))
@@ -140,10 +136,9 @@ Result<Sequence> Orders::scanPairs(const Sequence &input) {
 Result<Sequence> Orders::scanDoubling(Sequence input) {
   size_t length = input.length();
   for (size_t back = 1; back < length; back *= 2) {
-    Result<Sequence> rest =
-        combine(input.slice(0, length - back), input.slice(back, length - back));
-    TILECHECK_TRY(rest);
-    input = input.slice(0, back).followedBy(*rest);
+    Sequence rest =
+        TILECHECK_GET(combine(input.slice(0, length - back), input.slice(back, length - back)));
+    input = input.slice(0, back).followedBy(rest);
   }
   return input;
 }
@@ -156,9 +151,7 @@ Result<Sequence> Orders::scanChains(const Sequence &input, size_t chain) {
   // links[i] holds element i of every chain.
   std::vector<Sequence> links{input.slice(0, chains, step)};
   for (size_t link = 1; link < chain; ++link) {
-    Result<Sequence> next = combine(links.back(), input.slice(link, chains, step));
-    TILECHECK_TRY(next);
-    links.push_back(std::move(*next));
+    links.push_back(TILECHECK_GET(combine(links.back(), input.slice(link, chains, step))));
   }
   Sequence all = joined(links);
   std::vector<Sequence> parts;

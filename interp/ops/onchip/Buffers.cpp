@@ -26,9 +26,8 @@ Status checkNotFreed(Frame &frame, const Instruction &instruction, const OnChipV
 }
 
 Status deallocate(Frame &frame, const Instruction &instruction) {
-  Result<OnChipView> view = viewOperand(frame, instruction, 0);
-  TILECHECK_TRY(view);
-  Allocation &allocation = frame.onChip().allocation(view->allocation);
+  OnChipView view = TILECHECK_GET(viewOperand(frame, instruction, 0));
+  Allocation &allocation = frame.onChip().allocation(view.allocation);
   if (std::optional<Actor> writer = allocation.pendingWrite(frame.agent().known))
     return frame.fail(Failure::Kind::Undefined, instruction,
                       Phrase("frees a buffer that ", describe(frame.machine.plan, *writer),
@@ -95,10 +94,9 @@ Status read(Frame &frame, const Instruction &instruction) {
   }
   OnChipView view = OnChipView::fromTile(operand);
   auto [access, known] = issue(frame, instruction, view.walk);
-  Result<Tile> row = frame.onChip().allocation(view.allocation).read(access, known);
-  TILECHECK_TRY(row);
-  row->addTaints(choiceTaints(operand));
-  frame.setResult(instruction, shaped(std::move(*row), type.shape));
+  Tile row = TILECHECK_GET(frame.onChip().allocation(view.allocation).read(access, known));
+  row.addTaints(choiceTaints(operand));
+  frame.setResult(instruction, shaped(std::move(row), type.shape));
   return {};
 }
 
@@ -114,23 +112,21 @@ Tile rowToWrite(Frame &frame, Register value) {
 
 Status write(Frame &frame, const Instruction &instruction) {
   constexpr size_t barrierIndex = 2;
-  Result<OnChipView> view = viewOperand(frame, instruction, 0);
-  TILECHECK_TRY(view);
-  TILECHECK_TRY(checkNotFreed(frame, instruction, *view));
+  OnChipView view = TILECHECK_GET(viewOperand(frame, instruction, 0));
+  TILECHECK_TRY(checkNotFreed(frame, instruction, view));
   OnChipState &onChip = frame.onChip();
-  Allocation &allocation = onChip.allocation(view->allocation);
+  Allocation &allocation = onChip.allocation(view.allocation);
   Tile row = rowToWrite(frame, instruction.operands[1]);
 
   if (instruction.operands.size() > barrierIndex) {
-    Result<MBarrier *> barrier = barrierOperand(frame, instruction, barrierIndex);
-    TILECHECK_TRY(barrier);
+    MBarrier *barrier = TILECHECK_GET(barrierOperand(frame, instruction, barrierIndex));
     const Clock &known = frame.agent().known;
-    OnChipAccess access{actorOf(frame, instruction), view->walk, (*barrier)->phaseEnd()};
+    OnChipAccess access{actorOf(frame, instruction), view.walk, barrier->phaseEnd()};
     TILECHECK_TRY(allocation.write(access, known, std::move(row)));
-    (*barrier)->deliver(instruction.get<Transfer>().weight, known);
+    barrier->deliver(instruction.get<Transfer>().weight, known);
     ++onChip.version;
   } else {
-    auto [access, known] = issue(frame, instruction, view->walk);
+    auto [access, known] = issue(frame, instruction, view.walk);
     TILECHECK_TRY(allocation.write(access, known, std::move(row)));
   }
   if (Taints taints = choiceTaints(frame[instruction.operands[0]]))
@@ -151,14 +147,13 @@ Result<OnChipView> viewOperand(Frame &frame, const Instruction &instruction, siz
 }
 
 Result<MBarrier *> barrierOperand(Frame &frame, const Instruction &instruction, size_t index) {
-  Result<OnChipView> view = viewOperand(frame, instruction, index);
-  TILECHECK_TRY(view);
-  TILECHECK_TRY(checkNotFreed(frame, instruction, *view));
-  MBarrier &barrier = frame.onChip().barrier(*view);
+  OnChipView view = TILECHECK_GET(viewOperand(frame, instruction, index));
+  TILECHECK_TRY(checkNotFreed(frame, instruction, view));
+  MBarrier &barrier = frame.onChip().barrier(view);
   if (!barrier.isValid())
     return frame.fail(
         Failure::Kind::Undefined, instruction,
-        Phrase("uses ", frame.onChip().describeBarrier(*view), ", which is not initialised"));
+        Phrase("uses ", frame.onChip().describeBarrier(view), ", which is not initialised"));
   return &barrier;
 }
 

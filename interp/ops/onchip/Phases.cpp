@@ -9,9 +9,8 @@ namespace {
 constexpr size_t maxBarriers = 1024;
 
 Status initialize(Frame &frame, const Instruction &instruction) {
-  Result<OnChipView> view = viewOperand(frame, instruction, 0);
-  TILECHECK_TRY(view);
-  frame.onChip().barrier(*view).initialize(instruction.get<Arrival>().count);
+  OnChipView view = TILECHECK_GET(viewOperand(frame, instruction, 0));
+  frame.onChip().barrier(view).initialize(instruction.get<Arrival>().count);
   if (frame.onChip().barrierCount() > maxBarriers)
     return frame.fail(Failure::Kind::Inconclusive, instruction,
                       concat("goes past the limit of ", maxBarriers, " barriers"));
@@ -19,16 +18,14 @@ Status initialize(Frame &frame, const Instruction &instruction) {
 }
 
 Status invalidate(Frame &frame, const Instruction &instruction) {
-  Result<MBarrier *> barrier = barrierOperand(frame, instruction, 0);
-  TILECHECK_TRY(barrier);
-  (*barrier)->invalidate();
+  MBarrier *barrier = TILECHECK_GET(barrierOperand(frame, instruction, 0));
+  barrier->invalidate();
   ++frame.onChip().version;
   return {};
 }
 
 Status arrive(Frame &frame, const Instruction &instruction) {
-  Result<MBarrier *> barrier = barrierOperand(frame, instruction, 0);
-  TILECHECK_TRY(barrier);
+  MBarrier *barrier = TILECHECK_GET(barrierOperand(frame, instruction, 0));
   auto [count, bytes, after] = instruction.get<Arrival>();
   // The arrival is an event of its own, so that only those who learn of it know that it was made.
   Agent &agent = frame.agent();
@@ -37,13 +34,13 @@ Status arrive(Frame &frame, const Instruction &instruction) {
   if (after == Unit::Threads)
     agent.known.add(event);
   ++frame.onChip().version;
-  if ((*barrier)->arrive(count, bytes, agent.knownAfter(after)))
+  if (barrier->arrive(count, bytes, agent.knownAfter(after)))
     return {};
   OnChipView view = OnChipView::fromTile(frame[instruction.operands[0]]);
   return frame.fail(Failure::Kind::Undefined, instruction,
                     Phrase("makes ", plural(count, "arrival"), " at ",
                            frame.onChip().describeBarrier(view), ", whose ",
-                           (*barrier)->describeState()));
+                           barrier->describeState()));
 }
 
 } // namespace
