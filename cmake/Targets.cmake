@@ -1,13 +1,13 @@
 # Helpers that declare the project's libraries and unit tests.
 
-# tilecheck_library(NAME [MLIR] [COLD] [FOLDERS subfolders...] [SOURCES generated...] USES libraries...)
+# tilecheck_library(NAME [MLIR] [COLD] [FOLDERS subfolders...] USES libraries...)
 # The library of this folder's files and those of FOLDERS. MLIR says that most of them include it.
 # COLD says that little time is spent in them, so that they are better compiled quickly.
 function(tilecheck_library name)
-  cmake_parse_arguments(ARG "MLIR;COLD" "" "FOLDERS;SOURCES;USES" ${ARGN})
+  cmake_parse_arguments(ARG "MLIR;COLD" "" "FOLDERS;USES" ${ARGN})
   list(TRANSFORM ARG_FOLDERS APPEND /*.cpp)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${ARG_FOLDERS})
-  add_library(${name} STATIC ${sources} ${ARG_SOURCES})
+  add_library(${name} STATIC ${sources})
   if(ARG_MLIR)
     target_precompile_headers(${name} REUSE_FROM MlirHeaders)
   else()
@@ -29,6 +29,23 @@ function(tilecheck_library name)
   file(APPEND ${PROJECT_BINARY_DIR}/libraries.txt "${name};${folder};${ARG_USES}\n")
 endfunction()
 file(WRITE ${PROJECT_BINARY_DIR}/libraries.txt "")
+
+# tilecheck_embed(LIBRARY files...)
+# Gives LIBRARY the header <Embedded.h>, where `embedded::NAME` is the text of each file. NAME is the
+# file's name with `_` for the dot, and `embedded::all` has each name and text, in this order.
+function(tilecheck_embed library)
+  foreach(path ${ARGN})
+    file(READ ${path} text)
+    cmake_path(GET path FILENAME file)
+    string(MAKE_C_IDENTIFIER ${file} name)
+    string(APPEND texts "constexpr std::string_view ${name} = R\"embedded(${text})embedded\";\n")
+    string(APPEND all "{\"${file}\", ${name}}, ")
+  endforeach()
+  file(CONFIGURE OUTPUT Embedded.h @ONLY CONTENT "#include <string_view>\n#include <utility>
+namespace embedded {\n@texts@constexpr std::pair<const char *, std::string_view> all[]{@all@};\n}\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_include_directories(${library} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
 
 # tilecheck_vectorise(files...)
 # GCC vectorises loops of unknown length only at -O3, and their choices only if floats cannot trap.

@@ -1,13 +1,7 @@
 set(TILECHECK_SETUP_PYTHON "" CACHE FILEPATH "The Python with Triton that set-up makes")
 
-# Each module comes after those that it imports.
-set(WORKER_MODULES "")
-foreach(module protocol options launch tracing stack compilation server)
-  file(READ worker/${module}.py source)
-  string(APPEND WORKER_MODULES "{\"${module}\", R\"python(${source})python\"},\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS worker/${module}.py)
-endforeach()
-configure_file(WorkerSource.cpp.in WorkerSource.cpp @ONLY)
-
-tilecheck_library(TilecheckTriton SOURCES ${CMAKE_CURRENT_BINARY_DIR}/WorkerSource.cpp
-  USES TilecheckCompiledKernel)
+tilecheck_library(TilecheckTriton USES TilecheckCompiledKernel)
+target_compile_definitions(TilecheckTriton PRIVATE "SETUP_PYTHON=\"${TILECHECK_SETUP_PYTHON}\"")
+# Each module comes after those that it imports. The last has `main`.
+tilecheck_embed(TilecheckTriton worker/protocol.py worker/options.py worker/launch.py
+  worker/tracing.py worker/stack.py worker/compilation.py worker/server.py)

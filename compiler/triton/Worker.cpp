@@ -1,9 +1,9 @@
 #include "compiler/triton/Worker.h"
 
 #include "compiler/triton/Diagnosis.h"
-#include "compiler/triton/WorkerSource.h"
 #include "support/Text.h"
 
+#include <Embedded.h>
 #include <cstdlib>
 
 namespace tilecheck {
@@ -86,8 +86,7 @@ std::string findPython(const std::string &requested) {
     return requested;
   if (const char *named = std::getenv("TILECHECK_PYTHON"); named && *named)
     return named;
-  std::string made(setupPython());
-  return exists(made) ? made : "python3";
+  return exists(SETUP_PYTHON) ? SETUP_PYTHON : "python3";
 }
 
 Result<Worker> Worker::start(const std::string &python) {
@@ -109,8 +108,8 @@ Status Worker::connect() {
   Channel &channel = child->channel();
   channel.setTimeLimit(startLimit);
   json::Array modules;
-  for (auto [name, source] : workerModules())
-    modules.push_back(json::Array{jsonString(name), jsonString(source)});
+  for (auto [file, source] : embedded::all)
+    modules.push_back(json::Array{llvm::StringRef(file).split('.').first, jsonString(source)});
   std::optional<Answer> greeting =
       channel.send(jsonText(std::move(modules))) ? receiveAnswer(channel) : std::nullopt;
   if (!greeting)

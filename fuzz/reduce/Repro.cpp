@@ -1,9 +1,10 @@
 // A Python script that shows the failure with Triton alone.
 #include "fuzz/reduce/Output.h"
-#include "fuzz/reduce/ReproParts.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
+
+#include <Embedded.h>
 
 namespace tilecheck::reduce {
 namespace {
@@ -104,7 +105,7 @@ std::vector<JsonMember> caseOf(const Finding &finding, const Summary &summary) {
 
 std::string reproText(const Finding &finding, const Summary &summary) {
   std::string text;
-  for (StringRef line : llvm::split(commonPart, '\n')) {
+  for (StringRef line : llvm::split(embedded::common_py, '\n')) {
     if (line.starts_with("KERNEL = "))
       text += concat("KERNEL = ", literal(summary.source.kernelText), "\n");
     else if (line.starts_with("CASE: "))
@@ -113,11 +114,11 @@ std::string reproText(const Finding &finding, const Summary &summary) {
       text += concat(line.str(), "\n");
   }
   text += '\n';
-  for (StringRef line :
-       llvm::split(StringRef(finding.isCrash() ? crashPart : wrongPart).rtrim(), '\n'))
+  for (StringRef line : llvm::split(
+           StringRef(finding.isCrash() ? embedded::crash_py : embedded::wrong_py).rtrim(), '\n'))
     if (!line.starts_with("from .common") &&
         !(line.contains("import ") &&
-          StringRef(commonPart).contains(concat("\n", line.str(), "\n"))))
+          StringRef(embedded::common_py).contains(concat("\n", line.str(), "\n"))))
       text += concat(line.str(), "\n");
   return text;
 }

@@ -10,6 +10,8 @@
 
 #include <set>
 
+#include <Embedded.h>
+
 namespace tilecheck::report {
 namespace {
 
@@ -165,27 +167,27 @@ std::string pageText(const Merged &merged) {
                               {"rows", countRows(*counts)}}));
   std::string title = headline(merged);
   const std::vector<Record> &records = merged.shards.records;
-  json::Value page =
-      view({{"version", TILECHECK_VERSION},
-            {"styleSheet", styleSheet},
-            {"styleHash",
-             llvm::encodeBase64(llvm::SHA256::hash(llvm::arrayRefFromStringRef(styleSheet)))},
-            {"title", title},
-            {"heading", concat(llvm::toUpper(title[0]), title.substr(1))},
-            {"triton", valuesOf(merged, &Setup::triton, "unknown")},
-            {"against", valuesOf(merged, &Setup::against, "unknown")},
-            {"target", valuesOf(merged, &Setup::target, "a target drawn for each seed")},
-            {"shards", records.size() > 1 ? concat(records.size()) : ""},
-            {"warnings", std::move(warnings)},
-            {"summary", summary(merged)},
-            {"timeline", timelineView(merged)},
-            {"findings", std::move(findings)},
-            {"other", otherPrograms(merged.totals)},
-            {"sizes", sizesView(merged.coverage.sizes)},
-            {"targets", std::move(targets)},
-            {"tallies", std::move(tallies)},
-            {"campaigns", json::Array(llvm::map_range(records, campaignView))}});
-  return render(pageTemplate, page);
+  json::Value page = view(
+      {{"version", TILECHECK_VERSION},
+       {"styleSheet", embedded::Page_css},
+       {"styleHash",
+        llvm::encodeBase64(llvm::SHA256::hash(llvm::arrayRefFromStringRef(embedded::Page_css)))},
+       {"title", title},
+       {"heading", concat(llvm::toUpper(title[0]), title.substr(1))},
+       {"triton", valuesOf(merged, &Setup::triton, "unknown")},
+       {"against", valuesOf(merged, &Setup::against, "unknown")},
+       {"target", valuesOf(merged, &Setup::target, "a target drawn for each seed")},
+       {"shards", records.size() > 1 ? concat(records.size()) : ""},
+       {"warnings", std::move(warnings)},
+       {"summary", summary(merged)},
+       {"timeline", timelineView(merged)},
+       {"findings", std::move(findings)},
+       {"other", otherPrograms(merged.totals)},
+       {"sizes", sizesView(merged.coverage.sizes)},
+       {"targets", std::move(targets)},
+       {"tallies", std::move(tallies)},
+       {"campaigns", json::Array(llvm::map_range(records, campaignView))}});
+  return render(embedded::Page_mustache, page);
 }
 
 } // namespace tilecheck::report

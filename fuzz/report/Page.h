@@ -18,7 +18,4 @@ json::Value figureView(const Picture &picture);
 /// `wrong`, `crash` or `suppressed`.
 std::string_view styleOf(const Bug &bug);
 
-/// Page.mustache and Page.css, which the build puts into the binary.
-extern const std::string_view pageTemplate, styleSheet;
-
 } // namespace tilecheck::report
