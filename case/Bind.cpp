@@ -94,9 +94,8 @@ std::string describe(const Parameter &parameter) {
 Result<Launch> bind(Case source, const Signature &signature) {
   TILECHECK_TRY(checkAllGiven(source, signature));
   Launch launch{source.grid};
-  for (auto [given, parameter] : llvm::zip(source.arguments, signature.parameters)) {
+  for (auto [given, parameter] : llvm::zip(source.arguments, signature.parameters))
     launch.arguments.push_back(TILECHECK_GET(bindArgument(source, given, parameter)));
-  }
   TILECHECK_TRY(checkBufferTypes(source, signature, launch));
   launch.buffers = std::move(source.buffers);
   return launch;

@@ -265,7 +265,7 @@ Result<Case> loadCase(const std::string &input, const std::string &kernel) {
     TILECHECK_TRY(readFolder(result));
 
   std::string path = kernel.empty() ? result.kernelPath : kernel;
-  std::string text = TILECHECK_GET(readFile(path, maxKernelBytes));
+  result.kernelText = TILECHECK_GET(readFile(path, maxKernelBytes));
   if (!result.folder.empty())
     result.kernelIsChanged = !llvm::sys::fs::equivalent(path, result.kernelPath);
   result.sourceFiles = {path, result.kernelPath};
@@ -273,7 +273,6 @@ Result<Case> loadCase(const std::string &input, const std::string &kernel) {
     if (!result.folder.empty())
       result.sourceFiles.push_back(joinPath(result.folder, name));
   result.kernelPath = displayName(path);
-  result.kernelText = std::move(text);
   return result;
 }
 

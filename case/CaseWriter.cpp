@@ -32,7 +32,7 @@ std::string recordingText(const Recording &recording) {
 }
 
 void setMember(std::vector<JsonMember> &members, const std::string &key, std::string text) {
-  auto found = llvm::find_if(members, [&](const JsonMember &member) { return member.key == key; });
+  auto found = std::ranges::find(members, key, &JsonMember::key);
   if (found == members.end())
     members.push_back({key, std::move(text)});
   else

@@ -156,22 +156,21 @@ Result<Buffer> distribution(StringRef name, StringRef list, const InlineBufferCo
                "), with N the count of elements");
 
   Draws draws(seed);
-  const std::vector<Number> &values = numbers;
   if (name == "iota")
     return fill(*size, context, [](int64_t index) { return index; });
   if (name == "zeros")
     return zeros(*size, context);
   if (name == "full")
-    return fill(*size, context, [&](int64_t) { return values[0]; });
+    return fill(*size, context, [&](int64_t) { return numbers[0]; });
   if (name == "distinct")
     return distinct(*size, draws, context);
   if (name == "randint" || name == "offsets")
-    return integers(name, *size, values[0], values[1], draws, context);
+    return integers(name, *size, numbers[0], numbers[1], draws, context);
   if (!isFloat(context.type))
     return bad(name.str(), " gives fractions, but the elements are ", nameOf(context.type),
                "; use randint(N,LO,HI)");
   if (name == "uniform")
-    return uniform(*size, toDouble(values[0]), toDouble(values[1]), draws, context);
+    return uniform(*size, toDouble(numbers[0]), toDouble(numbers[1]), draws, context);
   return fill(*size, context, [&](int64_t) { return draws.normal(); });
 }
 

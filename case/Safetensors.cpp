@@ -102,9 +102,7 @@ Result<Entry> readEntry(const std::string &name, const json::Value &value,
 /// The tensors must tile the data exactly.
 Status checkLayout(const Index &index) {
   auto order = llvm::to_vector(llvm::make_pointer_range(index.entries));
-  llvm::sort(order, [](const Entry *a, const Entry *b) {
-    return std::pair(a->begin, a->end) < std::pair(b->begin, b->end);
-  });
+  std::ranges::sort(order, {}, [](const Entry *each) { return std::pair(each->begin, each->end); });
   auto bad = [&](const auto &...words) {
     return badInput(index.file.path(), concat(words..., "; copy or write it again"));
   };
@@ -143,12 +141,10 @@ Result<Index> readIndex(const std::string &path) {
                                  "); copy or write the file again"));
 
   Index index{std::move(file), sizeof length + length};
-  for (const JsonMember &member : document->members) {
-    if (member.key == "__metadata__")
-      continue;
-    index.entries.push_back(
-        TILECHECK_GET(readEntry(member.key, *document->object.get(member.key), path)));
-  }
+  for (const JsonMember &member : document->members)
+    if (member.key != "__metadata__")
+      index.entries.push_back(
+          TILECHECK_GET(readEntry(member.key, *document->object.get(member.key), path)));
   TILECHECK_TRY(checkLayout(index));
   return index;
 }
@@ -198,9 +194,8 @@ Result<std::vector<Buffer>> readSafetensors(const std::string &path) {
   Index index = TILECHECK_GET(readIndex(path));
   TILECHECK_TRY(checkBufferBytes(index.file.size() - index.dataStart, path));
   std::vector<Buffer> buffers;
-  for (const Entry &entry : index.entries) {
+  for (const Entry &entry : index.entries)
     buffers.push_back(TILECHECK_GET(index.load(entry)));
-  }
   return buffers;
 }
 

@@ -290,8 +290,7 @@ Status Block::run() {
     for (Warp &warp : warps) {
       if (warp.barrier || warp.strands.empty())
         continue;
-      bool moved = TILECHECK_GET(takeTurn(warp));
-      hasMoved |= moved;
+      hasMoved |= TILECHECK_GET(takeTurn(warp));
       if (warp.strands.empty()) {
         --livingWarps;
         for (unsigned barrier = 0; barrier < barrierCount; ++barrier)

@@ -195,10 +195,9 @@ private:
   Status decodeGuard(const Statement &statement, Instruction &instruction) {
     if (!statement.guard)
       return {};
-    Operand guard = TILECHECK_GET(decoder.resolve(*statement.guard, pred));
-    instruction.guard = guard;
-    if (guard.isRegister())
-      instruction.reads.push_back(guard.index);
+    instruction.guard = TILECHECK_GET(decoder.resolve(*statement.guard, pred));
+    if (instruction.guard->isRegister())
+      instruction.reads.push_back(instruction.guard->index);
     return {};
   }
 
@@ -364,8 +363,7 @@ Status loadProgram(Program &program, const std::string &entry) {
   }
   Module module = TILECHECK_GET(outlineModule(*statements, program.path));
   const Function *function = TILECHECK_GET(findEntry(module, entry, program.path));
-  TILECHECK_TRY(Loader(program, module).load(*function));
-  return {};
+  return Loader(program, module).load(*function);
 }
 
 } // namespace tilecheck::emulator

@@ -3,6 +3,7 @@
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace tilecheck::emulator {
 
@@ -133,17 +134,13 @@ llvm::ArrayRef<Term> Syntax::nextVector(size_t count) {
 }
 
 Operands Syntax::sources(PackedType type, size_t count) {
-  Operands operands;
-  for (const Term &term : nextVector(count))
-    operands.push_back(sourceFrom(term, type));
-  return operands;
+  return llvm::map_to_vector<4>(nextVector(count),
+                                [&](const Term &term) { return sourceFrom(term, type); });
 }
 
 Operands Syntax::destinations(PackedType type, size_t count) {
-  Operands operands;
-  for (const Term &term : nextVector(count))
-    operands.push_back(destinationFrom(term, type));
-  return operands;
+  return llvm::map_to_vector<4>(nextVector(count),
+                                [&](const Term &term) { return destinationFrom(term, type); });
 }
 
 std::pair<Operand, std::optional<Operand>> Syntax::destinationAndPredicate() {

@@ -230,9 +230,8 @@ Result<GpuProfile> profileOnGpu(const CompiledKernel &kernel, const Signature &s
   auto measure = [&](size_t least, size_t most, float budget) -> Result<std::vector<float>> {
     std::vector<float> times;
     while (times.size() < least || (times.size() < most && budget > 0)) {
-      float time = TILECHECK_GET(launcher.timeLaunch(timeLimit));
-      times.push_back(time);
-      budget -= time;
+      times.push_back(TILECHECK_GET(launcher.timeLaunch(timeLimit)));
+      budget -= times.back();
     }
     return times;
   };

@@ -7,6 +7,7 @@
 #include "compiler/kernel/Parameters.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <cstdio>
@@ -93,13 +94,10 @@ private:
       blocks[axis] = count;
       blockCount *= count;
     }
-    for (const Buffer &buffer : launch.buffers) {
+    for (const Buffer &buffer : launch.buffers)
       bases.push_back(TILECHECK_GET(memory.add(printable(buffer.name), buffer.bytes)));
-    }
-    auto packed = packParameters(kernel, signature, launch, bases,
-                                 std::bind_front(&Driver::encodeTensorMap, &driver));
-    TILECHECK_TRY(packed);
-    parameters = std::move(*packed);
+    parameters = TILECHECK_GET(packParameters(kernel, signature, launch, bases,
+                                              std::bind_front(&Driver::encodeTensorMap, &driver)));
     for (uint64_t perBlock : kernel.scratchBytes)
       TILECHECK_TRY(addScratch(llvm::SaturatingMultiply(perBlock, blockCount)));
     return {};
@@ -115,10 +113,8 @@ private:
   }
 
   Status start() {
-    std::vector<void *> pointers;
-    pointers.reserve(parameters.size());
-    for (ParameterValue &parameter : parameters)
-      pointers.push_back(parameter.bytes.data());
+    auto pointers = llvm::map_to_vector(
+        parameters, [](ParameterValue &parameter) -> void * { return parameter.bytes.data(); });
     return blockCount == 0 ? Status() : driver.run(kernel, blocks, pointers.data());
   }
 

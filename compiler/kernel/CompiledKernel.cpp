@@ -116,11 +116,10 @@ Result<CompiledKernel> loadCompiledKernel(const std::string &folder, std::string
                             "again");
 
   std::string binaryPath = joinPath(folder, binaryFileName(kernel.target));
-  std::string binary = TILECHECK_GET(readFile(binaryPath, maxBinaryBytes));
-  if (fields.getString("binary_sha256") != hashOf(binary))
+  kernel.binary = TILECHECK_GET(readFile(binaryPath, maxBinaryBytes));
+  if (fields.getString("binary_sha256") != hashOf(kernel.binary))
     return badInput(binaryPath, concat("the file is damaged: its hash is not the one in ",
                                        compiledFileName, "; copy the folder again"));
-  kernel.binary = std::move(binary);
   // A GPU does not need the PTX.
   if (Result<std::string> ptx = readFile(joinPath(folder, ptxFileName), maxPtxBytes);
       ptx && fields.getString("ptx_sha256") == hashOf(*ptx))

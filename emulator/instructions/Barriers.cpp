@@ -35,9 +35,8 @@ Result<Flow> forEachMBarrier(Step &step, const Address &address, Rule rule) {
   std::optional<uint64_t> last;
   MBarrier *barrier = nullptr;
   for (unsigned lane : step.lanes()) {
-    if (std::exchange(last, addresses[lane]) != addresses[lane]) {
+    if (std::exchange(last, addresses[lane]) != addresses[lane])
       barrier = TILECHECK_GET(findMBarrier(step, address.space, addresses[lane], lane));
-    }
     TILECHECK_TRY(rule(lane, *barrier));
   }
   return Flow::Next;

@@ -59,18 +59,17 @@ public:
     // Hopper's filling is a NaN in every float format.
     std::array<uint16_t, chunkBytes / 2> filling;
     filling.fill(map.padsWithNaN ? 0x7ff7 : 0);
-    return forEachChunk(box, "writes", [&](const Place &shared, uint64_t address, uint32_t size) {
+    auto get = [&](const Place &shared, uint64_t address, uint32_t size) -> Status {
       auto chunk = filling;
       if (size != 0) {
-        Result<Place> source = step.locate(Space::Global, address, size, 1, lane, "reads");
-        if (!source)
-          return Status(source.failure());
-        std::memcpy(chunk.data(), source->bytes, size);
+        Place source = TILECHECK_GET(step.locate(Space::Global, address, size, 1, lane, "reads"));
+        std::memcpy(chunk.data(), source.bytes, size);
         if (map.element >= Element::Tf32)
           roundToTf32(std::as_writable_bytes(std::span(chunk)).first(size));
       }
       return step.store(shared, std::as_bytes(std::span(chunk)));
-    });
+    };
+    return forEachChunk(box, "writes", get);
   }
 
   Status store(uint32_t box, const std::optional<Combiner> &combiner) {

@@ -234,9 +234,8 @@ Status Decoder::decodeInstruction(const Statement &statement, std::vector<Operat
   if (terms.size() != form->sources.size() + 1)
     return refuse("it is known with ", plural(form->sources.size() + 1, "operand"), " only");
   std::optional<Operand> guard;
-  if (statement.guard) {
+  if (statement.guard)
     guard = TILECHECK_GET(resolve(*statement.guard, {predicate}));
-  }
 
   steps.clear();
   // The registers that the statement reads, as opposed to temporaries between its steps.
@@ -249,9 +248,8 @@ Status Decoder::decodeInstruction(const Statement &statement, std::vector<Operat
   } else {
     std::vector<Operand> sources;
     for (auto [term, type] : llvm::zip(llvm::drop_begin(terms), form->sources)) {
-      Operand source = TILECHECK_GET(resolve(term, type));
-      sources.push_back(source);
-      named.push_back(source.index);
+      sources.push_back(TILECHECK_GET(resolve(term, type)));
+      named.push_back(sources.back().index);
     }
     TILECHECK_TRY(form->operation.opcode == Opcode::Compare
                       ? decodeComparison(terms[0], *form, sources)

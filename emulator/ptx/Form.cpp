@@ -10,16 +10,10 @@ namespace {
 using llvm::StringRef;
 
 template <typename T>
-struct Named {
-  StringRef name;
-  T value;
-};
-
-template <typename T>
-std::optional<T> lookUp(std::initializer_list<Named<T>> table, StringRef name) {
-  for (const Named<T> &entry : table)
-    if (entry.name == name)
-      return entry.value;
+std::optional<T> lookUp(std::initializer_list<std::pair<StringRef, T>> table, StringRef name) {
+  for (const auto &[key, value] : table)
+    if (key == name)
+      return value;
   return std::nullopt;
 }
 

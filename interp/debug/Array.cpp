@@ -28,14 +28,11 @@ Result<std::optional<int64_t>> readIndex(StringRef text) {
 Result<int64_t> narrow(View::Axis &axis, StringRef text) {
   auto [startText, rest] = text.split(':');
   auto [stopText, stepText] = rest.split(':');
-  auto start = readIndex(startText);
-  auto stop = readIndex(stopText);
-  auto given = readIndex(stepText);
-  TILECHECK_TRY(start);
-  TILECHECK_TRY(stop);
-  TILECHECK_TRY(given);
+  std::optional<int64_t> start = TILECHECK_GET(readIndex(startText));
+  std::optional<int64_t> stop = TILECHECK_GET(readIndex(stopText));
+  std::optional<int64_t> given = TILECHECK_GET(readIndex(stepText));
   int64_t size = axis.size;
-  int64_t step = std::clamp(given->value_or(1), -size - 1, size + 1);
+  int64_t step = std::clamp(given.value_or(1), -size - 1, size + 1);
   if (step == 0)
     return badInput("", "the step of a slice cannot be 0");
   int64_t lowest = step > 0 ? 0 : -1;
@@ -44,8 +41,8 @@ Result<int64_t> narrow(View::Axis &axis, StringRef text) {
       return isLow ? lowest : lowest + size;
     return std::clamp(*index < 0 ? *index + size : *index, lowest, lowest + size);
   };
-  int64_t first = bound(*start, step > 0);
-  int64_t span = bound(*stop, step < 0) - first;
+  int64_t first = bound(start, step > 0);
+  int64_t span = bound(stop, step < 0) - first;
   axis = {std::max<int64_t>((span + step - (step > 0 ? 1 : -1)) / step, 0), axis.stride * step};
   return first;
 }
@@ -142,13 +139,11 @@ Status Array::slice(std::string_view subscripts) {
     View::Axis axis = view.axes[d++];
     int64_t stride = axis.stride;
     if (part.contains(':')) {
-      int64_t first = TILECHECK_GET(narrow(axis, part));
-      sliced.offset += first * stride;
+      sliced.offset += TILECHECK_GET(narrow(axis, part)) * stride;
       sliced.axes.push_back(axis);
       continue;
     }
-    std::optional<int64_t> read = TILECHECK_GET(readIndex(part));
-    std::optional<int64_t> index = read;
+    std::optional<int64_t> index = TILECHECK_GET(readIndex(part));
     if (!index)
       return badInput("", "an index is missing");
     if (*index < -axis.size || *index >= axis.size)

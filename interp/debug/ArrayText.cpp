@@ -1,4 +1,5 @@
 // An array in brackets, as NumPy prints one.
+#include "case/Number.h"
 #include "interp/debug/Array.h"
 #include "support/FloatFormat.h"
 #include "support/Text.h"
@@ -26,9 +27,7 @@ std::string plainText(const Array &array, const Cell &cell) {
     return array.isUnsigned ? concat(cell.bits)
                             : concat(signExtend(cell.bits, bitWidth(array.type)));
   double number = decodeFloat(cell.bits, array.type);
-  if (std::isnan(number))
-    return "nan";
-  return array.type == Scalar::F64 ? toText(number) : toText(static_cast<float>(number));
+  return std::isnan(number) ? "nan" : floatText(number, array.type);
 }
 
 std::string cellText(const Array &array, const Cell &cell) {

@@ -38,12 +38,11 @@ bool namesFile(StringRef given, StringRef file) {
 }
 
 Result<Breakpoint> atIrLine(const Listing &listing, unsigned number) {
-  auto ops = findOps(listing,
-                     [&](uint32_t op) { return Line::of(listing.siteOf(op).ir).number == number; });
-  TILECHECK_TRY(ops);
-  if (ops->empty())
+  auto ops = TILECHECK_GET(findOps(
+      listing, [&](uint32_t op) { return Line::of(listing.siteOf(op).ir).number == number; }));
+  if (ops.empty())
     return badInput("", concat("the kernel has no op to stop at in line ", number, " of the IR"));
-  return Breakpoint{Line::of(listing.siteOf(ops->front()).ir).shortName(), std::move(*ops)};
+  return Breakpoint{Line::of(listing.siteOf(ops.front()).ir).shortName(), std::move(ops)};
 }
 
 /// A line that makes no op stands for the next that does.
@@ -76,24 +75,22 @@ Result<Breakpoint> atSourceLine(const Listing &listing, StringRef file, unsigned
   if (next == lines.end() || number < first)
     return badInput("", concat("the kernel has no code at line ", number, "; it has some from ",
                                lines.begin()->shortName(), " to ", lines.rbegin()->number));
-  auto ops = findOps(listing, [&](uint32_t op) {
+  auto ops = TILECHECK_GET(findOps(listing, [&](uint32_t op) {
     return listing.ops[op].isLineStop && listing.ops[op].statement == *next;
-  });
-  TILECHECK_TRY(ops);
-  return Breakpoint{next->shortName(), std::move(*ops)};
+  }));
+  return Breakpoint{next->shortName(), std::move(ops)};
 }
 
 Result<Breakpoint> atOp(const Listing &listing, StringRef name) {
-  auto ops = findOps(listing, [&](uint32_t op) {
+  auto ops = TILECHECK_GET(findOps(listing, [&](uint32_t op) {
     StringRef own = listing.siteOf(op).op;
     return own == name || own.split('.').second == name ||
            listing.heading(op).starts_with(concat(name.str(), " = "));
-  });
-  TILECHECK_TRY(ops);
-  if (ops->empty())
+  }));
+  if (ops.empty())
     return badInput("", concat("the kernel has no op `", name.str(),
                                "`; give a line, file.py:LINE, ir:LINE or an op such as tt.load"));
-  return Breakpoint{name.str(), std::move(*ops)};
+  return Breakpoint{name.str(), std::move(ops)};
 }
 
 } // namespace

@@ -215,8 +215,7 @@ Debugger::Reply Debugger::list(std::string_view which) {
 }
 
 Debugger::Reply Debugger::print(std::string_view expression) {
-  Inspector::Lines lines = TILECHECK_GET(inspector().print(expression));
-  printAll(lines);
+  printAll(TILECHECK_GET(inspector().print(expression)));
   return false;
 }
 
@@ -232,9 +231,8 @@ Debugger::Reply Debugger::showOperands(std::string_view) {
 }
 
 Debugger::Reply Debugger::showMemory(std::string_view expression) {
-  Inspector::Lines lines = TILECHECK_GET(expression.empty() ? inspector().listBuffers()
-                                                            : inspector().printMemory(expression));
-  printAll(lines);
+  printAll(TILECHECK_GET(expression.empty() ? inspector().listBuffers()
+                                            : inspector().printMemory(expression)));
   return false;
 }
 

@@ -188,8 +188,7 @@ Result<Inspector::Lines> Inspector::print(std::string_view expression) const {
   if (Result<Variable> whole = find(expression); whole)
     if (uint32_t value = whole->value.value_or(0); !listing.outline.values[value].window.empty())
       return Lines{concat(expression, ": ", summaryOfValue(value))};
-  Array array = TILECHECK_GET(evaluate(expression));
-  return layOut(expression, array);
+  return layOut(expression, TILECHECK_GET(evaluate(expression)));
 }
 
 Result<Array> Inspector::memory(std::string_view text) const {
@@ -199,15 +198,11 @@ Result<Array> Inspector::memory(std::string_view text) const {
   if (buffer) {
     array = Array::ofBuffer(*buffer, buffer->type, 0);
   } else {
-    std::vector<std::string> names;
-    names.reserve(launch.buffers.size());
-    for (const Buffer &each : launch.buffers)
-      names.push_back(each.name);
     Result<Array> pointers = evaluate(expression.name);
     if (!pointers || !pointers->pointee)
-      return badInput("",
-                      concat("`", expression.name,
-                             "` is neither a buffer nor a pointer; the buffers: ", listOf(names)));
+      return badInput("", concat("`", expression.name,
+                                 "` is neither a buffer nor a pointer; the buffers: ",
+                                 listOf(launch.buffers, &Buffer::name)));
     if (!pointers->view.axes.empty())
       return expression.applyTo(pointers->pointees());
     auto [home, offset] = pointers->locate(pointers->cell(0));
@@ -223,8 +218,7 @@ Result<Array> Inspector::memory(std::string_view text) const {
 }
 
 Result<Inspector::Lines> Inspector::printMemory(std::string_view expression) const {
-  Array array = TILECHECK_GET(memory(expression));
-  return layOut(expression, array);
+  return layOut(expression, TILECHECK_GET(memory(expression)));
 }
 
 Result<Array> Inspector::contents(std::string_view text) const {

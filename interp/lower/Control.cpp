@@ -132,8 +132,7 @@ Status lowerCall(Lowering &lowering, tt::CallOp op) {
 Status lowerIf(Lowering &lowering, scf::IfOp op) {
   Registers results = lowering.define(op.getResults());
   auto lowerArm = [&](Region &arm) -> Status {
-    Registers yielded = TILECHECK_GET(lowerOnlyBlock(lowering, arm, {}));
-    lowering.move(yielded, results);
+    lowering.move(TILECHECK_GET(lowerOnlyBlock(lowering, arm, {})), results);
     return {};
   };
 

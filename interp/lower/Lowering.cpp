@@ -26,8 +26,7 @@ std::optional<Scalar> findInteger(IntegerType type) {
 }
 
 bool isSupportedLane(Type type) {
-  auto pointer = dyn_cast<tt::PointerType>(type);
-  if (pointer)
+  if (auto pointer = dyn_cast<tt::PointerType>(type))
     return isSupportedLane(pointer.getPointee());
   return !isa<ShapedType>(type) && findScalar(type);
 }

@@ -1,6 +1,8 @@
 // Loads, stores and atomics, through pointers and block pointers.
 #include "interp/lower/Memory.h"
 
+#include "interp/lower/onchip/Buffers.h"
+
 using namespace mlir;
 
 namespace tilecheck::lower {
@@ -122,12 +124,6 @@ Status lowerPoll(Lowering &lowering, tt::AtomicPollOp op) {
   return {};
 }
 
-/// One kernel runs at a time, so there is no other grid to wait for or to start.
-template <typename Op>
-Status lowerGridDependency(Lowering &, Op) {
-  return {};
-}
-
 void addAtomicRules(Rules &rules) {
   rules.add(+[](Lowering &lowering, tt::AtomicRMWOp op) {
     return lowering.direct(op, Opcode::AtomicRMW, atomicKindOf(op.getAtomicRmwOp()));
@@ -146,8 +142,9 @@ void addAtomicRules(Rules &rules) {
   rules.add(+[](Lowering &lowering, tt::SpaceBarrierOp op) {
     return op.ordersGlobalMemory() ? lowering.direct(op, Opcode::Barrier) : Status();
   });
-  rules.add(lowerGridDependency<tt::GridWaitOp>);
-  rules.add(lowerGridDependency<tt::GridLaunchOp>);
+  // One kernel runs at a time, so there is no other grid to wait for or to start.
+  rules.add(lowerToNothing<tt::GridWaitOp>);
+  rules.add(lowerToNothing<tt::GridLaunchOp>);
 }
 
 } // namespace

@@ -37,13 +37,11 @@ Status lowerDot(Lowering &lowering, tt::DotOp op) {
 
 Status lowerDotScaled(Lowering &lowering, tt::DotScaledOp op) {
   auto typeOf = [](Value scale) { return scale ? scale.getType() : Type(); };
-  auto a =
-      describeScaled(lowering, op, op.getAElemType(), typeOf(op.getAScale()), op.getLhsKPack());
-  TILECHECK_TRY(a);
-  auto b =
-      describeScaled(lowering, op, op.getBElemType(), typeOf(op.getBScale()), op.getRhsKPack());
-  TILECHECK_TRY(b);
-  return lowering.direct(op, Opcode::DotScaled, Scaling{*a, *b, op.getFastMath()});
+  ScaledOperand a = TILECHECK_GET(
+      describeScaled(lowering, op, op.getAElemType(), typeOf(op.getAScale()), op.getLhsKPack()));
+  ScaledOperand b = TILECHECK_GET(
+      describeScaled(lowering, op, op.getBElemType(), typeOf(op.getBScale()), op.getRhsKPack()));
+  return lowering.direct(op, Opcode::DotScaled, Scaling{a, b, op.getFastMath()});
 }
 
 Status lowerWithBody(Lowering &lowering, Operation *op, Opcode opcode, Body body) {

@@ -3,6 +3,7 @@
 #include "support/Text.h"
 
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace tilecheck::lower {
 namespace {
@@ -48,10 +49,8 @@ std::vector<TileType> Window::descriptorTypes(size_t rank) {
 }
 
 Registers widen(Builder &builder, RegisterList values) {
-  Registers wide;
-  for (Register value : values)
-    wide.push_back(builder.resize(value, Scalar::I64));
-  return wide;
+  return llvm::map_to_vector(values,
+                             [&](Register value) { return builder.resize(value, Scalar::I64); });
 }
 
 Registers blockIndices(Builder &builder, RegisterList offsets, llvm::ArrayRef<int64_t> shape) {

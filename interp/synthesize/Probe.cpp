@@ -108,10 +108,8 @@ Status Probe::step(Frame &frame, const Instruction &instruction, Label label) {
     return check(frame, instruction, label);
 
   bool mustRun = !isLeftOut(instruction);
-  if (accessesMemory(instruction.opcode)) {
-    bool isFaulty = TILECHECK_GET(prepareAccess(frame, instruction, label));
-    mustRun |= isFaulty;
-  }
+  if (accessesMemory(instruction.opcode))
+    mustRun |= TILECHECK_GET(prepareAccess(frame, instruction, label));
   if (!mustRun) {
     savedSteps += accessesMemory(instruction.opcode) ? 0 : executable.facts[label].cost;
     for (Register result : instruction.results)

@@ -110,10 +110,8 @@ private:
 
   void pass(Step step, const Instruction &instruction, double factor = 1) {
     step.scale *= factor;
-    for (Register result : instruction.results) {
-      step.value = result;
-      follow(step);
-    }
+    for (Register result : instruction.results)
+      passTo(step, result);
   }
 
   void passTo(Step step, Register value) {

@@ -35,7 +35,7 @@ void removeCasts(ModuleOp module) {
 bool Flattener::passesValuesOn(Operation *op) {
   return llvm::is_contained({"tt.call", "tt.return", "scf.for", "scf.if", "scf.while", "scf.yield",
                              "scf.condition", "cf.br", "cf.cond_br"},
-                            op->getName().getStringRef());
+                            nameOf(op));
 }
 
 Value Flattener::pack(Rewriting &build, Type type, ValueRange parts) {

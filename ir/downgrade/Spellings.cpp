@@ -95,7 +95,7 @@ void respellCacheHints(Operation *op, Release release) {
 
 /// Flags that MLIR has gained. Each is a promise or a hint, so it can be left out.
 void dropNewFlags(Operation *op, Release release) {
-  StringRef name = op->getName().getStringRef();
+  StringRef name = nameOf(op);
   if (release < Release{3, 7})
     op->removeAttr("isExact");
   if (name == "cf.cond_br")
@@ -138,7 +138,7 @@ void respellFor2x(Operation *op, Release release) {
   } else if (isa<tt::NumProgramsOp>(op)) {
     setOld(op, "axis", op->removeAttr("axis"));
   } else if (isa<tt::AtomicRMWOp, tt::AtomicCASOp>(op)) {
-    build.rename(("old." + op->getName().getStringRef()).str());
+    build.rename(("old." + nameOf(op)).str());
   } else if (auto call = dyn_cast<tt::ExternOp>(op); call && release < Release{2, 2}) {
     build.rename(call.getPure() ? "old.tt.pure_extern_elementwise"
                                 : "old.tt.impure_extern_elementwise");

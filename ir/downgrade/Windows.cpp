@@ -147,11 +147,9 @@ private:
   }
 
   Values widen(ValueRange values) {
-    Values wide;
-    for (Value value : values)
-      wide.push_back(
-          arith::ExtSIOp::create(*this, tt::withElement(value.getType(), getI64Type()), value));
-    return wide;
+    return llvm::map_to_vector(values, [&](Value value) -> Value {
+      return arith::ExtSIOp::create(*this, tt::withElement(value.getType(), getI64Type()), value);
+    });
   }
 
   Value reshaped(Value tile, Type type) {
@@ -260,7 +258,7 @@ bool expand(Operation *op, Type window, const Flattener &flattener) {
   if (!isExpandable(op, window))
     return false;
   Expansion expansion(op, flattener);
-  if (op->getName().getStringRef() == "ub.poison") {
+  if (nameOf(op) == "ub.poison") {
     expansion.expandPoison(window);
     return true;
   }
@@ -291,7 +289,7 @@ LogicalResult expandWindows(ModuleOp module, Release release) {
       return success();
     return lacks(op, release,
                  Twine(isa<tt::PointerType>(window) ? "block pointers" : "such descriptors") +
-                     ", and this `" + op->getName().getStringRef() + "` cannot do without them");
+                     ", and this `" + nameOf(op) + "` cannot do without them");
   });
   if (result.wasInterrupted())
     return failure();

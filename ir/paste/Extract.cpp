@@ -322,13 +322,10 @@ Result<std::string> extractModule(StringRef text, Job &job, size_t firstLine) {
       llvm::any_of(modules, [&](Range module) { return extractor.isFollowedByBrace(module); }))
     return text.str();
   if (modules.size() > 1) {
-    std::vector<std::string> starts;
-    starts.reserve(modules.size());
-    for (Range module : modules)
-      starts.push_back(concat(firstLine + extractor.lines[module.begin].number));
-    return badInput(SourceLoc(std::string(job.fileName),
-                              firstLine + extractor.lines[modules[1].begin].number, 1),
-                    concat("there are several modules here, at lines ", listOf(starts),
+    auto startOf = [&](Range module) { return firstLine + extractor.lines[module.begin].number; };
+    std::string starts = listOf(modules, [&](Range module) { return concat(startOf(module)); });
+    return badInput(SourceLoc(std::string(job.fileName), startOf(modules[1]), 1),
+                    concat("there are several modules here, at lines ", starts,
                            "; keep only the one with the kernel"));
   }
 

@@ -65,11 +65,9 @@ Result<std::vector<PastedKernel>> readKernels(std::string text, Job &job) {
                       "there is no IR in this report; Triton prints it above the traceback, so "
                       "keep all of standard error, or run with MLIR_ENABLE_DUMP=1");
     std::vector<std::string> several = TILECHECK_GET(splitModules(text, job));
-    Result<std::string> repaired = several.empty() ? extractModule(text, job) : text;
-    if (repaired && several.empty())
-      repaired = unwrap(std::move(*repaired), job);
-    TILECHECK_TRY(repaired);
-    module = std::move(*repaired);
+    module = several.empty() ? TILECHECK_GET(extractModule(text, job)) : text;
+    if (several.empty())
+      module = TILECHECK_GET(unwrap(std::move(module), job));
   }
   noteMissingLocations(module, job);
   PastedSettings settings = settingsIn(text, module);

@@ -19,7 +19,7 @@ bool onlyMovesOrWidens(Operation *op) {
          isa<tt::LoadOp, tt::StoreOp, tt::BitcastOp, tt::SplatOp, tt::ExpandDimsOp, tt::BroadcastOp,
              tt::ReshapeOp, tt::TransOp, tt::CallOp, tt::ReturnOp>(op) ||
          op->getName().getDialectNamespace() == "scf" ||
-         llvm::is_contained({"arith.select", "ttg.convert_layout"}, op->getName().getStringRef());
+         llvm::is_contained({"arith.select", "ttg.convert_layout"}, nameOf(op));
 }
 
 void widen(tt::FpToFpOp op) {

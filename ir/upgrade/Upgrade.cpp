@@ -106,7 +106,7 @@ void upgradeBroadcast(Operation *op) {
   }
   // A change of rank passed the verifier, but had a meaning only where it was folded away.
   Operation *maker = source.getDefiningOp();
-  auto values = maker && maker->getName().getStringRef() == "arith.constant"
+  auto values = maker && nameOf(maker) == "arith.constant"
                     ? maker->getAttrOfType<SplatElementsAttr>("value")
                     : nullptr;
   if (values && tt::shapeOf(source.getType()).size() < tt::shapeOf(type).size() &&
@@ -264,7 +264,7 @@ LogicalResult upgrade(Operation *op) {
       {"tt.assert", upgradeAssert},
       {"tt.descriptor_load", upgradeDescriptorAccess},
       {"tt.descriptor_store", upgradeDescriptorAccess}};
-  StringRef name = op->getName().getStringRef();
+  StringRef name = nameOf(op);
   if (name.consume_front("retired."))
     return upgradeRetired(op, name);
   if (name == "tt.reduce" && op->getNumRegions() == 0)

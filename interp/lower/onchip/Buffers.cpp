@@ -106,10 +106,8 @@ Status lowerRepackingLoad(Lowering &lowering, amdg::LocalLoadPackedOp op) {
 //===--- Views -------------------------------------------------------------------------------===//
 
 Registers constants(Builder &builder, ArrayRef<int32_t> values) {
-  Registers registers;
-  for (int32_t value : values)
-    registers.push_back(builder.constant(numbers(Scalar::I32), value));
-  return registers;
+  return llvm::map_to_vector(
+      values, [&](int32_t value) { return builder.constant(numbers(Scalar::I32), value); });
 }
 
 Status lowerTmemSubslice(Lowering &lowering, ttng::TmemSubsliceOp op) {

@@ -19,9 +19,8 @@ Result<nvws::ArefCreateOp> channelOf(Lowering &lowering, Operation *op, Value ch
 }
 
 Status lowerCreate(Lowering &lowering, nvws::ArefCreateOp op) {
-  for (Value buffer : op.getBuffers())
-    if (!isa<ttg::MemDescType>(buffer.getType()))
-      return lowering.unsupported(op, "`nvws.aref` of something other than buffers");
+  if (!llvm::all_of(op.getBuffers().getTypes(), llvm::IsaPred<ttg::MemDescType>))
+    return lowering.unsupported(op, "`nvws.aref` of something other than buffers");
   lowering.bind(op.getResult(), lowering.constant(numbers(Scalar::I64), 0));
   return {};
 }

@@ -49,16 +49,15 @@ Status lowerWarpGroupDot(Lowering &lowering, ttng::WarpGroupDotOp op) {
   };
   TileType type = tileTypeOf(op.getType());
   Register c = lowering.compute(Opcode::Chain, lowering[op.getC()], type);
-  Result<Register> result =
+  Register result = TILECHECK_GET(
       multiply(lowering, op, {read(op.getA()), read(op.getB()), startOf(lowering, c, op.getUseC())},
-               {precisionOf(op.getInputPrecision()), op.getMaxNumImpreciseAcc()});
-  TILECHECK_TRY(result);
+               {precisionOf(op.getInputPrecision()), op.getMaxNumImpreciseAcc()}));
   commit(lowering, Unit::Dots);
   if (op.getIsAsync())
-    result = lowering.compute(Opcode::Defer, *result, type);
+    result = lowering.compute(Opcode::Defer, result, type);
   else
     await(lowering, {Unit::Dots});
-  lowering.bind(op.getResult(), *result);
+  lowering.bind(op.getResult(), result);
   return {};
 }
 
