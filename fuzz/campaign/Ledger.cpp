@@ -174,7 +174,7 @@ void Ledger::addReason(Ending ending, const std::string &message, uint64_t seed)
   ++reason->count;
   if (reason->seeds.size() < seedsPerReason)
     reason->seeds.push_back(seed);
-  llvm::stable_sort(reasons, [](const Reason &a, const Reason &b) { return a.count > b.count; });
+  std::ranges::stable_sort(reasons, std::greater(), &Reason::count);
 }
 
 void Ledger::addCoverage(const Outcome &outcome) {

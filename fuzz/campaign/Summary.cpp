@@ -9,12 +9,7 @@
 namespace tilecheck::campaign {
 namespace {
 
-uint64_t sumOf(const Counts &counts) {
-  uint64_t sum = 0;
-  for (const auto &entry : counts)
-    sum += entry.second;
-  return sum;
-}
+uint64_t sumOf(const Counts &counts) { return llvm::sum_of(llvm::make_second_range(counts)); }
 
 std::string clockText(double seconds) {
   auto whole = static_cast<uint64_t>(seconds);

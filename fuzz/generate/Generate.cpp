@@ -13,9 +13,8 @@ constexpr unsigned mostUndoneSteps = 12;
 constexpr unsigned triesPerLaunch = 3;
 
 Case blankCase(const Profile &profile, const Settings &settings) {
-  Case source;
-  source.kernelPath = profile.has(Feature::Layouts) ? "kernel.ttgir" : "kernel.ttir";
-  source.target = profile.target.name();
+  Case source{.kernelPath = profile.has(Feature::Layouts) ? "kernel.ttgir" : "kernel.ttir",
+              .target = profile.target.name()};
   std::ranges::copy(profile.grid, source.grid.begin());
   for (const auto &[name, value] : profile.options)
     source.options.emplace(name, name.starts_with("enable") ? json::Value(value != 0) : value);
@@ -94,9 +93,9 @@ Result<Program> generateProgram(uint64_t seed, const Settings &settings) {
     if (program)
       return program;
     if (isFatal(program.failure()) || number == mostRestarts) {
-      Failure failure = program.failure();
+      Failure failure =
+          program.failure().within(concat("the generator failed on seed ", seed, ": "));
       failure.kind = Failure::Kind::Inconclusive;
-      failure.message = concat("the generator failed on seed ", seed, ": ", failure.message);
       return failure;
     }
   }

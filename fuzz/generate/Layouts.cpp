@@ -38,13 +38,12 @@ std::string matrixLayout(TextDraft &draft, const Shape &shape) {
   }
   bool isGrouped = profile.target.capability() == 90 && profile.warps() >= 4 && shape[1] >= 8 &&
                    random.percent(60);
+  Shape instruction{16, 8};
   if (isGrouped) {
     warps = factors(random, profile.warps() / 4, 2);
     warps[0] *= 4;
-  }
-  Shape instruction{16, 8};
-  if (isGrouped)
     instruction = {16, std::min<int64_t>(shape[1], random.oneOf({8, 16, 32, 64})), 16};
+  }
   return concat("#ttg.nvidia_mma<{versionMajor = ", isGrouped ? 3 : 2,
                 ", versionMinor = 0, warpsPerCTA = [", commaList(warps), "], instrShape = [",
                 commaList(instruction), "]}>");

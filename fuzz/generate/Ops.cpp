@@ -20,12 +20,6 @@ std::string literal(Scalar type, double number) {
   return text;
 }
 
-Value withSource(Value value, const Value &source) {
-  value.facts = source.facts;
-  value.buffers = source.buffers;
-  return value;
-}
-
 Pair broadcastTogether(TextDraft &draft, const Pair &operands) {
   const auto &[left, right] = operands;
   Type type = left.type.isTile() ? left.type : right.type;
@@ -46,12 +40,9 @@ Value castFloat(TextDraft &draft, const Value &value, Scalar to) {
   using enum Scalar;
   Scalar from = value.type.element;
   bool narrows = bitWidth(to) < bitWidth(from);
-  if (isFloat(to) && isFloat8(from) != isFloat8(to) && from != F64 && to != F64) {
-    Value result =
-        arrow(draft, "tt.fp_to_fp", value, value.type.of(to), narrows ? ", rounding = rtne" : "");
-    result.facts = castFacts(value.facts, to);
-    return result;
-  }
+  if (isFloat(to) && isFloat8(from) != isFloat8(to) && from != F64 && to != F64)
+    return arrow(draft, "tt.fp_to_fp", value, value.type.of(to),
+                 narrows ? ", rounding = rtne" : "");
   if (from != F32 && to != F32 && (from != F64 || isFloat8(to)))
     return cast(draft, cast(draft, value, F32), to);
   return convert(draft, !isFloat(to) ? "fptosi" : narrows ? "truncf" : "extf", value, to);
@@ -163,23 +154,24 @@ Value unary(TextDraft &draft, const std::string &op, const Value &operand, Facts
 
 Value arrow(TextDraft &draft, const std::string &op, const Value &operand, const Type &type,
             const std::string &attributes) {
-  return withSource(draft.pure(type, concat(op, " ", operand.name(), attributes, " : ",
-                                            operand.type.text(), " -> ", type.text())),
-                    operand);
+  Value result = draft.pure(
+      type,
+      concat(op, " ", operand.name(), attributes, " : ", operand.type.text(), " -> ", type.text()),
+      operand.facts);
+  result.buffers = operand.buffers;
+  return result;
 }
 
 Value cast(TextDraft &draft, const Value &value, Scalar to) {
   Scalar from = value.type.element;
   if (from == to)
     return value;
-  if (isFloat8(from) && !isFloat(to))
+  if ((isFloat8(from) && !isFloat(to)) || (!isFloat(from) && isFloat8(to)))
     return cast(draft, cast(draft, value, Scalar::F32), to);
   if (to == Scalar::I1)
     return compare(draft, Order::Unequal, value, 0);
   if (isFloat(from))
     return castFloat(draft, value, to);
-  if (isFloat8(to))
-    return cast(draft, cast(draft, value, Scalar::F32), to);
   bool isUnsigned = from == Scalar::I1 || (value.facts.low >= 0 && draft.random.percent(25));
   if (isFloat(to))
     return convert(draft, isUnsigned ? "uitofp" : "sitofp", value, to);

@@ -3,6 +3,8 @@
 #include "support/FloatFormat.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <bit>
 #include <cmath>
 
@@ -13,18 +15,13 @@ template <typename List, typename Spell>
 std::string joined(const List &list, Spell spell) {
   std::string text;
   for (const auto &item : list)
-    text += concat(text.empty() ? "" : ", ", spell(item));
+    text += concat(text.empty() ? "" : ", ", std::invoke(spell, item));
   return text;
 }
 
 } // namespace
 
-int64_t Type::lanes() const {
-  int64_t count = 1;
-  for (int64_t size : shape)
-    count *= size;
-  return count;
-}
+int64_t Type::lanes() const { return llvm::product_of(shape); }
 
 std::string Type::text() const {
   if (!opaque.empty())
@@ -69,9 +66,7 @@ int exactBits(Scalar type) {
 
 int log2Of(int64_t powerOfTwo) { return std::countr_zero(static_cast<uint64_t>(powerOfTwo)); }
 
-std::string namesOf(const Values &values) {
-  return joined(values, [](const Value &value) { return value.name(); });
-}
+std::string namesOf(const Values &values) { return joined(values, &Value::name); }
 
 std::string typesOf(const Values &values) {
   return joined(values, [](const Value &value) { return value.type.text(); });
@@ -82,8 +77,6 @@ std::string declarationsOf(const Values &values) {
                 [](const Value &value) { return concat(value.name(), ": ", value.type.text()); });
 }
 
-std::string commaList(const Shape &numbers) {
-  return joined(numbers, [](int64_t number) { return number; });
-}
+std::string commaList(const Shape &numbers) { return joined(numbers, std::identity()); }
 
 } // namespace tilecheck::generate

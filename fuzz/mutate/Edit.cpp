@@ -35,7 +35,7 @@ SetVector<Operation *> combinerFunctions(ModuleOp module) {
 bool steers(OpOperand &use) {
   Operation *user = use.getOwner();
   Type element = tt::elementOf(use.get().getType());
-  if (auto loop = dyn_cast<scf::ForOp>(user); loop && use.getOperandNumber() < 3)
+  if (isa<scf::ForOp>(user) && use.getOperandNumber() < 3)
     return true;
   return !element.isIntOrFloat() ||
          (element.isInteger(1) && (isa<tt::LoadOp>(user) || user->getNumResults() == 0));
@@ -171,9 +171,7 @@ Value isLess(Rewriting &build, Value left, Value right) {
 Value transpose(Rewriting &build, Value tile, ArrayRef<int32_t> order) {
   TILECHECK_ASSERT(order.size() == tt::shapeOf(tile.getType()).size());
   auto type = cast<RankedTensorType>(tile.getType());
-  SmallVector<int64_t> shape;
-  for (int32_t axis : order)
-    shape.push_back(type.getDimSize(axis));
+  auto shape = llvm::map_to_vector(order, [&](int32_t axis) { return type.getDimSize(axis); });
   return build.makeValue("tt.trans", tile, type.clone(shape),
                          {{"order", build.getDenseI32ArrayAttr(order)}});
 }

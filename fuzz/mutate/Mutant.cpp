@@ -68,9 +68,8 @@ bool carriesOver(Operation *op, StringRef from, StringRef to) {
 } // namespace
 
 Result<Parent> Parent::read(Case source) {
-  auto snapshot = reduce::Snapshot::of(std::move(source), {reduce::Needs::KernelAndLaunch});
-  TILECHECK_TRY(snapshot);
-  return Parent(std::move(*snapshot));
+  return Parent(
+      TILECHECK_GET(reduce::Snapshot::of(std::move(source), {reduce::Needs::KernelAndLaunch})));
 }
 
 bool Parent::suits(const std::string &target) const {

@@ -10,10 +10,9 @@
 #include "support/FloatFormat.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/ThreadPool.h"
-
-#include <numeric>
 
 namespace tilecheck::mutate {
 namespace {
@@ -72,12 +71,10 @@ Result<Original> load(const TreeEntry &entry) {
               .firstStage = whole.firstStage,
               .buffers = std::move(whole.buffers)};
   Result<LaunchStats> trial = tryLaunch(source, parentSteps);
-  if (!trial) {
-    // The advice on --max-steps does not hold here.
-    bool isSlow = trial.failure().cause == Cause::StepLimit;
-    return isSlow ? inconclusive("", concat("it takes more than ", parentSteps, " steps"))
-                  : trial.failure();
-  }
+  // The advice on --max-steps does not hold here.
+  if (!trial && trial.failure().cause == Cause::StepLimit)
+    return inconclusive("", concat("it takes more than ", parentSteps, " steps"));
+  TILECHECK_TRY(trial);
   return Original{entry.name, std::move(source), *trial};
 }
 
@@ -131,8 +128,7 @@ public:
                                    const generate::Settings &settings) const override {
     constexpr unsigned mostKernels = 16;
     Random random(seed);
-    std::vector<size_t> order(originals.size());
-    std::iota(order.begin(), order.end(), 0);
+    auto order = llvm::to_vector(llvm::seq(originals.size()));
     random.shuffle(order);
     unsigned tried = 0;
     for (size_t turn = 0; tried < mostKernels && (tried > 0 || turn < order.size()); ++turn) {
@@ -196,12 +192,12 @@ private:
       for (unsigned tries = 0; tries < triesPerLaunch; ++tries) {
         Case launch = mutant.launch;
         varyData(launch, tries < triesPerLaunch / 2, random);
-        if (std::ranges::equal(launch.buffers, mutant.launch.buffers, {}, &Buffer::bytes,
-                               &Buffer::bytes) ||
-            !passes(launch, original))
-          continue;
-        program.launches.push_back(std::move(launch));
-        break;
+        bool isSame = std::ranges::equal(launch.buffers, mutant.launch.buffers, {}, &Buffer::bytes,
+                                         &Buffer::bytes);
+        if (!isSame && passes(launch, original)) {
+          program.launches.push_back(std::move(launch));
+          break;
+        }
       }
     return program;
   }

@@ -24,9 +24,9 @@ constexpr std::array figures{Figure{"time_us", "time (us)"}, Figure{"registers",
 /// In the order of `FindingStatus`.
 constexpr std::array statusNames{"same", "different", "fixed", "unknown"};
 
-std::string statusOf(const Cell &cell) {
-  return cell.status ? statusNames[static_cast<size_t>(*cell.status)] : "";
-}
+const char *nameOf(FindingStatus status) { return statusNames[static_cast<size_t>(status)]; }
+
+std::string statusOf(const Cell &cell) { return cell.status ? nameOf(*cell.status) : ""; }
 
 const GpuProfile *profileOf(const Cell &cell) {
   const std::optional<Result<GpuProfile>> &profile = cell.verdict.profile;
@@ -126,7 +126,7 @@ std::string csvCell(const std::string &raw) {
 
 /// "2 agree, 1 crash", in the order of the enum.
 template <typename Enum>
-std::string countsOf(const std::map<Enum, size_t> &counts, auto nameOf) {
+std::string countsOf(const std::map<Enum, size_t> &counts) {
   Line parts;
   for (auto [value, count] : counts)
     parts.push_back(concat(count, " ", nameOf(value)));
@@ -182,13 +182,9 @@ Answer summarize(const Outcome &outcome) {
       summary.kind = std::ranges::max(summary.kind, cell.verdict.kind, {}, rank);
     }
     if (!verdicts.empty())
-      summary.message += concat("; ", column.label, ": ",
-                                countsOf(verdicts, [](auto kind) { return nameOf(kind); }));
+      summary.message += concat("; ", column.label, ": ", countsOf(verdicts));
     if (!statuses.empty())
-      summary.message += concat(
-          " (findings: ",
-          countsOf(statuses, [](auto status) { return statusNames[static_cast<size_t>(status)]; }),
-          ")");
+      summary.message += concat(" (findings: ", countsOf(statuses), ")");
   }
   addJson(summary.json, outcome);
   return summary;

@@ -84,11 +84,8 @@ struct Sighting {
 };
 
 Bug combine(std::vector<Sighting> sightings, std::vector<Warning> &warnings) {
-  llvm::stable_sort(sightings, [](const Sighting &a, const Sighting &b) {
-    auto rank = [](const FindingRecord &finding) {
-      return std::tuple(!finding.isConfirmed, !finding.isReduced, finding.opsAfter);
-    };
-    return rank(*a.finding) < rank(*b.finding);
+  std::ranges::stable_sort(sightings, {}, [](const Sighting &each) {
+    return std::tuple(!each.finding->isConfirmed, !each.finding->isReduced, each.finding->opsAfter);
   });
   Bug bug;
   for (const Sighting &sighting : sightings) {
@@ -142,16 +139,12 @@ Merged merge(Shards shards) {
     for (const FindingRecord &finding : record.findings)
       addSighting({.record = &record, .finding = &finding, .isCopy = true});
 
-  llvm::stable_sort(merged.totals.reasons,
-                    [](const Reason &a, const Reason &b) { return a.count > b.count; });
+  std::ranges::stable_sort(merged.totals.reasons, std::greater(), &Reason::count);
   for (std::vector<Sighting> &group : groups)
     merged.bugs.push_back(combine(std::move(group), merged.warnings));
-  llvm::stable_sort(merged.bugs, [](const Bug &a, const Bug &b) {
-    auto rank = [](const FindingRecord &finding) {
-      return std::tuple(finding.isSuppressed, finding.verdict != Ending::Mismatch,
-                        finding.firstSeen);
-    };
-    return rank(a.record) < rank(b.record);
+  std::ranges::stable_sort(merged.bugs, {}, [](const Bug &bug) {
+    const FindingRecord &finding = bug.record;
+    return std::tuple(finding.isSuppressed, finding.verdict != Ending::Mismatch, finding.firstSeen);
   });
   return merged;
 }

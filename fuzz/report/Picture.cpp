@@ -95,17 +95,16 @@ private:
     return {.legal = legalPoint(old, type), .offset = place.offset, .type = type};
   }
 
-  /// `type` is what to take the place for if nothing stores there.
-  Cell cellAt(Place place, Scalar type) const {
+  /// Where nothing stores, it speaks of one byte.
+  Cell cellAt(Place place) const {
     const LegalBuffer &legal = reference.legal.buffers[place.buffer];
     const StoredValue *value = storedAt(legal, place.offset);
     const Buffer &after = actual.buffers[place.buffer];
     if (taintsAt(legal, place.offset) & taint::undetermined)
       return Cell::Undetermined;
     if (!value) {
-      size_t size = byteWidth(type);
-      uint64_t old = subject.launch.buffers[place.buffer].bitsAt(place.offset, size);
-      return after.bitsAt(place.offset, size) == old ? Cell::NotStored : Cell::Wrong;
+      uint64_t old = subject.launch.buffers[place.buffer].bitsAt(place.offset, 1);
+      return after.bitsAt(place.offset, 1) == old ? Cell::NotStored : Cell::Wrong;
     }
     uint64_t bits = after.bitsAt(value->offset, byteWidth(value->type));
     const auto *range = std::get_if<IntRange>(&value->legal);
@@ -145,11 +144,11 @@ private:
     size_t size = byteWidth(buffer.type);
     for (uint64_t offset = 0; offset < buffer.bytes.size(); offset += size) {
       Place place{index, offset};
-      Cell cell = cellAt(place, Scalar::I8);
+      Cell cell = cellAt(place);
       const StoredValue *value = storedAt(legal, offset);
       for (uint64_t at = value ? value->offset + byteWidth(value->type) : offset + 1;
            at < offset + size; ++at)
-        if (Cell other = cellAt({index, at}, Scalar::I8); other > cell) {
+        if (Cell other = cellAt({index, at}); other > cell) {
           cell = other;
           place.offset = value || storedAt(legal, at) ? at : offset;
         }
@@ -179,7 +178,7 @@ private:
       if (!lane.place || lane.isOverwritten)
         picture.cells.push_back(lane.place ? Cell::Overwritten : Cell::NotStored);
       else
-        add(picture, cellAt(*lane.place, Scalar::I8), *lane.place);
+        add(picture, cellAt(*lane.place), *lane.place);
     return picture;
   }
 

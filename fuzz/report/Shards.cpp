@@ -19,13 +19,10 @@ Result<std::vector<std::string>> campaignsIn(const std::string &folder) {
   if (campaign::isCampaign(folder))
     return std::vector{folder};
   std::vector<std::string> found;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; entry != end && !error;
-       entry.increment(error))
-    if (campaign::isCampaign(entry->path()))
-      found.push_back(entry->path());
-  if (error && isFolder(folder))
-    return badInput(folder, systemError(error.value()));
+  if (isFolder(folder))
+    for (const std::string &name : TILECHECK_GET(listFolder(folder)))
+      if (std::string path = joinPath(folder, name); campaign::isCampaign(path))
+        found.push_back(path);
   if (found.empty())
     return badInput(folder, concat("this is not a campaign, and holds none: no ",
                                    campaign::recordFileName, " is in it or in its subfolders"));

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import statistics
-import time
+import timeit
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -22,12 +23,8 @@ def add(x, y, out, n, BLOCK: tl.constexpr):  # type: ignore[no-untyped-def]
 
 
 def microseconds(launch: Callable[..., object], *args: Any, **kwargs: Any) -> float:
-    times = []
-    for _ in range(2000):
-        start = time.perf_counter()
-        launch(*args, **kwargs)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1e6
+    work = partial(launch, *args, **kwargs)
+    return statistics.median(timeit.repeat(work, "gc.enable()", repeat=2000, number=1)) * 1e6
 
 
 def main() -> None:

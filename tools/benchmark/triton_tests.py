@@ -32,11 +32,8 @@ class Tally:
             self.outcomes[report.nodeid] = report.outcome
 
     def show(self) -> None:
-        for title, kinds in (
-            ("results only", [False]),
-            ("inspect code", [True]),
-            ("all", [False, True]),
-        ):
+        groups = {"results only": [False], "inspect code": [True], "all": [False, True]}
+        for title, kinds in groups.items():
             counts = collections.Counter(
                 outcome for test, outcome in self.outcomes.items() if self.inspects[test] in kinds
             )

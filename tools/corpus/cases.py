@@ -47,11 +47,9 @@ class Case:
 
 def constant(value: Any) -> Any:
     """The frontend wants the items of a constant tuple marked as constants too."""
-    if isinstance(value, tuple):
-        return tuple(
-            constant(item) if isinstance(item, tuple) else constexpr(item) for item in value
-        )
-    return value
+    if not isinstance(value, tuple):
+        return value
+    return tuple(constant(item) if isinstance(item, tuple) else constexpr(item) for item in value)
 
 
 @dataclass

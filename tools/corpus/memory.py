@@ -141,13 +141,8 @@ def cases() -> Iterator[Case]:
 
     draws = Draws("memory")
     for type_name, padding in [("fp32", "nan"), ("i16", "zero")]:
-        arguments = [
-            draws.ordinary(type_name, 15, 27),
-            output(type_name, 3, 8, 16),
-            15,
-            27,
-            padding,
-        ]
+        x = draws.ordinary(type_name, 15, 27)
+        arguments = [x, output(type_name, 3, 8, 16), 15, 27, padding]
         yield Case(f"block_pointer_pad_{padding}", block_window, (1,), arguments)
     arguments = [draws.normal("fp16", 21, 35), output("fp16", 35, 21), 21, 35]
     yield Case("block_pointer_transpose", block_transpose, (2, 3), arguments)

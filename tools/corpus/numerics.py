@@ -119,22 +119,15 @@ def conversions() -> Iterator[Case]:
 
     results = [output(name, lanes) for name in ("fp16", "bf16", "fp32")]
     for source in small:
-        yield Case(
-            f"convert_every_{source}", widen, (1,), [from_bits(source, range(256)), *results]
-        )
+        x = from_bits(source, range(256))
+        yield Case(f"convert_every_{source}", widen, (1,), [x, *results])
     for source, bits in [("i32", 32), ("i64", 64), ("u64", 64)]:
         # Next to the ties of each target, where rounding twice differs from rounding once.
         ties = [
             (2**p + odd) << (top - p) for p in (8, 11, 24) for odd in (1, 3) for top in (25, 30)
         ]
-        ties += [tie << (bits - 32) for tie in ties] + [
-            0,
-            2049,
-            2051,
-            65504,
-            65520,
-            2 ** (bits - 1),
-        ]
+        ties += [tie << (bits - 32) for tie in ties]
+        ties += [0, 2049, 2051, 65504, 65520, 2 ** (bits - 1)]
         near = [
             sign * (tie + off) % 2**bits for tie in ties for off in (-1, 0, 1) for sign in (1, -1)
         ]

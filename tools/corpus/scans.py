@@ -119,9 +119,8 @@ def cases() -> Iterator[Case]:
     ]:
         name = f"{op}_{type_name}_axis{axis}" + "_reverse" * reverse
         x = Draws(name).ordinary(type_name, *shape)
-        yield Case(
-            name, along_axis, (1,), [x, output(type_name, *shape), *shape, op, axis, reverse]
-        )
+        arguments = [x, output(type_name, *shape), *shape, op, axis, reverse]
+        yield Case(name, along_axis, (1,), arguments)
 
     draws = Draws("scans")
     starts = from_values("i32", draws.integers("i32", 0, 11, 4, 128).data == 0)

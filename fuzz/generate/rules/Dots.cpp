@@ -85,10 +85,6 @@ Value operand(TextDraft &draft, const Type &type, int bits) {
 
 Value zeros(TextDraft &draft, const Type &type) { return constant(draft, type, 0); }
 
-Value firstAccumulator(TextDraft &draft, const Type &type) {
-  return draft.random.percent(70) ? zeros(draft, type) : need(draft, type, 6);
-}
-
 /// A reset or a scaling, as persistent kernels and attention have them.
 Value disturb(TextDraft &draft, const Value &total) {
   if (draft.random.percent(60)) {
@@ -122,7 +118,8 @@ void accumulateProduct(TextDraft &draft, const Type &type, const Product &produc
                                    : addProduct(draft, need(draft, type, 6), product));
     return;
   }
-  Carry total = carry(draft, {}, [&] { return firstAccumulator(draft, type); });
+  Carry total = carry(
+      draft, {}, [&] { return random.percent(70) ? zeros(draft, type) : need(draft, type, 6); });
   Value before = random.percent(18) ? disturb(draft, total.current) : total.current;
   Value after = addProduct(draft, before, product);
   after.facts = sumFacts(after.facts, type.element, total.trips);

@@ -17,15 +17,17 @@ bool isInKernel(const Snapshot &base, Value value) {
   return !isInBody(value) && value.getParentRegion()->getParentOfType<tt::FuncOp>() == base.kernel;
 }
 
+bool isParameter(const Snapshot &base, Value value) {
+  return isa<BlockArgument>(value) && value.getParentBlock()->getParentOp() == base.kernel;
+}
+
 bool holdsNumbers(Value value) { return tt::elementOf(value.getType()).isSignlessIntOrFloat(); }
 
 /// A scalar pointer of `type`: the parameter that `value` comes from, whose hints may matter, or
 /// else a new one.
 Value basePointerFor(Draft &draft, Value value, Type type) {
   for (Value each : ancestorsOf(draft.base, value))
-    if (auto argument = dyn_cast<BlockArgument>(each);
-        argument && each.getType() == type &&
-        argument.getOwner()->getParentOp() == draft.base.kernel)
+    if (isParameter(draft.base, each) && each.getType() == type)
       return draft[each];
   return draft.base.constraints.needs == Needs::Kernel ? draft.addArgument(type) : Value();
 }
@@ -42,17 +44,17 @@ Value varying(Draft &draft, Rewriting &build, Value value, Type type, unsigned w
     return numbers ? convert(build, numbers, type) : numbers;
   }
   Value base = basePointerFor(draft, value, tt::elementOf(type));
-  if (base && trip)
-    base = build.makeValue("tt.addptr", {base, trip}, base.getType());
   if (!base)
     return {};
+  if (trip)
+    base = build.makeValue("tt.addptr", {base, trip}, base.getType());
   return way == 1 ? build.splat(base, type) : consecutivePointers(build, base, type);
 }
 
 /// What the interpreter last computed for `value`, or none if the kernel cannot be run.
 std::optional<Buffer> observe(const Snapshot &base, Value value) {
   Draft probe(base);
-  if (!storeToNewBuffer(probe, probe[value], false))
+  if (!storeToNewBuffer(probe, probe[value], Part::Shared))
     return std::nullopt;
   Result<Case> written = probe.write();
   if (!written)
@@ -77,9 +79,7 @@ std::optional<Number> numberOf(uint64_t bits, Scalar type) {
 
 Value seenValue(Draft &draft, Value value, unsigned alternative) {
   Operation *op = value.getDefiningOp();
-  if (!holdsNumbers(value) || !isInKernel(draft.base, value) ||
-
-      (!op && value.getParentBlock()->getParentOp() == draft.base.kernel) ||
+  if (!holdsNumbers(value) || !isInKernel(draft.base, value) || isParameter(draft.base, value) ||
       (op && op->getNumOperands() == 0 && isa<RankedTensorType>(value.getType())))
     return {};
   std::optional<Buffer> seen = observe(draft.base, value);
@@ -118,8 +118,7 @@ void useArgument(const Snapshot &base, Edits &edits) {
     if (auto buffer = dyn_cast<ttg::MemDescType>(type); buffer && buffer.getIsMutable())
       return buildAt(draft, value)
           .makeValue(buffer.isInSharedMemory() ? "ttg.local_alloc" : "ttng.tmem_alloc", {}, type);
-    if (!isInKernel(draft.base, value) || !isPlain(type) ||
-        (!value.getDefiningOp() && value.getParentBlock()->getParentOp() == draft.base.kernel))
+    if (!isInKernel(draft.base, value) || !isPlain(type) || isParameter(draft.base, value))
       return {};
     Value scalar =
         tt::isAddress(element) ? basePointerFor(draft, value, element) : draft.addArgument(element);

@@ -193,7 +193,8 @@ void dropReductionOperands(const Snapshot &base, Edits &edits) {
 
 void simplifyCombiner(const Snapshot &base, Edits &edits) {
   for (Operation *op : llvm::make_filter_range(base.ops, hasCombiner))
-    for (bool isSum : {true, false})
+    for (auto [onFloats, onIntegers] :
+         {std::pair("arith.addf", "arith.addi"), {"arith.maxnumf", "arith.maxsi"}})
       edits.push_back({base.rankOf(op), [=](Draft &draft) {
                          Block &body = draft[op]->getRegion(0).front();
                          Rewriting build(&body.back());
@@ -201,10 +202,7 @@ void simplifyCombiner(const Snapshot &base, Edits &edits) {
                            Value left = body.getArgument(result.getOperandNumber());
                            Value right =
                                body.getArgument(op->getNumResults() + result.getOperandNumber());
-                           StringRef name = left.getType().isFloat()
-                                                ? isSum ? "arith.addf" : "arith.maxnumf"
-                                            : isSum ? "arith.addi"
-                                                    : "arith.maxsi";
+                           StringRef name = left.getType().isFloat() ? onFloats : onIntegers;
                            result.set(build.makeValue(name, {left, right}, left.getType()));
                          }
                          return true;

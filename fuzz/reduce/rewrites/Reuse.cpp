@@ -20,7 +20,7 @@ Value pickByHalves(ArrayRef<Value> values, unsigned index) {
 /// Makes `value` the subject of an effect of its own, in the fewest ops that `style` allows.
 bool keepAlive(Draft &draft, Value value, unsigned style) {
   if (draft.base.constraints.needs != Needs::Kernel)
-    return storeToNewBuffer(draft, value, style == 1);
+    return storeToNewBuffer(draft, value, style == 1 ? Part::PerProgram : Part::Shared);
   if (!isPlain(value.getType()))
     return false;
   Rewriting build = buildAfter(value);
@@ -63,10 +63,8 @@ std::vector<Value> earlierSubjects(const Snapshot &base, Operation *effect) {
       });
     }
   }
-  std::vector<Value> ordered;
-  for (Value each : subjects)
-    if (each.getDefiningOp() && !isInBody(each))
-      ordered.push_back(each);
+  std::vector<Value> ordered(subjects.begin(), subjects.end());
+  std::erase_if(ordered, [](Value each) { return !each.getDefiningOp() || isInBody(each); });
   std::ranges::stable_sort(ordered, std::greater(), [&](Value each) { return base.rankOf(each); });
   return ordered;
 }

@@ -33,15 +33,10 @@ std::optional<StringRef> castBetween(Type from, Type to) {
   return fromBits < toBits ? "arith.extf" : "arith.truncf";
 }
 
-Type withElement(Type like, Type element) {
-  auto tensor = dyn_cast<RankedTensorType>(like);
-  return tensor ? tensor.clone(element) : element;
-}
-
 /// The op that gives a value of type `from` the shape of `to`; empty if it has that shape.
 std::optional<StringRef> reshapeBetween(Type from, Type to) {
   auto source = dyn_cast<RankedTensorType>(from), target = dyn_cast<RankedTensorType>(to);
-  if (withElement(to, tt::elementOf(from)) == from)
+  if (tt::withElement(to, tt::elementOf(from)) == from)
     return "";
   if (!source || !target)
     return target ? std::optional<StringRef>("tt.splat") : std::nullopt;
@@ -50,11 +45,8 @@ std::optional<StringRef> reshapeBetween(Type from, Type to) {
                                                   : std::nullopt;
   if (source.getNumElements() == target.getNumElements())
     return "tt.reshape";
-  auto stretches = [](auto pair) {
-    return std::get<0>(pair) == 1 || std::get<0>(pair) == std::get<1>(pair);
-  };
-  if (source.getRank() == target.getRank() &&
-      llvm::all_of(llvm::zip(source.getShape(), target.getShape()), stretches))
+  auto stretches = [](int64_t size, int64_t wanted) { return size == 1 || size == wanted; };
+  if (std::ranges::equal(source.getShape(), target.getShape(), stretches))
     return "tt.broadcast";
   return std::nullopt;
 }
@@ -98,8 +90,7 @@ std::vector<Value> ancestorsOf(const Snapshot &base, Value value) {
   SetVector<Value> found;
   found.insert(value);
   for (size_t index = 0; index < found.size(); ++index) {
-    Operation *op = found[index].getDefiningOp();
-    if (op)
+    if (Operation *op = found[index].getDefiningOp())
       op->walk([&](Operation *inner) { found.insert_range(inner->getOperands()); });
     else
       found.insert_range(Value(found[index]).getParentBlock()->getParentOp()->getOperands());
@@ -135,7 +126,7 @@ Value convert(Rewriting &build, Value value, Type type) {
   Type element = tt::elementOf(type);
   if (StringRef cast = castBetween(tt::elementOf(value.getType()), element).value_or("");
       !cast.empty())
-    value = build.makeValue(cast, value, withElement(value.getType(), element));
+    value = build.makeValue(cast, value, tt::withElement(value.getType(), element));
   StringRef reshape = reshapeBetween(value.getType(), type).value_or("");
   return reshape.empty() ? value : build.makeValue(reshape, value, type);
 }
@@ -174,7 +165,7 @@ Value consecutivePointers(Rewriting &build, Value base, Type like) {
   return build.makeValue("tt.addptr", {bases, offsets}, bases.getType());
 }
 
-bool storeToNewBuffer(Draft &draft, Value value, bool isPerProgram) {
+bool storeToNewBuffer(Draft &draft, Value value, Part part) {
   Type type = value.getType(), element = tt::elementOf(type);
   std::optional<Scalar> scalar = lower::findScalar(type);
   if (!scalar || !element.isIntOrFloat())
@@ -184,10 +175,10 @@ bool storeToNewBuffer(Draft &draft, Value value, bool isPerProgram) {
   if (*scalar == Scalar::I1) {
     scalar = Scalar::I8;
     element = build.getI8Type();
-    value = build.makeValue("arith.extui", value, withElement(type, element));
+    value = build.makeValue("arith.extui", value, tt::withElement(type, element));
   }
   int64_t lanes = llvm::product_of(tt::shapeOf(type));
-  int64_t programs = isPerProgram ? draft.launch().grid[0] : 1;
+  int64_t programs = part == Part::PerProgram ? draft.launch().grid[0] : 1;
   constexpr int64_t mostLanes = 1 << 24;
   if (lanes * programs > mostLanes)
     return false;

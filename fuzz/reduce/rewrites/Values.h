@@ -43,9 +43,11 @@ mlir::Value smallNumber(Rewriting &build, mlir::Type type, unsigned number);
 
 mlir::Type pointerTo(mlir::Type type);
 
-/// Stores `value`, a value of the copy, to a new buffer of zeros right after it is made. With
-/// `isPerProgram`, each program along x has its own part. False if it has no type that memory
-/// holds.
-bool storeToNewBuffer(Draft &draft, mlir::Value value, bool isPerProgram);
+/// Whether the programs along x store to the same elements, or each to its own part.
+enum class Part : uint8_t { Shared, PerProgram };
+
+/// Stores `value`, a value of the copy, to a new buffer of zeros right after it is made. False if
+/// it has no type that memory holds.
+bool storeToNewBuffer(Draft &draft, mlir::Value value, Part part);
 
 } // namespace tilecheck::reduce
