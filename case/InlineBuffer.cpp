@@ -9,7 +9,6 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <cmath>
-#include <cstring>
 #include <numeric>
 #include <random>
 

@@ -94,9 +94,11 @@ BugSignature BugSignature::parse(std::string_view text) {
 }
 
 bool BugSignature::isOutsidePasses() const {
-  constexpr std::array stages{"ttir", "ttgir", "llir", "ptx", "cubin", "amdgcn", "hsaco"};
-  // A pass has the name of its class only if it failed in the whole pipeline alone.
-  return isOfCompiler() && (llvm::is_contained(stages, where[0]) || llvm::isUpper(where[0][0]));
+  // Any other name without a hyphen is a stage, or the class of a pass that failed in the whole
+  // pipeline alone. To take a stage for a pass would call a crash mended that was never reached.
+  constexpr std::array passes{"canonicalize", "cse", "inline", "sccp"};
+  return isOfCompiler() && !StringRef(where[0]).contains('-') &&
+         !llvm::is_contained(passes, where[0]);
 }
 
 bool BugSignature::equalsIgnoringFrames(const BugSignature &other) const {

@@ -4,7 +4,6 @@
 #include "support/Vectors.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>

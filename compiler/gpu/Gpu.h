@@ -5,7 +5,6 @@
 #include "case/Launch.h"
 #include "case/Signature.h"
 #include "compiler/kernel/CompiledKernel.h"
-#include "compiler/kernel/Profile.h"
 #include "support/ChildProcess.h"
 
 #include <optional>

@@ -57,6 +57,22 @@ struct CompiledKernel {
   std::vector<TensorMapLayout> tensorMaps;
 };
 
+/// What a loaded kernel takes of the GPU.
+struct KernelUsage {
+  /// These two are for one thread. Local memory holds its spills and its stack.
+  uint32_t registers = 0;
+  uint32_t localBytes = 0;
+  /// For one block, static and dynamic.
+  uint32_t sharedBytes = 0;
+};
+
+struct GpuProfile {
+  KernelUsage usage;
+  /// The median over `launches` launches, by the device's events.
+  double microseconds = 0;
+  uint32_t launches = 0;
+};
+
 /// SHA-256, in hexadecimal.
 std::string hashOf(std::string_view bytes);
 

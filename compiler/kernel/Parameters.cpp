@@ -3,8 +3,6 @@
 #include "support/Assert.h"
 #include "support/Text.h"
 
-#include <cstring>
-
 namespace tilecheck {
 namespace {
 

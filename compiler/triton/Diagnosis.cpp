@@ -8,7 +8,6 @@
 #include "llvm/Support/Regex.h"
 
 #include <csignal>
-#include <set>
 
 namespace tilecheck {
 namespace {

@@ -1,6 +1,5 @@
 #include "fuzz/campaign/Begin.h"
 
-#include "compiler/triton/Worker.h"
 #include "oracle/check/Choose.h"
 #include "oracle/check/EmulatorLaunch.h"
 #include "support/Text.h"

@@ -4,7 +4,6 @@
 #include "fuzz/campaign/Folder.h"
 #include "fuzz/campaign/Job.h"
 #include "fuzz/campaign/Summary.h"
-#include "support/Text.h"
 
 #include <poll.h>
 

@@ -5,7 +5,6 @@
 #include "fuzz/generate/Random.h"
 #include "fuzz/reduce/Output.h"
 #include "interp/lower/Lower.h"
-#include "support/Text.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -154,11 +153,12 @@ Result<Examiner::Compiled> Examiner::compile(const Case &source, Seconds limit) 
   bool isBoth = setup.against == Against::PassesAndEmulator;
   Compiled compiled;
   if (setup.against != Against::Passes && !isBoth) {
-    if (build.binary())
+    Result<SharedKernel> binary = build.binary();
+    if (binary)
       return Compiled{setup.against};
-    if (build.binary().failure().kind != Failure::Kind::Crash)
-      return build.binary().failure();
-    compiled.ending = build.binary().failure();
+    if (binary.failure().kind != Failure::Kind::Crash)
+      return binary.failure();
+    compiled.ending = binary.failure();
   }
   const Result<Trace> &trace = build.trace();
   TILECHECK_TRY(trace);
@@ -169,7 +169,7 @@ Result<Examiner::Compiled> Examiner::compile(const Case &source, Seconds limit) 
   if (!isBoth || !compiled.ending || !build.target.isEmulated())
     return compiled;
 
-  const Result<SharedKernel> &binary = build.binary();
+  Result<SharedKernel> binary = build.binary();
   if (binary)
     compiled.against = setup.against;
   else if (isFatal(binary.failure()))
@@ -234,13 +234,14 @@ Result<std::vector<Examiner::LaunchVerdict>> Examiner::judge(std::span<const Cas
         Reference::find(subject, {source.options, source.target}, checker.settings.run);
     Verdict verdict = reference ? checker.examine(*reference, compiled.against)
                                 : Verdict::of(reference.failure());
-    if (verdict.cause == Cause::Environment)
-      return verdict.failure.value();
+    SharedVerdict passes = std::exchange(verdict.grounds.passes, nullptr);
+    if (const Verdict &last = passes && verdict.isBug() ? *passes : verdict;
+        last.cause == Cause::Environment)
+      return last.failure.value();
     if (const SharedVerdict &emulated = verdict.grounds.emulator;
         verdict.against == Against::Passes && emulated && !emulated->judgesResults())
       compiled.unemulated = reasonOf(*emulated);
     // A pass that is to blame tells bugs apart, and lets this one be reduced without a launch.
-    SharedVerdict passes = std::exchange(verdict.grounds.passes, nullptr);
     verdict.checked.passes.reset();
     add(passes && passes->kind == Kind::Mismatch ? *passes : verdict, index);
   }

@@ -6,26 +6,19 @@
 
 namespace tilecheck::campaign {
 
-namespace {
-
-constexpr std::array<std::string_view, 5> otherEndings{"suspicious", "unconfirmed", "unreduced",
-                                                       "unemulated", "internal"};
-constexpr auto firstOtherEnding = static_cast<size_t>(Ending::Suspicious);
 static_assert(endingOf(Verdict::Kind::Inconclusive) == Ending::Inconclusive);
 
-} // namespace
+/// In the order of `Ending`.
+constexpr auto endingNames = std::to_array<std::string_view>(
+    {"agree", "mismatch", "crash", "error", "undefined", "inconclusive", "suspicious",
+     "unconfirmed", "unreduced", "unemulated", "internal"});
 
-std::string_view nameOf(Ending ending) {
-  auto index = static_cast<size_t>(ending);
-  return index < firstOtherEnding ? nameOf(static_cast<Verdict::Kind>(ending))
-                                  : otherEndings[index - firstOtherEnding];
-}
+std::string_view nameOf(Ending ending) { return endingNames[static_cast<size_t>(ending)]; }
 
 std::optional<Ending> endingNamed(std::string_view name) {
-  for (size_t index = 0; index < firstOtherEnding + otherEndings.size(); ++index)
-    if (auto ending = static_cast<Ending>(index); nameOf(ending) == name)
-      return ending;
-  return std::nullopt;
+  const auto *found = std::ranges::find(endingNames, name);
+  return found == endingNames.end() ? std::nullopt
+                                    : std::optional(Ending(found - endingNames.begin()));
 }
 
 bool Totals::hasJudged() const {

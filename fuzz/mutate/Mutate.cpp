@@ -8,7 +8,6 @@
 #include "oracle/reference/Subject.h"
 #include "support/File.h"
 #include "support/FloatFormat.h"
-#include "support/Text.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FileSystem.h"

@@ -55,13 +55,15 @@ private:
     TILECHECK_TRY(compiler.start());
     if (std::optional<Target> named = TargetChooser(settings.request.target, notes).find(source))
       return forTarget(*named);
-    Found found = nothing;
+    // Triton may lack a tool or an option for one target, and fail on the input for a later one.
+    Found unserved = nothing;
     for (const Target &target : commonTargets()) {
-      found = forTarget(target);
-      if (!found || *found)
-        break;
+      Found found = forTarget(target);
+      if (found ? found->has_value() : found.failure().cause != Cause::Setup)
+        return found;
+      unserved = unserved ? found : unserved;
     }
-    return found;
+    return unserved;
   }
 
   /// The whole pipeline is what users run, so it is preferred if it fails alike.

@@ -87,8 +87,6 @@ private:
     Verdict verdict;
     for (int left = against == Against::Gpu ? launchesOnGpu : 1; left; --left) {
       verdict = checker.examine(reference, against);
-      if (verdict.signature.isOfCompiler())
-        checker.compiler.forgetBuild();
       if (!finding.isShownBy(verdict))
         return otherwise;
     }

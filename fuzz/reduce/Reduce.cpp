@@ -3,7 +3,6 @@
 #include "fuzz/reduce/Search.h"
 #include "interp/lower/Lower.h"
 #include "interp/synthesize/Synthesize.h"
-#include "support/Text.h"
 
 namespace tilecheck::reduce {
 namespace {
@@ -255,9 +254,7 @@ private:
     summary.passes = TILECHECK_GET(shortenPasses(summary.reproduction.steps, trial, *tester));
     trial.source.kernelText = summary.reproduction.verdict.blame.irBefore;
     trial.passes = {PassChoice::IR::None, summary.passes.back().key, {summary.passes.back().key}};
-    Outcome alone = tester->test(trial);
-    TILECHECK_TRY(alone);
-    summary.failsAlone = alone->has_value();
+    summary.failsAlone = TILECHECK_GET(tester->test(trial)).has_value();
     return {};
   }
 

@@ -1,7 +1,5 @@
 #include "fuzz/reduce/Tester.h"
 
-#include "support/Text.h"
-
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/ThreadPool.h"
@@ -41,11 +39,8 @@ Result<std::vector<std::optional<Reproduction>>> Tester::testAll(std::span<const
     for (auto [probe, trial] : llvm::zip(probes, trials.subspan(start)))
       running.push_back(pool.async(&Probe::test, probe.get(), std::cref(trial)));
     tests += running.size();
-    for (std::shared_future<Outcome> &each : running) {
-      Outcome outcome = each.get();
-      TILECHECK_TRY(outcome);
-      reproductions.push_back(std::move(*outcome));
-    }
+    for (std::shared_future<Outcome> &each : running)
+      reproductions.push_back(TILECHECK_GET(each.get()));
   }
   return reproductions;
 }
@@ -72,9 +67,7 @@ Tester::findFirst(size_t count, llvm::function_ref<std::optional<Trial>(size_t)>
   auto settle = [&]() -> Status {
     Job &job = queue.front();
     if (job.probe) {
-      Outcome outcome = job.outcome.get();
-      TILECHECK_TRY(outcome);
-      known[job.digest] = std::move(*outcome);
+      known[job.digest] = TILECHECK_GET(job.outcome.get());
       idle.push_back(job.probe);
     }
     if (std::optional<Reproduction> &reproduction = known[job.digest]; reproduction && !success)

@@ -8,12 +8,13 @@ void compileIfNeeded(Verdict &verdict, const Expectation &known, const Case &sou
                 (verdict.kind != Verdict::Kind::Agree && known.signature.isOfCompiler());
   if (verdict.isBug() || verdict.kind == Verdict::Kind::Error || !isOpen)
     return;
-  Build &build = checker.compiler.buildOf(source, checker.targets.find(source).value_or(Target()));
-  if (build.binary()) {
+  Result<SharedKernel> binary =
+      checker.compiler.buildOf(source, checker.targets.find(source).value_or(Target())).binary();
+  if (binary) {
     verdict.checked.compiles = known.signature.isOfCompiler();
     return;
   }
-  verdict = Verdict::of(build.binary().failure());
+  verdict = Verdict::of(binary.failure());
   verdict.against = Against::Passes;
 }
 

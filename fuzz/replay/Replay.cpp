@@ -20,6 +20,7 @@ constexpr size_t mostColumns = 26;
 void dropBulk(Verdict &verdict) {
   verdict.blame.irBefore = verdict.blame.irAfter = std::string();
   verdict.outputs.reset();
+  verdict.grounds.launches.clear();
   if (verdict.emulated) {
     Emulated figures = *verdict.emulated;
     std::string().swap(figures.ptx);

@@ -1,7 +1,6 @@
 #include "fuzz/replay/Table.h"
 
 #include "oracle/check/Files.h"
-#include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

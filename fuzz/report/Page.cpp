@@ -8,8 +8,6 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SHA256.h"
 
-#include <set>
-
 #include <Embedded.h>
 
 namespace tilecheck::report {

@@ -3,8 +3,6 @@
 
 #include "interp/engine/Observer.h"
 #include "interp/tile/Affine.h"
-#include "interp/tile/Rearrange.h"
-#include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"

@@ -2,9 +2,6 @@
 
 #include "interp/engine/Frame.h"
 #include "interp/engine/Observer.h"
-#include "support/Text.h"
-
-#include <deque>
 
 namespace tilecheck {
 namespace {

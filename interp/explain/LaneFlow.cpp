@@ -1,7 +1,5 @@
 #include "interp/explain/LaneFlow.h"
 
-#include "interp/tile/Rearrange.h"
-
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck {

@@ -1,14 +1,10 @@
 #include "interp/explain/NonFinite.h"
 
 #include "interp/explain/Mention.h"
-#include "interp/tile/Rearrange.h"
-#include "support/Text.h"
 #include "support/Vectors.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-
-#include <cmath>
 
 namespace tilecheck {
 namespace {

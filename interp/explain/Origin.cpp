@@ -3,7 +3,6 @@
 #include "interp/engine/Observer.h"
 #include "interp/explain/LaneFlow.h"
 #include "interp/range/IntRules.h"
-#include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,6 +1,5 @@
 #include "interp/fast/LazyRanges.h"
 
-#include "interp/tile/Rearrange.h"
 #include "support/Vectors.h"
 
 #include "llvm/ADT/STLExtras.h"

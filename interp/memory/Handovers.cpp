@@ -3,7 +3,6 @@
 #include "llvm/ADT/DenseSet.h"
 
 #include <algorithm>
-#include <span>
 
 namespace tilecheck {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "support/Assert.h"
 
-#include <algorithm>
 #include <cstring>
 
 namespace tilecheck {

@@ -1,7 +1,6 @@
 #include "interp/onchip/Allocation.h"
 
 #include "interp/engine/Machine.h"
-#include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
 

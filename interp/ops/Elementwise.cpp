@@ -1,10 +1,6 @@
 #include "interp/ops/Elementwise.h"
 
-#include "interp/tile/Rearrange.h"
-
 #include "llvm/ADT/STLExtras.h"
-
-#include <span>
 
 namespace tilecheck {
 

@@ -3,8 +3,6 @@
 #include "interp/explain/Mention.h"
 #include "interp/explain/Origin.h"
 #include "interp/range/IntRules.h"
-#include "interp/tile/Rearrange.h"
-#include "support/Text.h"
 
 namespace tilecheck {
 namespace {

@@ -1,7 +1,5 @@
 #include "interp/parallel/Audit.h"
 
-#include <bit>
-
 namespace tilecheck {
 namespace {
 

@@ -1,13 +1,9 @@
 #include "interp/synthesize/Probe.h"
 
 #include "interp/engine/Scheduler.h"
-#include "interp/tile/Rearrange.h"
 #include "support/File.h"
-#include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
-
-#include <cmath>
 
 namespace tilecheck::inputs {
 namespace {

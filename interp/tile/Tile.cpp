@@ -1,6 +1,5 @@
 #include "interp/tile/Tile.h"
 
-#include <algorithm>
 #include <cstring>
 
 namespace tilecheck {

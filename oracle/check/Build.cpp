@@ -1,18 +1,8 @@
 #include "oracle/check/Build.h"
 
 #include "oracle/check/Compiler.h"
-#include "support/Assert.h"
 
 namespace tilecheck {
-namespace {
-
-/// A failure that is the machine's may pass, so it is not kept.
-template <typename T>
-bool isKnown(const std::optional<Result<T>> &part) {
-  return part && (*part || part->failure().cause != Cause::Environment);
-}
-
-} // namespace
 
 Build::Build(Compiler &compiler, const Case &source, Target target)
     : target(std::move(target)), timeLimit(compiler.settings.compileSeconds), compiler(compiler),
@@ -26,32 +16,31 @@ bool Build::isOf(const Case &other, const Target &otherTarget) const {
 }
 
 const Result<Trace> &Build::trace() {
-  if (!isKnown(traced))
+  if (!traced)
     traced = compiler.trace(source, target, timeLimit);
-  return *traced;
+  return traced;
 }
 
-const Result<SharedKernel> &Build::binary() {
-  if (isKnown(compiled))
-    return *compiled;
+Result<SharedKernel> Build::binary() {
+  if (compiled)
+    return compiled;
   Result<CompiledKernel> kernel = compiler.compile(source, target, timeLimit);
   if (kernel)
-    return compiled.emplace(std::make_shared<const CompiledKernel>(std::move(*kernel)));
+    return compiled = std::make_shared<const CompiledKernel>(std::move(*kernel));
   // A whole pipeline names the guilty pass by its class, or not at all. Only a trace names it as
   // every other command does.
-  Failure failure = kernel.failure();
-  if (failure.kind != Failure::Kind::Crash || !trace() || trace()->ending)
-    return compiled.emplace(std::move(failure));
-  Failure named = trace()->ending.failure();
+  const Failure &failure = kernel.failure();
+  if (failure.kind != Failure::Kind::Crash || !trace() || traced->ending)
+    return failure;
+  Failure named = traced->ending.failure();
   named.detail = failure.detail;
   named.frames = failure.frames;
-  return compiled.emplace(named.kind == Failure::Kind::Crash && !named.pass.empty() ? named
-                                                                                    : failure);
+  return named.kind == Failure::Kind::Crash && !named.pass.empty() ? named : failure;
 }
 
 const Emulation &Build::emulation() {
-  TILECHECK_ASSERT(compiled && *compiled);
-  return decoded ? *decoded : decoded.emplace(**compiled);
+  TILECHECK_ASSERT(compiled);
+  return decoded ? *decoded : decoded.emplace(compiled);
 }
 
 } // namespace tilecheck

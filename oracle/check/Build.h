@@ -1,5 +1,5 @@
 // What Triton makes of one kernel for one target. Each part is made when it is first asked for, and
-// then serves any number of launches.
+// then serves any number of launches. A failure is not kept, since it may pass.
 #pragma once
 
 #include "oracle/check/Emulation.h"
@@ -19,7 +19,7 @@ public:
 
   const Result<Trace> &trace();
   /// A crash names its pass as that of a trace does.
-  const Result<SharedKernel> &binary();
+  Result<SharedKernel> binary();
   /// Only once there is a binary.
   const Emulation &emulation();
 
@@ -31,8 +31,8 @@ public:
 private:
   Compiler &compiler;
   Case source;
-  std::optional<Result<Trace>> traced;
-  std::optional<Result<SharedKernel>> compiled;
+  Result<Trace> traced = Failure();
+  SharedKernel compiled;
   std::optional<Emulation> decoded;
 };
 

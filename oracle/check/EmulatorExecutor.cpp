@@ -78,12 +78,7 @@ public:
 
 } // namespace
 
-std::unique_ptr<Executor> makeEmulatorExecutor(Checker &checker) {
-  return std::make_unique<EmulatorExecutor>(checker, Against::Emulator);
-}
-
-std::unique_ptr<Executor> makePassesAndEmulatorExecutor(Checker &checker) {
-  return std::make_unique<PassesAndEmulatorExecutor>(checker, Against::PassesAndEmulator);
-}
+TILECHECK_EXECUTOR(Emulator)
+TILECHECK_EXECUTOR(PassesAndEmulator)
 
 } // namespace tilecheck

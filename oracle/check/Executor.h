@@ -30,4 +30,10 @@ protected:
   std::unique_ptr<Executor> make##name##Executor(Checker &checker);
 #include "oracle/verdict/Against.def"
 
+/// Has the class `NAMEExecutor` serve the row NAME.
+#define TILECHECK_EXECUTOR(name)                                                                   \
+  std::unique_ptr<Executor> make##name##Executor(Checker &checker) {                               \
+    return std::make_unique<name##Executor>(checker, Against::name);                               \
+  }
+
 } // namespace tilecheck

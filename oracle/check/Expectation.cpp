@@ -1,7 +1,6 @@
 #include "oracle/check/Expectation.h"
 
 #include "support/File.h"
-#include "support/Target.h"
 #include "support/Text.h"
 
 namespace tilecheck {

@@ -1,7 +1,6 @@
 #include "oracle/check/Files.h"
 
 #include "case/TensorFile.h"
-#include "compiler/kernel/CompiledKernel.h"
 #include "support/Assert.h"
 #include "support/File.h"
 #include "support/Text.h"

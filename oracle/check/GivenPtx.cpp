@@ -1,8 +1,6 @@
 #include "oracle/check/GivenPtx.h"
 
 #include "compiler/kernel/Parameters.h"
-#include "oracle/check/EmulatorLaunch.h"
-#include "support/File.h"
 #include "support/List.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -115,7 +113,7 @@ Result<CompiledKernel> readGivenPtx(const std::string &path, const Subject &subj
       llvm::map_range(subject.plan.signature.parameters, std::mem_fn(&Parameter::kind)),
       Parameter::Kind::Descriptor);
   if (hasDescriptors && llvm::is_contained(interface.parameterBytes, tensorMapBytes)) {
-    const Result<SharedKernel> &fresh = compiler.buildOf(source, *target).binary();
+    Result<SharedKernel> fresh = compiler.buildOf(source, *target).binary();
     if (!fresh)
       return fresh.failure().within(
           concat(name, " takes tensor maps, whose layouts only a compile can tell: "));

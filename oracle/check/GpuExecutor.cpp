@@ -92,8 +92,6 @@ private:
 
 } // namespace
 
-std::unique_ptr<Executor> makeGpuExecutor(Checker &checker) {
-  return std::make_unique<GpuExecutor>(checker, Against::Gpu);
-}
+TILECHECK_EXECUTOR(Gpu)
 
 } // namespace tilecheck

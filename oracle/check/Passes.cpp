@@ -3,7 +3,6 @@
 #include "interp/lower/Lower.h"
 #include "oracle/reference/SamePlan.h"
 #include "oracle/reference/Variant.h"
-#include "support/Assert.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -92,16 +92,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Executor> makePassesExecutor(Checker &checker) {
-  return std::make_unique<PassesExecutor>(checker, Against::Passes);
-}
-
-std::unique_ptr<Executor> makeLogExecutor(Checker &checker) {
-  return std::make_unique<LogExecutor>(checker, Against::Log);
-}
-
-std::unique_ptr<Executor> makeFileExecutor(Checker &checker) {
-  return std::make_unique<FileExecutor>(checker, Against::File);
-}
+TILECHECK_EXECUTOR(Passes)
+TILECHECK_EXECUTOR(Log)
+TILECHECK_EXECUTOR(File)
 
 } // namespace tilecheck

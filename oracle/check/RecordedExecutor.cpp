@@ -30,8 +30,6 @@ private:
 
 } // namespace
 
-std::unique_ptr<Executor> makeRecordedExecutor(Checker &checker) {
-  return std::make_unique<RecordedExecutor>(checker, Against::Recorded);
-}
+TILECHECK_EXECUTOR(Recorded)
 
 } // namespace tilecheck

@@ -3,10 +3,6 @@
 #include "support/Assert.h"
 #include "support/Vectors.h"
 
-#include <algorithm>
-#include <array>
-#include <cstring>
-
 namespace tilecheck {
 namespace {
 

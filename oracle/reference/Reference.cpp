@@ -1,8 +1,6 @@
 #include "oracle/reference/Reference.h"
 
 #include "oracle/reference/Comparison.h"
-#include "support/Assert.h"
-#include "support/Target.h"
 
 namespace tilecheck {
 namespace {

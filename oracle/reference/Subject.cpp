@@ -4,7 +4,6 @@
 #include "interp/lower/Lower.h"
 #include "interp/synthesize/Synthesize.h"
 #include "oracle/reference/Reference.h"
-#include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
 

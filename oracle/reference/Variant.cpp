@@ -1,7 +1,5 @@
 #include "oracle/reference/Variant.h"
 
-#include "support/Text.h"
-
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck {

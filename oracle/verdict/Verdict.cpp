@@ -1,7 +1,5 @@
 #include "oracle/verdict/Verdict.h"
 
-#include <array>
-
 namespace tilecheck {
 namespace {
 

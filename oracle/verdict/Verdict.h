@@ -1,8 +1,7 @@
 // What a check has found, as data. Render.h makes text and JSON of it, which no code reads back.
 #pragma once
 
-#include "case/Case.h"
-#include "compiler/kernel/Profile.h"
+#include "compiler/kernel/CompiledKernel.h"
 #include "oracle/verdict/Against.h"
 #include "oracle/verdict/Elements.h"
 

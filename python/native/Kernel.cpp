@@ -3,7 +3,6 @@
 #include "case/Override.h"
 #include "interp/lower/Lower.h"
 #include "interp/plan/Analysis.h"
-#include "support/Target.h"
 
 #include "llvm/Support/Threading.h"
 

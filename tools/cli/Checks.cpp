@@ -2,7 +2,6 @@
 
 #include "interp/lower/Lower.h"
 #include "oracle/reference/Reference.h"
-#include "support/File.h"
 #include "support/List.h"
 
 namespace tilecheck {

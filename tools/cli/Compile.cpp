@@ -10,7 +10,7 @@ Result<Answer> perform(const CompileCommandOptions &options, Output &output) {
   if (!target)
     return badInput("--target", "say what to compile for, such as cuda:90 or hip:gfx942");
   Compiler compiler(options.compiler, output.notes);
-  const Result<SharedKernel> &binary = compiler.buildOf(source, *target).binary();
+  Result<SharedKernel> binary = compiler.buildOf(source, *target).binary();
   TILECHECK_TRY(binary);
   const CompiledKernel &kernel = **binary;
   if (!options.output.empty())

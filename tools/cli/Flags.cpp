@@ -1,7 +1,5 @@
 #include "tools/cli/Flags.h"
 
-#include "support/Target.h"
-
 #include "llvm/Support/Threading.h"
 
 namespace tilecheck {

@@ -1,8 +1,5 @@
-#include "tools/cli/Help.h"
-
-#include "support/Text.h"
-
-#include <array>
+// What `--help` says below the flags.
+#include "tools/cli/Options.h"
 
 namespace tilecheck {
 namespace {

@@ -1,7 +1,6 @@
 // The flags of each command.
 #include "oracle/check/Expectation.h"
 #include "tools/cli/Flags.h"
-#include "tools/cli/Help.h"
 
 namespace tilecheck {
 namespace {

@@ -104,5 +104,7 @@ struct Invocation {
 };
 
 Result<Invocation> parseCommandLine(int argc, const char *const *argv);
+/// An example and the exit codes. For no command, those of the program as a whole.
+std::string helpFooter(std::string_view name);
 
 } // namespace tilecheck

@@ -1,7 +1,5 @@
 #include "interp/ops/combine/Combiner.h"
 
-#include "interp/tile/Rearrange.h"
-
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -1,7 +1,6 @@
 #include "interp/ops/combine/Orders.h"
 
 #include "interp/range/Loose.h"
-#include "interp/tile/Rearrange.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -113,3 +113,10 @@ assert "LLVM ERROR" in shown_by_repro(out)
 # Its own report can be pasted back in.
 result, _ = reduced("again", saved("pasted.txt", shown_by_repro(out)))
 assert result["pass"] == "convert-triton-gpu-to-llvm", result
+
+# A target that cannot be set up, here cuda:100, is reported only if no later one has a failure.
+old_ptx = "--option", "ptx_version=80"
+select = saved("select.ttir", (corpus / "findings/amd-select-of-pointers/kernel.ttir").read_text())
+assert reduced("later_target", select, *old_ptx)[0]["target"] == "hip:gfx942"
+sound = corpus.parent / "docs/double.ttir"
+expect("error", "trivial kernel", "reduce", sound, *old_ptx, "-o", folder / "sound")

@@ -41,6 +41,7 @@ TEST(GpuExecutor, AKernelIsCompiledOnceForItsLaunches) {
   ASSERT_TRUE(succeeds(writeFile(ptxas, R"(#!/bin/sh
 case "$*" in *--version*) echo "release 12.8"; exit; esac
 for last; do :; done
+if rm "$0.kills"; then kill -9 $PPID; exit; fi
 printf '\010\010\010\010' > "$last"
 printf x >> "$0.runs"
 )")));
@@ -69,6 +70,13 @@ printf x >> "$0.runs"
   EXPECT_EQ(compilationsAfter("n=2"), 1U);
   source.options.emplace("num_warps", 2);
   EXPECT_EQ(compilationsAfter("n=2"), 2U);
+
+  // A compiler that was killed once is asked again.
+  source.options.clear();
+  ASSERT_TRUE(succeeds(writeFile(ptxas + ".kills", "")));
+  EXPECT_FALSE(checker.compiler.buildOf(source, Target()).binary());
+  size_t before = readFile(ptxas + ".runs", 100)->size();
+  EXPECT_EQ(compilationsAfter("n=2"), before + 1);
   EXPECT_FALSE(llvm::sys::fs::remove_directories(folder));
 }
 

@@ -45,7 +45,7 @@ TEST(BugSignature, KeepsATextThatIsNone) {
 TEST(BugSignature, APassWithoutAHyphenIsNoStage) {
   for (const char *pass : {"cse", "inline", "canonicalize", "tritongpu-pipeline"})
     EXPECT_FALSE(BugSignature(Hang, {pass}).isOutsidePasses()) << pass;
-  for (const char *place : {"llir", "cubin", "hsaco", "TritonGPUCoalesce"})
+  for (const char *place : {"llir", "cubin", "hsaco", "ptxas", "TritonGPUCoalesce"})
     EXPECT_TRUE(BugSignature(Hang, {place}).isOutsidePasses()) << place;
 }
 
