@@ -194,6 +194,7 @@ Result<std::vector<Buffer>> readSafetensors(const std::string &path) {
   Index index = TILECHECK_GET(readIndex(path));
   TILECHECK_TRY(checkBufferBytes(index.file.size() - index.dataStart, path));
   std::vector<Buffer> buffers;
+  buffers.reserve(index.entries.size());
   for (const Entry &entry : index.entries)
     buffers.push_back(TILECHECK_GET(index.load(entry)));
   return buffers;

@@ -24,8 +24,8 @@ bool readStored(std::string_view text, T &value) {
     value = endingNamed(text).value_or(T());
   else if constexpr (std::is_same_v<T, std::string>)
     value = text;
-  else if (std::optional<Against> against = againstNamed(text))
-    value = *against;
+  else if (!text.empty())
+    value = againstNamed(text).value_or(Against());
   return storedText(value) == text;
 }
 

@@ -42,7 +42,7 @@ Status checkFolder(const std::string &folder, const Case &input) {
 json::Object findingFields(std::optional<Against> against, const Case &source,
                            const Verdict &verdict) {
   json::Object fields;
-  for (auto [key, text] :
+  for (const auto &[key, text] :
        {std::pair{"against", std::string(against ? nameOf(*against) : againstCommand)},
         {"verdict", std::string(against ? nameOf(verdict.kind) : "")},
         {"target", source.target},

@@ -23,7 +23,9 @@ public:
     Compilation compilation = TILECHECK_GET(
         finding.against == Against::Gpu ? checker.prepare(*subject, Against::Gpu)
                                         : Compilation{trial.source.options, trial.source.target});
-    if (!original && (originalSubject = subjectOf(finding.source)))
+    if (!original)
+      originalSubject = subjectOf(finding.source);
+    if (!original && originalSubject)
       if (Result<Reference> found = Reference::find(
               *originalSubject, {finding.source.options, compilation.target}, checker.settings.run))
         original.emplace(std::move(*found));

@@ -95,6 +95,7 @@ Result<std::vector<PastedKernel>> splitPaste(std::string_view text, std::string_
   if (modules.empty() || !paste::firstFault(text, job))
     return std::vector<PastedKernel>{{std::string(text)}};
   std::vector<PastedKernel> kernels;
+  kernels.reserve(modules.size());
   for (const std::string &module : modules)
     kernels.push_back({module, paste::settingsIn("", module)});
   return kernels;

@@ -122,6 +122,7 @@ Result<std::vector<OpenCase>> openCases(const CaseRequest &request, Notes &notes
   bool isReport = !paste.kernels.front().isLogged && isOwnReport(text);
   std::vector<OpenCase> cases;
   for (PastedKernel &kernel : paste.kernels) {
+    // NOLINTNEXTLINE(bugprone-use-after-move): only the last kernel moves it.
     cases.push_back({&kernel == &paste.kernels.back() ? std::move(source) : Case(source)});
     TILECHECK_TRY(adopt(cases.back().source, kernel, isReport, request, notes));
     if (kernel.isLogged)

@@ -8,7 +8,7 @@ if(TILECHECK_FUZZ)
       <mlir/IR/DialectImplementation.h> <mlir/Interfaces/FunctionInterfaces.h>)
   endforeach()
   # It has an optimisation level of its own.
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/interp/library/FloatKernels.cpp
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/interp/mathlib/FloatKernels.cpp
     TARGET_DIRECTORY TilecheckInterp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 else()
   add_library(FuzzReaders OBJECT Mutator.cpp Readers.cpp)
