@@ -1,4 +1,4 @@
-// Library functions and inline assembly, whose meaning is in interp/library.
+// Library functions and inline assembly, whose meaning is in interp/mathlib.
 #include "interp/mathlib/LaneFunction.h"
 #include "interp/ops/Elementwise.h"
 #include "interp/tile/Rearrange.h"
