@@ -8,17 +8,22 @@ namespace tilecheck::campaign {
 
 static_assert(endingOf(Verdict::Kind::Inconclusive) == Ending::Inconclusive);
 
-/// In the order of `Ending`.
-constexpr auto endingNames = std::to_array<std::string_view>(
-    {"agree", "mismatch", "crash", "error", "undefined", "inconclusive", "suspicious",
-     "unconfirmed", "unreduced", "unemulated", "internal"});
-
-std::string_view nameOf(Ending ending) { return endingNames[static_cast<size_t>(ending)]; }
+std::string_view nameOf(Ending ending) {
+  switch (ending) {
+  case Ending::Suspicious: return "suspicious";
+  case Ending::Unconfirmed: return "unconfirmed";
+  case Ending::Unreduced: return "unreduced";
+  case Ending::Unemulated: return "unemulated";
+  case Ending::Internal: return "internal";
+  default: return nameOf(static_cast<Verdict::Kind>(ending));
+  }
+}
 
 std::optional<Ending> endingNamed(std::string_view name) {
-  const auto *found = std::ranges::find(endingNames, name);
-  return found == endingNames.end() ? std::nullopt
-                                    : std::optional(Ending(found - endingNames.begin()));
+  for (unsigned index = 0; Ending(index) <= Ending::Internal; ++index)
+    if (nameOf(Ending(index)) == name)
+      return Ending(index);
+  return std::nullopt;
 }
 
 bool Totals::hasJudged() const {

@@ -18,7 +18,9 @@ constexpr size_t mostColumns = 26;
 
 /// A tree may hold thousands of cases.
 void dropBulk(Verdict &verdict) {
-  verdict.blame.irBefore = verdict.blame.irAfter = std::string();
+  // Only a swap frees a string's memory.
+  std::string().swap(verdict.blame.irBefore);
+  std::string().swap(verdict.blame.irAfter);
   verdict.outputs.reset();
   verdict.grounds.launches.clear();
   if (verdict.emulated) {
@@ -71,8 +73,11 @@ private:
     against = chooseAgainst(situation);
     if (against == Against::Recorded)
       return {};
-    if (against == Against::Gpu)
-      TILECHECK_TRY(findDevice() ? findGpuFor(situation.target) : findDevice());
+    if (against == Against::Gpu) {
+      // With no GPU at all, the error speaks of both vendors.
+      TILECHECK_TRY(findGpuFor({}));
+      TILECHECK_TRY(findGpuFor(situation.target));
+    }
     Notes ignoredNotes;
     Target chosen = TILECHECK_GET(
         TargetChooser(settings.request.target, ignoredNotes).choose(source, *against));
@@ -150,7 +155,7 @@ Result<Outcome> replayTree(const Settings &settings) {
   if (entries.empty() && !tree.hasCampaign)
     return badInput(settings.request.input, "it holds no campaign, no case and no IR file");
   if (settings.against == Against::Gpu)
-    TILECHECK_TRY(findDevice());
+    TILECHECK_TRY(findGpuFor({}));
   std::vector<Column> columns = TILECHECK_GET(findColumns(settings));
 
   size_t width = columns.size(), finished = 0;

@@ -2,7 +2,23 @@
 
 #include "oracle/reference/OpenCase.h"
 
+#include <mutex>
+
 namespace tilecheck {
+namespace {
+
+/// Asking may start a driver, which takes longer than most launches, so a GPU is found only once.
+Result<Device> deviceOf(std::optional<Target::Backend> backend) {
+  static std::mutex mutex;
+  static std::map<std::optional<Target::Backend>, Device> found;
+  if (std::scoped_lock lock(mutex); found.contains(backend))
+    return found.at(backend);
+  Device device = TILECHECK_GET(findDevice(backend));
+  std::scoped_lock lock(mutex);
+  return found[backend] = device;
+}
+
+} // namespace
 
 std::vector<Against> rankAgainst(const Situation &situation) {
   using enum Against;
@@ -13,7 +29,7 @@ std::vector<Against> rankAgainst(const Situation &situation) {
     return {*asked};
   // A recording says nothing about another Triton.
   if (known && known->against)
-    return {known->against == Recorded && findDevice() ? Gpu : *known->against};
+    return {known->against == Recorded && findGpuFor({}) ? Gpu : *known->against};
 
   bool hasGpu = (!known || known->canShowIn(Gpu)) && findGpuFor(target);
   // The passes, to which a command may fall back, would call such a failure mended.
@@ -30,7 +46,7 @@ std::vector<Against> rankAgainst(const Situation &situation) {
 bool hasRecording(const Case &source) { return hasOutputs(source) && !source.launchIsChanged; }
 
 Result<Device> findGpuFor(const std::optional<Target> &target) {
-  Result<Device> device = findDevice(target ? std::optional(target->backend) : std::nullopt);
+  Result<Device> device = deviceOf(target ? std::optional(target->backend) : std::nullopt);
   if (device && target && !target->runsOn(device->target))
     return badInput(
         "", concat("the GPU here (", device->name, ") does not run code for ", target->name()));
@@ -42,7 +58,7 @@ Result<Device> findAskedGpu(const std::optional<Target> &target) {
   if (device)
     return device;
   Failure failure = device.failure();
-  if (Result<Device> other = target ? findDevice(target->backend) : failure)
+  if (Result<Device> other = target ? deviceOf(target->backend) : failure)
     return badInput("--target", concat(failure.message, "; use ", other->target.name()));
   return failure.within("", "; --against emulator and --against passes need no GPU");
 }
@@ -50,17 +66,15 @@ Result<Device> findAskedGpu(const std::optional<Target> &target) {
 std::optional<Target> TargetChooser::find(const Case &source) const {
   if (std::optional<Target> named = asked ? asked : targetNamed(targetOf({}, source)))
     return named;
-  Result<Device> found = findDevice();
+  Result<Device> found = findGpuFor({});
   return found ? std::optional(found->target) : std::nullopt;
 }
 
 Result<Target> TargetChooser::choose(const Case &source, Against against) {
   if (against == Against::Gpu) {
-    if (!device) {
-      device = TILECHECK_GET(findAskedGpu(asked));
-    }
+    Device device = TILECHECK_GET(findAskedGpu(asked));
     std::optional<Target> wanted = asked ? asked : targetNamed(source.target);
-    return wanted && wanted->runsOn(device->target) ? *wanted : device->target;
+    return wanted && wanted->runsOn(device.target) ? *wanted : device.target;
   }
   std::optional<Target> found = find(source);
   if (!found)

@@ -48,8 +48,6 @@ public:
 private:
   std::optional<Target> asked;
   Notes &notes;
-  /// Asking starts the driver, which takes longer than most launches.
-  std::optional<Device> device;
 };
 
 } // namespace tilecheck
