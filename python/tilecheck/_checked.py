@@ -19,7 +19,7 @@ from ._kernel import Kernel, fields_of
 from ._launch import Launch
 from ._reports import error_of, note, warn_once
 from ._settings import Settings
-from ._tally import tally
+from ._tally import Checked, Recorded, count
 
 
 @functools.cache
@@ -51,10 +51,8 @@ def check_compiler(kernel: Kernel, source: Source, before: Launch, settings: Set
             kernel.native, before.grid, buffers, before.arguments, scratch, settings.strict
         )
     ).result()
-    tally.verdicts[verdict.kind] += 1
-    if verdict.kind == "agree":
-        tally.covers[verdict.cover] += 1
-    elif verdict.kind == "inconclusive":
+    count(Checked(verdict.kind, verdict.cover if verdict.kind == "agree" else ""))
+    if verdict.kind == "inconclusive":
         way_on = "; if it is a workspace, name it with --scratch" if verdict.is_unchecked else ""
         warn_once(f"the compiler is not checked on {kernel.name}: {verdict.message}{way_on}")
     elif verdict.kind in ("mismatch", "crash"):
@@ -62,7 +60,7 @@ def check_compiler(kernel: Kernel, source: Source, before: Launch, settings: Set
         raise error_of(
             verdict, f"to see it again: tilecheck diff {folder} --against {settings.against}"
         )
-    else:
+    elif verdict.kind != "agree":
         raise error_of(verdict)
 
 
@@ -84,7 +82,6 @@ def open_debugger(source: Source, before: Launch, settings: Settings, error: Err
 def launch_checked(kernel: Kernel, source: Source, launch: Launch, records: bool) -> None:
     __tracebackhide__ = True
     settings = _session.settings
-    tally.has_launched |= not launch.is_empty()
     if not (records or settings.debug or settings.against) or launch.is_empty():
         kernel.run(launch, settings)
         return
@@ -98,7 +95,7 @@ def launch_checked(kernel: Kernel, source: Source, launch: Launch, records: bool
 
     if records and settings.record is not None:
         save_case(settings.record, source, launch, [buffer.read() for buffer in launch.buffers])
-        tally.cases[str(settings.record)] += 1
+        count(Recorded(str(settings.record)))
     before = launch.copy() if settings.debug or settings.against else launch
     try:
         kernel.run(launch, settings)

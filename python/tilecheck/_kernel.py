@@ -14,6 +14,7 @@ from ._errors import Error
 from ._launch import Address, Launch
 from ._reports import error_of, warn_once
 from ._settings import Settings
+from ._tally import Launched, count
 
 
 class Parameter(NamedTuple):
@@ -71,6 +72,7 @@ class Kernel:
         __tracebackhide__ = True
         if launch.is_empty():
             return []
+        count(Launched(self.name))
         translation = Translation(launch) if self.takes_addresses else None
         originals = translation.original if translation else launch.buffers
         launch = translation.launch if translation else launch

@@ -13,7 +13,8 @@ from dataclasses import replace
 from ._errors import Error
 from ._imports import Patch, when_imported
 from ._settings import Settings
-from ._tally import tally
+from ._summary import summarize
+from ._tally import Tally, count_in
 
 settings = Settings()
 #: `cpu` or `gpu`, once tilecheck is enabled.
@@ -35,8 +36,8 @@ def refuse_tritons_interpreter() -> None:
     os.environ.pop("TRITON_INTERPRET", None)
 
 
-def say_tally() -> None:
-    for line in tally.lines(settings):
+def say_summary(tally: Tally) -> None:
+    for line in summarize(tally, settings).lines:
         print(f"tilecheck: {line}", file=sys.stderr)
 
 
@@ -81,7 +82,9 @@ def enable(
         return
 
     settings = new
-    atexit.register(say_tally)
+    tally = Tally()
+    count_in(tally.file.fileno())
+    atexit.register(say_summary, tally)
     device = "gpu" if new.only_records and has_gpu() else "cpu"
     if device == "gpu":
         when_imported("triton", installer("._triton.recorder"))

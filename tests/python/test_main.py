@@ -35,7 +35,7 @@ def test_at_exit_it_says_what_was_recorded(python, tmp_path):
     done = python(FAULTY, "-m", "tilecheck", "--record", "cases", "--cpu", "script.py")
     assert done.stderr.endswith(f"saved 1 case in {tmp_path / 'cases'}\n")
     done = python("", "-m", "tilecheck", "--record", "cases", "--against", "passes", "script.py")
-    assert done.stderr.endswith("launched in this process, so nothing was checked or recorded\n")
+    assert done.stderr.endswith("launched, so nothing was checked or recorded\n")
     assert python("", "-m", "tilecheck", "script.py").stderr == ""
 
 

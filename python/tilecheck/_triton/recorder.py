@@ -22,7 +22,7 @@ from .._case import Source, save_case
 from .._errors import Error
 from .._launch import bind, checked_grid
 from .._reports import warn_once
-from .._tally import tally
+from .._tally import Launched, Recorded, count
 from .frontend import Signature, case_options, name_of, translate
 
 #: A launcher takes the grid, these, and then the kernel's arguments.
@@ -81,7 +81,8 @@ class Recorder:
 
     def launch(self, really: Any, grid: tuple[int, ...], rest: tuple[Any, ...]) -> Any:
         settings = _session.settings
-        tally.has_launched |= 0 not in grid
+        if 0 not in grid:
+            count(Launched(self.metadata.name))
         if 0 in grid or (settings.record in self.recorded_in and not settings.record_all):
             return really()
         if torch.cuda.is_current_stream_capturing():
@@ -106,7 +107,7 @@ class Recorder:
         finally:
             # A launch that faults is the one most worth keeping.
             save_case(str(settings.record), source, launch, inputs, recording)
-            tally.cases[str(settings.record)] += 1
+            count(Recorded(str(settings.record)))
         return result
 
 
