@@ -40,7 +40,7 @@ class Properties:
 
 
 def target() -> _native.Target:
-    return _native.Target(_session.settings.target)
+    return _native.Target(next(iter(_session.settings.targets), None))
 
 
 def properties() -> Properties:

@@ -49,18 +49,20 @@ def enable(
     debug: bool = False,
     all_configs: bool = False,
     against: str | None = None,
+    check_repeats: bool = False,
     scratch: Sequence[str] | None = None,
-    target: str | None = None,
+    target: str | Sequence[str] | None = None,
     record: str | os.PathLike[str] | None = None,
     record_all: bool = False,
     cpu: bool = False,
     benchmarks: bool = False,
     max_steps: int | None = None,
+    keep_going: bool = False,
 ) -> None:
     """From now on, Triton's kernels run in the interpreter and PyTorch has a CUDA device.
 
     The keywords are the flags of `python -m tilecheck`. A later call replaces all the settings,
-    but cannot change the target.
+    but cannot change the first target.
     """
     global settings, device
     new = Settings(**locals())
@@ -72,13 +74,13 @@ def enable(
             raise Error(f"{record}: cannot record here: {problem.strerror}") from None
     if device is not None:
         if (
-            new.target is not None
-            and new.target != importlib.import_module("._gpu", __package__).target().name
+            new.targets
+            and new.targets[0] != importlib.import_module("._gpu", __package__).target().name
         ):
             raise Error("the target cannot change once tilecheck is enabled")
         if device == "gpu" and not new.only_records:
             raise Error("this process is recording on a GPU, and cannot check kernels as well")
-        settings = replace(new, target=settings.target)
+        settings = replace(new, target=new.target or settings.target)
         return
 
     settings = new

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,12 +34,20 @@ FLAGS: dict[str, dict[str, Any]] = {
         "metavar": "{passes,emulator,gpu}",
         "help": "check the compiler at every launch",
     },
+    "check-repeats": {
+        "action": "store_true",
+        "help": "check the compiler and the configurations on a launch that repeats another, too",
+    },
     "scratch": {
         "action": "append",
         "metavar": "NAME",
         "help": "a parameter that is a workspace, which is not compared",
     },
-    "target": {"metavar": "TARGET", "help": "the GPU to pose as: cuda:90 (default), hip:gfx942"},
+    "target": {
+        "action": "append",
+        "metavar": "TARGET",
+        "help": "the GPU to pose as: cuda:90 (default), hip:gfx942; further ones are checked too",
+    },
     "record": {"metavar": "DIR", "help": "save the first launch of each kernel as a case"},
     "record-all": {"action": "store_true", "help": "with --record, save every launch"},
     "cpu": {"action": "store_true", "help": "with --record, interpret even if there is a GPU"},
@@ -60,13 +69,16 @@ class Settings:
     debug: bool = False
     all_configs: bool = False
     against: str | None = None
+    check_repeats: bool = False
     scratch: Sequence[str] | None = None
-    target: str | None = None
+    target: str | Sequence[str] | None = None
     record: str | os.PathLike[str] | None = None
     record_all: bool = False
     cpu: bool = False
     benchmarks: bool = False
     max_steps: int | None = None
+    #: Whether a bad cell of the table is left for the summary, and raises nothing.
+    keep_going: bool = False
 
     def __post_init__(self) -> None:
         if self.against is not None or self.target is not None:
@@ -88,11 +100,23 @@ class Settings:
 
         if self.against is not None and not _native.takes_against(str(self.against)):
             raise Error(f"against must be passes, emulator or gpu, not {self.against!r}")
-        try:
-            _native.Target(self.target)
-        except _native.Refusal:
-            message = f"the target must be like cuda:90 or hip:gfx942, not {self.target!r}"
-            raise Error(message) from None
+        for target in self.targets:
+            try:
+                _native.Target(target)
+            except (_native.Refusal, TypeError):
+                message = f"the target must be like cuda:90 or hip:gfx942, not {target!r}"
+                raise Error(message) from None
+
+    @functools.cached_property
+    def targets(self) -> tuple[str, ...]:
+        """Those that are named. The script poses as the first."""
+        if isinstance(self.target, Sequence) and not isinstance(self.target, str):
+            return tuple(dict.fromkeys(self.target))
+        return () if self.target is None else (self.target,)
+
+    @functools.cached_property
+    def makes_table(self) -> bool:
+        return self.all_configs or len(self.targets) > 1
 
     @property
     def only_records(self) -> bool:
@@ -102,4 +126,5 @@ class Settings:
             scratch=self.scratch,
             record_all=self.record_all,
             benchmarks=self.benchmarks,
+            keep_going=self.keep_going,
         )
