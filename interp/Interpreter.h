@@ -10,6 +10,7 @@
 namespace tilecheck {
 
 class Observer;
+class Waivers;
 struct Tile;
 
 struct RunSettings {
@@ -38,6 +39,8 @@ struct RunSettings {
   bool findsNonFinite = false;
   /// Sees every instruction of the run that leaves its results in the launch.
   Observer *observer = nullptr;
+  /// Only for a run without ranges, since what follows a waived fault is not a legal result.
+  Waivers *waivers = nullptr;
   /// How many threads may run programs. Results do not depend on it.
   unsigned cores = 1;
   /// A launch that looks shorter than this stays on one thread.

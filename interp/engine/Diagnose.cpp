@@ -12,6 +12,11 @@ std::string sentence(const Site &site, std::string_view what, std::string_view w
   return concat(opName(site), " ", what, ", in ", where);
 }
 
+/// A batch may see stale values. It stops at any finding, and the scheduler then runs it again.
+Waivers *waiversOf(const Machine &machine) {
+  return machine.journal ? nullptr : machine.settings.waivers;
+}
+
 } // namespace
 
 std::string Frame::describeSelf() const {
@@ -46,9 +51,30 @@ Failure Frame::fail(Failure::Kind kind, const Instruction &instruction, const Ph
   return failure;
 }
 
-void Frame::warn(const Instruction &instruction, const Phrase &what, std::string_view where) {
+Warning Frame::warning(const Instruction &instruction, const Phrase &what,
+                       std::string_view where) const {
   const Site &site = machine.plan.sites[instruction.site];
-  machine.warnings.push_back({site.place(), sentence(site, what.words, where), what.places});
+  return {site.place(), sentence(site, what.words, where), what.places};
+}
+
+void Frame::warn(Check check, const Instruction &instruction, const Phrase &what,
+                 std::string_view where) {
+  if (isWaived(check, instruction))
+    return;
+  machine.warnings.push_back(warning(instruction, what, where));
+  if (Waivers *waivers = waiversOf(machine))
+    waivers->attribute(machine.warnings.back(), check);
+}
+
+bool Frame::isWaived(Check check, const Instruction &instruction) const {
+  Waivers *waivers = waiversOf(machine);
+  return waivers && waivers->cover(check, machine.plan.sites[instruction.site].place());
+}
+
+Failure Frame::waivableAs(Check check, Failure failure) const {
+  if (Waivers *waivers = waiversOf(machine))
+    waivers->attribute(failure, check);
+  return failure;
 }
 
 Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t> index,
@@ -77,13 +103,22 @@ Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t
                   Phrase("depends, in ", part(), ", on ", *cause), where());
     if (const Failure *race = machine.history ? machine.history->raceAt(tile.poisonSite) : nullptr)
       return *race;
-    // A tile keeps one site, though its lanes may have their poison from several.
-    uint32_t site = originOf(taint::poison).value_or(LaneOrigin{tile.poisonSite}).site;
-    return fail(Failure::Kind::Undefined, instruction,
-                Phrase("has poison in ", part(), ", made by ", mention(machine.plan.sites[site])),
-                where());
+    // A tile keeps one site, though its lanes may have their poison from several. So a lane that
+    // has no origin may be that of a racy read, and nothing can be done with a view that is poison.
+    bool mayBeRacy = machine.history && machine.history->hasRaces() && !originOf(taint::poison);
+    bool isWaivable = !mayBeRacy && !(taints & taint::unfinished) && (index || tile.count == 1);
+    if (!isWaivable || !isWaived(Check::Poison, instruction)) {
+      uint32_t site = originOf(taint::poison).value_or(LaneOrigin{tile.poisonSite}).site;
+      Failure failure =
+          fail(Failure::Kind::Undefined, instruction,
+               Phrase("has poison in ", part(), ", made by ", mention(machine.plan.sites[site])),
+               where());
+      return isWaivable ? waivableAs(Check::Poison, failure) : failure;
+    }
   }
-  for (Taints topic : {taint::maskedOff, taint::order, taint::brokenHint}) {
+  for (auto [topic, check] :
+       {std::pair(taint::maskedOff, Check::MaskedOff), std::pair(taint::order, Check::Order),
+        std::pair(taint::brokenHint, Check::Hint)}) {
     if (!(taints & topic) || !machine.isNewWarning(instruction.site, topic))
       continue;
     Phrase cause(taint::describe(topic));
@@ -93,7 +128,7 @@ Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t
                      load ? Phrase("the ", mention(machine.plan.sites[load->site])) : "a load",
                      ", which has no `other` and happens to give zero");
     }
-    warn(instruction, Phrase("depends, in ", part(), ", on ", cause), where());
+    warn(check, instruction, Phrase("depends, in ", part(), ", on ", cause), where());
   }
   return {};
 }

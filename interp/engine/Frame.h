@@ -1,6 +1,7 @@
 // One program in flight: its registers and its place in the code. It can be suspended and resumed.
 #pragma once
 
+#include "interp/Waivers.h"
 #include "interp/engine/Machine.h"
 #include "interp/onchip/OnChipState.h"
 #include "interp/tile/Tile.h"
@@ -104,7 +105,14 @@ public:
   Status observeWhole(const Instruction &instruction, const Tile &tile, std::string_view role) {
     return tile.taintsAt(0) ? observeTaints(instruction, std::nullopt, tile, 0, role) : Status();
   }
-  void warn(const Instruction &instruction, const Phrase &what, std::string_view where);
+  Warning warning(const Instruction &instruction, const Phrase &what, std::string_view where) const;
+  /// Gives that warning, unless it is waived.
+  void warn(Check check, const Instruction &instruction, const Phrase &what,
+            std::string_view where);
+  /// Whether to go on, now that `check` has found something at `instruction`.
+  bool isWaived(Check check, const Instruction &instruction) const;
+  /// Marks a failure as one that a waiver of `check` would have let pass.
+  Failure waivableAs(Check check, Failure failure) const;
 
   Machine &machine;
   uint32_t program = 0;

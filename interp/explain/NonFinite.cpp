@@ -159,7 +159,8 @@ void NonFiniteFinder::markResult(Frame &frame, const Instruction &instruction, s
     uint32_t &mark = lanes[lane];
     if (grade && instruction.opcode == Opcode::ReadOnChip) {
       mark = program.onChipMark;
-    } else if (!mayMake || grade <= markAt(inherited, lane) || (mark & stillSo)) {
+    } else if (!mayMake || grade <= markAt(inherited, lane) || (mark & stillSo) ||
+               frame.isWaived(Check::NonFinite, instruction)) {
       mark = grade ? mark : mark & ~stillSo;
     } else {
       if (!std::exchange(hasRecorded, true) || program.events.size() < manyEvents) {
@@ -205,8 +206,9 @@ Status NonFiniteFinder::checkWrite(Frame &frame, const Instruction &instruction)
               " to ", elementAt(frame, pointer.integer(worstLane)));
   std::string where = laneOf(frame, event.maker->results[0], event.lane);
   if (isFault)
-    return frame.fail(Failure::Kind::Undefined, *event.maker, what, where);
-  frame.warn(*event.maker, what, where);
+    return frame.waivableAs(Check::NonFinite,
+                            frame.fail(Failure::Kind::Undefined, *event.maker, what, where));
+  frame.warn(Check::NonFinite, *event.maker, what, where);
   return {};
 }
 
@@ -221,12 +223,14 @@ Status NonFiniteFinder::checkAtomicSum(Frame &frame, const Instruction &instruct
     double a = old.number(lane);
     double b = value.number(lane % value.count);
     double sum = roundTo(a + b, old.type);
-    if (mask.integer(lane % mask.count) && gradeOf(sum) > std::max(gradeOf(a), gradeOf(b)))
-      return frame.fail(
-          Failure::Kind::Undefined, instruction,
-          concat(making(sum, {a, b}), " at ",
-                 elementAt(frame, frame.dense(instruction.operands[0]).integer(lane))),
-          laneOf(frame, instruction.results[0], lane));
+    if (mask.integer(lane % mask.count) && gradeOf(sum) > std::max(gradeOf(a), gradeOf(b)) &&
+        !frame.isWaived(Check::NonFinite, instruction))
+      return frame.waivableAs(
+          Check::NonFinite,
+          frame.fail(Failure::Kind::Undefined, instruction,
+                     concat(making(sum, {a, b}), " at ",
+                            elementAt(frame, frame.dense(instruction.operands[0]).integer(lane))),
+                     laneOf(frame, instruction.results[0], lane)));
   }
   return {};
 }

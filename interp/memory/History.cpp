@@ -84,11 +84,6 @@ Conflict::Kind History::enter(Place place, const Touch &touch, bool changesValue
   llvm::DenseSet<uint64_t> &contended = contention.places[place.buffer];
   if (conflict.isContended && contention.followsSchedule && contended.insert(place.offset).second)
     contention.cameTooLate |= pasts[cell.past].read.time != 0;
-  if (conflict.kind == Conflict::ReadRace) {
-    uint32_t writer = touch.isWrite ? touch.program : conflict.other.program;
-    if (contention.racingWriters[place.buffer].try_emplace(place.offset, writer).second)
-      contention.cameTooLate |= touch.isWrite;
-  }
   if (!touch.isWrite)
     wasRead[place.buffer] = true;
   cell = {step.to, static_cast<uint32_t>(touch.lane),
@@ -97,6 +92,12 @@ Conflict::Kind History::enter(Place place, const Touch &touch, bool changesValue
                      (pasts[step.to].hasMixedKinds || touch.kind == AtomicKind::Swap) &&
                      contended.contains(place.offset);
   return std::max(conflict.kind, isScheduled ? Conflict::Scheduled : Conflict::None);
+}
+
+void History::poisonReads(Place place, const Touch &touch, const Conflict &conflict) {
+  uint32_t writer = touch.isWrite ? touch.program : conflict.other.program;
+  if (contention.racingWriters[place.buffer].try_emplace(place.offset, writer).second)
+    contention.cameTooLate |= touch.isWrite;
 }
 
 void History::link(Place place, const Touch &touch) {

@@ -42,6 +42,8 @@ public:
   const Conflict &conflictOf(Place place, const Touch &touch, bool changesValue);
   /// Enters that access, and gives its kind of conflict.
   Conflict::Kind enter(Place place, const Touch &touch, bool changesValue);
+  /// Has reads of the granule by programs other than the writer's give poison, after a ReadRace.
+  void poisonReads(Place place, const Touch &touch, const Conflict &conflict);
   /// Notes an atomic lane as a link, once its granules are entered.
   void link(Place place, const Touch &touch);
   /// Enters the lanes of an access that no poll can see, up to the first that has something new to
@@ -54,6 +56,7 @@ public:
   bool isRacy(Place place, size_t size, uint32_t program) const;
   /// The race that the read at `site` takes part in, if any.
   const Failure *raceAt(uint32_t site) const;
+  bool hasRaces() const { return !contention.races.empty(); }
   void noteRace(uint32_t site, const Failure &race) { contention.races.try_emplace(site, race); }
   /// Notes that it depends on the schedule which places of `buffer` are written.
   void contendAnywhere(uint32_t buffer);

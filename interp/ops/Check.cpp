@@ -17,10 +17,18 @@ Status require(Frame &frame, const Instruction &instruction) {
   for (size_t lane = 0; lane < condition.count; ++lane) {
     if (condition.taintsAt(lane) & taint::poison)
       TILECHECK_TRY(frame.observe(instruction, 0, condition, lane, "its condition"));
-    if (!condition.integer(lane))
-      return frame.fail(Failure::Kind::Undefined, instruction,
-                        concat("stops the kernel: ", instruction.get<Requirement>().message),
-                        frame.describeLane(condition, instruction.operands[0], lane));
+    if (condition.integer(lane))
+      continue;
+    // Other ops cannot do without what they require.
+    const std::string &op = frame.machine.plan.sites[instruction.site].op;
+    bool isWaivable = op == "tt.assert" || op == "llvm.intr.assume";
+    if (isWaivable && frame.isWaived(Check::Assertion, instruction))
+      continue;
+    Failure failure =
+        frame.fail(Failure::Kind::Undefined, instruction,
+                   concat("stops the kernel: ", instruction.get<Requirement>().message),
+                   frame.describeLane(condition, instruction.operands[0], lane));
+    return isWaivable ? frame.waivableAs(Check::Assertion, failure) : failure;
   }
   return {};
 }
@@ -93,23 +101,25 @@ Status hint(Frame &frame, const Instruction &instruction) {
       if (tile.taintsAt(lane) & (taint::poison | taint::maskedOff))
         continue;
       bool isContiguous = groups.follows(lane, contiguity, promise.step);
-      if (!isContiguous || !groups.follows(lane, constancy, 0)) {
+      if ((!isContiguous || !groups.follows(lane, constancy, 0)) &&
+          !frame.isWaived(Check::Hint, instruction)) {
         int64_t size = isContiguous ? constancy : contiguity;
         if (frame.machine.isNewWarning(instruction.site, taint::brokenHint))
-          frame.warn(instruction,
+          frame.warn(Check::Hint, instruction,
                      breach(lane, isContiguous ? "tt.constancy" : "tt.contiguity", size,
                             lane - groups.place(lane, size) * stride),
                      frame.describeLane(tile, source, lane));
         tile.addTaints(lane, taint::brokenHint);
         result = tile;
       }
-      if (groups.place(lane, leaders) != 0 || tile.integer(lane) % divisor == 0)
+      if (groups.place(lane, leaders) != 0 || tile.integer(lane) % divisor == 0 ||
+          frame.isWaived(Check::Hint, instruction))
         continue;
       // For a tile, the promise is often made for every dimension and meant for one.
       if (shape.empty())
-        return frame.fail(Failure::Kind::Undefined, instruction,
-                          breach(lane, divisibility, divisor, lane),
-                          frame.describeLane(tile, source, lane));
+        return frame.waivableAs(Check::Hint, frame.fail(Failure::Kind::Undefined, instruction,
+                                                        breach(lane, divisibility, divisor, lane),
+                                                        frame.describeLane(tile, source, lane)));
       Lapse lapse{
           .flaw = Flaw::FalseDivisibility, .site = instruction.site, .isOpenToPasses = true};
       size_t groupSize = std::min<size_t>(leaders, length - groups.place(lane, length));

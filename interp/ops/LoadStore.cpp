@@ -83,6 +83,10 @@ Status load(Frame &frame, const Instruction &instruction) {
     }
     setHeld(result, lanes, instruction.site);
   }
+  for (size_t lane : targets->strays) {
+    result.addTaints(lane, taint::poison);
+    result.poisonSite = instruction.site;
+  }
   if (frame.machine.shadow && (result.anyTaints() & taint::schedule))
     result.setExprs([&](size_t lane) { return sharedTotal(frame.machine, *targets, lane); });
   frame.setResult(instruction, std::move(result));
@@ -113,7 +117,8 @@ Status trackStore(Frame &frame, const Instruction &instruction, Targets &targets
     if (*conflict == Conflict::Duplicate && changesValue) {
       order = taint::order;
       if (machine.isNewWarning(instruction.site, taint::order))
-        frame.warn(instruction, "writes different values to one address, and any of them may stay",
+        frame.warn(Check::Order, instruction,
+                   "writes different values to one address, and any of them may stay",
                    targets.describe(lane));
     }
     if (*conflict == Conflict::Duplicate || targets.hasRangeAt(lane)) {
@@ -188,7 +193,7 @@ Status spill(Frame &frame, const Instruction &instruction) {
       noteHazard(frame, instruction, {Flaw::Spill, instruction.site}, pointer.integer(lane),
                  describe);
     else if (machine.isNewWarning(instruction.site, taint::open))
-      frame.warn(instruction, describe().first, describe().second);
+      frame.warn(Check::TmaSpill, instruction, describe().first, describe().second);
     if (isInside && machine.shadow)
       machine.shadow->write(Memory::placeOf(pointer.integer(lane)), type,
                             {legalAnything(type), taint::open}, instruction.site, frame.program);

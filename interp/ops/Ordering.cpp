@@ -16,6 +16,13 @@ Taints topicOf(Flaw flaw) {
                             : taint::address;
 }
 
+Check checkOf(Flaw flaw) {
+  return lacksBarrier(flaw)    ? Check::Barrier
+         : isOfOrder(flaw)     ? Check::Synchronization
+         : flaw == Flaw::Spill ? Check::TmaSpill
+                               : Check::Hint;
+}
+
 } // namespace
 
 Touch beginAccess(Frame &frame, const Instruction &access, size_t lanes) {
@@ -89,11 +96,10 @@ void noteHazard(Frame &frame, const Instruction &instruction, const Lapse &lapse
   if (!warns && !isNew)
     return;
   auto [what, where] = describe();
-  frame.warn(instruction, what, where);
   if (hazard)
-    hazard->warning = machine.warnings.back();
-  if (!warns)
-    machine.warnings.pop_back();
+    hazard->warning = frame.warning(instruction, what, where);
+  if (warns)
+    frame.warn(checkOf(lapse.flaw), instruction, what, where);
 }
 
 Phrase describeLapse(const Machine &machine, const Lapse &lapse, uint32_t otherProgram) {

@@ -129,16 +129,30 @@ Status Targets::observe(size_t index, size_t lane) const {
   return frame->observe(*instruction, index, tile, lane, index ? "its mask" : "its address", at);
 }
 
-Status Targets::checkBounds() const {
+Status Targets::checkBounds() {
   const Memory &memory = frame->machine.memory;
   const auto *addresses = pointer.lanes<int64_t>();
   for (size_t lane = 0; lane < count(); ++lane) {
     if (!isActive(lane))
       continue;
     std::optional<uint32_t> buffer = bufferOf(lane);
-    if (!buffer || !memory.holds(*buffer, addresses[lane], size))
+    if (buffer && memory.holds(*buffer, addresses[lane], size))
+      continue;
+    // A GPU can get away only with an aligned access near its buffer.
+    if (!buffer || *buffer != Memory::windowOf(addresses[lane]) || addresses[lane] % size != 0)
       return describeStray(lane);
+    if (!frame->isWaived(Check::OutOfBounds, *instruction))
+      return frame->waivableAs(Check::OutOfBounds, describeStray(lane));
+    strays.push_back(lane);
   }
+  if (strays.empty())
+    return {};
+  Storage active(count() * sizeof(int32_t));
+  std::copy_n(mask.lanes<int32_t>(), count(), active.as<int32_t>());
+  for (size_t lane : strays)
+    active.as<int32_t>()[lane] = 0;
+  mask.values = std::move(active);
+  mask.affine = {};
   return {};
 }
 
@@ -230,14 +244,20 @@ Status Targets::report(const Conflict &conflict, Place granule) {
     });
 
   uint32_t readSite = touch.isWrite ? conflict.other.site : touch.site;
-  if (conflict.kind < Conflict::ReadRace ||
-      (conflict.kind == Conflict::ReadRace && machine.history->raceAt(readSite)))
+  if (conflict.kind < Conflict::ReadRace || frame->isWaived(Check::Race, *instruction))
     return {};
-  Failure race = frame->fail(
-      Failure::Kind::Undefined, *instruction,
-      Phrase(what(), " in a race with the ", mention(machine.plan.sites[conflict.other.site]),
-             " of program ", programName(conflict.other.program, machine.launch.grid)),
-      describe(lane));
+  if (conflict.kind == Conflict::ReadRace) {
+    machine.history->poisonReads(granule, touch, conflict);
+    if (machine.history->raceAt(readSite))
+      return {};
+  }
+  Failure race = frame->waivableAs(
+      Check::Race,
+      frame->fail(Failure::Kind::Undefined, *instruction,
+                  Phrase(what(), " in a race with the ",
+                         mention(machine.plan.sites[conflict.other.site]), " of program ",
+                         programName(conflict.other.program, machine.launch.grid)),
+                  describe(lane)));
   race.cause = Cause::Race;
   race.detail +=
       describeArguments(machine, machine.executable.factsOf(*instruction).roots, granule.buffer);

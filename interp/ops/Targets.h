@@ -51,6 +51,8 @@ public:
   /// The type in memory, where an i1 is an i8.
   Scalar type;
   size_t size;
+  /// The lanes that are out of bounds under a waiver. They are no longer active.
+  std::vector<size_t> strays;
 
 private:
   Targets(Frame &frame, const Instruction &instruction);
@@ -59,7 +61,7 @@ private:
   std::optional<uint32_t> bufferOf(size_t lane) const;
   /// Checks a lane of the mask or the address, which is operand `index`.
   Status observe(size_t index, size_t lane) const;
-  Status checkBounds() const;
+  Status checkBounds();
   Failure describeStray(size_t lane) const;
   Result<Conflict::Kind> note(size_t lane, bool changesValue);
   Status report(const Conflict &conflict, Place granule);
