@@ -5,6 +5,7 @@
 #include "compiler/gpu/GuardedMemory.h"
 #include "compiler/gpu/LaunchRequest.h"
 #include "compiler/kernel/Parameters.h"
+#include "compiler/kernel/Resources.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -73,7 +74,7 @@ private:
       return badInput("", concat("the kernel was compiled for ", kernel.target.name(), ", but the ",
                                  device.name, " needs --target ", device.target.name()));
     Driver::Limits limits = TILECHECK_GET(driver.load(kernel));
-    uint64_t columns = device.target.arch == "107" ? 576 : 512;
+    uint64_t columns = tensorMemoryColumnsOf(device.target);
     for (auto [need, limit, what] :
          {std::tuple{kernel.sharedBytes, limits.sharedBytes, " bytes of shared memory"},
           {kernel.threads, limits.threads, " threads"},

@@ -2,6 +2,7 @@
 
 #include "case/TensorFile.h"
 #include "compiler/kernel/Parameters.h"
+#include "compiler/kernel/Resources.h"
 #include "emulator/TensorMap.h"
 #include "oracle/check/SourceRaces.h"
 #include "support/Text.h"
@@ -75,15 +76,7 @@ Status checkEmulated(const CompiledKernel &kernel) {
   TILECHECK_TRY(checkEmulated(kernel.target));
   if (kernel.cluster != Grid{1, 1, 1})
     return inconclusive("", "clusters (num_ctas > 1) are not emulated");
-  std::string target = kernel.target.name();
-  for (auto [need, limit, what] :
-       {std::tuple{kernel.sharedBytes, kernel.target.info().sharedBytes(),
-                   " bytes of shared memory"},
-        {kernel.threads, Target::maxThreads, " threads"}})
-    if (need > limit)
-      return inconclusive("", concat("the kernel needs ", need, what, ", but ", target, " has ",
-                                     limit, "; use smaller tiles, or fewer stages or warps"));
-  return {};
+  return checkFits(kernel);
 }
 
 Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulator::Kernel &program,

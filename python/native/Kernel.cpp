@@ -1,6 +1,7 @@
 #include "python/native/Kernel.h"
 
 #include "case/Override.h"
+#include "compiler/kernel/Resources.h"
 #include "interp/lower/Lower.h"
 #include "interp/plan/Analysis.h"
 
@@ -89,6 +90,15 @@ Report Judge::check(const Kernel &kernel, Launch launch, const std::vector<std::
   checker.settings.isStrict = isStrict;
   Verdict verdict = checker.check(subject, against);
   return {std::move(verdict), std::exchange(notes, {})};
+}
+
+std::string Judge::misfitOf(const Kernel &kernel) {
+  std::scoped_lock lock(mutex);
+  Target target = targetNamed(kernel.source.target).value_or(Target());
+  Result<SharedKernel> binary = checker.compiler.buildOf(kernel.source, target).binary();
+  notes = {};
+  Status fits = binary ? checkFits(**binary) : Status(binary.failure());
+  return fits || fits.failure().kind != Failure::Kind::Inconclusive ? "" : fits.failure().message;
 }
 
 } // namespace tilecheck::python

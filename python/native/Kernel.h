@@ -46,6 +46,8 @@ public:
   /// The buffers that are named in `scratch` are not compared.
   Report check(const Kernel &kernel, Launch launch, const std::vector<std::string> &scratch,
                bool isStrict);
+  /// Why the kernel's target cannot launch it. Empty if it can, or if compiling fails otherwise.
+  std::string misfitOf(const Kernel &kernel);
 
 private:
   std::mutex mutex;

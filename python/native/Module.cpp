@@ -200,6 +200,8 @@ void defineTarget(nb::module_ &module) {
           nb::arg("name").none())
       .def_prop_ro("name", &Target::name)
       .def_prop_ro("is_cuda", &Target::isCuda)
+      .def_prop_ro("is_emulated", &Target::isEmulated)
+      .def("runs_on", &Target::runsOn)
       .def_ro("arch", &Target::arch)
       .def_prop_ro("warp_size", [](const Target &target) { return target.info().warpSize; })
       .def_prop_ro("shared_bytes", [](const Target &target) { return target.info().sharedBytes(); })
@@ -213,6 +215,8 @@ void define(nb::module_ &module) {
   module.def("takes_against", [](std::string_view name) {
     return static_cast<bool>(parseAgainst(name, Command::Python));
   });
+  module.def("find_gpu",
+             [] { return orRefuse(withoutGil([] { return findAskedGpu({}); })).target; });
   module.def("base_of", &Memory::baseOf);
 
   nb::class_<Kernel>(module, "Kernel")
@@ -236,12 +240,16 @@ void define(nb::module_ &module) {
            [](Judge *judge, std::string_view against, const std::string &python) {
              new (judge) Judge(orRefuse(parseAgainst(against, Command::Python, "against")), python);
            })
-      .def("check", [](Judge &judge, const Kernel &kernel, const Grid &grid,
-                       const std::vector<BufferFields> &buffers, const nb::list &arguments,
-                       const std::vector<std::string> &scratch, bool isStrict) {
-        Launch launch = bindLaunch(kernel, grid, buffers, arguments);
-        return withoutGil(
-            [&] { return judge.check(kernel, std::move(launch), scratch, isStrict); });
+      .def("check",
+           [](Judge &judge, const Kernel &kernel, const Grid &grid,
+              const std::vector<BufferFields> &buffers, const nb::list &arguments,
+              const std::vector<std::string> &scratch, bool isStrict) {
+             Launch launch = bindLaunch(kernel, grid, buffers, arguments);
+             return withoutGil(
+                 [&] { return judge.check(kernel, std::move(launch), scratch, isStrict); });
+           })
+      .def("misfit_of", [](Judge &judge, const Kernel &kernel) {
+        return decode(withoutGil([&] { return judge.misfitOf(kernel); }));
       });
 }
 

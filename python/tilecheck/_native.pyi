@@ -27,14 +27,17 @@ class Refusal(Exception):
 class Target:
     name: str
     is_cuda: bool
+    is_emulated: bool
     arch: str
     warp_size: int
     shared_bytes: int
     max_threads: int
 
     def __init__(self, name: str | None, /) -> None: ...
+    def runs_on(self, device: Target, /) -> bool: ...
 
 def takes_against(name: str, /) -> bool: ...
+def find_gpu() -> Target: ...
 def base_of(buffer: int, /) -> int: ...
 
 class Kernel:
@@ -72,3 +75,5 @@ class Judge:
         strict: bool,
         /,
     ) -> Verdict: ...
+    # Why the kernel's target cannot launch it, or an empty string.
+    def misfit_of(self, kernel: Kernel, /) -> str: ...
