@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import hashlib
 import itertools
 import json
 import math
@@ -27,6 +29,10 @@ class Source:
     text: str
     target: str
     options: Mapping[str, object]
+
+    @functools.cached_property
+    def digest(self) -> bytes:
+        return hashlib.sha256(repr(self).encode()).digest()
 
 
 def write_tensors(path: Path, tensors: Sequence[tuple[str, str, bytes]]) -> None:

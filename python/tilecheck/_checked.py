@@ -2,96 +2,77 @@
 
 from __future__ import annotations
 
-import functools
+import copy
 import os
 import shlex
 import subprocess
 import sys
-import tempfile
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 
-from . import _command, _native, _session
+from . import _command
 from ._addresses import Translation
+from ._arrays import Buffer
 from ._case import Source, save_case
 from ._errors import Error, InconclusiveError, UndefinedError
-from ._kernel import Kernel, fields_of
+from ._judge import Outcome, check_compiler, count_check, save_failure
+from ._kernel import Kernel
 from ._launch import Launch
-from ._reports import error_of, note, warn_once
+from ._reports import note, warn_once
 from ._settings import Settings
-from ._tally import Checked, Recorded, count
+from ._tally import Recorded, count
+
+#: Of a launch that is copied. A check holds several copies at a time.
+MOST_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 8
 
 
-@functools.cache
-def judge_of(
-    against: str, process: int, switches: frozenset[str]
-) -> tuple[_native.Judge, ThreadPoolExecutor]:
-    """A judge's child processes end with the thread that started them, so it has its own. Its
-    Triton keeps the `switches` that were set at its start, even if a script unsets them."""
-    return _native.Judge(against, sys.executable), ThreadPoolExecutor(1)
+def excess_of(buffers: Iterable[Buffer]) -> str:
+    """Why these cannot be copied, if so. Tensors may be far larger than the memory."""
+    size = sum(buffer.size for buffer in buffers)
+    if size <= MOST_BYTES:
+        return ""
+    return f"its tensors take {size / 2**30:.1f} GiB, more than an eighth of the memory"
 
 
-def save_failure(source: Source, launch: Launch, inputs: Sequence[bytes] = ()) -> str:
-    inputs = inputs or [buffer.read() for buffer in launch.buffers]
-    return str(save_case(tempfile.mkdtemp(prefix="tilecheck-"), source, launch, inputs))
+def obstacle_to_case(kernel: Kernel, launch: Launch) -> str:
+    if excess := excess_of(launch.buffers):
+        return excess
+    if kernel.takes_addresses and Translation(launch).is_needed:
+        return "it gets addresses as numbers, which a case cannot hold"
+    return ""
 
 
-def holds_addresses(kernel: Kernel, launch: Launch) -> bool:
-    return kernel.takes_addresses and Translation(launch).is_needed
-
-
-def check_compiler(kernel: Kernel, source: Source, before: Launch, settings: Settings) -> None:
-    __tracebackhide__ = True
-    switches = frozenset(filter(str.isupper, source.options))
-    judge, thread = judge_of(str(settings.against), os.getpid(), switches)
-    buffers = fields_of(before.buffers)
-    scratch = [buffer.name for buffer in before.buffers if buffer.name in (settings.scratch or ())]
-    verdict = thread.submit(
-        lambda: judge.check(
-            kernel.native, before.grid, buffers, before.arguments, scratch, settings.strict
-        )
-    ).result()
-    count(Checked(verdict.kind, verdict.cover if verdict.kind == "agree" else ""))
-    if verdict.kind == "inconclusive":
-        way_on = "; if it is a workspace, name it with --scratch" if verdict.is_unchecked else ""
-        warn_once(f"the compiler is not checked on {kernel.name}: {verdict.message}{way_on}")
-    elif verdict.kind in ("mismatch", "crash"):
-        folder = save_failure(source, before, verdict.further_inputs)
-        raise error_of(
-            verdict, f"to see it again: tilecheck diff {folder} --against {settings.against}"
-        )
-    elif verdict.kind != "agree":
-        raise error_of(verdict)
-
-
-def open_debugger(source: Source, before: Launch, settings: Settings, error: Error) -> None:
-    folder = save_failure(source, before)
+def flags_for(error: Error, settings: Settings) -> list[str]:
+    """With which the command finds the same fault."""
     flags = {
         "--strict": settings.strict,
         "--check-races": settings.check_races or error._is_race,
         "--check-nan": settings.check_nan,
         f"--max-steps={settings.max_steps}": settings.max_steps,
     }
-    words = ["debug", folder, *(flag for flag, is_given in flags.items() if is_given)]
+    return [flag for flag, is_given in flags.items() if is_given]
+
+
+def open_debugger(source: Source, before: Launch, settings: Settings, error: Error) -> None:
+    words = ["debug", save_failure(source, before), *flags_for(error, settings)]
     note(f"{error.report['message']}")
     note(f"running `tilecheck {shlex.join(words)}`; `continue` goes to the fault")
     sys.stdout.flush()
     subprocess.run([_command.PROGRAM, *words], env=_command.environment(), check=False)
 
 
-def launch_checked(kernel: Kernel, source: Source, launch: Launch, records: bool) -> None:
+def run_and_check(
+    kernel: Kernel, source: Source, launch: Launch, settings: Settings, records: bool
+) -> Outcome | None:
+    """Raises what the interpreter finds, and gives what the check of the compiler does, if any."""
     __tracebackhide__ = True
-    settings = _session.settings
     if not (records or settings.debug or settings.against) or launch.is_empty():
         kernel.run(launch, settings)
-        return
-    if holds_addresses(kernel, launch):
-        warn_once(
-            f"{kernel.name} gets addresses as numbers, which a case cannot hold, so it "
-            "is run but not recorded, debugged or compiled",
-        )
+        return None
+    if obstacle := obstacle_to_case(kernel, launch):
+        if records or settings.debug:
+            warn_once(f"{kernel.name} is run but not recorded or debugged: {obstacle}")
         kernel.run(launch, settings)
-        return
+        return Outcome("inconclusive", obstacle) if settings.against else None
 
     if records and settings.record is not None:
         save_case(settings.record, source, launch, [buffer.read() for buffer in launch.buffers])
@@ -103,5 +84,18 @@ def launch_checked(kernel: Kernel, source: Source, launch: Launch, records: bool
         if settings.debug:
             open_debugger(source, before, settings, error)
         raise
-    if settings.against:
-        check_compiler(kernel, source, before, settings)
+    return check_compiler(kernel, source, before, settings) if settings.against else None
+
+
+def launch_checked(
+    kernel: Kernel, source: Source, launch: Launch, settings: Settings, records: bool
+) -> None:
+    __tracebackhide__ = True
+    if (outcome := run_and_check(kernel, source, launch, settings, records)) is None:
+        return
+    count_check(kernel.name, outcome)
+    if outcome.error:
+        # A repeat raises it again, and must not add to its traceback.
+        raise copy.copy(outcome.error).with_traceback(outcome.error.__traceback__)
+    if outcome.verdict in ("inconclusive", "unfit"):
+        warn_once(f"the compiler is not checked on {kernel.name}: {outcome.message}")

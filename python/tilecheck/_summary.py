@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ._settings import Settings
-from ._tally import Checked, Launched, Recorded, Tally
+from ._table import Cell, table_json, table_lines
+from ._tally import Checked, Launched, Recorded, Repeated, Tally
 
 
 class Section(NamedTuple):
@@ -37,7 +38,14 @@ def verdicts(tally: Tally, settings: Settings) -> Section:
     counts = ", ".join(f"{times} {kind}" for kind, times in kinds.most_common())
     lines = [f"launches on which the compiler was checked: {counts}"] if kinds else []
     lines += [f"of {n} that agree{'s' if n == 1 else ''}, {cover}" for cover, n in covers.items()]
-    return Section(lines, {"verdicts": dict(kinds), "covers": covers})
+    if repeats := tally.of(Repeated).total():
+        lines.append(f"launches that repeat one that agrees, and were not checked: {repeats}")
+    return Section(lines, {"verdicts": dict(kinds), "covers": covers, "repeats": repeats})
+
+
+def table(tally: Tally, settings: Settings) -> Section:
+    cells = tally.of(Cell)
+    return Section(list(table_lines(cells, settings.targets)), {"table": table_json(cells)})
 
 
 def recordings(tally: Tally, settings: Settings) -> Section:
@@ -52,6 +60,7 @@ SECTIONS: list[Callable[[Tally, Settings], Section]] = [
     launches,
     verdicts,
     recordings,
+    table,
 ]
 
 

@@ -32,6 +32,12 @@ class Checked(NamedTuple):
     cover: str = ""
 
 
+class Repeated(NamedTuple):
+    """A launch that the compiler was not checked on, since one like it has agreed."""
+
+    kernel: str
+
+
 class Recorded(NamedTuple):
     folder: str
 

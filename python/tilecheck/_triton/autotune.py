@@ -1,140 +1,127 @@
 """Autotuning without timing: the first configuration that compiles is taken.
 
-On request each of them runs from the same inputs, and their results are compared.
+For the table, a sweep chooses. It wraps `run`, since libraries replace that with their own, and
+keep timings on disk that would let them pass over configurations.
 """
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import math
-import re
-import threading
-from collections.abc import Callable
+from collections import UserDict
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import numpy
 from triton.runtime.autotuner import Autotuner
 
 from .. import _session
-from .._arrays import Buffer
-from .._case import Source
-from .._errors import Error, MismatchError
-from .._kernel import Kernel
-from .._launch import Launch
+from .._arrays import Buffer, locate
+from .._errors import Error
+from .._launch import add_buffer
+from . import sweep
+from .frontend import place_of
 
-#: How far results may differ, as a share of an element's size plus its buffer's typical size.
-#: The coarsest type that the kernel computes in decides.
-TOLERANCES = {r"f8E\w+": 2**-2, "bf16": 2**-5, "f16": 2**-8, "f32": 2**-13, "f64": 2**-36}
-#: The bits of the fraction, and the exponent's bias.
-FLOAT8 = {"F8_E4M3": (3, 7), "F8_E5M2": (2, 15), "F8_E4M3FNUZ": (3, 8), "F8_E5M2FNUZ": (2, 16)}
-
-current = threading.local()
+bench_really = Autotuner._bench
 
 
-def values_of(dtype: str, contents: bytes) -> Any:
-    if dtype in FLOAT8:
-        fraction_bits, bias = FLOAT8[dtype]
-        bits = numpy.frombuffer(contents, numpy.uint8).astype(numpy.int32)
-        exponent, fraction = (bits & 127) >> fraction_bits, bits % 2**fraction_bits
-        size = (fraction / 2**fraction_bits + (exponent > 0)) * 2.0 ** (exponent.clip(1) - bias)
-        return numpy.where(bits & 128, -size, size)
-    width = 1 if dtype == "BOOL" else int(dtype.lstrip("BFIU")) // 8
-    kind = "u" if dtype[0] == "B" else dtype[0].lower()
-    values = numpy.frombuffer(contents, f"{kind}{width}", len(contents) // width)
-    if dtype == "BF16":
-        values = (values.astype(numpy.uint32) << 16).view(numpy.float32)
-    return values.astype(numpy.float64) if "F" in dtype else values
+def label_of(config: Any) -> str:
+    stated = config.all_kwargs().items()
+    return ", ".join(f"{k}: {v}" for k, v in stated if not (k == "num_ctas" and v == 1))
 
 
-def differing(first: Any, other: Any, tolerance: float) -> Any:
-    """The indexes of the elements that differ by more than rounding explains."""
-    differs = first != other
-    if first.dtype.kind == "f" and differs.any():
-        sizes = numpy.abs(first[numpy.isfinite(first) & (first != 0)])
-        typical = numpy.median(sizes) if sizes.size else 0
-        is_close = numpy.isclose(other, first, tolerance, tolerance * typical, equal_nan=True)
-        differs &= ~is_close
-    return numpy.flatnonzero(differs)
+def arrays_in(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        if isinstance(value, tuple):
+            yield from arrays_in(value)
+        elif hasattr(value, "block_shape"):
+            yield value.base
+        elif hasattr(value, "data_ptr"):
+            yield value
 
 
-class Tuning:
-    """One search for a configuration."""
+def buffers_in(values: Iterable[Any]) -> list[Buffer]:
+    buffers: list[Buffer] = []
+    for array in arrays_in(values):
+        # The launch says so itself, if it needs one that has no memory.
+        with contextlib.suppress(Error):
+            add_buffer(buffers, locate("", array)[0])
+    return [buffer for buffer in buffers if not buffer.is_on_gpu]
 
-    def __init__(self) -> None:
-        self.first: object = None
-        self.results: dict[str, Any] = {}
-        #: What the configuration under trial may change, with its contents before that.
-        self.saved: list[tuple[Buffer, bytes]] = []
-        self.tolerance = 0.0
 
-    def time(self, config: object, launch: Callable[[], object]) -> float:
-        """Stands for the time of `launch`: the first configuration to get here is the fastest."""
+class Chosen(UserDict[Any, Any]):
+    """A tuner's cache, with one answer for all keys. The tuner still learns which keys are new."""
+
+    def __init__(self, cache: Any, config: Any) -> None:
+        self.data, self.config = cache, config
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.config
+
+
+def with_sweep(run: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(run)
+    def run_swept(tuner: Any, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
-        is_first = self.first is None
-        if not is_first and not _session.settings.all_configs:
-            return math.inf
-        current.tuning = self
-        try:
-            launch()
-            with numpy.errstate(all="ignore"):
-                results = {b.name: values_of(b.dtype, b.read()) for b, _ in self.saved}
-        except Error as error:
-            error.args = (f"{error}\n  with the configuration {config}",)
-            raise
-        finally:
-            current.tuning = None
-            while self.saved:
-                buffer, contents = self.saved.pop()
-                buffer.write(contents)
-        if is_first:
-            self.first, self.results = config, results
-        else:
-            self.compare(config, results)
-        return 0.0 if is_first else 1.0
+        if not _session.settings.makes_table:
+            return run(tuner, *args, **kwargs)
+        if not sweep.is_due(place := place_of(tuner.base_fn)) or kwargs.get("warmup"):
+            return run(tuner, *args, **kwargs)
+        tuner.nargs = dict(zip(tuner.arg_names, args, strict=False))
+        configs = list(tuner.prune_configs(kwargs) if len(tuner.configs) > 1 else tuner.configs)
+        tuner.do_bench = lambda call, **_: call
+        configurations = [
+            sweep.Configuration(label_of(c), bench_really(tuner, *args, config=c, **kwargs))
+            for c in configs
+        ]
 
-    def compare(self, config: object, results: dict[str, Any]) -> None:
-        __tracebackhide__ = True
-        for name, values in results.items():
-            first = self.results.get(name)
-            if first is None or first.shape != values.shape:
-                continue
-            with numpy.errstate(all="ignore"):
-                wrong = differing(first, values, self.tolerance)
-            if wrong.size:
-                index = wrong[0]
-                raise MismatchError(
-                    f"two configurations disagree on {wrong.size} of {first.size} elements of "
-                    f"{name}\n  {name}[{index}] is {first[index]} with {self.first}\n"
-                    f"  {name}[{index}] is {values[index]} with {config}"
-                )
+        def launch(index: int) -> Any:
+            __tracebackhide__ = True
+            cache = tuner.cache
+            tuner.cache = chosen = Chosen(cache, configs[index])
+            try:
+                return run(tuner, *args, **kwargs)
+            finally:
+                tuner.cache = cache if tuner.cache is chosen else tuner.cache
+
+        buffers = buffers_in([*args, *kwargs.values()])
+        return sweep.Sweep(tuner.base_fn.__name__, place, configurations, buffers).run(launch)
+
+    return run_swept
 
 
-def admit(kernel: Kernel, source: Source, launch: Launch) -> bool:
-    """Whether a launch is to run. One that only tries a configuration will be undone."""
-    tuning: Tuning | None = getattr(current, "tuning", None)
-    if tuning is None:
-        return True
-    if not _session.settings.all_configs:
-        return False
-    buffers = kernel.reachable(launch)
-    tuning.saved += [(buffer, buffer.read()) for buffer in buffers if not buffer.is_read_only]
-    for pattern, tolerance in TOLERANCES.items():
-        if re.search(rf"[<x ]{pattern}\b", source.text):
-            tuning.tolerance = max(tuning.tolerance, tolerance)
-    return True
+def cover(tuner_class: Any) -> None:
+    if "run" in vars(tuner_class):
+        tuner_class.run = with_sweep(tuner_class.run)
+    for subclass in tuner_class.__subclasses__():
+        cover(subclass)
 
 
 def install() -> None:
-    prune, bench = Autotuner.prune_configs, Autotuner._bench
+    prune = Autotuner.prune_configs
 
     def start_tuning(tuner: Any, kwargs: Any) -> Any:
-        tuner._tilecheck_tuning = Tuning()
+        tuner._tilecheck_has_chosen = False
         return prune(tuner, kwargs)
 
     def try_config(tuner: Any, *args: Any, config: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
-        tuning = tuner._tilecheck_tuning
-        tuner.do_bench = lambda launch, **_: [tuning.time(config, launch)] * 3
-        return bench(tuner, *args, config=config, **kwargs)
+
+        def time(call: Callable[[], object], **_: Any) -> list[float]:
+            __tracebackhide__ = True
+            if isinstance(tuner.cache, Chosen):
+                return [0.0 if config == tuner.cache.config else math.inf] * 3
+            if getattr(tuner, "_tilecheck_has_chosen", False):
+                return [math.inf] * 3
+            with sweep.launching(
+                place_of(tuner.base_fn), lambda kernel, *_: kernel.check_threads()
+            ):
+                call()
+            tuner._tilecheck_has_chosen = True
+            return [0.0] * 3
+
+        tuner.do_bench = time
+        return bench_really(tuner, *args, config=config, **kwargs)
 
     def without_disk_cache(tuner: Any, key: Any, configs: Any, tune: Callable[[], None]) -> bool:
         tune()
@@ -142,3 +129,5 @@ def install() -> None:
 
     Autotuner.prune_configs, Autotuner._bench = start_tuning, try_config
     Autotuner.check_disk_cache = without_disk_cache
+    Autotuner.__init_subclass__ = classmethod(cover)
+    cover(Autotuner)

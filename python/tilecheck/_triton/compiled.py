@@ -6,11 +6,12 @@ script asks for something that only it knows, such as `kernel.asm["ptx"]`.
 
 from __future__ import annotations
 
+import contextlib
 import functools
-import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import triton
@@ -21,10 +22,10 @@ from .._case import Source
 from .._checked import launch_checked
 from .._errors import InconclusiveError
 from .._kernel import Kernel
-from .._launch import bind, checked_grid
+from .._launch import Grid, Launch, bind, checked_grid
 from .._run import bind_parameters, read_file
-from . import autotune
-from .frontend import Signature, case_options, name_of, translate
+from . import sweep, targets
+from .frontend import Signature, case_options, name_of, place_of, translate
 
 compile_really = compiler.compile
 
@@ -68,9 +69,15 @@ class InterpretedKernel(compiler.CompiledKernel):
         self.src, self.name, self.metadata_group = src, source.name, dict[str, str]()
         self.source, self.path = source, path
         self.signature = None if isinstance(src, str) else Signature(src)
+        self.place = src if isinstance(src, str) else place_of(src.fn.fn)
+        self.given = targets.given_in(vars(options))
+        #: The same kernel for other targets, by their names and the attributes of its parameters.
+        self.variants: dict[tuple[str, str], InterpretedKernel] = {}
+        #: The target that it was asked for, if it does not compile for that.
+        self.stands_for = ""
         self.recorded_in: set[object] = set()
         self.threads = options.num_warps * target.warp_size
-        self.hash = hashlib.sha256(f"tilecheck {source}".encode()).hexdigest()
+        self.hash = source.digest.hex()
         real = functools.cache(lambda: compile_really(src, target=target, options=vars(options)))
         known = {"name": self.name, "hash": self.hash, "target": target, **vars(options)}
         self.metadata = Metadata(known, real)
@@ -99,27 +106,67 @@ class InterpretedKernel(compiler.CompiledKernel):
     def __getitem__(self, grid: Any) -> Any:
         return super().__getitem__(checked_grid(grid))
 
+    def for_target(self, name: str, values: Sequence[Any]) -> InterpretedKernel:
+        """The kernel that the same launch would have on another GPU."""
+        if name == self.source.target:
+            return self
+        src, target = self.src, targets.target_named(name)
+        if self.signature:
+            src = targets.specialised(
+                src, self.metadata.target, target, self.signature.spread(values)
+            )
+        key = name, str(getattr(src, "attrs", ""))
+        if key not in self.variants:
+            with targets.posing_as(target):
+                self.variants[key] = compile_for(src, target, self.given)
+        return self.variants[key]
+
+    def bind(self, grid: Grid, values: Sequence[Any]) -> Launch:
+        if self.signature:
+            return bind(checked_grid(grid), self.signature.flatten(values))
+        return bind_parameters(self.interpreted, grid, values)
+
+    def check_threads(self) -> None:
+        if self.threads > self.n_max_threads:
+            raise triton.OutOfResources(self.threads, self.n_max_threads, "threads")
+
+    def is_to_record(self, launch: Launch) -> bool:
+        """Takes it that the launch is then recorded."""
+        settings = _session.settings
+        if settings.record is None or launch.is_empty():
+            return False
+        is_first = settings.record not in self.recorded_in
+        self.recorded_in.add(settings.record)
+        return is_first or settings.record_all
+
+    @functools.cached_property
+    def label(self) -> str:
+        """What stands for the configuration of a kernel that is not autotuned."""
+        parameters = self.src.fn.params if self.signature else ()
+        stated = {p.name: self.src.constants.get((p.num,)) for p in parameters if p.is_constexpr}
+        stated |= {k: v for k, v in self.given.items() if k in ("num_warps", "num_stages")}
+        return ", ".join(f"{name}: {value}" for name, value in stated.items())
+
     def run(self, x: int, y: int, z: int, *rest: Any) -> None:
         """Takes what Triton's launcher does."""
         __tracebackhide__ = True
         _stream, _function, _packed, metadata, on_entry, on_exit, *values = rest
-        if (threads := self.threads) > self.n_max_threads:
-            raise triton.OutOfResources(threads, self.n_max_threads, "threads")
-        kernel = self.interpreted
-        if self.signature:
-            launch = bind(checked_grid((x, y, z)), self.signature.flatten(values))
-        else:
-            launch = bind_parameters(kernel, (x, y, z), values)
-        if not autotune.admit(kernel, self.source, launch):
+        settings, current = _session.settings, sweep.current
+        if current.interceptor and current.place == self.place:
+            current.interceptor(self, (x, y, z), values)
             return
-        settings = _session.settings
-        is_due = settings.record_all or settings.record not in self.recorded_in
-        records = settings.record is not None and is_due and not launch.is_empty()
-        if records:
-            self.recorded_in.add(settings.record)
+        if settings.makes_table:
+            if sweep.is_due(self.place) and (settings.against or settings.targets[1:]):
+                only = sweep.Configuration(self.label, lambda: self.run(x, y, z, *rest))
+                sweep.Sweep(self.name, self.place, [only]).run(lambda _: only.start())
+                return
+            settings = replace(settings, against=None)
+        own = self.for_target(self.stands_for, values) if self.stands_for else self
+        own.check_threads()
+        launch = own.bind((x, y, z), values)
         if on_entry is not None:
             on_entry(metadata)
-        launch_checked(kernel, self.source, launch, records)
+        launch_checked(own.interpreted, own.source, launch, settings, own.is_to_record(launch))
         if on_exit is not None:
             on_exit(metadata)
 
@@ -137,17 +184,32 @@ def compile_file(path: str, target: Any, given: dict[str, Any]) -> InterpretedKe
     return InterpretedKernel(path, target, options, source, path)
 
 
+def compile_for(src: Any, target: Any, given: dict[str, Any]) -> InterpretedKernel:
+    if isinstance(src, str | os.PathLike):
+        return compile_file(os.fspath(src), target, dict(given))
+    parsed = compiler.make_backend(target).parse_options({**given, **src.parse_options()})
+    if override := getattr(parsed, "ir_override", None):
+        source = compile_file(override, target, dict(given)).source
+        return InterpretedKernel(src, target, parsed, source, override)
+    source = translate(src, target, parsed)
+    return InterpretedKernel(src, target, parsed, source, f"<IR of {source.name}>")
+
+
 def compile_for_interpreter(
     src: Any, target: Any = None, options: Any = None, **_: Any
 ) -> InterpretedKernel:
     _session.refuse_tritons_interpreter()
     if target is None or target.backend == "cpu":
         target = triton.runtime.driver.active.get_current_target()
-    if isinstance(src, str | os.PathLike):
-        return compile_file(os.fspath(src), target, dict(options or {}))
-    parsed = compiler.make_backend(target).parse_options({**(options or {}), **src.parse_options()})
-    if override := getattr(parsed, "ir_override", None):
-        source = compile_file(override, target, dict(options)).source
-        return InterpretedKernel(src, target, parsed, source, override)
-    source = translate(src, target, parsed)
-    return InterpretedKernel(src, target, parsed, source, f"<IR of {source.name}>")
+    given = targets.given_in(options)
+    try:
+        return compile_for(src, target, given)
+    except triton.CompilationError:
+        # The other targets have their cells all the same, and need the launch for those.
+        for name in _session.settings.targets[1:] if sweep.current.interceptor else ():
+            other = targets.target_named(name)
+            with contextlib.suppress(Exception), targets.posing_as(other):
+                kernel = compile_for(src, other, given)
+                kernel.stands_for = name_of(target)
+                return kernel
+        raise

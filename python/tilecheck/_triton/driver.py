@@ -6,12 +6,12 @@ import importlib
 from typing import Any
 
 import triton
-from triton.backends.compiler import GPUTarget
 from triton.compiler import compiler
 
 from .. import _gpu
 from .._errors import Error
 from .._imports import when_imported
+from . import targets
 
 OLDEST_RELEASE = (3, 3)
 
@@ -40,9 +40,7 @@ class Driver(triton.backends.backends["nvidia"].driver):  # type: ignore[misc]
         self.utils = Utilities()
 
     def get_current_target(self) -> Any:
-        target = _gpu.target()
-        vendor, arch = ("cuda", int(target.arch)) if target.is_cuda else ("hip", target.arch)
-        return GPUTarget(vendor, arch, target.warp_size)
+        return targets.compiling_for.get() or targets.target_named(_gpu.target().name)
 
     def get_current_device(self) -> int:
         return 0
@@ -77,6 +75,7 @@ def install() -> None:
     triton.compile = triton.compiler.compile = compiler.compile = compile_for_interpreter
     autotune.install()
     benchmarks.install()
+    targets.install()
 
     # A script may still set TRITON_INTERPRET, or have set it since the import.
     when_imported(

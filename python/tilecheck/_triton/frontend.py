@@ -31,6 +31,12 @@ def name_of(target: Any) -> str:
     return f"{target.backend}:{target.arch}"
 
 
+def place_of(function: Any) -> str:
+    """Of a Python function's definition."""
+    code = function.__code__
+    return f"{code.co_filename}:{code.co_firstlineno}"
+
+
 def case_options(backend: Any, options: Any) -> dict[str, object]:
     """With the switches of the environment, which a case holds as options in capitals."""
     defaults = vars(backend.parse_options({}))
@@ -92,17 +98,23 @@ class Signature:
         self.entries = [(name, (names.index(name),), kind) for name, kind in src.signature.items()]
         self.names: list[str] = names
 
-    def flatten(self, values: Sequence[Any]) -> list[tuple[str, str, Any]]:
-        """The arguments as `bind` takes them."""
+    def spread(self, values: Sequence[Any]) -> Sequence[Any]:
+        """One for each of the function's parameters, though a launch may leave out constants."""
         if len(values) == len(self.names):
-            values = [values[path[0]] for _, path, _ in self.entries]
+            return values
         if len(values) != len(self.entries):
             raise Error(f"the kernel takes {len(self.entries)} arguments, not {len(values)}")
+        given = {name: value for (name, _, _), value in zip(self.entries, values, strict=True)}
+        return [given.get(name) for name in self.names]
+
+    def flatten(self, values: Sequence[Any]) -> list[tuple[str, str, Any]]:
+        """The arguments as `bind` takes them."""
+        values = self.spread(values)
         return [
             part
-            for (name, path, kind), value in zip(self.entries, values, strict=True)
+            for name, path, kind in self.entries
             if kind != "constexpr"
-            for part in self.parts(name, path, kind, value)
+            for part in self.parts(name, path, kind, values[path[0]])
         ]
 
     def parts(
