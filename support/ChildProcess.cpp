@@ -171,10 +171,17 @@ Result<ChildProcess> ChildProcess::spawn(const std::vector<std::string> &command
   std::vector<std::string> words = command;
   std::vector<char *> arguments(words.size() + 1);
   std::ranges::transform(words, arguments.begin(), [](std::string &word) { return word.data(); });
+  // Under the Python package, this variable makes a child take the interpreter for its GPU.
+  std::vector<char *> variables;
+  for (char **variable = environ; *variable; ++variable)
+    if (!std::string_view(*variable).starts_with("TILECHECK_SESSION="))
+      variables.push_back(*variable);
+  variables.push_back(nullptr);
 
   pid_t id = -1;
   auto held = holdOffCleanup();
-  int error = ::posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(), environ);
+  int error =
+      ::posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(), variables.data());
   ::posix_spawn_file_actions_destroy(&actions);
   ::posix_spawnattr_destroy(&attributes);
   if (error != 0)

@@ -35,6 +35,8 @@ struct Kernel {
 struct Report {
   Verdict verdict;
   std::vector<std::string> notes;
+  /// The name of the check whose waiver would have let the launch go on.
+  std::string_view check;
 };
 
 /// Holds a compiler's results against the legal ones. It keeps Triton running between launches.

@@ -1,10 +1,13 @@
 // `tilecheck._native`, which python/tilecheck/_native.pyi describes.
 #include "case/TensorFile.h"
+#include "interp/Waivers.h"
 #include "interp/memory/Memory.h"
 #include "oracle/verdict/Render.h"
 #include "python/native/Kernel.h"
 #include "support/FloatFormat.h"
 #include "support/Text.h"
+
+#include "llvm/ADT/SetVector.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/array.h>
@@ -25,6 +28,7 @@ using BufferFields = std::tuple<std::string, std::string_view, uintptr_t, size_t
 /// Raises Python's `Refusal`, whose argument is the verdict.
 struct Refusal {
   Failure failure;
+  std::string_view check;
 };
 
 template <typename T>
@@ -104,7 +108,7 @@ nb::tuple placeOf(const SourceLoc &place) {
 
 nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFields> &buffers,
               const nb::list &arguments, bool checksRaces, bool findsNonFinite, bool isStrict,
-              uint64_t maxSteps, const nb::callable &print) {
+              uint64_t maxSteps, const nb::callable &print, const nb::callable &waives) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
   RunSettings settings{
       .checksRaces = checksRaces, .findsNonFinite = findsNonFinite, .cores = coreCount()};
@@ -118,17 +122,26 @@ nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFi
     nb::gil_scoped_acquire held;
     return !PyErr_Occurred() && PyErr_CheckSignals() == 0;
   };
+  Waivers waivers([&](Check check, const SourceLoc &place) {
+    nb::gil_scoped_acquire held;
+    return nb::cast<bool>(
+        waives(checkNames[static_cast<size_t>(check)], decode(place.file), place.line));
+  });
+  settings.waivers = &waivers;
   Result<RunReport> result = withoutGil([&] { return kernel.run(launch, settings); });
   if (PyErr_Occurred())
     throw nb::python_error();
-  RunReport report = orRefuse(std::move(result));
+  if (!result)
+    throw Refusal{result.failure(), waivers.checkOf(result.failure())};
+  const RunReport &report = *result;
   if (isStrict && !report.warnings.empty())
-    throw Refusal{report.warnings.front().asFailure()};
+    throw Refusal{report.warnings.front().asFailure(), waivers.checkOf(report.warnings.front())};
   nb::list stored, warnings;
   for (bool wasStored : report.wasStored)
     stored.append(wasStored);
   for (const Warning &warning : report.warnings)
-    warnings.append(nb::make_tuple(placeOf(warning.place), decode(warning.message)));
+    warnings.append(
+        nb::make_tuple(placeOf(warning.place), decode(warning.message), waivers.checkOf(warning)));
   return nb::make_tuple(stored, warnings);
 }
 
@@ -141,11 +154,27 @@ nb::list parametersOf(const Kernel &kernel) {
   return list;
 }
 
+/// The kernel's own comes first.
+nb::list filesOf(const Kernel &kernel) {
+  llvm::SetVector<llvm::StringRef> files;
+  for (const Site &site : kernel.plan.sites) {
+    for (const SourceLoc &caller : llvm::reverse(site.callers))
+      files.insert(caller.file);
+    files.insert(site.source.file);
+  }
+  nb::list list;
+  for (llvm::StringRef file : files)
+    if (!file.empty())
+      list.append(decode(file));
+  return list;
+}
+
 void defineVerdict(nb::module_ &module) {
   nb::class_<Report>(module, "Verdict")
       .def_prop_ro("kind", [](const Report &report) { return nameOf(report.verdict.kind); })
       .def_prop_ro("is_race",
                    [](const Report &report) { return report.verdict.cause == Cause::Race; })
+      .def_ro("check", &Report::check)
       .def_prop_ro("message",
                    [](const Report &report) { return printable(messageOf(report.verdict)); })
       .def_prop_ro("detail", [](const Report &report) { return decode(detailOf(report.verdict)); })
@@ -184,7 +213,7 @@ void defineVerdict(nb::module_ &module) {
           std::rethrow_exception(thrown);
         } catch (const Refusal &refusal) {
           PyErr_SetObject(static_cast<PyObject *>(type),
-                          nb::cast(Report{Verdict::of(refusal.failure)}).ptr());
+                          nb::cast(Report{Verdict::of(refusal.failure), {}, refusal.check}).ptr());
         }
       },
       type);
@@ -217,6 +246,7 @@ void define(nb::module_ &module) {
   });
   module.def("find_gpu",
              [] { return orRefuse(withoutGil([] { return findAskedGpu({}); })).target; });
+  module.attr("CHECKS") = nb::cast(checkNames);
   module.def("base_of", &Memory::baseOf);
 
   nb::class_<Kernel>(module, "Kernel")
@@ -232,6 +262,7 @@ void define(nb::module_ &module) {
       .def_prop_ro("name", [](const Kernel &kernel) { return decode(kernel.source.entry); })
       .def_prop_ro("text", [](const Kernel &kernel) { return decode(kernel.source.kernelText); })
       .def_prop_ro("parameters", &parametersOf)
+      .def_prop_ro("files", &filesOf)
       .def_ro("takes_addresses", &Kernel::takesAddresses)
       .def("run", &run);
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from ._errors import Error
 from ._reports import note
-from ._session import enable
+from ._session import enable, own_tally
 from ._settings import FLAGS
 
 EXIT_CODES = {"mismatch": 1, "crash": 1, "error": 2, "undefined": 3, "inconclusive": 4}
@@ -133,6 +133,7 @@ def main() -> int:
         enable(**keywords)
     except Error as error:
         parser.error(str(error))
+    own_tally()
 
     warn_of_late_flags(words)
     sys.argv = list(words)
@@ -147,6 +148,7 @@ def main() -> int:
         exec(code, vars(module))
     except Error as error:
         show(error)
+        sys.last_value = error
         return EXIT_CODES[error.verdict]
     except Exception as error:
         frames = error.__traceback__

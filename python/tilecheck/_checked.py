@@ -84,6 +84,7 @@ def run_and_check(
         if settings.debug:
             open_debugger(source, before, settings, error)
         raise
+    before.waived = launch.waived
     return check_compiler(kernel, source, before, settings) if settings.against else None
 
 

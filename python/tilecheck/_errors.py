@@ -11,7 +11,11 @@ class Error(RuntimeError):
 
     __module__ = "tilecheck"
     verdict = "error"
+    #: What would waive it, or an empty string.
+    check = ""
     _is_race = False
+    #: The file and the line of `place`.
+    _line = ("", 0)
 
     def __init__(self, message: str, report: dict[str, object] | None = None) -> None:
         super().__init__(message)

@@ -105,8 +105,10 @@ def ask_judge(kernel: Kernel, source: Source, before: Launch, settings: Settings
         return Outcome("inconclusive", f"the GPU here is {gpu.name}, and not {target.name}")
     buffers = fields_of(before.buffers)
     scratch = [buffer.name for buffer in before.buffers if buffer.name in (settings.scratch or ())]
+    # The interpreter has been strict about all but what is waived.
+    strict = settings.strict and not before.waived
     verdict = thread.submit(
-        judge.check, kernel.native, before.grid, buffers, before.arguments, scratch, settings.strict
+        judge.check, kernel.native, before.grid, buffers, before.arguments, scratch, strict
     ).result()
 
     if verdict.kind in ("mismatch", "crash"):
@@ -114,6 +116,8 @@ def ask_judge(kernel: Kernel, source: Source, before: Launch, settings: Settings
         found = Outcome(verdict.kind, str(error_of(verdict)))
         found = found.with_case("diff", folder, "--against", against)
         return replace(found, error=error_of(verdict, f"to see it again: {found.command}"))
+    if verdict.kind == "undefined" and any(at[1:] in before.waived for at in verdict.stack[:1]):
+        return Outcome("waived", "a launch with a fault has no legal result", may_change=True)
     if verdict.kind not in ("agree", "inconclusive"):
         error = error_of(verdict)
         return Outcome(verdict.kind, str(error), error, may_change=True)

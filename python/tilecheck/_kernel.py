@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from . import _native
+from . import _native, _session
 from ._addresses import Translation
 from ._arrays import Buffer
 from ._errors import Error
 from ._launch import Address, Launch
-from ._reports import error_of, warn_once
+from ._reports import error_of, warn_all
 from ._settings import Settings
-from ._tally import Launched, count
+from ._tally import Launched, Running, Waived, count
+from ._waivers import in_sources
+
+BEGUN, ENDED = Running(has_ended=False), Running(has_ended=True)
 
 
 class Parameter(NamedTuple):
@@ -53,6 +57,12 @@ class Kernel:
         self.written = [
             i for i, parameter in enumerate(self.parameters) if parameter.may_be_written
         ]
+        files = self.native.files
+        self.launched = Launched(self.name, files[0] if files else path)
+        # Pasted IR may be older than the sources that it names.
+        self.waivers = in_sources(files) if release else []
+        for waiver in self.waivers:
+            count(waiver)
 
     def writable(self, launch: Launch) -> set[int]:
         """The buffers that the kernel may store to."""
@@ -67,12 +77,20 @@ class Kernel:
             return Translation(launch).original
         return [launch.buffers[index] for index in sorted(self.writable(launch))]
 
+    def waives(self, launch: Launch, check: str, file: str, line: int) -> bool:
+        """Asked once in a launch for each check that finds something at a line."""
+        matches = [w for w in (*self.waivers, *_session.waivers) if w.covers(check, file, line)]
+        for waiver in matches:
+            count(Waived(waiver.origin, check, file, line, waiver.reason))
+            launch.waived += ((file, line),)
+        return bool(matches)
+
     def run(self, launch: Launch, settings: Settings) -> list[Buffer]:
         """Gives the buffers that were stored to."""
         __tracebackhide__ = True
         if launch.is_empty():
             return []
-        count(Launched(self.name))
+        waives = functools.partial(self.waives, launch)
         translation = Translation(launch) if self.takes_addresses else None
         originals = translation.original if translation else launch.buffers
         launch = translation.launch if translation else launch
@@ -83,7 +101,9 @@ class Kernel:
             if buffer.is_read_only and index in writable:
                 launch = replace(launch, buffers=list(launch.buffers))
                 launch.buffers[index] = buffer.copy()
+        count(self.launched)
         try:
+            count(BEGUN)
             stored, warnings = self.native.run(
                 launch.grid,
                 fields_of(launch.buffers),
@@ -93,13 +113,16 @@ class Kernel:
                 settings.strict,
                 settings.max_steps or 0,
                 print,
+                waives,
             )
         except _native.Refusal as refusal:
             raise error_of(*refusal.args) from None
+        finally:
+            count(ENDED)
         if translation:
             translation.finish(stored)
-        for place, message in warnings:
-            warn_once(message, place)
+        if warnings:
+            warn_all(warnings)
         changed = [
             buffer for buffer, is_changed in zip(originals, stored, strict=True) if is_changed
         ]

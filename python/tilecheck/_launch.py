@@ -30,6 +30,8 @@ class Launch:
     grid: Grid
     buffers: list[Buffer]
     arguments: list[Argument]
+    #: The lines, each with its file, at which the interpreter has gone on under a waiver.
+    waived: tuple[tuple[str, int], ...] = ()
 
     def copy(self) -> Launch:
         return replace(self, buffers=[buffer.copy() for buffer in self.buffers])

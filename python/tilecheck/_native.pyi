@@ -11,6 +11,8 @@ _Place = tuple[str, str, int]
 class Verdict:  # Its text is its JSON.
     kind: str
     is_race: bool
+    # What would waive it, or an empty string.
+    check: str
     message: str
     detail: str
     # Of an agreement: the stages that were executed, and the others.
@@ -36,6 +38,9 @@ class Target:
     def __init__(self, name: str | None, /) -> None: ...
     def runs_on(self, device: Target, /) -> bool: ...
 
+# What can be waived.
+CHECKS: list[str]
+
 def takes_against(name: str, /) -> bool: ...
 def find_gpu() -> Target: ...
 def base_of(buffer: int, /) -> int: ...
@@ -44,6 +49,8 @@ class Kernel:
     name: str
     text: str
     parameters: list[tuple[str, str, str, bool]]
+    # The source files of its ops. Its own comes first.
+    files: list[str]
     takes_addresses: bool
 
     @staticmethod
@@ -60,8 +67,10 @@ class Kernel:
         is_strict: bool,
         max_steps: int,
         print: Callable[[str], object],
+        # Takes a check, a file and a line.
+        waives: Callable[[str, str, int], bool],
         /,
-    ) -> tuple[list[bool], list[tuple[_Place, str]]]: ...
+    ) -> tuple[list[bool], list[tuple[_Place, str, str]]]: ...
 
 class Judge:
     def __init__(self, against: str, python: str, /) -> None: ...

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import pytest
 
+from . import _session
 from ._errors import Error
+from ._pytest_summary import Reporter, TestNamer, Worker
 from ._session import enable
 from ._settings import FLAGS, keyword_of
 
@@ -36,3 +38,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     enable_as_asked(config.option)
+    _session.join_parent()
+    if _session.device is not None:
+        config.pluginmanager.register(TestNamer())
+        is_worker = hasattr(config, "workerinput")
+        config.pluginmanager.register(Worker(config) if is_worker else Reporter(config))

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import linecache
 import re
 import sys
 import warnings
+from collections.abc import Sequence
 from types import TracebackType
 from typing import TYPE_CHECKING
 
 from . import _session
 from ._errors import Error, InconclusiveError, KernelWarning, MismatchError, UndefinedError
+from ._tally import Found, count
 
 if TYPE_CHECKING:
     from . import _native
@@ -23,14 +26,32 @@ ERRORS: dict[str, type[Error]] = {
     "inconclusive": InconclusiveError,
 }
 
+#: As it is shown, its file, and its line or 0.
+Place = tuple[str, str, int]
+NOWHERE = ("", "", 0)
+
 given: set[tuple[str, str]] = set()
+#: The first wording of each fault and warning. The tally gets no other, and so stays small.
+firsts: dict[Found, Found] = {}
+
+
+def first_like(found: Found) -> Found:
+    return firsts.setdefault(found.without_numbers(), found)
+
+
+def count_fault(kernel: str, error: Error) -> None:
+    """Every launch that fails comes here, since a test may swallow the exception."""
+    message = str(error).partition("\n")[0]
+    message = message if error._line[1] else f"{kernel}: {message}"
+    count(first_like(Found(error.verdict, error.check, *error._line, message)))
 
 
 def error_of(verdict: _native.Verdict, context: str = "") -> Error:
     """`context` is a further line for the message."""
     lines = [verdict.message, *verdict.detail.splitlines(), *context.splitlines()]
     error = ERRORS.get(verdict.kind, Error)("\n  ".join(lines), json.loads(str(verdict)))
-    error._is_race = verdict.is_race
+    error.check, error._is_race = verdict.check, verdict.is_race
+    error._line = next(iter(verdict.stack), NOWHERE)[1:]
     traceback = None
     for _, path, line in verdict.stack:
         traceback = with_frame_at(path, line, traceback)
@@ -38,31 +59,55 @@ def error_of(verdict: _native.Verdict, context: str = "") -> Error:
 
 
 def with_frame_at(path: str, line: int, inner: TracebackType | None) -> TracebackType | None:
-    """Puts a frame that stands for a line of a kernel around `inner`, if the line can be shown."""
-    if not line or not linecache.getline(path, line):
+    """Puts a frame that stands for a line of a kernel around `inner`, if the line can be shown.
+
+    Debuggers and formatters look up the frame's last instruction, so the frame really raises an
+    exception, in a statement that spans the line.
+    """
+    text = linecache.getline(path, line).rstrip().encode()
+    if not text:
         return inner
     name, start = "<kernel>", line
     for number in range(line, 0, -1):
         if definition := re.match(r"\s*def\s+(\w+)", linecache.getline(path, number)):
             name, start = definition[1], number
             break
-    code = compile("\n" * (line - start) + "frame()", path, "eval")
-    frame = eval(code.replace(co_name=name, co_firstlineno=start), {"frame": sys._getframe})
-    return TracebackType(inner, frame, -1, line)
+    tree = ast.parse("raise Exception")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.stmt | ast.expr):
+            node.lineno = node.end_lineno = line - start + 1
+            node.col_offset, node.end_col_offset = len(text) - len(text.lstrip()), len(text)
+    try:
+        exec(compile(tree, path, "exec").replace(co_name=name, co_firstlineno=start), {}, {})
+    except Exception as raised:
+        own = raised.__traceback__ and raised.__traceback__.tb_next
+    assert own
+    return TracebackType(inner, own.tb_frame, own.tb_lasti, line)
 
 
-def warn_once(message: str, place: tuple[str, str, int] = ("", "", 0)) -> None:
-    """Another launch or specialisation gives the same warning with other numbers.
+def warn_all(found: Sequence[tuple[Place, str, str]]) -> None:
+    """Takes the warnings of a launch, each with its place and its check.
 
-    A warning with no place is about a check that was not made.
+    Another launch or specialisation gives the same warning with other numbers. That is counted, but
+    not shown. A filter may make an exception of one, so the counting comes first.
     """
-    shown, path, line = place
-    if _session.settings.strict and not shown:
+    for each in {
+        first_like(Found("warning", check, path, line, f"{shown}: {message}" if shown else message))
+        for (shown, path, line), message, check in found
+    }:
+        count(each)
+    for (shown, path, line), message, _ in found:
+        key = (shown, re.sub(r"-?\d+", "", message))
+        if key not in given:
+            given.add(key)
+            warnings.warn_explicit(message, KernelWarning, path or "tilecheck", line)
+
+
+def warn_once(message: str) -> None:
+    """Of a check that was not made."""
+    if _session.settings.strict:
         raise InconclusiveError(f"{message}\n  without --strict this is a warning")
-    key = (shown, re.sub(r"-?\d+", "", message))
-    if key not in given:
-        given.add(key)
-        warnings.warn_explicit(message, KernelWarning, path or "tilecheck", line)
+    warn_all([(NOWHERE, message, "")])
 
 
 def note(text: str) -> None:

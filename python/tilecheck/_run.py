@@ -12,6 +12,7 @@ from ._arrays import width_of
 from ._errors import Error, InconclusiveError
 from ._kernel import Kernel
 from ._launch import Address, Launch, bind, checked_grid, descriptor_parts
+from ._reports import count_fault
 from ._settings import Settings
 
 MOST_IR_BYTES = 64 << 20
@@ -99,4 +100,8 @@ def run(
     settings = Settings(
         strict=strict, check_races=check_races, check_nan=check_nan, max_steps=max_steps
     )
-    kernel.run(launch, settings)
+    try:
+        kernel.run(launch, settings)
+    except Error as error:
+        count_fault(kernel.name, error)
+        raise

@@ -8,23 +8,43 @@ import importlib.util
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from typing import Any
 
+from . import _children, _tally
+from ._children import Handover
 from ._errors import Error
 from ._imports import Patch, when_imported
 from ._settings import Settings
-from ._summary import summarize
-from ._tally import Tally, count_in
+from ._summary import summarize, write_json
+from ._tally import Tally
+from ._waivers import Waiver, read_file
 
 settings = Settings()
 #: `cpu` or `gpu`, once tilecheck is enabled.
 device: str | None = None
+#: Those of the files that the settings name.
+waivers: list[Waiver] = []
+#: None in a child, which counts in its parent's.
+tally: Tally | None = None
+#: The parent's settings, until `enable` is first called in a child.
+inherited: dict[str, Any] = {}
 
 
 def has_gpu() -> bool:
     if importlib.util.find_spec("torch") is None:
         return False
     return bool(importlib.import_module("torch").cuda.is_available())
+
+
+def with_whole_paths(given: Settings) -> Settings:
+    """A script may change its folder, and a child may start in another."""
+    return replace(
+        given,
+        record=None if given.record is None else os.path.abspath(given.record),
+        waivers=[os.path.abspath(path) for path in given.waivers or ()] or None,
+        summary_json=None if given.summary_json is None else os.path.abspath(given.summary_json),
+    )
 
 
 def installer(module: str) -> Patch:
@@ -36,9 +56,86 @@ def refuse_tritons_interpreter() -> None:
     os.environ.pop("TRITON_INTERPRET", None)
 
 
-def say_summary(tally: Tally) -> None:
-    for line in summarize(tally, settings).lines:
+def hand_over() -> None:
+    """Tells the children that start from now on how things stand."""
+    keywords = {field.name: getattr(settings, field.name) for field in fields(settings)}
+    _children.hand_over(Handover(keywords, str(device), list(_tally.journals.values())))
+
+
+def own_tally() -> Tally:
+    """Has this process give a summary at its exit, even if it is a child."""
+    global tally
+    if tally is None or tally.owner != os.getpid():
+        tally = Tally()
+        atexit.register(finish, tally)
+        declare_waivers()
+        hand_over()
+    return tally
+
+
+def declare_waivers() -> None:
+    for waiver in waivers:
+        _tally.count(waiver)
+
+
+def finish(ended: Tally) -> None:
+    # A forked child has this handler too, and pytest has given the summary itself.
+    if ended.owner != os.getpid() or ended.outcomes is not None:
+        return
+    # Its own handler, which waits for its children, may be due only after this one.
+    if multiprocessing := sys.modules.get("multiprocessing.util"):
+        multiprocessing._exit_function()
+    summary = summarize(ended, settings)
+    for line in summary.lines:
         print(f"tilecheck: {line}", file=sys.stderr)
+    if ended.json_path is not None:
+        write_json(ended.json_path, summary.fields)
+
+
+def start(new: Settings, parent: Handover | None) -> None:
+    global device
+    is_on_gpu = new.only_records and (parent.device == "gpu" if parent else has_gpu())
+    device = "gpu" if is_on_gpu else "cpu"
+    when_imported("subprocess", _children.cover_subprocess)
+    when_imported("multiprocessing.process", _children.cover_multiprocessing)
+    if device == "gpu":
+        when_imported("triton", installer("._triton.recorder"))
+    else:
+        when_imported("torch", installer("._torch.device"))
+        when_imported("torch._dynamo", installer("._torch.compiling"))
+        when_imported("triton", installer("._triton.driver"), refuse_tritons_interpreter)
+    when_imported("torch._inductor.runtime.triton_heuristics", installer("._triton.inductor"))
+
+
+def apply(new: Settings, parent: Handover | None = None) -> None:
+    global settings, waivers
+    waivers = [waiver for path in new.waivers or () for waiver in read_file(os.fspath(path))]
+    settings = new
+    if parent:
+        _tally.join(parent.journals)
+    if device is None:
+        start(new, parent)
+    if not _tally.journals:
+        own_tally()
+    declare_waivers()
+    hand_over()
+
+
+def follow(parent: Handover) -> None:
+    global inherited
+    if parent.device == "cpu":
+        # Another Python may find the package, and be unable to load this.
+        importlib.import_module("._native", __package__)
+    inherited = parent.settings
+    apply(Settings(**inherited), parent)
+
+
+def join_parent() -> bool:
+    """Takes up the session of the parent, if there is one and this process has none."""
+    if device is not None or not (parent := _children.received()):
+        return False
+    follow(parent)
+    return True
 
 
 def enable(
@@ -57,21 +154,21 @@ def enable(
     cpu: bool = False,
     benchmarks: bool = False,
     max_steps: int | None = None,
+    waivers: Sequence[str | os.PathLike[str]] | None = None,
+    summary_json: str | os.PathLike[str] | None = None,
     keep_going: bool = False,
 ) -> None:
     """From now on, Triton's kernels run in the interpreter and PyTorch has a CUDA device.
 
     The keywords are the flags of `python -m tilecheck`. A later call replaces all the settings,
-    but cannot change the first target.
+    but cannot change the first target. In a child process, the first call adds to the parent's.
     """
-    global settings, device
-    new = Settings(**locals())
-    if new.record is not None:
-        new = replace(new, record=os.path.abspath(new.record))
-        try:
-            os.makedirs(str(new.record), exist_ok=True)
-        except OSError as problem:
-            raise Error(f"{record}: cannot record here: {problem.strerror}") from None
+    given = dict(locals())
+    global inherited
+    parent = _children.received() if device is None else None
+    base = parent.settings if parent else inherited
+    changes = {name: value for name, value in given.items() if value != getattr(Settings, name)}
+    new = with_whole_paths(Settings(**{**base, **changes}))
     if device is not None:
         if (
             new.targets
@@ -80,18 +177,21 @@ def enable(
             raise Error("the target cannot change once tilecheck is enabled")
         if device == "gpu" and not new.only_records:
             raise Error("this process is recording on a GPU, and cannot check kernels as well")
-        settings = replace(new, target=new.target or settings.target)
-        return
-
-    settings = new
-    tally = Tally()
-    count_in(tally.file.fileno())
-    atexit.register(say_summary, tally)
-    device = "gpu" if new.only_records and has_gpu() else "cpu"
-    if device == "gpu":
-        when_imported("triton", installer("._triton.recorder"))
-    else:
-        when_imported("torch", installer("._torch.device"))
-        when_imported("torch._dynamo", installer("._torch.compiling"))
-        when_imported("triton", installer("._triton.driver"), refuse_tritons_interpreter)
-    when_imported("torch._inductor.runtime.triton_heuristics", installer("._triton.inductor"))
+        new = replace(
+            new,
+            target=new.target or settings.target,
+            summary_json=new.summary_json or settings.summary_json,
+        )
+    if new.record is not None:
+        try:
+            os.makedirs(new.record, exist_ok=True)
+        except OSError as problem:
+            raise Error(f"{record}: cannot record here: {problem.strerror}") from None
+    # A run that is killed must not leave the file of an earlier one.
+    new_json = new.summary_json not in (None, settings.summary_json, base.get("summary_json"))
+    if new.summary_json and new_json:
+        write_json(new.summary_json, {"complete": False, "gaps": ["the run has not ended"]})
+    apply(new, parent)
+    inherited = {}
+    if new_json:
+        own_tally().json_path = new.summary_json

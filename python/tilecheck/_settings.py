@@ -53,6 +53,12 @@ FLAGS: dict[str, dict[str, Any]] = {
     "cpu": {"action": "store_true", "help": "with --record, interpret even if there is a GPU"},
     "benchmarks": {"action": "store_true", "help": "run the sweeps of triton.testing.perf_report"},
     "max-steps": {"type": int, "metavar": "N", "help": "the limit on one program"},
+    "waivers": {
+        "action": "append",
+        "metavar": "FILE",
+        "help": "a list of known faults and warnings to go on after",
+    },
+    "summary-json": {"metavar": "FILE", "help": "write the summary of the run to this file"},
 }
 
 
@@ -77,6 +83,8 @@ class Settings:
     cpu: bool = False
     benchmarks: bool = False
     max_steps: int | None = None
+    waivers: Sequence[str | os.PathLike[str]] | None = None
+    summary_json: str | os.PathLike[str] | None = None
     #: Whether a bad cell of the table is left for the summary, and raises nothing.
     keep_going: bool = False
 
@@ -85,6 +93,8 @@ class Settings:
             self.check_names()
         if isinstance(self.scratch, str):
             raise Error(f"scratch takes a list of names, such as [{self.scratch!r}]")
+        if isinstance(self.waivers, str | os.PathLike):
+            raise Error(f"waivers takes a list of files, such as [{os.fspath(self.waivers)!r}]")
         if self.record_all and self.record is None:
             raise Error("recording every launch needs a folder: give --record DIR too")
         if self.max_steps is not None and not 0 < self.max_steps < 2**64:
@@ -127,4 +137,5 @@ class Settings:
             record_all=self.record_all,
             benchmarks=self.benchmarks,
             keep_going=self.keep_going,
+            summary_json=self.summary_json,
         )

@@ -15,6 +15,7 @@ VERDICTS = (
     "error",
     "undefined",
     "inconclusive",
+    "waived",
     "unfit",
     "ran",
     "agree",

@@ -10,18 +10,54 @@ nothing. A line is the digest of a fact, which the fact itself follows the first
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import os
+import re
 import tempfile
 from collections import Counter, defaultdict
-from typing import IO, Any, NamedTuple, TypeVar
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeVar
 
 Fact = TypeVar("Fact", bound=tuple[Any, ...])
 
 
 class Launched(NamedTuple):
     kernel: str
+    file: str = ""
+
+
+class Running(NamedTuple):
+    """The interpreter has begun a launch, or has ended one."""
+
+    has_ended: bool
+
+
+class Found(NamedTuple):
+    """A fault or a warning."""
+
+    #: A verdict, or `warning`.
+    verdict: str
+    #: What would waive it, if anything.
+    check: str
+    file: str
+    line: int
+    message: str
+
+    def without_numbers(self) -> Found:
+        """What stays the same in another launch or specialisation."""
+        return self._replace(message="" if self.check else re.sub(r"-?\d+", "", self.message))
+
+
+class Waived(NamedTuple):
+    """A launch in which a waiver has matched."""
+
+    origin: str
+    check: str
+    file: str
+    line: int
+    reason: str
 
 
 class Checked(NamedTuple):
@@ -42,20 +78,52 @@ class Recorded(NamedTuple):
     folder: str
 
 
+class Journal(NamedTuple):
+    """The file of a tally, as another process can find it."""
+
+    path: str
+    #: Tells it from a file that a later process has at that path.
+    identity: tuple[int, int]
+    #: The test that is running, as pytest names it.
+    test: str = ""
+
+
+def identity_of(file: int | str) -> tuple[int, int]:
+    status = os.stat(file)
+    return status.st_dev, status.st_ino
+
+
 class Tally:
-    """What has been counted. It reads the file on `update`."""
+    """What this process and its children count from now on. It reads that on `update`."""
 
     def __init__(self) -> None:
         # The file has no name, so that nothing is left however the run ends.
-        self.file: IO[bytes] = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        with tempfile.TemporaryFile() as file:
+            self.descriptor = os.open(f"/proc/self/fd/{file.fileno()}", os.O_RDWR | os.O_APPEND)
+        self.owner = os.getpid()
         self.position = 0
         self.facts: dict[bytes, tuple[str, str, tuple[Any, ...]]] = {}
         #: By test, and then by the name of the fact's class and its fields.
         self.counts: defaultdict[str, Counter[tuple[str, tuple[Any, ...]]]] = defaultdict(Counter)
+        #: How each test has ended. Only pytest sets it.
+        self.outcomes: dict[str, str] | None = None
+        #: Where the summary goes as JSON.
+        self.json_path: str | os.PathLike[str] | None = None
+        #: Why the run is not whole.
+        self.gaps: list[str] = []
+
+        path = f"/proc/{self.owner}/fd/{self.descriptor}"
+        journals[self.descriptor] = Journal(path, identity_of(self.descriptor))
+        lines.clear()
+
+    def close(self) -> None:
+        del journals[self.descriptor]
+        lines.clear()
+        os.close(self.descriptor)
 
     def update(self) -> None:
         rest = b""
-        while chunk := os.pread(self.file.fileno(), 1 << 20, self.position + len(rest)):
+        while chunk := os.pread(self.descriptor, 1 << 20, self.position + len(rest)):
             whole, end, rest = (rest + chunk).rpartition(b"\n")
             self.position += len(whole) + len(end)
             for line, times in Counter(whole.splitlines()).items():
@@ -76,27 +144,40 @@ class Tally:
         return found
 
 
-#: The descriptors of the files that this process counts in.
-files: list[int] = []
-#: The test that is running, as pytest names it.
-test = ""
-#: The lines of the facts that the files already spell out.
-lines: dict[tuple[str, type, object], bytes] = {}
+#: Where this process counts, by descriptor. A run inside another has two, its own being the last.
+journals: dict[int, Journal] = {}
+#: For a fact that has been spelled out during this test: each descriptor, with the line for it.
+lines: dict[tuple[type, object], list[tuple[int, bytes]]] = {}
 
 
-def count_in(descriptor: int) -> None:
-    files.append(descriptor)
+def join(given: Iterable[Any]) -> None:
+    """Counts in the journals of other processes too, as far as those still run."""
+    known = {journal.path: descriptor for descriptor, journal in journals.items()}
+    for path, identity, test in given:
+        with contextlib.suppress(OSError):
+            if path not in known and identity_of(path) == tuple(identity):
+                known[path] = os.open(path, os.O_WRONLY | os.O_APPEND)
+        if path in known:
+            journals[known[path]] = Journal(path, identity, test)
+    lines.clear()
+
+
+def begin_test(name: str) -> None:
+    descriptor = next(reversed(journals))
+    journals[descriptor] = journals[descriptor]._replace(test=name)
     lines.clear()
 
 
 def count(fact: tuple[Any, ...]) -> None:
-    key = test, type(fact), fact
-    if line := lines.get(key):
-        for file in files:
-            os.write(file, line)
+    key = type(fact), fact
+    if (known := lines.get(key)) is not None:
+        for descriptor, line in known:
+            os.write(descriptor, line)
         return
-    text = json.dumps([key[0], type(fact).__name__, *fact]).encode()
-    digest = hashlib.blake2b(text, digest_size=8).hexdigest().encode()
-    for file in files:
-        os.write(file, b"%s %s\n" % (digest, text))
-    lines[key] = digest + b"\n"
+    known = []
+    for descriptor, journal in journals.items():
+        text = json.dumps([journal.test, type(fact).__name__, *fact]).encode()
+        digest = hashlib.blake2b(text, digest_size=8).hexdigest().encode()
+        os.write(descriptor, b"%s %s\n" % (digest, text))
+        known.append((descriptor, digest + b"\n"))
+    lines[key] = known

@@ -1,6 +1,7 @@
 """These tests run under `pytest --tilecheck`."""
 
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -35,11 +36,14 @@ def command():
 
 @pytest.fixture
 def python(tmp_path):
-    """Runs Python in a folder that holds `script.py`."""
+    """Runs Python in a folder that holds `script.py`, outside this session."""
 
     def run(script, *words, stdin=""):
         (tmp_path / "script.py").write_text(textwrap.dedent(script))
         words = [sys.executable, *words]
-        return subprocess.run(words, cwd=tmp_path, input=stdin, capture_output=True, text=True)
+        variables = {**os.environ, "TILECHECK_SESSION": ""}
+        return subprocess.run(
+            words, cwd=tmp_path, env=variables, input=stdin, capture_output=True, text=True
+        )
 
     return run

@@ -20,9 +20,10 @@ from triton.compiler import compiler
 from .. import _session
 from .._case import Source
 from .._checked import launch_checked
-from .._errors import InconclusiveError
+from .._errors import Error, InconclusiveError
 from .._kernel import Kernel
 from .._launch import Grid, Launch, bind, checked_grid
+from .._reports import count_fault
 from .._run import bind_parameters, read_file
 from . import sweep, targets
 from .frontend import Signature, case_options, name_of, place_of, translate
@@ -163,10 +164,14 @@ class InterpretedKernel(compiler.CompiledKernel):
             settings = replace(settings, against=None)
         own = self.for_target(self.stands_for, values) if self.stands_for else self
         own.check_threads()
-        launch = own.bind((x, y, z), values)
-        if on_entry is not None:
-            on_entry(metadata)
-        launch_checked(own.interpreted, own.source, launch, settings, own.is_to_record(launch))
+        try:
+            launch = own.bind((x, y, z), values)
+            if on_entry is not None:
+                on_entry(metadata)
+            launch_checked(own.interpreted, own.source, launch, settings, own.is_to_record(launch))
+        except Error as error:
+            count_fault(self.name, error)
+            raise
         if on_exit is not None:
             on_exit(metadata)
 

@@ -20,7 +20,7 @@ from .._checked import excess_of, flags_for, obstacle_to_case, run_and_check
 from .._errors import Error, InconclusiveError, MismatchError
 from .._judge import Outcome, count_check, find_gpu, identity_of, save_failure
 from .._launch import Grid, Launch
-from .._reports import warn_once
+from .._reports import count_fault, warn_once
 from .._table import Cell
 from .._tally import count
 from .._vote import Dissent, Vote
@@ -303,6 +303,8 @@ class Sweep:
             count(self.cell_of(trial, defers))
             if trial.check:
                 count_check(self.kernel, trial.check)
+            if isinstance(trial.outcome.error, Error):
+                count_fault(self.kernel, trial.outcome.error)
         for trial in self.trials:
             if trial.outcome.verdict == "inconclusive" and not trial.is_bad:
                 reason = trial.outcome.message
