@@ -12,7 +12,7 @@ from typing import Any
 import numpy
 
 from . import _native
-from ._arrays import Buffer, exposed, of_storage
+from ._arrays import Buffer, allocation_from
 from ._launch import Address, Launch, add_buffer, index_of
 
 
@@ -50,16 +50,18 @@ class Translation:
         self.launch = Launch(launch.grid, buffers, arguments)
 
     def add_reachable(self, pending: list[Any]) -> None:
-        unused = [of_storage("", "U8", storage) for storage in list(exposed.values())]
-        while pending and unused:
-            words = pending.pop()
-            words = words[words >= min(buffer.start or 2**62 for buffer in unused)]
-            for buffer in [b for b in unused if within(words, b.start, b.size).any()]:
-                unused.remove(buffer)
-                buffer.name = f"the tensor at {buffer.start:#x}"
-                buffer.dtype = getattr(buffer.owner, "_tilecheck_dtype", "U8")
-                add_buffer(self.original, buffer)
-                pending.append(words_of(buffer))
+        """`pending` has numbers. The allocations that they lie in may hold further addresses."""
+        seen = set()
+        while pending:
+            words = numpy.unique(pending.pop())
+            words = words[words > 0]
+            while len(words) and (buffer := allocation_from(int(words[0]))):
+                end = words.searchsorted(buffer.start + buffer.size)
+                if buffer.start not in seen and end > words.searchsorted(buffer.start):
+                    seen.add(buffer.start)
+                    pending.append(words_of(buffer))
+                    add_buffer(self.original, replace(buffer))
+                words = words[end:]
 
     def translated(self, buffer: Buffer) -> Buffer:
         words, copy = words_of(buffer), buffer

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import sys
-import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from . import _session
 from ._errors import Error
 
 #: As safetensors spells them, by the names that NumPy, PyTorch and Triton give them.
@@ -29,8 +29,6 @@ DTYPES = {
     for name in names.split()
 }
 
-#: The storages whose address Python has asked for, and so may have given to a kernel as a number.
-exposed: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 
 def width_of(dtype: str) -> int:
@@ -72,14 +70,14 @@ class Buffer:
         return Buffer(self.name, self.dtype, ctypes.addressof(owner), self.size, owner)
 
 
-def of_storage(name: str, dtype: str, storage: Any) -> Buffer:
-    is_on_gpu = storage.device.type != "cpu"
-    return Buffer(name, dtype, storage.data_ptr(), storage.nbytes(), storage, False, is_on_gpu)
+def allocation_from(address: int) -> Buffer | None:
+    """The first of the device's allocations that ends after `address`."""
+    memory = sys.modules.get(f"{__package__}._torch.memory")
+    return memory.allocation_from(address) if memory else None
 
 
 def of_tensor(torch: Any, name: str, tensor: Any) -> tuple[Buffer, int]:
     with torch._C.DisableTorchFunction():
-        is_cpu = tensor.is_cpu
         try:
             storage, address = tensor.untyped_storage(), tensor.data_ptr()
             start, size = storage.data_ptr(), storage.nbytes()
@@ -87,10 +85,10 @@ def of_tensor(torch: Any, name: str, tensor: Any) -> tuple[Buffer, int]:
             raise Error(f"the tensor for `{name}` has no memory of its own: {problem}") from None
         if not tensor.numel():
             address = start = size = 0
-        elif not (is_cpu or tensor.is_cuda) or not size or not start:
+        elif not (tensor.is_cpu or tensor.is_cuda) or not size or not start:
             raise Error(f"the tensor for `{name}`, on {tensor.device}, has no memory to run on")
-        dtype = dtype_of(tensor.dtype)
-        return Buffer(name, dtype, start, size, storage, False, not is_cpu and size > 0), address
+        is_on_gpu = size > 0 and tensor.is_cuda and _session.device != "cpu"
+        return Buffer(name, dtype_of(tensor.dtype), start, size, storage, False, is_on_gpu), address
 
 
 def of_array(numpy: Any, name: str, array: Any) -> tuple[Buffer, int]:
@@ -111,11 +109,6 @@ def of_array(numpy: Any, name: str, array: Any) -> tuple[Buffer, int]:
     return Buffer(name, dtype, start, size, root, not array.flags.writeable), address
 
 
-def of_address(name: str, address: int) -> Buffer | None:
-    buffers = [of_storage(name, "U8", storage) for storage in list(exposed.values())]
-    return next((one for one in buffers if 0 <= address - one.start < one.size), None)
-
-
 def locate(name: str, value: Any) -> tuple[Buffer, int]:
     """The allocation that `value` points into, and its address."""
     if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
@@ -129,6 +122,6 @@ def locate(name: str, value: Any) -> tuple[Buffer, int]:
     address = value.data_ptr() if hasattr(value, "data_ptr") else value
     if not isinstance(address, int):
         raise Error(f"`{name}` takes an array or a tensor, not {type(value).__name__}")
-    if found := of_address(name, address):
-        return found, address
+    if (found := allocation_from(address)) and found.start <= address:
+        return replace(found, name=name), address
     raise Error(f"`{name}` is given the address {address:#x}, which no known tensor holds")

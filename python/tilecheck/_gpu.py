@@ -43,10 +43,26 @@ def target() -> _native.Target:
     return _native.Target(next(iter(_session.settings.targets), None))
 
 
+#: Libraries tell vendors and generations apart by the name. Inductor also keeps its caches by it.
+PRODUCTS = {
+    "cuda:80": "A100",
+    "cuda:89": "L40S",
+    "cuda:90": "H100",
+    "cuda:100": "B200",
+    "hip:gfx90a": "Instinct MI250X",
+    "hip:gfx942": "Instinct MI300X",
+    "hip:gfx950": "Instinct MI355X",
+}
+
+
 def properties() -> Properties:
     row = target()
-    name, arch, shared = f"tilecheck {row.name}", row.arch, row.shared_bytes
+    arch, shared, product = row.arch, row.shared_bytes, PRODUCTS.get(row.name, "GPU")
+    name = f"{'NVIDIA' if row.is_cuda else 'AMD'} {product} (tilecheck {row.name})"
     if row.is_cuda:
         major, minor = divmod(int(arch), 10)
         return Properties(name, major, minor, name, row.warp_size, shared, shared + 1024)
-    return Properties(name, int(arch[3:-2]), int(arch[-2], 16), arch, row.warp_size, shared, shared)
+    major, minor = int(arch[3:-2]), int(arch[-2], 16)
+    return Properties(
+        name, major, minor, arch, row.warp_size, shared, shared, shared_memory_per_block=shared
+    )

@@ -101,7 +101,7 @@ def start(new: Settings, parent: Handover | None) -> None:
     if device == "gpu":
         when_imported("triton", installer("._triton.recorder"))
     else:
-        when_imported("torch", installer("._torch.device"))
+        when_imported("torch", installer("._torch.runtime"))
         when_imported("torch._dynamo", installer("._torch.compiling"))
         when_imported("triton", installer("._triton.driver"), refuse_tritons_interpreter)
     when_imported("torch._inductor.runtime.triton_heuristics", installer("._triton.inductor"))

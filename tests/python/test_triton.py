@@ -9,7 +9,6 @@ import triton.language as tl
 from triton.language.extra import libdevice
 
 import tilecheck
-from tilecheck._torch import tensors
 from tilecheck._triton.compiled import compile_really
 from tilecheck._triton.recorder import Recorder
 
@@ -84,14 +83,6 @@ def test_a_table_of_addresses():
     assert table.tolist() == addresses
     with pytest.raises(tilecheck.UndefinedError, match="out of bounds"):
         scale[(3,)](table, group[2].data_ptr(), 5)
-
-
-def test_a_low_tensor_is_moved_once_and_with_its_views(monkeypatch):
-    monkeypatch.setattr(tensors, "LOWEST_ADDRESS", 2**63)
-    whole = torch.arange(6.0, device="cuda")
-    part, before = whole[2:], whole.untyped_storage().data_ptr()
-    assert part.data_ptr() - 8 == whole.data_ptr() != before
-    assert whole.data_ptr() >= 2**32 and part.tolist() == [2, 3, 4, 5]
 
 
 def tuned_increment(blocks):

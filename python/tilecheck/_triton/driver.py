@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
+import operator
 from typing import Any
 
 import triton
@@ -17,9 +19,10 @@ OLDEST_RELEASE = (3, 3)
 
 
 class Utilities:
-    def get_device_properties(self, device: int) -> dict[str, int]:
+    def get_device_properties(self, device: int) -> dict[str, object]:
         gpu = _gpu.properties()
         return {
+            **({} if _gpu.target().is_cuda else {"arch": gpu.gcnArchName}),
             "max_shared_mem": gpu.shared_memory_per_block_optin,
             "max_num_regs": gpu.regs_per_multiprocessor,
             "multiprocessor_count": gpu.multi_processor_count,
@@ -51,6 +54,10 @@ class Driver(triton.backends.backends["nvidia"].driver):  # type: ignore[misc]
     def get_current_stream(self, device: int | None = None) -> int:
         return 0
 
+    def get_active_torch_device(self) -> Any:
+        torch = importlib.import_module("torch")
+        return torch.device("cuda", torch.cuda.current_device())
+
     def get_device_capability(self, device: int | None = None) -> tuple[int, int]:
         gpu = _gpu.properties()
         return gpu.major, gpu.minor
@@ -72,6 +79,10 @@ def install() -> None:
     drivers, driver = triton.runtime.driver, Driver()
     setattr(drivers, "_default" if hasattr(drivers, "_default") else "default", driver)
     drivers.set_active(driver)
+    # vLLM does without Triton unless exactly one of its backends is active.
+    vendor = "nvidia" if _gpu.target().is_cuda else "amd"
+    for name, backend in triton.backends.backends.items():
+        backend.driver.is_active = staticmethod(functools.partial(operator.eq, name, vendor))
     triton.compile = triton.compiler.compile = compiler.compile = compile_for_interpreter
     autotune.install()
     benchmarks.install()

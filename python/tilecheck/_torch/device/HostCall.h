@@ -1,0 +1,41 @@
+// The operands and results of one operator, as tensors of the CPU over the device's memory.
+#pragma once
+
+#include "Memory.h"
+
+#include <ATen/core/Tensor.h>
+#include <c10/core/impl/LocalDispatchKeySet.h>
+#include <c10/util/SmallVector.h>
+
+namespace tilecheck::device {
+
+class HostCall {
+public:
+  /// A tensor that is not on the device stays as it is.
+  at::Tensor toHost(const at::Tensor &tensor);
+
+  /// Gives the operands the sizes and the memory that the operator has left their aliases with.
+  void writeBack();
+
+  /// For a result, after `writeBack`.
+  at::Tensor toDevice(const at::Tensor &tensor, c10::Device device);
+
+private:
+  template <typename T>
+  struct Alias {
+    T device, host;
+  };
+
+  c10::Storage toHost(const c10::Storage &storage);
+  c10::Storage toDevice(const c10::Storage &storage, c10::Device device);
+
+  // Operators look for overlap by comparing tensors and storages, so each gets one alias.
+  c10::SmallVector<Alias<at::Tensor>, 4> tensors;
+  c10::SmallVector<Alias<c10::Storage>, 4> storages;
+  ResultScope scope;
+  // Autograd and autocast have already seen the call.
+  c10::impl::ExcludeDispatchKeyGuard belowAutograd{
+      c10::autograd_dispatch_keyset_with_ADInplaceOrView | c10::autocast_dispatch_keyset};
+};
+
+} // namespace tilecheck::device

@@ -1,0 +1,233 @@
+#include "Memory.h"
+
+#include <ATen/native/Resize.h>
+#include <c10/core/CPUAllocator.h>
+#include <c10/core/impl/DeviceGuardImplInterface.h>
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+
+namespace tilecheck::device {
+namespace {
+
+/// As PyTorch's allocator aligns and counts a GPU's memory.
+constexpr size_t granule = 512;
+/// From this size on, an allocation costs only the pages that are touched.
+constexpr size_t largeSize = size_t{32} << 20;
+/// Triton takes a number below this for an i32, and no GPU has such an address. The heap of a
+/// Python that is not position-independent, such as Debian's, lies down there.
+constexpr uintptr_t lowestAddress = uintptr_t{1} << 32;
+
+enum class Use : uint8_t { Result, Device, Pinned };
+
+struct Block {
+  size_t size;
+  Use use;
+  bool isMapped;
+  bool holdsWords = false;
+};
+
+size_t roundUp(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+struct Heap {
+  std::mutex mutex;
+  std::map<uintptr_t, Block> blocks;
+  int64_t allocated = 0, peak = 0;
+
+  void count(const Block &block, int sign) {
+    if (block.use == Use::Device)
+      peak = std::max(peak, allocated += sign * static_cast<int64_t>(roundUp(block.size, granule)));
+  }
+
+  /// The first block that ends after `address`.
+  auto from(uintptr_t address) {
+    auto next = blocks.upper_bound(address);
+    if (next == blocks.begin())
+      return next;
+    auto last = std::prev(next);
+    return address < last->first + last->second.size ? last : next;
+  }
+
+  Block *around(const void *pointer) {
+    auto address = reinterpret_cast<uintptr_t>(pointer);
+    auto found = from(address);
+    return found != blocks.end() && found->first <= address ? &found->second : nullptr;
+  }
+};
+
+// Tensors are still freed after static objects have been destroyed.
+Heap &heap = *new Heap;
+c10::Allocator *cpuAllocator = nullptr;
+thread_local unsigned resultScopes = 0;
+
+/// Also frees what the CPU's own allocator has given.
+void release(void *pointer) {
+  std::unique_lock lock(heap.mutex);
+  auto entry = heap.blocks.extract(reinterpret_cast<uintptr_t>(pointer));
+  if (entry)
+    heap.count(entry.mapped(), -1);
+  lock.unlock();
+  if (!entry)
+    cpuAllocator->raw_deallocate(pointer);
+  else if (entry.mapped().isMapped)
+    munmap(pointer, entry.mapped().size);
+  else
+    std::free(pointer);
+}
+
+c10::DataPtr acquire(size_t size, Use use, c10::Device device) {
+  if (size == 0)
+    return {nullptr, nullptr, &release, device};
+  void *pointer = size < largeSize ? std::aligned_alloc(granule, roundUp(size, granule)) : nullptr;
+  Block block{size, use, reinterpret_cast<uintptr_t>(pointer) < lowestAddress};
+  if (block.isMapped) {
+    std::free(pointer);
+    pointer = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    TORCH_CHECK_WITH(OutOfMemoryError, pointer != MAP_FAILED,
+                     "CUDA out of memory: this process cannot address ", size, " more bytes");
+  }
+  std::scoped_lock lock(heap.mutex);
+  heap.blocks.emplace(reinterpret_cast<uintptr_t>(pointer), block);
+  heap.count(block, 1);
+  return {pointer, pointer, &release, device};
+}
+
+class Allocator final : public c10::Allocator {
+public:
+  explicit Allocator(Use use) : use(use) {}
+
+  c10::DataPtr allocate(size_t size) override {
+    if (use == Use::Device)
+      return acquire(size, use, c10::impl::getDeviceGuardImpl(c10::kCUDA)->getDevice());
+    if (use == Use::Result && resultScopes == 0)
+      return cpuAllocator->allocate(size);
+    requireMemory(size);
+    return acquire(size, use, c10::kCPU);
+  }
+  c10::DeleterFnPtr raw_deleter() const override { return &release; }
+  void copy_data(void *to, const void *from, size_t size) const override {
+    default_copy_data(to, from, size);
+  }
+
+private:
+  Use use;
+};
+
+bool claimResult(const void *start) {
+  std::scoped_lock lock(heap.mutex);
+  auto found = heap.blocks.find(reinterpret_cast<uintptr_t>(start));
+  if (found == heap.blocks.end() || found->second.use != Use::Result)
+    return false;
+  found->second.use = Use::Device;
+  heap.count(found->second, 1);
+  return true;
+}
+
+} // namespace
+
+c10::Allocator &deviceAllocator() {
+  static auto *allocator = new Allocator(Use::Device);
+  return *allocator;
+}
+
+c10::Allocator &pinnedAllocator() {
+  static auto *allocator = new Allocator(Use::Pinned);
+  return *allocator;
+}
+
+bool isPinned(const void *address) {
+  std::scoped_lock lock(heap.mutex);
+  const Block *block = heap.around(address);
+  return block && block->use == Use::Pinned;
+}
+
+ResultScope::ResultScope() { ++resultScopes; }
+ResultScope::~ResultScope() { --resultScopes; }
+
+void handOver(const c10::Storage &host, const c10::Storage &device, c10::Device owner) {
+  size_t size = host.data() ? host.nbytes() : 0;
+  c10::DataPtr data;
+  if (claimResult(host.data())) {
+    data = host.set_data_ptr({nullptr, c10::kCPU});
+    data.unsafe_set_device(owner);
+  } else {
+    data = acquire(size, Use::Device, owner);
+    std::copy_n(static_cast<const char *>(host.data()), size, static_cast<char *>(data.get()));
+  }
+  device.set_nbytes(host.nbytes());
+  device.set_data_ptr_noswap(std::move(data));
+}
+
+void noteType(const c10::Storage &storage, c10::ScalarType type) {
+  if (type != c10::kLong && type != c10::kUInt64)
+    return;
+  std::scoped_lock lock(heap.mutex);
+  if (Block *block = heap.around(storage.data()))
+    block->holdsWords = true;
+}
+
+bool zeroUntouched(void *start, size_t size) {
+  if (size < largeSize)
+    return false;
+  if (std::scoped_lock lock(heap.mutex); !heap.around(start))
+    return false;
+  size_t page = getpagesize(), head = -reinterpret_cast<uintptr_t>(start) % page;
+  size_t whole = (size - head) / page * page;
+  auto *bytes = static_cast<char *>(start);
+  std::memset(bytes, 0, head);
+  std::memset(bytes + head + whole, 0, size - head - whole);
+  return madvise(bytes + head, whole, MADV_DONTNEED) == 0;
+}
+
+void requireMemory(size_t size) {
+  static const size_t physical = sysconf(_SC_PHYS_PAGES) * getpagesize();
+  TORCH_CHECK_WITH(OutOfMemoryError, size <= physical, "CUDA out of memory: this would write ",
+                   size >> 20, " MiB, and tilecheck's device has only the machine's ",
+                   physical >> 20, " MiB. A larger tensor can come from torch.empty or ",
+                   "torch.zeros, as long as little of it is touched.");
+}
+
+void installMemory() {
+  constexpr uint8_t highestPriority = 255;
+  cpuAllocator = c10::GetCPUAllocator();
+  c10::SetAllocator(c10::kCPU, new Allocator(Use::Result), highestPriority);
+  c10::SetAllocator(c10::kCUDA, &deviceAllocator(), highestPriority);
+  auto unlock = [] { heap.mutex.unlock(); };
+  pthread_atfork([] { heap.mutex.lock(); }, unlock, unlock);
+}
+
+extern "C" {
+
+c10::Allocator *tilecheck_allocator() { return &deviceAllocator(); }
+void tilecheck_resize(c10::StorageImpl *storage, size_t size) {
+  at::native::resize_bytes_cpu(storage, size);
+}
+int64_t tilecheck_allocated() { return heap.allocated; }
+int64_t tilecheck_peak() { return heap.peak; }
+void tilecheck_reset_peak() {
+  std::scoped_lock lock(heap.mutex);
+  heap.peak = heap.allocated;
+}
+
+/// Gives the start, the size and `holdsWords` of the first allocation that ends after `address`.
+bool tilecheck_allocation_from(uintptr_t address, uint64_t *fields) {
+  std::scoped_lock lock(heap.mutex);
+  auto found = heap.from(address);
+  if (found == heap.blocks.end())
+    return false;
+  fields[0] = found->first;
+  fields[1] = found->second.size;
+  fields[2] = found->second.holdsWords;
+  return true;
+}
+}
+
+} // namespace tilecheck::device

@@ -1,0 +1,30 @@
+"""Collectives on the device's tensors, which Gloo makes where a script asks for NCCL."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import torch
+
+from .library import device_library
+
+
+def install() -> None:
+    if not torch.distributed.is_available():
+        return
+    device_library().tilecheck_adopt(b"c10d::")
+    c10d = torch.distributed.distributed_c10d
+    make_group = c10d._new_process_group_helper
+
+    @functools.wraps(make_group)
+    def make_gloo_group(
+        size: int, rank: int, ranks: Any, backend: str, *args: Any, **kwargs: Any
+    ) -> Any:
+        if "nccl" in backend or backend == c10d.Backend.UNDEFINED:
+            backend = c10d.Backend.GLOO
+            kwargs.update(backend_options=None, device_id=None)
+        return make_group(size, rank, ranks, backend, *args, **kwargs)
+
+    c10d._new_process_group_helper = make_gloo_group
+    torch.distributed.is_nccl_available = lambda: True

@@ -1,0 +1,115 @@
+"""The device's allocator, as Python sees it."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+import torch
+
+from .._arrays import Buffer
+from .library import device_library
+
+LEGACY_TYPES = "Float Double Half BFloat16 Long Int Short Char Byte Bool"
+
+
+def allocation_from(address: int) -> Buffer | None:
+    fields = (ctypes.c_uint64 * 3)()
+    if not device_library().tilecheck_allocation_from(ctypes.c_uint64(address), fields):
+        return None
+    start, size, holds_words = fields
+    return Buffer(f"the tensor at {start:#x}", "I64" if holds_words else "U8", start, size, None)
+
+
+def statistics(index: int) -> dict[str, Any]:
+    """Nothing is cached, so what is reserved is what is allocated."""
+    library = device_library()
+    counts = {"current": library.tilecheck_allocated(), "peak": library.tilecheck_peak()}
+    kinds = ("allocated_bytes", "reserved_bytes", "active_bytes", "requested_bytes")
+    return {**{kind: {"all": counts} for kind in kinds}, "num_alloc_retries": 0, "num_ooms": 0}
+
+
+def cover_storages() -> None:
+    """PyTorch's bindings of storages go straight to the driver."""
+    base, library = torch._C.StorageBase, device_library()
+
+    def make(cls: type, *args: Any, device: Any = None, **kwargs: Any) -> Any:
+        if device is None or torch.device(device).type != "cuda":
+            return base.__new__(cls, *args, **kwargs, **({} if device is None else {"device": device}))
+        with torch.cuda.device(device):
+            if args and not isinstance(args[0], int):
+                return torch.tensor(*args, dtype=torch.uint8, device="cuda").untyped_storage()
+            return base.__new__(cls, *args, allocator=library.tilecheck_allocator())
+
+    def resize(storage: Any, size: int) -> Any:
+        if storage.device.type != "cuda":
+            return base.resize_(storage, size)
+        if not storage.resizable() or size < 0:
+            raise RuntimeError(f"Trying to resize storage that is not resizable, to {size} bytes")
+        with torch.cuda.device(storage.device):
+            library.tilecheck_resize(ctypes.c_void_p(storage._cdata), ctypes.c_size_t(size))
+        return storage
+
+    torch.UntypedStorage.__new__, torch.UntypedStorage.resize_ = make, resize
+
+
+class LegacyType(type):
+    """Such as `torch.cuda.FloatTensor`, which a build for the CPU cannot call."""
+
+    real: Any
+
+    def __call__(cls, *args: Any, device: Any = "cuda") -> Any:
+        return torch.empty(0, dtype=cls.real.dtype, device=device).new(*args)
+
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, cls.real)
+
+    def __getattr__(cls, name: str) -> Any:
+        return getattr(cls.real, name)
+
+
+def cover_legacy_types() -> None:
+    for kind in LEGACY_TYPES.split():
+        real = getattr(torch.cuda, f"{kind}Tensor")
+        # `Tensor.type` reads the whole name.
+        stand_in = LegacyType(f"torch.cuda.{kind}Tensor", (), {"real": real})
+        setattr(torch.cuda, f"{kind}Tensor", stand_in)
+    set_type = torch.set_default_tensor_type
+
+    def set_type_and_device(kind: Any) -> None:
+        name = kind.__name__ if isinstance(kind, LegacyType) else kind
+        is_cuda = isinstance(name, str) and ".cuda." in name
+        set_type(name.replace(".cuda.", ".") if is_cuda else kind)
+        torch.set_default_device("cuda" if is_cuda else None)
+
+    torch.set_default_tensor_type = set_type_and_device
+
+
+def install(total: int) -> None:
+    library = device_library()
+
+    def free_and_total(device: object = None) -> tuple[int, int]:
+        return max(total - library.tilecheck_allocated(), 0), total
+
+    def reset_peak(index: int) -> None:
+        library.tilecheck_reset_peak()
+
+    def empty_strided(size: Any, stride: Any, dtype: Any) -> Any:
+        return torch.empty_strided(size, stride, dtype=dtype, device="cuda")
+
+    vars(torch._C).update(
+        _cuda_memoryStats=statistics,
+        _cuda_resetPeakMemoryStats=reset_peak,
+        _accelerator_getDeviceStats=statistics,
+        _accelerator_resetPeakStats=reset_peak,
+        _accelerator_getMemoryInfo=free_and_total,
+    )
+    for module in (torch.cuda, torch.cuda.memory):
+        vars(module).update(
+            mem_get_info=free_and_total,
+            memory_summary=lambda *_, **__: f"{library.tilecheck_allocated()} bytes are allocated",
+        )
+    # The code that TorchInductor writes calls this.
+    torch._C._dynamo.guards._empty_strided_cuda = empty_strided
+    cover_storages()
+    cover_legacy_types()
