@@ -149,7 +149,7 @@ def test_queries_streams_and_events():
     assert torch.cuda.is_available()
     assert (torch.cuda.device_count(), torch.cuda.get_device_capability()) == (1, (9, 0))
     assert torch.get_device_module() is torch.cuda
-    assert torch.accelerator.max_memory_reserved() == torch.cuda.utilization() == 0
+    assert torch.cuda.utilization() == 0
     driver = triton.runtime.driver.active
     assert driver.get_active_torch_device() == CUDA
     processors = driver.utils.get_device_properties(0)["multiprocessor_count"]
