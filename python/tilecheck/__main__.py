@@ -14,12 +14,11 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
 
-from ._errors import Error
+from ._errors import EXIT_CODES, Error
 from ._reports import note
-from ._session import enable, own_tally
+from ._session import enable_for_flags, own_tally
 from ._settings import FLAGS
 
-EXIT_CODES = {"mismatch": 1, "crash": 1, "error": 2, "undefined": 3, "inconclusive": 4}
 COMMANDS = (
     "run",
     "debug",
@@ -130,7 +129,7 @@ def main() -> int:
     if not is_module and (fault := fault_of_script(words)):
         parser.error(fault)
     try:
-        enable(**keywords)
+        enable_for_flags(keywords)
     except Error as error:
         parser.error(str(error))
     own_tally()

@@ -30,7 +30,6 @@ DTYPES = {
 }
 
 
-
 def width_of(dtype: str) -> int:
     """Of a type as safetensors or the IR spells it."""
     return {"16": 2, "32": 4, "64": 8}.get(dtype[-2:], 1)

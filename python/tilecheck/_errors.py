@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+EXIT_CODES = {"mismatch": 1, "crash": 1, "error": 2, "undefined": 3, "inconclusive": 4}
+
 
 class Error(RuntimeError):
     """Bad input or a missing tool, and the base of the other verdicts.

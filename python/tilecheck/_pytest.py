@@ -7,7 +7,8 @@ import pytest
 from . import _session
 from ._errors import Error
 from ._pytest_summary import Reporter, TestNamer, Worker
-from ._session import enable
+from ._pytest_table import CellReporter
+from ._session import enable_for_flags
 from ._settings import FLAGS, keyword_of
 
 
@@ -23,7 +24,7 @@ def enable_as_asked(options: object) -> None:
     is_implied = any(given.values()) or given["check_races"] is not None
     try:
         if is_implied or getattr(options, "tilecheck", False):
-            enable(**given)
+            enable_for_flags(given)
     except Error as error:
         raise pytest.UsageError(str(error)) from None
 
@@ -43,3 +44,5 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(TestNamer())
         is_worker = hasattr(config, "workerinput")
         config.pluginmanager.register(Worker(config) if is_worker else Reporter(config))
+        if _session.settings.keep_going:
+            config.pluginmanager.register(CellReporter())

@@ -11,7 +11,10 @@ import pytest
 
 from . import _session, _tally
 from ._summary import Section, counts_of_test, summarize, write_json
+from ._table import Cell, deferred_in
 from ._tally import Found, Tally
+
+FAILURES = ("failed", "xfailed")
 
 
 def begin_test(name: str) -> None:
@@ -97,6 +100,10 @@ class Reporter:
         if self.has_stopped_early or session.shouldfail:
             self.tally.gaps.append("pytest stopped early")
         self.summary = summarize(self.tally, self.settings)
+        # A launch outside any test, as at an import, has no test to fail.
+        unreported = [t for t in self.tally.counts if self.outcomes.get(t) not in FAILURES]
+        if not session.exitstatus and any(deferred_in(self.tally.of(Cell, t)) for t in unreported):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
         fields = {key: value for key, value in self.summary.fields.items() if key != "tests"}
         for plugin in self.config.pluginmanager.get_plugins():
             # The fixture `record_testsuite_property` does the same, but not under xdist.

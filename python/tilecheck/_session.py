@@ -17,6 +17,7 @@ from ._errors import Error
 from ._imports import Patch, when_imported
 from ._settings import Settings
 from ._summary import summarize, write_json
+from ._table import Cell, deferred_in, exit_code_of
 from ._tally import Tally
 from ._waivers import Waiver, read_file
 
@@ -88,8 +89,17 @@ def finish(ended: Tally) -> None:
     summary = summarize(ended, settings)
     for line in summary.lines:
         print(f"tilecheck: {line}", file=sys.stderr)
+    if bad := deferred_in(ended.of(Cell)):
+        exit_with(exit_code_of(bad[0]))
     if ended.json_path is not None:
         write_json(ended.json_path, summary.fields)
+
+
+def exit_with(status: int) -> None:
+    """Replaces the status of a process that is ending, once Python has closed its files."""
+    ctypes = importlib.import_module("ctypes")
+    libc = ctypes.CDLL(None)
+    libc["__cxa_atexit"](libc["_exit"], ctypes.c_void_p(status), None)
 
 
 def start(new: Settings, parent: Handover | None) -> None:
@@ -195,3 +205,8 @@ def enable(
     inherited = {}
     if new_json:
         own_tally().json_path = new.summary_json
+
+
+def enable_for_flags(keywords: dict[str, Any]) -> None:
+    """A table that the command line asks for is filled to the end."""
+    enable(**keywords, keep_going=Settings(**keywords).makes_table)

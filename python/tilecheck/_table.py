@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ._errors import EXIT_CODES
+
 #: What a launch can give, the worst first. A cell shows the worst of its launches.
 VERDICTS = (
     "mismatch",
@@ -67,6 +69,12 @@ def deferred_in(launches: Counter[Cell]) -> list[Cell]:
     """The bad cells that no exception has reported, the worst first."""
     deferred = Counter(launch for launch in launches if launch.is_deferred)
     return sorted(worst_of(deferred), key=Cell.rank)
+
+
+def exit_code_of(cell: Cell) -> int:
+    return EXIT_CODES[
+        {"disagree": "mismatch", "unfit": "inconclusive"}.get(cell.verdict, cell.verdict)
+    ]
 
 
 def rows_of(cells: list[Cell], targets: Sequence[str]) -> Iterator[tuple[str, ...]]:

@@ -93,33 +93,15 @@ def identity_of(file: int | str) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-class Tally:
-    """What this process and its children count from now on. It reads that on `update`."""
+class Reader:
+    """What has been counted in a journal. It reads that on `update`."""
 
-    def __init__(self) -> None:
-        # The file has no name, so that nothing is left however the run ends.
-        with tempfile.TemporaryFile() as file:
-            self.descriptor = os.open(f"/proc/self/fd/{file.fileno()}", os.O_RDWR | os.O_APPEND)
-        self.owner = os.getpid()
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
         self.position = 0
         self.facts: dict[bytes, tuple[str, str, tuple[Any, ...]]] = {}
         #: By test, and then by the name of the fact's class and its fields.
         self.counts: defaultdict[str, Counter[tuple[str, tuple[Any, ...]]]] = defaultdict(Counter)
-        #: How each test has ended. Only pytest sets it.
-        self.outcomes: dict[str, str] | None = None
-        #: Where the summary goes as JSON.
-        self.json_path: str | os.PathLike[str] | None = None
-        #: Why the run is not whole.
-        self.gaps: list[str] = []
-
-        path = f"/proc/{self.owner}/fd/{self.descriptor}"
-        journals[self.descriptor] = Journal(path, identity_of(self.descriptor))
-        lines.clear()
-
-    def close(self) -> None:
-        del journals[self.descriptor]
-        lines.clear()
-        os.close(self.descriptor)
 
     def update(self) -> None:
         rest = b""
@@ -142,6 +124,31 @@ class Tally:
                 if name == kind.__name__:
                     found[kind(*fields)] += times
         return found
+
+
+class Tally(Reader):
+    """What this process and its children count from now on."""
+
+    def __init__(self) -> None:
+        # The file has no name, so that nothing is left however the run ends.
+        with tempfile.TemporaryFile() as file:
+            super().__init__(os.open(f"/proc/self/fd/{file.fileno()}", os.O_RDWR | os.O_APPEND))
+        self.owner = os.getpid()
+        #: How each test has ended. Only pytest sets it.
+        self.outcomes: dict[str, str] | None = None
+        #: Where the summary goes as JSON.
+        self.json_path: str | os.PathLike[str] | None = None
+        #: Why the run is not whole.
+        self.gaps: list[str] = []
+
+        path = f"/proc/{self.owner}/fd/{self.descriptor}"
+        journals[self.descriptor] = Journal(path, identity_of(self.descriptor))
+        lines.clear()
+
+    def close(self) -> None:
+        del journals[self.descriptor]
+        lines.clear()
+        os.close(self.descriptor)
 
 
 #: Where this process counts, by descriptor. A run inside another has two, its own being the last.

@@ -35,7 +35,9 @@ def cover_storages() -> None:
 
     def make(cls: type, *args: Any, device: Any = None, **kwargs: Any) -> Any:
         if device is None or torch.device(device).type != "cuda":
-            return base.__new__(cls, *args, **kwargs, **({} if device is None else {"device": device}))
+            return base.__new__(
+                cls, *args, **kwargs, **({} if device is None else {"device": device})
+            )
         with torch.cuda.device(device):
             if args and not isinstance(args[0], int):
                 return torch.tensor(*args, dtype=torch.uint8, device="cuda").untyped_storage()

@@ -196,7 +196,9 @@ def install() -> None:
     substitute(COMPUTED_IN_F32, in_f32, for_halves_only=True)
     substitute("native_layer_norm.default", layer_norm, for_halves_only=True)
     substitute("_softmax _log_softmax", softmax, for_halves_only=True)
-    substitute("_softmax_backward_data.default _log_softmax_backward_data.default", softmax_backward)
+    substitute(
+        "_softmax_backward_data.default _log_softmax_backward_data.default", softmax_backward
+    )
     for name in ("mm", "bmm", "addmm", "baddbmm"):
         substitute(f"{name}.dtype {name}.dtype_out", product)
     substitute("_scaled_mm", scaled_product)
