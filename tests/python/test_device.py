@@ -1,6 +1,7 @@
 """PyTorch's CUDA device. The expected answers are those of PyTorch on a GPU."""
 
 import copy
+import gc
 import io
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +10,10 @@ import numpy
 import pytest
 import torch
 import triton
-from torch.nn import attention
+import triton.language as tl
 from torch.utils.checkpoint import checkpoint
+
+import tilecheck
 
 CUDA = torch.device("cuda:0")
 
@@ -88,6 +91,26 @@ def test_generators():
     assert torch.equal(torch.rand(4, device="cuda"), first)
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: torch.randn(64, device="cuda"),
+        lambda: torch.randperm(64, device="cuda"),
+        lambda: torch.dropout(torch.ones(64, device="cuda"), 0.5, True),
+    ],
+)
+def test_the_state_of_a_generator_is_a_seed_and_an_offset(draw):
+    torch.manual_seed(7)
+    host, first = torch.get_rng_state(), draw()
+    state = torch.cuda.get_rng_state()
+    seed, offset = state.view(torch.int64).tolist()
+    assert seed == 7 and offset > 0 and offset % 4 == 0
+    second = draw()
+    torch.cuda.set_rng_state(state)
+    assert torch.equal(draw(), second) and not torch.equal(first, second)
+    assert torch.equal(torch.get_rng_state(), host)
+
+
 def test_backward_and_threads_have_the_device():
     seen = []
 
@@ -139,12 +162,6 @@ def test_custom_operators_and_checkpoints():
     assert x.grad == 1
 
 
-def test_sums_of_halves_are_kept_in_f32():
-    x, bias = torch.randn(4096, 8, device="cuda").half(), torch.zeros(8, device="cuda").half()
-    torch.nn.functional.layer_norm(x, (8,), bias + 1, bias.requires_grad_()).sum().backward()
-    assert bias.grad.tolist() == [4096] * 8
-
-
 def test_queries_streams_and_events():
     assert torch.cuda.is_available()
     assert (torch.cuda.device_count(), torch.cuda.get_device_capability()) == (1, (9, 0))
@@ -155,11 +172,14 @@ def test_queries_streams_and_events():
     processors = driver.utils.get_device_properties(0)["multiprocessor_count"]
     assert torch.cuda.get_device_properties("cuda").multi_processor_count == processors
     start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-    with torch.cuda.device(0), torch.cuda.stream(torch.cuda.Stream()):
+    with torch.cuda.device(0), torch.cuda.stream(side := torch.cuda.Stream()):
+        assert torch.cuda.current_stream() == side != torch.cuda.default_stream()
+        torch.ones(1, device="cuda").record_stream(side)
         start.record()
         torch.cuda.current_stream().synchronize()
         end.record()
     torch.cuda.synchronize()
+    assert torch.cuda.current_stream() == torch.cuda.default_stream()
     assert start.elapsed_time(end) > 0
 
 
@@ -182,16 +202,6 @@ def test_a_tensor_is_printed_and_saved_with_its_device():
         assert [one.is_cuda for one in torch.load(file, map_location=place)] == expected
 
 
-def test_operators_that_only_a_gpu_has():
-    x = torch.full((1, 1, 3, 8), 256.0, device="cuda").half()
-    with attention.sdpa_kernel(attention.SDPBackend.EFFICIENT_ATTENTION):
-        torch.testing.assert_close(torch.nn.functional.scaled_dot_product_attention(x, x, x), x)
-    assert torch.mm(x[0, 0], x[0, 0].T, out_dtype=torch.float32)[0, 0] == 2**19
-    assert torch.bmm(x[0], x[0].mT, torch.float32).device == CUDA
-    counts = torch.histc(torch.tensor([0, 2, 2], device="cuda"), 3, 0, 2)
-    assert (counts.tolist(), counts.dtype, counts.device) == ([1, 0, 2], torch.int64, CUDA)
-
-
 @pytest.mark.filterwarnings("ignore:.*Profiler clears events")
 def test_the_profiler_times_the_cpu(capfd):
     torch.cuda.profiler.start()
@@ -199,3 +209,50 @@ def test_the_profiler_times_the_cpu(capfd):
         torch.ones(1, device="cuda")
     assert "aten::ones" in profile.key_averages().table(sort_by="cuda_time_total")
     assert "Failed" not in capfd.readouterr().err
+
+
+def test_memory_is_counted_and_aligned():
+    gc.collect()
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    x = torch.ones(1000, device="cuda")
+    y = (x + 1).sum()
+    assert torch.cuda.memory_allocated() - before == 4096 + 512
+    assert torch.cuda.max_memory_allocated() - before == 2 * 4096 + 512
+    assert all(one.data_ptr() % 512 == 0 and one.data_ptr() >= 2**32 for one in (x, y))
+
+
+def test_storages_and_pinned_memory():
+    x = torch.tensor([1, 2], dtype=torch.uint8, device="cuda")
+    storage = x.untyped_storage().resize_(5)
+    assert (storage.device, storage.nbytes(), x.tolist()) == (CUDA, 5, [1, 2])
+    assert torch.UntypedStorage([1, 2], device="cuda").cpu().tolist() == [1, 2]
+    assert torch.ones(2).pin_memory()[1:].is_pinned() and not torch.ones(2).is_pinned()
+    assert torch.from_dlpack(x).device == CUDA
+    assert isinstance(torch.cuda.FloatTensor([1, 2]), torch.cuda.FloatTensor)
+    assert torch.cuda.LongTensor(2, 3).shape == (2, 3)
+
+
+@pytest.mark.parametrize("make", [torch.empty, torch.zeros])
+def test_a_tensor_larger_than_memory(make):
+    @triton.jit
+    def bump(table, stride, MENDED: tl.constexpr):
+        row = tl.program_id(0).to(tl.int64) if MENDED else tl.program_id(0)
+        tl.store(table + row * stride, tl.load(table + row * stride) + 1)
+
+    rows = torch.cuda.get_device_properties().total_memory // 2**32 + 4
+    table = make(rows, 2**30, device="cuda")
+    table[:, 0] = 4
+    bump[(rows,)](table, 2**30, MENDED=True)
+    assert table[:, 0].tolist() == [5] * rows
+    with pytest.raises(tilecheck.UndefinedError, match="wrapped"):
+        bump[(rows,)](table, 2**30, MENDED=False)
+    for touch_all in (table.normal_, table.neg, table.clone):
+        with pytest.raises(torch.OutOfMemoryError, match="as long as little of it is touched"):
+            touch_all()
+
+
+def test_zeroes_for_a_large_part_of_a_tensor():
+    x = torch.ones(2**24, device="cuda")
+    x[3:-5].zero_()
+    assert x.nonzero().flatten().tolist() == [0, 1, 2, *range(2**24 - 5, 2**24)]

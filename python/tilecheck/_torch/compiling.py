@@ -1,9 +1,38 @@
-"""What `torch.compile` keeps of `torch.cuda` or asks of its driver."""
+"""What `torch.compile` keeps of `torch.cuda`, or asks of its driver."""
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 from torch._dynamo.device_interface import CudaInterface
+
+from .._imports import when_imported
+
+
+def without_graphs(compile_fx: Any) -> None:
+    """A CUDA graph would only spare the time of launching."""
+    compile_fx.cudagraphify = lambda model, *_, **__: model
+
+
+def without_repeats(benchmarking: Any) -> None:
+    from .._triton.benchmarks import time_once
+
+    benchmarking.benchmarker.benchmark_gpu = time_once
+
+
+def cover_convolutions() -> None:
+    """The CPU's lay out their results as cuDNN's do, which fake tensors must foresee."""
+    layout_of = torch._prims_common.suggest_memory_format
+
+    def layout(x: Any, weight: Any, backend: object) -> Any:
+        both = layout_of(x), layout_of(weight)
+        return next((one for one in both if one != torch.contiguous_format), both[0])
+
+    choose = torch._C._conv_determine_backend_memory_format
+    torch._C._conv_determine_backend_memory_format = lambda x, weight, backend: (
+        layout if x.is_cuda else choose
+    )(x, weight, backend)
 
 
 def install() -> None:
@@ -12,3 +41,6 @@ def install() -> None:
     CudaInterface.get_raw_stream = staticmethod(torch._C._cuda_getCurrentRawStream)
     CudaInterface.exchange_device = staticmethod(torch.cuda._exchange_device)
     CudaInterface.maybe_exchange_device = staticmethod(torch.cuda._maybe_exchange_device)
+    cover_convolutions()
+    when_imported("torch._inductor.compile_fx", without_graphs)
+    when_imported("torch._inductor.runtime.benchmarking", without_repeats)

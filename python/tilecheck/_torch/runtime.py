@@ -24,7 +24,8 @@ IDLE_BINDINGS = """
     _cuda_init _cuda_synchronize _cuda_emptyCache _cuda_ipc_collect _cuda_sleep
     _cuda_set_sync_debug_mode _cuda_resetAccumulatedMemoryStats _cuda_setMemoryFraction
     _cuda_record_memory_history _cuda_record_memory_history_legacy _cuda_clearCublasWorkspaces
-    _accelerator_emptyCache _accelerator_resetAccumulatedStats _host_emptyCache"""
+    _accelerator_emptyCache _accelerator_resetAccumulatedStats _host_emptyCache
+    _set_cached_tensors_enabled"""
 #: Functions of `torch.cuda` that read a sensor.
 SENSORS = "utilization memory_usage device_memory_used temperature power_draw"
 
@@ -48,6 +49,7 @@ def cover_queries(gpu: _gpu.Properties, count: int) -> None:
         {name: constant(None) for name in IDLE_BINDINGS.split()},
         _has_cuda=True,
         _has_cudnn=False,
+        _cuda_CUDAAllocator_AllocatorState=object,
         _cuda_getDeviceCount=constant(count),
         _cuda_getDevice=core._accelerator_getDeviceIndex,
         _cuda_setDevice=core._accelerator_setDeviceIndex,

@@ -56,14 +56,18 @@ class ExternalStream(Stream):
 class Event(torch.Event):
     __module__ = "torch.cuda.streams"
 
-    def __new__(cls, enable_timing: bool = False, *args: Any, **kwargs: Any) -> Any:
-        return super().__new__(cls, "cuda", enable_timing=enable_timing)
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        return super().__new__(cls, "cuda")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        pass
+        # PyTorch's `elapsed_time` takes no subclass.
+        self.timer = torch.Event("cuda", enable_timing=True)
 
     def record(self, stream: Any = None) -> None:
-        super().record(stream or torch.cuda.current_stream())
+        self.timer.record()
+
+    def elapsed_time(self, end_event: Event) -> float:
+        return float(self.timer.elapsed_time(end_event.timer))
 
     def wait(self, stream: Any = None) -> None:
         pass

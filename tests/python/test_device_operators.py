@@ -1,0 +1,179 @@
+"""The device's operators. The judge is the CPU in f64, or mathematics."""
+
+import copy
+
+import pytest
+import torch
+import triton
+import triton.language as tl
+from torch import nn
+from torch.nn import attention, functional
+from torch.testing import assert_close
+
+aten = torch.ops.aten
+
+
+def since(release):
+    return pytest.mark.skipif(torch.__version__ < release, reason=f"it came with PyTorch {release}")
+
+
+def assert_like_cpu(module, *inputs, **tolerance):
+    """Forward and backward."""
+    sides = []
+    for device, dtype in ("cpu", torch.float64), ("cuda", torch.float32):
+        moved = copy.deepcopy(module).to(device, dtype)
+        result = moved(*(x.to(device, dtype) if x.is_floating_point() else x.to(device) for x in inputs))
+        result = result[0] if isinstance(result, tuple) else result
+        result.square().sum().backward()
+        sides.append([result, *(one.grad.to_dense() for one in moved.parameters())])
+    assert all(one.is_cuda for one in sides[1])
+    assert_close(*sides, check_device=False, check_dtype=False, atol=1e-4, rtol=1e-4)
+
+
+@triton.jit
+def triple(x, out):
+    index = tl.arange(0, 4)
+    tl.store(out + index, tl.load(x + index) * 3)
+
+
+@pytest.mark.parametrize("name", ["neg", "mm", "native_dropout"])
+def test_an_override_for_the_cuda_key_runs_while_it_is_registered(name):
+    def kernel(x, *_):
+        out = torch.empty_like(x)
+        triple[(1,)](x, out)
+        return (out, x.bool()) if name == "native_dropout" else out
+
+    def call(x):
+        others = {"neg": (), "mm": (x,), "native_dropout": (0.0, True)}[name]
+        return getattr(aten, name)(x, *others)[0].flatten()[0].item()
+
+    x = torch.ones(2, 2, device="cuda")
+    plain = {"neg": -1, "mm": 2, "native_dropout": 1}[name]
+    with torch.library._scoped_library("aten", "IMPL") as library:
+        library.impl(name, kernel, "CUDA")
+        assert (call(x), call(x.cpu())) == (3, plain)
+    assert call(x) == plain
+
+
+def test_an_override_can_hand_a_copy_on():
+    composite = torch.DispatchKeySet(torch.DispatchKey.CompositeExplicitAutograd)
+    with torch.library._scoped_library("aten", "IMPL") as library:
+        library.impl("copy_", lambda *args: aten.copy_.default.redispatch(composite, *args), "CUDA")
+        assert torch.arange(3).cuda().cpu().tolist() == [0, 1, 2]
+
+
+def test_devices_do_not_mix():
+    x, host = torch.ones(3, device="cuda"), torch.ones(3)
+    for mixed in (lambda: x + host, lambda: torch.cat([x, host]), lambda: host[0].add_(x[0])):
+        with pytest.raises(RuntimeError, match="on the same device"):
+            mixed()
+    with pytest.raises(TypeError, match="cuda:0 device type tensor to numpy"):
+        x.numpy()
+    assert (x * torch.tensor(2.0))[torch.tensor([0, 2])].tolist() == [2, 2]
+
+
+def test_results_go_where_out_says():
+    x, out = torch.arange(4.0, device="cuda"), torch.empty(0, device="cuda")
+    sibling = out.view(-1)
+    assert torch.add(x, 1, out=out) is out
+    assert (out.tolist(), sibling.untyped_storage().nbytes()) == ([1, 2, 3, 4], 16)
+    with pytest.raises(RuntimeError, match="refer to a single memory location"):
+        x[1:].add_(x[:-1])
+    half = torch.empty(0, device="cuda").half()
+    assert torch.mm(x.half()[None], x.half()[:, None], out=half).tolist() == half.tolist() == [[14]]
+    with pytest.raises(RuntimeError, match="same dtype"):
+        x.half()[None] @ x[:, None]
+
+
+@pytest.mark.parametrize(
+    "module, shape",
+    [
+        (nn.LSTM(4, 5, 2), (3, 2, 4)),
+        (nn.GRU(4, 5, bidirectional=True), (3, 2, 4)),
+        (nn.GRU(4, 5, bias=False), (3, 2, 4)),
+        (nn.Conv2d(4, 4, 3, groups=4), (2, 4, 6, 6)),
+        (nn.ConvTranspose1d(2, 3, 2), (2, 2, 5)),
+        (nn.Sequential(nn.BatchNorm1d(3), nn.Linear(3, 3)), (6, 3)),
+        (nn.RMSNorm(8, 1e-5), (3, 8)),
+        (nn.TransformerEncoderLayer(8, 2, 8, dropout=0), (5, 2, 8)),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_layers_for_which_a_gpu_has_operators_of_its_own(module, shape):
+    assert_like_cpu(module, torch.randn(shape))
+
+
+def test_sparse_tensors():
+    assert_like_cpu(nn.Embedding(5, 3, sparse=True), torch.tensor([1, 4, 1]))
+    dense = torch.tensor([[0.0, 2], [3, 0]], device="cuda")
+    for sparse in (dense.to_sparse(), dense.to_sparse_csr(), dense.cpu().to_sparse().cuda()):
+        sparse *= 2
+        assert sparse.is_cuda
+        assert (sparse @ dense).tolist() == [[12, 0], [0, 12]]
+        assert sparse.cpu().to_dense().tolist() == [[0, 4], [6, 0]]
+
+
+def test_nested_tensors():
+    encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2, 8, batch_first=True), 1).eval()
+    x, padding = torch.randn(2, 3, 8), torch.tensor([[False, False, True], [False] * 3])
+    with torch.no_grad():
+        expected = encoder(x, src_key_padding_mask=padding)
+        actual = encoder.cuda()(x.cuda(), src_key_padding_mask=padding.cuda())
+    assert_close(actual.cpu(), expected)
+
+
+@pytest.mark.parametrize("form", ["plain", "causal", "masked", "grouped"])
+def test_attention(form):
+    shapes = [(2, 4 if form == "grouped" else 2, 5, 12), (2, 2, 5, 12), (2, 2, 5, 12)]
+    inputs, mask = [torch.randn(shape) for shape in shapes], torch.rand(5, 5) < 0.7
+    sides = []
+    for device, dtype in ("cpu", torch.float64), ("cuda", torch.float32):
+        leaves = [x.to(device, dtype).requires_grad_() for x in inputs]
+        with attention.sdpa_kernel(attention.SDPBackend.MATH):
+            result = functional.scaled_dot_product_attention(
+                *leaves,
+                mask.to(device).fill_diagonal_(True) if form == "masked" else None,
+                is_causal=form == "causal",
+                enable_gqa=form == "grouped",
+            )
+        sides.append([result, *torch.autograd.grad(result.square().sum(), leaves)])
+    assert_close(*sides, check_device=False, check_dtype=False, atol=1e-5, rtol=1e-5)
+
+
+@since("2.8")
+def test_products_with_a_wider_result():
+    x, out = torch.full((2, 2), 256.0, device="cuda").half(), torch.ones(2, 2, device="cuda")
+    assert torch.mm(x, x, out_dtype=torch.float32)[0, 0] == 2**17
+    assert torch.bmm(x[None], x[None], torch.float32).is_cuda
+    torch.addmm(out, x, x, out_dtype=torch.float32, beta=3, out=out)
+    assert out[0, 0] == 2**17 + 3
+
+
+def test_a_product_with_a_scale_for_each_row_and_column():
+    a = torch.ones(16, 16, device="cuda").to(torch.float8_e4m3fn)
+    rows = torch.arange(16.0, device="cuda")[:, None]
+    result = torch._scaled_mm(a, a.T, rows, rows.T + 1, out_dtype=torch.float32)
+    assert result[2, 3] == 16 * 2 * 4
+
+
+def test_halves_are_computed_in_f32():
+    x, bias = torch.randn(4096, 8, device="cuda").half(), torch.zeros(8, device="cuda").half()
+    functional.layer_norm(x, (8,), bias + 1, bias.requires_grad_()).sum().backward()
+    assert bias.grad.tolist() == [4096] * 8
+    table = torch.zeros(1, 1, device="cuda").bfloat16().requires_grad_()
+    functional.embedding(torch.zeros(1024, device="cuda").long(), table).sum().backward()
+    assert table.grad == 1024
+    logits = torch.zeros(4, device="cuda").half().requires_grad_()
+    shares = logits.softmax(0, dtype=torch.float32)
+    shares[0].backward()
+    assert (shares.dtype, logits.grad.tolist()) == (torch.float32, [3 / 16, *[-1 / 16] * 3])
+
+
+def test_a_histogram_of_integers():
+    counts = torch.histc(torch.tensor([0, 2, 2], device="cuda"), 3, 0, 2)
+    assert (counts.tolist(), counts.dtype, counts.is_cuda) == ([1, 0, 2], torch.int64, True)
+
+
+def test_an_operator_that_only_a_gpu_has_is_named():
+    with pytest.raises(NotImplementedError, match="_cslt_compress"):
+        aten._cslt_compress(torch.ones(64, 64, device="cuda").half())
