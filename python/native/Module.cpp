@@ -190,6 +190,13 @@ void defineVerdict(nb::module_ &module) {
                          contents.append(nb::bytes(buffer.bytes.data(), buffer.bytes.size()));
                      return contents;
                    })
+      .def_prop_ro("refused_warnings",
+                   [](const Report &report) {
+                     std::vector<Report> refusals;
+                     for (const Warning &warning : report.verdict.warnings)
+                       refusals.push_back({Verdict::of(warning.asFailure())});
+                     return refusals;
+                   })
       .def_prop_ro("stack",
                    [](const Report &report) {
                      nb::list places;

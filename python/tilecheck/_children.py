@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 
 VARIABLE = "TILECHECK_SESSION"
 STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_startup")
+#: Of `Popen`, after the command.
+ARGUMENTS_UP_TO_ENV = 10
 
 
 class Handover(NamedTuple):
@@ -59,7 +61,7 @@ def cover_subprocess(module: Any) -> None:
 
     @functools.wraps(start)
     def start_covered(process: Any, args: Any, *rest: Any, **keywords: Any) -> None:
-        if variables := covering(args, keywords.get("env")):
+        if len(rest) < ARGUMENTS_UP_TO_ENV and (variables := covering(args, keywords.get("env"))):
             keywords["env"] = variables
         start(process, args, *rest, **keywords)
 

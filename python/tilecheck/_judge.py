@@ -16,9 +16,9 @@ from . import _native
 from ._case import Source, save_case
 from ._kernel import Kernel, fields_of
 from ._launch import SPECIALISED_ALIGNMENT, Address, Launch
-from ._reports import error_of
+from ._reports import NOWHERE, error_of
 from ._settings import Settings
-from ._tally import Checked, Repeated, count
+from ._tally import BEGUN, ENDED, Checked, Repeated, count
 
 
 @dataclass(frozen=True)
@@ -97,6 +97,14 @@ def find_gpu() -> _native.Target:
         raise error_of(*refusal.args) from None
 
 
+def is_waived(kernel: Kernel, launch: Launch, fault: _native.Verdict) -> bool:
+    """The interpreter has met the judge's fault before, unless it did not look for races."""
+    _, file, line = next(iter(fault.stack), NOWHERE)
+    if fault.is_race:
+        return kernel.waives(launch, "race", file, line)
+    return any(waived[1:] == (file, line) for waived in launch.waived)
+
+
 def ask_judge(kernel: Kernel, source: Source, before: Launch, settings: Settings) -> Outcome:
     against, target = str(settings.against), _native.Target(source.target)
     judge, thread = judge_of(against, os.getpid(), frozenset(filter(str.isupper, source.options)))
@@ -105,18 +113,21 @@ def ask_judge(kernel: Kernel, source: Source, before: Launch, settings: Settings
         return Outcome("inconclusive", f"the GPU here is {gpu.name}, and not {target.name}")
     buffers = fields_of(before.buffers)
     scratch = [buffer.name for buffer in before.buffers if buffer.name in (settings.scratch or ())]
-    # The interpreter has been strict about all but what is waived.
+    # The judge knows of no waivers.
     strict = settings.strict and not before.waived
     verdict = thread.submit(
         judge.check, kernel.native, before.grid, buffers, before.arguments, scratch, strict
     ).result()
+    if settings.strict and verdict.kind == "agree":
+        standing = (v for v in verdict.refused_warnings if not is_waived(kernel, before, v))
+        verdict = next(standing, verdict)
 
     if verdict.kind in ("mismatch", "crash"):
         folder = save_failure(source, before, verdict.further_inputs)
         found = Outcome(verdict.kind, str(error_of(verdict)))
         found = found.with_case("diff", folder, "--against", against)
         return replace(found, error=error_of(verdict, f"to see it again: {found.command}"))
-    if verdict.kind == "undefined" and any(at[1:] in before.waived for at in verdict.stack[:1]):
+    if verdict.kind == "undefined" and is_waived(kernel, before, verdict):
         return Outcome("waived", "a launch with a fault has no legal result", may_change=True)
     if verdict.kind not in ("agree", "inconclusive"):
         error = error_of(verdict)
@@ -137,7 +148,11 @@ def check_compiler(kernel: Kernel, source: Source, before: Launch, settings: Set
     earlier = known.get(identity)
     if earlier and not earlier.error:
         return earlier
-    outcome = ask_judge(kernel, source, before, settings)
+    try:
+        count(BEGUN)
+        outcome = ask_judge(kernel, source, before, settings)
+    finally:
+        count(ENDED)
     # A bug is looked for again, to show it in these floats. It is still there if they hide it.
     if earlier and not outcome.case:
         return earlier

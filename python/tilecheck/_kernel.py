@@ -15,10 +15,8 @@ from ._errors import Error
 from ._launch import Address, Launch
 from ._reports import error_of, warn_all
 from ._settings import Settings
-from ._tally import Launched, Running, Waived, count
+from ._tally import BEGUN, ENDED, Launched, Waived, count
 from ._waivers import in_sources
-
-BEGUN, ENDED = Running(has_ended=False), Running(has_ended=True)
 
 
 class Parameter(NamedTuple):
@@ -78,11 +76,13 @@ class Kernel:
         return [launch.buffers[index] for index in sorted(self.writable(launch))]
 
     def waives(self, launch: Launch, check: str, file: str, line: int) -> bool:
-        """Asked once in a launch for each check that finds something at a line."""
+        """Whether to go on after what a check has found. It counts once for a launch."""
+        if (check, file, line) in launch.waived:
+            return True
         matches = [w for w in (*self.waivers, *_session.waivers) if w.covers(check, file, line)]
         for waiver in matches:
             count(Waived(waiver.origin, check, file, line, waiver.reason))
-            launch.waived += ((file, line),)
+            launch.waived += ((check, file, line),)
         return bool(matches)
 
     def run(self, launch: Launch, settings: Settings) -> list[Buffer]:

@@ -30,8 +30,8 @@ class Launch:
     grid: Grid
     buffers: list[Buffer]
     arguments: list[Argument]
-    #: The lines, each with its file, at which the interpreter has gone on under a waiver.
-    waived: tuple[tuple[str, int], ...] = ()
+    #: The check, file and line of each finding that a waiver has let pass.
+    waived: tuple[tuple[str, str, int], ...] = ()
 
     def copy(self) -> Launch:
         return replace(self, buffers=[buffer.copy() for buffer in self.buffers])

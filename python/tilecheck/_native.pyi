@@ -20,6 +20,8 @@ class Verdict:  # Its text is its JSON.
     is_unchecked: bool
     # The buffers of the further launch that it comes from, if it does.
     further_inputs: list[bytes]
+    # What `--strict` makes of each of its warnings.
+    refused_warnings: list[Verdict]
     # Of a failure: its place, and then those of the calls that led there.
     stack: list[_Place]
 

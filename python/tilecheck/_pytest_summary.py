@@ -115,6 +115,8 @@ class Reporter:
             write_json(self.tally.json_path, self.summary.fields)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self.config.option.collectonly:
+            return
         terminalreporter.section("tilecheck")
         here = f" {self.config.invocation_params.dir}{os.sep}"
         for line in self.summary.lines:

@@ -13,7 +13,18 @@ from typing import NamedTuple
 from ._errors import Error
 from ._settings import Settings
 from ._table import Cell, table_json, table_lines
-from ._tally import Checked, Found, Launched, Recorded, Repeated, Running, Tally, Waived
+from ._tally import (
+    BEGUN,
+    ENDED,
+    Checked,
+    Found,
+    Launched,
+    Recorded,
+    Repeated,
+    Running,
+    Tally,
+    Waived,
+)
 from ._waivers import Waiver
 
 FORMAT = 1
@@ -36,7 +47,7 @@ def counted(number: int, noun: str) -> str:
 def completeness(tally: Tally, settings: Settings) -> Section:
     running = tally.of(Running)
     gaps = list(tally.gaps)
-    if unfinished := running[Running(has_ended=False)] - running[Running(has_ended=True)]:
+    if unfinished := running[BEGUN] - running[ENDED]:
         gaps.append(f"{counted(unfinished, 'launch')} did not end, as when a process is killed")
     return Section([f"incomplete: {gap}" for gap in gaps], {"complete": not gaps, "gaps": gaps})
 

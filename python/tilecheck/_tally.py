@@ -10,6 +10,7 @@ nothing. A line is the digest of a fact, which the fact itself follows the first
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import hashlib
 import json
@@ -29,9 +30,12 @@ class Launched(NamedTuple):
 
 
 class Running(NamedTuple):
-    """The interpreter has begun a launch, or has ended one."""
+    """A launch has begun or ended, in the interpreter or in the check of the compiler."""
 
     has_ended: bool
+
+
+BEGUN, ENDED = Running(has_ended=False), Running(has_ended=True)
 
 
 class Found(NamedTuple):
@@ -184,7 +188,7 @@ def count(fact: tuple[Any, ...]) -> None:
     known = []
     for descriptor, journal in journals.items():
         text = json.dumps([journal.test, type(fact).__name__, *fact]).encode()
-        digest = hashlib.blake2b(text, digest_size=8).hexdigest().encode()
+        digest = base64.b85encode(hashlib.blake2b(text, digest_size=8).digest())
         os.write(descriptor, b"%s %s\n" % (digest, text))
         known.append((descriptor, digest + b"\n"))
     lines[key] = known

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import io
 import json
@@ -9,7 +10,7 @@ import linecache
 import os
 import re
 import tokenize
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -75,13 +76,19 @@ def read_file(path: str) -> list[Waiver]:
     return waivers
 
 
+def tokens_of(text: str) -> Iterator[tokenize.TokenInfo]:
+    """As far as it is Python, which a notebook's cell need not be."""
+    with contextlib.suppress(SyntaxError, tokenize.TokenError):
+        yield from tokenize.generate_tokens(io.StringIO(text).readline)
+
+
 @functools.lru_cache(maxsize=64)
 def read_comments(path: str, text: str) -> list[Waiver]:
     """A comment stands for its own line or, if it is alone there, for the next line of code."""
     comments: list[tuple[int, str]] = []
     waivers = []
     last_code = 0
-    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+    for token in tokens_of(text):
         if token.type == tokenize.COMMENT:
             if found := COMMENT.search(token.string):
                 comments.append((token.start[0], found[1]))

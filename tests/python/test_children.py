@@ -81,7 +81,9 @@ def test_a_test_s_subprocesses_count_for_it(python, tmp_path):
         assert os.system(subprocess.list2cmdline(CHILD)) == 0
 
     def test_own_environment():
-        subprocess.run(CHILD, env={"PYTHONPATH": "."}, check=True)
+        path = [folder for folder in sys.path if not os.path.isdir(f"{folder}/tilecheck")]
+        variables = {name: os.environ[name] for name in ("PATH", "HOME")}
+        subprocess.run(CHILD, env={**variables, "PYTHONPATH": ":".join(path)}, check=True)
     """
     flags = ["--tilecheck-strict", "--tilecheck-summary-json=summary.json"]
     done = python(WORK + script, "-m", "pytest", *flags, "script.py")

@@ -49,6 +49,7 @@ def cell(tmp_path, monkeypatch):
     """Runs code in a Jupyter kernel, and gives what the cell shows."""
     monkeypatch.setenv("TILECHECK_SESSION", "")
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     manager = KernelManager(transport="ipc", ip="socket", connection_file="kernel.json")
     manager.start_kernel()
@@ -88,7 +89,6 @@ def test_a_notebook(cell):
     assert "KernelWarning: tt.store depends" in shown
 
     shown = cell("shift[(1,)](x, 8)")
-    print(shown)
     assert re.findall(r"-> +\d+ +(.*)", shown)[-1] == "tl.store(x, tl.load(x + by, mask=by > 2))"
     assert re.search(r"UndefinedError: .*tt.load is out of bounds", shown)
     assert cell("print(x[1].item())") == "1.0"

@@ -194,14 +194,22 @@ def test_a_comment_on_its_own_stands_for_the_next_line_only(kernel_of, summary):
     assert waived_in(summary()) == [("race", 2, 1)]
 
 
-@pytest.mark.parametrize("strict", [False, True])
-def test_a_waived_fault_never_agrees(strict, kernel_of, summary):
-    tilecheck.enable(against="passes", strict=strict)
+@pytest.mark.parametrize("settings", [{}, {"strict": True}, {"check_races": False}])
+def test_a_waived_fault_never_agrees(settings, kernel_of, summary):
+    tilecheck.enable(against="passes", **settings)
     racy = kernel_of(LAST_WINS.replace("HERE", "# tilecheck: waive[race]"))
     assert launch(racy, 2)[0] == launch(racy, 2)[0] == 2
-    assert summary()["verdicts"] == {"waived": 2}
+    assert (summary()["verdicts"], waived_in(summary())) == ({"waived": 2}, [("race", 0, 2)])
     launch(kernel_of(MASKED_OFF.replace("HERE", "# tilecheck: waive[masked-off]")))
     assert summary()["verdicts"] == {"waived": 2, "agree": 1}
+
+
+def test_the_check_of_the_compiler_stays_strict(kernel_of):
+    """Only that check looks for the missing barrier here."""
+    tilecheck.enable(against="passes", strict=True, check_races=False)
+    body = MASKED_OFF.replace("HERE", "# tilecheck: waive[masked-off]")
+    with pytest.raises(tilecheck.UndefinedError, match="no barrier"):
+        launch(kernel_of(body + "    tl.store(out + 7 - at, at + 9)"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
