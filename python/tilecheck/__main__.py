@@ -150,6 +150,7 @@ def main() -> int:
         sys.last_value = error
         return EXIT_CODES[error.verdict]
     except Exception as error:
+        sys.last_value = error
         frames = error.__traceback__
         while frames and frames.tb_frame.f_code.co_filename == __file__:
             frames = frames.tb_next

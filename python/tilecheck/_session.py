@@ -92,7 +92,10 @@ def finish(ended: Tally) -> None:
     if bad := deferred_in(ended.of(Cell)):
         exit_with(exit_code_of(bad[0]))
     if ended.json_path is not None:
-        write_json(ended.json_path, summary.fields)
+        # The traceback has said so on the terminal.
+        if hasattr(sys, "last_value"):
+            ended.gaps.append("the script ended with an exception")
+        write_json(ended.json_path, summarize(ended, settings).fields)
 
 
 def exit_with(status: int) -> None:

@@ -124,6 +124,11 @@ def test_a_run_that_is_cut_short_is_not_complete(ending, flags, python, tmp_path
     assert summary_in(tmp_path)["complete"] is False
 
 
+def test_nor_is_a_script_that_ends_with_an_exception(python, tmp_path):
+    python("raise ValueError", "-m", "tilecheck", "--summary-json=out/summary.json", "script.py")
+    assert summary_in(tmp_path)["complete"] is False
+
+
 def test_a_session_inside_a_test_has_its_own_summary(python, tmp_path):
     tests = """
     pytest_plugins = "pytester"
