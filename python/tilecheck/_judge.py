@@ -35,7 +35,7 @@ class Outcome:
     may_change: bool = False
 
     def repeated(self) -> Outcome:
-        return Outcome("repeat") if self.verdict == "agree" else self
+        return Outcome("repeat") if self.verdict in ("agree", "ran") else self
 
     def with_case(self, verb: str, folder: str, *flags: str) -> Outcome:
         return replace(self, case=folder, command=shlex.join(["tilecheck", verb, folder, *flags]))

@@ -90,7 +90,7 @@ class Kernel:
         __tracebackhide__ = True
         if launch.is_empty():
             return []
-        waives = functools.partial(self.waives, launch)
+        waives, show = functools.partial(self.waives, launch), launch.print
         translation = Translation(launch) if self.takes_addresses else None
         originals = translation.original if translation else launch.buffers
         launch = translation.launch if translation else launch
@@ -112,7 +112,7 @@ class Kernel:
                 settings.check_nan,
                 settings.strict,
                 settings.max_steps or 0,
-                print,
+                show,
                 waives,
             )
         except _native.Refusal as refusal:

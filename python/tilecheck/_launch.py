@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -32,6 +32,8 @@ class Launch:
     arguments: list[Argument]
     #: The check, file and line of each finding that a waiver has let pass.
     waived: tuple[tuple[str, str, int], ...] = ()
+    #: Takes each line that the kernel prints.
+    print: Callable[[str], object] = print
 
     def copy(self) -> Launch:
         return replace(self, buffers=[buffer.copy() for buffer in self.buffers])

@@ -75,8 +75,10 @@ def with_sweep(run: Callable[..., Any]) -> Callable[..., Any]:
             for c in configs
         ]
 
-        def launch(index: int) -> Any:
+        def launch(index: int | None) -> Any:
             __tracebackhide__ = True
+            if index is None:
+                return run(tuner, *args, **kwargs)
             cache = tuner.cache
             tuner.cache = chosen = Chosen(cache, configs[index])
             try:

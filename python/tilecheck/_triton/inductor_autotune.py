@@ -64,9 +64,9 @@ def install(tuner_class: Any) -> None:
             for one in launchers
         ]
 
-        def launch(index: int) -> Any:
+        def launch(index: int | None) -> Any:
             __tracebackhide__ = True
-            tuner.launchers, tuner._cached_launcher = [launchers[index]], None
+            tuner.launchers, tuner._cached_launcher = [launchers[index or 0]], None
             return run(tuner, *args, **kwargs)
 
         name = tuner.inductor_meta.get("kernel_name") or tuner.fn.__name__

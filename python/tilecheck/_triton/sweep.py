@@ -85,12 +85,22 @@ class Trial:
     outcome: Outcome
     #: What the check of the compiler gave, if there was one.
     check: Outcome | None = None
-    #: Whether the interpreter came to the end, or would if it were let.
+    #: Whether the interpreter came to the end.
     has_results: bool = False
     dissents: bool = False
     is_bad: bool = False
+    is_empty: bool = False
+    printed: list[str] = field(default_factory=list)
     #: What a case needs, if one can hold the launch. It is dropped when the sweep ends.
     case: tuple[Source, Launch, list[bytes]] | None = None
+
+    def repeated(self) -> Trial:
+        """Without the frames of a traceback, which would keep the launch's tensors alive."""
+        error = copy.copy(self.outcome.error) if isinstance(self.outcome.error, Error) else None
+        outcome = replace(self.outcome.repeated(), error=error)
+        return replace(
+            self, outcome=outcome, check=self.check and self.check.repeated(), printed=[]
+        )
 
     def save(self, verb: str, *flags: str, recording: Any = None) -> None:
         if self.case and not self.outcome.case:
@@ -137,22 +147,26 @@ class Sweep:
         #: The first contents of each buffer, which cells with the same contents share.
         self.contents: dict[str, bytes] = {}
 
-    def run(self, launch: Callable[[int], Any]) -> Any:
-        """Counts the cells, and then calls `launch` with a configuration that is right."""
+    def run(self, launch: Callable[[int | None], Any]) -> Any:
+        """Counts the cells, and then calls `launch` with a configuration that is right, or with
+        None if none was tried."""
         __tracebackhide__ = True
         self.fill()
         own = [trial for trial in self.trials if trial.target == self.targets[0]]
         usable = [trial for trial in own if trial.has_results]
-        if own and not usable:
+        if not usable and any(trial.outcome.error for trial in own):
             # The script cannot go on. What Triton itself raises, it may expect as on a GPU.
-            error = min(own, key=lambda trial: trial.outcome.verdict == "unfit").outcome.error
+            failed = min(own, key=lambda trial: trial.outcome.verdict == "unfit")
+            error = failed.outcome.error
+            for line in failed.printed:
+                print(line)
             self.report(defers=self.settings.keep_going and isinstance(error, Error))
             assert error is not None
             raise error
         bad = self.report(defers=self.settings.keep_going)
         chosen = min(usable, default=None, key=preference_of)
         with launching(self.place):
-            result = launch(chosen.configuration if chosen else 0)
+            result = launch(chosen.configuration if chosen else None)
         if bad and not self.settings.keep_going:
             raise self.error_for(bad)
         return result
@@ -169,21 +183,21 @@ class Sweep:
                 self.try_configuration(index)
         except TooLarge as excess:
             return self.give_up(str(excess))
+        if all(trial.is_empty and trial.has_results for trial in self.trials):
+            self.trials = []
+            return
         self.judge()
         is_final = not any(trial.outcome.may_change for trial in self.trials)
         goes_on = any(t.has_results and t.target == self.targets[0] for t in self.trials)
         if identity and is_final and goes_on and not self.settings.check_repeats:
-            known[identity] = [
-                replace(t, outcome=t.outcome.repeated(), check=t.check and t.check.repeated())
-                for t in self.trials
-            ]
+            known[identity] = [trial.repeated() for trial in self.trials]
 
     def give_up(self, reason: str) -> None:
         outcome = Outcome("inconclusive", reason)
         check = outcome if self.settings.against else None
         count = len(self.configurations) if self.settings.all_configs else 1
         self.trials = [
-            Trial(index, target, outcome, check, has_results=True, is_bad=self.settings.strict)
+            Trial(index, target, outcome, check, is_bad=self.settings.strict)
             for index in range(count)
             for target in self.targets
         ]
@@ -214,7 +228,7 @@ class Sweep:
         pending = [t for t in self.targets if self.settings.all_configs or t not in served]
 
         def try_targets(kernel: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
-            while pending and 0 not in grid:
+            while pending:
                 self.try_cell(index, pending.pop(0), kernel, grid, values)
 
         try:
@@ -233,11 +247,12 @@ class Sweep:
     def try_cell(
         self, index: int, target: str, given: InterpretedKernel, grid: Grid, values: Sequence[Any]
     ) -> None:
-        trial = Trial(index, target, Outcome("ran"))
+        trial = Trial(index, target, Outcome("ran"), is_empty=0 in grid)
         self.trials.append(trial)
         try:
             kernel = given.for_target(target, values)
             launch = kernel.bind(grid, values)
+            launch.print = trial.printed.append
             source, buffers = kernel.source, buffers_of(kernel, launch)
             if not obstacle_to_case(kernel.interpreted, launch):
                 trial.case = source, launch, list(map(self.read, launch.buffers))

@@ -72,7 +72,7 @@ def install() -> None:
         def parse_options(backend: Any, given: Mapping[str, Any]) -> Any:
             options = parse(backend, given)
             fields = ParsedOptions(vars(options))
-            fields.given = {name: given[name] for name in fields.keys() & given.keys()}
+            fields.given = {name: given[name] for name in fields if name in given}
             object.__setattr__(options, "__dict__", fields)
             return options
 
