@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 
-from . import _command
+from . import _command, _session
 from ._addresses import Translation
 from ._arrays import Buffer
 from ._case import Source, save_case
@@ -21,16 +21,17 @@ from ._reports import note, warn_once
 from ._settings import Settings
 from ._tally import Recorded, count
 
-#: Of a launch that is copied. A check holds several copies at a time.
-MOST_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 8
+MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def excess_of(buffers: Iterable[Buffer]) -> str:
     """Why these cannot be copied, if so. Tensors may be far larger than the memory."""
     size = sum(buffer.size for buffer in buffers)
-    if size <= MOST_BYTES:
+    # A sweep holds about five copies at a time, and a check of the compiler up to sixteen.
+    share = 32 if _session.settings.against else 8
+    if size * share <= MEMORY:
         return ""
-    return f"its tensors take {size / 2**30:.1f} GiB, more than an eighth of the memory"
+    return f"its tensors take {size / 2**30:.1f} GiB, more than 1/{share} of the memory"
 
 
 def obstacle_to_case(kernel: Kernel, launch: Launch) -> str:

@@ -11,7 +11,6 @@ import pytest
 import torch
 import triton
 import triton.language as tl
-from triton.language import target_info
 
 import tilecheck
 from tilecheck import _checked, _command, _judge
@@ -20,6 +19,8 @@ from tilecheck._tally import Checked, Repeated
 from tilecheck._triton import sweep
 
 BOTH = ["cuda:90", "hip:gfx942"]
+target_info = getattr(tl, "target_info", None)
+asks_for_target = pytest.mark.skipif(not target_info, reason="this Triton has no target_info")
 needs_the_bug = pytest.mark.skipif(
     not triton.__version__.startswith("3.6"), reason="it rests on a bug of Triton 3.6"
 )
@@ -193,6 +194,7 @@ def test_a_tuner_with_its_own_run_and_a_full_cache(facts):
     assert verdicts_in(facts) == {"64": "disagree", "16": "ran", "32": "ran"}
 
 
+@asks_for_target
 def test_each_target_has_its_own_ir_and_options(facts):
     @triton.jit
     def fill(x):
@@ -212,6 +214,7 @@ def test_each_target_has_its_own_ir_and_options(facts):
     assert "tt.pointer_range" in (case / "kernel.ttir").read_text()
 
 
+@asks_for_target
 def test_a_target_that_computes_something_else_disagrees(facts):
     @triton.jit
     def fill(x):
@@ -223,6 +226,7 @@ def test_a_target_that_computes_something_else_disagrees(facts):
     assert [c.target for c in cells_in(facts).values() if c.is_bad] == ["cuda:80"]
 
 
+@asks_for_target
 def test_a_configuration_that_only_the_second_target_compiles(facts):
     @triton.autotune([triton.Config({"N": n}) for n in (16, 8)], key=[])
     @triton.jit
@@ -308,7 +312,7 @@ def test_a_kernel_prints_once(facts, capsys):
 
 @pytest.mark.parametrize("all_configs", [False, True])
 def test_tensors_that_are_too_large_to_copy(all_configs, facts, monkeypatch):
-    monkeypatch.setattr(_checked, "MOST_BYTES", 399)
+    monkeypatch.setattr(_checked, "MEMORY", 3000)
     monkeypatch.setattr("tilecheck._arrays.Buffer.read", None)
     tilecheck.enable(all_configs=all_configs, against="passes")
     with pytest.warns(tilecheck.KernelWarning, match="not checked.*of the memory"):
@@ -451,14 +455,13 @@ def test_a_script_runs_to_its_end_and_then_fails(python, tmp_path):
     script = (
         SCRIPT
         + """
-    log = open("log", "w")
-    log.write(f"{total(32)} {total(128)}")
+    print(total(32), total(128))
     sys.exit(0)
     """
     )
     flags = ["--all-configs", "--target=cuda:80", "--target=hip:gfx942", "--summary-json=s.json"]
     done = python(script, "-m", "tilecheck", *flags, "script.py")
-    assert (done.returncode, (tmp_path / "log").read_text()) == (3, "32 128")
+    assert (done.returncode, done.stdout) == (3, "32 128\n")
     assert "fill    UNDEFINED  UNDEFINED   BLOCK: 128" in done.stderr
     table = json.loads((tmp_path / "s.json").read_text())["table"]
     assert [cell["bad"] for cell in table] == [True] * 2 + [False] * 4

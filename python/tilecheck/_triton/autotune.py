@@ -13,7 +13,7 @@ from collections import UserDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from triton.runtime.autotuner import Autotuner
+from triton.runtime.autotuner import Autotuner, Config
 
 from .. import _session
 from .._arrays import Buffer, locate
@@ -26,8 +26,9 @@ bench_really = Autotuner._bench
 
 
 def label_of(config: Any) -> str:
-    stated = config.all_kwargs().items()
-    return ", ".join(f"{k}: {v}" for k, v in stated if not (k == "num_ctas" and v == 1))
+    usual = Config({}, num_warps=None, num_stages=None).all_kwargs()
+    stated = [(k, v) for k, v in config.all_kwargs().items() if k not in usual or usual[k] != v]
+    return ", ".join(f"{name}: {value}" for name, value in stated)
 
 
 def arrays_in(values: Iterable[Any]) -> Iterator[Any]:

@@ -49,26 +49,23 @@ def install(tuner_class: Any) -> None:
         __tracebackhide__ = True
         if not _session.settings.makes_table or not sweep.is_due(place := place_of(tuner.fn.fn)):
             return run(tuner, *args, **kwargs)
-        named = {name: value for name, value in kwargs.items() if name in tuner.fn.arg_names}
         if tuner._tilecheck_launchers is None:
             if not tuner.launchers:
                 tuner.precompile()
             tuner._tilecheck_launchers = tuner.launchers
             if tuner.launchers[1:]:  # As after Inductor's own tuning.
-                tuner.reset_to_zero_args(*args, **named)
+                tuner.reset_to_zero_args(*args, **kwargs)
         launchers = tuner._tilecheck_launchers
-        configurations = [
-            sweep.Configuration(
-                label_of(one.config), functools.partial(one, *args, **named, stream=0)
-            )
-            for one in launchers
-        ]
 
         def launch(index: int | None) -> Any:
             __tracebackhide__ = True
             tuner.launchers, tuner._cached_launcher = [launchers[index or 0]], None
             return run(tuner, *args, **kwargs)
 
+        configurations = [
+            sweep.Configuration(label_of(launcher.config), functools.partial(launch, index))
+            for index, launcher in enumerate(launchers)
+        ]
         name = tuner.inductor_meta.get("kernel_name") or tuner.fn.__name__
         return sweep.Sweep(name, place, configurations + tuner._tilecheck_refused).run(launch)
 
