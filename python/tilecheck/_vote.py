@@ -13,7 +13,7 @@ from ._case import Source
 
 #: How far results may differ, as a share of an element's size plus its buffer's typical size.
 #: The coarsest type that the kernel computes in decides.
-TOLERANCES = {r"f8E\w+": 2**-2, "bf16": 2**-5, "f16": 2**-8, "f32": 2**-13, "f64": 2**-36}
+TOLERANCES = {r"f8E\w+": 2**-2, "bf16": 2**-5, "(f16|tf32)": 2**-8, "f32": 2**-13, "f64": 2**-36}
 #: The bits of the fraction, and the exponent's bias.
 FLOAT8 = {"F8_E4M3": (3, 7), "F8_E5M2": (2, 15), "F8_E4M3FNUZ": (3, 8), "F8_E5M2FNUZ": (2, 16)}
 DOT_OF_F32 = re.compile(r"tt\.dot .* : tensor<[\dx]+f32\b")

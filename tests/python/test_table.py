@@ -264,6 +264,20 @@ def test_tf32_is_no_disagreement_between_vendors(facts):
     assert [cell.verdict for cell in cells_in(facts).values()] == ["ran", "ran"]
 
 
+def test_configurations_may_round_to_tf32_at_other_scales(facts):
+    @triton.autotune([triton.Config({"SCALE": scale}) for scale in (1.0, 1.3, 1.7)], key=[])
+    @triton.jit
+    def scaled(x, out, SCALE: tl.constexpr):
+        at = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
+        tile = tl.load(x + at)
+        tl.store(out + at, tl.dot(tile * SCALE, tile) / SCALE)
+
+    tilecheck.enable(all_configs=True)
+    x = torch.randn(32, 32, device="cuda", generator=torch.Generator("cuda").manual_seed(0))
+    scaled[(1,)](x, torch.empty_like(x))
+    assert list(verdicts_in(facts).values()) == ["ran"] * 3
+
+
 def test_a_kernel_that_needs_too_much_shared_memory_on_one_target(facts):
     @triton.jit
     def products(x, out, trips, K: tl.constexpr):

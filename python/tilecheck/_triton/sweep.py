@@ -6,30 +6,25 @@ import contextlib
 import copy
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import triton
-from triton.compiler.errors import CompilationError, CompileTimeAssertionFailure
-from triton.runtime.errors import PTXASError
+from triton.compiler.errors import CompilationError
 
 from .. import _gpu, _session
 from .._arrays import Buffer
-from .._case import Source
 from .._checked import excess_of, flags_for, obstacle_to_case, run_and_check
-from .._errors import Error, InconclusiveError, MismatchError
-from .._judge import Outcome, count_check, find_gpu, identity_of, save_failure
+from .._errors import Error, InconclusiveError
+from .._judge import Outcome, count_check, find_gpu, identity_of
 from .._launch import Grid, Launch
 from .._reports import count_fault, warn_once
 from .._table import Cell
 from .._tally import count
-from .._vote import Dissent, Vote
+from .._vote import Vote
+from .trial import Trial, blame, outcome_of, preference_of
 
 if TYPE_CHECKING:
     from .compiled import InterpretedKernel
-
-#: Triton's autotuner passes over a configuration that raises one of these.
-UNFIT = (triton.OutOfResources, CompileTimeAssertionFailure, PTXASError)
 
 Interceptor = Callable[["InterpretedKernel", Grid, Sequence[Any]], object]
 
@@ -74,55 +69,6 @@ class Configuration(NamedTuple):
     label: str
     #: Calls its hooks, and launches the kernel.
     start: Callable[[], object]
-
-
-@dataclass
-class Trial:
-    """A cell on the way."""
-
-    configuration: int
-    target: str
-    outcome: Outcome
-    #: What the check of the compiler gave, if there was one.
-    check: Outcome | None = None
-    #: Whether the interpreter came to the end.
-    has_results: bool = False
-    dissents: bool = False
-    is_bad: bool = False
-    is_empty: bool = False
-    printed: list[str] = field(default_factory=list)
-    #: What a case needs, if one can hold the launch. It is dropped when the sweep ends.
-    case: tuple[Source, Launch, list[bytes]] | None = None
-
-    def repeated(self) -> Trial:
-        """Without the frames of a traceback, which would keep the launch's tensors alive."""
-        error = copy.copy(self.outcome.error) if isinstance(self.outcome.error, Error) else None
-        outcome = replace(self.outcome.repeated(), error=error)
-        return replace(
-            self, outcome=outcome, check=self.check and self.check.repeated(), printed=[]
-        )
-
-    def save(self, verb: str, *flags: str, recording: Any = None) -> None:
-        if self.case and not self.outcome.case:
-            self.outcome = self.outcome.with_case(verb, save_failure(*self.case, recording), *flags)
-
-
-def outcome_of(error: Exception) -> Outcome:
-    if isinstance(error, Error):
-        return Outcome(error.verdict, str(error), error, may_change=error.verdict == "inconclusive")
-    verdict = "unfit" if isinstance(error, UNFIT) else "error"
-    if not isinstance(error, CompilationError):
-        return Outcome(verdict, f"{type(error).__name__}: {error}", error)
-    cause = error
-    while isinstance(cause.__cause__, CompilationError):
-        cause = cause.__cause__
-    # Its own text starts with the kernel's source.
-    lines = [
-        f"it does not compile: {cause.error_message or cause.__cause__ or 'an assertion fails'}"
-    ]
-    if cause.src and (number := getattr(cause.node, "lineno", 0)):
-        lines.append("  " + cause.src.splitlines()[number - 1].strip())
-    return Outcome(verdict, "\n".join(lines), error)
 
 
 #: The trials that stand for a repeat, by the identity of the launch and the configurations.
@@ -195,10 +141,10 @@ class Sweep:
     def give_up(self, reason: str) -> None:
         outcome = Outcome("inconclusive", reason)
         check = outcome if self.settings.against else None
-        count = len(self.configurations) if self.settings.all_configs else 1
+        tried = len(self.configurations) if self.settings.all_configs else 1
         self.trials = [
             Trial(index, target, outcome, check, is_bad=self.settings.strict)
-            for index in range(count)
+            for index in range(tried)
             for target in self.targets
         ]
 
@@ -349,29 +295,3 @@ def buffers_of(kernel: InterpretedKernel, launch: Launch) -> Sequence[Buffer]:
     if excess := excess_of(buffers):
         raise TooLarge(excess)
     return buffers
-
-
-def preference_of(trial: Trial) -> tuple[bool, ...]:
-    """Least for the configuration that a script had best go on with."""
-    return trial.dissents, trial.outcome.verdict == "unfit", trial.is_bad
-
-
-def blame(trial: Trial, dissent: Dissent) -> None:
-    """The case has the other results as its recording. A fault of the compiler comes first."""
-    trial.dissents = True
-    if trial.outcome.case:
-        return
-    trial.outcome = Outcome("disagree", dissent.message, MismatchError(dissent.message))
-    if trial.case:
-        source, launch, inputs = trial.case
-        other = dissent.against
-        origin = {
-            "target": source.target,
-            "triton": triton.__version__,
-            "device": f"the interpreter, with {other.label}",
-        }
-        outputs = [
-            other.results[buffer.name][1] if buffer.name in other.results else contents
-            for buffer, contents in zip(launch.buffers, inputs, strict=True)
-        ]
-        trial.save("diff", "--against", "recorded", recording=(origin, outputs))
