@@ -22,6 +22,12 @@ DOT_OF_F32 = re.compile(r"tt\.dot .* : tensor<[\dx]+f32\b")
 Results = Mapping[str, tuple[str, bytes]]
 
 
+def type_at_addresses(source: Source) -> str:
+    """The narrowest float that a kernel makes pointers to. A wider one would hide elements."""
+    pointees = re.findall(r"tt\.int_to_ptr .*!tt\.ptr<(\w+)>", source.text)
+    return next((kind.upper() for kind in ("f16", "bf16", "f32", "f64") if kind in pointees), "U8")
+
+
 def values_of(dtype: str, contents: bytes) -> Any:
     if dtype in FLOAT8:
         fraction_bits, bias = FLOAT8[dtype]

@@ -144,6 +144,26 @@ def test_a_configuration_that_does_nothing_disagrees(facts):
     assert x.tolist() == [1] * 32
 
 
+def test_floats_that_are_reached_by_their_address_may_round_differently(facts):
+    @triton.autotune([triton.Config({"BY": by}) for by in (2.0, 1.0, 1.000001)], key=[])
+    @triton.jit
+    def scale(table, BY: tl.constexpr):
+        pointers = tl.load(table).to(tl.pointer_type(tl.float32)) + tl.arange(0, 8)
+        tl.store(pointers, tl.load(pointers) * BY)
+
+    tilecheck.enable(all_configs=True, keep_going=True)
+    x = torch.ones(8, device="cuda")
+    scale[(1,)](torch.tensor([x.data_ptr()], device="cuda"))
+    assert list(verdicts_in(facts).values()) == ["disagree", "ran", "ran"]
+    assert x.tolist() == [1] * 8
+
+
+def test_an_empty_grid_has_no_cells(facts):
+    tilecheck.enable(all_configs=True, against="passes")
+    assert add_one(tuned([4, 16]), torch.zeros(0, device="cuda")) == []
+    assert "16" not in verdicts_in(facts)
+
+
 def test_a_workspace_is_not_compared(facts):
     tilecheck.enable(all_configs=True, scratch=["x"])
     add_one(tuned([16, 64]))

@@ -13,6 +13,7 @@ from triton.compiler.errors import CompilationError
 
 from .. import _gpu, _session
 from .._arrays import Buffer
+from .._case import Source
 from .._checked import excess_of, flags_for, obstacle_to_case, run_and_check
 from .._errors import Error, InconclusiveError
 from .._judge import Outcome, count_check, find_gpu, identity_of
@@ -20,7 +21,7 @@ from .._launch import Grid, Launch
 from .._reports import count_fault, warn_once
 from .._table import Cell
 from .._tally import count
-from .._vote import Vote
+from .._vote import Results, Vote, type_at_addresses
 from .trial import Trial, blame, outcome_of, preference_of
 
 if TYPE_CHECKING:
@@ -129,9 +130,6 @@ class Sweep:
                 self.try_configuration(index)
         except TooLarge as excess:
             return self.give_up(str(excess))
-        if all(trial.is_empty and trial.has_results for trial in self.trials):
-            self.trials = []
-            return
         self.judge()
         is_final = not any(trial.outcome.may_change for trial in self.trials)
         goes_on = any(t.has_results and t.target == self.targets[0] for t in self.trials)
@@ -207,10 +205,7 @@ class Sweep:
                 records = kernel.is_to_record(launch)
                 settings = self.settings
                 trial.check = run_and_check(kernel.interpreted, source, launch, settings, records)
-                scratch = settings.scratch or ()
-                results = {
-                    b.name: (b.dtype, self.read(b)) for b in buffers if b.name not in scratch
-                }
+                results = self.results_in(buffers, launch, source)
         except Exception as error:
             trial.outcome = outcome_of(error)
             return
@@ -219,6 +214,15 @@ class Sweep:
             label = self.configurations[index].label
             label += f" on {target}" if self.targets[1:] else ""
             self.vote.add(len(self.trials) - 1, label, source, results)
+
+    def results_in(self, buffers: Sequence[Buffer], launch: Launch, source: Source) -> Results:
+        """A buffer that is reached only by its address has no type of its own."""
+        types = {buffer.name: buffer.dtype for buffer in launch.buffers}
+        return {
+            buffer.name: (types.get(buffer.name) or type_at_addresses(source), self.read(buffer))
+            for buffer in buffers
+            if buffer.name not in (self.settings.scratch or ())
+        }
 
     def read(self, buffer: Buffer) -> bytes:
         contents = buffer.read()
@@ -261,7 +265,8 @@ class Sweep:
     def report(self, defers: bool) -> list[Trial]:
         """Gives the bad ones, the worst first."""
         for trial in self.trials:
-            count(self.cell_of(trial, defers))
+            if trial.is_bad or not trial.is_empty:
+                count(self.cell_of(trial, defers))
             if trial.check:
                 count_check(self.kernel, trial.check)
             if isinstance(trial.outcome.error, Error):
