@@ -58,16 +58,14 @@ public:
          }));
     RunSettings first = isSeen ? unseen(settings) : settings;
     Machine apart(executable, launch, first);
-    TILECHECK_TRY(runBatches(apart, Purpose::Run, &backup));
+    apart.memory.backup = &backup;
+    TILECHECK_TRY(runBatches(apart, Purpose::Run));
     if (apart.hasFinished() && !isSeen)
       return finish(apart, first);
     backup.restore();
     if (apart.hasFinished())
       return runUnchecked(settings);
 
-    for (uint32_t buffer = 0; buffer < launch.buffers.size(); ++buffer)
-      if (apart.memory.mayBeWritten(buffer))
-        backup.save(buffer, 0, launch.buffers[buffer].bytes.size());
     Result<RunReport> report = runWithHistory(first);
     // A read that comes before the write it races with is only known as racy the next time.
     if (isSeen || (report && contention.cameTooLate)) {
@@ -83,6 +81,7 @@ public:
 private:
   Result<RunReport> runWithHistory(RunSettings settings) {
     Machine machine(executable, launch, settings);
+    machine.memory.backup = &backup;
     machine.history.emplace(machine.memory, contention);
     return finish(machine, settings);
   }

@@ -43,6 +43,15 @@ uint32_t addFloats(uint32_t old, uint32_t operand) {
   return std::isnan(sum) ? encodeFloat(sum, Scalar::F32) : std::bit_cast<uint32_t>(sum);
 }
 
+void noteStores(const Footprint &footprint, Memory &memory) {
+  if (memory.backup)
+    footprint.forEachRun([&](uint64_t offset, size_t, size_t length) {
+      memory.noteStore({footprint.buffer, offset}, length * byteWidth(footprint.type));
+    });
+  else if (!footprint.stretches.empty())
+    memory.noteStore({footprint.buffer}, 0);
+}
+
 } // namespace
 
 void Footprint::load(const Memory &memory, std::byte *packed) const {
@@ -52,15 +61,15 @@ void Footprint::load(const Memory &memory, std::byte *packed) const {
 }
 
 void Footprint::store(Memory &memory, const std::byte *packed) const {
+  noteStores(*this, memory);
   forEachPiece(*this, [=, base = memory.at({buffer, 0})](size_t place, size_t lane, auto bytes) {
     std::memcpy(base + place, packed + lane, bytes);
   });
   ++memory.version;
-  if (!stretches.empty())
-    memory.noteStore(buffer);
 }
 
 void Footprint::update(Memory &memory, AtomicKind kind, const std::byte *packed) const {
+  noteStores(*this, memory);
   std::byte *base = memory.at({buffer, 0});
   auto plainly = [&](uint64_t old, uint64_t operand) {
     return updatedBits(kind, type, old, operand);
@@ -79,8 +88,6 @@ void Footprint::update(Memory &memory, AtomicKind kind, const std::byte *packed)
     }
   };
   memory.version += run();
-  if (!stretches.empty())
-    memory.noteStore(buffer);
 }
 
 } // namespace tilecheck

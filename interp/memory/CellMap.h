@@ -3,9 +3,13 @@
 
 #include "interp/memory/Memory.h"
 
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MemAlloc.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <memory>
 
 namespace tilecheck {
@@ -17,15 +21,17 @@ public:
     for (uint32_t index = 0; index < buffers.size(); ++index) {
       buffers[index].shift = std::countr_zero(memory.granule(index));
       size_t cells = memory.buffer(index).bytes.size() >> buffers[index].shift;
-      buffers[index].pages.resize(cells / pageCells + 1);
+      buffers[index].table.reset(
+          static_cast<Page **>(llvm::safe_calloc(cells / pageCells + 1, sizeof(Page *))));
     }
   }
 
   Cell &operator[](Place place) {
-    size_t index = place.offset >> buffers[place.buffer].shift;
-    std::unique_ptr<Page> &page = buffers[place.buffer].pages[index / pageCells];
+    Pages &pages = buffers[place.buffer];
+    size_t index = place.offset >> pages.shift;
+    Page *&page = pages.table.get()[index / pageCells];
     if (!page) {
-      page = std::make_unique<Page>();
+      page = &pages.used[index / pageCells];
       cellCount += pageCells;
     }
     return (*page)[index % pageCells];
@@ -35,26 +41,24 @@ public:
   const Cell &peek(Place place) const {
     static const Cell empty{};
     size_t index = place.offset >> buffers[place.buffer].shift;
-    const std::unique_ptr<Page> &page = buffers[place.buffer].pages[index / pageCells];
+    const Page *page = buffers[place.buffer].table.get()[index / pageCells];
     return page ? (*page)[index % pageCells] : empty;
   }
 
   /// Calls `visit(place, cell)` for the cells of the pages in use, in order.
   template <typename Visit>
   void forEach(uint32_t buffer, Visit visit) const {
-    const auto &[pages, shift] = buffers[buffer];
-    for (size_t page = 0; page < pages.size(); ++page)
-      for (size_t cell = 0; pages[page] && cell < pageCells; ++cell)
-        visit(Place{buffer, (page * pageCells + cell) << shift}, (*pages[page])[cell]);
+    for (const auto &[number, page] : buffers[buffer].used)
+      for (size_t cell = 0; cell < pageCells; ++cell)
+        visit(Place{buffer, (number * pageCells + cell) << buffers[buffer].shift}, page[cell]);
   }
 
   /// Calls `change(cell)` for the cells of all pages in use.
   template <typename Change>
   void update(Change change) {
     for (Pages &buffer : buffers)
-      for (std::unique_ptr<Page> &page : buffer.pages)
-        if (page)
-          std::ranges::for_each(*page, change);
+      for (auto &[number, page] : buffer.used)
+        std::ranges::for_each(page, change);
   }
 
   size_t size() const { return cellCount; }
@@ -64,7 +68,9 @@ private:
   using Page = std::array<Cell, pageCells>;
 
   struct Pages {
-    std::vector<std::unique_ptr<Page>> pages;
+    std::map<size_t, Page> used;
+    /// Into `used`. For a buffer of many gigabytes, it takes memory only where it is touched.
+    std::unique_ptr<Page *, llvm::FreeDeleter> table;
     int shift = 0;
   };
 

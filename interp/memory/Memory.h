@@ -2,6 +2,7 @@
 #pragma once
 
 #include "case/Launch.h"
+#include "interp/memory/Backup.h"
 
 #include <optional>
 
@@ -59,13 +60,20 @@ public:
   /// The size of the smallest access to `buffer`: the unit in which it is tracked.
   size_t granule(uint32_t buffer) const { return traits[buffer].granule; }
 
-  void noteStore(uint32_t buffer) { wasStored[buffer] = true; }
+  /// Call it before these bytes change.
+  void noteStore(Place place, size_t size) {
+    wasStored[place.buffer] = true;
+    if (backup)
+      backup->save(place.buffer, place.offset, size);
+  }
   const std::vector<bool> &storedBuffers() const { return wasStored; }
   /// The same buffers and expected accesses. Another thread may be storing meanwhile.
   Memory withoutStores() const;
 
   /// Grows whenever memory may have changed, so that a waiting program knows when to look again.
   uint64_t version = 0;
+  /// If set, it gets what stores overwrite.
+  Backup *backup = nullptr;
 
 private:
   static constexpr int windowBits = 44;

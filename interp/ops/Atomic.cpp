@@ -116,8 +116,8 @@ private:
     if (machine.history)
       TILECHECK_TRY(track(lane, {.applies = applies, .changesValue = updated != old}));
     result.setBits(lane, old);
+    machine.memory.noteStore(place, targets.size);
     std::memcpy(machine.memory.at(place), &updated, targets.size);
-    machine.memory.noteStore(place.buffer);
     machine.memory.version += updated != old;
     return {};
   }

@@ -160,10 +160,10 @@ Status store(Frame &frame, const Instruction &instruction) {
     if (!isActive)
       continue;
     Place place = targets->place(lane);
+    memory.noteStore(place, targets->size);
     withSize(targets->size, [&](auto size) {
       std::memcpy(memory.at(place), packed.as<std::byte>() + lane * size, size);
     });
-    memory.noteStore(place.buffer);
   }
   return {};
 }

@@ -41,10 +41,10 @@ bool canRunInBatches(const Machine &machine) {
 
 class BatchRunner {
 public:
-  BatchRunner(Machine &lead, Purpose purpose, Backup *backup, unsigned threadCount)
-      : lead(lead), purpose(purpose), backup(backup), total(lead.programCount()),
+  BatchRunner(Machine &lead, Purpose purpose, unsigned threadCount)
+      : lead(lead), purpose(purpose), total(lead.programCount()),
         threadCount(threadCount),
-        audit(lead.memory, /*isStrict=*/purpose != Purpose::Run || backup),
+        audit(lead.memory, /*isStrict=*/purpose != Purpose::Run || lead.memory.backup),
         runs(lead.memory.bufferCount()) {}
 
   Result<std::vector<LegalBuffer>> run() {
@@ -225,7 +225,7 @@ private:
       lock.unlock();
       bool isAccepted = audit.accepts(journal);
       if (isAccepted && purpose == Purpose::Run)
-        journal.apply(lead.memory, backup);
+        journal.apply(lead.memory);
       if (isAccepted && purpose == Purpose::Bound)
         journal.turnIntoRuns(runs);
       lock.lock();
@@ -251,7 +251,6 @@ private:
 
   Machine &lead;
   const Purpose purpose;
-  Backup *const backup;
   const uint32_t total;
   const unsigned threadCount;
   /// These two belong to the thread that has the first batch, or commits it.
@@ -291,7 +290,7 @@ bool deservesThreads(const Machine &machine) {
                   bytes / bytesPerStep) >= settings.stepsForThreads;
 }
 
-Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose, Backup *backup) {
+Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose) {
   TILECHECK_ASSERT(!machine.history && !machine.journal);
   if (!canRunInBatches(machine))
     return std::vector<LegalBuffer>();
@@ -300,7 +299,7 @@ Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose, B
   // The scheduler would have to start over with a history, which has a lower limit than fewer
   // threads have.
   for (uint64_t steps = machine.steps;; machine.steps = steps, threads = (threads + 3) / 4) {
-    BatchRunner runner(machine, purpose, backup, threads);
+    BatchRunner runner(machine, purpose, threads);
     Result<std::vector<LegalBuffer>> buffers = runner.run();
     if (!buffers || !runner.isShortOfMemory || threads == 1 || purpose == Purpose::Run)
       return buffers;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "interp/engine/Machine.h"
-#include "interp/memory/Backup.h"
 #include "interp/parallel/Journal.h"
 
 namespace tilecheck {
@@ -13,9 +12,8 @@ bool deservesThreads(const Machine &machine);
 /// Runs the launch for as long as its programs give no warning, do not fail, and pass the audit.
 /// The machine counts the programs and steps that got that far, and a scheduler can go on from
 /// there. For `Purpose::Bound`, gives what they stored, if they all did. Fails only at the limit on
-/// steps, or if the caller interrupts the run. A run with a `backup` saves there what it
-/// overwrites, and gets only as far as its programs are sure to have no race.
-Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose,
-                                            Backup *backup = nullptr);
+/// steps, or if the caller interrupts the run. A run whose memory has a backup gets
+/// only as far as its programs are sure to have no race.
+Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose);
 
 } // namespace tilecheck

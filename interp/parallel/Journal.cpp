@@ -87,15 +87,11 @@ void Journal::preparePages([[maybe_unused]] const Memory &memory) const {
 #endif
 }
 
-void Journal::apply(Memory &memory, Backup *backup) const {
+void Journal::apply(Memory &memory) const {
   for (const Entry &entry : list) {
     if (entry.kind != Entry::Store && entry.kind != Entry::Update)
       continue;
     Footprint footprint = footprintOf(entry);
-    if (backup)
-      footprint.forEachRun([&](uint64_t offset, size_t, size_t length) {
-        backup->save(entry.buffer, offset, length * byteWidth(entry.type));
-      });
     if (entry.kind == Entry::Store)
       footprint.store(memory, bytes.data() + entry.low);
     else

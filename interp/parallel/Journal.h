@@ -2,7 +2,6 @@
 #pragma once
 
 #include "interp/fast/Footprint.h"
-#include "interp/memory/Backup.h"
 #include "interp/memory/StoredValue.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -68,8 +67,8 @@ public:
 
   /// Has the system provide the pages that `apply` will fill, which threads can do side by side.
   void preparePages(const Memory &memory) const;
-  /// Carries the stores and updates out, in their order. `backup` may be null.
-  void apply(Memory &memory, Backup *backup) const;
+  /// Carries the stores and updates out, in their order.
+  void apply(Memory &memory) const;
   /// Adds the stores to the runs of each buffer, and keeps only the lanes that those point to.
   void turnIntoRuns(std::vector<std::vector<StoredRun>> &runs);
   void clear();
