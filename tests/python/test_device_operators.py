@@ -22,7 +22,9 @@ def assert_like_cpu(module, *inputs, **tolerance):
     sides = []
     for device, dtype in ("cpu", torch.float64), ("cuda", torch.float32):
         moved = copy.deepcopy(module).to(device, dtype)
-        result = moved(*(x.to(device, dtype) if x.is_floating_point() else x.to(device) for x in inputs))
+        result = moved(
+            *(x.to(device, dtype) if x.is_floating_point() else x.to(device) for x in inputs)
+        )
         result = result[0] if isinstance(result, tuple) else result
         result.square().sum().backward()
         sides.append([result, *(one.grad.to_dense() for one in moved.parameters())])

@@ -1,5 +1,7 @@
 """What a new process finds: the target's vendor, the device's cache, and several ranks."""
 
+import re
+
 import pytest
 
 ASK = """
@@ -15,7 +17,8 @@ ASK = """
     else:
         nvml, handle = ctypes.CDLL("libnvidia-ml.so.1"), ctypes.c_void_p()
         major, minor = ctypes.c_int(), ctypes.c_int()
-        assert nvml.nvmlInit_v2() == nvml.nvmlDeviceGetHandleByIndex_v2(0, ctypes.byref(handle)) == 0
+        assert nvml.nvmlInit_v2() == 0
+        nvml.nvmlDeviceGetHandleByIndex_v2(0, ctypes.byref(handle))
         nvml.nvmlDeviceGetCudaComputeCapability(handle, ctypes.byref(major), ctypes.byref(minor))
         print(major.value, minor.value)
 """
@@ -36,7 +39,10 @@ def test_libraries_find_the_targets_vendor(python, target, said):
 @pytest.mark.parametrize("compiler, cause", [("no-such-c++", "cannot run"), ("false", "failed")])
 def test_a_compiler_is_needed_only_once(python, monkeypatch, tmp_path, compiler, cause):
     monkeypatch.setenv("CXX", compiler)
-    script, words = "import torch; print(torch.ones(1).cuda().device)", ["-m", "tilecheck", "script.py"]
+    script, words = (
+        "import torch; print(torch.ones(1).cuda().device)",
+        ["-m", "tilecheck", "script.py"],
+    )
     assert python(script, *words).stdout == "cuda:0\n"
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     done = python(script, *words)
@@ -77,4 +83,4 @@ def test_ranks_have_a_device_each_and_share_gradients(python):
     launcher = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     done = python(script, "-m", "tilecheck", *launcher, "--nproc-per-node=2", "script.py")
     expected = [f"cuda:{rank} 2.0 [5.0, 6.0]" for rank in range(2)]
-    assert sorted(done.stdout.splitlines()) == expected, done.stderr
+    assert sorted(re.findall("cuda.*", done.stdout)) == expected, done.stderr

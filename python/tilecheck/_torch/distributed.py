@@ -27,4 +27,5 @@ def install() -> None:
         return make_group(size, rank, ranks, backend, *args, **kwargs)
 
     c10d._new_process_group_helper = make_gloo_group
+    c10d.default_pg_nccl_timeout = c10d.default_pg_timeout
     torch.distributed.is_nccl_available = lambda: True

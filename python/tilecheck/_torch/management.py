@@ -51,4 +51,4 @@ def install(gpu: _gpu.Properties, count: int) -> None:
     else:
         sys.modules["amdsmi"] = amdsmi_module(gpu, count)
     # Without this, FlagGems runs the vendors' commands.
-    os.environ.setdefault("GEMS_VENDOR", "nvidia" if is_cuda else "amd")
+    os.environ["GEMS_VENDOR"] = "nvidia" if is_cuda else "amd"

@@ -79,6 +79,7 @@ def cover_queries(gpu: _gpu.Properties, count: int) -> None:
         clock_rate=constant(gpu.clock_rate // 1000),
         has_magma=False,
     )
+    torch.backends.cudnn.is_acceptable = constant(False)
     if target.is_cuda:
         torch.version.cuda, torch.version.hip = torch.version.cuda or CUDA_VERSION, None
     else:

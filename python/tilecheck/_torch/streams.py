@@ -49,7 +49,7 @@ class Stream(torch.Stream):
 
 class ExternalStream(Stream):
     def __new__(cls, stream_ptr: int, device: Any = None, **_: Any) -> Any:
-        _, index, kind = fields_of(torch.cuda.current_stream(device))
+        index, kind = fields_of(torch.cuda.current_stream(device))[1:]
         return super().__new__(cls, stream_id=stream_ptr, device_index=index, device_type=kind)
 
 

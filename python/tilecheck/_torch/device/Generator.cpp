@@ -94,9 +94,8 @@ bool fill(const at::Tensor &host, const at::Generator &generator, const auto &va
     return false;
   constexpr c10::ScalarType type = c10::CppTypeToScalarType<T>::value;
   at::Tensor flat = host.as_strided({host.numel()}, {1});
-  at::Tensor made = host.scalar_type() == type
-                        ? flat
-                        : at::Tensor(at::detail::empty_cpu({host.numel()}, type));
+  at::Tensor made =
+      host.scalar_type() == type ? flat : at::Tensor(at::detail::empty_cpu({host.numel()}, type));
   fillAsGrid(made.mutable_data_ptr<T>(), made.numel(), generator, valuesOf);
   flat.copy_(made);
   return true;
@@ -178,7 +177,8 @@ bool fillNormal(const at::Tensor &host, double mean, double std, const at::Gener
          });
 }
 
-bool fillIntegers(const at::Tensor &host, int64_t from, int64_t to, const at::Generator &generator) {
+bool fillIntegers(const at::Tensor &host, int64_t from, int64_t to,
+                  const at::Generator &generator) {
   // A GPU takes two words for each number of a wider range.
   constexpr uint64_t widestRange = uint64_t{1} << 28;
   uint64_t range = static_cast<uint64_t>(to) - from;

@@ -45,7 +45,8 @@ Tensor emptySparse(const Tensor &like, c10::Device device) {
   DispatchKeySet keys(like.options().device(device).computeDispatchKey());
   if (like.is_sparse())
     return at::detail::make_tensor<at::SparseTensorImpl>(keys, like.dtype());
-  return at::detail::make_tensor<at::SparseCsrTensorImpl>(keys, device, like.layout(), like.dtype());
+  return at::detail::make_tensor<at::SparseCsrTensorImpl>(keys, device, like.layout(),
+                                                          like.dtype());
 }
 
 /// Gives `to` the indices and values of `from`, each after `move`.

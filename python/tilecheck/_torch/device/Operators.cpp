@@ -34,9 +34,10 @@ const Names metadataOperators{"aten::as_strided",
                               "aten::_nested_tensor_storage_offsets",
                               "aten::_nested_view_from_buffer"};
 /// A GPU takes some operands of these from the host.
-const Names mixingOperators{"aten::copy_*", "aten::_use_*", "aten::index.*",   "aten::_index_put_impl_",
-                            "aten::_ctc_loss*",     "aten::_foreach_*", "aten::_nested_*",
-                            "aten::bernoulli_.Tensor", "c10d::*"};
+const Names mixingOperators{
+    "aten::copy_*",     "aten::_use_*",     "aten::index.*",   "aten::_index_put_impl_",
+    "aten::_ctc_loss*", "aten::_foreach_*", "aten::_nested_*", "aten::bernoulli_.Tensor",
+    "c10d::*"};
 /// These may write a small part of an operand.
 const Names scatteringOperators{"aten::index_*", "aten::_index_*", "aten::scatter*", "aten::put*"};
 /// These have one kernel for all devices, which would choose a GPU's code.
@@ -194,8 +195,9 @@ private:
   void run(const c10::OperatorHandle &op, const Survey &survey, torch::jit::Stack *stack) const {
     bool isReplaced = substitute && (survey.hasHalves || !substitute->isForHalvesOnly);
     const c10::OperatorHandle &host = isReplaced ? substitute->op : op;
-    TORCH_CHECK_NOT_IMPLEMENTED(host.hasComputedKernelForDispatchKey(key), "tilecheck's device lacks ",
-                                op.operator_name(), ", which PyTorch has only for a GPU");
+    TORCH_CHECK_NOT_IMPLEMENTED(host.hasComputedKernelForDispatchKey(key),
+                                "tilecheck's device lacks ", op.operator_name(),
+                                ", which PyTorch has only for a GPU");
     host.redispatchBoxed(c10::DispatchKeySet(key), stack);
   }
 
@@ -254,7 +256,8 @@ void registerKernel(const std::string &name, DispatchKey key, torch::CppFunction
   } silence;
   c10::WarningUtils::WarningHandlerGuard ofOverriding(&silence);
   static auto &libraries = *new std::vector<torch::Library>;
-  libraries.emplace_back(torch::Library::IMPL, name.substr(0, name.find(':')), key, __FILE__, __LINE__)
+  libraries
+      .emplace_back(torch::Library::IMPL, name.substr(0, name.find(':')), key, __FILE__, __LINE__)
       .impl(name.c_str(), std::move(kernel));
 }
 

@@ -1,12 +1,13 @@
-// What PyTorch's C++ asks of CUDA beside operators. All work is done at once, on the calling thread.
+// What PyTorch's C++ asks of CUDA beside operators. All work is done at once, on the calling
+// thread.
 #include "Generator.h"
 #include "HostCall.h"
 
+#include <ATen/SDPBackend.h>
 #include <ATen/TensorIterator.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <ATen/native/Copy.h>
 #include <ATen/native/transformers/attention.h>
-#include <ATen/SDPBackend.h>
 #include <c10/core/DeviceGuard.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
