@@ -26,6 +26,14 @@ def test_the_device_after_a_graph_break():
     assert lookup(torch.arange(2).cuda(), table) == ((2, 3), torch.device("cuda:0"), True)
 
 
+def test_a_graph_can_ask_about_the_device():
+    @torch.compile(backend="eager", fullgraph=True)
+    def shift(x):
+        return x + torch.cuda.get_device_properties(x.device).major
+
+    assert shift(torch.zeros(1, device="cuda")) == 9
+
+
 def test_fake_tensors_and_export():
     with FakeTensorMode():
         fake = torch.empty(2**40, device="cuda")

@@ -179,3 +179,11 @@ def test_a_histogram_of_integers():
 def test_an_operator_that_only_a_gpu_has_is_named():
     with pytest.raises(NotImplementedError, match="_cslt_compress"):
         aten._cslt_compress(torch.ones(64, 64, device="cuda").half())
+
+
+def test_deterministic_algorithms_fill_what_is_empty():
+    torch.use_deterministic_algorithms(True)
+    try:
+        assert torch.empty(3, device="cuda").isnan().all()
+    finally:
+        torch.use_deterministic_algorithms(False)

@@ -84,3 +84,19 @@ def test_ranks_have_a_device_each_and_share_gradients(python):
     done = python(script, "-m", "tilecheck", *launcher, "--nproc-per-node=2", "script.py")
     expected = [f"cuda:{rank} 2.0 [5.0, 6.0]" for rank in range(2)]
     assert sorted(re.findall("cuda.*", done.stdout)) == expected, done.stderr
+
+
+def test_a_child_shares_the_tensors_that_it_is_sent(python):
+    script = """
+        def work(rank, part):
+            part += 1
+            print(part.device)
+
+        if __name__ == "__main__":
+            import torch
+            whole = torch.zeros(3, device="cuda")
+            torch.multiprocessing.spawn(work, [whole[1:]])
+            print(whole.tolist())
+    """
+    done = python(script, "-m", "tilecheck", "script.py")
+    assert done.stdout == "cuda:0\n[0.0, 1.0, 1.0]\n", done.stderr

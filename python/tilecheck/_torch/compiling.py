@@ -6,7 +6,9 @@ from typing import Any
 
 import torch
 from torch._dynamo.device_interface import CudaInterface
+from torch._dynamo.utils import common_constant_types
 
+from .._gpu import Properties
 from .._imports import when_imported
 
 
@@ -41,6 +43,7 @@ def install() -> None:
     CudaInterface.get_raw_stream = staticmethod(torch._C._cuda_getCurrentRawStream)
     CudaInterface.exchange_device = staticmethod(torch.cuda._exchange_device)
     CudaInterface.maybe_exchange_device = staticmethod(torch.cuda._maybe_exchange_device)
+    common_constant_types.add(Properties)
     cover_convolutions()
     when_imported("torch._inductor.compile_fx", without_graphs)
     when_imported("torch._inductor.runtime.benchmarking", without_repeats)

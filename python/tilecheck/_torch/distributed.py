@@ -10,7 +10,14 @@ import torch
 from .library import device_library
 
 
+def scatter(tensor: Any, devices: Any, sizes: Any, axis: int, streams: Any) -> list[Any]:
+    """For `DataParallel`. A build for the CPU lacks it."""
+    parts = tensor.split(sizes, axis) if sizes else tensor.chunk(len(devices), axis)
+    return [part.cuda(device) for part, device in zip(parts, devices, strict=False)]
+
+
 def install() -> None:
+    torch._C._scatter = scatter
     if not torch.distributed.is_available():
         return
     device_library().tilecheck_adopt(b"c10d::")

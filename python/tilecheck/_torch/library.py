@@ -29,7 +29,7 @@ def compile_to(path: Path, sources: Sequence[Path], flags: Sequence[str]) -> Non
     includes = [word for source in sources for word in ("-include", str(source))]
     words = [*compiler, "-std=c++20", "-O2", "-shared", "-fPIC", *includes, "-xc++", os.devnull]
     need = "tilecheck compiles its CUDA device for PyTorch on first use, which needs a C++20 "
-    need += "compiler, such as g++ 10 or later, as `c++` or in $CXX"
+    need += "compiler, such as g++ 11 or later, as `c++` or in $CXX"
     try:
         done = subprocess.run(
             [*words, *flags, "-o", draft], capture_output=True, text=True, errors="replace"
@@ -70,6 +70,7 @@ def torch_flags() -> list[str]:
     headers = (TORCH / "lib/libc10.so").resolve().parents[1] / "include"
     return [
         f"-idirafter{headers}",
+        "-DAT_PER_OPERATOR_HEADERS",
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}",
         *(["-DUSE_ROCM"] if torch.version.hip else []),
         *(f"-L{TORCH / 'lib'}", "-lc10", "-ltorch_cpu"),

@@ -6,6 +6,7 @@ import ctypes
 import functools
 import os
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ import torch
 from .. import _gpu
 from .._errors import Error
 from .._imports import when_imported
-from . import distributed, management, memory, operators, streams
+from . import distributed, management, memory, operators, sharing, streams
 from .library import device_library
 
 OLDEST_RELEASE = (2, 7)
@@ -80,6 +81,7 @@ def cover_queries(gpu: _gpu.Properties, count: int) -> None:
         has_magma=False,
     )
     torch.backends.cudnn.is_acceptable = constant(False)
+    torch.backends.cudnn.version = constant(None)
     if target.is_cuda:
         torch.version.cuda, torch.version.hip = torch.version.cuda or CUDA_VERSION, None
     else:
@@ -113,7 +115,11 @@ def cover_profilers() -> None:
     profile.__init__ = initialise_for_cpu
     for name in ("range_push", "range_pop", "range_start", "range_end", "mark"):
         setattr(torch.cuda.nvtx, name, constant(0))
-    torch.cuda.profiler.start = torch.cuda.profiler.stop = constant(None)
+    torch.cuda._cudart = SimpleNamespace(
+        cudaError=SimpleNamespace(success=0),
+        cudaProfilerStart=constant(0),
+        cudaProfilerStop=constant(0),
+    )
 
 
 def install() -> None:
@@ -134,7 +140,10 @@ def install() -> None:
     streams.install()
     memory.install(gpu.total_memory)
     operators.install()
+    sharing.install()
     distributed.install()
     management.install(gpu, count)
+    # TorchScript would fuse operators into CUDA code.
+    torch._C._jit_override_can_fuse_on_gpu(False)
     # A backward pass stays on this thread, where Ctrl-C and a debugger reach its kernels.
     torch.autograd.set_multithreading_enabled(False)

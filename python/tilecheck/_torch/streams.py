@@ -35,6 +35,9 @@ class Stream(torch.Stream):
     def priority_range() -> tuple[int, int]:
         return 0, 0
 
+    def is_capturing(self) -> bool:
+        return False
+
     def record_event(self, event: Any = None) -> Any:
         event = event or Event()
         event.record(self)

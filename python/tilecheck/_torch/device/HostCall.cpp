@@ -75,10 +75,7 @@ c10::Storage HostCall::toHost(const c10::Storage &storage) {
     if (device.is_alias_of(storage))
       return host;
   // A collective goes on with its operands after the call, so the alias keeps them alive.
-  c10::DataPtr data(
-      storage.mutable_data(), new c10::Storage(storage),
-      [](void *owner) { delete static_cast<c10::Storage *>(owner); }, c10::kCPU);
-  c10::Storage host(c10::Storage::use_byte_size_t(), storage.nbytes(), std::move(data),
+  c10::Storage host(c10::Storage::use_byte_size_t(), storage.nbytes(), borrow(storage, c10::kCPU),
                     c10::GetCPUAllocator(), storage.resizable());
   storages.push_back({storage, host});
   return host;

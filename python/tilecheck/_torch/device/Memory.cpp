@@ -152,6 +152,12 @@ bool isPinned(const void *address) {
 ResultScope::ResultScope() { ++resultScopes; }
 ResultScope::~ResultScope() { --resultScopes; }
 
+c10::DataPtr borrow(c10::Storage owner, c10::Device device) {
+  auto *kept = new c10::Storage(std::move(owner));
+  return {kept->mutable_data(), kept, [](void *kept) { delete static_cast<c10::Storage *>(kept); },
+          device};
+}
+
 void handOver(const c10::Storage &host, const c10::Storage &device, c10::Device owner) {
   size_t size = host.data() ? host.nbytes() : 0;
   c10::DataPtr data;
@@ -209,6 +215,11 @@ extern "C" {
 c10::Allocator *tilecheck_allocator() { return &deviceAllocator(); }
 void tilecheck_resize(c10::StorageImpl *storage, size_t size) {
   at::native::resize_bytes_cpu(storage, size);
+}
+void tilecheck_borrow(c10::StorageImpl *storage, c10::StorageImpl *owner) {
+  c10::Storage kept(c10::intrusive_ptr<c10::StorageImpl>::reclaim_copy(owner));
+  storage->set_data_ptr_noswap(borrow(std::move(kept), storage->device()));
+  storage->set_nbytes(owner->nbytes());
 }
 int64_t tilecheck_allocated() { return heap.allocated; }
 int64_t tilecheck_peak() { return heap.peak; }

@@ -21,6 +21,9 @@ public:
   ResultScope &operator=(const ResultScope &) = delete;
 };
 
+/// The memory of `owner`, which it keeps alive, as that of `device`.
+c10::DataPtr borrow(c10::Storage owner, c10::Device device);
+
 /// Gives the memory of `host` to `device`. Memory that was not
 /// allocated in a `ResultScope` is copied, and stays the host's too.
 void handOver(const c10::Storage &host, const c10::Storage &device, c10::Device owner);

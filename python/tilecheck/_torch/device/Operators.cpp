@@ -2,8 +2,10 @@
 #include "Generator.h"
 #include "HostCall.h"
 
+#include <ATen/Context.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/native/TensorFactories.h>
 #include <c10/core/DeviceGuard.h>
 #include <torch/library.h>
 
@@ -226,6 +228,9 @@ Tensor allocate(std::optional<c10::ScalarType> dtype, std::optional<c10::Device>
   c10::DeviceGuard guard(device.value_or(c10::kCUDA));
   Tensor tensor(make(c10::DispatchKeySet(DispatchKey::CUDA), c10::dtype_or_default(dtype)));
   noteType(tensor.storage(), tensor.scalar_type());
+  const at::Context &context = at::globalContext();
+  if (context.deterministicAlgorithms() && context.deterministicFillUninitializedMemory())
+    at::native::fill_empty_deterministic_(tensor);
   return tensor;
 }
 

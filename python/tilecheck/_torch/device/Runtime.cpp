@@ -12,6 +12,7 @@
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
 #include <atomic>
+#include <bit>
 #include <chrono>
 
 namespace tilecheck::device {
@@ -63,8 +64,10 @@ struct Guard final : c10::impl::DeviceGuardImplInterface {
   }
   bool queryStream(const Stream &) const override { return true; }
   void synchronizeStream(const Stream &) const override {}
-  // Only newer releases have this to override.
-  void waitStream(const Stream &, const Stream &) const {} // NOLINT(modernize-use-override)
+  // NOLINTBEGIN(modernize-use-override): only newer releases have these to override.
+  void waitStream(const Stream &, const Stream &) const {}
+  void *getStreamNativeHandle(Stream stream) const { return std::bit_cast<void *>(stream.id()); }
+  // NOLINTEND(modernize-use-override)
 
   void record(void **event, const Stream &, DeviceIndex index, c10::EventFlag) const override {
     destroyEvent(*event, index);
