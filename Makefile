@@ -38,7 +38,7 @@ fuzz-readers: venv
 	tests/fuzz/run.sh build-fuzz $(FUZZ_SECONDS)
 
 # clang-tidy reads generated headers, so the build comes first.
-lint: venv configure
+lint: venv torch configure
 	cmake --build $(BUILD)
 	tools/setup/lint.sh check $(BUILD)
 

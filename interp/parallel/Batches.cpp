@@ -42,8 +42,7 @@ bool canRunInBatches(const Machine &machine) {
 class BatchRunner {
 public:
   BatchRunner(Machine &lead, Purpose purpose, unsigned threadCount)
-      : lead(lead), purpose(purpose), total(lead.programCount()),
-        threadCount(threadCount),
+      : lead(lead), purpose(purpose), total(lead.programCount()), threadCount(threadCount),
         audit(lead.memory, /*isStrict=*/purpose != Purpose::Run || lead.memory.backup),
         runs(lead.memory.bufferCount()) {}
 

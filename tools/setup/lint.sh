@@ -52,7 +52,12 @@ check "ruff format" .venv/bin/ruff format --check --quiet
 check "ruff check" .venv/bin/ruff check --quiet
 check mypy each '*.py' ':!tests/' ':!corpus/' -- .venv/bin/mypy --strict
 precompile "$2"
-check clang-tidy each '*.cpp' -- -n 1 -P "$(nproc)" "$(llvm clang-tidy)" --quiet -p "$2" \
+# PyTorch's device is no part of the build, since it is compiled on first use.
+device=python/tilecheck/_torch/device
+headers=$(dirname "$(realpath .deps/torch/lib/python3.*/site-packages/torch/lib/libc10.so | head -1)")
+check "clang-tidy of the device" each "$device/*.cpp" -- -I FILE -P "$(nproc)" \
+  "$(llvm clang-tidy)" --quiet FILE -- -std=c++20 -DAT_PER_OPERATOR_HEADERS -isystem "$headers/../include"
+check clang-tidy each '*.cpp' ":!$device" -- -n 1 -P "$(nproc)" "$(llvm clang-tidy)" --quiet -p "$2" \
   "${same_flags[@]/#/--extra-arg=}"
 
 if ((${#failed[@]})); then

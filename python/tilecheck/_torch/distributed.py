@@ -20,7 +20,7 @@ def install() -> None:
     torch._C._scatter = scatter
     if not torch.distributed.is_available():
         return
-    device_library().tilecheck_adopt(b"c10d::")
+    device_library().tilecheckAdopt(b"c10d::")
     c10d = torch.distributed.distributed_c10d
     make_group = c10d._new_process_group_helper
 

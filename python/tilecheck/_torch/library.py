@@ -81,9 +81,9 @@ def torch_flags() -> list[str]:
 def device_library() -> ctypes.CDLL:
     sources = sorted(set(SOURCES.glob("*.cpp")) - {SOURCES / "Nvml.cpp"})
     library = load("device", sources, torch_flags())
-    library.tilecheck_allocator.restype = ctypes.c_void_p
-    library.tilecheck_allocated.restype = library.tilecheck_peak.restype = ctypes.c_int64
-    library.tilecheck_allocation_from.restype = ctypes.c_bool
+    library.tilecheckAllocator.restype = ctypes.c_void_p
+    library.tilecheckAllocated.restype = library.tilecheckPeak.restype = ctypes.c_int64
+    library.tilecheckAllocationFrom.restype = ctypes.c_bool
     return library
 
 

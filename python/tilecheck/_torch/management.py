@@ -47,7 +47,7 @@ def install(gpu: _gpu.Properties, count: int) -> None:
     is_cuda = _gpu.target().is_cuda
     if is_cuda:
         name, uuid, memory = gpu.name.encode(), gpu.uuid.encode(), ctypes.c_uint64(gpu.total_memory)
-        nvml_library().tilecheck_describe(count, name, uuid, gpu.major, gpu.minor, memory)
+        nvml_library().tilecheckDescribe(count, name, uuid, gpu.major, gpu.minor, memory)
     else:
         sys.modules["amdsmi"] = amdsmi_module(gpu, count)
     # Without this, FlagGems runs the vendors' commands.

@@ -15,7 +15,7 @@ LEGACY_TYPES = "Float Double Half BFloat16 Long Int Short Char Byte Bool"
 
 def allocation_from(address: int) -> Buffer | None:
     fields = (ctypes.c_uint64 * 3)()
-    if not device_library().tilecheck_allocation_from(ctypes.c_uint64(address), fields):
+    if not device_library().tilecheckAllocationFrom(ctypes.c_uint64(address), fields):
         return None
     start, size, holds_words = fields
     return Buffer(f"the tensor at {start:#x}", "I64" if holds_words else "U8", start, size, None)
@@ -24,7 +24,7 @@ def allocation_from(address: int) -> Buffer | None:
 def statistics(index: int) -> dict[str, Any]:
     """Nothing is cached, so what is reserved is what is allocated."""
     library = device_library()
-    counts = {"current": library.tilecheck_allocated(), "peak": library.tilecheck_peak()}
+    counts = {"current": library.tilecheckAllocated(), "peak": library.tilecheckPeak()}
     kinds = ("allocated_bytes", "reserved_bytes", "active_bytes", "requested_bytes")
     return {**{kind: {"all": counts} for kind in kinds}, "num_alloc_retries": 0, "num_ooms": 0}
 
@@ -41,7 +41,7 @@ def cover_storages() -> None:
         with torch.cuda.device(device):
             if args and not isinstance(args[0], int):
                 return torch.tensor(*args, dtype=torch.uint8, device="cuda").untyped_storage()
-            return base.__new__(cls, *args, allocator=library.tilecheck_allocator())
+            return base.__new__(cls, *args, allocator=library.tilecheckAllocator())
 
     def resize(storage: Any, size: int) -> Any:
         if storage.device.type != "cuda":
@@ -49,7 +49,7 @@ def cover_storages() -> None:
         if not storage.resizable() or size < 0:
             raise RuntimeError(f"Trying to resize storage that is not resizable, to {size} bytes")
         with torch.cuda.device(storage.device):
-            library.tilecheck_resize(ctypes.c_void_p(storage._cdata), ctypes.c_size_t(size))
+            library.tilecheckResize(ctypes.c_void_p(storage._cdata), ctypes.c_size_t(size))
         return storage
 
     torch.UntypedStorage.__new__, torch.UntypedStorage.resize_ = make, resize
@@ -91,10 +91,10 @@ def install(total: int) -> None:
     library = device_library()
 
     def free_and_total(device: object = None) -> tuple[int, int]:
-        return max(total - library.tilecheck_allocated(), 0), total
+        return max(total - library.tilecheckAllocated(), 0), total
 
     def reset_peak(index: int) -> None:
-        library.tilecheck_reset_peak()
+        library.tilecheckResetPeak()
 
     def empty_strided(size: Any, stride: Any, dtype: Any) -> Any:
         return torch.empty_strided(size, stride, dtype=dtype, device="cuda")
@@ -109,7 +109,7 @@ def install(total: int) -> None:
     for module in (torch.cuda, torch.cuda.memory):
         vars(module).update(
             mem_get_info=free_and_total,
-            memory_summary=lambda *_, **__: f"{library.tilecheck_allocated()} bytes are allocated",
+            memory_summary=lambda *_, **__: f"{library.tilecheckAllocated()} bytes are allocated",
         )
     # The code that TorchInductor writes calls this.
     torch._C._dynamo.guards._empty_strided_cuda = empty_strided

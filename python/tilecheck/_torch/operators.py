@@ -57,7 +57,7 @@ def substitute(names: str, kernel: Kernel, *, for_halves_only: bool = False) -> 
         schema, name = str(op._schema), f"{kernel.__name__}_{op.__name__.replace('.', '_')}"
         library.define(name + schema[schema.index("(") :])
         library.impl(name, functools.partial(run, op), "CPU")
-        device_library().tilecheck_substitute(
+        device_library().tilecheckSubstitute(
             op.name().encode(), f"tilecheck::{name}".encode(), for_halves_only
         )
 

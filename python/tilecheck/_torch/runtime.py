@@ -95,7 +95,7 @@ def cover_generators(count: int) -> None:
     generators = tuple(torch.Generator(f"cuda:{index}") for index in range(count))
     for generator in generators:
         generator.seed()
-        device_library().tilecheck_set_default_generator(ctypes.c_void_p(generator._cdata))
+        device_library().tilecheckSetDefaultGenerator(ctypes.c_void_p(generator._cdata))
     torch.cuda.default_generators = generators
     # A script may have seeded CUDA before it enabled tilecheck.
     for waiting in filter(None, torch.cuda._lazy_seed_tracker.get_calls()):
@@ -131,9 +131,9 @@ def install() -> None:
     gpu, count = _gpu.properties(), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     library = device_library()
     threads = gpu.multi_processor_count * gpu.max_threads_per_multi_processor
-    library.tilecheck_install(count, ctypes.c_int64(threads))
-    library.tilecheck_adopt(b"aten::")
-    when_imported("torchvision", lambda _: library.tilecheck_adopt(b"torchvision::"))
+    library.tilecheckInstall(count, ctypes.c_int64(threads))
+    library.tilecheckAdopt(b"aten::")
+    when_imported("torchvision", lambda _: library.tilecheckAdopt(b"torchvision::"))
     cover_queries(gpu, count)
     cover_generators(count)
     cover_profilers()

@@ -13,7 +13,7 @@ from .library import device_library
 
 
 def back_with(storage: Any, shared: Any) -> None:
-    device_library().tilecheck_borrow(*(ctypes.c_void_p(one._cdata) for one in (storage, shared)))
+    device_library().tilecheckBorrow(*(ctypes.c_void_p(one._cdata) for one in (storage, shared)))
     storage._tilecheck_shared = shared
 
 

@@ -153,28 +153,32 @@ bool fillUniform(const at::Tensor &host, double from, double to, const at::Gener
   };
   float low = rounded(from), high = rounded(to);
   double range = rounded(high - low);
-  return std::isfinite(range) && fill<float>(host, generator, [&](Words words) {
-           std::array<float, wordsPerCall> values{};
-           for (size_t i = 0; i < values.size(); ++i) {
-             float value = rounded(fractionOf(words[i]) * range + low);
-             values[i] = value == high ? low : value;
-           }
-           return values;
-         });
+  if (!std::isfinite(range))
+    return false;
+  return fill<float>(host, generator, [&](Words words) {
+    std::array<float, wordsPerCall> values{};
+    for (size_t i = 0; i < values.size(); ++i) {
+      float value = rounded(fractionOf(words[i]) * range + low);
+      values[i] = value == high ? low : value;
+    }
+    return values;
+  });
 }
 
 bool fillNormal(const at::Tensor &host, double mean, double std, const at::Generator &generator) {
   auto shift = static_cast<float>(mean), scale = static_cast<float>(std);
-  return isDrawnInF32(host) && std >= 0 && fill<float>(host, generator, [&](Words words) {
-           std::array<float, wordsPerCall> values{};
-           for (size_t i = 0; i < values.size(); i += 2) {
-             float radius = std::sqrt(-2 * std::log(fractionOf(words[i])));
-             float angle = fractionOf(words[i + 1], 2 * std::numbers::pi);
-             values[i] = radius * std::sin(angle) * scale + shift;
-             values[i + 1] = radius * std::cos(angle) * scale + shift;
-           }
-           return values;
-         });
+  if (!isDrawnInF32(host) || !(std >= 0))
+    return false;
+  return fill<float>(host, generator, [&](Words words) {
+    std::array<float, wordsPerCall> values{};
+    for (size_t i = 0; i < values.size(); i += 2) {
+      float radius = std::sqrt(-2 * std::log(fractionOf(words[i])));
+      float angle = fractionOf(words[i + 1], 2 * std::numbers::pi);
+      values[i] = radius * std::sin(angle) * scale + shift;
+      values[i + 1] = radius * std::cos(angle) * scale + shift;
+    }
+    return values;
+  });
 }
 
 bool fillIntegers(const at::Tensor &host, int64_t from, int64_t to,

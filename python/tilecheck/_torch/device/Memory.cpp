@@ -212,24 +212,24 @@ void installMemory() {
 
 extern "C" {
 
-c10::Allocator *tilecheck_allocator() { return &deviceAllocator(); }
-void tilecheck_resize(c10::StorageImpl *storage, size_t size) {
+c10::Allocator *tilecheckAllocator() { return &deviceAllocator(); }
+void tilecheckResize(c10::StorageImpl *storage, size_t size) {
   at::native::resize_bytes_cpu(storage, size);
 }
-void tilecheck_borrow(c10::StorageImpl *storage, c10::StorageImpl *owner) {
+void tilecheckBorrow(c10::StorageImpl *storage, c10::StorageImpl *owner) {
   c10::Storage kept(c10::intrusive_ptr<c10::StorageImpl>::reclaim_copy(owner));
   storage->set_data_ptr_noswap(borrow(std::move(kept), storage->device()));
   storage->set_nbytes(owner->nbytes());
 }
-int64_t tilecheck_allocated() { return heap.allocated; }
-int64_t tilecheck_peak() { return heap.peak; }
-void tilecheck_reset_peak() {
+int64_t tilecheckAllocated() { return heap.allocated; }
+int64_t tilecheckPeak() { return heap.peak; }
+void tilecheckResetPeak() {
   std::scoped_lock lock(heap.mutex);
   heap.peak = heap.allocated;
 }
 
 /// Gives the start, the size and `holdsWords` of the first allocation that ends after `address`.
-bool tilecheck_allocation_from(uintptr_t address, uint64_t *fields) {
+bool tilecheckAllocationFrom(uintptr_t address, uint64_t *fields) {
   std::scoped_lock lock(heap.mutex);
   auto found = heap.from(address);
   if (found == heap.blocks.end())

@@ -33,11 +33,12 @@ Status give(T *place, T value) {
 
 extern "C" {
 
-void tilecheck_describe(unsigned count, const char *name, const char *uuid, int major, int minor,
-                        uint64_t memory) {
+void tilecheckDescribe(unsigned count, const char *name, const char *uuid, int major, int minor,
+                       uint64_t memory) {
   gpus = {count, name, std::string("GPU-") + uuid, major, minor, memory};
 }
 
+// NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
 Status nvmlInit() { return Status::Success; }
 Status nvmlInit_v2() { return Status::Success; }
 Status nvmlInitWithFlags(unsigned) { return Status::Success; }
@@ -71,4 +72,5 @@ struct MemoryInfo {
 Status nvmlDeviceGetMemoryInfo(Handle, MemoryInfo *info) {
   return give(info, {gpus.memory, gpus.memory, 0});
 }
+// NOLINTEND(readability-identifier-naming)
 }

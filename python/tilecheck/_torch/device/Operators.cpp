@@ -61,7 +61,7 @@ void replaceTensors(IValue &value, const auto &replace) {
     for (size_t i = 0; i < list.size(); ++i) {
       IValue item = list.get(i);
       replaceTensors(item, replace);
-      list.set(i, std::move(item));
+      list.set(i, item);
     }
     value = std::move(list);
   }
@@ -277,7 +277,7 @@ torch::CppFunction boxed(Arguments &&...arguments) {
 extern "C" {
 
 /// Gives the device every operator whose name starts with `prefix`.
-void tilecheck_adopt(const char *prefix) {
+void tilecheckAdopt(const char *prefix) {
   constexpr std::array keys{std::pair(DispatchKey::CUDA, DispatchKey::CPU),
                             std::pair(DispatchKey::SparseCUDA, DispatchKey::SparseCPU),
                             std::pair(DispatchKey::SparseCsrCUDA, DispatchKey::SparseCsrCPU),
@@ -305,7 +305,7 @@ void tilecheck_adopt(const char *prefix) {
 }
 
 /// Has the operator `name` run `substitute`, which has its schema and takes tensors of the CPU.
-void tilecheck_substitute(const char *name, const char *substitute, bool isForHalvesOnly) {
+void tilecheckSubstitute(const char *name, const char *substitute, bool isForHalvesOnly) {
   Substitute host{c10::Dispatcher::singleton().findSchemaOrThrow(substitute, ""), isForHalvesOnly};
   registerKernel(name, DispatchKey::CUDA, boxed<OnHost>(name, DispatchKey::CPU, std::move(host)));
 }

@@ -140,7 +140,7 @@ int64_t chooseAttention(const at::Tensor &query, const at::Tensor &key, const at
 
 extern "C" {
 
-void tilecheck_install(int deviceCount, int64_t residentThreads) {
+void tilecheckInstall(int deviceCount, int64_t residentThreads) {
   deviceTotal = static_cast<DeviceIndex>(deviceCount);
   setResidentThreads(residentThreads);
   c10::impl::DeviceGuardImplRegistrar(c10::kCUDA, new Guard);
@@ -154,7 +154,7 @@ void tilecheck_install(int deviceCount, int64_t residentThreads) {
 }
 
 /// Makes the generator of a `torch.Generator` the default one of its device.
-void tilecheck_set_default_generator(c10::GeneratorImpl *generator) {
+void tilecheckSetDefaultGenerator(c10::GeneratorImpl *generator) {
   const_cast<at::Generator &>(defaultGenerator(generator->device().index())) =
       at::Generator(c10::intrusive_ptr<c10::GeneratorImpl>::reclaim_copy(generator));
 }
