@@ -54,6 +54,9 @@ class Sample:
             # This stands if the test takes the process with it.
             self.keep(item.nodeid, "crashed")
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
+            # Some tests leave it set, which matters only in a shuffled order.
+            if self.size and (torch := sys.modules.get("torch")):
+                torch.set_default_device(None)
         return True
 
     def pytest_runtest_logreport(self, report: Any) -> None:
