@@ -21,6 +21,8 @@ namespace {
 constexpr size_t granule = 512;
 /// From this size on, an allocation costs only the pages that are touched.
 constexpr size_t largeSize = size_t{32} << 20;
+/// Up to this size, all pages are likely to be touched, and huge ones are quicker to get.
+constexpr size_t largestDenseSize = size_t{1} << 30;
 /// Triton takes a number below this for an i32, and no GPU has such an address. The heap of a
 /// Python that is not position-independent, such as Debian's, lies down there.
 constexpr uintptr_t lowestAddress = uintptr_t{1} << 32;
@@ -93,6 +95,8 @@ c10::DataPtr acquire(size_t size, Use use, c10::Device device) {
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     TORCH_CHECK_WITH(OutOfMemoryError, pointer != MAP_FAILED,
                      "CUDA out of memory: this process cannot address ", size, " more bytes");
+    if (size >= largeSize && size <= largestDenseSize)
+      madvise(pointer, size, MADV_HUGEPAGE);
   }
   std::scoped_lock lock(heap.mutex);
   heap.blocks.emplace(reinterpret_cast<uintptr_t>(pointer), block);
