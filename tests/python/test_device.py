@@ -111,6 +111,25 @@ def test_the_state_of_a_generator_is_a_seed_and_an_offset(draw):
     assert torch.equal(torch.get_rng_state(), host)
 
 
+def test_seeded_numbers_are_a_gpus():
+    """As an H200 drew them with PyTorch 2.11. The first two take more than one round of its grid."""
+
+    def draw(fill, count, dtype=torch.float32):
+        torch.manual_seed(11)
+        torch.rand(5, device="cuda")
+        x = fill(torch.empty(count, dtype=dtype, device="cuda"))
+        return x[[0, 1, count // 3, count // 2, -1]].tolist(), torch.cuda.get_rng_state()[8].item()
+
+    uniform = [0.39560613, 0.36845893, 0.35915035, 0.50590277, 0.09968746]
+    assert draw(torch.rand_like, 1_200_000) == (pytest.approx(uniform, abs=1e-8), 12)
+    normal = [-1.2766628, 0.3435945, -0.4090688, -1.0431719, 0.0673198]
+    assert draw(torch.randn_like, 1_200_000) == (pytest.approx(normal, abs=1e-6), 12)
+    rounded = [0.88671875, 0.8046875, 1.84375, 1.09375, 1.625]
+    assert draw(lambda x: x.uniform_(-0.3, 2.7), 1000, torch.bfloat16) == (rounded, 8)
+    whole = [232, 702, 512, 983, 846]
+    assert draw(lambda x: x.random_(-3, 1000), 300_000, torch.int64) == (whole, 8)
+
+
 def test_backward_and_threads_have_the_device():
     seen = []
 

@@ -28,7 +28,7 @@ COMPUTED_IN_F32 = """
     nll_loss2d_forward native_group_norm native_group_norm_backward native_layer_norm_backward
     avg_pool3d avg_pool3d_backward _upsample_bilinear2d_aa _upsample_bilinear2d_aa_backward
     multi_margin_loss multi_margin_loss_backward multilabel_margin_loss_forward
-    multilabel_margin_loss_backward round.decimals polygamma"""
+    multilabel_margin_loss_backward round.decimals polygamma trace"""
 #: Norms keep these in f32, whatever their input is.
 STATISTICS = ("mean", "rstd")
 IMPLICIT = torch.DispatchKey.CompositeImplicitAutograd
