@@ -117,6 +117,7 @@ def start(new: Settings, parent: Handover | None) -> None:
         when_imported("torch", installer("._torch.runtime"))
         when_imported("torch._dynamo", installer("._torch.compiling"))
         when_imported("triton", installer("._triton.driver"), refuse_tritons_interpreter)
+        importlib.import_module("._libraries", __package__).install()
     when_imported("torch._inductor.runtime.triton_heuristics", installer("._triton.inductor"))
 
 
