@@ -10,11 +10,12 @@ from typing import Any
 import pytest
 
 from . import _session, _tally
-from ._summary import Section, counts_of_test, summarize, write_json
+from ._summary import Section, counted, counts_of_test, summarize, write_json
 from ._table import Cell, deferred_in
 from ._tally import Found, Tally
 
 FAILURES = ("failed", "xfailed")
+ABORTED = (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR, pytest.ExitCode.USAGE_ERROR)
 
 
 def begin_test(name: str) -> None:
@@ -50,7 +51,7 @@ class Reporter:
         self.config, self.settings = config, _session.settings
         self.outcomes: dict[str, str] = {}
         self.summary = Section([], {})
-        self.has_stopped_early = False
+        self.finished = 0
         own = _session.tally
         if own and own.owner == os.getpid() and own.outcomes is None:
             self.tally = own
@@ -71,7 +72,8 @@ class Reporter:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         test = report.nodeid
-        if report.when == "call" or not report.passed:
+        # A test may have several reports of its call, one for each subtest.
+        if (report.when == "call" or not report.passed) and self.outcomes.get(test) != "failed":
             self.outcomes[test] = outcome_of(report)
         if report.when == "teardown":
             self.tally.update()
@@ -89,15 +91,18 @@ class Reporter:
         elif node.workeroutput.get("tilecheck_is_apart"):
             self.tally.gaps.append(f"worker {node.gateway.id} is out of reach, and is not counted")
 
-    def pytest_keyboard_interrupt(self) -> None:
-        self.has_stopped_early = True
+    def pytest_runtest_logfinish(self) -> None:
+        self.finished += 1
 
-    def pytest_internalerror(self) -> None:
-        self.has_stopped_early = True
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.tally.gaps.append(f"{report.nodeid} could not be collected")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self.has_stopped_early or session.shouldfail:
+        if (missed := session.testscollected - self.finished) > 0:
+            self.tally.gaps.append(f"{counted(missed, 'test')} did not run to the end")
+        elif session.exitstatus in ABORTED:
             self.tally.gaps.append("pytest stopped early")
         self.summary = summarize(self.tally, self.settings)
         # A launch outside any test, as at an import, has no test to fail.

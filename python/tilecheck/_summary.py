@@ -148,6 +148,8 @@ def verdicts(tally: Tally, settings: Settings) -> Section:
     counts = ", ".join(f"{n} {kind}" for kind, n in kinds.most_common() if kind != "waived")
     lines = [f"launches on which the compiler was checked: {counts}"] if counts else []
     lines += [f"of {n} that agree{'s' if n == 1 else ''}, {cover}" for cover, n in covers.items()]
+    if settings.against and not checks and tally.of(Launched):
+        lines.append("the compiler was checked on no launch")
     if waived := kinds["waived"]:
         lines.append(f"launches with a waived fault, which cannot be checked: {waived}")
     if repeats := tally.of(Repeated).total():

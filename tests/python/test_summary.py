@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 KERNELS = """
-    import os, signal, threading, warnings
+    import os, signal, warnings
     import pytest, torch, triton, triton.language as tl
 
     @triton.jit
@@ -91,21 +91,24 @@ def test_one_summary_of_a_suite(workers, python, tmp_path):
 def test_a_killed_worker_loses_nothing(python, tmp_path):
     tests = """
     @triton.jit
-    def spin(x):
-        tl.device_print("begun")
-        while tl.atomic_add(x, 1.0) >= 0:
-            pass
+    def speak(x):
+        tl.device_print("x", tl.load(x))
+
+    class Deadly:
+        def write(self, text):
+            os.kill(os.getpid(), signal.SIGKILL)
 
     def test_dies(monkeypatch):
         with pytest.raises(RuntimeError):
             fill[(1,)](four(), 4)
-        monkeypatch.setattr("builtins.print", lambda _: os.kill(os.getpid(), signal.SIGKILL))
-        spin[(1,)](four())
+        # The launch has not ended when it prints.
+        monkeypatch.setattr("sys.stdout", Deadly())
+        speak[(1,)](four())
 
     def test_after():
         fill[(1,)](four(), 0)
     """
-    done = python(KERNELS + tests, *PYTEST, "-n", "1", "--tilecheck-no-check-races")
+    done = python(KERNELS + tests, *PYTEST, "-n", "1")
     assert "incomplete: worker gw0 crashed" in done.stdout
     assert "incomplete: 1 launch did not end" in done.stdout
     summary = summary_in(tmp_path)
@@ -115,16 +118,42 @@ def test_a_killed_worker_loses_nothing(python, tmp_path):
 
 @pytest.mark.parametrize(
     ("ending", "flags"),
-    [("os.kill(os.getpid(), 9)", []), ("pytest.exit('', 0)", []), ("assert 0", ["-x"])],
+    [
+        ("os.kill(os.getpid(), 9)", []),
+        ("os.kill(os.getpid(), 2)", []),
+        ("pytest.exit('', 0)", []),
+        ("assert 0", ["-x"]),
+        ("...", ["--collect-only"]),
+        ("...", ["missing.py"]),
+        ("...", ["broken.py", "--continue-on-collection-errors"]),
+        ("...", ["broken.py", "-n1"]),
+    ],
 )
 def test_a_run_that_is_cut_short_is_not_complete(ending, flags, python, tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out/summary.json").write_text('{"complete": true}')
+    (tmp_path / "broken.py").write_text("import nothing_of_this_name")
     python(f"import os, pytest\ndef test_a(): {ending}\ndef test_b(): ...", *PYTEST, *flags)
     assert summary_in(tmp_path)["complete"] is False
 
 
-def test_nor_is_a_script_that_ends_with_an_exception(python, tmp_path):
+def test_a_failed_subtest_fails_its_test(python, tmp_path):
+    tests = """
+    import unittest
+
+    class Suite(unittest.TestCase):
+        def test_parts(self):
+            for part in (0, 1):
+                with self.subTest(part=part):
+                    assert part
+    """
+    python(tests, *PYTEST)
+    summary = summary_in(tmp_path)
+    assert summary["complete"]
+    assert [test["outcome"] for test in summary["tests"].values()] == ["failed"]
+
+
+def test_a_script_that_ends_with_an_exception_is_not_complete(python, tmp_path):
     python("raise ValueError", "-m", "tilecheck", "--summary-json=out/summary.json", "script.py")
     assert summary_in(tmp_path)["complete"] is False
 
@@ -167,6 +196,16 @@ def test_a_script_tells_of_a_fault_that_it_swallows(python, tmp_path):
     assert done.stderr.startswith("tilecheck: 1 fault:\ntilecheck:   1 x undefined [out-of-bounds]")
     summary = summary_in(tmp_path)
     assert (summary["complete"], summary["launches"], len(summary["warnings"])) == (True, 2, 1)
+
+
+def test_a_suite_that_turns_the_check_off_is_told(python):
+    tests = """
+    def test_resets():
+        __import__("tilecheck").enable()
+        fill[(1,)](four(), 0)
+    """
+    done = python(KERNELS + tests, *PYTEST, "--tilecheck-against=passes")
+    assert "the compiler was checked on no launch" in done.stdout
 
 
 def test_a_file_that_cannot_be_written_is_refused_at_the_start(python):
