@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import hashlib
 import os
 import shlex
 import sys
@@ -15,7 +14,8 @@ from dataclasses import dataclass, replace
 from . import _native
 from ._case import Source, save_case
 from ._kernel import Kernel, fields_of
-from ._launch import SPECIALISED_ALIGNMENT, Address, Launch
+from ._launch import Launch
+from ._repeats import identity_of
 from ._reports import NOWHERE, error_of
 from ._settings import Settings
 from ._tally import BEGUN, ENDED, Checked, Repeated, count
@@ -43,32 +43,6 @@ class Outcome:
 
 #: What a repeat gives, by the identity of the launch.
 known: dict[bytes, Outcome] = {}
-
-
-def identity_of(kernel: Kernel, source: Source, launch: Launch, settings: Settings) -> bytes:
-    """What a launch shares with those that repeat it: all but its floats and its addresses.
-
-    A check tries other floats by itself, but never other integers, so those that the kernel only
-    reads count. Of an address, its alignment counts, and its distance from others in its buffer.
-    """
-    firsts: dict[int, int] = {}
-    arguments: list[object] = []
-    for argument in launch.arguments:
-        if isinstance(argument, Address):
-            distance = argument.offset - firsts.setdefault(argument.buffer, argument.offset)
-            arguments.append(
-                (argument._replace(offset=distance), argument.offset % SPECIALISED_ALIGNMENT)
-            )
-        else:
-            arguments.append(float if isinstance(argument, float) else argument)
-    buffers = [(buffer.name, buffer.dtype, buffer.size) for buffer in launch.buffers]
-    digest = hashlib.sha256(source.digest)
-    digest.update(repr((settings, launch.grid, buffers, arguments)).encode())
-    writable = kernel.writable(launch)
-    for index, buffer in enumerate(launch.buffers):
-        if buffer.size and "F" not in buffer.dtype and index not in writable:
-            digest.update(buffer.memory())
-    return digest.digest()
 
 
 def save_failure(

@@ -69,7 +69,7 @@ def read_file(path: str) -> list[Waiver]:
         entry = ENTRY.fullmatch(words)
         if not entry or int(entry[2]) == 0:
             raise Error(f"{path}:{number}: expected `FILE:LINE: {FORM}`, but found {words!r}")
-        source = entry[1]
+        source = entry[1].replace("\\", "/")
         if source.startswith(("./", "../")):
             source = os.path.join(os.path.dirname(path), source)
         waivers += parse(entry[3], f"{path}:{number}", os.path.normpath(source), int(entry[2]))

@@ -144,6 +144,64 @@ def test_a_configuration_that_does_nothing_disagrees(facts):
     assert x.tolist() == [1] * 32
 
 
+def test_a_configuration_that_never_stores_to_a_buffer_disagrees(facts):
+    @triton.autotune([triton.Config({"N": n}) for n in (1, 2, 3)], key=[])
+    @triton.jit
+    def exchange(x, y, N: tl.constexpr):
+        tl.store(x, tl.load(y))
+        if N != 1:
+            tl.store(y + 1, 5.0)
+
+    tilecheck.enable(all_configs=True, keep_going=True)
+    exchange[(1,)](torch.zeros(2, device="cuda"), torch.ones(2, device="cuda"))
+    assert verdicts_in(facts) == {"1": "disagree", "2": "ran", "3": "ran"}
+
+
+def test_a_configuration_that_does_not_end_is_bad(facts):
+    @triton.autotune([triton.Config({"STEP": step}) for step in (1, 0)], key=[])
+    @triton.jit
+    def climb(x, STEP: tl.constexpr):
+        level = tl.load(x)
+        while level < 4:
+            level += STEP
+
+    tilecheck.enable(all_configs=True, max_steps=1000)
+    with pytest.raises(tilecheck.InconclusiveError, match=r"(?s)STEP: 0.*still running"):
+        climb[(1,)](torch.zeros(1, device="cuda"))
+
+
+@pytest.mark.parametrize(("warm_up", "factor"), [(0.0, 2.0), (1.0, 2.0), (None, 0.0)])
+def test_a_warm_up_does_not_stand_for_real_inputs(warm_up, factor, facts):
+    @triton.autotune([triton.Config({"SHIFT": shift}) for shift in (1, 0, 8)], key=[])
+    @triton.jit
+    def scale(x, out, factor, SHIFT: tl.constexpr):
+        index = tl.arange(0, 8)
+        tl.store(out + index, tl.load(x + (index + SHIFT) % 8) * factor)
+
+    def verdicts(x, factor):
+        scale[(1,)](x, torch.zeros_like(x), factor)
+        return list(verdicts_in(facts).values())
+
+    tilecheck.enable(all_configs=True, keep_going=True)
+    x = torch.arange(8.0, device="cuda")
+    first = x if warm_up is None else torch.full_like(x, warm_up)
+    assert verdicts(first, factor) == ["ran"] * 3
+    assert verdicts(x, 2.0) == ["disagree", "ran", "ran"]
+    assert verdicts(x + 1, 3.0) == ["disagree", "repeat", "repeat"]
+
+
+def test_a_launch_that_differs_only_in_a_later_configuration_is_no_repeat(facts):
+    @triton.autotune([triton.Config({"BLOCK": block}) for block in (32, 16)], key=[])
+    @triton.jit
+    def fill(x, BLOCK: tl.constexpr):
+        tl.store(x + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK), 1.0)
+
+    tilecheck.enable(all_configs=True, keep_going=True)
+    for n, verdict in [(32, "ran"), (16, "disagree")]:
+        fill[lambda meta, n=n: (triton.cdiv(n, meta["BLOCK"]),)](torch.zeros(32, device="cuda"))
+        assert verdicts_in(facts)["16"] == verdict
+
+
 def test_floats_that_are_reached_by_their_address_may_round_differently(facts):
     @triton.autotune([triton.Config({"BY": by}) for by in (2.0, 1.0, 1.000001)], key=[])
     @triton.jit
@@ -440,6 +498,35 @@ def test_what_makes_a_launch_a_repeat(facts):
     assert check() == check() == "agree"
 
 
+def test_integers_count_if_they_are_updated_in_place_but_not_in_an_output(facts):
+    @triton.jit
+    def double(x, out):
+        tl.store(out + tl.arange(0, 8), tl.load(x + tl.arange(0, 8)) * 2)
+
+    tilecheck.enable(against="passes")
+    x = torch.arange(8, device="cuda")
+    for junk in (3, 4):
+        double[(1,)](x, torch.full_like(x, junk))
+    for _ in range(2):
+        double[(1,)](x, x)
+    assert checks_in(facts) == ["agree", "repeat", "agree", "agree"]
+
+
+@needs_the_bug
+def test_a_float_that_chooses_a_branch_makes_another_launch(facts):
+    @triton.jit
+    def guarded(x, out, flag, level):
+        if level > 2:
+            swap(x, out, flag, True)
+        else:
+            tl.store(out + tl.arange(0, 128), level)
+
+    tilecheck.enable(against="passes")
+    guarded[(1,)](torch.ones(128, device="cuda"), torch.zeros(128, device="cuda"), 2, 1.0)
+    with pytest.raises(tilecheck.MismatchError):
+        guarded[(1,)](torch.ones(128, device="cuda"), torch.zeros(128, device="cuda"), 2, 3.0)
+
+
 def test_the_interpreter_checks_a_repeat(facts):
     tilecheck.enable(against="passes", check_nan=True)
     x, offsets = torch.full([8], 1e30, device="cuda"), torch.tensor([0], device="cuda")
@@ -452,15 +539,16 @@ def test_the_interpreter_checks_a_repeat(facts):
 def test_a_repeat_of_a_mismatch_fails_though_its_floats_hide_it(facts):
     @triton.jit
     def guarded(x, out, flag, level):
-        if level == 0.123:
+        if tl.load(level) == 0.123:
             swap(x, out, flag, True)
         else:
             tl.store(out + tl.arange(0, 128), tl.load(x + tl.arange(0, 128)))
 
     tilecheck.enable(against="passes")
     for level in (0.123, 1.0):
+        x, out = torch.ones(128, device="cuda"), torch.zeros(128, device="cuda")
         with pytest.raises(tilecheck.MismatchError):
-            guarded[(1,)](torch.ones(128, device="cuda"), torch.zeros(128, device="cuda"), 2, level)
+            guarded[(1,)](x, out, 2, torch.tensor([level], device="cuda"))
 
 
 def test_a_long_table_folds_its_good_rows():

@@ -204,6 +204,22 @@ def test_a_waived_fault_never_agrees(settings, kernel_of, summary):
     assert summary()["verdicts"] == {"waived": 2, "agree": 1}
 
 
+def test_a_waived_fault_is_no_repeat_of_a_launch_without_it(kernel_of, summary):
+    tilecheck.enable(against="passes")
+    body = "tl.store(out + tl.load(x).to(tl.int32), 1.0)  # tilecheck: waive[out-of-bounds]"
+    kernel = kernel_of(body)
+    for index in (2.0, 99.0):
+        launch(kernel, x=[index])
+    assert (summary()["verdicts"], summary()["repeats"]) == ({"agree": 1, "waived": 1}, 0)
+
+
+def test_a_cell_with_a_waived_fault_says_so(kernel_of, summary):
+    tilecheck.enable(target=["cuda:90", "cuda:80"])
+    launch(kernel_of(LAST_WINS.replace("HERE", "# tilecheck: waive[race]")), 2)
+    tilecheck.enable(target="cuda:90")
+    assert [cell["verdict"] for cell in summary()["table"]] == ["waived"] * 2
+
+
 def test_the_check_of_the_compiler_stays_strict(kernel_of):
     """Only that check looks for the missing barrier here."""
     tilecheck.enable(against="passes", strict=True, check_races=False)
@@ -213,7 +229,9 @@ def test_the_check_of_the_compiler_stays_strict(kernel_of):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("spelling", ["{name}", "./{name}", "{folder}/{name}", "{path}"])
+@pytest.mark.parametrize(
+    "spelling", ["{name}", "./{name}", "{folder}/{name}", "{path}", r"..\{folder}\{name}"]
+)
 def test_a_file_of_waivers(encoding, spelling, kernel_of, summary, tmp_path):
     kernel = kernel_of(LAST_WINS.replace("HERE", ""))
     source = spelling.format(name=kernel.path.name, folder=tmp_path.name, path=kernel.path)

@@ -16,8 +16,9 @@ from .._arrays import Buffer
 from .._case import Source
 from .._checked import excess_of, flags_for, obstacle_to_case, run_and_check
 from .._errors import Error, InconclusiveError
-from .._judge import Outcome, count_check, find_gpu, identity_of
+from .._judge import Outcome, count_check, find_gpu
 from .._launch import Grid, Launch
+from .._repeats import identity_of, is_uniform
 from .._reports import count_fault, warn_once
 from .._table import Cell
 from .._tally import count
@@ -146,26 +147,29 @@ class Sweep:
             for target in self.targets
         ]
 
-    def start(self, index: int, interceptor: Interceptor) -> None:
-        with restoring(self.buffers), launching(self.place, interceptor):
-            self.configurations[index].start()
-
     def identify(self) -> tuple[object, ...]:
-        """The launch of the first configuration that has one stands for all. Empty if none has."""
-        found: list[bytes] = []
+        """What a sweep shares with those that repeat it. Empty if no configuration launches."""
+        found: list[object] = []
 
         def note(kernel: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
-            launch = kernel.bind(grid, values)
-            buffers_of(kernel, launch)
-            found.append(identity_of(kernel.interpreted, kernel.source, launch, self.settings))
-
-        for index in range(len(self.configurations)):
-            # The trial will meet the same error.
-            with contextlib.suppress(Exception):
-                self.start(index, note)
             if found:
-                return *found, *(configuration.label for configuration in self.configurations)
-        return ()
+                # The tensors are those of the first configuration.
+                found.append((kernel.hash, grid, *(v for v in values if isinstance(v, int))))
+                return
+            launch = kernel.bind(grid, values)
+            buffers = buffers_of(kernel, launch)
+            found.append(identity_of(kernel.interpreted, kernel.source, launch, self.settings))
+            # The cells are compared on the given floats only, and uniform ones hide most faults.
+            found.append(tuple(map(is_uniform, buffers)))
+
+        with restoring(self.buffers), launching(self.place, note):
+            for configuration in self.configurations:
+                # The trial will meet the same error.
+                with contextlib.suppress(Exception):
+                    configuration.start()
+                if found and not self.settings.all_configs:
+                    break
+        return (*found, *(each.label for each in self.configurations)) if found else ()
 
     def try_configuration(self, index: int) -> None:
         served = {trial.target for trial in self.trials if trial.outcome.verdict != "unfit"}
@@ -177,7 +181,8 @@ class Sweep:
 
         try:
             if pending:
-                self.start(index, try_targets)
+                with restoring(self.buffers), launching(self.place, try_targets):
+                    self.configurations[index].start()
         except Exception as error:
             if not pending:
                 raise
@@ -209,7 +214,8 @@ class Sweep:
         except Exception as error:
             trial.outcome = outcome_of(error)
             return
-        trial.outcome, trial.has_results = trial.check or trial.outcome, True
+        trial.outcome = trial.check or Outcome("waived" if launch.waived else "ran")
+        trial.has_results = True
         if trial.outcome.verdict != "unfit":
             label = self.configurations[index].label
             label += f" on {target}" if self.targets[1:] else ""
@@ -239,7 +245,8 @@ class Sweep:
             verdict, error = trial.outcome.verdict, trial.outcome.error
             trial.is_bad = {
                 "unfit": trial.target not in served,
-                "inconclusive": self.settings.strict,
+                # The interpreter's own, such as an endless loop, is an error without a table too.
+                "inconclusive": self.settings.strict or error is not None,
             }.get(verdict, error is not None)
             if trial.is_bad and isinstance(error, Error) and not trial.has_results:
                 trial.save("run", *flags_for(error, self.settings))
@@ -293,7 +300,7 @@ class TooLarge(BaseException):
 
 
 def buffers_of(kernel: InterpretedKernel, launch: Launch) -> Sequence[Buffer]:
-    """All that a launch can reach. They must be small enough to be copied."""
+    """All that a launch can reach, which must be small enough to be copied."""
     buffers = launch.buffers
     if kernel.interpreted.takes_addresses and not excess_of(buffers):
         buffers = kernel.interpreted.reachable(launch)
