@@ -79,7 +79,7 @@ def fill_folder(
         "target": source.target,
         "options": source.options,
     }
-    if scratch := [name for name in names if name in (_session.settings.scratch or ())]:
+    if scratch := launch.workspaces(_session.settings.scratch or ()):
         case["scratch_buffers"] = scratch
     (folder / kernel).write_text(source.text, encoding="utf-8")
     write_tensors(folder / "inputs.safetensors", list(zip(names, dtypes, inputs, strict=True)))

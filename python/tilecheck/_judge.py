@@ -86,7 +86,7 @@ def ask_judge(kernel: Kernel, source: Source, before: Launch, settings: Settings
     if against == "gpu" and settings.targets and not target.runs_on(gpu := find_gpu()):
         return Outcome("inconclusive", f"the GPU here is {gpu.name}, and not {target.name}")
     buffers = fields_of(before.buffers)
-    scratch = [buffer.name for buffer in before.buffers if buffer.name in (settings.scratch or ())]
+    scratch = before.workspaces(settings.scratch or ())
     # The judge knows of no waivers.
     strict = settings.strict and not before.waived
     verdict = thread.submit(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -30,6 +30,8 @@ class Launch:
     grid: Grid
     buffers: list[Buffer]
     arguments: list[Argument]
+    #: For each `Address`: its position in `arguments`, its parameter's name and its tensor's type.
+    views: Sequence[tuple[int, str, str]] = ()
     #: The check, file and line of each finding that a waiver has let pass.
     waived: tuple[tuple[str, str, int], ...] = ()
     #: Takes each line that the kernel prints.
@@ -40,6 +42,23 @@ class Launch:
 
     def is_empty(self) -> bool:
         return 0 in self.grid
+
+    def views_into(self, buffer: Buffer) -> list[tuple[int, str, str]]:
+        """The offset, the name and the type of each argument that points into the buffer."""
+        return [
+            (address.offset, name, dtype)
+            for position, name, dtype in self.views
+            if isinstance(address := self.arguments[position], Address)
+            and self.buffers[address.buffer].name == buffer.name
+        ]
+
+    def workspaces(self, scratch: Collection[str]) -> list[str]:
+        """The buffers that only these parameters point into. Another's view may be an output."""
+        return [
+            buffer.name
+            for buffer in self.buffers
+            if buffer.name in scratch and all(v[1] in scratch for v in self.views_into(buffer))
+        ]
 
 
 def checked_grid(grid: int | Sequence[int]) -> Grid:
@@ -112,4 +131,5 @@ def bind(grid: Grid, given: Iterable[tuple[str, str, Any]]) -> Launch:
             buffers[index].size += excess
     for index, (position, _, address, pads_with_nan) in zip(indexes, pointers, strict=True):
         arguments[position] = Address(index, address - buffers[index].start, pads_with_nan)
-    return Launch(grid, buffers, arguments)
+    views = [(position, buffer.name, buffer.dtype) for position, buffer, _, _ in pointers]
+    return Launch(grid, buffers, arguments, views)

@@ -157,6 +157,35 @@ def test_a_configuration_that_never_stores_to_a_buffer_disagrees(facts):
     assert verdicts_in(facts) == {"1": "disagree", "2": "ran", "3": "ran"}
 
 
+@pytest.mark.parametrize("stores_all", [False, True])
+def test_huge_junk_or_masks_excuse_nothing(stores_all, facts):
+    @triton.autotune([triton.Config({"BY": by}) for by in (2.0, 1.0, 1.000001)], key=[])
+    @triton.jit
+    def mask(x, ALL: tl.constexpr, BY: tl.constexpr):
+        index = tl.arange(0, 8)
+        tl.store(x + index, tl.where(index < 2, BY, -1e30), (index < 2) | ALL)
+
+    tilecheck.enable(all_configs=True, keep_going=True)
+    mask[(1,)](torch.arange(1, 9, device="cuda") * 1e20, stores_all)
+    assert list(verdicts_in(facts).values()) == ["disagree", "ran", "ran"]
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.float32])
+def test_views_of_one_allocation_have_their_own_types_and_roles(dtype, facts):
+    @triton.autotune([triton.Config({"N": n}) for n in (1, 2, 3, 4)], key=[])
+    @triton.jit
+    def carve(workspace, floats, integers, N: tl.constexpr):
+        tl.store(workspace, N)
+        tl.store(floats, 2.0 if N == 1 else 1 + N * 2.0**-23)
+        tl.store(integers, 2**30 + (N == 2))
+
+    tilecheck.enable(all_configs=True, keep_going=True, scratch=["workspace"])
+    pool = torch.zeros(48, dtype=torch.uint8, device="cuda")
+    carve[(1,)](pool.view(dtype), pool[16:].view(torch.float32), pool[32:].view(torch.int32))
+    assert list(verdicts_in(facts).values()) == ["disagree", "disagree", "ran", "ran"]
+    assert "integers[0] is 1073741825" in cells_in(facts)["2", "cuda:90"].message
+
+
 def test_a_configuration_that_does_not_end_is_bad(facts):
     @triton.autotune([triton.Config({"STEP": step}) for step in (1, 0)], key=[])
     @triton.jit
@@ -533,6 +562,14 @@ def test_the_interpreter_checks_a_repeat(facts):
     copy[(1,)](x, torch.empty_like(x), offsets, 1.0, 8)
     with pytest.raises(tilecheck.UndefinedError):
         copy[(1,)](x, torch.empty_like(x), offsets, 1e30, 8)
+
+
+@needs_the_bug
+def test_a_workspace_does_not_hide_an_output_in_its_allocation(facts):
+    tilecheck.enable(against="passes", scratch=["x"])
+    pool = torch.ones(256, device="cuda")
+    with pytest.raises(tilecheck.MismatchError):
+        swap[(1,)](pool[:128], pool[128:], 2, True)
 
 
 @needs_the_bug

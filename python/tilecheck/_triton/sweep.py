@@ -13,16 +13,16 @@ from triton.compiler.errors import CompilationError
 
 from .. import _gpu, _session
 from .._arrays import Buffer
-from .._case import Source
 from .._checked import excess_of, flags_for, obstacle_to_case, run_and_check
 from .._errors import Error, InconclusiveError
 from .._judge import Outcome, count_check, find_gpu
 from .._launch import Grid, Launch
 from .._repeats import identity_of, is_uniform
 from .._reports import count_fault, warn_once
+from .._results import Result, parts_of
 from .._table import Cell
 from .._tally import count
-from .._vote import Results, Vote, type_at_addresses
+from .._vote import Vote
 from .trial import Trial, blame, outcome_of, preference_of
 
 if TYPE_CHECKING:
@@ -206,11 +206,12 @@ class Sweep:
             if not obstacle_to_case(kernel.interpreted, launch):
                 trial.case = source, launch, list(map(self.read, launch.buffers))
             kernel.check_threads()
+            inputs = list(map(self.read, buffers))
             with restoring(buffers):
                 records = kernel.is_to_record(launch)
                 settings = self.settings
                 trial.check = run_and_check(kernel.interpreted, source, launch, settings, records)
-                results = self.results_in(buffers, launch, source)
+                outputs = list(map(self.read, buffers))
         except Exception as error:
             trial.outcome = outcome_of(error)
             return
@@ -219,16 +220,12 @@ class Sweep:
         if trial.outcome.verdict != "unfit":
             label = self.configurations[index].label
             label += f" on {target}" if self.targets[1:] else ""
+            scratch = self.settings.scratch or ()
+            results = {
+                b.name: Result(parts_of(b, source, launch, scratch), old, new)
+                for b, old, new in zip(buffers, inputs, outputs, strict=True)
+            }
             self.vote.add(len(self.trials) - 1, label, source, results)
-
-    def results_in(self, buffers: Sequence[Buffer], launch: Launch, source: Source) -> Results:
-        """A buffer that is reached only by its address has no type of its own."""
-        types = {buffer.name: buffer.dtype for buffer in launch.buffers}
-        return {
-            buffer.name: (types.get(buffer.name) or type_at_addresses(source), self.read(buffer))
-            for buffer in buffers
-            if buffer.name not in (self.settings.scratch or ())
-        }
 
     def read(self, buffer: Buffer) -> bytes:
         contents = buffer.read()

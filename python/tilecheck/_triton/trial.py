@@ -87,7 +87,7 @@ def blame(trial: Trial, dissent: Dissent) -> None:
             "device": f"the interpreter, with {other.label}",
         }
         outputs = [
-            other.results[buffer.name][1] if buffer.name in other.results else contents
+            other.results[buffer.name].after if buffer.name in other.results else contents
             for buffer, contents in zip(launch.buffers, inputs, strict=True)
         ]
         trial.save("diff", "--against", "recorded", recording=(origin, outputs))
