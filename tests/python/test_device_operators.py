@@ -158,6 +158,17 @@ def test_a_product_with_a_scale_for_each_row_and_column():
     assert result[2, 3] == 16 * 2 * 4
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("rows", [1, 2, 40])
+def test_products_of_halves_are_summed_in_f32(dtype, rows):
+    """A sum in halves would stop growing at 2,048 or 256."""
+    for a in torch.ones(rows, 8192).to("cuda", dtype), torch.ones(8192, rows).to("cuda", dtype).T:
+        zero = a.new_zeros(rows, rows)
+        for b in a.T, a.T.contiguous():
+            results = a @ b, zero.addmm(a, b), a[None] @ b[None], a @ b[:, 0], a[0] @ b[:, 0]
+            assert all((result == 8192).all() for result in results)
+
+
 def test_halves_are_computed_in_f32():
     x, bias = torch.randn(4096, 8, device="cuda").half(), torch.zeros(8, device="cuda").half()
     functional.layer_norm(x, (8,), bias + 1, bias.requires_grad_()).sum().backward()

@@ -23,12 +23,13 @@ HALVES = (torch.float16, torch.bfloat16)
 
 #: A GPU computes these in f32. The CPU sums their halves as halves, is slow, or refuses them.
 COMPUTED_IN_F32 = """
-    mm bmm addmm addmm_ baddbmm baddbmm_ addbmm addbmm_ addmv addmv_ dot vdot _addmm_activation
+    addbmm addbmm_ addmv addmv_ dot vdot _addmm_activation
     convolution _convolution convolution_backward embedding_dense_backward nll_loss_forward
     nll_loss2d_forward native_group_norm native_group_norm_backward native_layer_norm_backward
     avg_pool3d avg_pool3d_backward _upsample_bilinear2d_aa _upsample_bilinear2d_aa_backward
     multi_margin_loss multi_margin_loss_backward multilabel_margin_loss_forward
     multilabel_margin_loss_backward round.decimals polygamma trace"""
+PRODUCTS = "mm bmm addmm addmm_ baddbmm baddbmm_"
 #: Norms keep these in f32, whatever their input is.
 STATISTICS = ("mean", "rstd")
 IMPLICIT = torch.DispatchKey.CompositeImplicitAutograd
@@ -91,8 +92,14 @@ def in_f32(op: Any, *args: Any, **kwargs: Any) -> Any:
     return tree_map_only(Tensor, narrowed, op(**wide))
 
 
-def product(op: Any, *args: Any, out: Tensor | None = None, **factors: Any) -> Tensor:
-    """With `out_dtype`."""
+def product_of_halves(op: Any, first: Tensor, *rest: Any, **kwargs: Any) -> Any:
+    """A CPU with instructions for bf16 sums in f32 too, and four times as fast."""
+    if first.dtype == torch.bfloat16 and torch.cpu._is_avx512_bf16_supported():
+        return op(first, *rest, **kwargs)
+    return in_f32(op, first, *rest, **kwargs)
+
+
+def product_with_dtype(op: Any, *args: Any, out: Tensor | None = None, **factors: Any) -> Tensor:
     *operands, dtype = args
     return into(out, op.overloadpacket(*widened(operands), **factors).to(dtype))
 
@@ -194,13 +201,14 @@ composites = torch._C._dispatch_library("IMPL", "aten", "")
 
 def install() -> None:
     substitute(COMPUTED_IN_F32, in_f32, for_halves_only=True)
+    substitute(PRODUCTS, product_of_halves, for_halves_only=True)
     substitute("native_layer_norm.default", layer_norm, for_halves_only=True)
     substitute("_softmax _log_softmax", softmax, for_halves_only=True)
     substitute(
         "_softmax_backward_data.default _log_softmax_backward_data.default", softmax_backward
     )
     for name in ("mm", "bmm", "addmm", "baddbmm"):
-        substitute(f"{name}.dtype {name}.dtype_out", product)
+        substitute(f"{name}.dtype {name}.dtype_out", product_with_dtype)
     substitute("_scaled_mm", scaled_product)
     substitute("histc", histogram)
     substitute("_fused_rms_norm_backward", decomposed)
