@@ -77,6 +77,21 @@ def test_inductor_lowers_as_for_a_gpu(mode, tmp_path):
     assert any(case.name.startswith("triton_per_") for case in (tmp_path / "cases").iterdir())
 
 
+def test_inductor_foresees_the_layouts_of_what_it_does_not_lower():
+    def mixture(x, weight, index):
+        x = x.contiguous(memory_format=torch.channels_last_3d)
+        return (
+            nn.functional.conv3d(x, weight) + 1,
+            torch.linalg.svd(x[0, 0, 0])[2].abs(),
+            torch.fft.rfftn(x[0, 0], dim=(0, 1)).real + 1,
+            nn.functional.embedding_bag(index, x[0, 0, 0], index[:2]) + 1,
+        )
+
+    x, weight = torch.randn(1, 4, 4, 4, 3).cuda(), torch.randn(4, 4, 3, 3, 3).cuda()
+    index = torch.tensor([0, 1, 1]).cuda()
+    assert_close(torch.compile(mixture)(x, weight, index), mixture(x, weight, index))
+
+
 def test_flex_attention():
     leaves = [torch.randn(1, 1, 128, 16, device="cuda", requires_grad=True) for _ in range(3)]
     mask = create_block_mask(lambda b, h, row, column: row >= column, 1, 1, 128, 128)

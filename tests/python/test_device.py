@@ -112,7 +112,7 @@ def test_the_state_of_a_generator_is_a_seed_and_an_offset(draw):
 
 
 def test_seeded_numbers_are_a_gpus():
-    """As an H200 drew them with PyTorch 2.11. The first two take more than one round of its grid."""
+    """As an H200 drew them. The first two take more than one round of its grid."""
 
     def draw(fill, count, dtype=torch.float32):
         torch.manual_seed(11)
@@ -245,6 +245,7 @@ def test_storages_and_pinned_memory():
     x = torch.tensor([1, 2], dtype=torch.uint8, device="cuda")
     storage = x.untyped_storage().resize_(5)
     assert (storage.device, storage.nbytes(), x.tolist()) == (CUDA, 5, [1, 2])
+    assert x.clone().untyped_storage().resize_(0).device == CUDA
     assert torch.UntypedStorage([1, 2], device="cuda").cpu().tolist() == [1, 2]
     assert torch.ones(2).pin_memory()[1:].is_pinned() and not torch.ones(2).is_pinned()
     assert torch.from_dlpack(x).device == CUDA

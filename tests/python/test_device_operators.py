@@ -11,6 +11,7 @@ from torch.nn import attention, functional
 from torch.testing import assert_close
 
 aten = torch.ops.aten
+FUSED = [attention.SDPBackend.FLASH_ATTENTION, attention.SDPBackend.EFFICIENT_ATTENTION]
 
 
 def since(release):
@@ -66,8 +67,15 @@ def test_an_override_can_hand_a_copy_on():
 
 def test_devices_do_not_mix():
     x, host = torch.ones(3, device="cuda"), torch.ones(3)
-    for mixed in (lambda: x + host, lambda: torch.cat([x, host]), lambda: host[0].add_(x[0])):
-        with pytest.raises(RuntimeError, match="on the same device"):
+    index = torch.tensor([0]).cuda()
+    assert [one.is_cuda for one in torch._foreach_add([x, host], 1)] == [True, False]
+    for mixed in (
+        lambda: x + host,
+        lambda: host[index],
+        lambda: torch.cat([x, host]),
+        lambda: host[0].add_(x[0]),
+    ):
+        with pytest.raises(RuntimeError, match="same device"):
             mixed()
     with pytest.raises(TypeError, match="cuda:0 device type tensor to numpy"):
         x.numpy()
@@ -105,6 +113,12 @@ def test_layers_for_which_a_gpu_has_operators_of_its_own(module, shape):
     assert_like_cpu(module, torch.randn(shape))
 
 
+@pytest.mark.parametrize("mode", ["sum", "mean", "max"])
+def test_embedding_bags(mode):
+    bags = nn.EmbeddingBag(5, 3, mode=mode, padding_idx=None if mode == "sum" else 2)
+    assert_like_cpu(bags, torch.tensor([1, 4, 1, 2, 0]), torch.tensor([0, 2, 2]))
+
+
 def test_sparse_tensors():
     assert_like_cpu(nn.Embedding(5, 3, sparse=True), torch.tensor([1, 4, 1]))
     dense = torch.tensor([[0.0, 2], [3, 0]], device="cuda")
@@ -131,7 +145,7 @@ def test_attention(form):
     sides = []
     for device, dtype in ("cpu", torch.float64), ("cuda", torch.float32):
         leaves = [x.to(device, dtype).requires_grad_() for x in inputs]
-        with attention.sdpa_kernel(attention.SDPBackend.MATH):
+        with attention.sdpa_kernel(FUSED if device == "cuda" else attention.SDPBackend.MATH):
             result = functional.scaled_dot_product_attention(
                 *leaves,
                 mask.to(device).fill_diagonal_(True) if form == "masked" else None,
@@ -140,6 +154,45 @@ def test_attention(form):
             )
         sides.append([result, *torch.autograd.grad(result.square().sum(), leaves)])
     assert_close(*sides, check_device=False, check_dtype=False, atol=1e-5, rtol=1e-5)
+
+
+def test_attention_by_the_plain_formula_has_second_derivatives():
+    x = torch.randn(1, 1, 4, 8, device="cuda", dtype=torch.float32, requires_grad=True)
+    with attention.sdpa_kernel(attention.SDPBackend.MATH):
+        result = functional.scaled_dot_product_attention(x, x, x)
+    (grad,) = torch.autograd.grad(result.sum(), x, create_graph=True)
+    assert torch.autograd.grad(grad.square().sum(), x)[0].any()
+
+
+def test_attention_keeps_a_nan():
+    q, k = torch.randn(2, 1, 1, 9, 16, device="cuda")
+    q[0, 0, 2, 0] = torch.nan
+    assert functional.scaled_dot_product_attention(q, k, k).isnan().sum() == 16
+
+
+def test_scalars_are_not_rounded_to_halves():
+    one = torch.ones(1, device="cuda", dtype=torch.bfloat16)
+    assert (one - 1.003).item() == pytest.approx(-0.003, rel=2**-8)
+    assert one.clone().sub_(one, alpha=1.003).item() == pytest.approx(-0.003, rel=2**-8)
+    assert (torch.tensor(2.0**17) * (one.half() / 1024)).tolist() == [128]
+    assert (one[0] + torch.tensor(1.0, dtype=torch.float64)).dtype == torch.float64
+
+
+def test_a_number_divides_by_its_reciprocal():
+    x = torch.arange(1000.0)
+    assert torch.equal((x.cuda() / 448).cpu(), x * (1 / 448)) and not torch.equal(
+        x / 448, x * (1 / 448)
+    )
+
+
+def test_batch_norm_of_halves_keeps_its_statistics_in_f32():
+    x = (torch.randn(64, 4, device="cuda") + 100).bfloat16()
+    norm = nn.BatchNorm1d(4, momentum=1).to(x)
+    result = norm(x.requires_grad_())
+    assert_close(result, functional.batch_norm(x.float(), None, None, training=True).bfloat16())
+    assert_close(norm.running_mean, x.mean(0))
+    result.sum().backward()
+    assert norm.bias.grad.tolist() == [64] * 4
 
 
 @since("2.8")
@@ -156,6 +209,10 @@ def test_a_product_with_a_scale_for_each_row_and_column():
     rows = torch.arange(16.0, device="cuda")[:, None]
     result = torch._scaled_mm(a, a.T, rows, rows.T + 1, out_dtype=torch.float32)
     assert result[2, 3] == 16 * 2 * 4
+    # An H200 saturates.
+    assert (
+        torch._scaled_mm(a, a.T, rows[7, 0] * 9, rows[1, 0], out_dtype=a.dtype).float()[0, 0] == 448
+    )
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
@@ -175,7 +232,8 @@ def test_halves_are_computed_in_f32():
     assert bias.grad.tolist() == [4096] * 8
     table = torch.zeros(1, 1, device="cuda").bfloat16().requires_grad_()
     functional.embedding(torch.zeros(1024, device="cuda").long(), table).sum().backward()
-    assert table.grad == 1024
+    table[torch.zeros(1024, device="cuda").long()].sum().backward()
+    assert table.grad == 2048
     logits = torch.zeros(4, device="cuda").half().requires_grad_()
     shares = logits.softmax(0, dtype=torch.float32)
     shares[0].backward()

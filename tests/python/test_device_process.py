@@ -75,6 +75,7 @@ def test_ranks_have_a_device_each_and_share_gradients(python):
         model(torch.full((1, 1), 4.0 * rank, device="cuda")).sum().backward()
         parts = [torch.empty(1, device="cuda") for _ in range(2)]
         dist.all_gather(parts, torch.tensor([rank + 5.0]).cuda())
+        dist.reduce_scatter_tensor(parts[1], torch.cat(parts) + rank, dist.ReduceOp.MAX)
         dist.barrier()
         grad = model.module.weight.grad
         os.write(1, f"{grad.device} {grad.item()} {torch.cat(parts).tolist()}\\n".encode())
@@ -82,7 +83,7 @@ def test_ranks_have_a_device_each_and_share_gradients(python):
     """
     launcher = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     done = python(script, "-m", "tilecheck", *launcher, "--nproc-per-node=2", "script.py")
-    expected = [f"cuda:{rank} 2.0 [5.0, 6.0]" for rank in range(2)]
+    expected = [f"cuda:{rank} 2.0 [5.0, {6.0 + rank}]" for rank in range(2)]
     assert sorted(re.findall("cuda.*", done.stdout)) == expected, done.stderr
 
 

@@ -3,19 +3,19 @@ GPU call these directly, and check the strides of what they give."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from .layouts import foreseen
+from .substitution import by_name, substitute
+
 aten = torch.ops.aten
 
 
 def arguments_of(op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-    parameters = op._schema.arguments
-    given = {one.name: one.default_value for one in parameters}
-    given |= dict(zip(given, args, strict=False)) | kwargs
+    given = by_name(op, args, kwargs)
     if given["dropout_p"]:
         raise NotImplementedError(f"tilecheck's device lacks {op} with dropout")
     return given
@@ -36,24 +36,17 @@ def options_of(given: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def shaped_as_on_gpu(op: Any, given: dict[str, Any]) -> list[Any]:
-    """Zeroes in place of the results, laid out as PyTorch says that the operator lays them out."""
-
-    def moved(value: Any, device: str) -> Any:
-        if not isinstance(value, Tensor):
-            return value
-        return torch.empty_strided(value.shape, value.stride(), dtype=value.dtype, device=device)
-
-    results = op(**{name: moved(value, "meta") for name, value in given.items()})
-    return [moved(one, "cpu").zero_() if isinstance(one, Tensor) else one for one in results]
+def zeroed_results(op: Any, given: dict[str, Any]) -> list[Any]:
+    return [one.zero_() if isinstance(one, Tensor) else one for one in foreseen(op, given)]
 
 
 def forward(op: Any, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
     given = arguments_of(op, args, kwargs)
     operands = (wide(given[name], args[0].shape[1]) for name in ("query", "key", "value"))
     output, sums = aten._scaled_dot_product_flash_attention_for_cpu(*operands, **options_of(given))
-    results = shaped_as_on_gpu(op, given)
-    results[0].copy_(output)
+    results = zeroed_results(op, given)
+    # The CPU's kernel can lose a NaN of the query.
+    results[0].copy_(output.masked_fill_(args[0].isnan().any(-1, keepdim=True), torch.nan))
     if results[1].numel():
         results[1].flatten(2)[:, :, : sums.shape[2]] = sums
     return tuple(results)
@@ -69,14 +62,13 @@ def backward(op: Any, grad: Tensor, *args: Any, **kwargs: Any) -> tuple[Any, ...
     grads = aten._scaled_dot_product_flash_attention_for_cpu_backward(
         wide(grad, heads), *operands, sums, **options_of(given)
     )
-    results = shaped_as_on_gpu(op, given)
+    results = zeroed_results(op, given)
     for result, value in zip(results, grads, strict=False):
         result.copy_(value.unflatten(1, (result.shape[1], -1)).sum(2))
     return tuple(results)
 
 
-KERNELS: dict[str, Callable[..., Any]] = {
-    f"_scaled_dot_product_{kind}_attention{suffix}": kernel
-    for kind in ("flash", "efficient", "cudnn")
-    for suffix, kernel in (("", forward), ("_backward", backward))
-}
+def install() -> None:
+    for kind in ("flash", "efficient", "cudnn"):
+        substitute(f"_scaled_dot_product_{kind}_attention.default", forward)
+        substitute(f"_scaled_dot_product_{kind}_attention_backward.default", backward)

@@ -23,20 +23,6 @@ def without_repeats(benchmarking: Any) -> None:
     benchmarking.benchmarker.benchmark_gpu = time_once
 
 
-def cover_convolutions() -> None:
-    """The CPU's lay out their results as cuDNN's do, which fake tensors must foresee."""
-    layout_of = torch._prims_common.suggest_memory_format
-
-    def layout(x: Any, weight: Any, backend: object) -> Any:
-        both = layout_of(x), layout_of(weight)
-        return next((one for one in both if one != torch.contiguous_format), both[0])
-
-    choose = torch._C._conv_determine_backend_memory_format
-    torch._C._conv_determine_backend_memory_format = lambda x, weight, backend: (
-        layout if x.is_cuda else choose
-    )(x, weight, backend)
-
-
 def install() -> None:
     # Dynamo has taken the real ones, if it was imported before tilecheck was enabled.
     CudaInterface.Event, CudaInterface.Stream = torch.cuda.Event, torch.cuda.Stream
@@ -44,6 +30,5 @@ def install() -> None:
     CudaInterface.exchange_device = staticmethod(torch.cuda._exchange_device)
     CudaInterface.maybe_exchange_device = staticmethod(torch.cuda._maybe_exchange_device)
     common_constant_types.add(Properties)
-    cover_convolutions()
     when_imported("torch._inductor.compile_fx", without_graphs)
     when_imported("torch._inductor.runtime.benchmarking", without_repeats)

@@ -16,11 +16,24 @@ def scatter(tensor: Any, devices: Any, sizes: Any, axis: int, streams: Any) -> l
     return [part.cuda(device) for part, device in zip(parts, devices, strict=False)]
 
 
+def reduce_scatter(group: Any, part: Any, whole: Any, options: Any) -> Any:
+    """Before PyTorch 2.10, Gloo may sum here, whatever it is asked for."""
+    total, same = whole.clone(), torch.distributed.AllreduceOptions()
+    same.reduceOp = options.reduceOp
+    work = group.allreduce([total], same)
+    work.wait()
+    part.copy_(total.view(group.size(), *part.shape)[group.rank()])
+    return work
+
+
 def install() -> None:
     torch._C._scatter = scatter
     if not torch.distributed.is_available():
         return
     device_library().tilecheckAdopt(b"c10d::")
+    device_library().tilecheckDropTimer()
+    if torch.__version__ < (2, 10):
+        torch.distributed.ProcessGroup._reduce_scatter_base = reduce_scatter
     c10d = torch.distributed.distributed_c10d
     make_group = c10d._new_process_group_helper
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import ctypes
 from typing import Any
 
@@ -26,7 +27,7 @@ def statistics(index: int) -> dict[str, Any]:
     library = device_library()
     counts = {"current": library.tilecheckAllocated(), "peak": library.tilecheckPeak()}
     kinds = ("allocated_bytes", "reserved_bytes", "active_bytes", "requested_bytes")
-    return {**{kind: {"all": counts} for kind in kinds}, "num_alloc_retries": 0, "num_ooms": 0}
+    return {kind: {"all": counts} for kind in kinds}
 
 
 def cover_storages() -> None:
@@ -48,8 +49,7 @@ def cover_storages() -> None:
             return base.resize_(storage, size)
         if not storage.resizable() or size < 0:
             raise RuntimeError(f"Trying to resize storage that is not resizable, to {size} bytes")
-        with torch.cuda.device(storage.device):
-            library.tilecheckResize(ctypes.c_void_p(storage._cdata), ctypes.c_size_t(size))
+        library.tilecheckResize(ctypes.c_void_p(storage._cdata), ctypes.c_size_t(size))
         return storage
 
     torch.UntypedStorage.__new__, torch.UntypedStorage.resize_ = make, resize
@@ -106,8 +106,10 @@ def install(total: int) -> None:
         _accelerator_resetPeakStats=reset_peak,
         _accelerator_getMemoryInfo=free_and_total,
     )
+    counted = torch.cuda.memory_stats
     for module in (torch.cuda, torch.cuda.memory):
         vars(module).update(
+            memory_stats=lambda device=None: collections.defaultdict(int, counted(device)),
             mem_get_info=free_and_total,
             memory_summary=lambda *_, **__: f"{library.tilecheckAllocated()} bytes are allocated",
         )

@@ -14,7 +14,17 @@ import torch
 from .. import _gpu
 from .._errors import Error
 from .._imports import when_imported
-from . import distributed, management, memory, operators, sharing, streams
+from . import (
+    attention,
+    distributed,
+    layouts,
+    management,
+    memory,
+    operators,
+    rounding,
+    sharing,
+    streams,
+)
 from .library import device_library
 
 OLDEST_RELEASE = (2, 7)
@@ -137,11 +147,9 @@ def install() -> None:
     cover_queries(gpu, count)
     cover_generators(count)
     cover_profilers()
-    streams.install()
+    for part in (streams, operators, rounding, layouts, attention, sharing, distributed):
+        part.install()
     memory.install(gpu.total_memory)
-    operators.install()
-    sharing.install()
-    distributed.install()
     management.install(gpu, count)
     # TorchScript would fuse operators into CUDA code.
     torch._C._jit_override_can_fuse_on_gpu(False)

@@ -1,4 +1,4 @@
-"""Tensors that `torch.multiprocessing` sends to another process, which then sees the same memory."""
+"""Tensors that are sent to another process. As those of the CPU, they move to shared memory."""
 
 from __future__ import annotations
 

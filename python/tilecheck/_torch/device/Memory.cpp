@@ -1,6 +1,5 @@
 #include "Memory.h"
 
-#include <ATen/native/Resize.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
@@ -208,6 +207,7 @@ void requireMemory(size_t size) {
 void installMemory() {
   constexpr uint8_t highestPriority = 255;
   cpuAllocator = c10::GetCPUAllocator();
+  // Outside a `ResultScope`, this hands on to the one that it replaces.
   c10::SetAllocator(c10::kCPU, new Allocator(Use::Result), highestPriority);
   c10::SetAllocator(c10::kCUDA, &deviceAllocator(), highestPriority);
   auto unlock = [] { heap.mutex.unlock(); };
@@ -218,7 +218,12 @@ extern "C" {
 
 c10::Allocator *tilecheckAllocator() { return &deviceAllocator(); }
 void tilecheckResize(c10::StorageImpl *storage, size_t size) {
-  at::native::resize_bytes_cpu(storage, size);
+  c10::DataPtr data = acquire(size, Use::Device, storage->device());
+  std::copy_n(static_cast<const char *>(storage->data()),
+              storage->data() ? std::min(size, storage->nbytes()) : 0,
+              static_cast<char *>(data.get()));
+  storage->set_data_ptr_noswap(std::move(data));
+  storage->set_nbytes(size);
 }
 void tilecheckBorrow(c10::StorageImpl *storage, c10::StorageImpl *owner) {
   c10::Storage kept(c10::intrusive_ptr<c10::StorageImpl>::reclaim_copy(owner));

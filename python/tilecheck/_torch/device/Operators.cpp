@@ -21,30 +21,32 @@ using c10::DispatchKey;
 using c10::IValue;
 using Names = std::initializer_list<std::string_view>;
 
-/// The CPU's kernels for these touch no element, and so serve any device.
-const Names metadataOperators{"aten::as_strided",
-                              "aten::view",
-                              "aten::_reshape_alias",
-                              "aten::unfold",
-                              "aten::view_as_real",
-                              "aten::view_as_complex",
-                              "aten::is_set_to",
-                              "aten::resize_",
-                              "aten::set_.*",
-                              "aten::_nested_tensor_size",
-                              "aten::_nested_tensor_strides",
-                              "aten::_nested_tensor_storage_offsets",
-                              "aten::_nested_view_from_buffer"};
-/// A GPU takes some operands of these from the host.
-const Names mixingOperators{
-    "aten::copy_*",     "aten::_use_*",     "aten::index.*",   "aten::_index_put_impl_",
-    "aten::_ctc_loss*", "aten::_foreach_*", "aten::_nested_*", "aten::bernoulli_.Tensor",
-    "c10d::*"};
-/// These may write a small part of an operand.
-const Names scatteringOperators{"aten::index_*", "aten::_index_*", "aten::scatter*", "aten::put*"};
+/// The CPU's kernels for these touch no element themselves, and so serve any device.
+const Names neutralOperators{"aten::as_strided",
+                             "aten::view",
+                             "aten::_reshape_alias",
+                             "aten::unfold",
+                             "aten::view_as_real",
+                             "aten::view_as_complex",
+                             "aten::is_set_to",
+                             "aten::resize_",
+                             "aten::set_.*",
+                             "aten::_foreach_*",
+                             "aten::_nested_tensor_size",
+                             "aten::_nested_tensor_strides",
+                             "aten::_nested_tensor_storage_offsets",
+                             "aten::_nested_view_from_buffer"};
+/// A GPU takes any operand of these from the host.
+const Names mixingOperators{"aten::copy_*", "aten::fill_.Tensor", "aten::_nested_*", "c10d::*"};
+/// And any but the first of these.
+const Names indexingOperators{"aten::index.*", "aten::_index_put_impl_", "aten::_ctc_loss*",
+                              "aten::_use_*", "aten::bernoulli_.Tensor"};
+/// These may touch only a small part of the operand that they write.
+const Names scatteringOperators{"aten::index_*", "aten::_index_*", "aten::scatter*", "aten::put*",
+                                "aten::zero_"};
 /// These have one kernel for all devices, which would choose a GPU's code.
-const Names composites{"aten::convolution", "aten::_convolution", "aten::convolution_backward",
-                       "aten::ldexp*"};
+const Names choosingOperators{"aten::convolution", "aten::_convolution",
+                              "aten::convolution_backward", "aten::ldexp*"};
 
 bool isAmong(std::string_view name, Names patterns) {
   return std::ranges::any_of(patterns, [&](std::string_view pattern) {
@@ -106,24 +108,33 @@ Shortcut shortcutOf(std::string_view name) {
 
 /// An operator in Python that takes the place of the CPU's.
 struct Substitute {
+  /// As `When` in operators.py.
+  enum When : uint8_t { Always = 0, WithHalves = 1, WithScalar = 2 };
+
   c10::OperatorHandle op;
-  bool isForHalvesOnly;
+  unsigned when;
 };
 
 class OnHost final : public c10::OperatorKernel {
 public:
   OnHost(const std::string &name, DispatchKey key, std::optional<Substitute> substitute = {})
       : key(key), substitute(std::move(substitute)), mayMix(isAmong(name, mixingOperators)),
-        scatters(isAmong(name, scatteringOperators)),
+        indexes(isAmong(name, indexingOperators)), scatters(isAmong(name, scatteringOperators)),
         shortcut(key == DispatchKey::CPU ? shortcutOf(name) : nullptr) {}
 
   void operator()(const c10::OperatorHandle &op, c10::DispatchKeySet, torch::jit::Stack *stack) {
     const std::vector<c10::Argument> &parameters = op.schema().arguments();
     size_t base = stack->size() - parameters.size();
+    bool mixes = mayMix || (indexes && (*stack)[base].toTensor().is_cuda());
     HostCall call;
     Survey survey;
+    IValue *generator = nullptr;
     for (size_t i = 0; i < parameters.size(); ++i) {
       IValue &value = (*stack)[base + i];
+      if (parameters[i].name() == "generator")
+        generator = &value;
+      if (parameters[i].name() == "alpha" && value.isScalar() && !value.toScalar().equal(1))
+        survey.traits |= Substitute::WithScalar;
       if (value.isDevice()) {
         survey.destination = value.toDevice();
         value = survey.destination->is_cuda() ? c10::Device(c10::kCPU) : *survey.destination;
@@ -135,19 +146,15 @@ public:
         return call.toHost(tensor);
       });
     }
-    TORCH_CHECK(mayMix || !survey.stranger,
+    TORCH_CHECK(mixes || !survey.stranger,
                 "Expected all tensors to be on the same device, but found at least two devices, ",
                 *survey.device, " and ", *survey.stranger, "! (in ", op.operator_name(), ")");
     c10::Device device = survey.destination.value_or(survey.device.value_or(c10::kCUDA));
     device = device.is_cuda() ? withIndex(device) : device;
 
-    IValue *generator = nullptr;
-    if (std::optional<int> index = generatorIndex(op)) {
-      generator = &(*stack)[base + *index];
-      if (generator->isNone())
-        *generator = defaultGenerator(device.index());
-    }
-    if (!scatters && op.operator_name().name != "aten::zero_")
+    if (generator && generator->isNone())
+      *generator = defaultGenerator(device.index());
+    if (!scatters)
       requireMemory(survey.writtenBytes);
     if (shortcut && shortcut(torch::jit::last(*stack, parameters.size()))) {
       stack->resize(base + 1);
@@ -171,7 +178,7 @@ private:
   struct Survey {
     std::optional<c10::Device> device, stranger, destination;
     c10::SmallVector<Tensor, 2> hostTensors;
-    bool hasHalves = false;
+    unsigned traits = 0;
     size_t writtenBytes = 0;
 
     void add(const Tensor &tensor, bool isWritten) {
@@ -179,23 +186,22 @@ private:
         hostTensors.push_back(tensor);
         if (tensor.dim() > 0 || isWritten)
           stranger = tensor.device();
+        else
+          traits |= Substitute::WithScalar;
         return;
       }
       if (device && *device != tensor.device())
         stranger = tensor.device();
       device = device.value_or(tensor.device());
-      hasHalves |= tensor.scalar_type() == c10::kHalf || tensor.scalar_type() == c10::kBFloat16;
+      if (tensor.scalar_type() == c10::kHalf || tensor.scalar_type() == c10::kBFloat16)
+        traits |= Substitute::WithHalves;
       if (isWritten && tensor.layout() == c10::kStrided)
         writtenBytes += tensor.nbytes();
     }
   };
 
-  static std::optional<int> generatorIndex(const c10::OperatorHandle &op) {
-    return op.schema().argumentIndexWithName("generator");
-  }
-
   void run(const c10::OperatorHandle &op, const Survey &survey, torch::jit::Stack *stack) const {
-    bool isReplaced = substitute && (survey.hasHalves || !substitute->isForHalvesOnly);
+    bool isReplaced = substitute && (substitute->when & ~survey.traits) == 0;
     const c10::OperatorHandle &host = isReplaced ? substitute->op : op;
     TORCH_CHECK_NOT_IMPLEMENTED(host.hasComputedKernelForDispatchKey(key),
                                 "tilecheck's device lacks ", op.operator_name(),
@@ -205,7 +211,7 @@ private:
 
   DispatchKey key;
   std::optional<Substitute> substitute;
-  bool mayMix, scatters;
+  bool mayMix, indexes, scatters;
   Shortcut shortcut;
 };
 
@@ -295,18 +301,18 @@ void tilecheckAdopt(const char *prefix) {
       else if (isDense && name == "aten::empty_strided")
         registerKernel(name, device, torch::CppFunction(TORCH_FN(emptyStrided)));
       else if (op->hasKernelForDispatchKey(host) || op->hasKernelForDispatchKey(device) ||
-               (isDense && isAmong(name, composites) &&
+               (isDense && isAmong(name, choosingOperators) &&
                 op->hasKernelForDispatchKey(DispatchKey::CompositeExplicitAutograd)))
         registerKernel(name, device,
-                       isAmong(name, metadataOperators) ? boxed<Unchanged>(host)
-                                                        : boxed<OnHost>(name, host));
+                       isAmong(name, neutralOperators) ? boxed<Unchanged>(host)
+                                                       : boxed<OnHost>(name, host));
     }
   }
 }
 
 /// Has the operator `name` run `substitute`, which has its schema and takes tensors of the CPU.
-void tilecheckSubstitute(const char *name, const char *substitute, bool isForHalvesOnly) {
-  Substitute host{c10::Dispatcher::singleton().findSchemaOrThrow(substitute, ""), isForHalvesOnly};
+void tilecheckSubstitute(const char *name, const char *substitute, unsigned when) {
+  Substitute host{c10::Dispatcher::singleton().findSchemaOrThrow(substitute, ""), when};
   registerKernel(name, DispatchKey::CUDA, boxed<OnHost>(name, DispatchKey::CPU, std::move(host)));
 }
 }

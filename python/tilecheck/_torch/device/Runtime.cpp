@@ -3,6 +3,7 @@
 #include "Generator.h"
 #include "HostCall.h"
 
+#include <ATen/Context.h>
 #include <ATen/SDPBackend.h>
 #include <ATen/TensorIterator.h>
 #include <ATen/detail/CUDAHooksInterface.h>
@@ -10,6 +11,7 @@
 #include <ATen/native/transformers/attention.h>
 #include <c10/core/DeviceGuard.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
+#include <torch/csrc/distributed/c10d/reducer_timer.hpp>
 
 #include <atomic>
 #include <bit>
@@ -117,20 +119,23 @@ void copy(at::TensorIterator &iterator, bool) {
 /// The CPU has a fused kernel too, which needs far less memory than the plain formula.
 int64_t chooseAttention(const at::Tensor &query, const at::Tensor &key, const at::Tensor &value,
                         const std::optional<at::Tensor> &mask, double dropout, bool isCausal,
-                        std::optional<double>, bool mayGroup) {
+                        std::optional<double> scale, bool mayGroup) {
   auto fits = [&](const at::Tensor &one) {
     return !one.is_nested() && one.dim() == 4 && one.sym_numel() != 0 &&
            one.scalar_type() != c10::kDouble && one.sym_size(0) == query.sym_size(0) &&
            one.sym_size(3) == query.sym_size(3);
   };
   auto backend = at::SDPBackend::math;
-  if (dropout == 0 && fits(query) && fits(key) && fits(value) &&
+  const at::Context &context = at::globalContext();
+  if (dropout == 0 && scale.value_or(1) > 0 && fits(query) && fits(key) && fits(value) &&
       key.sym_size(1) == value.sym_size(1)) {
     bool isGrouped = key.sym_size(1) != query.sym_size(1);
-    if (!mask && (!isCausal || query.sym_size(2) == key.sym_size(2)) &&
+    if (context.userEnabledFlashSDP() && !mask &&
+        (!isCausal || query.sym_size(2) == key.sym_size(2)) &&
         (!isGrouped || (mayGroup && query.sym_size(1) % key.sym_size(1) == 0)))
       backend = at::SDPBackend::flash_attention;
-    else if (!isGrouped && !(mask && (mask->requires_grad() || isCausal)))
+    else if (context.userEnabledMemEfficientSDP() && !isGrouped &&
+             !(mask && (mask->requires_grad() || isCausal)))
       backend = at::SDPBackend::efficient_attention;
   }
   return static_cast<int64_t>(backend);
@@ -151,6 +156,12 @@ void tilecheckInstall(int deviceCount, int64_t residentThreads) {
   // Kernels that serve all devices call these two with no dispatcher between.
   at::native::copy_stub.set_cuda_dispatch_ptr(&copy);
   at::native::_fused_sdp_choice_stub.set_cuda_dispatch_ptr(&chooseAttention);
+}
+
+/// `DistributedDataParallel` would time itself with the driver's events, and does without a timer.
+void tilecheckDropTimer() {
+  c10d::TimerRegistry()->Register(
+      c10::kCUDA, [](Device) { return std::unique_ptr<c10d::Timer>(); }, c10::REGISTRY_PREFERRED);
 }
 
 /// Makes the generator of a `torch.Generator` the default one of its device.
