@@ -108,7 +108,7 @@ Shortcut shortcutOf(std::string_view name) {
 
 /// An operator in Python that takes the place of the CPU's.
 struct Substitute {
-  /// As `When` in operators.py.
+  /// As `When` in substitution.py.
   enum When : uint8_t { Always = 0, WithHalves = 1, WithScalar = 2 };
 
   c10::OperatorHandle op;
