@@ -156,6 +156,46 @@ def test_attention(form):
     assert_close(*sides, check_device=False, check_dtype=False, atol=1e-5, rtol=1e-5)
 
 
+@pytest.mark.parametrize("window", [None, 3])
+def test_flash_attention_lets_the_last_query_meet_the_last_key(window):
+    """Over several blocks of queries, and with the heads third."""
+    q, k, v = (torch.randn(2, count, 4, 8).half() for count in (700, 900, 900))
+    distance = torch.arange(900) - torch.arange(200, 900)[:, None]
+    mask = (distance <= 0) & (distance >= -(window or 900))
+    exact = [x.double().requires_grad_() for x in (q, k, v)]
+    expected = functional.scaled_dot_product_attention(*(x.transpose(1, 2) for x in exact), mask)
+    leaves = [x.cuda().requires_grad_() for x in (q, k, v)]
+    actual, *_ = aten._flash_attention_forward(
+        *leaves, None, None, 700, 900, 0, True, False, window_size_left=window
+    )
+    sides = [
+        [result, *torch.autograd.grad(result.square().sum(), inputs)]
+        for result, inputs in ((actual, leaves), (expected.transpose(1, 2), exact))
+    ]
+    assert_close(*sides, check_device=False, check_dtype=False, atol=2e-2, rtol=1e-2)
+
+
+def test_the_convolutions_of_a_gpus_libraries():
+    x, weight = torch.randn(2, 3, 6, 6), torch.randn(3, 1, 3, 3)
+    expected = functional.conv2d(x, weight, None, 2, 1, 1, 3).cuda()
+    x, weight, ones, twos = x.cuda(), weight.cuda(), [1, 1], [2, 2]
+    assert_close(aten._conv_depthwise2d(x, weight, [3, 3], None, twos, ones, ones), expected)
+    assert_close(
+        aten.cudnn_convolution(x, weight, ones, twos, ones, 3, False, False, False), expected
+    )
+
+
+def test_the_batch_norm_of_cudnn():
+    leaves = [
+        torch.randn(shape, device="cuda", requires_grad=True) for shape in ((4, 3, 2, 2), 3, 3)
+    ]
+    results = (
+        aten.cudnn_batch_norm(*leaves, None, None, True, 0.1, 1e-5)[0],
+        functional.batch_norm(leaves[0], None, None, *leaves[1:], training=True),
+    )
+    assert_close(*([one, *torch.autograd.grad(one.exp().sum(), leaves)] for one in results))
+
+
 def test_attention_by_the_plain_formula_has_second_derivatives():
     x = torch.randn(1, 1, 4, 8, device="cuda", dtype=torch.float32, requires_grad=True)
     with attention.sdpa_kernel(attention.SDPBackend.MATH):

@@ -8,8 +8,10 @@ import torch
 from torch import Tensor
 from torch._decomp import decomposition_table
 
-from .substitution import Kernel, into, substitute, widened
+from . import layouts, rounding
+from .substitution import by_name, into, substitute, widened
 
+aten = torch.ops.aten
 #: Not a `torch.library.Library`, which would refuse a script's own kernel after ours.
 overrides = torch._C._dispatch_library("IMPL", "aten", "")
 
@@ -53,6 +55,32 @@ def histogram(op: Any, x: Tensor, *rest: Any, out: Tensor | None = None) -> Tens
     return into(out, torch.histc(x if x.is_floating_point() else x.double(), *rest).to(x.dtype))
 
 
+def convolution(op: Any, *args: Any, out: Tensor | None = None) -> Tensor:
+    """That of one of a GPU's libraries."""
+    given = by_name(op, args, {})
+    x, weight = args[:2]
+    steps = (given[name] for name in ("stride", "padding", "dilation"))
+    extra, groups = given.get("output_padding"), given.get("groups", x.shape[1])
+    rest = given.get("bias"), *steps, extra is not None, extra or [0], groups
+    return into(out, layouts.convolution(aten.convolution.default, x, weight, *rest))
+
+
+def batch_norm(op: Any, *args: Any) -> Any:
+    """That of one of a GPU's libraries. cuDNN's also gives a workspace."""
+    results = (*rounding.norm(aten.native_batch_norm.default, *args), torch.empty(0).byte())
+    return results[: len(op._schema.returns)]
+
+
+def batch_norm_backward(op: Any, x: Tensor, grad: Tensor, *rest: Any) -> Any:
+    *saved, epsilon = rest[:6]
+    backward = aten.native_batch_norm_backward.default
+    return rounding.in_f32(backward, grad, x, *saved, True, epsilon, [True] * 3)
+
+
+def masked_scale(op: Any, x: Tensor, mask: Tensor, scale: float) -> Tensor:
+    return x * mask * scale
+
+
 def decomposed(op: Any, *args: Any, **kwargs: Any) -> Any:
     return decomposition_table[op](*args, **kwargs)
 
@@ -66,39 +94,10 @@ def never(op: Any, *args: Any) -> bool:
 
 
 def dropout(x: Tensor, p: float, train: bool | None) -> tuple[Tensor, Tensor]:
-    """The CPU's would draw from the CPU's generator."""
     if train is False:
         return x.clone(), torch.ones_like(x, dtype=torch.bool)
     kept = torch.empty_like(x, dtype=torch.float32).uniform_() < 1 - p
     return x * kept * (1 / (1 - p) if p < 1 else 0), kept
-
-
-def gates_of(gates: Tensor, bias: Tensor | None, count: int) -> tuple[Tensor, ...]:
-    return tuple((gates if bias is None else gates + bias).chunk(count, 1))
-
-
-def lstm_cell(
-    inputs: Tensor, hidden: Tensor, cell: Tensor, bias: Any = None, hidden_bias: Any = None
-) -> tuple[Tensor, Tensor, Tensor]:
-    pairs = zip(gates_of(inputs, bias, 4), gates_of(hidden, hidden_bias, 4), strict=True)
-    admit, forget, candidate, emit = (one + other for one, other in pairs)
-    cell = forget.sigmoid() * cell + admit.sigmoid() * candidate.tanh()
-    return emit.sigmoid() * cell.tanh(), cell, torch.empty_like(inputs)
-
-
-def gru_cell(
-    inputs: Tensor, hidden: Tensor, state: Tensor, bias: Any = None, hidden_bias: Any = None
-) -> tuple[Tensor, Tensor]:
-    given, kept = gates_of(inputs, bias, 3), gates_of(hidden, hidden_bias, 3)
-    reset, update = ((given[i] + kept[i]).sigmoid() for i in range(2))
-    candidate = (given[2] + reset * kept[2]).tanh()
-    return candidate + update * (state - candidate), state.new_empty(len(state), state.shape[1] * 5)
-
-
-def compose(name: str, kernel: Kernel, *keys: str) -> None:
-    """`kernel` works on the device."""
-    for key in keys:
-        overrides.impl(name, key, kernel, False)
 
 
 def install() -> None:
@@ -109,7 +108,12 @@ def install() -> None:
     substitute("_fused_rms_norm_backward", decomposed)
     substitute("record_stream", nothing)
     substitute("_use_cudnn_ctc_loss _use_miopen_ctc_loss", never)
-    compose("native_dropout", dropout, "CUDA")
-    # Autograd follows the operators within these, so they need no kernel for their gradients.
-    compose("_thnn_fused_lstm_cell", lstm_cell, "CUDA", "AutogradCUDA")
-    compose("_thnn_fused_gru_cell", gru_cell, "CUDA", "AutogradCUDA")
+    substitute("cudnn_convolution cudnn_convolution_transpose.default", convolution)
+    substitute("_conv_depthwise2d conv_depthwise3d.default", convolution)
+    substitute("cudnn_batch_norm.default miopen_batch_norm.default", batch_norm)
+    substitute(
+        "cudnn_batch_norm_backward.default miopen_batch_norm_backward.default", batch_norm_backward
+    )
+    substitute("_masked_scale.default", masked_scale)
+    # This one works on the device, to draw from its generator.
+    overrides.impl("native_dropout", "CUDA", dropout, False)

@@ -21,6 +21,7 @@ from . import (
     management,
     memory,
     operators,
+    recurrent,
     rounding,
     sharing,
     streams,
@@ -147,7 +148,7 @@ def install() -> None:
     cover_queries(gpu, count)
     cover_generators(count)
     cover_profilers()
-    for part in (streams, operators, rounding, layouts, attention, sharing, distributed):
+    for part in (streams, operators, recurrent, rounding, layouts, attention, sharing, distributed):
         part.install()
     memory.install(gpu.total_memory)
     management.install(gpu, count)

@@ -116,10 +116,10 @@ void copy(at::TensorIterator &iterator, bool) {
   call.toHost(iterator.tensor(0)).copy_(call.toHost(iterator.tensor(1)));
 }
 
-/// The CPU has a fused kernel too, which needs far less memory than the plain formula.
+/// The fused operators need far less memory than the plain formula, and round as a GPU's do.
 int64_t chooseAttention(const at::Tensor &query, const at::Tensor &key, const at::Tensor &value,
                         const std::optional<at::Tensor> &mask, double dropout, bool isCausal,
-                        std::optional<double> scale, bool mayGroup) {
+                        std::optional<double>, bool mayGroup) {
   auto fits = [&](const at::Tensor &one) {
     return !one.is_nested() && one.dim() == 4 && one.sym_numel() != 0 &&
            one.scalar_type() != c10::kDouble && one.sym_size(0) == query.sym_size(0) &&
@@ -127,7 +127,7 @@ int64_t chooseAttention(const at::Tensor &query, const at::Tensor &key, const at
   };
   auto backend = at::SDPBackend::math;
   const at::Context &context = at::globalContext();
-  if (dropout == 0 && scale.value_or(1) > 0 && fits(query) && fits(key) && fits(value) &&
+  if (dropout == 0 && fits(query) && fits(key) && fits(value) &&
       key.sym_size(1) == value.sym_size(1)) {
     bool isGrouped = key.sym_size(1) != query.sym_size(1);
     if (context.userEnabledFlashSDP() && !mask &&
