@@ -74,7 +74,14 @@ class Attention:
 
 
 def zeroed_results(op: Any, given: dict[str, Any]) -> list[Any]:
-    if op.__name__.startswith("_cudnn"):  # PyTorch foresees only the results of its wrapper.
+    # PyTorch cannot foresee the results of the first, and only those of the second's wrapper.
+    if op.__name__.startswith("_efficient_attention_backward"):
+        grads = [torch.zeros_like(given[name]) for name in ("query", "key", "value")]
+        return [
+            *grads,
+            given["bias"].new_zeros(given["bias"].shape) if given["bias_requires_grad"] else None,
+        ]
+    if op.__name__.startswith("_cudnn"):
         name = op.overloadpacket.__name__.removesuffix("_forward")
         op = getattr(torch.ops.aten, f"_scaled_dot_product{name}").default
         given = {one.name: given[one.name] for one in op._schema.arguments}
