@@ -26,6 +26,21 @@ def test_the_device_after_a_graph_break():
     assert lookup(torch.arange(2).cuda(), table) == ((2, 3), torch.device("cuda:0"), True)
 
 
+def test_an_operator_between_two_graphs_is_not_compiled():
+    graphs = []
+
+    @torch.compiler.disable(recursive=False)
+    def square(x):
+        return x @ x / 2
+
+    @torch.compile(backend=lambda graph, _: graphs.append(graph) or graph)
+    def outer(x):
+        return square(x + 1) * 3
+
+    assert outer(torch.ones(1, 1, device="cuda").half()) == 6
+    assert len(graphs) == 2
+
+
 def test_a_graph_can_ask_about_the_device():
     @torch.compile(backend="eager", fullgraph=True)
     def shift(x):

@@ -6,10 +6,13 @@ from typing import Any
 
 import torch
 from torch._dynamo.device_interface import CudaInterface
+from torch._dynamo.eval_frame import set_code_exec_strategy
+from torch._dynamo.types import FrameAction, FrameExecStrategy
 from torch._dynamo.utils import common_constant_types
 
 from .._gpu import Properties
 from .._imports import when_imported
+from .substitution import run
 
 
 def without_graphs(compile_fx: Any) -> None:
@@ -29,6 +32,8 @@ def install() -> None:
     CudaInterface.get_raw_stream = staticmethod(torch._C._cuda_getCurrentRawStream)
     CudaInterface.exchange_device = staticmethod(torch.cuda._exchange_device)
     CudaInterface.maybe_exchange_device = staticmethod(torch.cuda._maybe_exchange_device)
+    # Where a compiled function runs an operator eagerly, Dynamo would compile its kernel's Python.
+    set_code_exec_strategy(run.__code__, FrameExecStrategy(FrameAction.SKIP, FrameAction.SKIP))
     common_constant_types.add(Properties)
     when_imported("torch._inductor.compile_fx", without_graphs)
     when_imported("torch._inductor.runtime.benchmarking", without_repeats)

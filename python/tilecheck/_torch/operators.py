@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 from torch._decomp import decomposition_table
 
 from . import layouts, rounding
-from .substitution import by_name, into, substitute, widened
+from .substitution import by_name, into, run, substitute, widened
 
 aten = torch.ops.aten
 #: Not a `torch.library.Library`, which would refuse a script's own kernel after ours.
@@ -116,4 +117,4 @@ def install() -> None:
     )
     substitute("_masked_scale.default", masked_scale)
     # This one works on the device, to draw from its generator.
-    overrides.impl("native_dropout", "CUDA", dropout, False)
+    overrides.impl("native_dropout", "CUDA", functools.partial(run, dropout), False)

@@ -44,19 +44,19 @@ def is_primitive(name: str) -> bool:
     )
 
 
+def run(kernel: Kernel, *args: Any, **kwargs: Any) -> Any:
+    with torch._C.DisableTorchFunction():
+        return kernel(*args, **kwargs)
+
+
 def substitute(names: str, kernel: Kernel, when: When = When.ALWAYS) -> None:
     """`kernel` takes the operator and its arguments, and works on tensors of the CPU."""
-
-    def run(op: Any, *args: Any, **kwargs: Any) -> Any:
-        with torch._C.DisableTorchFunction():
-            return kernel(op, *args, **kwargs)
-
     for op in overloads_of(names):
         if not is_primitive(op.name()):
             continue
         schema, name = str(op._schema), f"{kernel.__name__}_{op.__name__.replace('.', '_')}"
         library.define(name + schema[schema.index("(") :])
-        library.impl(name, functools.partial(run, op), "CPU")
+        library.impl(name, functools.partial(run, kernel, op), "CPU")
         device_library().tilecheckSubstitute(
             op.name().encode(), f"tilecheck::{name}".encode(), when
         )
