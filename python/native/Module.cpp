@@ -193,6 +193,7 @@ void defineVerdict(nb::module_ &module) {
       .def_prop_ro("refused_warnings",
                    [](const Report &report) {
                      std::vector<Report> refusals;
+                     refusals.reserve(report.verdict.warnings.size());
                      for (const Warning &warning : report.verdict.warnings)
                        refusals.push_back({Verdict::of(warning.asFailure())});
                      return refusals;

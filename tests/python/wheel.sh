@@ -18,6 +18,9 @@ packages=$(echo env/lib/*/site-packages)
 if ldd "$packages"/tilecheck/{_native*.so,bin/tilecheck} | grep -E 'LLVM|MLIR|stdc\+\+'; then exit 1; fi
 [[ $(nm -D --defined-only --format=just-symbols "$packages"/tilecheck/_native*.so) == PyInit__native ]]
 
+# PyTorch's device is compiled from the installed package.
+diff -r "$root/python/tilecheck/_torch/device" "$packages/tilecheck/_torch/device"
+
 # The command looks for Triton in its own environment, which has none yet.
 doctor=$(env/bin/tilecheck doctor 2>&1 || true)
 grep -q "$work/env/bin/python" <<<"$doctor"

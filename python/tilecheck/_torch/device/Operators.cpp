@@ -65,7 +65,7 @@ void replaceTensors(IValue &value, const auto &replace) {
       replaceTensors(item, replace);
       list.set(i, item);
     }
-    value = std::move(list);
+    value = list;
   }
 }
 
