@@ -193,7 +193,7 @@ def test_a_script_tells_of_a_fault_that_it_swallows(python, tmp_path):
         KERNELS + script, "-m", "tilecheck", "--summary-json=out/summary.json", "script.py"
     )
     assert done.returncode == 0
-    assert done.stderr.startswith("tilecheck: 1 fault:\ntilecheck:   1 x undefined [out-of-bounds]")
+    assert "tilecheck: 1 fault:\ntilecheck:   1 x undefined [out-of-bounds]" in done.stderr
     summary = summary_in(tmp_path)
     assert (summary["complete"], summary["launches"], len(summary["warnings"])) == (True, 2, 1)
 

@@ -72,6 +72,8 @@ def cover_queries(gpu: _gpu.Properties, count: int) -> None:
         _cuda_canDeviceAccessPeer=constant(False),
         _cuda_get_sync_debug_mode=constant(0),
         _cuda_getAllocatorBackend=constant("native"),
+        _cuda_cudaCachingAllocator_is_enabled=constant(True),
+        _cuda_isHistoryEnabled=constant(False),
         _cuda_getMemoryFraction=constant(1.0),
         _cuda_memorySnapshot=lambda *_: {"segments": [], "device_traces": []},
         _accelerator_isAllocatorInitialized=constant(True),
