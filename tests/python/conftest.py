@@ -7,6 +7,7 @@ import sys
 import textwrap
 
 import pytest
+import torch
 
 import tilecheck
 from tilecheck import _command, _reports
@@ -19,6 +20,7 @@ def fresh_session(request, tmp_path, monkeypatch):
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "inductor-cache"))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     _reports.given.clear()
+    torch.manual_seed(0)
     yield
     tilecheck.enable()
 

@@ -81,8 +81,8 @@ def test_opcheck(is_mended):
 
 @pytest.mark.parametrize("mode", ["default", "reduce-overhead"])
 def test_inductor_lowers_as_for_a_gpu(mode, tmp_path):
-    model = nn.Sequential(nn.Conv2d(64, 64, 3), nn.BatchNorm2d(64), nn.GELU(), nn.LayerNorm(2))
-    x, sides = torch.randn(2, 64, 4, 4, device="cuda"), []
+    model = nn.Sequential(nn.Conv2d(64, 64, 3), nn.BatchNorm2d(64), nn.GELU(), nn.LayerNorm(6))
+    x, sides = torch.randn(2, 64, 4, 8, device="cuda"), []
     tilecheck.enable(record=tmp_path / "cases")
     for call in (model.cuda(), torch.compile(model, mode=mode)):
         result = call(x)
