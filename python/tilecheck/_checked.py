@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import os
 import shlex
 import subprocess
 import sys
@@ -14,14 +13,13 @@ from ._addresses import Translation
 from ._arrays import Buffer
 from ._case import Source, save_case
 from ._errors import Error, InconclusiveError, UndefinedError
+from ._gpu import MEMORY
 from ._judge import Outcome, check_compiler, count_check, save_failure
 from ._kernel import Kernel
 from ._launch import Launch
 from ._reports import note, warn_once
 from ._settings import Settings
 from ._tally import Recorded, count
-
-MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def excess_of(buffers: Iterable[Buffer]) -> str:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from . import _native, _session
+
+#: The machine's, in bytes, which is the device's too.
+MEMORY = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,7 @@ class Properties:
     warp_size: int
     shared_memory_per_block_optin: int
     shared_memory_per_multiprocessor: int
-    total_memory: int = field(
-        default_factory=lambda: os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    )
+    total_memory: int = MEMORY
     multi_processor_count: int = 132
     max_threads_per_multi_processor: int = 2048
     max_threads_per_block: int = _native.Target.max_threads

@@ -38,7 +38,7 @@ def command():
 
 @pytest.fixture
 def python(tmp_path):
-    """Runs Python in a folder that holds `script.py`, outside this session."""
+    """Runs Python in a folder that holds `script.py`, with none of the parent's settings."""
 
     def run(script, *words, stdin=""):
         (tmp_path / "script.py").write_text(textwrap.dedent(script))
