@@ -55,7 +55,7 @@ Result<Argument> bindArgument(const Case &source, const CaseArgument &given,
   if (address->padsWithNaN && !(isDescriptor && isFloat(parameter.type)))
     return bad(" cannot pad with NaN, as only a descriptor of floats can; remove \"padding\"");
   size_t buffer = TILECHECK_GET(source.locate(*address, given.place));
-  return Argument{buffer, address->offset, 0, address->padsWithNaN};
+  return Argument{buffer, address->offset, 0, address->padsWithNaN, address->view};
 }
 
 /// Bytes stand for anything, and a type for any other of its width. One fitting use clears a

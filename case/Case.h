@@ -42,6 +42,7 @@ struct CaseArgument {
     std::string buffer;
     int64_t offset = 0;
     bool padsWithNaN = false;
+    std::optional<TensorView> view;
     bool operator==(const Address &) const = default;
   };
 

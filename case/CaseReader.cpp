@@ -175,11 +175,13 @@ private:
                       &entry);
     // A misspelt "offset" would launch something else than was recorded.
     for (const auto &[name, unused] : *fields)
-      if (!llvm::is_contained<llvm::StringRef>({"buffer", "offset", "padding", "value", "name"},
-                                               llvm::StringRef(name)))
+      if (!llvm::is_contained<llvm::StringRef>(
+              {"buffer", "offset", "sizes", "strides", "may_be_base", "padding", "value", "name"},
+              llvm::StringRef(name)))
         return badInput(concat(path, ": ", key),
                         concat("the key \"", printable(name.str()),
-                               R"(" is unknown; use "buffer", "offset", "padding" or "value")"));
+                               R"(" is unknown; use "buffer", "offset", "sizes", "strides", )",
+                               R"("may_be_base", "padding" or "value")"));
     if (!value)
       return readAddress(*fields, key, argument.value.emplace<CaseArgument::Address>());
     std::optional<Number> number = numberOf(*value);
@@ -204,6 +206,24 @@ private:
         return expected(key + ".padding", R"("zero" or "nan")", padding);
       address.padsWithNaN = *padding == "nan";
     }
+    if (fields.get("sizes") || fields.get("strides") || fields.get("may_be_base"))
+      return readView(fields, key, address.view.emplace());
+    return {};
+  }
+
+  Status readView(const json::Object &fields, const std::string &key, TensorView &view) {
+    auto read = [&](llvm::StringRef name, std::vector<int64_t> &numbers) {
+      json::Path::Root root;
+      return fields.get(name) && json::fromJSON(*fields.get(name), numbers, root);
+    };
+    if (!read("sizes", view.sizes) || llvm::any_of(view.sizes, [](int64_t n) { return n < 0; }))
+      return expected(key + ".sizes", "a list of counts, 0 or more", fields.get("sizes"));
+    if (!read("strides", view.strides) || view.strides.size() != view.sizes.size())
+      return expected(key + ".strides", "a whole number for each size", fields.get("strides"));
+    const json::Value *base = fields.get("may_be_base");
+    if (base && !base->getAsBoolean())
+      return expected(key + ".may_be_base", "true or false", base);
+    view.mayBeBase = base && *base == true;
     return {};
   }
 

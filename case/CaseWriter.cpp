@@ -14,10 +14,19 @@ namespace {
 
 std::string jsonLiteral(std::string_view text) { return jsonText(jsonString(text)); }
 
+std::string viewText(const TensorView &view) {
+  auto list = [](const std::vector<int64_t> &numbers) {
+    return llvm::join(llvm::map_range(numbers, llvm::itostr), ", ");
+  };
+  return concat(", \"sizes\": [", list(view.sizes), "], \"strides\": [", list(view.strides), "]",
+                view.mayBeBase ? R"(, "may_be_base": true)" : "");
+}
+
 std::string argumentText(const CaseArgument &argument) {
   if (const auto *address = std::get_if<CaseArgument::Address>(&argument.value))
     return concat("{\"buffer\": ", jsonLiteral(address->buffer), ", \"offset\": ", address->offset,
-                  address->padsWithNaN ? R"(, "padding": "nan"})" : "}");
+                  address->padsWithNaN ? R"(, "padding": "nan")" : "",
+                  address->view ? viewText(*address->view) : "", "}");
   if (const auto *number = std::get_if<Number>(&argument.value))
     return concat("{\"value\": ",
                   std::isfinite(toDouble(*number)) ? spell(*number) : jsonLiteral(spell(*number)),

@@ -3,6 +3,7 @@
 
 #include "case/Bytes.h"
 #include "support/Scalar.h"
+#include "support/WrittenBits.h"
 
 #include <array>
 #include <cstddef>
@@ -24,6 +25,10 @@ struct Buffer {
   bool isUnsigned = false;
   std::vector<int64_t> shape;
   Bytes bytes;
+  /// Only PyTorch's device keeps these two. A run marks what it stores.
+  WrittenBits written;
+  /// The line that allocated the bytes which nothing has written, such as `model.py:12`.
+  std::string allocatedAt;
 
   /// A buffer on the same memory, for a holder that only reads it.
   Buffer share() const { return {name, type, isUnsigned, shape, bytes.share()}; }
@@ -44,6 +49,16 @@ inline std::vector<Buffer> share(const std::vector<Buffer> &buffers) {
   return shared;
 }
 
+/// The tensor that a pointer is the first element of.
+struct TensorView {
+  /// In elements of the type that the parameter points to.
+  std::vector<int64_t> sizes, strides;
+  /// It is the first slice of a larger tensor, as `x[0]` is, and may be meant for all of that.
+  bool mayBeBase = false;
+
+  bool operator==(const TensorView &) const = default;
+};
+
 /// What is passed for one parameter.
 struct Argument {
   /// For a pointer or a descriptor: an index into the launch's buffers. None is a null pointer.
@@ -54,6 +69,8 @@ struct Argument {
   uint64_t bits = 0;
   /// For a descriptor: reads outside it give NaN, not zero.
   bool padsWithNaN = false;
+  /// Without one, a pointer stands for its whole buffer.
+  std::optional<TensorView> view;
 };
 
 using Grid = std::array<uint32_t, 3>;

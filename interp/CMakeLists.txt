@@ -1,8 +1,8 @@
 find_package(Boost 1.74 REQUIRED CONFIG)
 
 tilecheck_library(TilecheckInterp
-  FOLDERS engine explain fast mathlib memory onchip ops ops/combine ops/dot ops/onchip parallel plan
-          range sample tile
+  FOLDERS arguments engine explain fast mathlib memory onchip ops ops/combine ops/dot ops/onchip
+          parallel plan range sample tile
   USES TilecheckCase TilecheckPtx TilecheckModule)
 target_link_libraries(TilecheckInterp PRIVATE Boost::headers Threads::Threads)
 

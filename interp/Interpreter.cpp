@@ -29,8 +29,12 @@ Result<RunReport> finish(Machine &machine, RunSettings &settings) {
   NonFiniteFinder finder(settings.observer);
   if (settings.findsNonFinite)
     settings.observer = &finder;
-  if (!machine.hasFinished())
-    TILECHECK_TRY(runPrograms(machine));
+  if (Status status = machine.hasFinished() ? Status() : runPrograms(machine); !status) {
+    Failure failure = status.failure();
+    if (const std::optional<Warning> &use = machine.unwrittenUse)
+      failure.detail.insert(0, concat("it may follow from ", use->place, ": ", use->message, "\n"));
+    return failure;
+  }
   return RunReport{machine.memory.storedBuffers(), withoutRepeats(std::move(machine.warnings)),
                    machine.steps};
 }

@@ -18,6 +18,8 @@ struct RunSettings {
   uint64_t maxSteps = 100'000'000;
   /// Whether to look for races and missing barriers.
   bool checksRaces = false;
+  /// Whether to hold accesses against the sizes and strides that the arguments have.
+  bool checksViews = false;
   /// A tile with fewer lanes than this is held by several threads. TTGIR has its own count.
   unsigned threadsPerProgram = 128;
   /// For a kernel that stands for another, such as the IR after a pass: what that one may rely on.

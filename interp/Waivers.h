@@ -30,12 +30,17 @@ enum class Check : uint8_t {
   Barrier,
   Synchronization,
   TmaSpill,
+  View,
+  Unwritten,
+  /// Only Python sees an autotuner.
+  Autotune,
 };
 
 /// By `Check`.
-inline constexpr std::array<std::string_view, 11> checkNames{
-    "out-of-bounds", "poison", "race",    "assertion",       "hint",     "nan",
-    "masked-off",    "order",  "barrier", "synchronization", "tma-spill"};
+inline constexpr std::array<std::string_view, 14> checkNames{
+    "out-of-bounds", "poison",     "race",      "assertion", "hint",
+    "nan",           "masked-off", "order",     "barrier",   "synchronization",
+    "tma-spill",     "view",       "unwritten", "autotune"};
 
 /// Serves one launch, on the thread that started it.
 class Waivers {

@@ -60,6 +60,8 @@ private:
       return all(value.name, value.parameters);
     else if constexpr (Is<T, Buffer>)
       return all(value.name, value.bytes);
+    else if constexpr (Is<T, Argument>)
+      return all(value.buffer, value.offset, value.bits, value.padsWithNaN);
     else if constexpr (Is<T, Launch>)
       return all(value.grid, value.buffers, value.arguments);
     else

@@ -38,6 +38,8 @@ std::string cellText(const Array &array, const Cell &cell) {
   if (cell.isOutside)
     return "outside";
   std::string text = plainText(array, cell);
+  if (cell.taints & taint::unwritten)
+    return concat("unwritten(", text, ")");
   return cell.taints & taint::maskedOff ? concat("masked(", text, ")") : text;
 }
 

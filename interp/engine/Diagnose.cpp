@@ -62,6 +62,8 @@ void Frame::warn(Check check, const Instruction &instruction, const Phrase &what
   if (isWaived(check, instruction))
     return;
   machine.warnings.push_back(warning(instruction, what, where));
+  if (check == Check::Unwritten && !machine.unwrittenUse)
+    machine.unwrittenUse = machine.warnings.back();
   if (Waivers *waivers = waiversOf(machine))
     waivers->attribute(machine.warnings.back(), check);
 }
@@ -118,8 +120,8 @@ Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t
   }
   for (auto [topic, check] :
        {std::pair(taint::maskedOff, Check::MaskedOff), std::pair(taint::order, Check::Order),
-        std::pair(taint::brokenHint, Check::Hint)}) {
-    if (!(taints & topic) || !machine.isNewWarning(instruction.site, topic))
+        std::pair(taint::brokenHint, Check::Hint), std::pair(taint::unwritten, Check::Unwritten)}) {
+    if (!(taints & topic) || !machine.isNewWarning(instruction.site, check))
       continue;
     Phrase cause(taint::describe(topic));
     if (topic == taint::maskedOff) {
@@ -127,6 +129,10 @@ Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t
       cause = Phrase("a masked-off lane of ",
                      load ? Phrase("the ", mention(machine.plan.sites[load->site])) : "a load",
                      ", which has no `other` and happens to give zero");
+    } else if (topic == taint::unwritten) {
+      LaneOrigin load = originOf(topic).value_or(anyUnwrittenRead(machine));
+      cause =
+          Phrase("what the ", mention(machine.plan.sites[load.site]), " reads from ", load.detail);
     }
     warn(check, instruction, Phrase("depends, in ", part(), ", on ", cause), where());
   }

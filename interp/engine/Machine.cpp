@@ -1,5 +1,6 @@
 #include "interp/engine/Machine.h"
 
+#include "interp/arguments/ViewCheck.h"
 #include "support/SplitMix.h"
 
 #include <numeric>
@@ -29,12 +30,15 @@ Machine::Machine(const Executable &executable, Launch &launch, const RunSettings
                                      .isAtomic = isAtomic(instruction),
                                      .isResultUsed = executable.factsOf(instruction).isResultUsed});
       });
+  if (settings.checksViews)
+    views = ViewCheck::of(executable, launch);
 }
 
 Machine::Machine(const Machine &lead, const RunSettings &settings)
     : executable(lead.executable), plan(lead.plan), launch(lead.launch), settings(settings),
       schedule(lead.schedule), random(schedule.seed), memory(lead.memory.withoutStores()),
-      freedoms(lead.freedoms), isThorough(lead.isThorough), perturbation(lead.perturbation) {}
+      views(lead.views), freedoms(lead.freedoms), isThorough(lead.isThorough),
+      perturbation(lead.perturbation) {}
 
 void Machine::forEachBuffer(const llvm::SmallBitVector &roots,
                             llvm::function_ref<void(uint32_t)> visit) const {

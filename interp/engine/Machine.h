@@ -17,6 +17,9 @@
 
 namespace tilecheck {
 
+class ViewCheck;
+enum class Check : uint8_t;
+
 /// The order in which programs, and the lanes of an atomic, take their turns.
 struct Schedule {
   enum class Kind : uint8_t { Forward, Backward, Random };
@@ -67,8 +70,9 @@ public:
     return freedoms.maySumInOneChain ? ~uint32_t{0} / 2 : executable.deepestSum;
   }
 
-  /// Whether `site` has yet to get a warning about `topic`. It counts as having one from now on.
-  bool isNewWarning(uint32_t site, Taints topic) { return warned.emplace(site, topic).second; }
+  /// Whether `site` has yet to get a warning from `check`. It counts as having one from now on.
+  bool isNewWarning(uint32_t site, Check check) { return warned.emplace(site, check).second; }
+  bool hasWarned(uint32_t site, Check check) const { return warned.contains({site, check}); }
 
   /// A number to stand as a tile's `poisonSite`, where one site does not explain the poison.
   /// `cause` follows "depends on".
@@ -89,6 +93,8 @@ public:
   const Schedule schedule;
   Random random;
   Memory memory;
+  /// Null unless an access can go wrong in an argument's view.
+  std::shared_ptr<const ViewCheck> views;
 
   /// Present if races are looked for.
   std::optional<History> history;
@@ -106,6 +112,10 @@ public:
   bool explains = false;
 
   std::vector<Warning> warnings;
+  /// By the site of a load: the last place that it has found unwritten.
+  std::map<uint32_t, Place> unwrittenReads;
+  /// The first warning that something depends on such a place. A fault may follow from it.
+  std::optional<Warning> unwrittenUse;
   /// Whether some range rests on trying orders of a combiner.
   bool hasSampledOrders = false;
   uint32_t lastShuffle = 0;
@@ -113,7 +123,7 @@ public:
   uint32_t finishedPrograms = 0;
 
 private:
-  std::set<std::pair<uint32_t, Taints>> warned;
+  std::set<std::pair<uint32_t, Check>> warned;
   llvm::UniqueVector<Phrase> causes;
 };
 

@@ -21,4 +21,11 @@ inline std::string elementName(const Buffer &buffer, int64_t offset) {
   return concat(printable(buffer.name), "[", offset / width - (offset % width < 0), "]");
 }
 
+/// "x[12], which nothing has written since it was allocated at model.py:7".
+inline std::string unwrittenName(const Buffer &buffer, uint64_t offset) {
+  return concat(elementName(buffer, static_cast<int64_t>(offset)),
+                ", which nothing has written since it was allocated",
+                buffer.allocatedAt.empty() ? "" : concat(" at ", printable(buffer.allocatedAt)));
+}
+
 } // namespace tilecheck

@@ -15,8 +15,6 @@ constexpr uint32_t firstMark = (1U << 31) - 1;
 constexpr uint32_t stillSo = 1U << 31;
 /// Past this many in one program, an op records one lane for all that it makes.
 constexpr size_t manyEvents = size_t{1} << 20;
-/// Tells this warning from others at the same site.
-constexpr Taints warningTopic = taint::poison;
 
 /// 0 if it is finite, 1 for an infinity and 2 for a NaN.
 uint32_t gradeOf(double value) { return std::isnan(value) ? 2 : std::isinf(value); }
@@ -197,7 +195,7 @@ Status NonFiniteFinder::checkWrite(Frame &frame, const Instruction &instruction)
   const Event &event = program.events[firstMark - (worst & ~stillSo)];
   Tile stored = frame.dense(value);
   bool isFault = (worst & stillSo) && isFloat(stored.type);
-  if (!isFault && !frame.machine.isNewWarning(event.maker->site, warningTopic))
+  if (!isFault && !frame.machine.isNewWarning(event.maker->site, Check::NonFinite))
     return {};
   Phrase what(making(event.result, event.operands), ", and so the ",
               mention(frame.machine.plan.sites[instruction.site]), " writes ",

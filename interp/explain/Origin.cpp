@@ -2,6 +2,7 @@
 
 #include "interp/engine/Observer.h"
 #include "interp/explain/LaneFlow.h"
+#include "interp/explain/Mention.h"
 #include "interp/range/IntRules.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -194,6 +195,59 @@ private:
   Taints topic;
 };
 
+LaneOrigin describeRead(const Machine &machine, uint32_t site, Place place) {
+  return {site, unwrittenName(machine.memory.buffer(place.buffer), place.offset)};
+}
+
+/// An origin is one lane of a load.
+class UnwrittenReplay : public Replay {
+public:
+  using Replay::Replay;
+
+  /// For a program that has since written what it read.
+  std::optional<LaneOrigin> guess() const {
+    const Machine &machine = question.frame.machine;
+    for (auto [instruction, isInSlice] : llvm::zip_equal(plan.code, slice))
+      if (auto read = machine.unwrittenReads.find(instruction.site);
+          isInSlice && read != machine.unwrittenReads.end())
+        return describeRead(machine, read->first, read->second);
+    return std::nullopt;
+  }
+
+private:
+  static constexpr size_t maxReads = size_t{1} << 22;
+
+  bool isSame(const Tile &now, const Tile &, size_t lane) const override {
+    return now.taintsAt(lane) & taint::unwritten;
+  }
+
+  void update(Frame &frame, const Instruction &instruction, Register result,
+              Marks &lanes) override {
+    if (!(frame[result].anyTaints() & taint::unwritten)) {
+      lanes.clear();
+      return;
+    }
+    Tile tile = frame.dense(result);
+    bool isLoad = instruction.opcode == Opcode::Load;
+    Tile pointer = isLoad ? frame.dense(instruction.operands[0]) : Tile();
+    lanes.resize(tile.count);
+    for (size_t lane = 0; lane < tile.count; ++lane)
+      if (!(tile.taintsAt(lane) & taint::unwritten)) {
+        lanes[lane] = 0;
+      } else if (isLoad && !lanes[lane] && reads.size() < maxReads) {
+        lanes[lane] = ~static_cast<uint32_t>(reads.size());
+        reads.emplace_back(instruction.site, pointer.integer(lane));
+      }
+  }
+
+  LaneOrigin describe(uint32_t number) const override {
+    auto [site, address] = reads[number];
+    return describeRead(question.frame.machine, site, Memory::placeOf(address));
+  }
+
+  std::vector<std::pair<uint32_t, int64_t>> reads;
+};
+
 class WrapReplay : public Replay {
 public:
   using Replay::Replay;
@@ -278,9 +332,20 @@ std::optional<LaneOrigin> findTaint(Frame &frame, const Instruction &instruction
                                     size_t lane, Taints topic) {
   if (!frame.machine.explains || frame.isInBody())
     return std::nullopt;
+  if (topic == taint::unwritten) {
+    UnwrittenReplay replay({frame, instruction, operand, lane});
+    std::optional<LaneOrigin> read = replay.run();
+    return read ? read : replay.guess();
+  }
   TaintReplay replay({frame, instruction, operand, lane}, topic);
   std::optional<LaneOrigin> only = topic == taint::maskedOff ? replay.findOnlyLoad() : std::nullopt;
   return only ? only : replay.run();
+}
+
+LaneOrigin anyUnwrittenRead(const Machine &machine) {
+  TILECHECK_ASSERT(!machine.unwrittenReads.empty());
+  auto [site, place] = *machine.unwrittenReads.begin();
+  return describeRead(machine, site, place);
 }
 
 std::optional<LaneOrigin> findWrap(Frame &frame, const Instruction &access, size_t lane) {

@@ -1,8 +1,10 @@
 // Loads, stores and atomics whose places are certain, a stretch of lanes at a time.
+#include "interp/arguments/ViewCheck.h"
 #include "interp/fast/FastPath.h"
 #include "interp/fast/LazyRanges.h"
 #include "interp/ops/Ordering.h"
 #include "interp/ops/Targets.h"
+#include "interp/ops/Unwritten.h"
 #include "interp/parallel/Journal.h"
 #include "interp/tile/Affine.h"
 #include "interp/tile/Packing.h"
@@ -30,9 +32,11 @@ public:
       return std::nullopt;
     std::optional<Affine> form =
         lanes.shape.size() <= Affine::maxRank ? Affine::of(pointer) : std::nullopt;
-    if (form ? lanes.follow(*form) : lanes.follow(frame.dense(instruction.operands[0])))
-      return lanes;
-    return std::nullopt;
+    if (form ? !lanes.follow(*form) : !lanes.follow(frame.dense(instruction.operands[0])))
+      return std::nullopt;
+    if (const ViewCheck *views = frame.machine.views.get())
+      views->check(frame, instruction, lanes.footprint(), lanes.varying);
+    return lanes;
   }
 
   Footprint footprint() const { return {buffer, type, {space.as<Stretch>(), stretchCount}}; }
@@ -202,7 +206,7 @@ bool load(Frame &frame, const Instruction &instruction) {
     packLanes(frame.dense(instruction.operands[otherIndex]), 0, count, bytes.as<std::byte>());
   } else if (lanes->mask) {
     std::memset(bytes.as<std::byte>(), 0, count * size);
-    result.taints = Storage(count);
+    result.taints = Storage(count * sizeof(Taints));
     if (allLanes(count,
                  [taints = result.taints.as<Taints>(), mask = lanes->mask.as<int32_t>()](size_t i) {
                    taints[i] = mask[i] ? 0 : taint::maskedOff;
@@ -213,6 +217,7 @@ bool load(Frame &frame, const Instruction &instruction) {
   footprint.load(machine.memory, bytes.as<std::byte>());
   if (size < 4)
     unpackLanes(bytes.as<std::byte>(), result, 0, count);
+  taintUnwritten(frame, instruction, footprint, result);
   frame.setResult(instruction, std::move(result));
   return true;
 }
@@ -283,7 +288,8 @@ bool update(Frame &frame, const Instruction &instruction) {
     return false;
   std::optional<Lanes> lanes = Lanes::of(frame, instruction, 2);
   std::optional<Tile> value = lanes ? writtenBy(frame, instruction, *lanes) : std::nullopt;
-  if (!value || !track(frame, instruction, *lanes))
+  if (!value || hasUnwritten(machine.memory, lanes->footprint()) ||
+      !track(frame, instruction, *lanes))
     return false;
   Storage bytes = packed(*value);
   AtomicKind kind = instruction.get<AtomicKind>();

@@ -44,7 +44,7 @@ uint32_t addFloats(uint32_t old, uint32_t operand) {
 }
 
 void noteStores(const Footprint &footprint, Memory &memory) {
-  if (memory.backup)
+  if (memory.backup || memory.buffer(footprint.buffer).written)
     footprint.forEachRun([&](uint64_t offset, size_t, size_t length) {
       memory.noteStore({footprint.buffer, offset}, length * byteWidth(footprint.type));
     });

@@ -64,6 +64,7 @@ Registers blockIndices(Builder &builder, RegisterList offsets, llvm::ArrayRef<in
 
 MaskedAccess locate(Builder &builder, const Window &window, RegisterList indices, Scalar element,
                     llvm::ArrayRef<int32_t> checked) {
+  builder.plan.sites[builder.site].hasCoordinates = true;
   MaskedAccess access{window.base, std::nullopt};
   // The tiles grow by one dimension at a time, so that only the last step has every lane.
   Shape shape(indices.size(), 1);

@@ -1,33 +1,37 @@
 #include "interp/memory/Backup.h"
 
 namespace tilecheck {
+namespace {
 
-std::span<std::byte> Backup::bytesOf(uint32_t buffer, size_t page) {
-  Bytes &bytes = buffers[buffer].bytes;
-  return {bytes.data() + page * pageBytes, std::min(pageBytes, bytes.size() - page * pageBytes)};
+bool repeats(std::span<const uint8_t> bytes, uint8_t filler) {
+  return bytes[0] == filler && std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0;
+}
+
+} // namespace
+
+void Backup::keep(std::span<uint8_t> place) {
+  Piece &piece = pieces.emplace_back(Piece{.place = place, .filler = place[0]});
+  if (!repeats(place, piece.filler))
+    piece.copy.assign(place.begin(), place.end());
 }
 
 void Backup::savePage(uint32_t buffer, size_t page) {
-  static const Page zeros{};
-  pages[buffer].resize(buffers[buffer].bytes.size() / pageBytes + 1);
-  std::span<std::byte> bytes = bytesOf(buffer, page);
-  pages[buffer][page] = &zeros;
-  if (std::memcmp(bytes.data(), zeros.data(), bytes.size()) == 0)
-    return;
-  Page &copy = *copies.emplace_back(std::make_unique_for_overwrite<Page>());
-  std::memcpy(copy.data(), bytes.data(), bytes.size());
-  pages[buffer][page] = &copy;
+  Buffer &whole = buffers[buffer];
+  isSaved[buffer].resize(whole.bytes.size() / pageBytes + 1);
+  isSaved[buffer][page] = true;
+  size_t offset = page * pageBytes, size = std::min(pageBytes, whole.bytes.size() - offset);
+  keep({reinterpret_cast<uint8_t *>(whole.bytes.data()) + offset, size});
+  if (whole.written)
+    keep({whole.written.bits + WrittenBits::sizeFor(offset), WrittenBits::sizeFor(size)});
 }
 
 void Backup::restore() {
-  for (uint32_t buffer = 0; buffer < pages.size(); ++buffer)
-    for (size_t page = 0; page < pages[buffer].size(); ++page) {
-      const Page *saved = pages[buffer][page];
-      std::span<std::byte> bytes = bytesOf(buffer, page);
-      // A page that is as it was may be mapped for reading only.
-      if (saved && std::memcmp(bytes.data(), saved->data(), bytes.size()) != 0)
-        std::memcpy(bytes.data(), saved->data(), bytes.size());
-    }
+  // A page that is as it was may be mapped for reading only.
+  for (const auto &[place, copy, filler] : pieces)
+    if (copy.empty() && !repeats(place, filler))
+      std::ranges::fill(place, filler);
+    else if (!copy.empty() && !std::ranges::equal(place, copy))
+      std::ranges::copy(copy, place.begin());
 }
 
 } // namespace tilecheck

@@ -41,9 +41,10 @@ private:
   }
 
   void add(Flaw flaw, const Touch &earlier) {
+    bool isOwnRead = !earlier.isWrite && earlier.program == now.program && earlier.lane == now.lane;
     Lapse lapse{.flaw = flaw,
                 .site = now.site,
-                .otherSite = earlier.site,
+                .otherSite = isOwnRead ? earlier.otherSite : earlier.site,
                 .isOpenToPasses = lacksBarrier(flaw) && isOtherLane(earlier, now),
                 .isOverwrite = isOverwrite(earlier)};
     conflict.lapses.emplace_back(lapse, earlier.program);
@@ -147,7 +148,10 @@ Past Past::after(const Touch &now) const {
   }
   next.read = now;
   next.read.isShared &= now.isSpread;
+  next.read.otherSite = now.site;
   if (last.program == now.program && last.time > now.barrier) {
+    if (!next.read.isShared && (last.isShared || isOtherLane(last, now)))
+      next.read.otherSite = last.lane == now.lane ? last.otherSite : last.site;
     next.read.isShared |= last.isShared;
     next.read.hasManyLanes = isOtherLane(last, now);
   }

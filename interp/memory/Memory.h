@@ -65,6 +65,11 @@ public:
     wasStored[place.buffer] = true;
     if (backup)
       backup->save(place.buffer, place.offset, size);
+    if (WrittenBits written = buffers[place.buffer].written)
+      written.set(place.offset, size, true);
+  }
+  bool isUnwritten(Place place, size_t size) const {
+    return buffers[place.buffer].written.hasUnwritten(place.offset, size);
   }
   const std::vector<bool> &storedBuffers() const { return wasStored; }
   /// The same buffers and expected accesses. Another thread may be storing meanwhile.

@@ -13,6 +13,8 @@ struct Touch {
   uint32_t barrier = 0;
   uint32_t polled = 0;
   uint32_t site = 0;
+  /// For a read that stands for several: the site of one that another lane or thread has made.
+  uint32_t otherSite = 0;
   int32_t lane = 0;
   /// Swap for a write that does not commute with others of its kind.
   AtomicKind kind = AtomicKind::Swap;

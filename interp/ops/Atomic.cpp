@@ -1,6 +1,7 @@
 // Atomic read-modify-write and compare-and-swap, one lane after another.
 #include "interp/ops/Atomic.h"
 
+#include "interp/explain/Mention.h"
 #include "interp/ops/FloatRules.h"
 #include "interp/ops/IntegerRules.h"
 #include "interp/ops/SharedValues.h"
@@ -110,6 +111,14 @@ private:
     TILECHECK_TRY(frame.observe(instruction, isCompare ? 2 : 1, value, lane, "its value", place));
     if (isCompare)
       TILECHECK_TRY(frame.observe(instruction, 1, expected, lane, "its expected value", place));
+    bool usesOld = isCompare || kind != AtomicKind::Swap ||
+                   machine.executable.factsOf(instruction).isResultUsed;
+    if (usesOld && machine.memory.isUnwritten(place, targets.size) &&
+        machine.isNewWarning(instruction.site, Check::Unwritten))
+      frame.warn(
+          Check::Unwritten, instruction,
+          Phrase("updates ", unwrittenName(machine.memory.buffer(place.buffer), place.offset)),
+          targets.describe(lane));
     uint64_t old = machine.memory.readBits(place, targets.size);
     bool applies = !isCompare || old == expected.bits(lane);
     uint64_t updated = applies ? updatedBits(kind, targets.type, old, value.bits(lane)) : old;

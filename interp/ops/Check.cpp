@@ -98,13 +98,13 @@ Status hint(Frame &frame, const Instruction &instruction) {
     int64_t leaders = divisor > 1 ? std::max(contiguity, groups.contiguity(promise.step)) : 1;
 
     for (size_t lane = 0; lane < tile.count; ++lane) {
-      if (tile.taintsAt(lane) & (taint::poison | taint::maskedOff))
+      if (tile.taintsAt(lane) & (taint::poison | taint::maskedOff | taint::unwritten))
         continue;
       bool isContiguous = groups.follows(lane, contiguity, promise.step);
       if ((!isContiguous || !groups.follows(lane, constancy, 0)) &&
           !frame.isWaived(Check::Hint, instruction)) {
         int64_t size = isContiguous ? constancy : contiguity;
-        if (frame.machine.isNewWarning(instruction.site, taint::brokenHint))
+        if (frame.machine.isNewWarning(instruction.site, Check::Hint))
           frame.warn(Check::Hint, instruction,
                      breach(lane, isContiguous ? "tt.constancy" : "tt.contiguity", size,
                             lane - groups.place(lane, size) * stride),

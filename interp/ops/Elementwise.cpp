@@ -46,7 +46,7 @@ Tile Elementwise::result(size_t index) const {
     if (!operand.taints)
       continue;
     if (!tile.taints) {
-      tile.taints = Storage(lanes);
+      tile.taints = Storage(lanes * sizeof(Taints));
       std::fill_n(tile.taints.as<Taints>(), lanes, 0);
     }
     Taints *__restrict to = tile.taints.as<Taints>();

@@ -1,6 +1,7 @@
 // Loads, stores and barriers.
 #include "interp/ops/Ordering.h"
 #include "interp/ops/SharedValues.h"
+#include "interp/ops/Unwritten.h"
 #include "interp/tile/Packing.h"
 #include "interp/tile/Rearrange.h"
 #include "support/Text.h"
@@ -57,7 +58,7 @@ Status load(Frame &frame, const Instruction &instruction) {
 
   Storage packed(count * targets->size);
   packLanes(other, 0, count, packed.as<std::byte>());
-  bool isTracked = false;
+  bool isTracked = false, mayBeUnwritten = false;
   withSize(targets->size, [&](auto size) {
     for (size_t lane = 0; lane < count; ++lane) {
       if (!targets->isActive(lane))
@@ -65,6 +66,7 @@ Status load(Frame &frame, const Instruction &instruction) {
       Place place = targets->place(lane);
       std::memcpy(packed.as<std::byte>() + lane * size, frame.machine.memory.at(place), size);
       isTracked |= frame.machine.tracks(place.buffer);
+      mayBeUnwritten |= bool(frame.machine.memory.buffer(place.buffer).written);
     }
   });
   unpackLanes(packed.as<std::byte>(), result, 0, count);
@@ -83,6 +85,9 @@ Status load(Frame &frame, const Instruction &instruction) {
     }
     setHeld(result, lanes, instruction.site);
   }
+  if (mayBeUnwritten)
+    targets->forEachFootprint(
+        [&](const Footprint &footprint) { taintUnwritten(frame, instruction, footprint, result); });
   for (size_t lane : targets->strays) {
     result.addTaints(lane, taint::poison);
     result.poisonSite = instruction.site;
@@ -116,7 +121,7 @@ Status trackStore(Frame &frame, const Instruction &instruction, Targets &targets
       held.taints |= taint::schedule;
     if (*conflict == Conflict::Duplicate && changesValue) {
       order = taint::order;
-      if (machine.isNewWarning(instruction.site, taint::order))
+      if (machine.isNewWarning(instruction.site, Check::Order))
         frame.warn(Check::Order, instruction,
                    "writes different values to one address, and any of them may stay",
                    targets.describe(lane));
@@ -192,7 +197,7 @@ Status spill(Frame &frame, const Instruction &instruction) {
     if (!isInside)
       noteHazard(frame, instruction, {Flaw::Spill, instruction.site}, pointer.integer(lane),
                  describe);
-    else if (machine.isNewWarning(instruction.site, taint::open))
+    else if (machine.isNewWarning(instruction.site, Check::TmaSpill))
       frame.warn(Check::TmaSpill, instruction, describe().first, describe().second);
     if (isInside && machine.shadow)
       machine.shadow->write(Memory::placeOf(pointer.integer(lane)), type,

@@ -9,13 +9,6 @@ bool hasBarriers(const Machine &machine, const Ordering &ordering) {
   return ordering.hasBarriers || machine.settings.original.atomicsHaveBarriers;
 }
 
-/// An op gets one warning for all flaws of a topic.
-Taints topicOf(Flaw flaw) {
-  return lacksBarrier(flaw) ? taint::schedule
-         : isOfOrder(flaw)  ? taint::unfinished
-                            : taint::address;
-}
-
 Check checkOf(Flaw flaw) {
   return lacksBarrier(flaw)    ? Check::Barrier
          : isOfOrder(flaw)     ? Check::Synchronization
@@ -92,7 +85,7 @@ void noteHazard(Frame &frame, const Instruction &instruction, const Lapse &lapse
     if (!isNew)
       return;
   }
-  bool warns = !isSilent(lapse.flaw) && machine.isNewWarning(lapse.site, topicOf(lapse.flaw));
+  bool warns = !isSilent(lapse.flaw) && machine.isNewWarning(lapse.site, checkOf(lapse.flaw));
   if (!warns && !isNew)
     return;
   auto [what, where] = describe();

@@ -1,5 +1,6 @@
 #include "interp/ops/Targets.h"
 
+#include "interp/arguments/ViewCheck.h"
 #include "interp/explain/Mention.h"
 #include "interp/explain/Origin.h"
 #include "interp/ops/Ordering.h"
@@ -58,7 +59,8 @@ Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, s
                      : repeat(Tile::scalar(Scalar::I1, 1), targets.count());
 
   // A load only passes other taints on, and they may never reach memory.
-  Taints watched = writesMemory(instruction.opcode) ? ~0 : taint::poison | taint::maskedOff;
+  Taints watched =
+      writesMemory(instruction.opcode) ? ~0 : taint::poison | taint::maskedOff | taint::unwritten;
   for (size_t lane = 0; (targets.pointer.taints || targets.mask.taints) && lane < targets.count();
        ++lane) {
     if (targets.mask.taintsAt(lane) & watched)
@@ -69,6 +71,10 @@ Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, s
   TILECHECK_TRY(targets.checkBounds());
 
   Machine &machine = frame.machine;
+  if (machine.views)
+    targets.forEachFootprint([&](const Footprint &footprint) {
+      machine.views->check(frame, instruction, footprint, targets.pointer.varying);
+    });
   const Ordering &ordering = machine.plan.sites[instruction.site].ordering;
   if ((isAtomic(instruction) || machine.settings.original.mayPollWithAnyLoad) &&
       machine.executable.factsOf(instruction).isResultUsed)
@@ -108,6 +114,16 @@ Tile Targets::blankResult() const {
   return tile;
 }
 
+void Targets::forEachFootprint(llvm::function_ref<void(const Footprint &)> visit) const {
+  std::map<uint32_t, std::vector<Stretch>> stretches;
+  for (uint32_t lane = 0; lane < count(); ++lane)
+    if (isActive(lane))
+      stretches[place(lane).buffer].push_back(
+          {place(lane).offset, static_cast<int64_t>(size), lane, 1});
+  for (const auto &[buffer, own] : stretches)
+    visit({buffer, type, own});
+}
+
 std::optional<uint32_t> Targets::bufferOf(size_t lane) const {
   if (pointer.origin != Tile::anyBuffer)
     return pointer.origin;
@@ -126,7 +142,11 @@ Status Targets::observe(size_t index, size_t lane) const {
   std::optional<Place> at;
   if (buffer && frame->machine.memory.holds(*buffer, pointer.integer(lane), size))
     at = place(lane);
-  return frame->observe(*instruction, index, tile, lane, index ? "its mask" : "its address", at);
+  std::string_view role = index ? "its mask" : "its address";
+  // Coordinates go into both the address and the mask, and sizes only into the mask.
+  if (frame->machine.plan.sites[instruction->site].hasCoordinates && mask.taintsAt(lane))
+    role = pointer.taintsAt(lane) & mask.taintsAt(lane) ? "its coordinates" : "its bounds";
+  return frame->observe(*instruction, index, tile, lane, role, at);
 }
 
 Status Targets::checkBounds() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/engine/Frame.h"
+#include "interp/fast/Footprint.h"
 
 namespace tilecheck {
 
@@ -20,6 +21,9 @@ public:
   bool isActive(size_t lane) const { return mask.lanes<int32_t>()[lane]; }
   /// Only for an active lane.
   Place place(size_t lane) const { return Memory::placeOf(pointer.lanes<int64_t>()[lane]); }
+
+  /// Calls `visit` with the active lanes in each buffer that has some.
+  void forEachFootprint(llvm::function_ref<void(const Footprint &)> visit) const;
 
   /// Whether every lane does the same in all legal runs.
   bool areCertain() const { return pointer.isCertain() && mask.isCertain(); }

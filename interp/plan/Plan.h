@@ -69,6 +69,8 @@ struct Site {
   /// The Python variable that the op sets or stores, if the IR names it.
   std::string variable;
   Ordering ordering;
+  /// Whether it goes through a descriptor or a block pointer, and so has no mask in the source.
+  bool hasCoordinates = false;
 
   const SourceLoc &place() const { return source.empty() ? ir : source; }
 };

@@ -8,7 +8,7 @@ namespace tilecheck {
 
 /// A set of the flags below. Taints flow from operands to results, and matter only where they reach
 /// a store, an address or a branch.
-using Taints = uint8_t;
+using Taints = uint16_t;
 
 namespace taint {
 
@@ -28,6 +28,8 @@ inline constexpr Taints open = 32;
 inline constexpr Taints brokenHint = 64;
 /// The result of an asynchronous dot before its wait. It can be moved; to use it is poison.
 inline constexpr Taints unfinished = 128;
+/// From memory that nothing has written.
+inline constexpr Taints unwritten = 256;
 
 /// A lane with one of these makes the kernel undefined if anything depends on it.
 inline constexpr Taints fatal = poison | unfinished;

@@ -73,11 +73,11 @@ void Tile::setTaints(size_t lane, Taints value) {
   if (value == taintsAt(lane))
     return;
   if (!taints || taints.isShared()) {
-    Storage own(count);
+    Storage own(count * sizeof(Taints));
     if (taints)
-      std::memcpy(own.as<Taints>(), taints.as<Taints>(), count);
+      std::copy_n(taints.as<Taints>(), count, own.as<Taints>());
     else
-      std::memset(own.as<Taints>(), 0, count);
+      std::fill_n(own.as<Taints>(), count, 0);
     taints = std::move(own);
   }
   taints.as<Taints>()[lane] = value;
@@ -86,12 +86,12 @@ void Tile::setTaints(size_t lane, Taints value) {
 void Tile::addTaints(Taints more) {
   if (!more)
     return;
-  Storage own(count);
+  Storage own(count * sizeof(Taints));
   if (taints)
     std::transform(taints.as<Taints>(), taints.as<Taints>() + count, own.as<Taints>(),
                    [more](Taints lane) { return lane | more; });
   else
-    std::memset(own.as<Taints>(), more, count);
+    std::fill_n(own.as<Taints>(), count, more);
   taints = std::move(own);
 }
 
@@ -100,7 +100,7 @@ void Tile::removeTaints(Taints gone) {
   if (!(all & ~gone)) {
     taints = {};
   } else if (all & gone) {
-    Storage own(count);
+    Storage own(count * sizeof(Taints));
     std::transform(taints.as<Taints>(), taints.as<Taints>() + count, own.as<Taints>(),
                    [gone](Taints lane) { return lane & ~gone; });
     taints = std::move(own);

@@ -41,7 +41,7 @@ class Translation:
                 old = launch.buffers[argument.buffer]
                 index = index_of(self.original, old) if old.size else self.original.index(old)
                 offset = argument.offset + old.start - self.original[index].start
-                arguments[position] = Address(index, offset, argument.pads_with_nan)
+                arguments[position] = argument._replace(buffer=index, offset=offset)
             elif type(argument) is int:
                 for start, size, base in self.places:
                     if 0 <= argument - start < size:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
+import math
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,6 +42,11 @@ def dtype_of(dtype: object) -> str:
     return DTYPES.get(str(dtype).removeprefix("torch."), "U8")
 
 
+#: Sizes, strides in elements, and whether it may stand for a larger tensor, as `x[0]` does.
+View = tuple[Sequence[int], Sequence[int], bool]
+DEVICE_MEMORY = f"{__package__}._torch.memory"
+
+
 @dataclass(slots=True)
 class Buffer:
     name: str
@@ -64,18 +72,46 @@ class Buffer:
     def write(self, contents: bytes) -> None:
         ctypes.memmove(self.start, contents, self.size)
 
+    def unwritten(self) -> tuple[int, str]:
+        """As `unwritten_in` has it."""
+        memory = sys.modules.get(DEVICE_MEMORY)
+        return memory.unwritten_in(self) if memory else (0, "")
+
     def copy(self) -> Buffer:
         owner = ctypes.create_string_buffer(self.read(), self.size + 1)
         return Buffer(self.name, self.dtype, ctypes.addressof(owner), self.size, owner)
 
 
+@contextlib.contextmanager
+def restoring(buffers: Sequence[Buffer]) -> Iterator[None]:
+    """Afterwards they hold what they did before, and the same bytes of them are unwritten."""
+    own = [buffer for buffer in buffers if not buffer.is_read_only]
+    open_ledgers = [(buffer, bits) for buffer in own if (bits := buffer.unwritten()[0])]
+    own += [Buffer("", "U8", bits, (each.size + 7) // 8, None) for each, bits in open_ledgers]
+    saved = [(buffer, buffer.read()) for buffer in own]
+    try:
+        yield
+    finally:
+        for buffer, contents in saved:
+            if buffer.read() != contents:
+                buffer.write(contents)
+        for buffer, _ in open_ledgers:
+            sys.modules[DEVICE_MEMORY].reopen_ledger(buffer)
+
+
 def allocation_from(address: int) -> Buffer | None:
     """The first of the device's allocations that ends after `address`."""
-    memory = sys.modules.get(f"{__package__}._torch.memory")
+    memory = sys.modules.get(DEVICE_MEMORY)
     return memory.allocation_from(address) if memory else None
 
 
-def of_tensor(torch: Any, name: str, tensor: Any) -> tuple[Buffer, int]:
+def is_first_slice(sizes: Sequence[int], whole: Sequence[int]) -> bool:
+    """For a view that starts where a tensor with the sizes `whole` does."""
+    leading = range(1, len(whole))
+    return any(math.prod(sizes) == math.prod(whole[count:]) for count in leading)
+
+
+def of_tensor(torch: Any, name: str, tensor: Any) -> tuple[Buffer, int, View | None]:
     with torch._C.DisableTorchFunction():
         try:
             storage, address = tensor.untyped_storage(), tensor.data_ptr()
@@ -87,10 +123,16 @@ def of_tensor(torch: Any, name: str, tensor: Any) -> tuple[Buffer, int]:
         elif not (tensor.is_cpu or tensor.is_cuda) or not size or not start:
             raise Error(f"the tensor for `{name}`, on {tensor.device}, has no memory to run on")
         is_on_gpu = size > 0 and tensor.is_cuda and _session.device != "cpu"
-        return Buffer(name, dtype_of(tensor.dtype), start, size, storage, False, is_on_gpu), address
+        buffer = Buffer(name, dtype_of(tensor.dtype), start, size, storage, False, is_on_gpu)
+        if tensor.is_nested or tensor.is_complex():
+            return buffer, address, None
+        sizes, base = tuple(tensor.shape), tensor._base
+        is_first = base is not None and address == start and not base.is_nested
+        is_first = is_first and tensor.is_contiguous() and is_first_slice(sizes, base.shape)
+        return buffer, address, (sizes, tensor.stride(), is_first)
 
 
-def of_array(numpy: Any, name: str, array: Any) -> tuple[Buffer, int]:
+def of_array(numpy: Any, name: str, array: Any) -> tuple[Buffer, int, View | None]:
     if array.dtype.hasobject or not array.dtype.isnative:
         raise Error(f"the array for `{name}` holds {array.dtype}; convert it to a native type")
     root = array
@@ -105,22 +147,28 @@ def of_array(numpy: Any, name: str, array: Any) -> tuple[Buffer, int]:
     dtype = dtype_of(array.dtype.type.__name__.rstrip("_"))
     if dtype == "U8":
         dtype = dtype_of(array.dtype)
-    return Buffer(name, dtype, start, size, root, not array.flags.writeable), address
+    buffer = Buffer(name, dtype, start, size, root, not array.flags.writeable)
+    width = width_of(dtype)
+    if array.itemsize != width or any(stride % width for stride in array.strides):
+        return buffer, address, None
+    is_first = address == start and array.flags.c_contiguous
+    is_first = is_first and is_first_slice(array.shape, root.shape)
+    return buffer, address, (array.shape, [stride // width for stride in array.strides], is_first)
 
 
-def locate(name: str, value: Any) -> tuple[Buffer, int]:
-    """The allocation that `value` points into, and its address."""
+def locate(name: str, value: Any) -> tuple[Buffer, int, View | None]:
+    """The allocation that `value` points into, its address, and its view if it has one."""
     if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
         return of_tensor(torch, name, value)
     if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.ndarray):
         return of_array(numpy, name, value)
     if hasattr(value, "data_ptr") and hasattr(value, "base"):  # From `triton.reinterpret`.
-        buffer, address = locate(name, value.base)
-        buffer.dtype = dtype_of(value.dtype)
-        return buffer, address
+        buffer, address, view = locate(name, value.base)
+        width, buffer.dtype = width_of(buffer.dtype), dtype_of(value.dtype)
+        return buffer, address, view if width == width_of(buffer.dtype) else None
     address = value.data_ptr() if hasattr(value, "data_ptr") else value
     if not isinstance(address, int):
         raise Error(f"`{name}` takes an array or a tensor, not {type(value).__name__}")
     if (found := allocation_from(address)) and found.start <= address:
-        return replace(found, name=name), address
+        return replace(found, name=name), address, None
     raise Error(f"`{name}` is given the address {address:#x}, which no known tensor holds")

@@ -51,7 +51,11 @@ def write_tensors(path: Path, tensors: Sequence[tuple[str, str, bytes]]) -> None
 def entry_of(argument: Argument, names: Sequence[str]) -> object:
     if isinstance(argument, Address):
         padding = {"padding": "nan"} if argument.pads_with_nan else {}
-        return {"buffer": names[argument.buffer], "offset": argument.offset, **padding}
+        entry = {"buffer": names[argument.buffer], "offset": argument.offset, **padding}
+        if argument.view:
+            entry["sizes"], entry["strides"], may_be_base = argument.view
+            entry |= {"may_be_base": True} if may_be_base else {}
+        return entry
     if isinstance(argument, float) and not math.isfinite(argument):
         return {"value": str(argument)}
     return None if argument is None else {"value": argument}

@@ -28,8 +28,14 @@ class Parameter(NamedTuple):
     may_be_written: bool
 
 
-def fields_of(buffers: list[Buffer]) -> list[tuple[str, str, int, int]]:
-    return [(buffer.name, buffer.dtype, buffer.start, buffer.size) for buffer in buffers]
+def fields_of(
+    buffers: list[Buffer], originals: list[Buffer] | None = None
+) -> list[tuple[str, str, int, int, int, str]]:
+    """With `originals`, of which these may be copies, a run follows their unwritten bytes."""
+    return [
+        (b.name, b.dtype, b.start, b.size, *(originals[i].unwritten() if originals else (0, "")))
+        for i, b in enumerate(buffers)
+    ]
 
 
 class Kernel:
@@ -106,7 +112,7 @@ class Kernel:
             count(BEGUN)
             stored, warnings = self.native.run(
                 launch.grid,
-                fields_of(launch.buffers),
+                fields_of(launch.buffers, originals),
                 launch.arguments,
                 settings.check_races is not False,
                 settings.check_nan,

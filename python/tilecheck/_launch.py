@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ._arrays import Buffer, locate
+from ._arrays import Buffer, View, locate
 from ._errors import Error
 
 MOST_PROGRAMS = (2**31 - 1, 65535, 65535)
@@ -19,6 +19,7 @@ class Address(NamedTuple):
     buffer: int
     offset: int
     pads_with_nan: bool
+    view: View | None = None
 
 
 Argument = Address | int | float | None
@@ -39,6 +40,12 @@ class Launch:
 
     def copy(self) -> Launch:
         return replace(self, buffers=[buffer.copy() for buffer in self.buffers])
+
+    def drop_views(self, positions: Iterable[int]) -> None:
+        """These arguments stand for their whole buffers."""
+        for position in positions:
+            if isinstance(address := self.arguments[position], Address):
+                self.arguments[position] = address._replace(view=None)
 
     def is_empty(self) -> bool:
         return 0 in self.grid
@@ -116,20 +123,20 @@ def bind(grid: Grid, given: Iterable[tuple[str, str, Any]]) -> Launch:
             value = None
         elif kind != "value" and value is not None:
             is_whole = kind == "descriptor" and hasattr(value, "block_shape")
-            buffer, address = locate(name, value.base if is_whole else value)
+            buffer, address, view = locate(name, value.base if is_whole else value)
             pads_with_nan = is_whole and getattr(value, "padding", "") == "nan"
-            pointers.append((len(arguments), buffer, address, pads_with_nan))
+            pointers.append((len(arguments), buffer, address, pads_with_nan, view))
             add_buffer(buffers, buffer)
         arguments.append(value)
 
     # A buffer's base counts as aligned. Where it is not, an aligned address must still look so.
-    indexes = [index_of(buffers, buffer) for _, buffer, _, _ in pointers]
-    for index, (_, _, address, _) in zip(indexes, pointers, strict=True):
+    indexes = [index_of(buffers, buffer) for _, buffer, *_ in pointers]
+    for index, (_, _, address, *_) in zip(indexes, pointers, strict=True):
         excess = buffers[index].start % SPECIALISED_ALIGNMENT
         if excess and address % SPECIALISED_ALIGNMENT == 0:
             buffers[index].start -= excess
             buffers[index].size += excess
-    for index, (position, _, address, pads_with_nan) in zip(indexes, pointers, strict=True):
-        arguments[position] = Address(index, address - buffers[index].start, pads_with_nan)
-    views = [(position, buffer.name, buffer.dtype) for position, buffer, _, _ in pointers]
+    for index, (position, _, address, *rest) in zip(indexes, pointers, strict=True):
+        arguments[position] = Address(index, address - buffers[index].start, *rest)
+    views = [(position, buffer.name, buffer.dtype) for position, buffer, *_ in pointers]
     return Launch(grid, buffers, arguments, views)

@@ -2,8 +2,9 @@ from collections.abc import Callable, Sequence
 
 from ._launch import Argument, Grid
 
-# A name, a type as safetensors spells it, an address and a size.
-_Buffers = Sequence[tuple[str, str, int, int]]
+# A name, a type as safetensors spells it, an address and a size. Then the address of its written
+# bits or 0, and where it was allocated.
+_Buffers = Sequence[tuple[str, str, int, int, int, str]]
 
 # As it is shown, its file, and its line or 0.
 _Place = tuple[str, str, int]

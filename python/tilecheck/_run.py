@@ -51,7 +51,10 @@ def bind_parameters(kernel: Kernel, grid: int | Sequence[int], values: Sequence[
         if kind == "value" and getattr(value, "shape", None) == ():
             value = value.item()
         given.append((name, kind, int(value) if isinstance(value, bool) else value))
-    return bind(checked_grid(grid), given)
+    launch = bind(checked_grid(grid), given)
+    types = [parameter.type for parameter in kernel.parameters]
+    launch.drop_views(i for i, _, dtype in launch.views if width_of(dtype) != width_of(types[i]))
+    return launch
 
 
 def check_types(kernel: Kernel, launch: Launch) -> None:

@@ -11,6 +11,7 @@ RunSettings checksFor(const InterpreterOptions &options, const Subject &subject)
   settings.threadsPerProgram =
       threadsPerProgram({subject.source.options, targetOf(options.request, subject.source)});
   settings.checksRaces = !options.skipsRaces;
+  settings.checksViews = true;
   return settings;
 }
 

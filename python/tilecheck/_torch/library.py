@@ -84,6 +84,11 @@ def device_library() -> ctypes.CDLL:
     library.tilecheckAllocator.restype = ctypes.c_void_p
     library.tilecheckAllocated.restype = library.tilecheckPeak.restype = ctypes.c_int64
     library.tilecheckAllocationFrom.restype = ctypes.c_bool
+    library.tilecheckWrittenBits.argtypes = ctypes.c_void_p, ctypes.c_uint64
+    library.tilecheckWrittenBits.restype = ctypes.c_void_p
+    library.tilecheckAllocationSite.restype = ctypes.c_char_p
+    for folder in (TORCH, SOURCES.parents[1]):
+        library.tilecheckAddLibraryFolder(os.fsencode(f"{folder}{os.sep}"))
     return library
 
 

@@ -22,6 +22,19 @@ def allocation_from(address: int) -> Buffer | None:
     return Buffer(f"the tensor at {start:#x}", "I64" if holds_words else "U8", start, size, None)
 
 
+def unwritten_in(buffer: Buffer) -> tuple[int, str]:
+    """The address of its written bits and the line that allocated it, unless all is written."""
+    library = device_library()
+    if not (bits := library.tilecheckWrittenBits(buffer.start, buffer.size)):
+        return 0, ""
+    site = library.tilecheckAllocationSite(ctypes.c_void_p(buffer.start))
+    return bits, site.decode(errors="replace")
+
+
+def reopen_ledger(buffer: Buffer) -> None:
+    device_library().tilecheckReopenLedger(ctypes.c_void_p(buffer.start))
+
+
 def statistics(index: int) -> dict[str, Any]:
     """Nothing is cached, so what is reserved is what is allocated."""
     library = device_library()

@@ -22,7 +22,7 @@ from .._case import Source
 from .._checked import launch_checked
 from .._errors import Error, InconclusiveError
 from .._kernel import Kernel
-from .._launch import Grid, Launch, bind, checked_grid
+from .._launch import Grid, Launch, checked_grid
 from .._reports import count_fault
 from .._run import bind_parameters, read_file
 from . import sweep, targets
@@ -124,7 +124,7 @@ class InterpretedKernel(compiler.CompiledKernel):
 
     def bind(self, grid: Grid, values: Sequence[Any]) -> Launch:
         if self.signature:
-            return bind(checked_grid(grid), self.signature.flatten(values))
+            return self.signature.bind(grid, values)
         return bind_parameters(self.interpreted, grid, values)
 
     def check_threads(self) -> None:

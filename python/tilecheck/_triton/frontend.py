@@ -15,7 +15,7 @@ from triton.compiler import compiler
 
 from .._case import Source
 from .._errors import Error, InconclusiveError
-from .._launch import descriptor_parts
+from .._launch import Launch, bind, checked_grid, descriptor_parts
 
 #: The compile options that a case states even at their defaults, which depend on the release or on
 #: the environment. It states any other that is not at its default.
@@ -97,6 +97,8 @@ class Signature:
         self.constants = set(src.constants)
         self.entries = [(name, (names.index(name),), kind) for name, kind in src.signature.items()]
         self.names: list[str] = names
+        # TorchInductor passes a tensor for the whole of its allocation, whatever its sizes are.
+        self.has_views = not (src.fn.fn.__module__ or "").startswith("torch._inductor.")
 
     def spread(self, values: Sequence[Any]) -> Sequence[Any]:
         """One for each of the function's parameters, though a launch may leave out constants."""
@@ -107,15 +109,18 @@ class Signature:
         given = {name: value for (name, _, _), value in zip(self.entries, values, strict=True)}
         return [given.get(name) for name in self.names]
 
-    def flatten(self, values: Sequence[Any]) -> list[tuple[str, str, Any]]:
-        """The arguments as `bind` takes them."""
+    def bind(self, grid: Sequence[int], values: Sequence[Any]) -> Launch:
         values = self.spread(values)
-        return [
+        parts = [
             part
             for name, path, kind in self.entries
             if kind != "constexpr"
             for part in self.parts(name, path, kind, values[path[0]])
         ]
+        launch = bind(checked_grid(grid), parts)
+        if not self.has_views:
+            launch.drop_views(range(len(parts)))
+        return launch
 
     def parts(
         self, name: str, path: tuple[int, ...], kind: Any, value: Any

@@ -20,7 +20,7 @@ from triton.runtime.cache import get_cache_manager
 from .. import _session
 from .._case import Source, save_case
 from .._errors import Error
-from .._launch import bind, checked_grid
+from .._launch import Launch, bind, checked_grid
 from .._reports import warn_once
 from .._tally import Launched, Recorded, count
 from .frontend import Signature, case_options, name_of, translate
@@ -73,11 +73,12 @@ class Recorder:
         name = self.src.name.lstrip("@")
         return Source(name, self.src.src, name_of(target), case_options(backend, options))
 
-    def flatten(self, values: tuple[Any, ...]) -> list[tuple[str, str, Any]]:
+    def bind(self, grid: tuple[int, ...], values: tuple[Any, ...]) -> Launch:
         if isinstance(self.src, compiler.ASTSource):
-            return Signature(self.src).flatten(values)
+            return Signature(self.src).bind(grid, values)
         kinds = ["pointer" if kind[0] == "*" else "value" for kind in self.src.signature.values()]
-        return [(f"arg{i}", *pair) for i, pair in enumerate(zip(kinds, values, strict=True))]
+        parts = [(f"arg{i}", *pair) for i, pair in enumerate(zip(kinds, values, strict=True))]
+        return bind(checked_grid(grid), parts)
 
     def launch(self, really: Any, grid: tuple[int, ...], rest: tuple[Any, ...]) -> Any:
         settings = _session.settings
@@ -89,7 +90,7 @@ class Recorder:
             warn_once(f"{self.metadata.name} is not recorded while a graph is captured")
             return really()
         try:
-            launch = bind(checked_grid(grid), self.flatten(rest[LAUNCH_SETTINGS:]))
+            launch = self.bind(grid, rest[LAUNCH_SETTINGS:])
         except Error as error:
             warn_once(f"{self.metadata.name} is not recorded: {error}")
             return really()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from triton.compiler.errors import CompilationError
 
 from .. import _gpu, _session
-from .._arrays import Buffer
+from .._arrays import Buffer, restoring
 from .._checked import excess_of, flags_for, obstacle_to_case, run_and_check
 from .._errors import Error, InconclusiveError
 from .._judge import Outcome, count_check, find_gpu
@@ -54,17 +54,6 @@ def launching(place: str, interceptor: Interceptor | None = None) -> Iterator[No
 def is_due(place: str) -> bool:
     """Whether a launch of the kernel that is defined there is to be swept."""
     return _session.settings.makes_table and current.place != place and not current.interceptor
-
-
-@contextlib.contextmanager
-def restoring(buffers: Sequence[Buffer]) -> Iterator[None]:
-    saved = [(buffer, buffer.read()) for buffer in buffers if not buffer.is_read_only]
-    try:
-        yield
-    finally:
-        for buffer, contents in saved:
-            if buffer.read() != contents:
-                buffer.write(contents)
 
 
 class Configuration(NamedTuple):

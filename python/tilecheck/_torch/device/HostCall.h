@@ -4,10 +4,26 @@
 #include "Memory.h"
 
 #include <ATen/core/Tensor.h>
+#include <ATen/core/ivalue.h>
 #include <c10/core/impl/LocalDispatchKeySet.h>
 #include <c10/util/SmallVector.h>
 
 namespace tilecheck::device {
+
+/// Replaces each tensor in an operand or a result of an operator.
+void replaceTensors(c10::IValue &value, const auto &replace) {
+  if (value.isTensor()) {
+    value = replace(value.toTensor());
+  } else if (value.isList() && !value.isIntList()) {
+    c10::impl::GenericList list = value.toList().copy();
+    for (size_t i = 0; i < list.size(); ++i) {
+      c10::IValue item = list.get(i);
+      replaceTensors(item, replace);
+      list.set(i, item);
+    }
+    value = list;
+  }
+}
 
 class HostCall {
 public:

@@ -1,5 +1,7 @@
 #include "Memory.h"
 
+#include "Unwritten.h"
+
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>
 
@@ -22,6 +24,10 @@ constexpr size_t granule = 512;
 constexpr size_t largeSize = size_t{32} << 20;
 /// Up to this size, all pages are likely to be touched, and huge ones are quicker to get.
 constexpr size_t largestDenseSize = size_t{1} << 30;
+/// A larger range is filled with copy-on-write mappings of one file, of which a process can have
+/// only so many.
+constexpr size_t largestEagerFill = size_t{256} << 20, fillerFileSize = size_t{64} << 20;
+constexpr size_t largestFill = 1024 * fillerFileSize;
 /// Triton takes a number below this for an i32, and no GPU has such an address. The heap of a
 /// Python that is not position-independent, such as Debian's, lies down there.
 constexpr uintptr_t lowestAddress = uintptr_t{1} << 32;
@@ -33,6 +39,7 @@ struct Block {
   Use use;
   bool isMapped;
   bool holdsWords = false;
+  std::shared_ptr<Ledger> ledger;
 };
 
 size_t roundUp(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
@@ -54,6 +61,11 @@ struct Heap {
       return next;
     auto last = std::prev(next);
     return address < last->first + last->second.size ? last : next;
+  }
+
+  Block *at(const void *start) {
+    auto found = blocks.find(reinterpret_cast<uintptr_t>(start));
+    return found == blocks.end() ? nullptr : &found->second;
   }
 
   Block *around(const void *pointer) {
@@ -124,13 +136,41 @@ private:
   Use use;
 };
 
+/// Calls `map` with the whole pages of a range, after filling the rest.
+bool fillAroundPages(char *start, size_t size, uint8_t filler, const auto &map) {
+  size_t page = getpagesize(), head = -reinterpret_cast<uintptr_t>(start) % page;
+  size_t whole = (size - head) / page * page;
+  std::memset(start, filler, head);
+  std::memset(start + head + whole, filler, size - head - whole);
+  return map(start + head, whole);
+}
+
+bool mapOver(char *start, size_t size, int file) {
+  int flags = MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE | (file < 0 ? MAP_ANONYMOUS : 0);
+  return mmap(start, size, PROT_READ | PROT_WRITE, flags, file, 0) != MAP_FAILED;
+}
+
+/// A file in memory that repeats one byte, or -1.
+int fileFilledWith(uint8_t filler) {
+  static auto &files = *new std::map<uint8_t, int>;
+  std::scoped_lock lock(heap.mutex);
+  auto [entry, isNew] = files.try_emplace(filler, -1);
+  if (isNew) {
+    int file = memfd_create("tilecheck-garbage", MFD_CLOEXEC);
+    std::vector<uint8_t> bytes(fillerFileSize, filler);
+    if (write(file, bytes.data(), bytes.size()) == std::ssize(bytes))
+      entry->second = file;
+  }
+  return entry->second;
+}
+
 bool claimResult(const void *start) {
   std::scoped_lock lock(heap.mutex);
-  auto found = heap.blocks.find(reinterpret_cast<uintptr_t>(start));
-  if (found == heap.blocks.end() || found->second.use != Use::Result)
+  Block *block = heap.at(start);
+  if (!block || block->use != Use::Result)
     return false;
-  found->second.use = Use::Device;
-  heap.count(found->second, 1);
+  block->use = Use::Device;
+  heap.count(*block, 1);
   return true;
 }
 
@@ -183,17 +223,61 @@ void noteType(const c10::Storage &storage, c10::ScalarType type) {
     block->holdsWords = true;
 }
 
+std::shared_ptr<Ledger> openLedger(const void *start) {
+  std::scoped_lock lock(heap.mutex);
+  const Block *block = heap.around(start);
+  if (!block || !block->ledger)
+    return nullptr;
+  // What is written through a storage of its own, as DLPack makes one, cannot be followed.
+  if (block != heap.at(start))
+    block->ledger->markWritten(0, block->size);
+  return block->ledger->isComplete() ? nullptr : block->ledger;
+}
+
+std::shared_ptr<Ledger> ledgerFor(const void *start, const char *site) {
+  std::scoped_lock lock(heap.mutex);
+  Block *block = heap.at(start);
+  if (!block || block->use == Use::Pinned)
+    return nullptr;
+  if (!block->ledger) {
+    block->ledger = std::make_shared<Ledger>(block->size, site);
+    block->ledger->markWritten(0, block->size);
+  }
+  if (site && block->ledger->isComplete())
+    block->ledger->site = site;
+  return block->ledger;
+}
+
+void keepLedger(const void *start, std::shared_ptr<Ledger> ledger) {
+  std::scoped_lock lock(heap.mutex);
+  if (Block *block = heap.at(start))
+    block->ledger = std::move(ledger);
+}
+
+void fillLazily(char *start, size_t size, uint8_t filler) {
+  if (size <= largestEagerFill)
+    std::memset(start, filler, size);
+  else if (int file = fileFilledWith(filler); file >= 0)
+    fillAroundPages(start, std::min(size, largestFill), filler, [&](char *pages, size_t whole) {
+      for (size_t done = 0; done < whole; done += fillerFileSize)
+        TORCH_CHECK_WITH(OutOfMemoryError,
+                         mapOver(pages + done, std::min(fillerFileSize, whole - done), file),
+                         "CUDA out of memory: this process cannot map ", size, " more bytes");
+      return true;
+    });
+}
+
 bool zeroUntouched(void *start, size_t size) {
   if (size < largeSize)
     return false;
   if (std::scoped_lock lock(heap.mutex); !heap.around(start))
     return false;
-  size_t page = getpagesize(), head = -reinterpret_cast<uintptr_t>(start) % page;
-  size_t whole = (size - head) / page * page;
-  auto *bytes = static_cast<char *>(start);
-  std::memset(bytes, 0, head);
-  std::memset(bytes + head + whole, 0, size - head - whole);
-  return madvise(bytes + head, whole, MADV_DONTNEED) == 0;
+  return fillAroundPages(static_cast<char *>(start), size, 0, [&](char *pages, size_t whole) {
+    bool isMapped = mapOver(pages, whole, -1);
+    if (size <= largestDenseSize)
+      madvise(pages, whole, MADV_HUGEPAGE);
+    return isMapped;
+  });
 }
 
 void requireMemory(size_t size) {
@@ -219,11 +303,13 @@ extern "C" {
 c10::Allocator *tilecheckAllocator() { return &deviceAllocator(); }
 void tilecheckResize(c10::StorageImpl *storage, size_t size) {
   c10::DataPtr data = acquire(size, Use::Device, storage->device());
-  std::copy_n(static_cast<const char *>(storage->data()),
-              storage->data() ? std::min(size, storage->nbytes()) : 0,
-              static_cast<char *>(data.get()));
+  size_t kept = storage->data() ? std::min(size, storage->nbytes()) : 0;
+  std::copy_n(static_cast<const char *>(storage->data()), kept, static_cast<char *>(data.get()));
+  std::shared_ptr<Ledger> ledger = openLedger(storage->data());
   storage->set_data_ptr_noswap(std::move(data));
   storage->set_nbytes(size);
+  leaveUnwritten(c10::Storage(c10::intrusive_ptr<c10::StorageImpl>::reclaim_copy(storage)),
+                 c10::kFloat, kept, ledger.get());
 }
 void tilecheckBorrow(c10::StorageImpl *storage, c10::StorageImpl *owner) {
   c10::Storage kept(c10::intrusive_ptr<c10::StorageImpl>::reclaim_copy(owner));

@@ -1,6 +1,8 @@
 // The device's memory, which is the host's.
 #pragma once
 
+#include "Ledger.h"
+
 #include <c10/core/ScalarType.h>
 #include <c10/core/Storage.h>
 
@@ -30,6 +32,17 @@ void handOver(const c10::Storage &host, const c10::Storage &device, c10::Device 
 
 /// Remembers which allocations hold 64-bit integers, among which may be addresses.
 void noteType(const c10::Storage &storage, c10::ScalarType type);
+
+// These take the start of an allocation. For other memory they give null, or do nothing.
+
+/// Null if all of it is written.
+std::shared_ptr<Ledger> openLedger(const void *start);
+/// For bytes that are about to be marked as unwritten. If it has none yet, they come from `site`.
+std::shared_ptr<Ledger> ledgerFor(const void *start, const char *site);
+void keepLedger(const void *start, std::shared_ptr<Ledger> ledger);
+
+/// Fills a range of an allocation. A large one takes no memory until it is written.
+void fillLazily(char *start, size_t size, uint8_t filler);
 
 /// Zeroes a range within a large allocation and touches none of its whole pages. For any other
 /// range it does nothing, and gives false.

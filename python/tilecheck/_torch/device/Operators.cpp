@@ -1,6 +1,8 @@
 // The kernels of the CUDA dispatch keys. Nearly all run a kernel of the CPU on the same memory.
+#include "Dependence.h"
 #include "Generator.h"
 #include "HostCall.h"
+#include "Unwritten.h"
 
 #include <ATen/Context.h>
 #include <ATen/EmptyTensor.h>
@@ -29,7 +31,6 @@ const Names neutralOperators{"aten::as_strided",
                              "aten::view_as_real",
                              "aten::view_as_complex",
                              "aten::is_set_to",
-                             "aten::resize_",
                              "aten::set_.*",
                              "aten::_foreach_*",
                              "aten::_nested_tensor_size",
@@ -44,6 +45,8 @@ const Names indexingOperators{"aten::index.*", "aten::_index_put_impl_", "aten::
 /// These may touch only a small part of the operand that they write.
 const Names scatteringOperators{"aten::index_*", "aten::_index_*", "aten::scatter*", "aten::put*",
                                 "aten::zero_"};
+/// And these only a small part of one that they read.
+const Names gatheringOperators{"aten::index*", "aten::gather*", "aten::take*", "aten::_embedding*"};
 /// These have one kernel for all devices, which would choose a GPU's code.
 const Names choosingOperators{"aten::convolution", "aten::_convolution",
                               "aten::convolution_backward", "aten::ldexp*"};
@@ -53,20 +56,6 @@ bool isAmong(std::string_view name, Names patterns) {
     return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1))
                                   : name == pattern;
   });
-}
-
-void replaceTensors(IValue &value, const auto &replace) {
-  if (value.isTensor()) {
-    value = replace(value.toTensor());
-  } else if (value.isList() && !value.isIntList()) {
-    c10::impl::GenericList list = value.toList().copy();
-    for (size_t i = 0; i < list.size(); ++i) {
-      IValue item = list.get(i);
-      replaceTensors(item, replace);
-      list.set(i, item);
-    }
-    value = list;
-  }
 }
 
 c10::Device withIndex(c10::Device device) {
@@ -120,6 +109,7 @@ public:
   OnHost(const std::string &name, DispatchKey key, std::optional<Substitute> substitute = {})
       : key(key), substitute(std::move(substitute)), mayMix(isAmong(name, mixingOperators)),
         indexes(isAmong(name, indexingOperators)), scatters(isAmong(name, scatteringOperators)),
+        gathers(isAmong(name, gatheringOperators)),
         shortcut(key == DispatchKey::CPU ? shortcutOf(name) : nullptr) {}
 
   void operator()(const c10::OperatorHandle &op, c10::DispatchKeySet, torch::jit::Stack *stack) {
@@ -156,6 +146,8 @@ public:
       *generator = defaultGenerator(device.index());
     if (!scatters)
       requireMemory(survey.writtenBytes);
+    Dependence dependence(op, torch::jit::last(*stack, parameters.size()), scatters || gathers,
+                          [&](torch::jit::Stack *other) { run(op, survey, other); });
     if (shortcut && shortcut(torch::jit::last(*stack, parameters.size()))) {
       stack->resize(base + 1);
     } else {
@@ -163,6 +155,7 @@ public:
         *generator = drawOnHost(generator->toGenerator());
       run(op, survey, stack);
     }
+    dependence.mark(torch::jit::last(*stack, stack->size() - base));
 
     call.writeBack();
     for (size_t i = base; i < stack->size() && device.is_cuda(); ++i)
@@ -211,7 +204,7 @@ private:
 
   DispatchKey key;
   std::optional<Substitute> substitute;
-  bool mayMix, indexes, scatters;
+  bool mayMix, indexes, scatters, gathers;
   Shortcut shortcut;
 };
 
@@ -226,6 +219,21 @@ private:
   DispatchKey key;
 };
 
+bool fillsNewMemory() {
+  const at::Context &context = at::globalContext();
+  return context.deterministicAlgorithms() && context.deterministicFillUninitializedMemory();
+}
+
+/// The CPU's kernel serves, and the memory that it adds is unwritten.
+void resize(const c10::OperatorHandle &op, c10::DispatchKeySet, torch::jit::Stack *stack) {
+  Tensor tensor = torch::jit::last(*stack, op.schema().arguments().size())[0].toTensor();
+  size_t size = tensor.storage().nbytes();
+  std::shared_ptr<Ledger> ledger = openLedger(tensor.storage().data());
+  op.redispatchBoxed(c10::DispatchKeySet(DispatchKey::CPU), stack);
+  if (tensor.storage().nbytes() > size && !fillsNewMemory())
+    leaveUnwritten(tensor.storage(), tensor.scalar_type(), size, ledger.get());
+}
+
 /// Allocates with no `HostCall`, whose results must fit in the machine's memory.
 template <typename Make>
 Tensor allocate(std::optional<c10::ScalarType> dtype, std::optional<c10::Device> device,
@@ -234,9 +242,10 @@ Tensor allocate(std::optional<c10::ScalarType> dtype, std::optional<c10::Device>
   c10::DeviceGuard guard(device.value_or(c10::kCUDA));
   Tensor tensor(make(c10::DispatchKeySet(DispatchKey::CUDA), c10::dtype_or_default(dtype)));
   noteType(tensor.storage(), tensor.scalar_type());
-  const at::Context &context = at::globalContext();
-  if (context.deterministicAlgorithms() && context.deterministicFillUninitializedMemory())
+  if (fillsNewMemory())
     at::native::fill_empty_deterministic_(tensor);
+  else
+    leaveUnwritten(tensor.storage(), tensor.scalar_type());
   return tensor;
 }
 
@@ -300,6 +309,8 @@ void tilecheckAdopt(const char *prefix) {
         registerKernel(name, device, torch::CppFunction(TORCH_FN(empty)));
       else if (isDense && name == "aten::empty_strided")
         registerKernel(name, device, torch::CppFunction(TORCH_FN(emptyStrided)));
+      else if (isDense && name == "aten::resize_")
+        registerKernel(name, device, torch::CppFunction::makeFromBoxedFunction<&resize>());
       else if (op->hasKernelForDispatchKey(host) || op->hasKernelForDispatchKey(device) ||
                (isDense && isAmong(name, choosingOperators) &&
                 op->hasKernelForDispatchKey(DispatchKey::CompositeExplicitAutograd)))

@@ -2,6 +2,7 @@
 // thread.
 #include "Generator.h"
 #include "HostCall.h"
+#include "Unwritten.h"
 
 #include <ATen/Context.h>
 #include <ATen/SDPBackend.h>
@@ -113,7 +114,8 @@ struct Hooks final : at::CUDAHooksInterface {
 void copy(at::TensorIterator &iterator, bool) {
   HostCall call;
   requireMemory(iterator.tensor(0).nbytes());
-  call.toHost(iterator.tensor(0)).copy_(call.toHost(iterator.tensor(1)));
+  at::Tensor to = call.toHost(iterator.tensor(0)), from = call.toHost(iterator.tensor(1));
+  copyMarks(to.copy_(from), from);
 }
 
 /// The fused operators need far less memory than the plain formula, and round as a GPU's do.

@@ -1,0 +1,31 @@
+// Tells which elements of an operator's results depend on memory that nothing has written. The
+// operator runs twice more with other garbage there, so none needs a rule of its own.
+#pragma once
+
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <c10/util/FunctionRef.h>
+
+namespace tilecheck::device {
+
+class Dependence {
+public:
+  using Run = c10::function_ref<void(torch::jit::Stack *)>;
+
+  /// Make it before the operator runs. `operands` are on the host. `picks` says that it may touch
+  /// only a small part of one.
+  Dependence(const c10::OperatorHandle &op, c10::ArrayRef<c10::IValue> operands, bool picks,
+             Run run);
+
+  void mark(c10::ArrayRef<c10::IValue> results) const;
+
+private:
+  using Tensors = c10::SmallVector<at::Tensor, 2>;
+
+  /// The operands that it writes.
+  Tensors targets;
+  /// For each further run: its targets, and then its results.
+  c10::SmallVector<Tensors, 0> others;
+  const char *site = nullptr;
+};
+
+} // namespace tilecheck::device

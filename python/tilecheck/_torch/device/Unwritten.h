@@ -1,0 +1,31 @@
+// Follows memory that nothing has written, from `torch.empty` through copies and operators.
+#pragma once
+
+#include "Ledger.h"
+
+#include <ATen/core/Tensor.h>
+
+namespace tilecheck::device {
+
+/// Fills a new allocation with garbage, and notes that nothing has written it. Its first `kept`
+/// bytes are a copy of an allocation, which had the ledger `old` if that was open.
+void leaveUnwritten(const c10::Storage &storage, c10::ScalarType type, size_t kept = 0,
+                    const Ledger *old = nullptr);
+
+// These take the host's aliases of the device's tensors.
+
+/// Where the first unwritten bytes among its elements were allocated, or null if there are none.
+const char *findUnwritten(const at::Tensor &tensor);
+void markWritten(const at::Tensor &tensor);
+/// After `to.copy_(from)`.
+void copyMarks(const at::Tensor &to, const at::Tensor &from);
+
+/// A copy of the tensor, with its strides. Each `variant`, 0 or 1, has other values where nothing
+/// has written it.
+at::Tensor withOtherGarbage(const at::Tensor &tensor, int variant);
+/// How many bytes that takes.
+size_t extentOf(const at::Tensor &tensor);
+/// Marks the elements in which `result` differs from `other` as unwritten.
+void markDifferences(const at::Tensor &result, const at::Tensor &other, const char *site);
+
+} // namespace tilecheck::device

@@ -1,0 +1,1 @@
+../../../../support/WrittenBits.h
