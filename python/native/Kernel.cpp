@@ -12,14 +12,19 @@ namespace {
 
 void studyAccesses(Kernel &kernel) {
   const Plan &plan = kernel.plan;
+  kernel.mayBeRead.resize(plan.parameters.size());
   kernel.mayBeWritten.resize(plan.parameters.size());
   std::vector<InstructionFacts> facts = analyze(plan);
   for (auto [instruction, fact] : llvm::zip_equal(plan.code, facts)) {
     if (fact.isDead)
       continue;
-    if (writesMemory(instruction.opcode))
-      for (unsigned parameter : fact.roots.set_bits())
+    Opcode opcode = instruction.opcode;
+    for (unsigned parameter : fact.roots.set_bits()) {
+      if (writesMemory(opcode))
         kernel.mayBeWritten[parameter] = true;
+      if (opcode == Opcode::Load || opcode == Opcode::AtomicRMW || opcode == Opcode::AtomicCAS)
+        kernel.mayBeRead[parameter] = true;
+    }
     kernel.takesAddresses |=
         instruction.opcode == Opcode::IntToPtr ||
         (instruction.opcode == Opcode::Load && plan.registers[instruction.results[0]].isPointer);

@@ -26,8 +26,8 @@ struct Kernel {
   /// It has no grid, arguments or buffers.
   Case source;
   Plan plan;
-  /// For each parameter, whether a store may go through it.
-  std::vector<bool> mayBeWritten;
+  /// For each parameter, whether a load or a store may go through it. An atomic is both.
+  std::vector<bool> mayBeRead, mayBeWritten;
   /// Whether it makes pointers of integers, or loads them.
   bool takesAddresses = false;
 };

@@ -51,12 +51,23 @@ nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFi
   return nb::make_tuple(stored, warnings);
 }
 
+/// With no checks that could be left out, and without a word.
+void rerun(const Kernel &kernel, const Grid &grid, const std::vector<BufferFields> &buffers,
+           const nb::list &arguments, uint64_t maxSteps) {
+  Launch launch = bindLaunch(kernel, grid, buffers, arguments);
+  RunSettings settings{.cores = coreCount()};
+  if (maxSteps != 0)
+    settings.maxSteps = maxSteps;
+  orRefuse(withoutGil([&] { return kernel.run(launch, settings); }));
+}
+
 nb::list parametersOf(const Kernel &kernel) {
   constexpr std::array kinds{"value", "pointer", "descriptor"};
   nb::list list;
   for (auto [index, parameter] : llvm::enumerate(kernel.plan.signature.parameters))
     list.append(nb::make_tuple(decode(parameter.name), kinds[static_cast<size_t>(parameter.kind)],
-                               nameOf(parameter.type), bool(kernel.mayBeWritten[index])));
+                               nameOf(parameter.type), bool(kernel.mayBeRead[index]),
+                               bool(kernel.mayBeWritten[index])));
   return list;
 }
 
@@ -178,7 +189,8 @@ void define(nb::module_ &module) {
       .def_prop_ro("parameters", &parametersOf)
       .def_prop_ro("files", &filesOf)
       .def_ro("takes_addresses", &Kernel::takesAddresses)
-      .def("run", &run);
+      .def("run", &run)
+      .def("rerun", &rerun);
 
   nb::class_<Judge>(module, "Judge")
       .def("__init__",

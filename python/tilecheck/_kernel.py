@@ -25,6 +25,7 @@ class Parameter(NamedTuple):
     kind: str
     #: As the IR spells it.
     type: str
+    may_be_read: bool
     may_be_written: bool
 
 

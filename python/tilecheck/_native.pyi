@@ -51,7 +51,7 @@ def base_of(buffer: int, /) -> int: ...
 class Kernel:
     name: str
     text: str
-    parameters: list[tuple[str, str, str, bool]]
+    parameters: list[tuple[str, str, str, bool, bool]]
     # The source files of its ops. Its own comes first.
     files: list[str]
     takes_addresses: bool
@@ -74,6 +74,10 @@ class Kernel:
         waives: Callable[[str, str, int], bool],
         /,
     ) -> tuple[list[bool], list[tuple[_Place, str, str]]]: ...
+    # With no checks that could be left out, and without a word.
+    def rerun(
+        self, grid: Grid, buffers: _Buffers, arguments: list[Argument], max_steps: int, /
+    ) -> None: ...
 
 class Judge:
     def __init__(self, against: str, python: str, /) -> None: ...

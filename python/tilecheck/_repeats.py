@@ -52,7 +52,10 @@ def identity_of(kernel: Kernel, source: Source, launch: Launch, settings: Settin
         if isinstance(argument, Address):
             distance = argument.offset - firsts.setdefault(argument.buffer, argument.offset)
             arguments.append(
-                (argument._replace(offset=distance, view=None), argument.offset % SPECIALISED_ALIGNMENT)
+                (
+                    argument._replace(offset=distance, view=None),
+                    argument.offset % SPECIALISED_ALIGNMENT,
+                )
             )
         elif isinstance(argument, float) and not floats_decide(source.text):
             # A factor of zero hides all that it multiplies.

@@ -103,6 +103,19 @@ def warn_all(found: Sequence[tuple[Place, str, str]]) -> None:
             warnings.warn_explicit(message, KernelWarning, path or "tilecheck", line)
 
 
+def warn_or_raise(kernel: str, place: Place, message: str, check: str) -> None:
+    """For a check that is not the interpreter's."""
+    __tracebackhide__ = True
+    if not _session.settings.strict:
+        return warn_all([(place, message, check)])
+    shown, path, line = place
+    report = {"verdict": "undefined", "message": f"{shown}: {message}", "place": shown}
+    error = UndefinedError(f"{report['message']}\n  without --strict this is a warning", {**report})
+    error.check, error._line = check, (path, line)
+    count_fault(kernel, error)
+    raise error.with_traceback(with_frame_at(path, line, None))
+
+
 def warn_once(message: str) -> None:
     """Of a check that was not made."""
     if _session.settings.strict:

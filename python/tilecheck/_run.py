@@ -47,7 +47,7 @@ def bind_parameters(kernel: Kernel, grid: int | Sequence[int], values: Sequence[
             f"but {len(flat)} are given"
         )
     given = []
-    for (name, kind, _, _), value in zip(kernel.parameters, flat, strict=True):
+    for (name, kind, *_), value in zip(kernel.parameters, flat, strict=True):
         if kind == "value" and getattr(value, "shape", None) == ():
             value = value.item()
         given.append((name, kind, int(value) if isinstance(value, bool) else value))

@@ -228,7 +228,8 @@ def test_recording(record_all, count, command, tmp_path):
     assert sorted(path.name for path in folder.iterdir()) == [f"add-000{i}" for i in range(count)]
     first = folder / "add-0000"
     case = json.loads((first / "case.json").read_text())
-    assert case["args"] == [*({"buffer": "x", "offset": at} for at in (0, 16, 32)), {"value": 4}]
+    views = [{"offset": 16 * i, "sizes": [12 - 4 * i], "strides": [1]} for i in range(3)]
+    assert case["args"] == [*({"buffer": "x", **view} for view in views), {"value": 4}]
     assert case["options"]["num_warps"] == 2
     assert torch.arange(12.0).numpy().tobytes() in (first / "inputs.safetensors").read_bytes()
     # The checks for overflow are dead code, which the first pass removes.

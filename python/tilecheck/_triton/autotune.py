@@ -10,17 +10,20 @@ import contextlib
 import functools
 import math
 from collections import UserDict
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from triton.runtime.autotuner import Autotuner, Config
 
 from .. import _session
 from .._arrays import Buffer, locate
 from .._errors import Error
-from .._launch import add_buffer
-from . import sweep
+from .._launch import Grid, add_buffer
+from . import idempotence, sweep
 from .frontend import place_of
+
+if TYPE_CHECKING:
+    from .compiled import InterpretedKernel
 
 bench_really = Autotuner._bench
 
@@ -93,9 +96,24 @@ def with_sweep(run: Callable[..., Any]) -> Callable[..., Any]:
     return run_swept
 
 
+def with_rerun(run: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(run)
+    def run_and_rerun(tuner: Any, *args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        try:
+            result = run(tuner, *args, **kwargs)
+        finally:
+            tuning = vars(tuner).pop("_tilecheck_tuning", None)
+        if tuning and not kwargs.get("warmup"):
+            idempotence.check(tuner, tuning)
+        return result
+
+    return run_and_rerun
+
+
 def cover(tuner_class: Any) -> None:
     if "run" in vars(tuner_class):
-        tuner_class.run = with_sweep(tuner_class.run)
+        tuner_class.run = with_rerun(with_sweep(tuner_class.run))
     for subclass in tuner_class.__subclasses__():
         cover(subclass)
 
@@ -112,13 +130,17 @@ def install() -> None:
 
         def time(call: Callable[[], object], **_: Any) -> list[float]:
             __tracebackhide__ = True
+
+            def note(kernel: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
+                kernel.check_threads()
+                tuner._tilecheck_tuning = idempotence.Tuning(call, kernel, grid, values)
+
             if isinstance(tuner.cache, Chosen):
-                return [0.0 if config == tuner.cache.config else math.inf] * 3
-            if getattr(tuner, "_tilecheck_has_chosen", False):
+                if config != tuner.cache.config:
+                    return [math.inf] * 3
+            elif getattr(tuner, "_tilecheck_has_chosen", False):
                 return [math.inf] * 3
-            with sweep.launching(
-                place_of(tuner.base_fn), lambda kernel, *_: kernel.check_threads()
-            ):
+            with sweep.launching(place_of(tuner.base_fn), note):
                 call()
             tuner._tilecheck_has_chosen = True
             return [0.0] * 3
