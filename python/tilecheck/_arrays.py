@@ -77,6 +77,11 @@ class Buffer:
         memory = sys.modules.get(DEVICE_MEMORY)
         return memory.unwritten_in(self) if memory else (0, "")
 
+    def written_bits(self) -> Buffer | None:
+        """The memory of those bits, named after the line."""
+        bits, site = self.unwritten()
+        return Buffer(site, "U8", bits, (self.size + 7) // 8, self.owner) if bits else None
+
     def copy(self) -> Buffer:
         owner = ctypes.create_string_buffer(self.read(), self.size + 1)
         return Buffer(self.name, self.dtype, ctypes.addressof(owner), self.size, owner)
@@ -86,16 +91,15 @@ class Buffer:
 def restoring(buffers: Sequence[Buffer]) -> Iterator[None]:
     """Afterwards they hold what they did before, and the same bytes of them are unwritten."""
     own = [buffer for buffer in buffers if not buffer.is_read_only]
-    open_ledgers = [(buffer, bits) for buffer in own if (bits := buffer.unwritten()[0])]
-    own += [Buffer("", "U8", bits, (each.size + 7) // 8, None) for each, bits in open_ledgers]
-    saved = [(buffer, buffer.read()) for buffer in own]
+    ledgers = [(buffer, bits) for buffer in own if (bits := buffer.written_bits())]
+    saved = [(buffer, buffer.read()) for buffer in (*own, *(bits for _, bits in ledgers))]
     try:
         yield
     finally:
         for buffer, contents in saved:
             if buffer.read() != contents:
                 buffer.write(contents)
-        for buffer, _ in open_ledgers:
+        for buffer, _ in ledgers:
             sys.modules[DEVICE_MEMORY].reopen_ledger(buffer)
 
 

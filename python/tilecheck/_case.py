@@ -87,6 +87,13 @@ def fill_folder(
         case["scratch_buffers"] = scratch
     (folder / kernel).write_text(source.text, encoding="utf-8")
     write_tensors(folder / "inputs.safetensors", list(zip(names, dtypes, inputs, strict=True)))
+    written: list[tuple[str, str, bytes]] = []
+    for name, bits in zip(names, launch.copy_written_bits(), strict=True):
+        if bits:
+            site = f"{name}:allocated_at", "U8", bits.name.encode()
+            written += [(name, "U8", bits.read()), site]
+    if written:
+        write_tensors(folder / "written.safetensors", written)
     if recording:
         case["recorded"], outputs = recording
         tensors = zip(names, dtypes, outputs, strict=True)

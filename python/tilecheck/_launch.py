@@ -37,9 +37,17 @@ class Launch:
     waived: tuple[tuple[str, str, int], ...] = ()
     #: Takes each line that the kernel prints.
     print: Callable[[str], object] = print
+    #: For a case that is saved later: the written bits that the buffers had before the launch.
+    kept_bits: list[Buffer | None] | None = None
 
     def copy(self) -> Launch:
-        return replace(self, buffers=[buffer.copy() for buffer in self.buffers])
+        buffers = [buffer.copy() for buffer in self.buffers]
+        return replace(self, buffers=buffers, kept_bits=self.copy_written_bits())
+
+    def copy_written_bits(self) -> list[Buffer | None]:
+        if self.kept_bits is not None:
+            return self.kept_bits
+        return [(bits := buffer.written_bits()) and bits.copy() for buffer in self.buffers]
 
     def drop_views(self, positions: Iterable[int]) -> None:
         """These arguments stand for their whole buffers."""

@@ -222,3 +222,14 @@ def test_each_configuration_starts_with_the_same_bytes_unwritten():
     tilecheck.enable(all_configs=True, strict=True)
     with pytest.raises(tilecheck.UndefinedError, match=r"(?s)N: 4.*scratch\[4\], which nothing"):
         through_scratch[(1,)](empty(8, dtype=torch.int32), empty(1, dtype=torch.int32))
+
+
+def test_a_case_keeps_what_was_unwritten(tmp_path, command):
+    tilecheck.enable(record=tmp_path / "cases", cpu=True)
+    x, site = torch.empty(8, device="cuda"), here()
+    x[:7] = 1
+    warning_of(bump[(2,)], x, empty(8))
+    (case,) = (tmp_path / "cases").iterdir()
+    expected = f"x[7], which nothing has written since it was allocated at {site}"
+    assert expected in command("run", case, "--strict")["message"]
+    assert command("run", case, "--strict", "--arg", "x=zeros(8)")["verdict"] == "agree"

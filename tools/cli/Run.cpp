@@ -1,5 +1,6 @@
 // `tilecheck run`.
 #include "case/TensorFile.h"
+#include "case/WrittenFile.h"
 #include "interp/debug/Breakpoints.h"
 #include "interp/debug/Trace.h"
 #include "support/File.h"
@@ -53,6 +54,8 @@ Result<Answer> perform(RunOptions options, Output &output) {
   if (!options.output.empty())
     TILECHECK_TRY(checkOutput(options.output, subject.source));
 
+  std::vector<Buffer> writtenBits =
+      TILECHECK_GET(attachWrittenBits(subject.source, subject.launch));
   RunSettings settings = checksFor(options, subject);
   settings.print = output.print;
   Result<RunReport> report = options.traces ? trace(options, subject, settings)

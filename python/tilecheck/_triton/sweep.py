@@ -193,6 +193,7 @@ class Sweep:
             launch.print = trial.printed.append
             source, buffers = kernel.source, buffers_of(kernel, launch)
             if not obstacle_to_case(kernel.interpreted, launch):
+                launch.kept_bits = launch.copy_written_bits()
                 trial.case = source, launch, list(map(self.read, launch.buffers))
             kernel.check_threads()
             inputs = list(map(self.read, buffers))
