@@ -46,4 +46,6 @@ nb::str decode(std::string_view text);
 /// As it is shown, its file, and its line or 0.
 nb::tuple placeOf(const SourceLoc &place);
 
+void defineProvenance(nb::module_ &module);
+
 } // namespace tilecheck::python

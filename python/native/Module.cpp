@@ -166,6 +166,7 @@ void define(nb::module_ &module) {
   nb::set_leak_warnings(false);
   defineVerdict(module);
   defineTarget(module);
+  defineProvenance(module);
   module.def("takes_against", [](std::string_view name) {
     return static_cast<bool>(parseAgainst(name, Command::Python));
   });

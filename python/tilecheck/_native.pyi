@@ -93,3 +93,15 @@ class Judge:
     ) -> Verdict: ...
     # Why the kernel's target cannot launch it, or an empty string.
     def misfit_of(self, kernel: Kernel, /) -> str: ...
+
+# The place, the op, the program and the lane of the last store or atomic to a byte.
+def last_write(
+    kernel: Kernel,
+    grid: Grid,
+    buffers: _Buffers,
+    arguments: list[Argument],
+    buffer: int,
+    offset: int,
+    max_steps: int,
+    /,
+) -> tuple[_Place, str, list[int], list[int]] | None: ...
