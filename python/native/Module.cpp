@@ -51,11 +51,12 @@ nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFi
   return nb::make_tuple(stored, warnings);
 }
 
-/// With no checks that could be left out, and without a word.
+/// It prints nothing, and goes on after every fault that can be waived.
 void rerun(const Kernel &kernel, const Grid &grid, const std::vector<BufferFields> &buffers,
            const nb::list &arguments, uint64_t maxSteps) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
-  RunSettings settings{.cores = coreCount()};
+  Waivers waivers([](Check, const SourceLoc &) { return true; });
+  RunSettings settings{.waivers = &waivers, .cores = coreCount()};
   if (maxSteps != 0)
     settings.maxSteps = maxSteps;
   orRefuse(withoutGil([&] { return kernel.run(launch, settings); }));

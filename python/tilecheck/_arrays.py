@@ -69,6 +69,10 @@ class Buffer:
         host = torch.empty(0, dtype=torch.uint8, device=self.owner.device).set_(self.owner).cpu()
         return Buffer("", "U8", host.data_ptr(), self.size, host).read()
 
+    def holds(self, contents: bytes) -> bool:
+        """Only for the CPU. It makes no copy."""
+        return not self.size or contents.startswith(self.memory())
+
     def write(self, contents: bytes) -> None:
         ctypes.memmove(self.start, contents, self.size)
 
@@ -88,16 +92,16 @@ class Buffer:
 
 
 @contextlib.contextmanager
-def restoring(buffers: Sequence[Buffer]) -> Iterator[None]:
+def restoring(buffers: Sequence[Buffer]) -> Iterator[list[tuple[Buffer, bytes]]]:
     """Afterwards they hold what they did before, and the same bytes of them are unwritten."""
     own = [buffer for buffer in buffers if not buffer.is_read_only]
     ledgers = [(buffer, bits) for buffer in own if (bits := buffer.written_bits())]
     saved = [(buffer, buffer.read()) for buffer in (*own, *(bits for _, bits in ledgers))]
     try:
-        yield
+        yield saved
     finally:
         for buffer, contents in saved:
-            if buffer.read() != contents:
+            if not buffer.holds(contents):
                 buffer.write(contents)
         for buffer, _ in ledgers:
             sys.modules[DEVICE_MEMORY].reopen_ledger(buffer)

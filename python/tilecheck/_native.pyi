@@ -74,7 +74,7 @@ class Kernel:
         waives: Callable[[str, str, int], bool],
         /,
     ) -> tuple[list[bool], list[tuple[_Place, str, str]]]: ...
-    # With no checks that could be left out, and without a word.
+    # It prints nothing, and goes on after every fault that can be waived.
     def rerun(
         self, grid: Grid, buffers: _Buffers, arguments: list[Argument], max_steps: int, /
     ) -> None: ...

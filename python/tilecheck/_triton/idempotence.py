@@ -14,13 +14,17 @@ from .._arrays import Buffer, restoring, width_of
 from .._checked import excess_of
 from .._kernel import Kernel, fields_of
 from .._launch import Address, Grid, Launch
-from .._reports import NOWHERE, error_of, warn_once, warn_or_raise
+from .._reports import NOWHERE, Place, warn_once, warn_or_raise
 from .._results import values_of
+from .._writes import last_write
 from . import sweep
 from .frontend import place_of
 
 if TYPE_CHECKING:
     from .compiled import InterpretedKernel
+
+WHY = "on a GPU the autotuner runs the kernel many times on the same tensors"
+CURE = "in `reset_to_zero` or `restore_value`"
 
 
 class Tuning(NamedTuple):
@@ -33,81 +37,88 @@ class Tuning(NamedTuple):
     values: Sequence[Any]
 
 
-def reads_what_it_writes(kernel: Kernel, launch: Launch) -> bool:
+class Change(NamedTuple):
+    """The first element of a buffer that a second run changes."""
+
+    buffer: int
+    offset: int
+    once: object
+    twice: object
+
+
+def carried_over(kernel: Kernel, launch: Launch) -> list[int]:
+    """The buffers through which one run can act on the next."""
     read = {
         argument.buffer
         for parameter, argument in zip(kernel.parameters, launch.arguments, strict=True)
-        if parameter.may_be_read and isinstance(argument, Address)
+        if isinstance(argument, Address) and (parameter.may_be_read or kernel.takes_addresses)
     }
-    return bool(read & kernel.writable(launch))
+    scratch = launch.workspaces(_session.settings.scratch or ())
+    both = sorted(read & kernel.writable(launch))
+    return [index for index in both if launch.buffers[index].name not in scratch]
 
 
-def rerun(kernel: Kernel, launch: Launch) -> None:
-    translation = Translation(launch) if kernel.takes_addresses else None
-    own = translation.launch if translation else launch
+def rerun(given: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
+    kernel, launch = given.interpreted, given.bind(grid, values)
+    launch = Translation(launch).launch if kernel.takes_addresses else launch
     steps = _session.settings.max_steps or 0
-    kernel.native.rerun(own.grid, fields_of(own.buffers), own.arguments, steps)
-    if translation:
-        translation.finish([True] * len(own.buffers))
+    kernel.native.rerun(launch.grid, fields_of(launch.buffers), launch.arguments, steps)
 
 
-def first_change(buffer: Buffer, once: bytes, twice: bytes) -> tuple[int, str]:
-    """Its offset in bytes, and its two values."""
-    width = width_of(buffer.dtype)
+def change_in(index: int, buffer: Buffer, once: bytes) -> Change | None:
+    if buffer.holds(once):
+        return None
+    width, twice = width_of(buffer.dtype), buffer.memory()
     differs = numpy.frombuffer(once, numpy.uint8) != numpy.frombuffer(twice, numpy.uint8)
     offset = int(differs.argmax()) // width * width
-    old, new = (values_of(buffer.dtype, each[offset : offset + width])[0] for each in (once, twice))
-    return offset, f"{old:.9g} after one run and {new:.9g} after two"
+    elements = (bytes(each[offset : offset + width]) for each in (once, twice))
+    return Change(index, offset, *(values_of(buffer.dtype, each)[0] for each in elements))
+
+
+def describe(kernel: Kernel, launch: Launch, change: Change) -> tuple[Place, str] | None:
+    """Nothing if it is a hook that has made the change."""
+    if not (write := last_write(kernel, launch, change.buffer, change.offset)):
+        return None
+    buffer = launch.buffers[change.buffer]
+    before = [view for view in launch.views_into(buffer) if view[0] <= change.offset]
+    start, name, _ = max(before, key=lambda view: view[0], default=(0, buffer.name, ""))
+    element = f"{name}[{(change.offset - start) // width_of(buffer.dtype)}]"
+    return write.place, (
+        f"{write.op} makes {element} {change.once:.9g} in one run and {change.twice:.9g} in two, "
+        f"in program {write.program}{f', lane {list(write.lane)}' if write.lane else ''}; "
+        f"{WHY}, so name `{name}` {CURE}"
+    )
+
+
+def find(tuner: Any, tuning: Tuning, launch: Launch) -> list[tuple[Place, str]]:
+    kernel = tuning.kernel.interpreted
+    # A hook of the script's own may keep its backup anywhere.
+    if (
+        tuner.user_defined_pre_hook
+        or launch.is_empty()
+        or not (carried := carried_over(kernel, launch))
+    ):
+        return []
+    buffers = kernel.reachable(launch)
+    if excess := excess_of(buffers):
+        warn_once(f"{kernel.name} is not run twice, as its autotuner would: {excess}")
+        return []
+    try:
+        with restoring(buffers) as saved, sweep.launching(place_of(tuner.base_fn), rerun):
+            tuning.call()
+            once = {buffer.start: contents for buffer, contents in saved}
+            own = [(index, launch.buffers[index]) for index in carried]
+            changes = [change_in(i, b, once[b.start]) for i, b in own if b.start in once]
+    except _native.Refusal as refusal:
+        (verdict,) = refusal.args
+        what = f"{WHY}, so name what it updates {CURE}; a second run fails: {verdict.message}"
+        return [(next(iter(verdict.stack), NOWHERE), what)]
+    return [found for each in changes if each and (found := describe(kernel, launch, each))]
 
 
 def check(tuner: Any, tuning: Tuning) -> None:
     __tracebackhide__ = True
     kernel, launch = tuning.kernel.interpreted, tuning.kernel.bind(tuning.grid, tuning.values)
-    # A hook of the script's own may keep its backup anywhere.
-    if tuner.user_defined_pre_hook or launch.is_empty() or not reads_what_it_writes(kernel, launch):
-        return None
-    scratch = launch.workspaces(_session.settings.scratch or ())
-    buffers = kernel.reachable(launch)
-    if excess := excess_of(launch.buffers):
-        return warn_once(f"{kernel.name} is not run twice, as its autotuner would: {excess}")
-
-    def run(again: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
-        rerun(again.interpreted, again.bind(grid, values))
-
-    once = [buffer.read() for buffer in buffers]
-    try:
-        with restoring([*launch.buffers, *buffers]), sweep.launching(place_of(tuner.base_fn), run):
-            tuning.call()
-            twice = [buffer.read() for buffer in buffers]
-    except _native.Refusal as refusal:
-        (verdict,) = refusal.args
-        place = next(iter(verdict.stack), NOWHERE)
-        what = str(error_of(verdict)).partition("\n")[0]
-        message = f"{kernel.name} fails when its autotuner runs it again on the same tensors, as "
-        message += f"on a GPU; name what it updates in `reset_to_zero` or `restore_value`: {what}"
+    for place, message in find(tuner, tuning, launch):
         if not kernel.waives(launch, "autotune", *place[1:]):
             warn_or_raise(kernel.name, place, message, "autotune")
-        return None
-
-    for buffer, old, new in zip(buffers, once, twice, strict=True):
-        if old == new or buffer.name in scratch:
-            continue
-        offset, values = first_change(buffer, old, new)
-        before = [view for view in launch.views_into(buffer) if view[0] <= offset]
-        start, name, _ = max(before, key=lambda view: view[0], default=(0, buffer.name, ""))
-        element = f"{name}[{(offset - start) // width_of(buffer.dtype)}]"
-        place, op, where = (
-            (
-                place_of(tuner.base_fn),
-                tuner.base_fn.__code__.co_filename,
-                tuner.base_fn.__code__.co_firstlineno,
-            ),
-            kernel.name,
-            "",
-        )
-        message = f"{op} writes {element}, which is {values}. On a GPU the autotuner runs the "
-        message += f"kernel many times on the same tensors, so name `{name}` in `reset_to_zero` or "
-        message += f"`restore_value`{where}"
-        if not kernel.waives(launch, "autotune", *place[1:]):
-            warn_or_raise(kernel.name, place, message, "autotune")
-    return None
