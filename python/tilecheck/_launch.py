@@ -144,7 +144,7 @@ def bind(grid: Grid, given: Iterable[tuple[str, str, Any]]) -> Launch:
         if excess and address % SPECIALISED_ALIGNMENT == 0:
             buffers[index].start -= excess
             buffers[index].size += excess
-    for index, (position, _, address, *rest) in zip(indexes, pointers, strict=True):
-        arguments[position] = Address(index, address - buffers[index].start, *rest)
+    for index, (position, _, address, pads, view) in zip(indexes, pointers, strict=True):
+        arguments[position] = Address(index, address - buffers[index].start, pads, view)
     views = [(position, buffer.name, buffer.dtype) for position, buffer, *_ in pointers]
     return Launch(grid, buffers, arguments, views)
