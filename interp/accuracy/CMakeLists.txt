@@ -1,0 +1,1 @@
+tilecheck_library(TilecheckAccuracy USES TilecheckDebug TilecheckEmulator)

@@ -1,0 +1,133 @@
+#include "interp/accuracy/Errors.h"
+
+#include <cmath>
+
+namespace tilecheck::accuracy {
+namespace {
+
+/// The norm hides an element whose relative error is this many times larger. Any sum with terms of
+/// either sign has a few such elements, near zero.
+constexpr double hiddenFactor = 100;
+constexpr double mostHidden = 0.05;
+
+class Meter {
+public:
+  Meter(Scalar type, Measure measure)
+      : type(type), measure(measure), least(isFloat(type) ? smallestNormal(type) : 1) {}
+
+  double rounded(double exact) const {
+    if (!isFloat(type))
+      return exact;
+    return type == Scalar::F32 ? static_cast<float>(exact)
+                               : roundTo(exact, type, Rounding::NearestEven,
+                                         isFloat8(type) ? Overflow::Saturate : Overflow::Standard);
+  }
+  double relative(double value, double exact) const {
+    return std::min(1.0, std::abs(value - exact) / std::max(std::abs(exact), least));
+  }
+  /// `best` is `rounded(exact)`.
+  double square(double value, double exact, double best) const {
+    if (!std::isfinite(best))
+      return 0;
+    if (measure == Measure::Unequal)
+      return value != exact;
+    if (measure == Measure::NonFinite || !std::isfinite(value))
+      return measure == Measure::NonFinite && !std::isfinite(value);
+    double error = measure == Measure::Norm ? value - exact : relative(value, exact);
+    return error * error;
+  }
+
+private:
+  Scalar type;
+  Measure measure;
+  double least;
+};
+
+/// Calls `visit(index, cell, exact)` for the elements that both runs have stored.
+void forEachPair(const WideBuffer &found, const WideBuffer &exact, auto visit) {
+  found.forEach([&](uint64_t index, const WideBuffer::Cell &cell) {
+    if (const WideBuffer::Cell *other = exact.find(index))
+      visit(index, cell, other->value);
+  });
+}
+
+} // namespace
+
+double usualError(Scalar type) {
+  return isFloat(type) ? std::ldexp(0.42, -formatOf(type).precision) : 0;
+}
+
+Squares squaresOf(const WideBuffer &found, const WideBuffer &exact, const OutputError &output,
+                  const ByProgram &weights) {
+  Meter meter(output.type, output.measure);
+  Squares sums;
+  forEachPair(found, exact, [&](uint64_t, const WideBuffer::Cell &cell, double right) {
+    auto entry = weights.find(cell.program);
+    double weight = entry == weights.end() ? 1 : entry->second, best = meter.rounded(right);
+    double square = weight * meter.square(cell.value, right, best);
+    sums.all += square;
+    sums.avoidable += cell.value == best ? 0 : square;
+    sums.unavoidable += weight * meter.square(best, right, best);
+  });
+  return sums;
+}
+
+OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByProgram &squares) {
+  OutputError output{.type = found.type.value_or(exact.type.value_or(Scalar::F32))};
+  Meter plain(output.type, Measure::Norm);
+  double norm = 0, distance = 0;
+  bool hasNonFinite = false;
+  forEachPair(found, exact, [&](uint64_t, const WideBuffer::Cell &cell, double right) {
+    double best = plain.rounded(right);
+    ++output.elements;
+    output.nans += std::isnan(right) || (std::isinf(right) && std::isnan(cell.value));
+    output.tooLarge +=
+        isFloat(output.type) && std::isfinite(right) &&
+        std::abs(right) > formatOf(output.type).max * (1 + 0x1p-5 * isFloat8(output.type)) &&
+        (isFloat8(output.type) || std::isinf(best));
+    hasNonFinite |= std::isfinite(best) && !std::isfinite(cell.value);
+    norm += std::isfinite(best) ? right * right : 0;
+    distance += plain.square(cell.value, right, best);
+  });
+  for (const WideBuffer *buffer : {&found, &exact})
+    buffer->forEach([&](uint64_t, const WideBuffer::Cell &) { ++output.unmatched; });
+  output.unmatched -= 2 * output.elements;
+
+  if (!isFloat(output.type)) {
+    output.measure = Measure::Unequal;
+  } else if (hasNonFinite) {
+    output.measure = Measure::NonFinite;
+  } else if (distance > 0) {
+    double limit = hiddenFactor * std::max(std::sqrt(distance / norm), usualError(output.type) / 4);
+    double hidden = 0;
+    forEachPair(found, exact, [&](uint64_t, const WideBuffer::Cell &cell, double right) {
+      hidden += std::isfinite(cell.value) && std::isfinite(right) &&
+                plain.relative(cell.value, right) > limit;
+    });
+    if (norm == 0 || hidden > mostHidden * static_cast<double>(output.elements))
+      output.measure = Measure::Elementwise;
+  }
+
+  Meter meter(output.type, output.measure);
+  double all = 0, unavoidable = 0, worst = -1;
+  forEachPair(found, exact, [&](uint64_t index, const WideBuffer::Cell &cell, double right) {
+    double best = meter.rounded(right), square = meter.square(cell.value, right, best);
+    all += square;
+    unavoidable += meter.square(best, right, best);
+    if (square > 0)
+      squares[cell.program] += square;
+    if (square > worst)
+      std::tie(worst, output.worst) =
+          std::pair(square, OutputError::Element{index, cell.value, right});
+  });
+  double whole = output.measure == Measure::Norm ? norm : static_cast<double>(output.elements);
+  bool isCount = output.measure == Measure::NonFinite || output.measure == Measure::Unequal;
+  if (all > 0) {
+    output.error = isCount ? all / whole : std::sqrt(all / whole);
+    output.unavoidable = std::sqrt(unavoidable / whole);
+    output.unavoidableShare = unavoidable / all;
+  }
+  return output;
+}
+
+} // namespace tilecheck::accuracy

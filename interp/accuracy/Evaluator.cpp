@@ -1,0 +1,338 @@
+#include "interp/accuracy/Evaluator.h"
+
+#include "interp/accuracy/Rounder.h"
+#include "interp/engine/Scheduler.h"
+#include "interp/ops/Elementwise.h"
+#include "interp/tile/Rearrange.h"
+#include "support/SplitMix.h"
+#include "support/Text.h"
+
+namespace tilecheck::accuracy {
+namespace {
+
+using Role = Step::Role;
+
+/// A result that is this much smaller than its terms has cancelled.
+constexpr double cancellation = 8;
+constexpr uint64_t maxCells = uint64_t{1} << 26;
+constexpr uint64_t maxTapeLanes = uint64_t{1} << 25;
+constexpr uint64_t productsPerStep = 64;
+
+std::span<double> numbersOf(const Tile &tile) { return {tile.lanes<double>(), tile.count}; }
+
+Tile withOwnValues(Tile tile) {
+  Storage copy(tile.count * sizeof(double));
+  std::ranges::copy(numbersOf(tile), copy.as<double>());
+  tile.values = std::move(copy);
+  return tile;
+}
+
+/// For each stored lane of the result, the size of the terms that it is the sum of.
+Lanes termsOf(Frame &frame, const Instruction &instruction) {
+  if (instruction.opcode == Opcode::Reduce) {
+    const Shape &shape = frame.operandType(instruction, 0).shape;
+    unsigned axis = instruction.get<Body>().axis;
+    size_t inner = laneCount(Shape(shape.begin() + axis + 1, shape.end())), length = shape[axis];
+    Tile terms = frame.dense(instruction.operands[0]);
+    // Terms of either sign add up to about their 2-norm.
+    Lanes norms(terms.count / length);
+    for (auto [lane, term] : llvm::enumerate(numbersOf(terms)))
+      norms[lane / (length * inner) * inner + lane % inner] += term * term;
+    for (double &norm : norms)
+      norm = std::sqrt(norm);
+    return norms;
+  }
+  Elementwise in(frame, instruction);
+  // A logarithm near 1 is its operand less 1.
+  Lanes sizes(in.count(), 1);
+  if (instruction.opcode != Opcode::Apply)
+    for (auto [size, term] : llvm::zip_equal(sizes, numbersOf(in[in.size() - 1])))
+      size = std::abs(term);
+  return sizes;
+}
+
+} // namespace
+
+class Evaluator::Run {
+public:
+  Run(const Evaluator &evaluator, const Experiment &experiment)
+      : evaluator(evaluator), experiment(experiment),
+        outcome{.memory = WideMemory(evaluator.launch.buffers.size()),
+                .hasRounded = std::vector<bool>(experiment.rounds.size()),
+                .watches = std::vector<Watch>(evaluator.plan.code.size())} {
+    for (Label label : experiment.recorded)
+      outcome.tapes[label];
+  }
+
+  Status execute(Frame &frame, const Instruction &instruction) {
+    Label label = evaluator.labelOf(instruction);
+    const Step &step = evaluator.wide.steps[label];
+    Rounder rounder(step, experiment.rounds, outcome.hasRounded);
+    switch (step.role) {
+    case Role::Function: call(frame, instruction, *step.function, rounder); break;
+    case Role::Dot: multiply(frame, instruction, step, rounder); break;
+    case Role::Recall: recall(frame, instruction, step); break;
+    case Role::Keep:
+    case Role::Update:
+    case Role::Refresh: TILECHECK_TRY(write(frame, instruction, step, rounder)); break;
+    default: TILECHECK_TRY(evaluator.plainHandlers[label](frame, instruction));
+    }
+    if (step.role == Role::Restore || (step.role == Role::Round && !rounder.isIdle())) {
+      Tile result = withOwnValues(frame.withValues(instruction.results[0]));
+      for (double &lane : numbersOf(result))
+        lane = step.role == Role::Round ? rounder.round(lane)
+                                        : rounder.choose(step.original, lane, Step::Precision);
+      frame.setResult(instruction, std::move(result));
+    }
+    if (step.hazard != Step::Hazard::None)
+      watch(frame, instruction, step);
+    ++outcome.watches[label].runs;
+    return {};
+  }
+
+  uint64_t cells() const {
+    uint64_t count = 0;
+    for (const WideBuffer &buffer : outcome.memory)
+      count += buffer.capacity;
+    return count;
+  }
+
+  const Evaluator &evaluator;
+  const Experiment &experiment;
+  Evaluation outcome;
+
+private:
+  void call(Frame &frame, const Instruction &instruction, const Function &function,
+            Rounder &rounder) {
+    Elementwise in(frame, instruction);
+    Tile result = in.result();
+    std::vector<std::vector<float>> narrow;
+    for (size_t index = 0; index < in.size() && !rounder.isIdle(); ++index) {
+      auto &lanes = narrow.emplace_back(numbersOf(in[index]).begin(), numbersOf(in[index]).end());
+      if (function.type != Scalar::F32)
+        roundFloats(lanes.data(), lanes.size(), function.type);
+    }
+    std::vector<float> onTarget = narrow.empty() ? std::vector<float>() : function.onTarget(narrow);
+    for (auto [lane, number] : llvm::enumerate(numbersOf(result))) {
+      std::array<double, Function::maxOperands> point{}, near{};
+      for (size_t index = 0; index < in.size(); ++index)
+        point[index] = in[index].lanes<double>()[lane];
+      number = function.exact(point.data());
+      for (size_t index = 0; index < narrow.size(); ++index)
+        near[index] = narrow[index][lane];
+      if (!narrow.empty())
+        number = rounder.addError(number, near == point ? number : function.exact(near.data()),
+                                  onTarget[lane]);
+    }
+    frame.setResult(instruction, std::move(result));
+  }
+
+  void multiply(Frame &frame, const Instruction &instruction, const Step &step, Rounder &rounder) {
+    const DotModel &model = *step.dot;
+    auto [m, n, k] = model.size;
+    Tile a = frame.dense(instruction.operands[0]), b = frame.dense(instruction.operands[1]);
+    Tile c = frame.dense(instruction.operands[2]);
+    Tile result = Tile::uninitialized(Scalar::F64, c.varying, c.count);
+    for (size_t batch = 0; batch < c.count / (m * n); ++batch) {
+      auto matrixOf = [&](const Tile &tile, size_t count) {
+        return Lanes(tile.lanes<double>() + batch * count,
+                     tile.lanes<double>() + (batch + 1) * count);
+      };
+      Product product{matrixOf(a, m * k), matrixOf(b, k * n), matrixOf(c, m * n)};
+      if (uint32_t source = step.sources[Step::Inputs]; experiment.rounds[source]) {
+        Product cut = model.withCutFactors(product);
+        outcome.hasRounded[source] = outcome.hasRounded[source] || cut != product;
+        product = std::move(cut);
+      }
+      Lanes sums = model.exactly(product);
+      if (!rounder.isIdle()) {
+        Product narrow = model.narrowed(product);
+        Lanes ofNarrow = narrow == product ? sums : model.exactly(narrow);
+        for (auto [sum, near, onTarget] : llvm::zip_equal(sums, ofNarrow, model.onTarget(narrow)))
+          sum = rounder.addError(sum, near, onTarget);
+        outcome.work += model.usesTensorCores() ? m * n * k / productsPerStep : 0;
+      }
+      std::ranges::copy(sums, result.lanes<double>() + batch * m * n);
+    }
+    frame.setResult(instruction, std::move(result));
+  }
+
+  /// Calls `visit(lane, place)` for the lanes of an access that has been checked.
+  static void forEachPlace(Frame &frame, const Instruction &instruction, auto visit) {
+    Tile pointer = frame.dense(instruction.operands[0]),
+         mask = frame.dense(instruction.operands[1]);
+    for (size_t lane = 0; lane < pointer.count; ++lane)
+      if (mask.integer(lane))
+        visit(lane, Memory::placeOf(pointer.integer(lane)));
+  }
+
+  void recall(Frame &frame, const Instruction &instruction, const Step &step) {
+    Tile result = frame.dense(instruction.operands[2]);
+    if (result.type != Scalar::F64) {
+      Storage numbers(result.count * sizeof(double));
+      std::copy_n(result.lanes<float>(), result.count, numbers.as<double>());
+      result.values = std::move(numbers);
+      result.type = Scalar::F64;
+    }
+    uint32_t origin = frame[instruction.operands[0]].origin;
+    if (origin == Tile::anyBuffer || outcome.memory[origin].type)
+      forEachPlace(frame, instruction, [&](size_t lane, Place place) {
+        const WideBuffer &buffer = outcome.memory[place.buffer];
+        if (buffer.type != step.type)
+          return;
+        if (const WideBuffer::Cell *cell = buffer.find(place.offset / byteWidth(step.type)))
+          result.lanes<double>()[lane] = cell->value;
+      });
+    frame.setResult(instruction, std::move(result));
+  }
+
+  /// Takes the elements that the `size` bytes at `place` belong to as memory has them.
+  void refresh(const Frame &frame, Place place, size_t size) {
+    WideBuffer &buffer = outcome.memory[place.buffer];
+    const Buffer &bytes = frame.machine.memory.buffer(place.buffer);
+    size_t width = byteWidth(*buffer.type);
+    size_t end = std::min(llvm::divideCeil(place.offset + size, width), bytes.bytes.size() / width);
+    for (size_t index = place.offset / width; index < end; ++index) {
+      uint64_t bits = bytes.bitsAt(index * width, width);
+      buffer.set(index,
+                 isFloat(*buffer.type) ? decodeFloat(bits, *buffer.type)
+                 : bytes.isUnsigned    ? static_cast<double>(bits)
+                                       : static_cast<double>(signExtend(bits, 8 * width)),
+                 frame.program);
+    }
+  }
+
+  Status write(Frame &frame, const Instruction &instruction, const Step &step, Rounder &rounder) {
+    bool isUpdate = step.role == Role::Update;
+    Tile values = step.role == Role::Refresh ? Tile() : frame.dense(instruction.operands[2]);
+    Tile found = isUpdate ? frame.dense(instruction.operands[3]) : Tile();
+    Tile olds = isUpdate ? withOwnValues(values) : Tile();
+    size_t size = byteWidth(step.type);
+    forEachPlace(frame, instruction, [&](size_t lane, Place place) {
+      WideBuffer &buffer = outcome.memory[place.buffer];
+      if (!buffer.type) {
+        // `tl.atomic_max` writes floats as integers.
+        Scalar declared = frame.machine.memory.buffer(place.buffer).type;
+        buffer.type = !isFloat(step.type) && isFloat(declared) ? declared : step.type;
+      }
+      bool isWide = step.role != Role::Refresh && buffer.type == step.type;
+      const WideBuffer::Cell *cell = isWide ? buffer.find(place.offset / size) : nullptr;
+      double value = isWide ? values.number(lane) : 0;
+      if (isUpdate) {
+        double old = olds.lanes<double>()[lane] = cell ? cell->value : found.number(lane);
+        switch (instruction.get<AtomicKind>()) {
+        case AtomicKind::FAdd:
+          value = rounder.isIdle() ? old + value : rounder.round(old + value);
+          break;
+        case AtomicKind::FMax: value = std::fmax(old, value); break;
+        case AtomicKind::FMin: value = std::fmin(old, value); break;
+        default: break;
+        }
+      }
+      if (isWide)
+        buffer.set(place.offset / size, value, frame.program);
+      else
+        refresh(frame, place, size);
+    });
+    if (isUpdate)
+      frame.setResult(instruction, std::move(olds));
+    if (cells() > maxCells)
+      return frame.fail(Failure::Kind::Inconclusive, instruction,
+                        concat("stores more than the limit of ", maxCells, " elements in f64"));
+    return {};
+  }
+
+  void watch(Frame &frame, const Instruction &instruction, const Step &step) {
+    Label label = evaluator.labelOf(instruction);
+    Watch &seen = outcome.watches[label];
+    Tile result = frame.withValues(instruction.results[0]);
+    if (auto tape = outcome.tapes.find(label);
+        tape != outcome.tapes.end() && (tapeLanes += result.count + 64) <= maxTapeLanes)
+      tape->second.push_back(result);
+    const Tile *exact = nullptr;
+    if (experiment.tape && label == experiment.mended && seen.runs < experiment.tape->size())
+      exact = &(*experiment.tape)[seen.runs];
+    if (exact && (exact->count != result.count || exact->varying != result.varying))
+      exact = nullptr;
+
+    if (step.hazard == Step::Hazard::Decides) {
+      for (size_t lane = 0; lane < result.count; ++lane)
+        seen.outcomes = scramble(seen.outcomes + 1 + result.bits(lane));
+      if (exact)
+        frame.setResult(instruction, *exact);
+      return;
+    }
+    if (!exact && !experiment.countsCancellations)
+      return;
+    Lanes terms = termsOf(frame, instruction);
+    if (terms.size() != result.count)
+      return;
+    result = withOwnValues(result);
+    for (auto [lane, number] : llvm::enumerate(numbersOf(result))) {
+      double right = exact ? exact->number(lane) : number;
+      // Equal terms are mostly one value, as in `x - max(x)`.
+      bool hasCancelled = right != 0 && std::abs(right) * cancellation < terms[lane];
+      seen.lanes += right != 0 && std::isfinite(right);
+      seen.cancelled += hasCancelled;
+      number = hasCancelled ? right : number;
+    }
+    frame.setResult(instruction, std::move(result));
+  }
+
+  uint64_t tapeLanes = 0;
+};
+
+Evaluator::Evaluator(const WidePlan &wide, const Launch &given, const RunSettings &limits)
+    : Executable(wide.plan), wide(wide), launch(given.share()),
+      settings{.maxSteps = limits.maxSteps,
+               .threadsPerProgram = limits.threadsPerProgram,
+               .progress = limits.progress} {
+  auto isOwn = [](const Step &step) {
+    return step.role != Role::Plain || step.hazard != Step::Hazard::None || step.isOpaque;
+  };
+  for (auto [label, instruction] : llvm::enumerate(plan.code)) {
+    // The fast path of a combiner would pass over the handlers in its body.
+    const auto *body = std::get_if<Body>(&instruction.attribute);
+    if (std::any_of(&wide.steps[label], wide.steps.data() + (body ? body->end : label + 1), isOwn))
+      handlers[label] = handle;
+  }
+  Machine machine(*this, launch, settings);
+  for (auto [index, buffer] : llvm::enumerate(launch.buffers))
+    if (machine.memory.mayBeWritten(index))
+      buffer.bytes = Bytes(buffer.bytes);
+}
+
+Status Evaluator::handle(Frame &frame, const Instruction &instruction) {
+  const auto &evaluator = static_cast<const Evaluator &>(frame.machine.executable);
+  return evaluator.current->execute(frame, instruction);
+}
+
+bool Evaluator::hasIndependentPrograms() const {
+  return llvm::none_of(plan.code, [](const Instruction &instruction) {
+    return accessesMemory(instruction.opcode) && isAtomic(instruction);
+  });
+}
+
+Result<Evaluation> Evaluator::run(const Experiment &chosen) {
+  backup.restore();
+  Run run(*this, chosen);
+  current = &run;
+  Machine machine(*this, launch, settings);
+  machine.memory.backup = &backup;
+  TILECHECK_TRY(chosen.programs.empty() ? runPrograms(machine) : checkLaunch(machine));
+  auto work = [&] { return machine.steps + run.outcome.work + run.cells(); };
+  Frame frame(machine);
+  for (uint32_t program : chosen.programs) {
+    if (work() > chosen.budget)
+      break;
+    frame.start(program);
+    TILECHECK_TRY(frame.resume());
+    ++machine.finishedPrograms;
+    TILECHECK_TRY(machine.reportProgress());
+  }
+  run.outcome.programs = machine.finishedPrograms;
+  run.outcome.work = work();
+  return std::move(run.outcome);
+}
+
+} // namespace tilecheck::accuracy

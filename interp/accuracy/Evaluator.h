@@ -1,0 +1,72 @@
+// Runs a wide plan, with any choice of its roundings switched on.
+#pragma once
+
+#include "interp/accuracy/WideMemory.h"
+#include "interp/accuracy/WidePlan.h"
+#include "interp/engine/Executable.h"
+#include "interp/tile/Tile.h"
+
+#include <map>
+
+namespace tilecheck::accuracy {
+
+/// What a run finds at one instruction.
+struct Watch {
+  uint64_t runs = 0;
+  /// For a cancellation: the lanes that it computed, and those that lost their leading bits.
+  uint64_t lanes = 0, cancelled = 0;
+  /// For a decision: a hash of all that it gave.
+  uint64_t outcomes = 0;
+};
+
+/// The results of an instruction, each time that it ran.
+using Tape = std::vector<Tile>;
+
+struct Experiment {
+  /// For each source, whether it rounds.
+  std::vector<bool> rounds;
+  /// In this order. If there are none, all run, and may wait for each other.
+  std::vector<uint32_t> programs;
+  /// No further one of `programs` starts after this much work.
+  uint64_t budget = ~uint64_t{0};
+  bool countsCancellations = false;
+  /// The instructions whose results are kept.
+  std::vector<Label> recorded;
+  /// An instruction that takes its results from `tape`, in the lanes where it cancels or decides.
+  Label mended = 0;
+  const Tape *tape = nullptr;
+};
+
+struct Evaluation {
+  WideMemory memory;
+  /// For each source, whether it changed a value.
+  std::vector<bool> hasRounded;
+  /// One for each instruction.
+  std::vector<Watch> watches;
+  std::map<Label, Tape> tapes;
+  uint32_t programs = 0;
+  /// In steps, with more for what a step of the engine does not stand for.
+  uint64_t work = 0;
+};
+
+class Evaluator : public Executable {
+public:
+  /// It runs on copies of the buffers that may be written.
+  Evaluator(const WidePlan &wide, const Launch &given, const RunSettings &limits);
+
+  Result<Evaluation> run(const Experiment &chosen);
+  /// Whether a program's results are the same when the others do not run.
+  bool hasIndependentPrograms() const;
+
+private:
+  class Run;
+  static Status handle(Frame &frame, const Instruction &instruction);
+
+  const WidePlan &wide;
+  Launch launch;
+  RunSettings settings;
+  Backup backup{launch.buffers};
+  Run *current = nullptr;
+};
+
+} // namespace tilecheck::accuracy
