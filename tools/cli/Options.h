@@ -25,6 +25,8 @@ struct RunOptions : InterpreterOptions {
   std::string output;
   bool printsBuffers = false;
   bool traces = false;
+  /// Elements, such as `out[3,17]`.
+  std::vector<std::string> origins;
 };
 
 struct DebugOptions : InterpreterOptions {

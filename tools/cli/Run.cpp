@@ -7,6 +7,7 @@
 #include "support/Text.h"
 #include "tools/cli/Checks.h"
 #include "tools/cli/Commands.h"
+#include "tools/cli/Origins.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -58,11 +59,13 @@ Result<Answer> perform(RunOptions options, Output &output) {
       TILECHECK_GET(attachWrittenBits(subject.source, subject.launch));
   RunSettings settings = checksFor(options, subject);
   settings.print = output.print;
+  Origins origins = TILECHECK_GET(Origins::find(options, subject, settings));
   Result<RunReport> report = options.traces ? trace(options, subject, settings)
                                             : interpret(subject.plan, subject.launch, settings);
   Answer answer = answerFor(report, subject.launch, options);
   if (answer.kind != Verdict::Kind::Agree)
     return answer;
+  origins.addTo(answer, subject.launch);
 
   std::vector<const Buffer *> stored;
   for (auto [buffer, wasStored] : llvm::zip_equal(subject.launch.buffers, report->wasStored))

@@ -1,0 +1,78 @@
+#include "interp/provenance/Lines.h"
+
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tilecheck::provenance {
+
+Lines::Lines(const debug::Listing &listing)
+    : listing(listing), variables(listing), firstOps(listing.ops.size()) {
+  std::map<std::tuple<SourceLoc, std::string, debug::Callers>, uint32_t> numbers;
+  for (Label label = 0; label < listing.plan.code.size(); ++label) {
+    const Site &site = siteOf(label);
+    kinds.push_back(
+        numbers.try_emplace({site.place(), site.op, site.callers}, numbers.size()).first->second);
+  }
+  for (const Outline::Block &block : listing.outline.blocks)
+    for (auto [index, op] : llvm::enumerate(block.ops))
+      firstOps[op] = listing.ops[op].beginsStatement ? op : firstOps[block.ops[index - 1]];
+}
+
+uint32_t Lines::opOf(Label label) const {
+  uint32_t op = listing.ownerOf(label);
+  while (listing.blocks[listing.outline.ops[op].block].isLibrary)
+    op = listing.outline.blocks[listing.outline.ops[op].block].owner;
+  return op;
+}
+
+std::string Lines::sourceOf(Label label) const {
+  constexpr size_t longest = 200;
+  debug::Line line = lineOf(label);
+  if (!siteOf(label).source.empty() && !listing.statementOf(opOf(label)))
+    return {};
+  std::string text = listing.sources.textOf(line);
+  auto isOpen = [&] {
+    return llvm::count(text, '(') > llvm::count(text, ')') || text.ends_with('\\');
+  };
+  const debug::SourceFile &file = listing.sources[line.file];
+  const debug::Statement *statement = file.statementAt(line.number);
+  while (statement && isOpen() && text.size() <= longest &&
+         file.statementAt(++line.number) == statement)
+    text += concat(text.ends_with('(') ? "" : " ", listing.sources.textOf(line));
+  return printable(text.size() > longest ? text.substr(0, longest) + "..." : text);
+}
+
+bool Lines::isPartOf(Label part, Label root) const {
+  if (part >= root || lineOf(part) != lineOf(root) || siteOf(part).callers != siteOf(root).callers)
+    return false;
+  return firstOps[opOf(part)] == firstOps[opOf(root)] || kindOf(part) != kindOf(root);
+}
+
+std::string Lines::nameBefore(Label label, Register value) const {
+  return nameAt(listing.positionOf(opOf(label)), label, value);
+}
+
+std::string Lines::nameAfter(Label label, Register value) const {
+  debug::Position position = listing.positionOf(opOf(label));
+  do
+    ++position.index;
+  while (listing.opAt(position) && !listing.ops[*listing.opAt(position)].beginsStatement);
+  return nameAt(position, label, value);
+}
+
+std::string Lines::nameAt(debug::Position position, Label label, Register value) const {
+  auto holds = [&](const Outline::Value &held) {
+    return llvm::equal(held.parts, std::array{value});
+  };
+  debug::Scope scope{position, siteOf(label).callers, [](uint32_t) { return true; }};
+  for (const debug::Variable &variable : variables.visibleIn(scope))
+    if (variable.value && holds(listing.outline.values[*variable.value]))
+      return variable.name;
+  if (!siteOf(label).source.empty())
+    return {};
+  auto found = llvm::find_if(listing.outline.values, holds);
+  return found == listing.outline.values.end() ? "" : concat("%", found->spelling);
+}
+
+} // namespace tilecheck::provenance
