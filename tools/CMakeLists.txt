@@ -3,7 +3,8 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(tilecheck ${sources})
 target_link_libraries(tilecheck PRIVATE
-  TilecheckProvenance TilecheckMutate TilecheckReport TilecheckReplay CLI11::CLI11)
+  TilecheckAccuracy TilecheckProvenance
+  TilecheckMutate TilecheckReport TilecheckReplay CLI11::CLI11)
 target_precompile_headers(tilecheck REUSE_FROM CommonHeaders)
 set_source_files_properties(cli/Flags.cpp cli/Options.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_compile_definitions(tilecheck PRIVATE TILECHECK_VERSION="${PROJECT_VERSION}")

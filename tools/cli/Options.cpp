@@ -13,6 +13,8 @@ void declare(Flags &add, RunOptions &options) {
       add.flag("--trace", options.traces, "Print the result of each op of one program");
   add.value("--program", options.program, "X,Y,Z", "The program to trace (default: the first)")
       ->needs(trace);
+  add.flag("--accuracy", options.findsAccuracy,
+           "Evaluate in f64 too, and show the error of each output and the lines that cause it");
   add.list("--origin", options.origins, "ELEMENT",
            "Show the store and the lines that made an element, such as 'out[3,17]' or 'out[401]'");
   add.jobs(options.run.cores, "programs");

@@ -25,6 +25,7 @@ struct RunOptions : InterpreterOptions {
   std::string output;
   bool printsBuffers = false;
   bool traces = false;
+  bool findsAccuracy = false;
   /// Elements, such as `out[3,17]`.
   std::vector<std::string> origins;
 };

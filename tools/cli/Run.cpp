@@ -1,6 +1,7 @@
 // `tilecheck run`.
 #include "case/TensorFile.h"
 #include "case/WrittenFile.h"
+#include "interp/accuracy/Words.h"
 #include "interp/debug/Breakpoints.h"
 #include "interp/debug/Trace.h"
 #include "support/File.h"
@@ -60,12 +61,22 @@ Result<Answer> perform(RunOptions options, Output &output) {
   RunSettings settings = checksFor(options, subject);
   settings.print = output.print;
   Origins origins = TILECHECK_GET(Origins::find(options, subject, settings));
+  // It needs the inputs, which the run may overwrite.
+  std::optional<Result<accuracy::Report>> losses;
+  if (options.findsAccuracy)
+    losses = accuracy::evaluate(
+        subject.plan, subject.launch,
+        {targetNamed(targetOf(options.request, subject.source)).value_or(Target()), settings});
   Result<RunReport> report = options.traces ? trace(options, subject, settings)
                                             : interpret(subject.plan, subject.launch, settings);
   Answer answer = answerFor(report, subject.launch, options);
   if (answer.kind != Verdict::Kind::Agree)
     return answer;
   origins.addTo(answer, subject.launch);
+  if (losses) {
+    answer.detail += textOf(*losses);
+    answer.json["accuracy"] = toJson(*losses);
+  }
 
   std::vector<const Buffer *> stored;
   for (auto [buffer, wasStored] : llvm::zip_equal(subject.launch.buffers, report->wasStored))
