@@ -116,6 +116,8 @@ Result<const Instruction *> Frame::runBody(const Instruction &owner) {
 Result<Frame::State> Frame::run(Label &label, Level level) {
   const Executable &executable = machine.executable;
   Observer *observer = level == Level::Kernel ? machine.settings.observer : nullptr;
+  if (observer && !observer->follows(*this))
+    observer = nullptr;
   bool keepsValues = observer && observer->needsEveryValue();
   for (;;) {
     const Instruction &instruction = executable.plan.code[label];

@@ -14,6 +14,8 @@ class Observer {
 public:
   virtual ~Observer() = default;
 
+  /// Asked whenever a program starts or goes on. If not, it runs unobserved, but for `fail`.
+  virtual bool follows(const Frame &) { return true; }
   /// Whether registers keep their values after the last use, and computations run that nothing
   /// depends on.
   virtual bool needsEveryValue() const { return false; }

@@ -1,6 +1,7 @@
 // Calls, branches and loops, and the ops that check or print values.
 #include "interp/lower/BlockOrder.h"
 #include "interp/lower/Lowering.h"
+#include "interp/plan/Probe.h"
 #include "ir/dialect/ChannelOps.h"
 #include "ir/dialect/GpuOps.h"
 #include "support/Text.h"
@@ -119,10 +120,18 @@ private:
 };
 
 Status lowerCall(Lowering &lowering, tt::CallOp op) {
+  tt::FuncOp callee = lowering.module.calleeOf(op);
+  StringRef name = callee.getName();
+  if (uint32_t probe = 0; name.consume_front(probePrefix) && !name.getAsInteger(10, probe) &&
+                          op.getNumResults() == 0 &&
+                          isa<tt::ReturnOp>(callee.getBody().front().front())) {
+    if (!lowering.isInBody)
+      lowering.constant(numbers(Scalar::I32), probe);
+    return {};
+  }
   lowering.calls.push_back(lowering.site);
   Result<Registers> results =
-      lowering.lowerRegion(lowering.module.calleeOf(op).getBody(), lowering.partsOf(op.getValues()),
-                           op.getResultTypes());
+      lowering.lowerRegion(callee.getBody(), lowering.partsOf(op.getValues()), op.getResultTypes());
   lowering.calls.pop_back();
   TILECHECK_TRY(results);
   lowering.bind(op.getResults(), *results);

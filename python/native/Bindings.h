@@ -47,5 +47,6 @@ nb::str decode(std::string_view text);
 nb::tuple placeOf(const SourceLoc &place);
 
 void defineProvenance(nb::module_ &module);
+void defineStepping(nb::module_ &module);
 
 } // namespace tilecheck::python

@@ -1,5 +1,6 @@
 // `tilecheck._native`, which python/tilecheck/_native.pyi describes.
 #include "interp/Waivers.h"
+#include "interp/debug/Stepper.h"
 #include "interp/memory/Memory.h"
 #include "oracle/verdict/Render.h"
 #include "python/native/Bindings.h"
@@ -12,11 +13,13 @@ namespace {
 
 nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFields> &buffers,
               const nb::list &arguments, bool checksRaces, bool findsNonFinite, bool isStrict,
-              uint64_t maxSteps, const nb::callable &print, const nb::callable &waives) {
+              uint64_t maxSteps, const nb::callable &print, const nb::callable &waives,
+              debug::Stepper *stepper) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
   RunSettings settings{.checksRaces = checksRaces,
                        .checksViews = true,
                        .findsNonFinite = findsNonFinite,
+                       .observer = stepper,
                        .cores = coreCount()};
   if (maxSteps != 0)
     settings.maxSteps = maxSteps;
@@ -24,7 +27,9 @@ nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFi
     nb::gil_scoped_acquire held;
     print(decode(printable(line)));
   };
-  settings.progress = [](uint64_t, uint64_t) {
+  settings.progress = [&](uint64_t, uint64_t) {
+    if (stepper && stepper->isAbandoned)
+      return false;
     nb::gil_scoped_acquire held;
     return !PyErr_Occurred() && PyErr_CheckSignals() == 0;
   };
@@ -168,6 +173,7 @@ void define(nb::module_ &module) {
   defineVerdict(module);
   defineTarget(module);
   defineProvenance(module);
+  defineStepping(module);
   module.def("takes_against", [](std::string_view name) {
     return static_cast<bool>(parseAgainst(name, Command::Python));
   });
@@ -191,7 +197,8 @@ void define(nb::module_ &module) {
       .def_prop_ro("parameters", &parametersOf)
       .def_prop_ro("files", &filesOf)
       .def_ro("takes_addresses", &Kernel::takesAddresses)
-      .def("run", &run)
+      .def("run", &run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg(), nb::arg().none())
       .def("rerun", &rerun);
 
   nb::class_<Judge>(module, "Judge")

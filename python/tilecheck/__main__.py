@@ -15,9 +15,9 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ._errors import EXIT_CODES, Error
-from ._reports import note
+from ._reports import is_plumbing, note
 from ._session import enable_for_flags, own_tally
-from ._settings import FLAGS
+from ._settings import FLAGS, LINE, with_bare_debug
 
 COMMANDS = (
     "run",
@@ -48,14 +48,6 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("-m", action="store_true", help="run a module and not a script")
     parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     return parser
-
-
-def is_plumbing(path: str) -> bool:
-    """Whether a frame lies on the way from here to the script, or from a launch to its kernel."""
-    folders = [os.path.dirname(__file__)]
-    if triton := sys.modules.get("triton"):
-        folders.append(os.path.join(triton.__path__[0], "runtime"))
-    return any(path.startswith(folder + os.sep) for folder in folders)
 
 
 def show(error: Error) -> None:
@@ -119,9 +111,13 @@ def warn_of_late_flags(words: list[str]) -> None:
 
 def main() -> int:
     parser = make_parser()
-    keywords = vars(parser.parse_args())
-    is_module, words = keywords.pop("m"), keywords.pop("words")
+    keywords = vars(parser.parse_args(with_bare_debug(sys.argv[1:], "--debug")))
+    is_module, words = keywords.pop("m"), sys.argv[len(sys.argv) - len(keywords.pop("words")) :]
     words = words[1:] if words[:1] == ["--"] else words
+    lines = keywords["debug"] or []
+    # `--debug script.py:12` alone also names the script, and `--debug 12 script.py` its line.
+    words = words or [line[1] for line in map(LINE.fullmatch, lines) if line and line[1]][:1]
+    keywords["debug"] = [f"{words[0]}:{n}" if words and n.isdigit() else n for n in lines]
     if not words and (folder := keywords["record"]):
         parser.error(f"--record took {folder!r} as its DIR; write --record DIR SCRIPT")
     if not words:

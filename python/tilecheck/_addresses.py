@@ -47,7 +47,9 @@ class Translation:
                     if 0 <= argument - start < size:
                         arguments[position] = argument - start + base
                         self.is_needed = True
-        self.launch = Launch(launch.grid, buffers, arguments)
+        self.launch = Launch(
+            launch.grid, buffers, arguments, print=launch.print, stops=launch.stops
+        )
 
     def add_reachable(self, pending: list[Any]) -> None:
         """`pending` has numbers. The allocations that they lie in may hold further addresses."""

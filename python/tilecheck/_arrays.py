@@ -6,7 +6,7 @@ import contextlib
 import ctypes
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -91,20 +91,30 @@ class Buffer:
         return Buffer(self.name, self.dtype, ctypes.addressof(owner), self.size, owner)
 
 
-@contextlib.contextmanager
-def restoring(buffers: Sequence[Buffer]) -> Iterator[list[tuple[Buffer, bytes]]]:
-    """Afterwards they hold what they did before, and the same bytes of them are unwritten."""
-    own = [buffer for buffer in buffers if not buffer.is_read_only]
-    ledgers = [(buffer, bits) for buffer in own if (bits := buffer.written_bits())]
-    saved = [(buffer, buffer.read()) for buffer in (*own, *(bits for _, bits in ledgers))]
-    try:
-        yield saved
-    finally:
-        for buffer, contents in saved:
+class Snapshot:
+    """What buffers hold, and which bytes of them are unwritten."""
+
+    def __init__(self, buffers: Iterable[Buffer]) -> None:
+        own = [buffer for buffer in buffers if not buffer.is_read_only]
+        self.ledgers = [(buffer, bits) for buffer in own if (bits := buffer.written_bits())]
+        self.saved = [(each, each.read()) for each in (*own, *(bits for _, bits in self.ledgers))]
+
+    def restore(self) -> None:
+        for buffer, contents in self.saved:
             if not buffer.holds(contents):
                 buffer.write(contents)
-        for buffer, _ in ledgers:
+        for buffer, _ in self.ledgers:
             sys.modules[DEVICE_MEMORY].reopen_ledger(buffer)
+
+
+@contextlib.contextmanager
+def restoring(buffers: Sequence[Buffer]) -> Iterator[list[tuple[Buffer, bytes]]]:
+    """Afterwards they are as they were before."""
+    snapshot = Snapshot(buffers)
+    try:
+        yield snapshot.saved
+    finally:
+        snapshot.restore()
 
 
 def allocation_from(address: int) -> Buffer | None:

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import copy
-import shlex
-import subprocess
-import sys
 from collections.abc import Iterable
 
-from . import _command, _session
+from . import _session
 from ._addresses import Translation
 from ._arrays import Buffer
 from ._case import Source, save_case
-from ._errors import Error, InconclusiveError, UndefinedError
+from ._errors import Error
 from ._gpu import MEMORY
-from ._judge import Outcome, check_compiler, count_check, save_failure
+from ._judge import Outcome, check_compiler, count_check
 from ._kernel import Kernel
 from ._launch import Launch
-from ._reports import note, warn_once
+from ._reports import warn_once
 from ._settings import Settings
 from ._tally import Recorded, count
 
@@ -51,38 +48,25 @@ def flags_for(error: Error, settings: Settings) -> list[str]:
     return [flag for flag, is_given in flags.items() if is_given]
 
 
-def open_debugger(source: Source, before: Launch, settings: Settings, error: Error) -> None:
-    words = ["debug", save_failure(source, before), *flags_for(error, settings)]
-    note(f"{error.report['message']}")
-    note(f"running `tilecheck {shlex.join(words)}`; `continue` goes to the fault")
-    sys.stdout.flush()
-    subprocess.run([_command.PROGRAM, *words], env=_command.environment(), check=False)
-
-
 def run_and_check(
     kernel: Kernel, source: Source, launch: Launch, settings: Settings, records: bool
 ) -> Outcome | None:
     """Raises what the interpreter finds, and gives what the check of the compiler does, if any."""
     __tracebackhide__ = True
-    if not (records or settings.debug or settings.against) or launch.is_empty():
+    if not (records or settings.against) or launch.is_empty():
         kernel.run(launch, settings)
         return None
     if obstacle := obstacle_to_case(kernel, launch):
-        if records or settings.debug:
-            warn_once(f"{kernel.name} is run but not recorded or debugged: {obstacle}")
+        if records:
+            warn_once(f"{kernel.name} is run but not recorded: {obstacle}")
         kernel.run(launch, settings)
         return Outcome("inconclusive", obstacle) if settings.against else None
 
     if records and settings.record is not None:
         save_case(settings.record, source, launch, [buffer.read() for buffer in launch.buffers])
         count(Recorded(str(settings.record)))
-    before = launch.copy() if settings.debug or settings.against else launch
-    try:
-        kernel.run(launch, settings)
-    except (UndefinedError, InconclusiveError) as error:
-        if settings.debug:
-            open_debugger(source, before, settings, error)
-        raise
+    before = launch.copy() if settings.against else launch
+    kernel.run(launch, settings)
     before.waived = launch.waived
     return check_compiler(kernel, source, before, settings) if settings.against else None
 
@@ -91,6 +75,7 @@ def launch_checked(
     kernel: Kernel, source: Source, launch: Launch, settings: Settings, records: bool
 ) -> None:
     __tracebackhide__ = True
+    launch.stops = True
     if (outcome := run_and_check(kernel, source, launch, settings, records)) is None:
         return
     count_check(kernel.name, outcome)

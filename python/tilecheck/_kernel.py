@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from . import _native, _session
 from ._addresses import Translation
 from ._arrays import Buffer
 from ._errors import Error
 from ._launch import Address, Launch
-from ._reports import error_of, warn_all
+from ._reports import Place, error_of, warn_all
 from ._settings import Settings
 from ._tally import BEGUN, ENDED, Launched, Waived, count
 from ._waivers import in_sources
+
+if TYPE_CHECKING:
+    from ._debug.launches import Debugging
 
 
 class Parameter(NamedTuple):
@@ -57,6 +60,8 @@ class Kernel:
         except _native.Refusal as refusal:
             raise error_of(*refusal.args) from None
         self.name = self.native.name
+        #: None without a source in Python.
+        self.debugging: Debugging | None = None
         self.parameters = [Parameter(*fields) for fields in self.native.parameters]
         self.takes_addresses = self.native.takes_addresses
         self.written = [
@@ -97,7 +102,7 @@ class Kernel:
         __tracebackhide__ = True
         if launch.is_empty():
             return []
-        waives, show = functools.partial(self.waives, launch), launch.print
+        waives = functools.partial(self.waives, launch)
         translation = Translation(launch) if self.takes_addresses else None
         originals = translation.original if translation else launch.buffers
         launch = translation.launch if translation else launch
@@ -108,10 +113,11 @@ class Kernel:
             if buffer.is_read_only and index in writable:
                 launch = replace(launch, buffers=list(launch.buffers))
                 launch.buffers[index] = buffer.copy()
-        count(self.launched)
-        try:
-            count(BEGUN)
-            stored, warnings = self.native.run(
+
+        def run(
+            native: _native.Kernel, show: Callable[[str], object], stepper: _native.Stepper | None
+        ) -> tuple[list[bool], list[tuple[Place, str, str]]]:
+            return native.run(
                 launch.grid,
                 fields_of(launch.buffers, originals),
                 launch.arguments,
@@ -121,7 +127,16 @@ class Kernel:
                 settings.max_steps or 0,
                 show,
                 waives,
+                stepper,
             )
+
+        count(self.launched)
+        try:
+            count(BEGUN)
+            if self.debugging and self.debugging.is_wanted(settings):
+                stored, warnings = self.debugging.run(run, launch, originals, writable, settings)
+            else:
+                stored, warnings = run(self.native, launch.print, None)
         except _native.Refusal as refusal:
             raise error_of(*refusal.args) from None
         finally:

@@ -37,6 +37,8 @@ class Launch:
     waived: tuple[tuple[str, str, int], ...] = ()
     #: Takes each line that the kernel prints.
     print: Callable[[str], object] = print
+    #: Whether it stops at breakpoints. Of all the runs of one launch, only the script's own does.
+    stops: bool = False
     #: For a case that is saved later: the written bits that the buffers had before the launch.
     kept_bits: list[Buffer | None] | None = None
 

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from ._launch import Argument, Grid
 
@@ -72,12 +73,49 @@ class Kernel:
         print: Callable[[str], object],
         # Takes a check, a file and a line.
         waives: Callable[[str, str, int], bool],
+        stepper: Stepper | None,
         /,
     ) -> tuple[list[bool], list[tuple[_Place, str, str]]]: ...
     # It prints nothing, and goes on after every fault that can be waived.
     def rerun(
         self, grid: Grid, buffers: _Buffers, arguments: list[Argument], max_steps: int, /
     ) -> None: ...
+
+PROBE_PREFIX: str
+# The bits of a lane's taints, by what a debugger calls them.
+TAINTS: dict[str, int]
+
+def float8_values(dtype: str, /) -> list[float]: ...
+
+class Probes:
+    # For each: its number, the index of its caller, and the values that are its operands.
+    sites: list[tuple[int, int | None, list[int]]]
+
+    def __init__(self, kernel: Kernel, release: str, /) -> None: ...
+
+class Listener(Protocol):
+    def reach(self, program: int, probe: int, /) -> None: ...
+    def finish(self, program: int, /) -> None: ...
+    def fail(self, program: int, probe: int, line: int, message: str, /) -> None: ...
+
+# interp/debug/Stepper.h describes it. It does not keep its listener alive.
+class Stepper:
+    def __init__(
+        self, kernel: Kernel, probes: Probes, listener: Listener, is_strict: bool, /
+    ) -> None: ...
+    def set_interest(
+        self,
+        always: Sequence[bool],
+        stops: Sequence[bool],
+        program: int | None,
+        stepped: int | None,
+        watches_faults: bool,
+        /,
+    ) -> None: ...
+    def abandon(self) -> None: ...
+    def version_of(self, value: int, /) -> int: ...
+    # For each register: its shape, 8 bytes of bits for each lane, and 2 of taints.
+    def parts_of(self, value: int, /) -> list[tuple[list[int], bytes, bytes]]: ...
 
 class Judge:
     def __init__(self, against: str, python: str, /) -> None: ...

@@ -9,7 +9,7 @@ from ._errors import Error
 from ._pytest_summary import Reporter, TestNamer, Worker
 from ._pytest_table import CellReporter
 from ._session import enable_for_flags
-from ._settings import FLAGS, keyword_of
+from ._settings import FLAGS, LINE, keyword_of, with_bare_debug
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -29,9 +29,15 @@ def enable_as_asked(options: object) -> None:
         raise pytest.UsageError(str(error)) from None
 
 
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     """A conftest.py may already ask for the GPU."""
     options = early_config.known_args_namespace
+    # What `--tilecheck-debug` has taken so far may be a test.
+    args[:] = with_bare_debug(args, "--tilecheck-debug")
+    for index, word in enumerate(options.tilecheck_debug or ()):
+        if word and not LINE.fullmatch(word) and word in args:
+            options.file_or_dir.append(word)
+            options.tilecheck_debug[index] = ""
     if options.tilecheck_debug and options.capture != "no":
         raise pytest.UsageError("the debugger needs the terminal: give -s with --tilecheck-debug")
     enable_as_asked(options)
@@ -41,6 +47,7 @@ def pytest_configure(config: pytest.Config) -> None:
     enable_as_asked(config.option)
     _session.join_parent()
     if _session.device is not None:
+        _session.keeps_variables = config.getoption("usepdb", False)
         config.pluginmanager.register(TestNamer())
         is_worker = hasattr(config, "workerinput")
         config.pluginmanager.register(Worker(config) if is_worker else Reporter(config))

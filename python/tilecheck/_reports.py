@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import json
 import linecache
+import os
 import re
 import sys
 import warnings
@@ -44,6 +45,14 @@ def count_fault(kernel: str, error: Error) -> None:
     message = str(error).partition("\n")[0]
     message = message if error._line[1] else f"{kernel}: {message}"
     count(first_like(Found(error.verdict, error.check, *error._line, message)))
+
+
+def is_plumbing(path: str) -> bool:
+    """Whether a frame lies on the way from here to the script, or from a launch to its kernel."""
+    folders = [os.path.dirname(__file__)]
+    if triton := sys.modules.get("triton"):
+        folders += [os.path.join(triton.__path__[0], part) for part in ("runtime", "compiler")]
+    return any(path.startswith(folder + os.sep) for folder in folders)
 
 
 def error_of(verdict: _native.Verdict, context: str = "") -> Error:

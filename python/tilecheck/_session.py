@@ -28,6 +28,8 @@ device: str | None = None
 waivers: list[Waiver] = []
 #: None in a child, which counts in its parent's.
 tally: Tally | None = None
+#: Whether the traceback of a fault is to have the kernel's variables, as for pytest's `--pdb`.
+keeps_variables = False
 #: The parent's settings, until `enable` is first called in a child.
 inherited: dict[str, Any] = {}
 
@@ -42,6 +44,7 @@ def with_whole_paths(given: Settings) -> Settings:
     """A script may change its folder, and a child may start in another."""
     return replace(
         given,
+        debug=[f"{file}:{line}" for file, line in given.debug_lines] or bool(given.debug),
         record=None if given.record is None else os.path.abspath(given.record),
         waivers=[os.path.abspath(path) for path in given.waivers or ()] or None,
         summary_json=None if given.summary_json is None else os.path.abspath(given.summary_json),
@@ -157,7 +160,8 @@ def enable(
     strict: bool = False,
     check_races: bool | None = None,
     check_nan: bool = False,
-    debug: bool = False,
+    debug: bool | str | Sequence[str] = False,
+    program: int | str | Sequence[int] | None = None,
     all_configs: bool = False,
     against: str | None = None,
     check_repeats: bool = False,
@@ -213,4 +217,5 @@ def enable(
 
 def enable_for_flags(keywords: dict[str, Any]) -> None:
     """A table that the command line asks for is filled to the end."""
+    keywords = {**keywords, "debug": keywords["debug"] or False}
     enable(**keywords, keep_going=Settings(**keywords).makes_table)

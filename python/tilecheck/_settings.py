@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,7 +26,17 @@ FLAGS: dict[str, dict[str, Any]] = {
         "help": "never look for races",
     },
     "check-nan": {"action": "store_true", "help": "stop at the op that makes a NaN or infinity"},
-    "debug": {"action": "store_true", "help": "open `tilecheck debug` on a launch that fails"},
+    "debug": {
+        "action": "append",
+        "nargs": "?",
+        "const": "",
+        "metavar": "FILE:LINE",
+        "help": "open pdb in the kernel at a fault, and before this line",
+    },
+    "program": {
+        "metavar": "X,Y,Z",
+        "help": "the program that stops at a breakpoint, or `all` (default: the first to reach it)",
+    },
     "all-configs": {
         "action": "store_true",
         "help": "run every autotuned configuration, and compare them",
@@ -62,6 +73,25 @@ FLAGS: dict[str, dict[str, Any]] = {
 }
 
 
+LINE = re.compile(r"(?:(.+):)?([0-9]+)")
+
+
+def with_bare_debug(words: Sequence[str], flag: str) -> list[str]:
+    """Keeps the flag from taking the next word, such as a script, unless that names a line."""
+    return [
+        f"{flag}=" if word == flag and not LINE.fullmatch(following) else word
+        for word, following in zip(words, [*words[1:], ""], strict=False)
+    ]
+
+
+def line_named(text: object) -> tuple[str, int]:
+    """A file that is not there may be the end of a path, such as that of a library's module."""
+    match = LINE.fullmatch(text) if isinstance(text, str) else None
+    if not match or not match[1] or not int(match[2]):
+        raise Error(f"a line to debug is written like kernel.py:12, not {text!r}")
+    return os.path.realpath(match[1]) if os.path.exists(match[1]) else match[1], int(match[2])
+
+
 def keyword_of(flag: str) -> str:
     return str(FLAGS[flag].get("dest", flag.replace("-", "_")))
 
@@ -72,7 +102,9 @@ class Settings:
     #: None leaves it to the size of the launch.
     check_races: bool | None = None
     check_nan: bool = False
-    debug: bool = False
+    #: Lines, where an empty one asks only for faults.
+    debug: bool | str | Sequence[str] | None = False
+    program: int | str | Sequence[int] | None = None
     all_configs: bool = False
     against: str | None = None
     check_repeats: bool = False
@@ -95,6 +127,7 @@ class Settings:
             raise Error(f"scratch takes a list of names, such as [{self.scratch!r}]")
         if isinstance(self.waivers, str | os.PathLike):
             raise Error(f"waivers takes a list of files, such as [{os.fspath(self.waivers)!r}]")
+        _ = self.debug_lines, self.program_ids
         if self.record_all and self.record is None:
             raise Error("recording every launch needs a folder: give --record DIR too")
         if self.max_steps is not None and not 0 < self.max_steps < 2**64:
@@ -123,6 +156,23 @@ class Settings:
         if isinstance(self.target, Sequence) and not isinstance(self.target, str):
             return tuple(dict.fromkeys(self.target))
         return () if self.target is None else (self.target,)
+
+    @functools.cached_property
+    def debug_lines(self) -> tuple[tuple[str, int], ...]:
+        if isinstance(self.debug, str):
+            return (line_named(self.debug),) if self.debug else ()
+        given = self.debug if isinstance(self.debug, Sequence) else ()
+        return tuple(map(line_named, filter(None, given)))
+
+    @functools.cached_property
+    def program_ids(self) -> tuple[int, int, int] | str | None:
+        if self.program is None or self.program == "all":
+            return self.program
+        text = re.sub(r"[][()\s]", "", str(self.program)).removesuffix(",")
+        if not re.fullmatch("[0-9]+(,[0-9]+){0,2}", text):
+            raise Error(f"the program must be like 3, 1,2 or all, not {self.program!r}")
+        x, y, z, *_ = *map(int, text.split(",")), 0, 0
+        return x, y, z
 
     @functools.cached_property
     def makes_table(self) -> bool:

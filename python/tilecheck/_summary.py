@@ -22,6 +22,7 @@ from ._tally import (
     Recorded,
     Repeated,
     Running,
+    Stopped,
     Tally,
     Waived,
 )
@@ -170,6 +171,11 @@ def recordings(tally: Tally, settings: Settings) -> Section:
     return Section(lines, {"recorded": cases})
 
 
+def breakpoints(tally: Tally, settings: Settings) -> Section:
+    missed = [line for line in settings.debug_lines if line not in tally.of(Stopped)]
+    return Section([f"no kernel has stopped at {file}:{line}" for file, line in missed], {})
+
+
 SECTIONS: list[Callable[[Tally, Settings], Section]] = [
     completeness,
     launches,
@@ -179,6 +185,7 @@ SECTIONS: list[Callable[[Tally, Settings], Section]] = [
     waivers,
     verdicts,
     recordings,
+    breakpoints,
     table,
 ]
 

@@ -82,6 +82,13 @@ class Recorded(NamedTuple):
     folder: str
 
 
+class Stopped(NamedTuple):
+    """A launch has reached a line of `--debug`."""
+
+    file: str
+    line: int
+
+
 class Journal(NamedTuple):
     """The file of a tally, as another process can find it."""
 

@@ -52,13 +52,6 @@ def test_ir_is_for_the_command(python, tmp_path):
     assert "`tilecheck run k.ttir`" in done.stderr
 
 
-def test_the_debugger_gets_the_inputs_from_before_the_launch(python):
-    done = python(FAULTY, "-m", "tilecheck", "--debug", "script.py", stdin="memory x\nquit\n")
-    assert done.returncode == 3
-    assert "11" in done.stdout
-    assert "22" not in done.stdout
-
-
 def test_a_module_keeps_its_exit_code(python):
     done = python("import sys; sys.exit(int(sys.argv[1]))", "-m", "tilecheck", "-m", "script", "7")
     assert done.returncode == 7

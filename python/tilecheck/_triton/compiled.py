@@ -10,6 +10,7 @@ import contextlib
 import functools
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,12 +21,14 @@ from triton.compiler import compiler
 from .. import _session
 from .._case import Source
 from .._checked import launch_checked
+from .._debug.launches import Debugging
+from .._debug.session import Probed
 from .._errors import Error, InconclusiveError
 from .._kernel import Kernel
 from .._launch import Grid, Launch, checked_grid
 from .._reports import count_fault
 from .._run import bind_parameters, read_file
-from . import sweep, targets
+from . import probes, sweep, targets
 from .frontend import Signature, case_options, name_of, place_of, translate
 
 compile_really = compiler.compile
@@ -68,7 +71,9 @@ class InterpretedKernel(compiler.CompiledKernel):
 
     def __init__(self, src: Any, target: Any, options: Any, source: Source, path: str) -> None:
         self.src, self.name, self.metadata_group = src, source.name, dict[str, str]()
-        self.source, self.path = source, path
+        self.source, self.path, self.options = source, path, options
+        #: Where it calls `print` or a debugger. None if its IR is from a file.
+        self.calls: set[tuple[str, int]] | None = None
         self.signature = None if isinstance(src, str) else Signature(src)
         self.place = src if isinstance(src, str) else place_of(src.fn.fn)
         self.given = targets.given_in(vars(options))
@@ -85,9 +90,7 @@ class InterpretedKernel(compiler.CompiledKernel):
         stage = os.path.splitext(src)[1][1:] if isinstance(src, str) else "source"
         self.asm = Stages({stage: source.text}, real)
 
-    @functools.cached_property
-    def interpreted(self) -> Kernel:
-        source = self.source
+    def read(self, source: Source) -> Kernel:
         return Kernel(
             source.text.encode(),
             self.path,
@@ -96,6 +99,25 @@ class InterpretedKernel(compiler.CompiledKernel):
             release=triton.__version__ if self.signature else "",
             options=source.options,
         )
+
+    @functools.cached_property
+    def interpreted(self) -> Kernel:
+        kernel = self.read(self.source)
+        if self.calls is not None:
+            kernel.debugging = Debugging(kernel.native, self.with_probes, self.calls)
+        return kernel
+
+    def with_probes(self) -> Probed:
+        """What the frontend has printed and warned of, it must not say again."""
+        with (
+            probes.translating(has_probes=True) as translation,
+            targets.posing_as(self.metadata.target),
+            contextlib.redirect_stdout(None),
+            warnings.catch_warnings(),
+        ):
+            warnings.simplefilter("ignore")
+            source = translate(self.src, self.metadata.target, self.options)
+        return Probed(self.read(source).native, triton.__version__, translation.probes)
 
     @property
     def kernel(self) -> Any:
@@ -196,8 +218,11 @@ def compile_for(src: Any, target: Any, given: dict[str, Any]) -> InterpretedKern
     if override := getattr(parsed, "ir_override", None):
         source = compile_file(override, target, dict(given)).source
         return InterpretedKernel(src, target, parsed, source, override)
-    source = translate(src, target, parsed)
-    return InterpretedKernel(src, target, parsed, source, f"<IR of {source.name}>")
+    with probes.translating(has_probes=False) as translation:
+        source = translate(src, target, parsed)
+    kernel = InterpretedKernel(src, target, parsed, source, f"<IR of {source.name}>")
+    kernel.calls = translation.calls
+    return kernel
 
 
 def compile_for_interpreter(

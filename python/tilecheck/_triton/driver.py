@@ -73,7 +73,7 @@ def install() -> None:
         raise Error(
             "Triton has been imported with TRITON_INTERPRET=1; enable tilecheck before that"
         )
-    from . import autotune, benchmarks
+    from . import autotune, benchmarks, probes
     from .compiled import compile_for_interpreter
 
     drivers, driver = triton.runtime.driver, Driver()
@@ -86,6 +86,7 @@ def install() -> None:
     triton.compile = triton.compiler.compile = compiler.compile = compile_for_interpreter
     autotune.install()
     benchmarks.install()
+    probes.install()
     targets.install()
 
     # A script may still set TRITON_INTERPRET, or have set it since the import.

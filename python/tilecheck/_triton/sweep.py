@@ -6,7 +6,7 @@ import contextlib
 import copy
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from triton.compiler.errors import CompilationError
@@ -204,6 +204,9 @@ class Sweep:
                 outputs = list(map(self.read, buffers))
         except Exception as error:
             trial.outcome = outcome_of(error)
+            if isinstance(error, Error):
+                # The debugger has been open on this launch.
+                self.settings = replace(self.settings, debug=False)
             return
         trial.outcome = trial.check or Outcome("waived" if launch.waived else "ran")
         trial.has_results = True

@@ -1,0 +1,1 @@
+"""Python's debuggers, and `print`, inside a kernel."""
