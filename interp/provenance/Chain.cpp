@@ -13,6 +13,8 @@ struct Edge {
   Lane user;
   Source source;
   Input::Kind kind = Input::Kind::Line;
+  /// Whether a reduction lies between it and the result.
+  bool isTerm = false;
 };
 
 /// What one execution of a statement does for one lane of its result, which is its root.
@@ -33,12 +35,13 @@ public:
 
   std::vector<Entry> run(const Sources &roots) {
     for (const Source &root : roots)
-      show(root.lane, std::nullopt, std::nullopt);
-    // Some lines ran only in iterations other than those that are shown, or before the first.
+      showAll({root.lane});
+    // Some lines ran only in iterations other than those that are shown, or before the first. They
+    // have no part in a value that is not finite.
     for (const Source &root : roots)
-      for (Lane lane : behind(root.lane))
+      for (Lane lane : gradeOf(flow.valueOf(root.lane)) ? std::vector<Lane>() : behind(root.lane))
         if (!isShown(lane))
-          show(lane, lane, std::nullopt);
+          showAll({lane, lane});
     if (isCut)
       entries.front().second.notes.emplace_back(Ended{Ended::Kind::Limit});
 
@@ -59,13 +62,19 @@ private:
   /// The same for the executions of a statement that one entry stands for.
   using Key = std::tuple<uint32_t, uint32_t, uint32_t>;
 
+  struct Visit {
+    Lane root;
+    /// The entry that takes it, and the last on the way there that is folded.
+    std::optional<Lane> user, folded;
+  };
+
   Label labelOf(Lane lane) const { return *tape.steps[lane.step].label; }
   Key keyOf(Lane root) const {
     return {tape.steps[root.step].program, lines.kindOf(labelOf(root)), root.result};
   }
   bool isShown(Lane root) const {
     auto next = shown.lower_bound({keyOf(root), 0});
-    return next != shown.end() && next->first == keyOf(root);
+    return next != shown.end() && next->first.first == keyOf(root);
   }
 
   /// Looks through the copies that no variable holds, such as changes of layout.
@@ -90,24 +99,25 @@ private:
   Execution expand(Lane root, Remarks *remarks) {
     Execution execution;
     std::set<Lane> seen{root};
-    for (std::deque pending{root}; !pending.empty(); pending.pop_front()) {
+    for (std::deque pending{std::pair(root, false)}; !pending.empty(); pending.pop_front()) {
       if (++visits > maxVisits && !remarks) {
         isCut = true;
         break;
       }
-      Lane lane = pending.front();
+      auto [lane, isTerm] = pending.front();
       using enum Opcode;
-      execution.adds |= llvm::is_contained({AddF, SubF, AddI, SubI, Fma, Dot, DotScaled},
-                                           tape.instructionOf(lane.step)->opcode);
+      Opcode opcode = tape.instructionOf(lane.step)->opcode;
+      execution.adds |= llvm::is_contained({AddF, SubF, AddI, SubI, Fma, Dot, DotScaled}, opcode);
       for (const Source &source : flow.sourcesOf(lane, remarks)) {
         Edge edge = edgeTo(lane, source);
+        edge.isTerm = isTerm || opcode == Reduce;
         Lane part = edge.source.lane;
         if (!seen.insert(part).second)
           continue;
         if (edge.kind == Input::Kind::Line &&
             tape.steps[part.step].program == tape.steps[root.step].program &&
-            !isFromEarlierIteration(part, root) && lines.isPartOf(labelOf(part), labelOf(root)))
-          pending.push_back(part);
+            lines.isPartOf(labelOf(part), labelOf(root), isFromEarlierIteration(part, root)))
+          pending.emplace_back(part, edge.isTerm);
         else
           execution.edges.push_back(edge);
       }
@@ -184,11 +194,23 @@ private:
             Fold{series.size(), chosen + 1, before, flow.valueOf(series[chosen]), isLargest}};
   }
 
-  /// Adds an entry for `root`, and for what it takes. A line gets a second entry only for a value
+  void showAll(const Visit &first) {
+    for (postponed = {first}; !postponed.empty(); postponed.pop_front())
+      show(postponed.front());
+  }
+
+  /// Adds an entry for a root, and for what it takes. A line gets a second entry only for a value
   /// that is not finite. Once an iteration of a loop is chosen, the lines in it keep to that one.
-  void show(Lane root, std::optional<Lane> user, std::optional<Lane> folded) {
+  void show(const Visit &visit) {
+    auto [root, user, folded] = visit;
     int grade = gradeOf(flow.valueOf(root));
-    if (!shown.emplace(keyOf(root), grade).second)
+    auto isInSameLane = [&](int other) {
+      auto found = shown.find({keyOf(root), other});
+      return found != shown.end() && found->second == root.index;
+    };
+    // A fold has said what the lane held while it was still finite.
+    if ((!grade && (isInSameLane(1) || isInSameLane(2))) ||
+        !shown.try_emplace({keyOf(root), grade}, root.index).second)
       return;
     if (entries.size() == maxEntries) {
       isCut = true;
@@ -204,9 +226,16 @@ private:
     entry.named.value = flow.valueOf(root);
     entry.fold = series;
     entries.emplace_back(chosen, std::move(entry));
-    for (const Edge &edge : execution.edges)
-      if (edge.kind == Input::Kind::Line)
-        show(edge.source.lane, chosen, series ? chosen : folded);
+    for (const Edge &edge : execution.edges) {
+      if (edge.kind != Input::Kind::Line)
+        continue;
+      // A line is better shown for the same lane and iteration, if that is needed too.
+      Visit next{edge.source.lane, chosen, series ? chosen : folded};
+      if (edge.isTerm || isFromEarlierIteration(next.root, chosen))
+        postponed.push_back(next);
+      else
+        show(next);
+    }
   }
 
   Entry describe(Lane root, const Execution &execution, Remarks remarks) {
@@ -227,7 +256,9 @@ private:
       debug::Line line = lines.lineOf(*branch.label);
       if (branch.iteration)
         entry.iterations.insert(entry.iterations.begin(), {line, branch.iteration});
-      else if (Lane condition = branch.operands[0]; explainedBranches.insert(guard).second)
+      else if (Lane condition = branch.operands[0];
+               edgeTo(root, {condition}).kind != Input::Kind::Constant &&
+               explainedBranches.insert(guard).second)
         entry.notes.emplace_back(
             Branched{line, tape.bitsOf(condition) != 0, flow.reasonsFor(condition)});
     }
@@ -237,7 +268,8 @@ private:
                   isLine ? lines.lineOf(labelOf(edge.source.lane)) : debug::Line(),
                   edge.source.role == Source::Role::Address};
       bool isInternal = edge.kind == Input::Kind::Constant && input.named.name.empty() &&
-                        lines.isInLibrary(labelOf(edge.user));
+                        (lines.isInLibrary(labelOf(edge.user)) ||
+                         tape.instructionOf(edge.user.step)->opcode == Opcode::Dot);
       if (!isInternal)
         entry.inputs.push_back(std::move(input));
     }
@@ -252,7 +284,9 @@ private:
   const Lines &lines;
   std::vector<uint32_t> &wanted;
   std::map<Lane, Execution> executions;
-  std::set<std::pair<Key, int>> shown;
+  /// The lane of each entry, by its key and its grade.
+  std::map<std::pair<Key, int>, uint32_t> shown;
+  std::deque<Visit> postponed;
   std::set<uint32_t> explainedBranches;
   std::vector<std::pair<Lane, Entry>> entries;
   size_t visits = 0;

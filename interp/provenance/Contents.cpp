@@ -18,11 +18,17 @@ Writer Flow::writerOf(Label label, uint32_t program, size_t index) const {
           coordinatesOf(index, shape)};
 }
 
-Contents Flow::contentsOf(Place place, Value value, size_t count, Sources &sources,
+Contents Flow::contentsOf(Place place, Value value, std::optional<Lane> reader, Sources &sources,
                           Remarks *remarks) const {
   size_t size = byteWidth(value.type);
   int64_t address = Memory::addressOf(place);
-  std::vector<WrittenLane> all = tape.writesTo(address, size, count);
+  size_t count = reader ? tape.steps[reader->step].earlierWrites : tape.writes.size();
+  // A lane of an atomic sees those before it.
+  bool isOwn = reader && count < tape.writes.size() && tape.writes[count].step == reader->step;
+  std::vector<WrittenLane> all = tape.writesTo(address, size, count + isOwn);
+  std::erase_if(all, [&](const WrittenLane &lane) {
+    return isOwn && lane.write->step == reader->step && lane.index >= reader->index;
+  });
   auto isWhole = [&](const WrittenLane &lane) { return tape.sizeOf(*lane.write) == size; };
   auto isTerm = [&](const WrittenLane &lane) {
     return isWhole(lane) && !replaces(tape.plan.code[lane.write->label]);

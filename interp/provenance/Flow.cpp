@@ -155,8 +155,7 @@ private:
         place.offset + byteWidth(value.type) > flow.launch.buffers[place.buffer].bytes.size())
       return note([] { return Ended{Ended::Kind::Stray}; });
     value.isUnsigned = flow.launch.buffers[place.buffer].isUnsigned;
-    Contents contents =
-        flow.contentsOf(place, value, tape.steps[lane.step].earlierWrites, sources, remarks);
+    Contents contents = flow.contentsOf(place, value, lane, sources, remarks);
     note([&] {
       return Loaded{
           elementAt(place, value.type, flow.facts[label].roots, tape.plan.signature, flow.launch),

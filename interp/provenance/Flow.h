@@ -30,9 +30,9 @@ public:
 
   /// Of the terms of a reduction or a dot, only one is a source. `remarks` may be null.
   Sources sourcesOf(Lane lane, Remarks *remarks) const;
-  /// What the first `count` writes have left in an element, which is `value`. Adds their lanes to
-  /// `sources`.
-  Contents contentsOf(Place place, Value value, size_t count, Sources &sources,
+  /// The writes behind the `value` that an element had for `reader`, or else at the end. Adds their
+  /// lanes to `sources`.
+  Contents contentsOf(Place place, Value value, std::optional<Lane> reader, Sources &sources,
                       Remarks *remarks) const;
   Comparisons reasonsFor(Lane condition) const;
   Writer writerOf(Label label, uint32_t program, size_t index) const;

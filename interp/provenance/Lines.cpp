@@ -43,10 +43,14 @@ std::string Lines::sourceOf(Label label) const {
   return printable(text.size() > longest ? text.substr(0, longest) + "..." : text);
 }
 
-bool Lines::isPartOf(Label part, Label root) const {
-  if (part >= root || lineOf(part) != lineOf(root) || siteOf(part).callers != siteOf(root).callers)
+bool Lines::isPartOf(Label part, Label root, bool isCarried) const {
+  if (lineOf(part) != lineOf(root) || siteOf(part).callers != siteOf(root).callers)
     return false;
-  return firstOps[opOf(part)] == firstOps[opOf(root)] || kindOf(part) != kindOf(root);
+  bool isEarlier = part < root && !isCarried;
+  // Pipelining moves the loads of a statement to earlier iterations.
+  if (kindOf(part) != kindOf(root))
+    return isEarlier || isOptimized;
+  return isEarlier && firstOps[opOf(part)] == firstOps[opOf(root)];
 }
 
 std::string Lines::nameBefore(Label label, Register value) const {
@@ -66,11 +70,17 @@ std::string Lines::nameAt(debug::Position position, Label label, Register value)
     return llvm::equal(held.parts, std::array{value});
   };
   debug::Scope scope{position, siteOf(label).callers, [](uint32_t) { return true; }};
+  // Of several names for one value, the statement's own is best.
+  std::string name, source = sourceOf(label);
+  auto fit = [&](const std::string &word) {
+    return source.find(word) == std::string::npos ? 0 : word.size();
+  };
   for (const debug::Variable &variable : variables.visibleIn(scope))
-    if (variable.value && holds(listing.outline.values[*variable.value]))
-      return variable.name;
-  if (!siteOf(label).source.empty())
-    return {};
+    if (variable.value && holds(listing.outline.values[*variable.value]) &&
+        (name.empty() || fit(variable.name) > fit(name)))
+      name = variable.name;
+  if (!name.empty() || !siteOf(label).source.empty() || !listing.siteOf(0).source.empty())
+    return name;
   auto found = llvm::find_if(listing.outline.values, holds);
   return found == listing.outline.values.end() ? "" : concat("%", found->spelling);
 }

@@ -25,14 +25,16 @@ public:
 
   /// The same number for the copies of an op that unrolling has made.
   uint32_t kindOf(Label label) const { return kinds[label]; }
-  /// Whether the statement of `root`, in one execution, may have run `part` before it.
-  bool isPartOf(Label part, Label root) const;
+  /// Whether one execution of the statement of `root` has run `part` before it. `isCarried` says
+  /// that the two ran in different iterations of one loop.
+  bool isPartOf(Label part, Label root, bool isCarried) const;
 
   /// The variable that holds `value` before the statement of `label`, or an empty string.
   std::string nameBefore(Label label, Register value) const;
   std::string nameAfter(Label label, Register value) const;
 
   const debug::Listing &listing;
+  const bool isOptimized = listing.isOptimized();
 
 private:
   /// The op that the user wrote: for an op in one of Triton's functions, the call.

@@ -19,7 +19,7 @@ public:
       : plan(listing.plan), lines(listing), run(run), launch(launch), settings(settings),
         element(element), request{Memory::addressOf(element.place), byteWidth(element.type)},
         found{plan.signature.name, launch.grid, element} {
-    found.isOptimized = listing.isOptimized();
+    found.isOptimized = lines.isOptimized;
   }
 
   Result<Provenance> find() {
@@ -30,9 +30,8 @@ public:
     found.value = {element.type, whole.finalBits, element.isUnsigned};
     Sources roots;
     Remarks remarks;
-    found.contents =
-        Flow(whole, lines, launch)
-            .contentsOf(element.place, found.value, whole.writes.size(), roots, &remarks);
+    found.contents = Flow(whole, lines, launch)
+                         .contentsOf(element.place, found.value, std::nullopt, roots, &remarks);
     if (whole.writes.empty()) {
       found.omission = explainOmission(whole);
       if (whole.maskedOff)
@@ -63,8 +62,7 @@ private:
       return inconclusive("", "two replays of the launch have given different values");
     Flow flow(tape, lines, launch);
     Sources roots;
-    found.contents =
-        flow.contentsOf(element.place, found.value, tape.writes.size(), roots, nullptr);
+    found.contents = flow.contentsOf(element.place, found.value, std::nullopt, roots, nullptr);
     if (found.omission) {
       auto [label, program, step, index] = *tape.maskedOff;
       Lane mask = tape.operand(step, *maskIndexOf(plan.code[label]), index);

@@ -38,7 +38,7 @@ std::string textOf(const Comparisons &reasons, const debug::Line &here) {
 std::string_view textOf(Pick pick) {
   return pick == Pick::Largest ? "the largest"
          : pick == Pick::Equal ? "the one that it equals"
-                               : "the first to make it so";
+                               : "the first that is not finite";
 }
 
 /// What follows the element and its value.
@@ -57,12 +57,14 @@ std::string textOf(const Contents &contents) {
     start += concat(", over ", plural(contents.overwritten, "earlier write"), " of this launch");
   if (!contents.term)
     return start;
-  std::string base = contents.initial ? concat(*contents.initial, " from before the launch",
-                                               start.empty() ? "" : ", ", start)
-                                      : concat("a value ", start);
+  std::string base = contents.initial
+                         ? concat("the ", *contents.initial, " that it held before the launch",
+                                  start.empty() ? "" : ", ", start)
+                         : concat("a value ", start);
   return concat("after ", plural(contents.atomics, "atomic update"), " by ",
-                plural(contents.programs, "program"), " of ", base, "; ", textOf(contents.pick),
-                " is ", contents.term->value, ", from ", textOf(*contents.term));
+                plural(contents.programs, "program"), ", on top of ", base, "; of their terms, ",
+                textOf(contents.pick), " is ", contents.term->value, ", from ",
+                textOf(*contents.term));
 }
 
 struct NoteWords {

@@ -13,18 +13,20 @@ __all__ = [
     "MismatchError",
     "UndefinedError",
     "enable",
+    "origin",
     "run",
 ]
 
 # The command and pytest import this package whenever they start, so the rest loads on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._origin import origin
     from ._run import run
     from ._session import enable
 else:
 
     def __getattr__(name: str) -> object:
-        module = {"run": "._run", "enable": "._session"}.get(name)
+        module = {"run": "._run", "enable": "._session", "origin": "._origin"}.get(name)
         if module is None:
             raise AttributeError(f"module 'tilecheck' has no attribute {name!r}")
         globals()[name] = getattr(importlib.import_module(module, __name__), name)

@@ -7,11 +7,12 @@ import ctypes
 import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import _session
 from ._errors import Error
+from ._history import history
 
 #: As safetensors spells them, by the names that NumPy, PyTorch and Triton give them.
 DTYPES = {
@@ -57,6 +58,8 @@ class Buffer:
     owner: Any
     is_read_only: bool = False
     is_on_gpu: bool = False
+    #: The one that it was found by, if it is PyTorch's.
+    tensor: Any = field(default=None, compare=False, repr=False)
 
     def memory(self) -> memoryview:
         """Only for the CPU."""
@@ -112,7 +115,8 @@ def restoring(buffers: Sequence[Buffer]) -> Iterator[list[tuple[Buffer, bytes]]]
     """Afterwards they are as they were before."""
     snapshot = Snapshot(buffers)
     try:
-        yield snapshot.saved
+        with history.rehearsing():
+            yield snapshot.saved
     finally:
         snapshot.restore()
 
@@ -141,7 +145,9 @@ def of_tensor(torch: Any, name: str, tensor: Any) -> tuple[Buffer, int, View | N
         elif not (tensor.is_cpu or tensor.is_cuda) or not size or not start:
             raise Error(f"the tensor for `{name}`, on {tensor.device}, has no memory to run on")
         is_on_gpu = size > 0 and tensor.is_cuda and _session.device != "cpu"
-        buffer = Buffer(name, dtype_of(tensor.dtype), start, size, storage, False, is_on_gpu)
+        buffer = Buffer(
+            name, dtype_of(tensor.dtype), start, size, storage, False, is_on_gpu, tensor
+        )
         if tensor.is_nested or tensor.is_complex():
             return buffer, address, None
         sizes, base = tuple(tensor.shape), tensor._base

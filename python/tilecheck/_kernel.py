@@ -12,6 +12,7 @@ from . import _native, _session
 from ._addresses import Translation
 from ._arrays import Buffer
 from ._errors import Error
+from ._history import history
 from ._launch import Address, Launch
 from ._reports import Place, error_of, warn_all
 from ._settings import Settings
@@ -67,6 +68,7 @@ class Kernel:
         self.written = [
             i for i, parameter in enumerate(self.parameters) if parameter.may_be_written
         ]
+        self.read = [i for i, parameter in enumerate(self.parameters) if parameter.may_be_read]
         files = self.native.files
         self.launched = Launched(self.name, files[0] if files else path)
         # Pasted IR may be older than the sources that it names.
@@ -76,10 +78,13 @@ class Kernel:
 
     def writable(self, launch: Launch) -> set[int]:
         """The buffers that the kernel may store to."""
+        return self.buffers_behind(self.written, launch)
+
+    def buffers_behind(self, parameters: list[int], launch: Launch) -> set[int]:
         if self.takes_addresses:
             return set(range(len(launch.buffers)))
         arguments = launch.arguments
-        return {a.buffer for i in self.written if isinstance(a := arguments[i], Address)}
+        return {a.buffer for i in parameters if isinstance(a := arguments[i], Address)}
 
     def reachable(self, launch: Launch) -> list[Buffer]:
         """The same as buffers, with those that it can reach through addresses."""
@@ -130,6 +135,10 @@ class Kernel:
                 stepper,
             )
 
+        beginning, has_ended = (
+            history.begin(self, launch, writable, _session.settings.origins),
+            False,
+        )
         count(self.launched)
         try:
             count(BEGUN)
@@ -137,10 +146,13 @@ class Kernel:
                 stored, warnings = self.debugging.run(run, launch, originals, writable, settings)
             else:
                 stored, warnings = run(self.native, launch.print, None)
+            has_ended = True
         except _native.Refusal as refusal:
             raise error_of(*refusal.args) from None
         finally:
             count(ENDED)
+            if beginning:
+                history.end(beginning, self, launch, originals, writable, has_ended)
         if translation:
             translation.finish(stored)
         if warnings:

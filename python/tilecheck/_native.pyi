@@ -132,6 +132,28 @@ class Judge:
     # Why the kernel's target cannot launch it, or an empty string.
     def misfit_of(self, kernel: Kernel, /) -> str: ...
 
+class Provenance:  # Its text is its JSON.
+    # Of the element, at the end of the replay.
+    bits: int
+    is_written: bool
+    is_outside_view: bool
+    # The elements in the chain whose values are from before the launch. Each has its name, its
+    # buffer, its offset and its size in bytes, its bits and its number.
+    inputs: list[tuple[str, int, int, int, int, float]]
+    text: str
+
+def provenance_of(
+    kernel: Kernel,
+    grid: Grid,
+    buffers: _Buffers,
+    arguments: list[Argument],
+    buffer: int,
+    offset: int,
+    dtype: str,
+    max_steps: int,
+    /,
+) -> Provenance: ...
+
 # The place, the op, the program and the lane of the last store or atomic to a byte.
 def last_write(
     kernel: Kernel,

@@ -6,6 +6,7 @@ import pytest
 
 from . import _session
 from ._errors import Error
+from ._pytest_origin import OriginReporter
 from ._pytest_summary import Reporter, TestNamer, Worker
 from ._pytest_table import CellReporter
 from ._session import enable_for_flags
@@ -51,5 +52,6 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(TestNamer())
         is_worker = hasattr(config, "workerinput")
         config.pluginmanager.register(Worker(config) if is_worker else Reporter(config))
+        config.pluginmanager.register(OriginReporter())
         if _session.settings.keep_going:
             config.pluginmanager.register(CellReporter())

@@ -162,6 +162,7 @@ def enable(
     check_nan: bool = False,
     debug: bool | str | Sequence[str] = False,
     program: int | str | Sequence[int] | None = None,
+    origins: bool | None = None,
     all_configs: bool = False,
     against: str | None = None,
     check_repeats: bool = False,

@@ -37,6 +37,17 @@ FLAGS: dict[str, dict[str, Any]] = {
         "metavar": "X,Y,Z",
         "help": "the program that stops at a breakpoint, or `all` (default: the first to reach it)",
     },
+    "origins": {
+        "action": "store_const",
+        "const": True,
+        "help": "keep the inputs of all launches, however large, for tilecheck.origin",
+    },
+    "no-origins": {
+        "action": "store_const",
+        "const": False,
+        "dest": "origins",
+        "help": "keep no launch, and explain no failed comparison",
+    },
     "all-configs": {
         "action": "store_true",
         "help": "run every autotuned configuration, and compare them",
@@ -105,6 +116,8 @@ class Settings:
     #: Lines, where an empty one asks only for faults.
     debug: bool | str | Sequence[str] | None = False
     program: int | str | Sequence[int] | None = None
+    #: None keeps the launches that are cheap to keep.
+    origins: bool | None = None
     all_configs: bool = False
     against: str | None = None
     check_repeats: bool = False
