@@ -13,9 +13,9 @@ constexpr uint64_t measuringBudget = 8'000'000, experimentBudget = 200'000;
 constexpr double leastSample = 3;
 /// Between unrelated numbers, about 1 difference in 12 cancels.
 constexpr double oftenCancels = 0.12;
-/// An error within this factor of the final rounding's is as small as the type allows. A few
-/// roundings in f32 cannot be avoided either, unless by f64.
-constexpr double slack = 1.1, slackInF32 = 6;
+/// An error within the first factor of the final rounding's is as small as the type allows. If it
+/// is made of ordinary roundings in f32, so is one within the second, and the third is usual.
+constexpr double slack = 1.1, fewRoundings = 6, manyRoundings = 64;
 
 /// All programs, or of very many as many as the budget could allow, in a random order.
 std::vector<uint32_t> shuffledPrograms(uint64_t count) {
@@ -53,11 +53,34 @@ ByProgram sampleOf(llvm::ArrayRef<ByProgram> squares, double size) {
   return sample;
 }
 
-bool hasLoss(const OutputError &output) {
-  double best = std::max(output.unavoidable, usualError(output.type));
+bool exceeds(const OutputError &output, double factor) {
   if (output.measure == Measure::NonFinite || output.measure == Measure::Unequal)
     return output.error > 0;
-  return output.error > best * (output.type == Scalar::F32 ? slackInF32 : slack);
+  return output.error > factor * std::max(output.unavoidable, usualError(output.type));
+}
+
+void judge(OutputError &output, const Report &report) {
+  using enum OutputError::Kind;
+  double unusual = 0;
+  for (const Contribution &each : output.contributions)
+    unusual += each.source.isOrdinary() ? 0 : each.share;
+  bool isOrdinary = output.type == Scalar::F32 && unusual < 0.5;
+  bool hasCancelledLittle = output.type == Scalar::F32 && !output.contributions.empty() &&
+                            output.contributions[0].source.loss == Loss::Cancellation &&
+                            !exceeds(output, fewRoundings);
+  output.kind = !exceeds(output, isOrdinary ? fewRoundings : slack) || hasCancelledLittle ? Accurate
+                : isOrdinary && !exceeds(output, manyRoundings)                           ? Usual
+                                                                                          : Loses;
+  if (output.kind == Accurate) {
+    output.addsUp = true;
+    // The last bit can be had, too, where a precise function would give it.
+    std::erase_if(output.contributions, [](const Contribution &each) {
+      return each.source.loss != Loss::Approximation || each.share < 0.5;
+    });
+  }
+  if (output.kind != Loses && (!report.opaque.empty() || output.type == Scalar::F64 ||
+                               output.nans || output.unmatched || output.tooLarge))
+    output.kind = Unknown;
 }
 
 void addOnce(auto &list, auto entry) {
@@ -122,34 +145,33 @@ Result<Report> evaluate(const Plan &plan, const Launch &launch, const Settings &
         report.outputs.emplace_back(measure(stored, right, squares.emplace_back()));
     output.buffer = index;
     output.name = launch.buffers[index].name;
-    using enum OutputError::Kind;
-    bool isHidden = !report.opaque.empty() || output.type == Scalar::F64 || output.nans ||
-                    output.unmatched || output.tooLarge;
-    output.kind = hasLoss(output) ? Loses : isHidden ? Unknown : Accurate;
-    if (output.kind != Loses)
+    if (!exceeds(output, slack))
       squares.pop_back();
   }
   std::vector<OutputError *> losing;
   for (OutputError &output : report.outputs)
-    if (output.kind == OutputError::Kind::Loses)
+    if (exceeds(output, slack))
       losing.push_back(&output);
-  if (losing.empty())
-    return report;
 
-  if (!experiment.programs.empty() && found.work > experimentBudget) {
+  if (!experiment.programs.empty() && found.work > 2 * experimentBudget) {
     double size = double(experimentBudget) * found.programs / static_cast<double>(found.work);
-    suspects.sample = sampleOf(squares, std::max(leastSample, size / double(losing.size())));
+    suspects.sample =
+        sampleOf(squares, std::max(leastSample, size / static_cast<double>(losing.size() + 1)));
   }
-  report.attributed = suspects.sample.empty() ? report.measured : suspects.sample.size();
+  if (!losing.empty())
+    report.attributed = suspects.sample.empty() ? report.measured : suspects.sample.size();
   found = {};
   *exact = {};
   // A run in which only some lines round can fault, where neither of the two above does.
-  if (Status status = attribute(wide, evaluator, suspects, losing); !status) {
+  if (Status status = losing.empty() ? Status() : attribute(wide, evaluator, suspects, losing);
+      !status) {
     if (settings.run.progress && !settings.run.progress(0, report.programs))
       return status.failure();
     for (OutputError *output : losing)
       output->addsUp = false;
   }
+  for (OutputError &output : report.outputs)
+    judge(output, report);
   return report;
 }
 

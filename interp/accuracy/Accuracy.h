@@ -34,7 +34,8 @@ struct Source {
   SourceLoc line;
   /// What is rounded to. For a dot's accumulator of few bits, the type of the factors.
   Scalar type = Scalar::F32;
-  /// The function that is computed or whose result cancels, or a dot's input precision.
+  /// The function that is computed or whose result cancels, a dot's input precision, or the unit
+  /// that adds its products.
   std::string name;
   /// For a constant: what it stands for, if that is known.
   std::optional<double> number;
@@ -66,7 +67,13 @@ enum class Measure : uint8_t {
 };
 
 struct OutputError {
-  enum class Kind : uint8_t { Accurate, Loses, Unknown };
+  enum class Kind : uint8_t {
+    Accurate,
+    /// It has the small errors that any long computation in f32 has.
+    Usual,
+    Loses,
+    Unknown,
+  };
   struct Element {
     uint64_t index = 0;
     double value = 0, exact = 0;

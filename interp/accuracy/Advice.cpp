@@ -40,8 +40,10 @@ Advice adviceForDot(const Source &source) {
   if (source.type != Scalar::F32)
     return {"`tl.dot`", concat("accumulates in ", nameOf(source.type)),
             "accumulate in f32, with `out_dtype=tl.float32`, and convert once at the end"};
-  return {"`tl.dot`", "accumulates in f32",
-          "PyTorch does too, in another order; only shorter sums or f64 do better"};
+  return {"`tl.dot`",
+          source.name.empty() ? "accumulates in f32"
+                              : "accumulates in f32 on a tensor core, where sums are truncated",
+          "PyTorch's sums round too, in another order, and only shorter ones or f64 do better"};
 }
 
 } // namespace
@@ -52,7 +54,7 @@ Advice adviceFor(const Source &source) {
   auto unlessSingle = [&](std::string cure) {
     return isSingle ? "that is usual in f32, and only f64 does better" : std::move(cure);
   };
-  std::string function = source.name.empty()         ? "the value"
+  std::string function = source.name.empty()         ? "the result"
                          : source.name == "division" ? "the division"
                                                      : concat("`", source.name, "`");
   std::string widen = "convert the operands with `.to(tl.float32)` first";

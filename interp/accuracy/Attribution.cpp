@@ -132,7 +132,7 @@ private:
         if (step.hazard == Step::Hazard::Decides)
           next.decision = line;
         else if (standsAlone(source))
-          next.magnifier = line;
+          next.magnifier = line == source.line ? SourceLoc() : line;
         else
           next.source = {Loss::Cancellation, line, source.type, step.cancelled};
       }

@@ -206,8 +206,12 @@ private:
                         plan.threads.value_or(settings.run.threadsPerProgram) % warpGroup == 0},
                    settings.target);
     Step step = rounding(Role::Dot, Loss::DotAccumulator, c.element);
-    if (model.hasShortSums() && c.element == Scalar::F32)
-      step.sources[Step::Precision] = sourceOf({Loss::DotAccumulator, {}, a.element});
+    if (model.usesTensorCores())
+      step.sources[Step::Precision] =
+          sourceOf({Loss::DotAccumulator,
+                    {},
+                    model.hasShortSums() && c.element == Scalar::F32 ? a.element : c.element,
+                    "tensor core"});
     if (std::string name(model.inputPrecision()); !name.empty())
       step.sources[Step::Inputs] = sourceOf({Loss::DotInputs, {}, a.element, name});
     step.dot.emplace(model);

@@ -15,7 +15,7 @@ constexpr double leastShareShown = 0.03;
 
 std::string withDigits(double number, int digits) {
   std::string text;
-  llvm::raw_string_ostream(text) << llvm::format("%.*g", digits, number);
+  llvm::raw_string_ostream(text) << llvm::format("%.*g", digits, std::isnan(number) ? NAN : number);
   return text;
 }
 std::string errorText(double error) {
@@ -70,6 +70,8 @@ std::string headlineOf(const OutputError &output) {
   if (output.kind == OutputError::Kind::Accurate)
     return output.error == 0 ? name + " is the same as in f64"
                              : concat(name, " is as accurate as ", type, " allows, with ", error);
+  if (output.kind == OutputError::Kind::Usual)
+    return concat(name, " has only the usual roundings of f32, with ", error);
   if (output.measure == Measure::NonFinite)
     return concat(name, " is infinite or NaN in ", some, " where it need not be");
   if (output.measure == Measure::Unequal)
@@ -90,6 +92,11 @@ std::vector<std::string> notesOf(const OutputError &output) {
     notes.push_back(concat("a mask, an index or a branch goes another way in f64, so that only one "
                            "of the two runs stores ",
                            plural(output.unmatched, "element")));
+  if (output.kind == OutputError::Kind::Loses && !output.contributions.empty())
+    if (const Source &top = output.contributions[0].source;
+        top.loss == Loss::Approximation || top.loss == Loss::DotAccumulator ||
+        (top.loss == Loss::DotInputs && top.name != "tf32"))
+      notes.emplace_back("that is the target's error; the interpreter's own results may have less");
   if (!output.addsUp)
     notes.emplace_back(output.contributions.empty()
                            ? "no single line could be shown to cause this"
@@ -100,7 +107,7 @@ std::vector<std::string> notesOf(const OutputError &output) {
 } // namespace
 
 std::string_view nameOf(OutputError::Kind kind) {
-  return std::array{"accurate", "loses", "unknown"}[static_cast<size_t>(kind)];
+  return std::array{"accurate", "usual", "loses", "unknown"}[static_cast<size_t>(kind)];
 }
 
 std::string_view nameOf(Loss loss) {
@@ -116,7 +123,8 @@ std::string textOf(const OutputError &output) {
   std::string text = headlineOf(output) + "\n";
   debug::Sources files;
   for (auto [index, each] : llvm::enumerate(output.contributions)) {
-    if (index == mostLinesShown || (index > 0 && each.share < leastShareShown))
+    if (index == (output.kind == OutputError::Kind::Loses ? mostLinesShown : 1) ||
+        (index > 0 && each.share < leastShareShown))
       break;
     text += concat("  ", percent(each.share), " comes from ", causeOf(each), "; ",
                    adviceFor(each.source).cure, "\n");
@@ -184,11 +192,10 @@ std::vector<std::string> notesOf(const Result<Report> &result) {
         listOf(report.opaque, [](const auto &each) {
           return concat(each.second, " at ", shortName(each.first));
         })));
-  if (report.measured < report.programs ||
-      (report.attributed && report.attributed < report.programs))
-    notes.push_back(concat(
-        "the errors are those of ", report.measured, " of ", plural(report.programs, "program"),
-        report.attributed ? concat(", and the shares those of ", report.attributed) : ""));
+  for (auto [what, count] : {std::pair("errors", report.measured), {"shares", report.attributed}})
+    if (count && count < report.programs)
+      notes.push_back(concat("the ", what, " are those of a sample, ", count, " of the ",
+                             report.programs, " programs"));
   return notes;
 }
 

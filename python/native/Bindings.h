@@ -46,6 +46,13 @@ nb::str decode(std::string_view text);
 /// As it is shown, its file, and its line or 0.
 nb::tuple placeOf(const SourceLoc &place);
 
+/// For `RunSettings::progress`, so that Ctrl-C stops a run.
+inline bool goesOnUnlessInterrupted(uint64_t /*finished*/, uint64_t /*total*/) {
+  nb::gil_scoped_acquire held;
+  return !PyErr_Occurred() && PyErr_CheckSignals() == 0;
+}
+
+void defineAccuracy(nb::module_ &module);
 void defineProvenance(nb::module_ &module);
 void defineStepping(nb::module_ &module);
 

@@ -31,8 +31,8 @@ void studyAccesses(Kernel &kernel) {
   }
 }
 
-/// The engine lets a pointer of unknown origin reach the buffers of all parameters, so each buffer
-/// is given one that the code never uses.
+} // namespace
+
 Plan withParameterForEachBuffer(Plan plan, Launch &launch) {
   for (size_t buffer = 0; buffer < launch.buffers.size(); ++buffer) {
     plan.signature.parameters.push_back({.kind = Parameter::Kind::Pointer, .type = Scalar::I8});
@@ -42,8 +42,6 @@ Plan withParameterForEachBuffer(Plan plan, Launch &launch) {
   }
   return plan;
 }
-
-} // namespace
 
 unsigned coreCount() {
   static const unsigned count = llvm::hardware_concurrency().compute_thread_count();

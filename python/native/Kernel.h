@@ -13,6 +13,10 @@ namespace tilecheck::python {
 /// Those that the process may use.
 unsigned coreCount();
 
+/// The engine lets a pointer of unknown origin reach the buffers of all parameters, so each buffer
+/// is given one that the code never uses.
+Plan withParameterForEachBuffer(Plan plan, Launch &launch);
+
 struct Kernel {
   /// `text` may be as pasted. `release` is that of the Triton that wrote it, or empty. `options`
   /// are compile options, as `--option` spells them.

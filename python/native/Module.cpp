@@ -27,11 +27,8 @@ nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFi
     nb::gil_scoped_acquire held;
     print(decode(printable(line)));
   };
-  settings.progress = [&](uint64_t, uint64_t) {
-    if (stepper && stepper->isAbandoned)
-      return false;
-    nb::gil_scoped_acquire held;
-    return !PyErr_Occurred() && PyErr_CheckSignals() == 0;
+  settings.progress = [&](uint64_t finished, uint64_t total) {
+    return !(stepper && stepper->isAbandoned) && goesOnUnlessInterrupted(finished, total);
   };
   Waivers waivers([&](Check check, const SourceLoc &place) {
     nb::gil_scoped_acquire held;
@@ -172,6 +169,7 @@ void define(nb::module_ &module) {
   nb::set_leak_warnings(false);
   defineVerdict(module);
   defineTarget(module);
+  defineAccuracy(module);
   defineProvenance(module);
   defineStepping(module);
   module.def("takes_against", [](std::string_view name) {

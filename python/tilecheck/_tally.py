@@ -89,6 +89,35 @@ class Stopped(NamedTuple):
     line: int
 
 
+class Evaluated(NamedTuple):
+    """A launch that was evaluated in f64 too."""
+
+    kernel: str
+
+
+class OutputAccuracy(NamedTuple):
+    """What that has found in one output."""
+
+    kernel: str
+    file: str
+    #: The kernel's constants.
+    label: str
+    output: str
+    verdict: str
+    error: float
+    #: The line that causes most of the error, if any.
+    cause: str
+    text: str
+    json: str
+    #: Lines on the launch as a whole.
+    notes: str
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """What stays the same in another launch or specialisation."""
+        return self.file, self.kernel, self.output, self.verdict, self.cause
+
+
 class Journal(NamedTuple):
     """The file of a tally, as another process can find it."""
 
