@@ -165,3 +165,15 @@ def last_write(
     max_steps: int,
     /,
 ) -> tuple[_Place, str, list[int], list[int]] | None: ...
+
+# Each output's name, verdict, error, worst line, text and JSON, and then notes on the launch.
+def evaluate_accuracy(
+    kernel: Kernel,
+    grid: Grid,
+    buffers: _Buffers,
+    arguments: list[Argument],
+    # What the kernel's constants may have been rounded from.
+    numbers: Sequence[float],
+    max_steps: int,
+    /,
+) -> tuple[list[tuple[str, str, float, str, str, str]], list[str]]: ...

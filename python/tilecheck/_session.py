@@ -160,6 +160,7 @@ def enable(
     strict: bool = False,
     check_races: bool | None = None,
     check_nan: bool = False,
+    accuracy: bool = False,
     debug: bool | str | Sequence[str] = False,
     program: int | str | Sequence[int] | None = None,
     origins: bool | None = None,

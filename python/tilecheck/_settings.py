@@ -26,6 +26,10 @@ FLAGS: dict[str, dict[str, Any]] = {
         "help": "never look for races",
     },
     "check-nan": {"action": "store_true", "help": "stop at the op that makes a NaN or infinity"},
+    "accuracy": {
+        "action": "store_true",
+        "help": "evaluate launches in f64 too, and name the lines that cause the errors",
+    },
     "debug": {
         "action": "append",
         "nargs": "?",
@@ -113,6 +117,7 @@ class Settings:
     #: None leaves it to the size of the launch.
     check_races: bool | None = None
     check_nan: bool = False
+    accuracy: bool = False
     #: Lines, where an empty one asks only for faults.
     debug: bool | str | Sequence[str] | None = False
     program: int | str | Sequence[int] | None = None

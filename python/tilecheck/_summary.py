@@ -6,7 +6,7 @@ import json
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +17,10 @@ from ._tally import (
     BEGUN,
     ENDED,
     Checked,
+    Evaluated,
     Found,
     Launched,
+    OutputAccuracy,
     Recorded,
     Repeated,
     Running,
@@ -158,6 +160,38 @@ def verdicts(tally: Tally, settings: Settings) -> Section:
     return Section(lines, {"verdicts": dict(kinds), "covers": covers, "repeats": repeats})
 
 
+def accuracy_lines(findings: Iterable[OutputAccuracy]) -> Iterator[str]:
+    groups: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for each in findings:
+        groups[each.kernel, each.label, each.notes] += each.text.splitlines()
+    for (kernel, label, notes), lines in groups.items():
+        yield f"the accuracy of {kernel}{f' ({label})' if label else ''}:"
+        yield from (f"  {line}" for line in (*lines, *notes.splitlines()))
+
+
+def accuracy(tally: Tally, settings: Settings) -> Section:
+    """A script has printed each finding when it was made."""
+    evaluated, total = tally.of(Evaluated).total(), tally.of(Launched).total()
+    if not settings.accuracy and not evaluated:
+        return Section([], {})
+    by_error = sorted(tally.of(OutputAccuracy), key=lambda each: each.error)
+    worst = [each for _, each in sorted({each.key: each for each in by_error}.items())]
+    listed = [
+        {
+            "kernel": each.kernel,
+            "file": each.file,
+            "constants": each.label,
+            **json.loads(each.json),
+            "launch_notes": each.notes.splitlines(),
+        }
+        for each in worst
+    ]
+    lines = [] if tally.outcomes is None else list(accuracy_lines(worst))
+    if evaluated < total or not total:
+        lines.append(f"accuracy was evaluated on {evaluated} of {counted(total, 'launch')}")
+    return Section(lines, {"accuracy": listed})
+
+
 def table(tally: Tally, settings: Settings) -> Section:
     cells = tally.of(Cell)
     return Section(list(table_lines(cells, settings.targets)), {"table": table_json(cells)})
@@ -184,6 +218,7 @@ SECTIONS: list[Callable[[Tally, Settings], Section]] = [
     warnings,
     waivers,
     verdicts,
+    accuracy,
     recordings,
     breakpoints,
     table,

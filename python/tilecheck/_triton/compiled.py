@@ -18,7 +18,7 @@ from typing import Any
 import triton
 from triton.compiler import compiler
 
-from .. import _session
+from .. import _accuracy, _session
 from .._case import Source
 from .._checked import launch_checked
 from .._debug.launches import Debugging
@@ -190,7 +190,13 @@ class InterpretedKernel(compiler.CompiledKernel):
             launch = own.bind((x, y, z), values)
             if on_entry is not None:
                 on_entry(metadata)
+            if settings.accuracy:
+                constants = own.src.constants.values() if own.signature else ()
+                origin = _accuracy.Origin(own.label, [*values, *constants])
+                findings = _accuracy.evaluate(own.interpreted, launch, origin, settings)
             launch_checked(own.interpreted, own.source, launch, settings, own.is_to_record(launch))
+            if settings.accuracy:
+                _accuracy.report(findings)
         except Error as error:
             count_fault(self.name, error)
             raise
