@@ -63,7 +63,13 @@ public:
     RunSettings first = isSeen ? unseen(settings) : settings;
     Machine apart(executable, launch, first);
     apart.memory.backup = &backup;
-    TILECHECK_TRY(runBatches(apart, Purpose::Run));
+    if (auto batches = runBatches(apart, Purpose::Run); !batches) {
+      if (!isSeen || batches.failure().cause != Cause::StepLimit)
+        return batches.failure();
+      // What leads up to an endless loop is worth seeing. A debugger's user may leave before it.
+      backup.restore();
+      return runUnchecked(settings);
+    }
     if (apart.hasFinished() && !isSeen)
       return finish(apart, first);
     backup.restore();

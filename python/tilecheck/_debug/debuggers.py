@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import sys
+import weakref
+from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
@@ -13,6 +16,9 @@ from .frames import is_stand_in
 
 #: A variable of each frame between the script and a kernel that is debugged.
 HIDDEN = "__tilecheck_launch__"
+
+#: The debugger that has last stopped in a kernel.
+stepping = weakref.WeakSet[Any]()
 
 real_path = functools.cache(os.path.realpath)
 
@@ -43,13 +49,28 @@ def breakpoints(tracer: object) -> list[tuple[str, int, str]]:
     return [(real_path(file), line, condition or "") for file, line, condition in found]
 
 
-def hide_launch() -> None:
-    """Has `where`, `up` and `next` go straight from the caller's kernel to the script."""
+@contextlib.contextmanager
+def hiding_launch(frame: FrameType | None) -> Iterator[None]:
+    """Has `where`, `up` and `next` go straight from the kernel to the script that has led here."""
     cover_bdb()
-    frame: FrameType | None = sys._getframe(1)
+    hidden = []
     while frame and is_plumbing(frame.f_code.co_filename) and frame.f_code.co_name != "main":
         frame.f_locals[HIDDEN] = True
+        hidden.append(frame)
         frame = frame.f_back
+    try:
+        yield
+    finally:
+        # ipdb would remark on each of their lines.
+        for frame in hidden:
+            frame.f_trace = None
+
+
+def stop_stepping() -> None:
+    """As if the last command had been `continue`."""
+    for debugger in list(stepping):
+        debugger.set_continue()
+    stepping.clear()
 
 
 def is_hidden(frame: FrameType) -> bool:
@@ -57,9 +78,7 @@ def is_hidden(frame: FrameType) -> bool:
 
 
 def serves_launch(frame: FrameType | None) -> bool:
-    """Whether it is hidden, or is called by a frame that is, and is no part of the kernel."""
-    if frame and is_stand_in(frame.f_code):
-        return False
+    """Whether it is hidden, or is called by a frame that is."""
     while frame and not is_hidden(frame):
         frame = frame.f_back
     return frame is not None
@@ -79,6 +98,10 @@ def cover_bdb() -> None:
     def stop_if_shown(debugger: Bdb, frame: FrameType) -> bool:
         if not stop_here(debugger, frame):
             return False
+        if is_stand_in(frame.f_code):
+            stepping.clear()
+            stepping.add(debugger)
+            return True
         if not serves_launch(frame):
             return True
         if frame is debugger.stopframe:

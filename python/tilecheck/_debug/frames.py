@@ -109,7 +109,6 @@ class Frames:
         self, work: Callable[[], Result], on_error: Callable[[BaseException], None]
     ) -> Result:
         """Runs `work`, which calls the other methods. `on_error` takes what closes the frames."""
-        __tracebackhide__ = True
         __tilecheck_launch__ = True  # noqa: F841 (debuggers.HIDDEN)
         outcome: list[Any] = []
 

@@ -125,7 +125,6 @@ class Session:
         self.update_interest()
 
     def run(self, launch: Callable[[_native.Stepper], Any]) -> Any:
-        __tracebackhide__ = True
 
         def work() -> Any:
             try:
@@ -140,8 +139,8 @@ class Session:
                 self.stepper.abandon()
                 raise error
 
-        debuggers.hide_launch()
-        return self.frames.serve(work, on_error)
+        with debuggers.hiding_launch(sys._getframe()):
+            return self.frames.serve(work, on_error)
 
     def update_interest(self) -> None:
         if self.stops:
@@ -295,13 +294,9 @@ class Session:
             return
         note(message)
         note(f"the fault is in {self.choice}, and is raised when you leave the debugger")
-        was_traced = debuggers.is_tracing(self.frames.tracer) and program != self.stepped
         statement = statements[index]
         with contextlib.suppress(Closed):
-            self.go_to(
-                program, index, line if line in statement.lines else statement.line, breakpoint
-            )
-            if not was_traced:
-                # There is no next line to step to.
-                self.frames.perform(functools.partial(sys.settrace, None))
-            self.unwind(0)
+            line = line if line in statement.lines else statement.line
+            self.go_to(program, index, line, breakpoint)
+            # There is no next line to step to.
+            self.frames.perform(debuggers.stop_stepping)
