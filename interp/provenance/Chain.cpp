@@ -224,6 +224,10 @@ private:
     Execution execution = expand(chosen, &remarks);
     Entry entry = describe(chosen, execution, std::move(remarks));
     entry.named.value = flow.valueOf(root);
+    for (const Note &note : entry.notes)
+      if (const auto *loaded = std::get_if<Loaded>(&note);
+          loaded && accessesMemory(tape.instructionOf(chosen.step)->opcode))
+        entry.named.value.isUnsigned = loaded->value.isUnsigned;
     entry.fold = series;
     entries.emplace_back(chosen, std::move(entry));
     for (const Edge &edge : execution.edges) {

@@ -58,11 +58,22 @@ std::string Lines::nameBefore(Label label, Register value) const {
 }
 
 std::string Lines::nameAfter(Label label, Register value) const {
+  // A function of Triton's own may move its result as it returns.
+  for (Label next = label + 1; next < listing.outline.ops[opOf(label)].end; ++next)
+    if (const Instruction &move = listing.plan.code[next]; move.opcode == Opcode::Move)
+      if (auto source = llvm::find(move.operands, value); source != move.operands.end())
+        value = move.results[source - move.operands.begin()];
   debug::Position position = listing.positionOf(opOf(label));
   do
     ++position.index;
   while (listing.opAt(position) && !listing.ops[*listing.opAt(position)].beginsStatement);
-  return nameAt(position, label, value);
+  return hasSeveralStatements(lineOf(label)) ? siteOf(label).variable
+                                             : nameAt(position, label, value);
+}
+
+bool Lines::hasSeveralStatements(const debug::Line &line) const {
+  std::string text = listing.sources.textOf(line);
+  return text.find(';') < text.find('#');
 }
 
 std::string Lines::nameAt(debug::Position position, Label label, Register value) const {
@@ -77,7 +88,7 @@ std::string Lines::nameAt(debug::Position position, Label label, Register value)
   };
   for (const debug::Variable &variable : variables.visibleIn(scope))
     if (variable.value && holds(listing.outline.values[*variable.value]) &&
-        (name.empty() || fit(variable.name) > fit(name)))
+        !hasSeveralStatements(variable.line) && (name.empty() || fit(variable.name) > fit(name)))
       name = variable.name;
   if (!name.empty() || !siteOf(label).source.empty() || !listing.siteOf(0).source.empty())
     return name;

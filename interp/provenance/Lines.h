@@ -39,6 +39,8 @@ public:
 private:
   /// The op that the user wrote: for an op in one of Triton's functions, the call.
   uint32_t opOf(Label label) const;
+  /// The debugger reads such a line as one statement, and would give its first name to the last.
+  bool hasSeveralStatements(const debug::Line &line) const;
   std::string nameAt(debug::Position position, Label label, Register value) const;
 
   debug::Variables variables;

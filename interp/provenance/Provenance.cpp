@@ -11,6 +11,8 @@ namespace {
 /// Each takes another replay.
 constexpr size_t maxHopsBetweenPrograms = 2;
 constexpr size_t maxPrograms = 6;
+/// What a larger grid may spend beyond twice the launch.
+constexpr uint64_t spareCost = 300'000;
 
 class Search {
 public:
@@ -73,6 +75,8 @@ private:
         roots.push_back({mask});
     }
     found.chain = chainFrom(flow, roots, wanted);
+    if (!found.chain.empty() && found.chain.front().isWrite)
+      found.chain.front().named.value.isUnsigned = element.isUnsigned;
     return {};
   }
 
@@ -95,25 +99,27 @@ private:
           !llvm::is_contained(axes, instruction.get<Axis>().index))
         axes.push_back(instruction.get<Axis>().index);
     // Each axis alone, and then all of them.
-    for (uint32_t factor : {2, 64})
+    for (uint32_t factor : {2, 32, 1024}) {
       for (size_t choice = 0; choice < axes.size() + (axes.size() > 1); ++choice) {
         Launch larger = launch.share();
         for (auto [index, axis] : llvm::enumerate(axes))
           if (choice == index || choice == axes.size())
             larger.grid[axis] = std::min<uint64_t>(uint64_t{factor} * larger.grid[axis], 1 << 28);
-        if (std::optional<Writer> writer = findWriter(larger, whole)) {
+        if (std::optional<Writer> writer = findWriter(larger, 2 * whole.cost + spareCost)) {
           omission.largerGrid = {larger.grid, *writer};
           return omission;
         }
       }
+      if (factor * whole.cost > spareCost)
+        break;
+    }
     return omission;
   }
 
   /// The further programs may well have faults, which only end the search.
-  std::optional<Writer> findWriter(const Launch &larger, const Tape &whole) const {
-    constexpr uint64_t spareInstructions = 20'000;
+  std::optional<Writer> findWriter(const Launch &larger, uint64_t cost) const {
     Tape::Request asked = request;
-    asked.length = 2 * whole.length + spareInstructions;
+    asked.cost = cost;
     Tape tape(plan, asked);
     (void)tape.record(run, larger, settings);
     if (tape.writes.empty())

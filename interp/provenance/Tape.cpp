@@ -9,7 +9,10 @@ namespace {
 
 constexpr size_t maxBytes = size_t{1} << 30;
 
-size_t bytesOf(const Tile &tile) { return tile.values ? tile.count * laneBytes(tile.type) : 0; }
+size_t bytesOf(const Tile &tile) {
+  constexpr size_t smallestBlock = 256;
+  return smallestBlock + (tile.values ? tile.count * laneBytes(tile.type) : 0);
+}
 
 void append(llvm::SmallVectorImpl<Stretch> &stretches, uint64_t address, uint32_t lane) {
   if (!stretches.empty()) {
@@ -61,7 +64,8 @@ Status Tape::record(const Runner &run, const Launch &launch, RunSettings setting
 Status Tape::before(Frame &frame, const Instruction &) {
   frame.machine.memory.backup = backup;
   isFull = bytes > maxBytes;
-  if (isFull || length == request.length)
+  cost = frame.machine.steps + frame.stepCount();
+  if (isFull || length == request.length || cost > request.cost)
     return inconclusive("", "the replay has seen enough");
   ++length;
   if (request.programs.contains(frame.program))

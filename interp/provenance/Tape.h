@@ -73,8 +73,8 @@ public:
     size_t size = 1;
     /// With any, the writes to all buffers that are also read are logged too.
     std::set<uint32_t> programs;
-    /// The replay ends after this many instructions.
-    uint64_t length = ~uint64_t{0};
+    /// The replay ends after this many instructions, or once programs have spent this much.
+    uint64_t length = ~uint64_t{0}, cost = ~uint64_t{0};
   };
 
   Tape(const Plan &plan, Request request);
@@ -105,6 +105,8 @@ public:
   uint64_t finalBits = 0;
   /// How many instructions ran, and how many up to the last that went to the requested bytes.
   uint64_t length = 0, neededLength = 0;
+  /// What the programs have spent, as `RunSettings::maxSteps` counts it.
+  uint64_t cost = 0;
 
   /// The lowest lane that pointed to the requested bytes, and was masked off.
   struct MaskedLane {

@@ -5,17 +5,26 @@
 #include "interp/lower/Lower.h"
 #include "python/native/Bindings.h"
 
+#include <future>
+
 namespace tilecheck::python {
 namespace {
 
-provenance::Runner runnerOf(const Kernel &kernel) {
-  return [&](Launch &launch, RunSettings settings) {
-    settings.progress = [](uint64_t, uint64_t) {
-      nb::gil_scoped_acquire held;
-      return !PyErr_Occurred() && PyErr_CheckSignals() == 0;
-    };
+/// Calls `work` with a runner, on a thread of its own. A thread keeps the memory of its tiles, and
+/// those of a tape would count against the limit of later launches.
+auto replaying(const Kernel &kernel, const auto &work) {
+  std::atomic<bool> goesOn = true;
+  provenance::Runner run = [&](Launch &launch, RunSettings settings) {
+    settings.progress = [&](uint64_t, uint64_t) { return goesOn.load(); };
     return kernel.run(launch, std::move(settings));
   };
+  auto result = std::async(std::launch::async, [&] { return work(run); });
+  auto wait = [&] { return result.wait_for(std::chrono::milliseconds(20)); };
+  while (withoutGil(wait) != std::future_status::ready)
+    goesOn = goesOn && PyErr_CheckSignals() == 0;
+  if (!goesOn)
+    throw nb::python_error();
+  return result.get();
 }
 
 RunSettings settingsFor(uint64_t maxSteps) {
@@ -34,53 +43,60 @@ nb::object lastWrite(const Kernel &kernel, const Grid &grid,
                      size_t buffer, size_t offset, uint64_t maxSteps) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
   const Plan &plan = kernel.plan;
-  provenance::Tape tape(plan, {addressIn(launch, buffer, offset, 1)});
-  Status status =
-      withoutGil([&] { return tape.record(runnerOf(kernel), launch, settingsFor(maxSteps)); });
-  if (PyErr_Occurred())
-    throw nb::python_error();
-  if (!status)
-    throw Refusal{status.failure()};
-  if (tape.writes.empty())
+  int64_t address = addressIn(launch, buffer, offset, 1);
+  using Found = std::optional<std::tuple<Label, uint32_t, uint32_t>>;
+  Found last = orRefuse(replaying(kernel, [&](const provenance::Runner &run) -> Result<Found> {
+    provenance::Tape tape(plan, {address});
+    TILECHECK_TRY(tape.record(run, launch, settingsFor(maxSteps)));
+    if (tape.writes.empty() || tape.isFull)
+      return Found();
+    provenance::WrittenLane lane = tape.writesTo(address, 1, tape.writes.size()).back();
+    return Found({lane.write->label, lane.write->program, lane.index});
+  }));
+  if (!last)
     return nb::none();
-  provenance::WrittenLane last = tape.writesTo(tape.request.address, 1, tape.writes.size()).back();
-  const Instruction &write = plan.code[last.write->label];
+  auto [label, program, index] = *last;
+  const Instruction &write = plan.code[label];
   const Site &site = plan.sites[write.site];
-  return nb::make_tuple(
-      placeOf(site.place()), site.op, programId(last.write->program, grid),
-      provenance::coordinatesOf(last.index, plan.registers[write.operands[0]].shape));
+  return nb::make_tuple(placeOf(site.place()), site.op, programId(program, grid),
+                        provenance::coordinatesOf(index, plan.registers[write.operands[0]].shape));
 }
 
 using provenance::Provenance;
 
-Result<Provenance> find(const Kernel &kernel, const Launch &launch, Place place, Scalar type,
-                        uint64_t maxSteps) {
+/// The position of a parameter, its name and its type. Before Triton 3.5 the IR has no names.
+using Names = std::vector<std::tuple<size_t, std::string, std::string>>;
+
+Result<Provenance> find(const Kernel &kernel, const provenance::Runner &run, const Names &names,
+                        const Launch &launch, Place place, Scalar type, uint64_t maxSteps) {
   Outline outline;
   if (TILECHECK_GET(planKernel(kernelOf(kernel.source), &outline)).code.size() !=
       kernel.plan.code.size())
     return inconclusive("", "the kernel's ops cannot be matched with its source");
   debug::Sources sources;
   sources.add(kernel.source.kernelPath, kernel.source.kernelText);
-  debug::Listing listing(kernel.plan, std::move(outline), sources);
+  Plan plan = kernel.plan;
+  for (const auto &[position, name, dtype] : names)
+    plan.signature.parameters.at(position).name = name;
+  debug::Listing listing(plan, std::move(outline), sources);
   llvm::SmallBitVector roots(kernel.mayBeWritten.size());
   for (size_t parameter = 0; parameter < roots.size(); ++parameter)
     roots[parameter] = kernel.mayBeWritten[parameter];
-  return findProvenance(listing, runnerOf(kernel), launch, settingsFor(maxSteps),
-                        provenance::elementAt(place, type, roots, kernel.plan.signature, launch));
+  return findProvenance(listing, run, launch, settingsFor(maxSteps),
+                        provenance::elementAt(place, type, roots, plan.signature, launch));
 }
 
 Provenance provenanceOf(const Kernel &kernel, const Grid &grid,
                         const std::vector<BufferFields> &buffers, const nb::list &arguments,
-                        size_t buffer, size_t offset, std::string_view dtype, uint64_t maxSteps) {
+                        const Names &names, size_t buffer, size_t offset, std::string_view dtype,
+                        uint64_t maxSteps) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
   const Dtype *found = findDtype(dtype);
   Scalar type = found ? found->type : Scalar::I8;
   Place place = Memory::placeOf(addressIn(launch, buffer, offset, byteWidth(type)));
-  Result<Provenance> result =
-      withoutGil([&] { return find(kernel, launch, place, type, maxSteps); });
-  if (PyErr_Occurred())
-    throw nb::python_error();
-  return orRefuse(std::move(result));
+  return orRefuse(replaying(kernel, [&](const provenance::Runner &run) {
+    return find(kernel, run, names, launch, place, type, maxSteps);
+  }));
 }
 
 nb::list inputsOf(const Provenance &found) {

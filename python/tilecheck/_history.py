@@ -81,7 +81,7 @@ class Allocation:
 
 #: These are plain tuples for speed. `_origin` has the same fields by name.
 KeptFields = tuple[str, str, int, int, bytes | None, int, Allocation | None, int | None]
-RecordFields = tuple["Kernel", "Grid", list["Argument"], list[KeptFields], bool, int]
+RecordFields = tuple["Kernel", "Grid", list["Argument"], Any, list[KeptFields], bool, int]
 #: The buffers that a launch may read, the copies of those that it may write too, and the time.
 Beginning = tuple[set[int], dict[int, bytes | None], float]
 
@@ -93,6 +93,7 @@ class History:
         self.size = 0
         #: How many launches have begun, and how many are kept unless more are asked for.
         self.launches, self.wanted = 0, float(FIRST_LAUNCHES)
+        self.launches_before_test = 0
         self.is_asked = False
         self.credit = float(FIRST_CREDIT)
         self.rehearsals = 0
@@ -101,10 +102,12 @@ class History:
 
     @property
     def is_whole(self) -> bool:
-        return len(self.records) == self.launches
+        """Whether it has all launches of the script, or of the test."""
+        return len(self.records) >= self.launches - self.launches_before_test
 
     def begin_test(self) -> None:
         self.wanted, self.credit = float("inf"), FIRST_CREDIT
+        self.launches_before_test = self.launches
 
     @contextlib.contextmanager
     def rehearsing(self) -> Iterator[None]:
@@ -184,7 +187,9 @@ class History:
             kept.append((name, dtype, start, size, contents, identity, allocation, version))
 
         records = self.records
-        records.append((kernel, launch.grid, launch.arguments, kept, has_ended, taken))
+        records.append(
+            (kernel, launch.grid, launch.arguments, launch.views, kept, has_ended, taken)
+        )
         self.size += taken
         limit = MOST_BYTES_IF_ASKED if self.is_asked else MOST_BYTES
         while self.size > limit or len(records) > MOST_LAUNCHES:

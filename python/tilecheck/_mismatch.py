@@ -22,10 +22,12 @@ from ._replay import CURE, Past, search
 
 #: Among the outputs of so many launches, the original of a copy is looked for.
 LATEST_LAUNCHES = 4
+#: So many elements are compared at a time.
+CHUNK = 1 << 20
 
 
 def numbers_of(array: Any) -> Any:
-    if isinstance(array, numpy.ndarray):
+    if isinstance(array, numpy.ndarray | numpy.generic):
         return array
     host = array.detach().cpu()
     is_narrow = host.is_floating_point() and host.element_size() < 4
@@ -44,14 +46,20 @@ def tolerances_of(comparison: Comparison, arrays: list[Any]) -> tuple[float, flo
 
 def worst_of(comparison: Comparison, arrays: list[Any]) -> tuple[int, ...] | None:
     """Of those outside the tolerance, the one with the greatest difference. A NaN is greatest."""
-    a, b = (numbers_of(array).astype(numpy.float64) for array in arrays)
-    if a.shape != b.shape:
+    if (shape := tuple(arrays[0].shape)) != tuple(arrays[1].shape):
         return None
-    is_close = numpy.isclose(a, b, *tolerances_of(comparison, arrays), comparison.equal_nan)
-    if is_close.all():
+    rows, tolerances = [array.reshape(-1) for array in arrays], tolerances_of(comparison, arrays)
+    differences, positions = [], []
+    for start in range(0, math.prod(shape), CHUNK):
+        a, b = (numbers_of(row[start : start + CHUNK]).astype(numpy.float64) for row in rows)
+        is_close = numpy.isclose(a, b, *tolerances, comparison.equal_nan)
+        if not is_close.all():
+            own = numpy.where(is_close, -1, abs(a - b))
+            differences.append(own.max())
+            positions.append(start + own.argmax())
+    if not positions:
         return None
-    worst = numpy.where(is_close, -1, abs(a - b)).argmax()
-    return tuple(map(int, numpy.unravel_index(worst, a.shape)))
+    return tuple(map(int, numpy.unravel_index(positions[numpy.argmax(differences)], shape)))
 
 
 def is_copy(copy: Any, original: Any) -> bool:
@@ -131,11 +139,13 @@ def explain(error: BaseException) -> str:
     for sides in comparison.pairs():
         if (index := worst_of(comparison, list(sides.values()))) is None:
             continue
-        values = " and ".join(f"{name} is {numbers_of(a)[index]!s}" for name, a in sides.items())
+        values = " and ".join(f"{name} is {numbers_of(a[index])!s}" for name, a in sides.items())
         for way in (explain_side, explain_temporary):
             if parts := [text for side in sides.items() if (text := way(comparison, *side, index))]:
                 break
         else:
+            if history.launches == history.launches_before_test:
+                return ""
             parts = ["tilecheck cannot tell: neither tensor is known to be the output of a kernel"]
             parts += [] if history.is_whole else [f"not all launches are kept; {CURE}"]
         return "\n".join([f"at {list(index)}, {values}", *parts])

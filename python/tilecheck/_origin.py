@@ -108,11 +108,18 @@ def origin(tensor: Any, index: int | Sequence[int]) -> Origin:
         raise NoLaunch(f"no launch that is still kept could store to this tensor; {CURE}")
 
     past, output, found = answer
+    versions = {output.version, version_of(buffer.tensor)}
+    has_changed = None not in versions and len(versions) > 1
     if found.bits != int.from_bytes(now, "little"):
+        if not has_changed and any(past.kept[number].contents is None for number in past.read):
+            raise InconclusiveError(
+                f"the replay of {past.kernel.name} gives another value: the element, or an input "
+                f"that was not copied, has changed since; {CURE}"
+            )
         text = f"the element is no longer what {past.kernel.name} left there: PyTorch, or other "
         return Origin("overwritten", text + "code outside the kernels, has changed it since", {})
     text = describe(answer)
-    if None not in (versions := {output.version, version_of(buffer.tensor)}) and len(versions) > 1:
+    if has_changed:
         again = " again, with the same value" * found.is_written
         text = (
             "PyTorch has changed the tensor in place since this launch, and may have written the "

@@ -43,10 +43,10 @@ class Past:
 
     def __init__(self, records: Sequence[RecordFields], position: int) -> None:
         self.records, self.position = records, position
-        self.kernel, grid, arguments, kept, self.has_ended, _ = records[position]
+        self.kernel, grid, arguments, views, kept, self.has_ended, _ = records[position]
         self.kept = [Kept(*fields) for fields in kept]
         buffers = [Buffer(each.name, each.dtype, 0, each.size, None) for each in self.kept]
-        self.launch = Launch(grid, buffers, arguments)
+        self.launch = Launch(grid, buffers, arguments, views)
         self.read = self.kernel.buffers_behind(self.kernel.read, self.launch)
         self.written = self.kernel.writable(self.launch)
 
@@ -116,7 +116,9 @@ class Past:
             if (owner := output.owner()) is not None:
                 live = Buffer("", "U8", output.start, output.size, owner)
                 fields[index] = (*fields[index][:4], *live.unwritten())
-        found: _native.Provenance = self.call(_native.provenance_of, fields, index, offset, dtype)
+        found: _native.Provenance = self.call(
+            _native.provenance_of, fields, self.launch.views, index, offset, dtype
+        )
         return found
 
     def heading(self) -> str:

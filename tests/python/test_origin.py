@@ -105,7 +105,7 @@ def test_terms_that_come_from_other():
     softmax[(3,)](x, out, 10, 16)
     found = tilecheck.origin(out, (1, 2))
     (total,) = entries(found, "tl.sum")
-    assert total["value"] == pytest.approx(x[1].exp().sum().item() + 6)
+    assert (total["name"], total["value"]) == ("total", pytest.approx(x[1].exp().sum().item() + 6))
     assert [(n["count"], n["masked_off"]) for n in notes(found, "terms")] == [(16, 6), (16, 6)]
     assert loads(found) == {("x_ptr", 1, 2): x[1, 2].item()}
 
@@ -233,7 +233,7 @@ def test_block_pointers_pad():
         x = tl.load(source, boundary_check=(0,), padding_option="zero")
         tl.store(tl.make_block_ptr(out_ptr, (7,), (1,), (0,), (8,), (0,)), x, boundary_check=(0,))
 
-    if not hasattr(tl, "make_block_ptr"):
+    if tuple(map(int, triton.__version__.split(".")[:2])) >= (3, 9):
         pytest.skip("this Triton has no block pointers")
     out = torch.zeros(8, device="cuda")
     kernel[(1,)](torch.ones(5, device="cuda"), out)
@@ -252,6 +252,8 @@ def test_what_left_an_element_out():
     assert "nothing had written since it was allocated" in str(masked)
     short = tilecheck.origin(scaled(x, programs=2), 39).report
     assert (short["masked_off"], short["outside_grid"]["program"]) == (None, [2, 0, 0])
+    far = tilecheck.origin(scaled(torch.ones(8000, device="cuda"), programs=1), -1).report
+    assert far["outside_grid"]["program"] == [499, 0, 0]
     neither = tilecheck.origin(scaled(x, n=16, programs=1), 39).report
     assert neither["store"] is neither["masked_off"] is neither["outside_grid"] is None
 
@@ -295,6 +297,14 @@ def test_an_input_that_was_not_copied(fate):
         del x
         assert torch.cuda.memory_allocated() == allocated
     with pytest.raises(tilecheck.InconclusiveError, match=r"`x_ptr`.*was not copied"):
+        tilecheck.origin(out, 5)
+
+
+def test_a_change_that_pytorch_does_not_count():
+    x, _history.history.credit = torch.ones(1 << 15, device="cuda"), -math.inf
+    out = scaled(x)
+    x.data[5] = 4
+    with pytest.raises(tilecheck.InconclusiveError, match="gives another value"):
         tilecheck.origin(out, 5)
 
 
