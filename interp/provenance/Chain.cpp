@@ -2,6 +2,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <ranges>
+
 namespace tilecheck::provenance {
 namespace {
 
@@ -48,7 +50,7 @@ public:
     std::vector<uint32_t> programs;
     for (const auto &[root, entry] : entries)
       programs.push_back(tape.steps[root.step].program);
-    std::ranges::stable_sort(entries, {}, [&](const auto &each) {
+    std::ranges::stable_sort(entries | std::views::drop(1), {}, [&](const auto &each) {
       const Step &step = tape.steps[each.first.step];
       return std::pair(llvm::find(programs, step.program), ~*step.label);
     });

@@ -67,8 +67,9 @@ std::string Lines::nameAfter(Label label, Register value) const {
   do
     ++position.index;
   while (listing.opAt(position) && !listing.ops[*listing.opAt(position)].beginsStatement);
-  return hasSeveralStatements(lineOf(label)) ? siteOf(label).variable
-                                             : nameAt(position, label, value);
+  if (!hasSeveralStatements(lineOf(label)))
+    return nameAt(position, label, value);
+  return listing.plan.code[label].opcode == Opcode::Constant ? "" : siteOf(label).variable;
 }
 
 bool Lines::hasSeveralStatements(const debug::Line &line) const {

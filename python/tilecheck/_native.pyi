@@ -147,6 +147,7 @@ def provenance_of(
     grid: Grid,
     buffers: _Buffers,
     arguments: list[Argument],
+    views: Sequence[tuple[int, str, str]],
     buffer: int,
     offset: int,
     dtype: str,
