@@ -1,5 +1,6 @@
 #include "interp/Interpreter.h"
 
+#include "interp/arguments/ViewCheck.h"
 #include "interp/engine/Scheduler.h"
 #include "interp/explain/NonFinite.h"
 #include "interp/parallel/Batches.h"
@@ -26,6 +27,8 @@ std::vector<Warning> withoutRepeats(std::vector<Warning> warnings) {
 /// Runs the programs that have yet to finish.
 Result<RunReport> finish(Machine &machine, RunSettings &settings) {
   machine.explains = true;
+  if (machine.views)
+    machine.views->warnOfBatches(machine);
   NonFiniteFinder finder(settings.observer);
   if (settings.findsNonFinite)
     settings.observer = &finder;

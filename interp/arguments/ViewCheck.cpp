@@ -29,12 +29,12 @@ std::string_view verbOf(const Instruction &access) {
 } // namespace
 
 std::shared_ptr<const ViewCheck> ViewCheck::of(const Executable &executable, const Launch &launch) {
-  ViewCheck check;
+  auto check = std::make_shared<ViewCheck>();
   bool hasPart = false;
   llvm::SmallBitVector fitting(launch.arguments.size());
   for (auto [index, argument, parameter] :
        llvm::enumerate(launch.arguments, executable.plan.signature.parameters)) {
-    std::optional<ViewBytes> &own = check.bytes.emplace_back();
+    std::optional<ViewBytes> &own = check->bytes.emplace_back();
     if (!argument.buffer || !argument.view)
       continue;
     auto size = static_cast<int64_t>(launch.buffers[*argument.buffer].bytes.size());
@@ -47,10 +47,8 @@ std::shared_ptr<const ViewCheck> ViewCheck::of(const Executable &executable, con
       own.reset();
     hasPart |= own.has_value();
   }
-  check.misreadings = findMisreadings(executable, launch, fitting);
-  if (!hasPart && check.misreadings.empty())
-    return nullptr;
-  return std::make_shared<const ViewCheck>(std::move(check));
+  check->misreadings = findMisreadings(executable, launch, fitting);
+  return hasPart || !check->misreadings.empty() ? check : nullptr;
 }
 
 std::optional<size_t> ViewCheck::ownerOf(const Launch &launch, Place place, int64_t size) const {
@@ -140,14 +138,33 @@ std::optional<ViewCheck::Finding> ViewCheck::findMisread(const Machine &machine,
 void ViewCheck::check(Frame &frame, const Instruction &access, const Footprint &footprint,
                       Dimensions varying) const {
   Machine &machine = frame.machine;
-  if (machine.hasWarned(access.site, Check::View))
+  auto isKnown = [&] {
+    auto known = putOff.find(&access);
+    return known != putOff.end() && known->second.program <= frame.program;
+  };
+  if (std::scoped_lock lock(mutex);
+      machine.journal ? isKnown() : machine.hasWarned(access.site, Check::View))
     return;
   std::optional<Finding> finding = findStray(machine, access, footprint);
-  if (!finding)
-    finding = findMisread(machine, access, footprint);
-  if (finding && machine.isNewWarning(access.site, Check::View))
-    frame.warn(Check::View, access, finding->what,
-               frame.describeLane({.varying = varying}, access.operands[0], finding->lane));
+  if (!finding && !(finding = findMisread(machine, access, footprint)))
+    return;
+  std::string where = frame.describeLane({.varying = varying}, access.operands[0], finding->lane);
+  if (!machine.journal && machine.isNewWarning(access.site, Check::View))
+    frame.warn(Check::View, access, finding->what, where);
+  else if (std::scoped_lock lock(mutex); !isKnown())
+    putOff[&access] = {frame.program, finding->what, where};
+}
+
+void ViewCheck::warnOfBatches(Machine &machine) const {
+  std::vector<const std::pair<const Instruction *const, PutOff> *> order;
+  for (const auto &entry : putOff)
+    order.push_back(&entry);
+  llvm::stable_sort(order, [](auto *a, auto *b) { return a->second.program < b->second.program; });
+  Frame frame(machine);
+  for (const auto *entry : order)
+    if (const auto &[access, found] = *entry;
+        found.program < machine.finishedPrograms && machine.isNewWarning(access->site, Check::View))
+      frame.warn(Check::View, *access, found.what, found.where);
 }
 
 } // namespace tilecheck

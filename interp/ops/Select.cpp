@@ -14,7 +14,22 @@ std::pair<const Tile *, const Tile *> choices(const Elementwise &in, size_t lane
 }
 
 void selectTaints(const Elementwise &in, Tile &result) {
-  for (size_t lane = 0; lane < in.count(); ++lane) {
+  bool isDecided = !in[0].ranges;
+  if (isDecided) {
+    Storage none(in.count() * sizeof(Taints));
+    std::fill_n(none.as<Taints>(), in.count(), 0);
+    auto planeOf = [&](size_t index) {
+      return (in[index].taints ? in[index].taints : none).as<Taints>();
+    };
+    auto apply = [](int32_t condition, Taints own, Taints a, Taints b) -> Taints {
+      return taint::mixed(own) | (condition ? a : b);
+    };
+    result.taints = Storage(in.count() * sizeof(Taints));
+    mapLanes(in.count(), result.taints.as<Taints>(), apply, in[0].lanes<int32_t>(), planeOf(0),
+             planeOf(1), planeOf(2));
+    result.removeTaints(0);
+  }
+  for (size_t lane = 0; !isDecided && lane < in.count(); ++lane) {
     auto [first, second] = choices(in, lane);
     // Poison that the result at hand does not take is no proof of a fault.
     Taints either = first->taintsAt(lane) | second->taintsAt(lane);

@@ -10,13 +10,17 @@ void taintUnwritten(Frame &frame, const Instruction &load, const Footprint &foot
   size_t size = byteWidth(footprint.type);
   std::optional<uint64_t> first;
   footprint.forEachRun([&](uint64_t start, size_t lane, size_t length) {
-    uint64_t end = start + length * size;
-    for (uint64_t at = start; (at = written.findUnwritten(at, end)) < end;) {
-      size_t index = (at - start) / size;
-      result.addTaints(lane + index, taint::unwritten);
-      first = first.value_or(start + index * size);
-      at = start + (index + 1) * size;
-    }
+    uint64_t end = start + length * size, at = written.findUnwritten(start, end);
+    if (at == end)
+      return;
+    size_t index = (at - start) / size;
+    first = first.value_or(start + index * size);
+    result.addTaints(lane + index, taint::unwritten);
+    // A lane is aligned, and so has all its bits in one byte.
+    Taints *taints = result.taints.as<Taints>() + lane;
+    for (unsigned all = (1U << size) - 1; ++index < length;)
+      if (at = start + index * size; (written.bits[at / 8] >> at % 8 & all) != all)
+        taints[index] |= taint::unwritten;
   });
   if (first)
     frame.machine.unwrittenReads[load.site] = {footprint.buffer, *first};

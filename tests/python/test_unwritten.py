@@ -233,3 +233,21 @@ def test_a_case_keeps_what_was_unwritten(tmp_path, command):
     expected = f"x[7], which nothing has written since it was allocated at {site}"
     assert expected in command("run", case, "--strict")["message"]
     assert command("run", case, "--strict", "--arg", "x=zeros(8)")["verdict"] == "agree"
+
+
+@triton.jit
+def copy_eight(to, source):
+    tl.store(to + tl.arange(0, 8), tl.load(source + tl.arange(0, 8)))
+
+
+def test_a_library_s_own_copy_operator_passes_it_on():
+    def clone(x, memory_format=None):
+        copy_eight[(1,)](result := torch.empty_like(x), x)
+        return result
+
+    x = half_written()
+    with torch.library._scoped_library("aten", "IMPL") as library:
+        library.impl("clone", clone, "CUDA")
+        copied = x.clone()
+    assert unwritten_in(copied) == [5, 6, 7]
+    assert "source[5]" in warning_of(clone, x)

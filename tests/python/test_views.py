@@ -192,3 +192,17 @@ def test_a_case_keeps_its_views(tmp_path, command):
     ir, array = (case / "kernel.ttir").read_text(), numpy.zeros((4, 16), numpy.float32)
     tilecheck.run(ir, 4, [array[::-1, :9], -16, 9])
     assert "x + 8" in warning_of(tilecheck.run, ir, 4, [array[::-1, :8], -16, 9])
+
+
+@triton.jit
+def drift(x, out, WIDTH: tl.constexpr):
+    row, column = tl.program_id(0), tl.arange(0, WIDTH)
+    value = tl.load(x + row * 2 * WIDTH + column + row // 1500)
+    tl.store(out + row * WIDTH + column, value)
+
+
+@pytest.mark.parametrize("races", [True, False])
+def test_a_launch_on_several_threads_names_its_first_stray(races):
+    tilecheck.enable(check_races=races)
+    message = warning_of(drift[(4096,)], matrix(4096, 512)[:, :256], matrix(4096, 256), 256)
+    assert message.endswith("program (1500, 0, 0), lane [255]")

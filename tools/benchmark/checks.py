@@ -1,5 +1,7 @@
 """Times launches with and without the checks of views, of unwritten memory and of autotuners.
 
+It gives the least processor time of several launches.
+
 usage: python -m tilecheck checks.py
 
 Each launch reads a view, and writes a tensor that is fresh from `torch.empty`. Without the checks,
@@ -45,6 +47,13 @@ def square(x, y, stride, N: tl.constexpr, BLOCK: tl.constexpr):  # type: ignore[
     tl.store(y + rows[:, None] * N + columns[None, :], total)
 
 
+@triton.jit  # type: ignore[untyped-decorator]
+def keep_half(x, y, WIDTH: tl.constexpr):  # type: ignore[no-untyped-def]
+    column = tl.arange(0, WIDTH)
+    places = tl.program_id(0) * WIDTH + column
+    tl.store(y + places, tl.where(column < WIDTH // 2, tl.load(x + places) * 2, 0))
+
+
 def best_of(launch: Launcher, x: Any, like: Any, is_checked: bool, trials: int) -> float:
     times = []
     for _ in range(trials):
@@ -52,9 +61,9 @@ def best_of(launch: Launcher, x: Any, like: Any, is_checked: bool, trials: int) 
         given = (x, y) if is_checked else (x[:1, :1], y[:1, :1])
         if not is_checked:
             y.untyped_storage().fill_(255)
-        start = time.perf_counter()
+        start = time.process_time()
         launch(*given)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -71,20 +80,31 @@ def compare_scaling(name: str, x: Any) -> None:
     compare(name, lambda a, b: scale[(len(x),)](a, b, *x.stride(), x.shape[1]), x, x)
 
 
+def compare_dropping(whole: Any) -> None:
+    """Half of what is loaded is unwritten, and is dropped."""
+    half = torch.empty_like(whole)
+    half[:, :512] = 1
+
+    def launch(x: Any, y: Any) -> None:
+        keep_half[(len(whole),)](half if x.numel() > 1 else x, y, 1024)
+
+    compare("unwritten lanes that are dropped", launch, whole, whole)
+
+
 def compare_tuning(x: Any) -> None:
     """The first launch of a tuner, for a kernel that works in place."""
 
     def first_launch(configurations: int) -> float:
         tuner = triton.autotune([triton.Config({"WIDTH": x.shape[1]})] * configurations, [])(scale)
-        start = time.perf_counter()
+        start = time.process_time()
         tuner[(len(x),)](x, x, *x.stride())
-        return time.perf_counter() - start
+        return time.process_time() - start
 
-    warnings.simplefilter("ignore")
     show("first tuning, in place", *(min(first_launch(n) for _ in range(15)) for n in (1, 2)))
 
 
 def main() -> None:
+    warnings.simplefilter("ignore")
     small, fused = torch.rand(1, 256, device="cuda"), torch.rand(2048, 3 * 1024, device="cuda")
     part, order = fused[:, 1024:2048], torch.randperm(1024, device="cuda", dtype=torch.int32)
     whole = part.contiguous()
@@ -102,7 +122,14 @@ def main() -> None:
         part[:1024],
         whole[:1024],
     )
-    compare_tuning(torch.zeros(2048, 1024, device="cuda").add_(1e-30))
+    compare(
+        "a launch that leaves its view",
+        lambda x, y: scale[(2048,)](x, y, 3072, 1, 1024),
+        part[:, :1000],
+        part,
+    )
+    compare_dropping(whole)
+    compare_tuning(torch.zeros_like(whole))
 
 
 if __name__ == "__main__":

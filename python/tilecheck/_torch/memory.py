@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import ctypes
+import threading
 from typing import Any
 
 import torch
@@ -12,6 +13,14 @@ from .._arrays import Buffer
 from .library import device_library
 
 LEGACY_TYPES = "Float Double Half BFloat16 Long Int Short Char Byte Bool"
+
+
+class Thread(threading.local):
+    #: Whether its launches do the work of one of PyTorch's copies.
+    is_copying = False
+
+
+thread = Thread()
 
 
 def allocation_from(address: int) -> Buffer | None:
@@ -25,7 +34,7 @@ def allocation_from(address: int) -> Buffer | None:
 def unwritten_in(buffer: Buffer) -> tuple[int, str]:
     """The address of its written bits and the line that allocated it, unless all is written."""
     library = device_library()
-    if not (bits := library.tilecheckWrittenBits(buffer.start, buffer.size)):
+    if thread.is_copying or not (bits := library.tilecheckWrittenBits(buffer.start, buffer.size)):
         return 0, ""
     site = library.tilecheckAllocationSite(ctypes.c_void_p(buffer.start))
     return bits, site.decode(errors="replace")

@@ -16,6 +16,7 @@ from .._errors import Error
 from .._imports import when_imported
 from . import (
     attention,
+    copies,
     distributed,
     layouts,
     management,
@@ -152,6 +153,7 @@ def install() -> None:
     cover_profilers()
     for part in (streams, operators, recurrent, rounding, layouts, attention, sharing, distributed):
         part.install()
+    copies.install()
     memory.install(gpu.total_memory)
     management.install(gpu, count)
     # TorchScript would fuse operators into CUDA code.

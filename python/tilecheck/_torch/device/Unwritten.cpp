@@ -173,6 +173,13 @@ const char *tilecheckAllocationSite(const char *start) {
   std::shared_ptr<Ledger> ledger = openLedger(start);
   return ledger ? ledger->site : "";
 }
+void tilecheckCopyMarks(c10::TensorImpl *to, c10::TensorImpl *from) {
+  auto tensorOf = [](c10::TensorImpl *impl) {
+    return Tensor(
+        c10::intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>::reclaim_copy(impl));
+  };
+  copyMarks(tensorOf(to), tensorOf(from));
+}
 /// Call it once the bits are as they were before.
 void tilecheckReopenLedger(const char *start) {
   if (std::shared_ptr<Ledger> ledger = ledgerFor(start, nullptr))

@@ -12,7 +12,7 @@ namespace tilecheck::device {
 void leaveUnwritten(const c10::Storage &storage, c10::ScalarType type, size_t kept = 0,
                     const Ledger *old = nullptr);
 
-// These take the host's aliases of the device's tensors.
+// These take the device's tensors, or the host's aliases of them.
 
 /// Where the first unwritten bytes among its elements were allocated, or null if there are none.
 const char *findUnwritten(const at::Tensor &tensor);
