@@ -1,7 +1,6 @@
 #include "interp/accuracy/Accuracy.h"
 
 #include "interp/accuracy/Attribution.h"
-#include "interp/engine/Machine.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -17,39 +16,25 @@ constexpr double oftenCancels = 0.12;
 /// is made of ordinary roundings in f32, so is one within the second, and the third is usual.
 constexpr double slack = 1.1, fewRoundings = 6, manyRoundings = 64;
 
-/// All programs, or of very many as many as the budget could allow, in a random order.
-std::vector<uint32_t> shuffledPrograms(uint64_t count) {
-  constexpr uint64_t most = 1 << 20;
-  std::vector<uint32_t> programs = Random(0).permutation(std::min(count, most));
-  for (uint32_t &program : programs)
-    program = program * count / programs.size();
-  return programs;
-}
-
-/// About `size` programs, each as likely as its part of the errors makes it. So the one row that
-/// overflows is among them.
-ByProgram sampleOf(llvm::ArrayRef<ByProgram> squares, double size) {
-  ByProgram chances;
-  for (const ByProgram &output : squares) {
-    double sum = 0;
-    for (auto [program, square] : output)
-      sum += square;
-    for (auto [program, square] : output)
-      chances[program] += size * square / sum;
-  }
-  ByProgram sample;
-  // Each output is walked apart, so that each has its programs.
-  for (const ByProgram &output : squares) {
+/// About `size` groups for each output, each as likely as its part of the error makes it. So the
+/// one row that overflows is among them.
+ByGroup sampleOf(llvm::ArrayRef<ByGroup> squares, double size) {
+  ByGroup chances, sample;
+  for (const ByGroup &output : squares) {
     std::map<uint32_t, double> inOrder(output.begin(), output.end());
     double passed = 0.5, sum = 0;
-    for (auto [program, square] : inOrder)
+    for (auto [group, square] : inOrder)
       sum += square;
-    for (auto [program, square] : inOrder)
-      if (passed += size *square / sum; passed >= 1) {
-        passed -= std::floor(passed);
-        sample[program] = 1 / std::min(1.0, chances[program]);
-      }
+    for (auto [group, square] : inOrder) {
+      chances[group] += size * square / sum;
+      passed += size * square / sum;
+      if (passed >= 1)
+        sample[group] = 0;
+      passed -= std::floor(passed);
+    }
   }
+  for (auto &[group, weight] : sample)
+    weight = 1 / std::min(1.0, chances[group]);
   return sample;
 }
 
@@ -59,28 +44,35 @@ bool exceeds(const OutputError &output, double factor) {
   return output.error > factor * std::max(output.unavoidable, usualError(output.type));
 }
 
+OutputError::Kind kindOf(const OutputError &output, const Report &report) {
+  using enum OutputError::Kind;
+  double unusual = 0, ownLosses = 0;
+  for (const Contribution &each : output.contributions) {
+    unusual += each.source.isOrdinary() ? 0 : each.share;
+    ownLosses +=
+        each.source.isOrdinary() || each.source.loss == Loss::Cancellation ? 0 : each.share;
+  }
+  bool isSingle = output.type == Scalar::F32;
+  bool isAccurate = !exceeds(output, isSingle && ownLosses < 0.5 ? fewRoundings : slack);
+  if (!isAccurate && (!isSingle || unusual >= 0.5 || exceeds(output, manyRoundings)))
+    return Loses;
+  if (output.tooLarge)
+    return Overflows;
+  if (!report.opaque.empty() || output.type == Scalar::F64 || output.nans || output.unmatched)
+    return Unknown;
+  return isAccurate ? Accurate : Usual;
+}
+
 void judge(OutputError &output, const Report &report) {
   using enum OutputError::Kind;
-  double unusual = 0;
-  for (const Contribution &each : output.contributions)
-    unusual += each.source.isOrdinary() ? 0 : each.share;
-  bool isOrdinary = output.type == Scalar::F32 && unusual < 0.5;
-  bool hasCancelledLittle = output.type == Scalar::F32 && !output.contributions.empty() &&
-                            output.contributions[0].source.loss == Loss::Cancellation &&
-                            !exceeds(output, fewRoundings);
-  output.kind = !exceeds(output, isOrdinary ? fewRoundings : slack) || hasCancelledLittle ? Accurate
-                : isOrdinary && !exceeds(output, manyRoundings)                           ? Usual
-                                                                                          : Loses;
-  if (output.kind == Accurate) {
-    output.addsUp = true;
-    // The last bit can be had, too, where a precise function would give it.
-    std::erase_if(output.contributions, [](const Contribution &each) {
-      return each.source.loss != Loss::Approximation || each.share < 0.5;
-    });
-  }
-  if (output.kind != Loses && (!report.opaque.empty() || output.type == Scalar::F64 ||
-                               output.nans || output.unmatched || output.tooLarge))
-    output.kind = Unknown;
+  output.kind = kindOf(output, report);
+  if (output.kind == Loses || output.kind == Usual)
+    return;
+  output.addsUp = true;
+  // The last bit can be had, too, where a precise function would give it.
+  std::erase_if(output.contributions, [&](const Contribution &each) {
+    return output.kind != Accurate || each.source.loss != Loss::Approximation || each.share < 0.5;
+  });
 }
 
 void addOnce(auto &list, auto entry) {
@@ -99,6 +91,8 @@ Suspects findSuspects(const WidePlan &wide, const Evaluation &found, const Evalu
     if (step.isOpaque && seen.runs)
       addOnce(report.opaque,
               std::pair(wide.lineOf(label), wide.plan.sites[wide.plan.code[label].site].op));
+    if (step.isDoubtful)
+      addOnce(report.constants, wide.lineOf(label));
     if (seen.outcomes != right.outcomes)
       addOnce(report.decisions, wide.lineOf(label));
     if (seen.outcomes != right.outcomes ||
@@ -106,6 +100,31 @@ Suspects findSuspects(const WidePlan &wide, const Evaluation &found, const Evalu
       suspects.hazards.push_back(label);
   }
   return suspects;
+}
+
+/// Where f64 has NaNs too, blames an exponential if they go once that cannot overflow.
+Status blameOverflows(const WidePlan &wide, Evaluator &evaluator, Experiment experiment,
+                      const Evaluation &found, const Evaluation &exact, Report &report) {
+  for (auto [label, watch] : llvm::enumerate(exact.watches)) {
+    if (!watch.hasOverflowed || llvm::none_of(report.outputs, std::mem_fn(&OutputError::nans)))
+      continue;
+    experiment.saturated = label;
+    Evaluation saturated = TILECHECK_GET(evaluator.run(experiment));
+    for (OutputError &output : report.outputs) {
+      ByGroup squares;
+      OutputError other =
+          measure(found.memory[output.buffer], saturated.memory[output.buffer], squares);
+      if (other.nans >= output.nans || other.measure != Measure::NonFinite)
+        continue;
+      // Its exact values mean nothing.
+      other.worst.exact = NAN;
+      other.buffer = output.buffer;
+      other.name = output.name;
+      other.contributions = {{wide.sources[wide.steps[label].sources[Step::Overflow]], 1}};
+      output = std::move(other);
+    }
+  }
+  return {};
 }
 
 } // namespace
@@ -125,50 +144,51 @@ Result<Report> evaluate(const Plan &plan, const Launch &launch, const Settings &
   Experiment experiment{.rounds = std::vector<bool>(wide.sources.size(), true),
                         .budget = measuringBudget};
   experiment.rounds[0] = false;
-  if (evaluator.hasIndependentPrograms())
-    experiment.programs = shuffledPrograms(report.programs);
+  experiment.groups = TILECHECK_GET(evaluator.findGroups());
   Evaluation found = TILECHECK_GET(evaluator.run(experiment));
   report.measured = found.programs;
-  experiment.programs.resize(std::min<size_t>(experiment.programs.size(), found.programs));
-  Result<Evaluation> exact = evaluator.run({.rounds = std::vector<bool>(wide.sources.size()),
-                                            .programs = experiment.programs,
-                                            .countsCancellations = true});
+  experiment.groups.resize(found.groups);
+  experiment = {.rounds = std::vector<bool>(wide.sources.size()),
+                .groups = experiment.groups,
+                .countsCancellations = true};
+  Result<Evaluation> exact = evaluator.run(experiment);
   if (!exact)
     return exact.failure().within("in f64, ");
   Suspects suspects = findSuspects(wide, found, *exact, report);
 
-  std::vector<ByProgram> squares;
+  std::vector<ByGroup> squares(launch.buffers.size());
   for (auto [index, stored, right] : llvm::enumerate(found.memory, exact->memory)) {
     if (!stored.type && !right.type)
       continue;
-    OutputError &output =
-        report.outputs.emplace_back(measure(stored, right, squares.emplace_back()));
+    OutputError &output = report.outputs.emplace_back(measure(stored, right, squares[index]));
     output.buffer = index;
     output.name = launch.buffers[index].name;
-    if (!exceeds(output, slack))
-      squares.pop_back();
   }
+  TILECHECK_TRY(blameOverflows(wide, evaluator, experiment, found, *exact, report));
+
   std::vector<OutputError *> losing;
   for (OutputError &output : report.outputs)
-    if (exceeds(output, slack))
+    if (exceeds(output, slack) && output.contributions.empty())
       losing.push_back(&output);
-
-  if (!experiment.programs.empty() && found.work > 2 * experimentBudget) {
-    double size = double(experimentBudget) * found.programs / static_cast<double>(found.work);
-    suspects.sample =
-        sampleOf(squares, std::max(leastSample, size / static_cast<double>(losing.size() + 1)));
-  }
-  if (!losing.empty())
-    report.attributed = suspects.sample.empty() ? report.measured : suspects.sample.size();
-  found = {};
-  *exact = {};
-  // A run in which only some lines round can fault, where neither of the two above does.
-  if (Status status = losing.empty() ? Status() : attribute(wide, evaluator, suspects, losing);
-      !status) {
-    if (settings.run.progress && !settings.run.progress(0, report.programs))
-      return status.failure();
-    for (OutputError *output : losing)
-      output->addsUp = false;
+    else
+      squares[output.buffer].clear();
+  if (!losing.empty()) {
+    double size = double{experimentBudget} * found.groups / static_cast<double>(found.work);
+    if (found.groups > leastSample && found.work > 2 * experimentBudget)
+      suspects.sample =
+          sampleOf(squares, std::max(leastSample, size / static_cast<double>(losing.size())));
+    else
+      for (uint32_t group : experiment.groups)
+        suspects.sample[group] = 1;
+    report.attributed = suspects.sample.empty() ? report.programs : 0;
+    for (uint32_t group : llvm::make_first_range(suspects.sample))
+      report.attributed += evaluator.sizeOfGroup(group);
+    found = {};
+    *exact = {};
+    // A run in which only some lines round can fault, where neither of the two above does.
+    if (!attribute(wide, evaluator, suspects, losing))
+      for (OutputError *output : losing)
+        output->addsUp = false;
   }
   for (OutputError &output : report.outputs)
     judge(output, report);

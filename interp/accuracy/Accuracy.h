@@ -72,6 +72,8 @@ struct OutputError {
     /// It has the small errors that any long computation in f32 has.
     Usual,
     Loses,
+    /// The exact values are too large for its type.
+    Overflows,
     Unknown,
   };
   struct Element {
@@ -105,6 +107,8 @@ struct Report {
   std::vector<OutputError> outputs;
   /// The comparisons, and the conversions to whole numbers, that go another way in f64.
   std::vector<SourceLoc> decisions;
+  /// The 16-bit constants that were taken as exact, though they look rounded.
+  std::vector<SourceLoc> constants;
   /// Bit casts, assembly and the like, which were evaluated in their own types.
   std::vector<std::pair<SourceLoc, std::string>> opaque;
 };

@@ -16,6 +16,7 @@ std::string cureOfCancellation(const Source &source) {
           .Case("erf", "for `1 + erf(x)`, use `libdevice.erfc(-x)`")
           .Case("tanh", "for `1 + tanh(x)`, use `2 * tl.sigmoid(2 * x)`")
           .Case("sqrt", "for `sqrt(a) - b`, use `(a - b * b) / (sqrt(a) + b)`, simplified")
+          .Case("constant", "compute it in Python, and pass the result")
           .Case("square", "subtract before you square: for a variance, subtract the mean first, "
                           "or use Welford's update")
           .Default("");

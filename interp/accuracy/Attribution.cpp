@@ -33,6 +33,7 @@ public:
     wholes = TILECHECK_GET(squaresIn(with(suspects.sources)));
     parts.resize(outputs.size());
     TILECHECK_TRY(search(suspects.sources));
+    TILECHECK_TRY(addInTurn());
     for (auto [output, whole, found] : llvm::zip_equal(outputs, wholes, parts))
       summarize(*output, whole, found);
     return {};
@@ -41,7 +42,7 @@ public:
 private:
   struct Part {
     uint32_t source;
-    double square;
+    double square = 0;
     std::optional<Label> hazard;
     /// Of `square`, once the hazard is mended.
     double left = mostLeft;
@@ -51,8 +52,8 @@ private:
     Experiment experiment{.rounds = std::vector<bool>(wide.sources.size())};
     for (uint32_t source : sources)
       experiment.rounds[source] = true;
-    llvm::append_range(experiment.programs, llvm::make_first_range(suspects.sample));
-    llvm::sort(experiment.programs);
+    llvm::append_range(experiment.groups, llvm::make_first_range(suspects.sample));
+    llvm::sort(experiment.groups);
     return experiment;
   }
 
@@ -113,10 +114,38 @@ private:
     return {};
   }
 
-  void summarize(OutputError &output, const Squares &whole, std::vector<Part> &found) const {
+  static double totalOf(const Squares &whole, const std::vector<Part> &found) {
     double total = whole.unavoidable;
     for (const Part &part : found)
       total += part.square;
+    return total;
+  }
+
+  /// Some roundings lose nothing unless another has come before, as that of the low part of a split
+  /// number. Where much is unexplained, a source gets what it adds to those before it.
+  Status addInTurn() {
+    std::vector<size_t> unexplained;
+    for (auto [index, whole, found] : llvm::enumerate(wholes, parts))
+      if (totalOf(whole, found) < mostLeft * whole.all)
+        unexplained.push_back(index);
+    std::vector<Squares> before(outputs.size());
+    for (size_t count = 1; !unexplained.empty() && count <= suspects.sources.size(); ++count) {
+      llvm::ArrayRef<uint32_t> sources = llvm::ArrayRef(suspects.sources).take_front(count);
+      std::vector<Squares> squares = TILECHECK_GET(squaresIn(with(sources)));
+      for (size_t index : unexplained) {
+        auto known = std::ranges::find(parts[index], sources.back(), &Part::source);
+        Part &part =
+            known == parts[index].end() ? parts[index].emplace_back(sources.back()) : *known;
+        part.square = std::max(0.0, squares[index].avoidable - std::max(before[index].avoidable,
+                                                                        wholes[index].unavoidable));
+      }
+      before = std::move(squares);
+    }
+    return {};
+  }
+
+  void summarize(OutputError &output, const Squares &whole, std::vector<Part> &found) const {
+    double total = totalOf(whole, found);
     output.addsUp = total * mostInteraction > whole.all && total < whole.all * mostInteraction;
     if (total == 0)
       return;

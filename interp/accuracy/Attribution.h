@@ -11,8 +11,8 @@ struct Suspects {
   std::vector<uint32_t> sources;
   /// The instructions that often cancel, or whose outcomes differ in f64.
   std::vector<Label> hazards;
-  /// The programs to run, and how many of the launch's each stands for. Empty for all.
-  ByProgram sample;
+  /// The groups to run, and how many of the launch's each stands for. Empty for all.
+  ByGroup sample;
 };
 
 /// Sets the contributions of `outputs`.

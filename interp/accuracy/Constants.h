@@ -9,11 +9,19 @@
 
 namespace tilecheck::accuracy {
 
-/// The literals with a point or an exponent in a line of Python.
-std::vector<double> floatsIn(std::string_view line);
+/// The literals in a line of Python that a float type may have rounded, and quotients such as
+/// `1/3`.
+std::vector<double> numbersIn(std::string_view line);
 
-/// What `value`, a number of `type`, was rounded from: one of `written`, or else a decimal that is
-/// too short to round to it by chance. Nothing if it is taken to be exact.
-std::optional<double> originalOf(double value, Scalar type, const std::vector<double> &written);
+struct Candidates {
+  /// Those on the constant's line, and those that the launch was given.
+  std::vector<double> near;
+  /// They count only for a constant that looks rounded.
+  std::vector<double> far;
+};
+
+/// What `value`, a number of `type`, was rounded from: a candidate, or else a decimal that is too
+/// short to round to it by chance. It is `value` if that looks exact, and nothing if it is unknown.
+std::optional<double> originalOf(double value, Scalar type, const Candidates &candidates);
 
 } // namespace tilecheck::accuracy

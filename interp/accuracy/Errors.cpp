@@ -16,7 +16,7 @@ public:
       : type(type), measure(measure), least(isFloat(type) ? smallestNormal(type) : 1) {}
 
   double rounded(double exact) const {
-    if (!isFloat(type))
+    if (!isFloat(type) || !std::isfinite(exact))
       return exact;
     return type == Scalar::F32 ? static_cast<float>(exact)
                                : roundTo(exact, type, Rounding::NearestEven,
@@ -58,11 +58,11 @@ double usualError(Scalar type) {
 }
 
 Squares squaresOf(const WideBuffer &found, const WideBuffer &exact, const OutputError &output,
-                  const ByProgram &weights) {
+                  const ByGroup &weights) {
   Meter meter(output.type, output.measure);
   Squares sums;
   forEachPair(found, exact, [&](uint64_t, const WideBuffer::Cell &cell, double right) {
-    auto entry = weights.find(cell.program);
+    auto entry = weights.find(cell.group);
     double weight = entry == weights.end() ? 1 : entry->second, best = meter.rounded(right);
     double square = weight * meter.square(cell.value, right, best);
     sums.all += square;
@@ -72,7 +72,7 @@ Squares squaresOf(const WideBuffer &found, const WideBuffer &exact, const Output
   return sums;
 }
 
-OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByProgram &squares) {
+OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByGroup &squares) {
   OutputError output{.type = found.type.value_or(exact.type.value_or(Scalar::F32))};
   Meter plain(output.type, Measure::Norm);
   double norm = 0, distance = 0;
@@ -81,10 +81,9 @@ OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByProgram 
     double best = plain.rounded(right);
     ++output.elements;
     output.nans += std::isnan(right) || (std::isinf(right) && std::isnan(cell.value));
-    output.tooLarge +=
-        isFloat(output.type) && std::isfinite(right) &&
-        std::abs(right) > formatOf(output.type).max * (1 + 0x1p-5 * isFloat8(output.type)) &&
-        (isFloat8(output.type) || std::isinf(best));
+    output.tooLarge += isFloat(output.type) && std::isfinite(right) &&
+                       std::abs(right) > formatOf(output.type).max &&
+                       !std::isfinite(roundTo(right, output.type));
     hasNonFinite |= std::isfinite(best) && !std::isfinite(cell.value);
     norm += std::isfinite(best) ? right * right : 0;
     distance += plain.square(cell.value, right, best);
@@ -115,7 +114,7 @@ OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByProgram 
     all += square;
     unavoidable += meter.square(best, right, best);
     if (square > 0)
-      squares[cell.program] += square;
+      squares[cell.group] += square;
     if (square > worst)
       std::tie(worst, output.worst) =
           std::pair(square, OutputError::Element{index, cell.value, right});

@@ -8,12 +8,12 @@
 
 namespace tilecheck::accuracy {
 
-/// A number for each of some programs.
-using ByProgram = std::unordered_map<uint32_t, double>;
+/// A number for each of some groups of programs.
+using ByGroup = std::unordered_map<uint32_t, double>;
 
 /// Chooses the measure, and fills in all but the name and the contributions. `squares` gets each
-/// program's part of the squared error.
-OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByProgram &squares);
+/// group's part of the squared error.
+OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByGroup &squares);
 
 /// Squared errors, in the measure of `output` but not yet divided by anything.
 struct Squares {
@@ -24,9 +24,9 @@ struct Squares {
   double unavoidable = 0;
 };
 
-/// An element counts with the weight of its program, or once if that has none.
+/// An element counts with the weight of its group, or once if that has none.
 Squares squaresOf(const WideBuffer &found, const WideBuffer &exact, const OutputError &output,
-                  const ByProgram &weights);
+                  const ByGroup &weights);
 
 /// The relative error that rounding to `type` gives on average.
 double usualError(Scalar type);

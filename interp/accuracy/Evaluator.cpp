@@ -7,6 +7,8 @@
 #include "support/SplitMix.h"
 #include "support/Text.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace tilecheck::accuracy {
 namespace {
 
@@ -17,6 +19,9 @@ constexpr double cancellation = 8;
 constexpr uint64_t maxCells = uint64_t{1} << 26;
 constexpr uint64_t maxTapeLanes = uint64_t{1} << 25;
 constexpr uint64_t productsPerStep = 64;
+constexpr uint32_t programsPerReport = 16;
+/// Sums and products of a few such numbers are finite.
+constexpr double huge = 1e100;
 
 std::span<double> numbersOf(const Tile &tile) { return {tile.lanes<double>(), tile.count}; }
 
@@ -100,6 +105,8 @@ public:
   const Evaluator &evaluator;
   const Experiment &experiment;
   Evaluation outcome;
+  /// That of the program which is running, unless all run.
+  std::optional<uint32_t> group;
 
 private:
   void call(Frame &frame, const Instruction &instruction, const Function &function,
@@ -118,6 +125,11 @@ private:
       for (size_t index = 0; index < in.size(); ++index)
         point[index] = in[index].lanes<double>()[lane];
       number = function.exact(point.data());
+      if (std::isinf(number) && std::isfinite(point[0]) && function.isExponential()) {
+        Label label = evaluator.labelOf(instruction);
+        outcome.watches[label].hasOverflowed = true;
+        number = experiment.saturated == label ? std::copysign(huge, number) : number;
+      }
       for (size_t index = 0; index < narrow.size(); ++index)
         near[index] = narrow[index][lane];
       if (!narrow.empty())
@@ -198,7 +210,7 @@ private:
                  isFloat(*buffer.type) ? decodeFloat(bits, *buffer.type)
                  : bytes.isUnsigned    ? static_cast<double>(bits)
                                        : static_cast<double>(signExtend(bits, 8 * width)),
-                 frame.program);
+                 group.value_or(frame.program));
     }
   }
 
@@ -229,8 +241,11 @@ private:
         default: break;
         }
       }
+      if (const WideBuffer::Cell *last =
+              evaluator.meetings ? buffer.find(place.offset / byteWidth(*buffer.type)) : nullptr)
+        evaluator.meetings->join(last->group, frame.program);
       if (isWide)
-        buffer.set(place.offset / size, value, frame.program);
+        buffer.set(place.offset / size, value, group.value_or(frame.program));
       else
         refresh(frame, place, size);
     });
@@ -307,10 +322,27 @@ Status Evaluator::handle(Frame &frame, const Instruction &instruction) {
   return evaluator.current->execute(frame, instruction);
 }
 
-bool Evaluator::hasIndependentPrograms() const {
-  return llvm::none_of(plan.code, [](const Instruction &instruction) {
-    return accessesMemory(instruction.opcode) && isAtomic(instruction);
-  });
+Result<std::vector<uint32_t>> Evaluator::findGroups() {
+  // The budget would not allow more.
+  constexpr uint64_t mostGroups = 1 << 20;
+  TILECHECK_TRY(checkLaunch(Machine(*this, launch, settings)));
+  uint64_t count = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
+  if (wide.coupling == Coupling::Any)
+    return std::vector<uint32_t>();
+  if (wide.coupling == Coupling::Updates) {
+    llvm::IntEqClasses classes(count);
+    llvm::SaveAndRestore noting(meetings, &classes);
+    TILECHECK_TRY(run({.rounds = std::vector<bool>(wide.sources.size())}));
+    classes.compress();
+    members.resize(classes.getNumClasses());
+    for (uint32_t program = 0; program < count; ++program)
+      members[classes[program]].push_back(program);
+    count = members.size();
+  }
+  std::vector<uint32_t> groups = Random(0).permutation(std::min(count, mostGroups));
+  for (uint32_t &group : groups)
+    group = group * count / groups.size();
+  return groups;
 }
 
 Result<Evaluation> Evaluator::run(const Experiment &chosen) {
@@ -319,16 +351,22 @@ Result<Evaluation> Evaluator::run(const Experiment &chosen) {
   current = &run;
   Machine machine(*this, launch, settings);
   machine.memory.backup = &backup;
-  TILECHECK_TRY(chosen.programs.empty() ? runPrograms(machine) : checkLaunch(machine));
+  if (chosen.groups.empty())
+    TILECHECK_TRY(runPrograms(machine));
   auto work = [&] { return machine.steps + run.outcome.work + run.cells(); };
   Frame frame(machine);
-  for (uint32_t program : chosen.programs) {
+  for (uint32_t group : chosen.groups) {
     if (work() > chosen.budget)
       break;
-    frame.start(program);
-    TILECHECK_TRY(frame.resume());
-    ++machine.finishedPrograms;
-    TILECHECK_TRY(machine.reportProgress());
+    run.group = group;
+    ++run.outcome.groups;
+    for (uint32_t program :
+         members.empty() ? llvm::ArrayRef(group) : llvm::ArrayRef(members[group])) {
+      frame.start(program);
+      TILECHECK_TRY(frame.resume());
+      if (++machine.finishedPrograms % programsPerReport == 0)
+        TILECHECK_TRY(machine.reportProgress());
+    }
   }
   run.outcome.programs = machine.finishedPrograms;
   run.outcome.work = work();

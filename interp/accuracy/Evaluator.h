@@ -6,6 +6,8 @@
 #include "interp/engine/Executable.h"
 #include "interp/tile/Tile.h"
 
+#include "llvm/ADT/IntEqClasses.h"
+
 #include <map>
 
 namespace tilecheck::accuracy {
@@ -17,6 +19,8 @@ struct Watch {
   uint64_t lanes = 0, cancelled = 0;
   /// For a decision: a hash of all that it gave.
   uint64_t outcomes = 0;
+  /// For an exponential: whether even f64 could not hold a result.
+  bool hasOverflowed = false;
 };
 
 /// The results of an instruction, each time that it ran.
@@ -25,9 +29,9 @@ using Tape = std::vector<Tile>;
 struct Experiment {
   /// For each source, whether it rounds.
   std::vector<bool> rounds;
-  /// In this order. If there are none, all run, and may wait for each other.
-  std::vector<uint32_t> programs;
-  /// No further one of `programs` starts after this much work.
+  /// In this order. If there are none, all programs run, and may wait for each other.
+  std::vector<uint32_t> groups;
+  /// No further group starts after this much work.
   uint64_t budget = ~uint64_t{0};
   bool countsCancellations = false;
   /// The instructions whose results are kept.
@@ -35,6 +39,8 @@ struct Experiment {
   /// An instruction that takes its results from `tape`, in the lanes where it cancels or decides.
   Label mended = 0;
   const Tape *tape = nullptr;
+  /// A function that gives a huge number where it would overflow f64.
+  std::optional<Label> saturated;
 };
 
 struct Evaluation {
@@ -44,7 +50,8 @@ struct Evaluation {
   /// One for each instruction.
   std::vector<Watch> watches;
   std::map<Label, Tape> tapes;
-  uint32_t programs = 0;
+  /// How many have run.
+  uint32_t programs = 0, groups = 0;
   /// In steps, with more for what a step of the engine does not stand for.
   uint64_t work = 0;
 };
@@ -55,8 +62,10 @@ public:
   Evaluator(const WidePlan &wide, const Launch &given, const RunSettings &limits);
 
   Result<Evaluation> run(const Experiment &chosen);
-  /// Whether a program's results are the same when the others do not run.
-  bool hasIndependentPrograms() const;
+  /// Parts the programs into groups whose results are the same when the others do not run, and
+  /// gives their numbers in a random order. There are none if programs may wait for each other.
+  Result<std::vector<uint32_t>> findGroups();
+  size_t sizeOfGroup(uint32_t group) const { return members.empty() ? 1 : members[group].size(); }
 
 private:
   class Run;
@@ -67,6 +76,10 @@ private:
   RunSettings settings;
   Backup backup{launch.buffers};
   Run *current = nullptr;
+  /// While groups are being found: the programs that have written to one element.
+  llvm::IntEqClasses *meetings = nullptr;
+  /// The programs of each group. Empty if each program is a group.
+  std::vector<std::vector<uint32_t>> members;
 };
 
 } // namespace tilecheck::accuracy

@@ -71,6 +71,7 @@ struct Sample {
       Legal out;
       function.bound(in, {&out, 1});
       const auto &range = std::get<Interval>(out);
+      isExact &= !(range.lo < range.hi) || !std::isnormal(result);
       isCoarse |= std::isnormal(result) && range.hi - range.lo > 64 * ulpOf(std::abs(result), type);
     }
   }
@@ -93,6 +94,7 @@ struct Sample {
   std::vector<float> results;
   /// Whether it may err by far more than a function of libdevice, as `fast_sinf` may.
   bool isCoarse = false;
+  bool isExact = true;
 };
 
 bool identify(const Sample &sample, Function &function) {
@@ -117,6 +119,10 @@ bool identify(const Sample &sample, Function &function) {
 
 bool Function::isStepwise() const {
   return llvm::is_contained({"floor", "ceil", "trunc", "round", "rint"}, name);
+}
+
+bool Function::isExponential() const {
+  return llvm::is_contained({"exp", "exp2", "exp10", "expm1", "sinh", "cosh"}, name);
 }
 
 std::vector<float> Function::onTarget(llvm::ArrayRef<std::vector<float>> operands) const {
@@ -161,8 +167,10 @@ std::optional<Function> functionOf(const Plan &plan, const Instruction &instruct
     Sample sample(*function.reference, function.type, arity);
     if (!identify(sample, function))
       return std::nullopt;
-    isEstimated = sample.isCoarse ||
-                  (op == "tt.elementwise_inline_asm" && function.reference->mayApproximate());
+    // libdevice's own division is correctly rounded.
+    isEstimated =
+        sample.isCoarse ||
+        (!sample.isExact && (op == "tt.elementwise_inline_asm" || function.exact == quotient));
   }
   for (const Estimate &estimate : estimates)
     if (target.isCuda() && estimate.name == function.name && (isEstimated || estimate.op == op))

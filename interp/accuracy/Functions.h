@@ -24,6 +24,7 @@ struct Function {
 
   /// Whether its results are whole numbers.
   bool isStepwise() const;
+  bool isExponential() const;
   /// The target's results. The operands are numbers of `type`.
   std::vector<float> onTarget(llvm::ArrayRef<std::vector<float>> operands) const;
 };

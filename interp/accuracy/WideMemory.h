@@ -9,8 +9,8 @@ class WideBuffer {
 public:
   struct Cell {
     double value = 0;
-    /// The last that stored to it.
-    uint32_t program = 0;
+    /// The group of programs that stored to it.
+    uint32_t group = 0;
     bool isStored = false;
   };
 
@@ -21,7 +21,7 @@ public:
         page < pages.size() && pages[page] ? &(*pages[page])[index % pageCells] : nullptr;
     return cell && cell->isStored ? cell : nullptr;
   }
-  void set(uint64_t index, double value, uint32_t program) {
+  void set(uint64_t index, double value, uint32_t group) {
     size_t page = index / pageCells;
     if (page >= pages.size())
       pages.resize(page + 1);
@@ -29,7 +29,7 @@ public:
       pages[page] = std::make_unique<Page>();
       capacity += pageCells;
     }
-    (*pages[page])[index % pageCells] = {value, program, true};
+    (*pages[page])[index % pageCells] = {value, group, true};
   }
   /// Calls `visit(index, cell)` for each element that has been stored.
   template <typename Visit>

@@ -97,18 +97,22 @@ private:
     if (use && (!constant || plan.sites[site].source.empty()))
       site = use->site;
     double number = decodeFloat(bits, typeOf(value));
-    std::vector<double> written;
+    const SourceLoc &place = plan.sites[site].source;
+    Candidates candidates;
     // Zeros and infinities are everywhere. Only one that is computed with can have been an epsilon.
     using enum Opcode;
     if (std::isnormal(number) ||
-        (use && llvm::is_contained({AddF, SubF, MulF, DivF, MaxNumF, MaximumF}, use->opcode))) {
-      written = floatsIn(files.textOf(debug::Line::of(plan.sites[site].source)));
-      if (std::isnormal(number) || (written.empty() && typeOf(value) == Scalar::F16))
-        llvm::append_range(written, settings.numbers);
-    }
-    std::optional<double> original = originalOf(number, typeOf(value), written);
-    if (!original)
-      return convert(narrow, value);
+        (use && llvm::is_contained({AddF, SubF, MulF, DivF, MaxNumF, MaximumF}, use->opcode)))
+      candidates.near = numbersIn(files.textOf(debug::Line::of(place)));
+    if (std::isnormal(number) || (use && use->opcode == AddF && typeOf(value) == Scalar::F16))
+      llvm::append_range(candidates.near, settings.numbers);
+    auto [inFile, isNew] = numbersByFile.try_emplace(place.file);
+    for (size_t index = 0; isNew && index < files[place.file].lines.size(); ++index)
+      llvm::append_range(inFile->second, numbersIn(files[place.file].lines[index]));
+    candidates.far = inFile->second;
+    std::optional<double> original = originalOf(number, typeOf(value), candidates);
+    if (!original || *original == number || std::isnan(number))
+      return convert(narrow, value, {.isDoubtful = !original && typeOf(value) != Scalar::F32});
     convert(narrow, value,
             {.role = Role::Restore,
              .sources = {sourceOf({Loss::Constant, {}, typeOf(value), {}, original})},
@@ -128,7 +132,15 @@ private:
     return plain == Loss::Cast && use && use->opcode == Opcode::AtomicRMW ? Loss::Atomic : plain;
   }
 
+  /// Whether it is a constant or an argument.
+  bool isFixed(Register value) const {
+    const Instruction *origin = uses.originOf(value);
+    return !origin || origin->opcode == Opcode::Constant;
+  }
+
   std::string cancelledBy(const Instruction &sum) const {
+    if (llvm::all_of(sum.operands, [&](Register value) { return isFixed(value); }))
+      return "constant";
     for (Register operand : sum.operands) {
       const Instruction *origin = uses.originOf(operand);
       if (origin && origin->opcode == Opcode::MulF && origin->operands[0] == origin->operands[1])
@@ -170,10 +182,10 @@ private:
     const FloatFormat &to = formatOf(typeOf(instruction.results[0]));
     if (to.precision >= from.precision && to.max >= from.max)
       return convert(instruction.operands[0], instruction.results[0]);
-    const Instruction *origin = uses.originOf(instruction.operands[0]);
-    bool isFixed = !origin || origin->opcode == Opcode::Constant;
+
     Loss loss = lossOf(instruction, Loss::Cast);
-    conversion(instruction, isFixed && loss == Loss::Cast ? Loss::Constant : loss);
+    conversion(instruction,
+               isFixed(instruction.operands[0]) && loss == Loss::Cast ? Loss::Constant : loss);
   }
 
   void call(const Instruction &instruction) {
@@ -253,6 +265,11 @@ private:
   /// The access itself is made in its own type, with all its checks. A step after it has the rest.
   void access(const Instruction &original) {
     Scalar type = accessType(plan, original);
+    if (isAtomic(original))
+      wide.coupling = std::max(wide.coupling, original.opcode == Opcode::AtomicRMW &&
+                                                      !uses.facts[labelOf(original)].isResultUsed
+                                                  ? Coupling::Updates
+                                                  : Coupling::Any);
     bool isLoad = original.opcode == Opcode::Load, isCompare = original.opcode == Opcode::AtomicCAS;
     if (plan.registers[isLoad ? original.results[0] : original.operands[1]].isPointer ||
         (isLoad && !isNarrow(type)))
@@ -341,6 +358,7 @@ private:
   Uses uses;
   WidePlan wide;
   debug::Sources files;
+  std::map<std::string, std::vector<double>> numbersByFile;
   std::map<Source, uint32_t> indexes;
   /// Of what is emitted next.
   uint32_t site = 0;

@@ -35,6 +35,8 @@ struct Step {
   Hazard hazard = Hazard::None;
   /// It works in its own types, or on an operand that is narrowed for it.
   bool isOpaque = false;
+  /// A 16-bit constant that looks rounded, though nothing tells from what.
+  bool isDoubtful = false;
   /// Of the result, or of the elements in memory.
   Scalar type = Scalar::F64;
   Conversion conversion;
@@ -43,8 +45,16 @@ struct Step {
   double original = 0;
   std::optional<Function> function;
   std::optional<DotModel> dot;
-  /// For a cancellation: the function, or the `square`, whose result cancels, if there is one.
+  /// For a cancellation: the function whose result cancels, `square` or `constant`.
   std::string cancelled;
+};
+
+/// How programs act on each other.
+enum class Coupling : uint8_t {
+  None,
+  /// Through atomics whose results are dropped.
+  Updates,
+  Any,
 };
 
 struct WidePlan {
@@ -53,6 +63,7 @@ struct WidePlan {
   std::vector<Step> steps;
   /// The first stands for none.
   std::vector<Source> sources;
+  Coupling coupling = Coupling::None;
 
   SourceLoc lineOf(Label label) const;
 };

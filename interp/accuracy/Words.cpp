@@ -70,6 +70,8 @@ std::string headlineOf(const OutputError &output) {
   if (output.kind == OutputError::Kind::Accurate)
     return output.error == 0 ? name + " is the same as in f64"
                              : concat(name, " is as accurate as ", type, " allows, with ", error);
+  if (output.kind == OutputError::Kind::Overflows)
+    return concat(name, " needs a wider type, or a scale");
   if (output.kind == OutputError::Kind::Usual)
     return concat(name, " has only the usual roundings of f32, with ", error);
   if (output.measure == Measure::NonFinite)
@@ -82,7 +84,7 @@ std::string headlineOf(const OutputError &output) {
 
 std::vector<std::string> notesOf(const OutputError &output) {
   std::vector<std::string> notes;
-  if (output.nans)
+  if (output.nans && output.kind == OutputError::Kind::Unknown)
     notes.push_back(concat("in f64, too, there is no number for ", plural(output.nans, "element"),
                            "; `--check-nan` finds the op that makes a NaN"));
   if (output.tooLarge)
@@ -107,7 +109,8 @@ std::vector<std::string> notesOf(const OutputError &output) {
 } // namespace
 
 std::string_view nameOf(OutputError::Kind kind) {
-  return std::array{"accurate", "usual", "loses", "unknown"}[static_cast<size_t>(kind)];
+  return std::array{"accurate", "usual", "loses", "overflows",
+                    "unknown"}[static_cast<size_t>(kind)];
 }
 
 std::string_view nameOf(Loss loss) {
@@ -137,7 +140,7 @@ std::string textOf(const OutputError &output) {
                      nameOf(output.type), ", which cannot be avoided\n");
     auto [index, value, exact] = output.worst;
     text += concat("  the worst element is ", output.name, "[", index, "]: ", withDigits(value, 9),
-                   " for ", withDigits(exact, 9), "\n");
+                   std::isnan(exact) ? "" : " for " + withDigits(exact, 9), "\n");
   }
   for (const std::string &note : notesOf(output))
     text += concat("  ", note, "\n");
@@ -186,6 +189,10 @@ std::vector<std::string> notesOf(const Result<Report> &result) {
   if (!report.decisions.empty())
     notes.push_back(concat("in f64, a comparison or a rounding to an integer goes another way at ",
                            listOf(report.decisions, shortName)));
+  if (!report.constants.empty())
+    notes.push_back(concat(
+        "a 16-bit constant was taken as exact, since what it was rounded from is unknown, at ",
+        listOf(report.constants, shortName)));
   if (!report.opaque.empty())
     notes.push_back(concat(
         "what cannot be evaluated in f64 ran in its own types, and a loss there is not seen: ",

@@ -2,6 +2,7 @@
 #include "interp/accuracy/Words.h"
 #include "oracle/reference/Reference.h"
 #include "python/native/Bindings.h"
+#include "support/Text.h"
 
 namespace tilecheck::python {
 namespace {
@@ -32,7 +33,8 @@ nb::tuple evaluateAccuracy(const Kernel &kernel, const Grid &grid,
        report ? std::span(report->outputs) : std::span<accuracy::OutputError>()) {
     std::string cause;
     if (!output.contributions.empty())
-      cause = output.contributions[0].source.line.text();
+      cause = concat(nameOf(output.contributions[0].source.loss), " ",
+                     output.contributions[0].source.line);
     outputs.append(nb::make_tuple(decode(output.name), nameOf(output.kind), output.error,
                                   decode(cause), decode(textOf(output)), jsonText(toJson(output))));
   }
