@@ -14,7 +14,7 @@ from ._arrays import Buffer
 from ._errors import Error
 from ._history import history
 from ._launch import Address, Launch
-from ._reports import Place, error_of, warn_all
+from ._reports import Place, error_of, note, warn_all
 from ._settings import Settings
 from ._tally import BEGUN, ENDED, Launched, Waived, count
 from ._waivers import in_sources
@@ -148,6 +148,8 @@ class Kernel:
                 stored, warnings = run(self.native, launch.print, None)
             has_ended = True
         except _native.Refusal as refusal:
+            if settings.debug and not self.debugging:
+                note(f"{self.name} has no Python for pdb; use --record and `tilecheck debug`")
             raise error_of(*refusal.args) from None
         finally:
             count(ENDED)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 import pytest
 
 from . import _session
@@ -39,8 +41,6 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
         if word and not LINE.fullmatch(word) and word in args:
             options.file_or_dir.append(word)
             options.tilecheck_debug[index] = ""
-    if options.tilecheck_debug and options.capture != "no":
-        raise pytest.UsageError("the debugger needs the terminal: give -s with --tilecheck-debug")
     enable_as_asked(options)
 
 
@@ -55,3 +55,10 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(OriginReporter())
         if _session.settings.keep_going:
             config.pluginmanager.register(CellReporter())
+
+
+def pytest_enter_pdb(config: pytest.Config) -> None:
+    """The message of the fault is among what has been captured."""
+    if _session.settings.debug and (capture := config.pluginmanager.getplugin("capturemanager")):
+        out, err = capture.read_global_capture()
+        sys.stdout.write(out + err)

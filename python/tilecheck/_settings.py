@@ -177,10 +177,8 @@ class Settings:
 
     @functools.cached_property
     def debug_lines(self) -> tuple[tuple[str, int], ...]:
-        if isinstance(self.debug, str):
-            return (line_named(self.debug),) if self.debug else ()
-        given = self.debug if isinstance(self.debug, Sequence) else ()
-        return tuple(map(line_named, filter(None, given)))
+        given = self.debug if isinstance(self.debug, list | tuple) else [self.debug]
+        return tuple(line_named(line) for line in given if line and line is not True)
 
     @functools.cached_property
     def program_ids(self) -> tuple[int, int, int] | str | None:

@@ -101,10 +101,18 @@ def test_stepping_follows_the_kernel_and_ends_in_the_script(debug):
         (line_of("after"), "<module>"),
     ]
     assert "v = array([0., 1., 2., 3.], dtype=float32)\nK = 3" in done.stdout
-    assert "scaled()->(array([ 1.,  4" in done.stdout
+    assert "scaled()->(array([ 1." in done.stdout
     assert "display acc: array([ 1.,  4.,  7., 10.], dtype=float32)  [old:" in done.stdout
     assert "([5.0, 20.0, 35.0, 50.0], 3, 4)" in done.stdout
     assert TOTAL in done.stdout
+    assert done.returncode == 0
+
+
+def test_display_takes_values_that_appear_or_change_their_shape(debug):
+    script = STOPPING.replace("acc = tl.zeros", "x = x + 1\n    x = tl.arange(0, 8)\n    return #")
+    done = debug(script, "display x, pid; display x; display acc; next; next; next; continue")
+    assert "display x, pid: (array([1., 2., 3., 4.], dtype=float32), 0)  [old:" in done.stdout
+    assert "display x: array([0, 1, 2, 3, 4, 5, 6, 7], dtype=int32)  [old:" in done.stdout
     assert done.returncode == 0
 
 
@@ -264,6 +272,58 @@ def test_values_have_the_types_of_the_source(seen):
         got["offs"][0] = 1
 
 
+@triton.jit
+def distance(a, b):
+    if a > b:
+        return a - b
+    c = b - a
+    return c * 2
+
+
+@triton.jit
+def winding(a, b):
+    breakpoint()
+    for i in range(a, 0, -2):
+        before = b
+        a, b = b, a + distance(i, b)
+        if i % 4 == 0:
+            a += before % 3
+        elif i == 6:
+            b -= 1
+        m = 0
+        while m < distance(i, 5):
+            m += 2
+
+
+def test_lines_and_values_are_those_that_python_gives(monkeypatch):
+    """The kernel is plain Python too. `before` and `m` last only one trip in Triton."""
+
+    def lines_of(start):
+        lines = []
+
+        def trace(frame, event, _):
+            if event == "line":
+                values = {n: int(v) for n, v in frame.f_locals.items() if n in ("a", "b", "c", "i")}
+                lines.append((frame.f_lineno, values))
+            return trace if frame.f_code.co_name in ("winding", "distance") else None
+
+        def hook():
+            sys._getframe(1).f_trace = trace
+            sys.settrace(trace)
+
+        monkeypatch.setattr(sys, "breakpointhook", hook)
+        try:
+            start(8, 3)
+        finally:
+            sys.settrace(None)
+        return lines
+
+    got = lines_of(winding[(1,)])
+    monkeypatch.setitem(globals(), "distance", distance.fn)
+    assert got == lines_of(winding.fn)
+    assert len(got) > 50
+
+
 def test_a_descriptor_shows_where_it_leads(seen):
     @triton.jit
     def described(p):
@@ -365,7 +425,7 @@ def as_test(script):
     [
         (STOPPING, ["--tilecheck"], 0, "passed"),
         (SUMS, ["-s", "--tilecheck-debug", f"script.py:{line_of('store')}"], 0, "passed"),
-        (FAULTY, ["-s", "--tilecheck-debug"], 2, "failed"),
+        (FAULTY, ["--tilecheck-debug"], 2, "failed"),
         (FAULTY, ["--tilecheck", "--pdb"], 2, "failed"),
     ],
     ids=["breakpoint", "line", "fault", "post-mortem"],
@@ -374,6 +434,7 @@ def test_under_pytest(python, tmp_path, script, flags, pid, outcome):
     words = ["-m", "pytest", "--tilecheck-summary-json=summary.json", *flags, "script.py"]
     done = python(as_test(script), *words, stdin="p 'got', pid, x[0]\nc\n")
     assert f"('got', {pid}, {4.0 * pid})" in done.stdout
+    assert ("out of bounds" in done.stdout.partition("(Pdb)")[0]) == (outcome == "failed")
     assert f"1 {outcome}" in done.stdout
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert (summary["launches"], len(summary["faults"])) == (1, outcome == "failed")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -30,7 +31,7 @@ class Tile(numpy.ndarray[Any, Any]):
     _flags: Any = None
     #: The kernel's type, where NumPy lacks it.
     _narrow = ""
-    _is_difference = False
+    _truth: Any = bool
 
     def __getattr__(self, name: str) -> Tile:
         if name not in FLAGS:
@@ -44,20 +45,23 @@ class Tile(numpy.ndarray[Any, Any]):
             return super().__getitem__(key)
         return tile_of(numpy.asarray(self)[key], self._flags[key], self._narrow)
 
-    def __ne__(self, other: Any) -> Any:
+    def _compare(self, other: Any, comparison: Any, truth: Any) -> Any:
         """pdb's `display` asks whether the new value differs from the old, whatever they are."""
         try:
-            if isinstance(other, str):
-                return True
-            difference = numpy.asarray(numpy.asarray(self) != other).view(Tile)
-        except ValueError:
-            return True
-        difference._is_difference = True
-        return difference
+            lanes = numpy.asarray(comparison(numpy.asarray(self), other)).view(Tile)
+        except ValueError:  # Their shapes do not broadcast.
+            return comparison(self.shape, None)
+        lanes._truth = truth
+        return lanes
+
+    def __eq__(self, other: Any) -> Any:
+        return self._compare(other, operator.eq, numpy.all)
+
+    def __ne__(self, other: Any) -> Any:
+        return self._compare(other, operator.ne, numpy.any)
 
     def __bool__(self) -> bool:
-        plain = numpy.asarray(self)
-        return bool(plain.any() if self._is_difference else plain)
+        return bool(self._truth(numpy.asarray(self)))
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(numpy.asarray(self)[()])
