@@ -72,6 +72,19 @@ def test_work_in_place_is_judged_by_its_results():
         tuned(halve)(counting(), 6.0)
 
 
+@triton.jit
+def advance(state, seen, BLOCK: tl.constexpr):
+    index = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(seen + index, tl.maximum(tl.load(seen + index), tl.load(state + index)))
+    tl.store(state + index, tl.load(state + index) + 1)
+
+
+def test_each_run_starts_with_the_restored_values():
+    state, seen = counting(), torch.zeros(16, device="cuda")
+    tuned(advance, restore_value=["state"])(state, seen)
+    assert torch.equal(seen, counting()) and torch.equal(state, seen + 1)
+
+
 def test_a_second_run_that_fails():
     turn = torch.zeros(1, dtype=torch.int32, device="cuda")
     with pytest.warns(match="a second run fails: .*waits"):

@@ -133,7 +133,8 @@ def install() -> None:
 
             def note(kernel: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
                 kernel.check_threads()
-                tuner._tilecheck_tuning = idempotence.Tuning(call, kernel, grid, values)
+                restored = idempotence.restored_in(tuner, kernel, grid, values)
+                tuner._tilecheck_tuning = idempotence.Tuning(call, kernel, grid, values, restored)
 
             if isinstance(tuner.cache, Chosen):
                 if config != tuner.cache.config:

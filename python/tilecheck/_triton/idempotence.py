@@ -35,6 +35,8 @@ class Tuning(NamedTuple):
     kernel: InterpretedKernel
     grid: Grid
     values: Sequence[Any]
+    #: What the buffers that are named in `restore_value` hold, and so what each run starts with.
+    restored: list[tuple[Buffer, bytes]]
 
 
 class Change(NamedTuple):
@@ -44,6 +46,19 @@ class Change(NamedTuple):
     offset: int
     once: object
     twice: object
+
+
+def restored_in(
+    tuner: Any, kernel: InterpretedKernel, grid: Grid, values: Sequence[Any]
+) -> list[tuple[Buffer, bytes]]:
+    if not tuner.restore_value:
+        return []
+    launch = kernel.bind(grid, values)
+    return [
+        (buffer, buffer.read())
+        for buffer in launch.buffers
+        if any(name in tuner.restore_value for _, name, _ in launch.views_into(buffer))
+    ]
 
 
 def carried_over(kernel: Kernel, launch: Launch) -> list[int]:
@@ -92,11 +107,14 @@ def describe(kernel: Kernel, launch: Launch, change: Change) -> tuple[Place, str
 
 def find(tuner: Any, tuning: Tuning, launch: Launch) -> list[tuple[Place, str]]:
     kernel = tuning.kernel.interpreted
+    restored = {buffer.start for buffer, _ in tuning.restored}
+    carried = [i for i in carried_over(kernel, launch) if launch.buffers[i].start not in restored]
     # A hook of the script's own may keep its backup anywhere.
     if (
         tuner.user_defined_pre_hook
+        or tuner.user_defined_post_hook
         or launch.is_empty()
-        or not (carried := carried_over(kernel, launch))
+        or not carried
     ):
         return []
     buffers = kernel.reachable(launch)
@@ -105,6 +123,9 @@ def find(tuner: Any, tuning: Tuning, launch: Launch) -> list[tuple[Place, str]]:
         return []
     try:
         with restoring(buffers) as saved, sweep.launching(place_of(tuner.base_fn), rerun):
+            for buffer, contents in tuning.restored:
+                if any(buffer.start == each.start for each in buffers):
+                    buffer.write(contents)
             tuning.call()
             once = {buffer.start: contents for buffer, contents in saved}
             own = [(index, launch.buffers[index]) for index in carried]
