@@ -90,7 +90,11 @@ private:
         return {user, source, Input::Kind::Counter};
       if (maker->opcode == Opcode::Constant)
         return {user, source, Input::Kind::Constant};
-      std::optional<Source> original = flow.copiedFrom(source.lane);
+      // The sizes of a descriptor are widened before the kernel's first op.
+      std::optional<Source> original =
+          site.place().empty() && maker->operands.size() == 1
+              ? Source{tape.operand(source.lane.step, 0, source.lane.index)}
+              : flow.copiedFrom(source.lane);
       if (!original || maker->opcode == Opcode::Gather ||
           (!site.source.empty() && site.op.starts_with("tt.")))
         return {user, source};

@@ -110,7 +110,7 @@ private:
   void access() {
     if (std::optional<size_t> mask = maskIndexOf(instruction); mask && remarks)
       if (Comparisons reasons = flow.reasonsFor(at(*mask, lane.index));
-          !reasons.empty() && !flow.lines.siteOf(label).hasCoordinates)
+          !reasons.empty() && reasons.front().holds && !flow.lines.siteOf(label).hasCoordinates)
         remarks->notes.emplace_back(Unmasked{std::move(reasons)});
     if (!remarks)
       return;

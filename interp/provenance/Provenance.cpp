@@ -75,8 +75,11 @@ private:
         roots.push_back({mask});
     }
     found.chain = chainFrom(flow, roots, wanted);
-    if (!found.chain.empty() && found.chain.front().isWrite)
-      found.chain.front().named.value.isUnsigned = element.isUnsigned;
+    // The IR has no signs, and finds the atomic maximum of floats as that of integers.
+    if (!found.chain.empty() && found.chain.front().isWrite && !found.contents.partial) {
+      Value &written = found.chain.front().named.value;
+      written = {element.type, written.bits, element.isUnsigned};
+    }
     return {};
   }
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import copy
+import itertools
 import linecache
 import sys
 import traceback
@@ -156,29 +157,33 @@ def in_statement(callers: Sequence[Caller]) -> Comparison | None:
     """For `assert torch.allclose(a, b)` and its kin."""
     caller = callers[0]
     match caller.statements():
-        case [*_, ast.Assert(ast.Call(ast.Attribute(owner, name), arguments, keywords))] if (
-            name in PREDICATES
-        ):
-            nodes = [owner] * is_array(caller.evaluate(owner)) + arguments
-            values = dict(
-                zip(("a", "b", "rtol", "atol"), map(caller.evaluate, nodes), strict=False)
-            )
-            values |= {str(keyword.arg): caller.evaluate(keyword.value) for keyword in keywords}
-            sides = {ast.unparse(node): values[key] for node, key in zip(nodes, "ab", strict=False)}
-            rtol, atol = PREDICATES[name]
-            rtol, atol = values.get("rtol", rtol), values.get("atol", atol)
-            if len(sides) == 2:
-                return Comparison(sides, rtol, atol, bool(values.get("equal_nan")), list(callers))
-    return None
+        case [*_, ast.Assert(test)] | [
+            *_,
+            ast.Expr(ast.Call(ast.Attribute(_, "assertTrue"), [test, *_])),
+        ]:
+            pass
+        case _:
+            return None
+    if not (isinstance(test, ast.Call) and isinstance(test.func, ast.Attribute)):
+        return None
+    nodes = [test.func.value] * is_array(caller.evaluate(test.func.value)) + test.args
+    if test.func.attr not in PREDICATES or len(nodes) < 2:
+        return None
+    given = dict(zip(("rtol", "atol"), PREDICATES[test.func.attr], strict=True))
+    given |= zip(("rtol", "atol", "equal_nan"), map(caller.evaluate, nodes[2:]), strict=False)
+    given |= {str(keyword.arg): caller.evaluate(keyword.value) for keyword in test.keywords}
+    sides = {ast.unparse(node): caller.evaluate(node) for node in nodes[:2]}
+    equal_nan = bool(given.get("equal_nan"))
+    comparison = Comparison(sides, given["rtol"], given["atol"], equal_nan, list(callers))
+    return comparison if len(sides) == 2 else None
 
 
 def comparison_behind(error: BaseException | None) -> Comparison | None:
     if error is None:
         return None
     callers = [Caller(*place) for place in traceback.walk_tb(error.__traceback__)][::-1]
-    found = (in_function(callers[depth:]) for depth in range(len(callers)))
-    return (
-        next(filter(None, found), None)
-        or (in_statement(callers) if callers else None)
-        or comparison_behind(error.__cause__)
+    found = itertools.chain(
+        (in_function(callers[depth:]) for depth in range(len(callers))),
+        (in_statement(callers[depth:]) for depth in range(len(callers))[:2]),
     )
+    return next(filter(None, found), None) or comparison_behind(error.__cause__)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import contextlib
 import ctypes
+import mmap
 import sys
 import time
 import weakref
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
     from ._kernel import Kernel
     from ._launch import Argument, Grid, Launch
 
-MOST_LAUNCHES = 1024
-MOST_BYTES, MOST_BYTES_IF_ASKED = 128 << 20, 2 << 30
+MOST_LAUNCHES = 256
+MOST_SMALL_BYTES, MOST_BYTES, MOST_BYTES_IF_ASKED = 4 << 20, 128 << 20, 2 << 30
 #: Unless it is asked for, a script keeps only so many launches, and a hot loop pays nothing.
 FIRST_LAUNCHES = 100
 #: A buffer up to this size is always copied. Larger copies draw on a credit, in bytes, which a test
@@ -28,6 +29,14 @@ MOST_OVERDRAFT = 16 << 20
 
 #: A slice of this is several times quicker than a call through ctypes. It starts at address 1.
 MEMORY = memoryview((ctypes.c_ubyte * (1 << 62)).from_address(1)).cast("B")
+
+
+def zeros(size: int) -> mmap.mmap:
+    """Pages that are never touched take no memory."""
+    memory = mmap.mmap(-1, max(size, 1), mmap.MAP_PRIVATE | getattr(mmap, "MAP_NORESERVE", 0))
+    with contextlib.suppress(OSError):
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return memory
 
 
 def version_of(tensor: Any) -> int | None:
@@ -76,21 +85,46 @@ class Allocation:
                 with torch.inference_mode(False):
                     self.counter = tensor.detach()
                     self.counter.data = tensor.new_zeros(0)
-        return version if version_of(self.counter) == version else None
+        return version if self.counter._version == version else None
 
 
-#: These are plain tuples for speed. `_origin` has the same fields by name.
-KeptFields = tuple[str, str, int, int, bytes | None, int, Allocation | None, int | None]
-RecordFields = tuple["Kernel", "Grid", list["Argument"], Any, list[KeptFields], bool, int]
+class Ring:
+    """Copies of memory, each in place of the oldest. Fresh pages would cost more than copying."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.memory = memoryview(b"")
+        #: Positions count all bytes that have ever been passed.
+        self.end = 0
+
+    def add(self, start: int, size: int) -> tuple[Ring, int]:
+        if not self.end:
+            self.memory = memoryview(zeros(self.size))
+        if (offset := self.end % self.size) + size > self.size:
+            self.end, offset = self.end + self.size - offset, 0
+        self.memory[offset : offset + size] = MEMORY[start - 1 : start - 1 + size]
+        self.end += size
+        return self, self.end - size
+
+    def read(self, position: int, size: int) -> memoryview | None:
+        offset = position % self.size
+        return self.memory[offset : offset + size] if self.end - position <= self.size else None
+
+
+Copy = tuple[Ring, int]
+#: These are plain tuples for speed. `_replay` has the same fields by name.
+KeptFields = tuple[str, str, int, int, Copy | None, int, Allocation | None, int | None]
+RecordFields = tuple["Kernel", "Grid", list["Argument"], Any, list[KeptFields], bool]
 #: The buffers that a launch may read, the copies of those that it may write too, and the time.
-Beginning = tuple[set[int], dict[int, bytes | None], float]
+Beginning = tuple[set[int], dict[int, Copy | None], float]
 
 
 class History:
     def __init__(self) -> None:
         #: The oldest first.
-        self.records: collections.deque[RecordFields] = collections.deque()
-        self.size = 0
+        self.records: collections.deque[RecordFields] = collections.deque(maxlen=MOST_LAUNCHES)
+        self.small, self.large = Ring(MOST_SMALL_BYTES), Ring(MOST_BYTES)
+        self.asked = Ring(MOST_BYTES_IF_ASKED)
         #: How many launches have begun, and how many are kept unless more are asked for.
         self.launches, self.wanted = 0, float(FIRST_LAUNCHES)
         self.launches_before_test = 0
@@ -125,16 +159,15 @@ class History:
             self.allocations.clear()
         return self.allocations.setdefault(identity, Allocation(owner))
 
-    def copy(self, buffer: Buffer, taken: int, overdraft: int = 0) -> bytes | None:
-        """`taken` counts the bytes that this launch's other copies have."""
-        if (size := buffer.size) > SMALL_BYTES:
-            if self.is_asked:
-                if taken + size > MOST_BYTES_IF_ASKED:
-                    return None
-            elif self.credit < 0 or size > self.credit + overdraft or taken + size > MOST_BYTES:
-                return None
-            self.credit -= size
-        return MEMORY[buffer.start - 1 : buffer.start - 1 + size].tobytes() if size else b""
+    def copy(self, buffer: Buffer, overdraft: int = 0) -> Copy | None:
+        if (size := buffer.size) <= SMALL_BYTES:
+            return self.small.add(buffer.start, size)
+        if self.is_asked:
+            return self.asked.add(buffer.start, size) if size <= self.asked.size else None
+        if self.credit < 0 or size > self.credit + overdraft or size > self.large.size // 2:
+            return None
+        self.credit -= size
+        return self.large.add(buffer.start, size)
 
     def begin(
         self, kernel: Kernel, launch: Launch, written: set[int], is_asked: bool | None
@@ -144,16 +177,13 @@ class History:
             return None
         self.launches += 1
         if not is_asked and (is_asked is False or self.launches > self.wanted):
-            if self.records:
-                self.records.clear()
-                self.size = 0
+            self.records.clear()
             return None
         self.is_asked = bool(is_asked)
-        read, taken = kernel.buffers_behind(kernel.read, launch), 0
-        updated: dict[int, bytes | None] = {}
+        read = kernel.buffers_behind(kernel.read, launch)
+        updated = {}
         for index in read & written:
-            updated[index] = self.copy(launch.buffers[index], taken, MOST_OVERDRAFT)
-            taken += len(updated[index] or b"")
+            updated[index] = self.copy(launch.buffers[index], MOST_OVERDRAFT)
         return read, updated, time.perf_counter()
 
     def end(
@@ -168,32 +198,23 @@ class History:
         """The buffers of `launch` may be copies of `originals`."""
         read, updated, start_time = beginning
         self.credit += (time.perf_counter() - start_time) * CREDIT_PER_SECOND
-        taken = sum(len(each or b"") for each in updated.values()) if updated else 0
         kept: list[KeptFields] = []
         for index, buffer in enumerate(originals):
-            contents = allocation = version = None
+            copy = allocation = version = None
             if is_written := index in written:
-                contents = updated.get(index)
-            elif index in read and (contents := self.copy(launch.buffers[index], taken)):
-                taken += buffer.size
+                copy = updated.get(index)
+            elif index in read:
+                copy = self.copy(launch.buffers[index])
             identity = getattr(buffer.owner, "_cdata", 0)
-            if is_written or (contents is None and index in read):
+            if is_written or (copy is None and index in read):
                 allocation = self.allocations.get(identity)
                 allocation = allocation or self.add_allocation(buffer.owner, identity)
                 version = version_of(buffer.tensor)
                 if allocation and version is not None and not is_written:
                     version = allocation.watch(buffer.tensor, version)
             name, dtype, start, size = buffer.name, buffer.dtype, buffer.start, buffer.size
-            kept.append((name, dtype, start, size, contents, identity, allocation, version))
-
-        records = self.records
-        records.append(
-            (kernel, launch.grid, launch.arguments, launch.views, kept, has_ended, taken)
-        )
-        self.size += taken
-        limit = MOST_BYTES_IF_ASKED if self.is_asked else MOST_BYTES
-        while self.size > limit or len(records) > MOST_LAUNCHES:
-            self.size -= records.popleft()[-1]
+            kept.append((name, dtype, start, size, copy, identity, allocation, version))
+        self.records.append((kernel, launch.grid, launch.arguments, launch.views, kept, has_ended))
 
 
 history = History()

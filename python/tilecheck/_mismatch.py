@@ -119,7 +119,10 @@ def explain_side(comparison: Comparison, name: str, array: Any, index: tuple[int
 def explain_temporary(comparison: Comparison, name: str, array: Any, index: tuple[int, ...]) -> str:
     """The same for a copy whose original no variable holds."""
     is_possible = any(caller.may_have_copied_result(array) for caller in comparison.callers)
-    if not (is_possible and "torch" in sys.modules):
+    known = (own for caller in comparison.callers for _, own in caller.originals())
+    if not (is_possible and "torch" in sys.modules) or any(
+        own is not array and is_copy(array, own) for own in known
+    ):
         return ""
     records = list(history.records)
     for position in reversed(range(len(records))[-LATEST_LAUNCHES:]):
@@ -140,10 +143,12 @@ def explain(error: BaseException) -> str:
         if (index := worst_of(comparison, list(sides.values()))) is None:
             continue
         values = " and ".join(f"{name} is {numbers_of(a[index])!s}" for name, a in sides.items())
-        for way in (explain_side, explain_temporary):
-            if parts := [text for side in sides.items() if (text := way(comparison, *side, index))]:
-                break
-        else:
+        parts = [text for side in sides.items() if (text := explain_side(comparison, *side, index))]
+        if not parts:
+            texts = (explain_temporary(comparison, *side, index) for side in sides.items())
+            # Both sides fit an output whose only fault is what no store wrote.
+            parts = found if len(found := list(filter(None, texts))) == 1 else []
+        if not parts:
             if history.launches == history.launches_before_test:
                 return ""
             parts = ["tilecheck cannot tell: neither tensor is known to be the output of a kernel"]

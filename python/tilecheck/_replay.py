@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import ctypes
-import mmap
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from . import _native, _session
 from ._arrays import Buffer
 from ._errors import InconclusiveError
-from ._history import Allocation, RecordFields, version_of
+from ._history import Allocation, Copy, RecordFields, version_of, zeros
 from ._kernel import fields_of
 from ._launch import Launch
 from ._reports import error_of
@@ -25,8 +24,8 @@ class Kept(NamedTuple):
     dtype: str
     start: int
     size: int
-    #: From before the launch, if they were copied.
-    contents: bytes | None
+    #: Of its contents before the launch.
+    copy: Copy | None
     #: The address of its storage, or 0.
     identity: int
     #: For one that the launch may write, or that it reads and that was not copied.
@@ -43,7 +42,7 @@ class Past:
 
     def __init__(self, records: Sequence[RecordFields], position: int) -> None:
         self.records, self.position = records, position
-        self.kernel, grid, arguments, views, kept, self.has_ended, _ = records[position]
+        self.kernel, grid, arguments, views, kept, self.has_ended = records[position]
         self.kept = [Kept(*fields) for fields in kept]
         buffers = [Buffer(each.name, each.dtype, 0, each.size, None) for each in self.kept]
         self.launch = Launch(grid, buffers, arguments, views)
@@ -81,14 +80,19 @@ class Past:
         if not self.has_ended:
             raise InconclusiveError(f"the launch of {self.kernel.name} did not run to its end")
         for number, (kept, buffer) in enumerate(zip(self.kept, self.launch.buffers, strict=True)):
-            if number in self.read and kept.contents is None:
+            if number in self.read and kept.copy is None:
                 buffer.owner = self.input_of(kept, number in self.written)
                 buffer.start = kept.start
                 continue
-            # Pages that are never touched take no memory.
-            flags = mmap.MAP_PRIVATE | getattr(mmap, "MAP_NORESERVE", 0)
-            buffer.owner = mmap.mmap(-1, kept.size + 1, flags)
-            buffer.owner.write(kept.contents or b"")
+            buffer.owner = zeros(kept.size)
+            if kept.copy:
+                ring, position = kept.copy
+                if (contents := ring.read(position, kept.size)) is None:
+                    raise InconclusiveError(
+                        f"{self.kernel.name} cannot be replayed: the copy of `{kept.name}` has "
+                        f"made room for later ones; {CURE}"
+                    )
+                buffer.owner.write(contents)
             buffer.start = ctypes.addressof(ctypes.c_char.from_buffer(buffer.owner))
 
     def call(self, function: Callable[..., Any], fields: object, *rest: object) -> Any:

@@ -319,18 +319,27 @@ def test_the_kernel_is_not_blamed_for_pytorchs_writes():
             tilecheck.origin(torch.full((16,), 4.0, device="cuda"), 3)
 
 
-def test_nothing_is_kept_alive_and_the_history_is_bounded(monkeypatch):
-    monkeypatch.setattr(_history, "MOST_BYTES", 1000)
+def test_nothing_is_kept_alive():
     gc.collect()
     before = torch.cuda.memory_allocated()
     x = torch.ones(64, device="cuda")
-    first, reference = scaled(x), weakref.ref(x)
-    for _ in range(4):
-        scaled(x)
-    with pytest.raises(tilecheck.InconclusiveError, match="still kept"):
-        tilecheck.origin(first, 0)
-    del x, first
+    out, reference = scaled(x), weakref.ref(x)
+    del x
+    torch.utils.swap_tensors(out, torch.ones(1))
     assert (reference(), torch.cuda.memory_allocated()) == (None, before)
+
+
+def test_the_history_is_bounded(monkeypatch):
+    monkeypatch.setattr(_history.history, "small", _history.Ring(1000))
+    outputs = [scaled(torch.full((64,), float(number), device="cuda")) for number in range(5)]
+    for number in (2, 3, 4):
+        assert loads(tilecheck.origin(outputs[number], 63)) == {("x_ptr", 63): number}
+    with pytest.raises(tilecheck.InconclusiveError, match="made room"):
+        tilecheck.origin(outputs[1], 0)
+    for _ in range(_history.MOST_LAUNCHES):
+        scaled(outputs[0])
+    with pytest.raises(tilecheck.InconclusiveError, match="still kept"):
+        tilecheck.origin(outputs[4], 0)
 
 
 @pytest.mark.filterwarnings("ignore::tilecheck.KernelWarning")

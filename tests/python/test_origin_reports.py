@@ -68,6 +68,13 @@ SUITE = """
         out = doubled(x)
         triton.testing.assert_close(out, x * 2)
 
+    def test_unwritten_temporary(x):
+        def padded(x):
+            out = torch.zeros(33, device="cuda")
+            double[(1,)](x, out)
+            return out
+        right = torch.cat([doubled(x).flatten(), x[0, 1:2]]).cpu().float()
+        assert_close(padded(x).cpu(), right + 0)
     def test_overwritten(x):
         out = doubled(x)
         out[0, 0] = 99
@@ -91,7 +98,7 @@ SUITE = """
 def run(python, *flags):
     words = ["-m", "pytest", "--tilecheck", "-p", "no:cacheprovider", "--tb=short", *flags]
     output = python(SUITE, *words, "script.py").stdout
-    assert "19 failed, 1 passed, 1 xfailed" in output, output
+    assert "20 failed, 1 passed, 1 xfailed" in output, output
     failures, summary = output.split("= tilecheck =")
     parts = re.split(r"^_+ test_(\w+) _+$", failures, flags=re.MULTILINE)
     return dict(zip(parts[1::2], parts[2::2], strict=True)), summary.strip("=\n").split("\n=")[0]
@@ -106,6 +113,8 @@ def test_the_report_explains_the_worst_element(python, flags):
             report
         )
         assert ("loads x_ptr[2, 5] = 21" in report) == is_told
+    assert reports["unwritten_temporary"].count("no store of double wrote it") == 1
+    assert "out_ptr[32] = 0: no store" in reports["unwritten_temporary"]
     assert "PyTorch, or other code" in reports["overwritten"]
     assert "cannot tell" in reports["changed_copy"]
     assert "cannot tell" in reports["computed"]
