@@ -53,6 +53,7 @@ inline bool goesOnUnlessInterrupted(uint64_t /*finished*/, uint64_t /*total*/) {
 }
 
 void defineAccuracy(nb::module_ &module);
+void defineKeeper(nb::module_ &module);
 void defineProvenance(nb::module_ &module);
 void defineStepping(nb::module_ &module);
 

@@ -170,6 +170,7 @@ void define(nb::module_ &module) {
   defineVerdict(module);
   defineTarget(module);
   defineAccuracy(module);
+  defineKeeper(module);
   defineProvenance(module);
   defineStepping(module);
   module.def("takes_against", [](std::string_view name) {

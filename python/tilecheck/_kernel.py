@@ -135,10 +135,7 @@ class Kernel:
                 stepper,
             )
 
-        beginning, has_ended = (
-            history.begin(self, launch, writable, _session.settings.origins),
-            False,
-        )
+        beginning, has_ended = history.begin(self, launch, _session.settings.origins), False
         count(self.launched)
         try:
             count(BEGUN)
@@ -154,7 +151,7 @@ class Kernel:
         finally:
             count(ENDED)
             if beginning:
-                history.end(beginning, self, launch, originals, writable, has_ended)
+                history.end(beginning, self, launch, originals, has_ended)
         if translation:
             translation.finish(stored)
         if warnings:

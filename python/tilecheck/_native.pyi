@@ -1,6 +1,8 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from ._arrays import Buffer
+from ._history import KeptFields, Watch
 from ._launch import Argument, Grid
 
 # A name, a type as safetensors spells it, an address and a size. Then the address of its written
@@ -131,6 +133,29 @@ class Judge:
     ) -> Verdict: ...
     # Why the kernel's target cannot launch it, or an empty string.
     def misfit_of(self, kernel: Kernel, /) -> str: ...
+
+class Beginning: ...
+
+class Keeper:
+    # In bytes, for the copies of inputs that are not small.
+    credit: float
+
+    def __init__(self, small: int, large: int, asked: int, /) -> None: ...
+    # Copies what the launch updates in place.
+    def begin(
+        self, kernel: Kernel, buffers: list[Buffer], arguments: list[Argument], is_asked: bool, /
+    ) -> Beginning: ...
+    # Copies what it only reads.
+    def end(
+        self,
+        beginning: Beginning,
+        buffers: list[Buffer],
+        originals: list[Buffer],
+        watch: Callable[[Buffer, int, bool], Watch | None],
+        /,
+    ) -> list[KeptFields]: ...
+    # False once later copies have taken its place.
+    def read(self, copy: int, size: int, destination: int, /) -> bool: ...
 
 class Provenance:  # Its text is its JSON.
     # Of the element, at the end of the replay.

@@ -111,7 +111,7 @@ def origin(tensor: Any, index: int | Sequence[int]) -> Origin:
     versions = {output.version, version_of(buffer.tensor)}
     has_changed = None not in versions and len(versions) > 1
     if found.bits != int.from_bytes(now, "little"):
-        if not has_changed and any(past.kept[number].copy is None for number in past.read):
+        if not has_changed and past.has_live_inputs:
             raise InconclusiveError(
                 f"the replay of {past.kernel.name} gives another value: the element, or an input "
                 f"that was not copied, has changed since; {CURE}"

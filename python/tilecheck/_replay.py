@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import ctypes
+import mmap
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from . import _native, _session
 from ._arrays import Buffer
 from ._errors import InconclusiveError
-from ._history import Allocation, Copy, RecordFields, version_of, zeros
+from ._history import Allocation, RecordFields, Watch, history, version_of
 from ._kernel import fields_of
 from ._launch import Launch
 from ._reports import error_of
@@ -25,13 +26,18 @@ class Kept(NamedTuple):
     start: int
     size: int
     #: Of its contents before the launch.
-    copy: Copy | None
+    copy: int | None
     #: The address of its storage, or 0.
     identity: int
-    #: For one that the launch may write, or that it reads and that was not copied.
-    allocation: Allocation | None
-    #: How often PyTorch had changed it in place, if that is known.
-    version: int | None
+    watch: Watch | None
+
+    @property
+    def allocation(self) -> Allocation | None:
+        return self.watch[0] if self.watch else None
+
+    @property
+    def version(self) -> int | None:
+        return self.watch[1] if self.watch else None
 
     def owner(self) -> Any:
         return self.allocation.owner_of(self.start, self.size) if self.allocation else None
@@ -48,6 +54,7 @@ class Past:
         self.launch = Launch(grid, buffers, arguments, views)
         self.read = self.kernel.buffers_behind(self.kernel.read, self.launch)
         self.written = self.kernel.writable(self.launch)
+        self.has_live_inputs = False
 
     def outputs_at(self, address: int) -> Iterator[int]:
         return (i for i in self.written if 0 <= address - self.kept[i].start < self.kept[i].size)
@@ -57,7 +64,7 @@ class Past:
         return any(any(True for _ in past.outputs_at(kept.start)) for past in later)
 
     def input_of(self, kept: Kept, is_written: bool) -> Any:
-        """What keeps alive an input that was too large to copy, if it is still as it was."""
+        """What keeps alive an input that has no copy, if it is still as it was."""
         owner = kept.owner()
         counter = kept.allocation.counter if kept.allocation else None
         if is_written:
@@ -70,9 +77,10 @@ class Past:
             fate = "a later launch may have changed it"
         else:
             return owner
+        copy = "was not copied" if kept.copy is None else "has made room for later copies"
         raise InconclusiveError(
-            f"{self.kernel.name} cannot be replayed: `{kept.name}`, of {kept.size:,} bytes, was "
-            f"not copied, and {fate}; {CURE}"
+            f"{self.kernel.name} cannot be replayed: `{kept.name}`, of {kept.size:,} bytes, "
+            f"{copy}, and {fate}; {CURE}"
         )
 
     def rebuild(self) -> None:
@@ -80,20 +88,15 @@ class Past:
         if not self.has_ended:
             raise InconclusiveError(f"the launch of {self.kernel.name} did not run to its end")
         for number, (kept, buffer) in enumerate(zip(self.kept, self.launch.buffers, strict=True)):
-            if number in self.read and kept.copy is None:
-                buffer.owner = self.input_of(kept, number in self.written)
-                buffer.start = kept.start
-                continue
-            buffer.owner = zeros(kept.size)
-            if kept.copy:
-                ring, position = kept.copy
-                if (contents := ring.read(position, kept.size)) is None:
-                    raise InconclusiveError(
-                        f"{self.kernel.name} cannot be replayed: the copy of `{kept.name}` has "
-                        f"made room for later ones; {CURE}"
-                    )
-                buffer.owner.write(contents)
+            # Pages that are never touched take no memory.
+            flags = mmap.MAP_PRIVATE | getattr(mmap, "MAP_NORESERVE", 0)
+            buffer.owner = mmap.mmap(-1, kept.size + 1, flags)
             buffer.start = ctypes.addressof(ctypes.c_char.from_buffer(buffer.owner))
+            if number in self.read and (
+                kept.copy is None or not history.keeper.read(kept.copy, kept.size, buffer.start)
+            ):
+                buffer.owner, buffer.start = self.input_of(kept, number in self.written), kept.start
+                self.has_live_inputs = True
 
     def call(self, function: Callable[..., Any], fields: object, *rest: object) -> Any:
         launch, steps = self.launch, _session.settings.max_steps or 0

@@ -4,6 +4,7 @@ import gc
 import inspect
 import math
 import weakref
+from collections import deque
 
 import numpy
 import pytest
@@ -12,7 +13,7 @@ import triton
 import triton.language as tl
 
 import tilecheck
-from tilecheck import _history
+from tilecheck import _history, _native
 
 
 def line_of(kernel, words):
@@ -280,10 +281,15 @@ def test_inputs_that_change_or_are_freed():
     assert loads(tilecheck.origin(out, 5)) == {("x_ptr", 5): 2}
 
 
+@pytest.fixture
+def no_credit(monkeypatch):
+    monkeypatch.setattr(_history, "FIRST_CREDIT", -math.inf)
+
+
 @pytest.mark.parametrize("fate", ["kept", "changed", "stored", "freed"])
-def test_an_input_that_was_not_copied(fate):
+def test_an_input_that_was_not_copied(fate, no_credit):
     x = torch.full((1 << 15,), 2.0, device="cuda")
-    allocated, _history.history.credit = torch.cuda.memory_allocated(), -math.inf
+    allocated = torch.cuda.memory_allocated()
     # With this factor no replay could tell the new input from the old.
     out = scaled(x, factor=0.0)
     if fate == "kept":
@@ -300,8 +306,8 @@ def test_an_input_that_was_not_copied(fate):
         tilecheck.origin(out, 5)
 
 
-def test_a_change_that_pytorch_does_not_count():
-    x, _history.history.credit = torch.ones(1 << 15, device="cuda"), -math.inf
+def test_a_change_that_pytorch_does_not_count(no_credit):
+    x = torch.ones(1 << 15, device="cuda")
     out = scaled(x)
     x.data[5] = 4
     with pytest.raises(tilecheck.InconclusiveError, match="gives another value"):
@@ -330,7 +336,8 @@ def test_nothing_is_kept_alive():
 
 
 def test_the_history_is_bounded(monkeypatch):
-    monkeypatch.setattr(_history.history, "small", _history.Ring(1000))
+    monkeypatch.setattr(_history.history, "keeper", _native.Keeper(1000, 1, 1))
+    monkeypatch.setattr(_history.history, "records", deque(maxlen=_history.MOST_LAUNCHES))
     outputs = [scaled(torch.full((64,), float(number), device="cuda")) for number in range(5)]
     for number in (2, 3, 4):
         assert loads(tilecheck.origin(outputs[number], 63)) == {("x_ptr", 63): number}
