@@ -3,18 +3,16 @@
 import sys
 import time
 
+import torch
+import triton
+import triton.language as tl
+
 import tilecheck
-
-tilecheck.enable()
-
-import torch  # noqa: E402
-import triton  # noqa: E402
-import triton.language as tl  # noqa: E402
 
 SIZE, BLOCK = 1024, 64
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def matmul(a, b, c, N: tl.constexpr, B: tl.constexpr, STOP: tl.constexpr):  # type: ignore[no-untyped-def]
     if STOP is not None and tl.program_id(0) + tl.program_id(1) == STOP:
         breakpoint()
@@ -28,7 +26,8 @@ def matmul(a, b, c, N: tl.constexpr, B: tl.constexpr, STOP: tl.constexpr):  # ty
 
 
 def main() -> None:
-    sys.breakpointhook = lambda: None
+    tilecheck.enable()
+    sys.breakpointhook = tuple
     tensors = [torch.randn(SIZE, SIZE, device="cuda") for _ in range(3)]
     side = SIZE // BLOCK
     for name, stop in (("no program", None), ("the first", 0), ("the last", 2 * side - 2)):
