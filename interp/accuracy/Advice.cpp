@@ -37,7 +37,7 @@ std::string cureOfApproximation(const std::string &name) {
 Advice adviceForDot(const Source &source) {
   if (isFloat8(source.type))
     return {"`tl.dot`", "keeps only 14 bits of its sums of fp8 products",
-            "pass `max_num_imprecise_acc=32`, or add each block's product to an f32 accumulator"};
+            "pass `max_num_imprecise_acc=32`, or convert the factors to f16"};
   if (source.type != Scalar::F32)
     return {"`tl.dot`", concat("accumulates in ", nameOf(source.type)),
             "accumulate in f32, with `out_dtype=tl.float32`, and convert once at the end"};

@@ -262,8 +262,10 @@ private:
     Watch &seen = outcome.watches[label];
     Tile result = frame.withValues(instruction.results[0]);
     if (auto tape = outcome.tapes.find(label);
-        tape != outcome.tapes.end() && (tapeLanes += result.count + 64) <= maxTapeLanes)
+        tape != outcome.tapes.end() && tapeLanes < maxTapeLanes) {
+      tapeLanes += result.count + sizeof(Tile) / sizeof(double);
       tape->second.push_back(result);
+    }
     const Tile *exact = nullptr;
     if (experiment.tape && label == experiment.mended && seen.runs < experiment.tape->size())
       exact = &(*experiment.tape)[seen.runs];

@@ -65,7 +65,7 @@ struct Sample {
             static_cast<float>(roundTo(probes[(lane + 5 * index) % probes.size()], type)));
     results = evaluate(function, operands);
     for (auto [lane, result] : llvm::enumerate(results)) {
-      std::vector<Legal> in;
+      llvm::SmallVector<Legal, Function::maxOperands> in;
       for (const std::vector<float> &operand : operands)
         in.emplace_back(Interval::point(operand[lane]));
       Legal out;

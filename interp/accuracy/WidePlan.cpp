@@ -83,7 +83,7 @@ private:
       wide.sources.push_back(std::move(source));
     return entry->second;
   }
-  Step rounding(Role role, Loss loss, Scalar type, std::string name = {}) {
+  Step rounding(Role role, Loss loss, Scalar type, const std::string &name = {}) {
     Step step{.role = role, .type = type};
     if (type != Scalar::F64)
       step.sources = {sourceOf({loss, {}, type, name}), sourceOf({Loss::Overflow, {}, type, name}),

@@ -43,14 +43,18 @@ std::string causeOf(const Contribution &contribution) {
   Advice advice = adviceFor(contribution.source);
   std::string text = concat(advice.subject, " at ", shortName(contribution.source.line), ", which ",
                             advice.effect);
+  auto nameBeside = [&](const SourceLoc &line) {
+    return line.file == contribution.source.line.file ? concat("line ", line.line)
+                                                      : shortName(line);
+  };
   if (contribution.source.loss == Loss::Cancellation)
     text += concat(" and so magnifies the ", nameOf(contribution.source.type), " rounding at ",
-                   listOf(contribution.magnified, shortName));
+                   listOf(contribution.magnified, nameBeside));
   if (!contribution.magnifier.empty())
-    text += concat(", magnified by the cancellation at ", shortName(contribution.magnifier));
+    text += concat(", magnified by the cancellation at ", nameBeside(contribution.magnifier));
   if (!contribution.decision.empty())
     text += concat(", so that the comparison or the rounding to an integer at ",
-                   shortName(contribution.decision), " goes another way");
+                   nameBeside(contribution.decision), " goes another way");
   return text;
 }
 

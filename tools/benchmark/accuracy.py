@@ -64,7 +64,7 @@ def evaluate(names, variant):
 
 def score(names):
     planted, cured = evaluate(names, "planted"), evaluate(names, "cured")
-    recorded, hits = json.loads(RECORDED.read_text()), 0
+    recorded, hits, ratios = json.loads(RECORDED.read_text()), 0, []
     print(f"{'kernel':26}{'top line':10}{'kind':17}share  reported H100     cured    H100")
     for name, row in planted.items():
         report, twin = row["report"], cured[name]["report"]
@@ -74,12 +74,18 @@ def score(names):
             recorded.get(name, {}).get(variant, {}).get(each["measure"], numpy.nan)
             for variant, each in (("planted", report), ("cured", twin))
         ]
+        ratios += [report["error"] / on_gpu[0], twin["error"] / on_gpu[1]]
         print(
             f"{name:26}{'planted' if top['line'] == row['line'] else 'OTHER':10}{top['kind']:17}"
             f"{top['share']:4.0%}   {report['error']:.1e}  {on_gpu[0]:<9.1e}"
             f"{twin['error']:.1e}  {on_gpu[1]:<9.1e}{twin['verdict']}"
         )
     print(f"the top line is the planted one in {hits} of {len(planted)}")
+    factors = numpy.exp(numpy.abs(numpy.log(ratios)))
+    print(
+        f"of {len(factors)} errors, {sum(factors <= 1.1)} are within 10% of the H100's, "
+        f"and all within a factor of {factors.max():.2f}"
+    )
 
 
 if __name__ == "__main__":

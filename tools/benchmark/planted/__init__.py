@@ -1,6 +1,6 @@
 """Kernels with a planted loss of accuracy, each with its cure."""
 
-from . import dots, functions, sums
+from . import dots, functions, sums, unseen
 from .common import CASES, wide
 
-__all__ = ["CASES", "dots", "functions", "sums", "wide"]
+__all__ = ["CASES", "dots", "functions", "sums", "unseen", "wide"]
