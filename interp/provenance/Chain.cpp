@@ -48,6 +48,7 @@ public:
       entries.front().second.notes.emplace_back(Ended{Ended::Kind::Limit});
 
     std::vector<uint32_t> programs;
+    programs.reserve(entries.size());
     for (const auto &[root, entry] : entries)
       programs.push_back(tape.steps[root.step].program);
     std::ranges::stable_sort(entries | std::views::drop(1), {}, [&](const auto &each) {
@@ -55,6 +56,7 @@ public:
       return std::pair(llvm::find(programs, step.program), ~*step.label);
     });
     std::vector<Entry> chain;
+    chain.reserve(entries.size());
     for (auto &[root, entry] : entries)
       chain.push_back(std::move(entry));
     return chain;

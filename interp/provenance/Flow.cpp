@@ -210,9 +210,9 @@ private:
     auto indexOf = [&](size_t term) {
       return (outer * length + begin + term) * inner + lane.index % inner;
     };
-    std::vector<double> numbers;
-    for (size_t term = 0; term < end - begin; ++term)
-      numbers.push_back(flow.valueOf(at(lane.result, indexOf(term))).number());
+    std::vector<double> numbers(end - begin);
+    for (auto [term, number] : llvm::enumerate(numbers))
+      number = flow.valueOf(at(lane.result, indexOf(term))).number();
     auto [picked, pick] = pickTerm(numbers, flow.valueOf(lane).number());
     for (size_t operand = 0; operand < instruction.operands.size(); ++operand)
       add(operand, indexOf(picked));
@@ -238,10 +238,10 @@ private:
     auto factor = [&](size_t operand, size_t k) {
       return operand == 0 ? row * depth + k : (batch * depth + k) * columns + lane.index % columns;
     };
-    std::vector<double> numbers;
-    for (size_t k = 0; k < depth; ++k)
-      numbers.push_back(flow.valueOf(at(0, factor(0, k))).number() *
-                        flow.valueOf(at(1, factor(1, k))).number());
+    std::vector<double> numbers(depth);
+    for (auto [k, number] : llvm::enumerate(numbers))
+      number =
+          flow.valueOf(at(0, factor(0, k))).number() * flow.valueOf(at(1, factor(1, k))).number();
     double result = flow.valueOf(lane).number();
     auto [picked, pick] =
         pickTerm(numbers, std::isfinite(result) ? std::numeric_limits<double>::max() : result);

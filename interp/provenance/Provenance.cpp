@@ -58,7 +58,8 @@ private:
   Status follow(const Tape::Request &asked, std::vector<uint32_t> &wanted) {
     Tape tape(plan, asked);
     TILECHECK_TRY(tape.record(run, launch, settings));
-    if ((found.isTooLarge = tape.isFull))
+    found.isTooLarge = tape.isFull;
+    if (tape.isFull)
       return {};
     if (tape.finalBits != found.value.bits)
       return inconclusive("", "two replays of the launch have given different values");
