@@ -93,10 +93,11 @@ private:
       if (maker->opcode == Opcode::Constant)
         return {user, source, Input::Kind::Constant};
       // The sizes of a descriptor are widened before the kernel's first op.
-      std::optional<Source> original =
-          site.place().empty() && maker->operands.size() == 1
-              ? Source{tape.operand(source.lane.step, 0, source.lane.index)}
-              : flow.copiedFrom(source.lane);
+      if (lines.lineOf(labelOf(source.lane)).file.empty() && maker->operands.size() == 1) {
+        source.lane = tape.operand(source.lane.step, 0, source.lane.index);
+        continue;
+      }
+      std::optional<Source> original = flow.copiedFrom(source.lane);
       if (!original || maker->opcode == Opcode::Gather ||
           (!site.source.empty() && site.op.starts_with("tt.")))
         return {user, source};
