@@ -10,8 +10,8 @@ namespace {
 /// The work for the run that gives the errors, and for each of those that give the shares.
 constexpr uint64_t measuringBudget = 8'000'000, experimentBudget = 200'000;
 constexpr double leastSample = 3;
-/// Between unrelated numbers, about 1 difference in 12 cancels.
-constexpr double oftenCancels = 0.12;
+/// Between unrelated numbers, about 1 difference in 12 cancels, and 1 in 1,500 far.
+constexpr double oftenCancels = 0.12, oftenCancelsFar = 0.0025;
 /// An error within the first factor of the final rounding's is as small as the type allows. If it
 /// is made of ordinary roundings in f32, so is one within the second, and the third is usual.
 constexpr double slack = 1.1, fewRoundings = 6, manyRoundings = 64;
@@ -48,7 +48,7 @@ OutputError::Kind kindOf(const OutputError &output, const Report &report) {
   using enum OutputError::Kind;
   double unusual = 0, ownLosses = 0;
   for (const Contribution &each : output.contributions) {
-    unusual += each.source.isOrdinary() ? 0 : each.share;
+    unusual += each.source.isOrdinary() && each.source.loss != Loss::Approximation ? 0 : each.share;
     ownLosses +=
         each.source.isOrdinary() || each.source.loss == Loss::Cancellation ? 0 : each.share;
   }
@@ -96,7 +96,9 @@ Suspects findSuspects(const WidePlan &wide, const Evaluation &found, const Evalu
     if (seen.outcomes != right.outcomes)
       addOnce(report.decisions, wide.lineOf(label));
     if (seen.outcomes != right.outcomes ||
-        static_cast<double>(right.cancelled) > oftenCancels * static_cast<double>(right.lanes))
+        static_cast<double>(right.cancelled) > oftenCancels * static_cast<double>(right.lanes) ||
+        static_cast<double>(right.cancelledFar) >
+            oftenCancelsFar * static_cast<double>(right.lanes))
       suspects.hazards.push_back(label);
   }
   return suspects;

@@ -55,7 +55,7 @@ Advice adviceFor(const Source &source) {
   auto unlessSingle = [&](std::string cure) {
     return isSingle ? "that is usual in f32, and only f64 does better" : std::move(cure);
   };
-  std::string function = source.name.empty()         ? "the result"
+  std::string function = source.name.empty() || source.name == "rtz" ? "the result"
                          : source.name == "division" ? "the division"
                                                      : concat("`", source.name, "`");
   std::string widen = "convert the operands with `.to(tl.float32)` first";
@@ -84,6 +84,9 @@ Advice adviceFor(const Source &source) {
             concat("is rounded to ", type, " for a buffer that the kernel also loads from"),
             "keep it in f32 until the last store, in registers or in an f32 buffer"};
   case Loss::Cast:
+    if (source.name == "rtz")
+      return {"the conversion", "rounds toward zero in " + type,
+              "pass `fp_downcast_rounding=\"rtne\"`"};
     return {"the conversion", "rounds to " + type,
             "keep the wider type until the store, if the speed allows"};
   case Loss::Constant:

@@ -1,14 +1,17 @@
 #include "interp/accuracy/Errors.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace tilecheck::accuracy {
 namespace {
 
-/// The norm hides an element whose relative error is this many times larger. Any sum with terms of
-/// either sign has a few such elements, near zero.
-constexpr double hiddenFactor = 100;
-constexpr double mostHidden = 0.05;
+/// The norm hides an element whose relative error is `factor` times larger. Any sum with terms of
+/// either sign has such elements near zero, about one in `factor`. Far more are a loss.
+struct Hidden {
+  double factor, fraction, count;
+};
+constexpr std::array<Hidden, 2> mostHidden{{{100, 0.05, 0}, {3000, 0.003, 16}}};
 
 class Meter {
 public:
@@ -97,13 +100,16 @@ OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByGroup &s
   } else if (hasNonFinite) {
     output.measure = Measure::NonFinite;
   } else if (distance > 0) {
-    double limit = hiddenFactor * std::max(std::sqrt(distance / norm), usualError(output.type) / 4);
-    double hidden = 0;
-    forEachPair(found, exact, [&](uint64_t, const WideBuffer::Cell &cell, double right) {
-      hidden += std::isfinite(cell.value) && std::isfinite(right) &&
-                plain.relative(cell.value, right) > limit;
-    });
-    if (norm == 0 || hidden > mostHidden * static_cast<double>(output.elements))
+    double overall = std::max(std::sqrt(distance / norm), usualError(output.type) / 4);
+    auto hidesTooMany = [&](const Hidden &most) {
+      double hidden = 0;
+      forEachPair(found, exact, [&](uint64_t, const WideBuffer::Cell &cell, double right) {
+        hidden += std::isfinite(cell.value) && std::isfinite(right) &&
+                  plain.relative(cell.value, right) > most.factor * overall;
+      });
+      return hidden > std::max(most.count, most.fraction * static_cast<double>(output.elements));
+    };
+    if (norm == 0 || std::ranges::any_of(mostHidden, hidesTooMany))
       output.measure = Measure::Elementwise;
   }
 

@@ -15,7 +15,7 @@ namespace {
 using Role = Step::Role;
 
 /// A result that is this much smaller than its terms has cancelled.
-constexpr double cancellation = 8;
+constexpr double cancellation = 8, farCancellation = 1024;
 constexpr uint64_t maxCells = uint64_t{1} << 26;
 constexpr uint64_t maxTapeLanes = uint64_t{1} << 25;
 constexpr uint64_t productsPerStep = 64;
@@ -291,6 +291,7 @@ private:
       bool hasCancelled = right != 0 && std::abs(right) * cancellation < terms[lane];
       seen.lanes += right != 0 && std::isfinite(right);
       seen.cancelled += hasCancelled;
+      seen.cancelledFar += hasCancelled && std::abs(right) * farCancellation < terms[lane];
       number = hasCancelled ? right : number;
     }
     frame.setResult(instruction, std::move(result));

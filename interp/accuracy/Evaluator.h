@@ -15,8 +15,8 @@ namespace tilecheck::accuracy {
 /// What a run finds at one instruction.
 struct Watch {
   uint64_t runs = 0;
-  /// For a cancellation: the lanes that it computed, and those that lost their leading bits.
-  uint64_t lanes = 0, cancelled = 0;
+  /// For a cancellation: the lanes that it computed, and those that lost a few or many bits.
+  uint64_t lanes = 0, cancelled = 0, cancelledFar = 0;
   /// For a decision: a hash of all that it gave.
   uint64_t outcomes = 0;
   /// For an exponential: whether even f64 could not hold a result.

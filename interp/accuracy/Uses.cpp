@@ -72,6 +72,24 @@ bool Uses::isKeptInMemory(Register value) const {
   });
 }
 
+bool Uses::endsInAtomics(const Instruction &instruction) const {
+  llvm::DenseSet<Register> seen;
+  std::vector<Register> pending = instruction.results;
+  while (!pending.empty()) {
+    Register value = pending.back();
+    pending.pop_back();
+    if (!seen.insert(value).second)
+      continue;
+    for (const Instruction *user : users[value]) {
+      if (isFloat(plan.registers[value].element) ||
+          (user->opcode > Opcode::Split && user->opcode != Opcode::AtomicRMW))
+        return false;
+      llvm::append_range(pending, user->results);
+    }
+  }
+  return true;
+}
+
 const Instruction *Uses::mergedDotOf(const Instruction &addition) const {
   if (addition.opcode != Opcode::AddF || plan.registers[addition.results[0]].element != Scalar::F32)
     return nullptr;

@@ -18,6 +18,8 @@ public:
   bool isCarried(const Instruction &instruction) const;
   /// Whether `value` is stored as it is, to a buffer that the kernel also loads from.
   bool isKeptInMemory(Register value) const;
+  /// Whether the results only ever go into atomics, as the bits of `tl.atomic_max`'s floats do.
+  bool endsInAtomics(const Instruction &instruction) const;
   /// For `c + dot(a, b, 0)`, which Triton makes `dot(a, b, c)`: the dot.
   const Instruction *mergedDotOf(const Instruction &addition) const;
 

@@ -171,8 +171,10 @@ private:
   }
 
   void conversion(Instruction instruction, Loss loss) {
-    Step step = rounding(Role::Round, loss, typeOf(instruction.results[0]));
-    if (auto *mode = std::get_if<Conversion>(&instruction.attribute))
+    auto *mode = std::get_if<Conversion>(&instruction.attribute);
+    Step step = rounding(Role::Round, loss, typeOf(instruction.results[0]),
+                         loss == Loss::Cast && mode->rounding == Rounding::TowardZero ? "rtz" : "");
+    if (mode)
       step.conversion = std::exchange(*mode, {});
     emit(std::move(instruction), std::move(step));
   }
@@ -256,7 +258,7 @@ private:
     for (Register &result : instruction.results)
       result = isNarrowValue(result) ? narrowTwin(result) : result;
     emit(instruction, {.hazard = takesFloats && isTest ? Hazard::Decides : Hazard::None,
-                       .isOpaque = takesFloats && !isTest && original.opcode != Opcode::Spill});
+                       .isOpaque = takesFloats && !isTest && !uses.endsInAtomics(original)});
     for (auto [twin, result] : llvm::zip_equal(instruction.results, original.results))
       if (twin != result)
         convert(twin, result);

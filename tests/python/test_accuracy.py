@@ -42,7 +42,7 @@ def kernel(x_ptr, out_ptr):
     {}
     tl.store(out_ptr + at, y)
 
-x = {}.cuda()
+x = ({}).cuda()
 out = torch.zeros_like(x, dtype={})
 kernel[(len(x),)](x, out)
 """
@@ -106,6 +106,12 @@ def test_one_overflow_among_many_programs_is_found(evaluate):
     _, (report,) = evaluate("s = x * x", "y = tl.sqrt(s.to(tl.float32))", x=x)
     assert (report["measure"], report["error"]) == ("non-finite", pytest.approx(1 / 20000))
     assert [(cause["line"], cause["kind"]) for cause in report["causes"]] == [(FIRST, "overflow")]
+
+
+def test_one_small_row_that_cancels_is_not_hidden_by_the_norm(evaluate):
+    x = "torch.randn(100, 64) * torch.ones(100, 1).index_fill(0, torch.tensor([7]), 1e-6)"
+    _, (report,) = evaluate("e = tl.exp(x)", "y = e - 1", x=x)
+    assert (report["measure"], report["causes"][0]["line"]) == ("elementwise", FIRST + 1)
 
 
 def test_overflow_of_f64_too_is_named(evaluate):
