@@ -176,12 +176,12 @@ private:
     // A misspelt "offset" would launch something else than was recorded.
     for (const auto &[name, unused] : *fields)
       if (!llvm::is_contained<llvm::StringRef>(
-              {"buffer", "offset", "sizes", "strides", "may_be_base", "padding", "value", "name"},
+              {"buffer", "offset", "sizes", "strides", "cut", "padding", "value", "name"},
               llvm::StringRef(name)))
         return badInput(concat(path, ": ", key),
                         concat("the key \"", printable(name.str()),
                                R"(" is unknown; use "buffer", "offset", "sizes", "strides", )",
-                               R"("may_be_base", "padding" or "value")"));
+                               R"("cut", "padding" or "value")"));
     if (!value)
       return readAddress(*fields, key, argument.value.emplace<CaseArgument::Address>());
     std::optional<Number> number = numberOf(*value);
@@ -206,7 +206,7 @@ private:
         return expected(key + ".padding", R"("zero" or "nan")", padding);
       address.padsWithNaN = *padding == "nan";
     }
-    if (fields.get("sizes") || fields.get("strides") || fields.get("may_be_base"))
+    if (fields.get("sizes") || fields.get("strides") || fields.get("cut"))
       return readView(fields, key, address.view.emplace());
     return {};
   }
@@ -220,10 +220,13 @@ private:
       return expected(key + ".sizes", "a list of counts, 0 or more", fields.get("sizes"));
     if (!read("strides", view.strides) || view.strides.size() != view.sizes.size())
       return expected(key + ".strides", "a whole number for each size", fields.get("strides"));
-    const json::Value *base = fields.get("may_be_base");
-    if (base && !base->getAsBoolean())
-      return expected(key + ".may_be_base", "true or false", base);
-    view.mayBeBase = base && *base == true;
+    const json::Value *cut = fields.get("cut");
+    auto name =
+        cut ? llvm::find(TensorView::cutNames, std::string_view(cut->getAsString().value_or("")))
+            : TensorView::cutNames.begin();
+    if (name == TensorView::cutNames.end())
+      return expected(key + ".cut", R"("part", "first_slice" or "unpadded")", cut);
+    view.cut = static_cast<TensorView::Cut>(name - TensorView::cutNames.begin());
     return {};
   }
 

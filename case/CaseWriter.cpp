@@ -19,7 +19,10 @@ std::string viewText(const TensorView &view) {
     return llvm::join(llvm::map_range(numbers, llvm::itostr), ", ");
   };
   return concat(", \"sizes\": [", list(view.sizes), "], \"strides\": [", list(view.strides), "]",
-                view.mayBeBase ? R"(, "may_be_base": true)" : "");
+                view.cut == TensorView::Cut::Part
+                    ? ""
+                    : concat(", \"cut\": ",
+                             jsonLiteral(TensorView::cutNames[static_cast<size_t>(view.cut)])));
 }
 
 std::string argumentText(const CaseArgument &argument) {

@@ -51,10 +51,20 @@ inline std::vector<Buffer> share(const std::vector<Buffer> &buffers) {
 
 /// The tensor that a pointer is the first element of.
 struct TensorView {
+  /// How it stands to the larger tensor that it was cut from.
+  enum class Cut : uint8_t {
+    Part,
+    /// As `x[0]`, which may be meant for all of `x`.
+    FirstSlice,
+    /// The rest only rounds its sizes up, and no other tensor has it.
+    Unpadded,
+  };
+  /// By `Cut`.
+  static constexpr std::array<std::string_view, 3> cutNames{"part", "first_slice", "unpadded"};
+
   /// In elements of the type that the parameter points to.
   std::vector<int64_t> sizes, strides;
-  /// It is the first slice of a larger tensor, as `x[0]` is, and may be meant for all of that.
-  bool mayBeBase = false;
+  Cut cut = Cut::Part;
 
   bool operator==(const TensorView &) const = default;
 };

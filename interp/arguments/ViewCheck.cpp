@@ -77,24 +77,37 @@ std::optional<ViewCheck::Finding> ViewCheck::findStray(const Machine &machine,
 
   int64_t size = byteWidth(footprint.type);
   const Argument &argument = launch.arguments[roots[0]];
+  auto holds = [&](uint64_t offset) {
+    return llvm::any_of(roots, [&](unsigned root) { return bytes[root]->holds(offset, size); });
+  };
+  // Padding lets a kernel do without a mask. A store there must destroy nothing.
+  bool mayUsePadding =
+      argument.view->cut == TensorView::Cut::Unpadded && writesMemory(access.opcode);
   std::optional<std::pair<size_t, Place>> stray;
   bool isAnyInside = false;
   for (const Stretch &stretch : footprint.stretches) {
     bool isInside = bytes[roots[0]]->plainlyHolds(stretch, size);
     isAnyInside |= isInside;
     for (size_t index = 0; !isInside && index < stretch.length; ++index) {
-      uint64_t offset = stretch.offsetOf(index);
-      if (llvm::any_of(roots, [&](unsigned root) { return bytes[root]->holds(offset, size); }))
+      Place place{footprint.buffer, stretch.offsetOf(index)};
+      if (holds(place.offset)) {
         isAnyInside = true;
-      else if (!stray)
-        stray = {stretch.lane + index, {footprint.buffer, offset}};
+        continue;
+      }
+      mayUsePadding &= isAtomic(access) || machine.memory.isUnwritten(place, size);
+      if (!stray)
+        stray = {stretch.lane + index, place};
     }
+    // Lanes that start in the padding and run on into the view have a wrong stride.
+    mayUsePadding &=
+        !stray || holds(stretch.offset) || !holds(stretch.offsetOf(stretch.length - 1));
   }
   if (!stray)
     return std::nullopt;
   auto [lane, place] = *stray;
   std::optional<size_t> owner = ownerOf(launch, place, size);
-  if (argument.view->mayBeBase && !isAnyInside && !owner)
+  bool isFromBase = argument.view->cut == TensorView::Cut::FirstSlice && !isAnyInside;
+  if (!owner && (isFromBase || mayUsePadding))
     return std::nullopt;
 
   const Parameter &parameter = parameters[roots[0]];

@@ -116,10 +116,16 @@ Tile Targets::blankResult() const {
 
 void Targets::forEachFootprint(llvm::function_ref<void(const Footprint &)> visit) const {
   std::map<uint32_t, std::vector<Stretch>> stretches;
-  for (uint32_t lane = 0; lane < count(); ++lane)
-    if (isActive(lane))
-      stretches[place(lane).buffer].push_back(
-          {place(lane).offset, static_cast<int64_t>(size), lane, 1});
+  for (uint32_t lane = 0; lane < count(); ++lane) {
+    if (!isActive(lane))
+      continue;
+    std::vector<Stretch> &own = stretches[place(lane).buffer];
+    if (!own.empty() && own.back().lane + own.back().length == lane &&
+        own.back().offsetOf(own.back().length) == place(lane).offset)
+      ++own.back().length;
+    else
+      own.push_back({place(lane).offset, static_cast<int64_t>(size), lane, 1});
+  }
   for (const auto &[buffer, own] : stretches)
     visit({buffer, type, own});
 }

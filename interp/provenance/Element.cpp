@@ -41,7 +41,7 @@ Tensor tensorOf(const Parameter &parameter, const Argument &argument, const Laun
 }
 
 std::optional<Shape> indexIn(const Tensor &tensor, Place place) {
-  const auto &[sizes, strides, mayBeBase] = tensor.view;
+  const auto &[sizes, strides, cut] = tensor.view;
   int64_t width = byteWidth(tensor.type), rest = static_cast<int64_t>(place.offset) - tensor.offset;
   if (rest % width != 0 || llvm::is_contained(sizes, 0))
     return std::nullopt;
@@ -107,7 +107,7 @@ Result<Element> readElement(std::string_view text, const Signature &signature,
     return badInput("", concat("`", printable(text), "` is not like out[401] or out[3,17]"));
 
   Tensor tensor = TILECHECK_GET(tensorNamed(name.trim(), signature, launch));
-  const auto &[sizes, strides, mayBeBase] = tensor.view;
+  const auto &[sizes, strides, cut] = tensor.view;
   Shape limits = index.size() == 1 ? Shape{static_cast<int64_t>(laneCount(sizes))} : sizes;
   bool fits = index.size() == limits.size();
   for (auto [position, limit] : llvm::zip(index, limits)) {

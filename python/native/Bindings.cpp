@@ -44,14 +44,17 @@ Result<Argument> bindArgument(nb::handle given, const Parameter &parameter, cons
     return bindNumber(given, parameter);
   if (given.is_none() && parameter.kind == Parameter::Kind::Pointer)
     return Argument{};
-  using ViewFields = std::tuple<std::vector<int64_t>, std::vector<int64_t>, bool>;
+  using ViewFields = std::tuple<std::vector<int64_t>, std::vector<int64_t>, std::string_view>;
   std::tuple<size_t, int64_t, bool, std::optional<ViewFields>> address;
   if (!nb::try_cast(given, address) || std::get<0>(address) >= launch.buffers.size())
     return badInput("", concat(describe(parameter), " takes an array or a tensor"));
   auto &[buffer, offset, padsWithNaN, view] = address;
   Argument argument{buffer, offset, 0, padsWithNaN};
-  if (view)
-    argument.view = std::make_from_tuple<TensorView>(std::move(*view));
+  if (view) {
+    auto &[sizes, strides, cut] = *view;
+    auto index = llvm::find(TensorView::cutNames, cut) - TensorView::cutNames.begin();
+    argument.view = {std::move(sizes), std::move(strides), static_cast<TensorView::Cut>(index)};
+  }
   return argument;
 }
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ from typing import Any
 from . import _session
 from ._errors import Error
 from ._history import history
+from ._views import View, view_of_array, view_of_tensor
 
 #: As safetensors spells them, by the names that NumPy, PyTorch and Triton give them.
 DTYPES = {
@@ -43,8 +43,6 @@ def dtype_of(dtype: object) -> str:
     return DTYPES.get(str(dtype).removeprefix("torch."), "U8")
 
 
-#: Sizes, strides in elements, and whether it may stand for a larger tensor, as `x[0]` does.
-View = tuple[Sequence[int], Sequence[int], bool]
 DEVICE_MEMORY = f"{__package__}._torch.memory"
 
 
@@ -127,12 +125,6 @@ def allocation_from(address: int) -> Buffer | None:
     return memory.allocation_from(address) if memory else None
 
 
-def is_first_slice(sizes: Sequence[int], whole: Sequence[int]) -> bool:
-    """For a view that starts where a tensor with the sizes `whole` does."""
-    leading = range(1, len(whole))
-    return any(math.prod(sizes) == math.prod(whole[count:]) for count in leading)
-
-
 def of_tensor(torch: Any, name: str, tensor: Any) -> tuple[Buffer, int, View | None]:
     with torch._C.DisableTorchFunction():
         try:
@@ -148,12 +140,7 @@ def of_tensor(torch: Any, name: str, tensor: Any) -> tuple[Buffer, int, View | N
         buffer = Buffer(
             name, dtype_of(tensor.dtype), start, size, storage, False, is_on_gpu, tensor
         )
-        if tensor.is_nested or tensor.is_complex():
-            return buffer, address, None
-        sizes, base = tuple(tensor.shape), tensor._base
-        is_first = base is not None and address == start and not base.is_nested
-        is_first = is_first and tensor.is_contiguous() and is_first_slice(sizes, base.shape)
-        return buffer, address, (sizes, tensor.stride(), is_first)
+        return buffer, address, view_of_tensor(tensor, address == start)
 
 
 def of_array(numpy: Any, name: str, array: Any) -> tuple[Buffer, int, View | None]:
@@ -172,12 +159,8 @@ def of_array(numpy: Any, name: str, array: Any) -> tuple[Buffer, int, View | Non
     if dtype == "U8":
         dtype = dtype_of(array.dtype)
     buffer = Buffer(name, dtype, start, size, root, not array.flags.writeable)
-    width = width_of(dtype)
-    if array.itemsize != width or any(stride % width for stride in array.strides):
-        return buffer, address, None
-    is_first = address == start and array.flags.c_contiguous
-    is_first = is_first and is_first_slice(array.shape, root.shape)
-    return buffer, address, (array.shape, [stride // width for stride in array.strides], is_first)
+    has_view = array.itemsize == width_of(dtype)
+    return buffer, address, view_of_array(array, root, address == start) if has_view else None
 
 
 def locate(name: str, value: Any) -> tuple[Buffer, int, View | None]:

@@ -53,8 +53,8 @@ def entry_of(argument: Argument, names: Sequence[str]) -> object:
         padding = {"padding": "nan"} if argument.pads_with_nan else {}
         entry = {"buffer": names[argument.buffer], "offset": argument.offset, **padding}
         if argument.view:
-            entry["sizes"], entry["strides"], may_be_base = argument.view
-            entry |= {"may_be_base": True} if may_be_base else {}
+            entry["sizes"], entry["strides"], cut = argument.view
+            entry |= {} if cut == "part" else {"cut": cut}
         return entry
     if isinstance(argument, float) and not math.isfinite(argument):
         return {"value": str(argument)}

@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ._arrays import Buffer, View, locate
+from ._arrays import Buffer, locate
 from ._errors import Error
+from ._views import View
 
 MOST_PROGRAMS = (2**31 - 1, 65535, 65535)
 #: Triton tells the compiler which addresses are multiples of this.

@@ -77,6 +77,26 @@ def test_a_base_pointer_stands_for_its_buffer():
 
 
 @triton.jit
+def count_all(counts, N: tl.constexpr):
+    tl.atomic_add(counts + tl.arange(0, N), 1)
+
+
+def test_padding_is_there_to_be_written():
+    def unpadded():
+        return torch.empty(4, 32, device="cuda")[:, :21]
+
+    fill_rows[(4,)](unpadded(), 32, 32, 32)
+    count_all[(1,)](torch.zeros(64, device="cuda")[:32], 64)
+    assert "writes x + 21" in warning_of(fill_rows[(4,)], unpadded(), 21, 21, 32)
+    assert "reads x + 21" in warning_of(copy_rows[(4,)], unpadded().zero_(), matrix(4, 32), 32, 32)
+    assert "writes x + 21" in warning_of(fill_rows[(4,)], matrix(4, 32)[:, :21], 32, 32, 32)
+    kept = torch.empty(4, 32, device="cuda")
+    assert "writes x + 21" in warning_of(fill_rows[(4,)], kept[:, :21], 32, 32, 32)
+    first, _ = torch.zeros(64, device="cuda").split(32)
+    assert "writes counts + 32" in warning_of(count_all[(1,)], first, 64)
+
+
+@triton.jit
 def gather(x, offsets, out, N: tl.constexpr):
     lane = tl.arange(0, N)
     tl.store(out + lane, tl.load(x + tl.load(offsets + lane)))
