@@ -45,7 +45,7 @@ class Finder {
 public:
   Finder(const Executable &executable, const Launch &launch, const llvm::SmallBitVector &packed)
       : executable(executable), plan(executable.plan), launch(launch), packed(packed),
-        offsets(findOffsets(plan, launch)), loads(plan.registers.size()) {}
+        offsets(findOffsets(plan, launch)), sources(plan.registers.size()) {}
 
   Misreadings run() && {
     for (const Instruction &instruction : plan.code)
@@ -53,7 +53,7 @@ public:
         follow(instruction);
     for (const Instruction &instruction : plan.code)
       if (std::optional<Access> access = accessOf(instruction);
-          access && !alike.contains(access->label) && goesByContiguousStrides(*access))
+          access && !pointwise.contains(access->label) && goesByContiguousStrides(*access))
         found.try_emplace(access->label,
                           Misreading{access->root, contiguousStrides(viewOf(*access))});
     return std::move(found);
@@ -67,8 +67,15 @@ private:
 
     bool operator==(const Access &) const = default;
   };
-  /// A value keeps this many of the loads that it is computed from, lane by lane.
+  struct Sources {
+    /// Some of the loads that it is computed from, lane by lane.
+    llvm::SmallVector<Access, 2> loads;
+    /// Whether it also depends on other lanes of memory, as through a reduction or a broadcast.
+    bool mixes = false;
+  };
   static constexpr size_t maxLoads = 16;
+
+  const Offset &offsetOf(Access access) const { return offsets.ofRegister[access.pointer]; }
 
   const TensorView &viewOf(Access access) const { return *launch.arguments[access.root].view; }
 
@@ -85,72 +92,113 @@ private:
 
   void follow(const Instruction &instruction) {
     std::optional<Access> access = accessOf(instruction);
-    if (access && instruction.opcode == Opcode::Load) {
-      loads[instruction.results[0]] = {*access};
+    Sources all;
+    if (instruction.opcode == Opcode::Load) {
+      // What every lane of every program reads alike is as good as a constant.
+      if (offsets.ofRegister[instruction.operands[0]].constant())
+        return;
+      all = access ? Sources{{*access}} : Sources{.mixes = true};
     } else if (access) {
-      for (Access load : loads[instruction.operands[1]])
-        meet(load, *access);
-    } else if (isElementwise(instruction.opcode)) {
-      llvm::SmallVector<Access, 2> all;
+      return store(*access, sources[instruction.operands[1]]);
+    } else {
       for (Register operand : instruction.operands)
-        for (Access load : loads[operand])
-          if (all.size() < maxLoads && !llvm::is_contained(all, load)) {
-            for (Access other : all)
-              meet(load, other);
-            all.push_back(load);
-          }
-      for (Register result : instruction.results)
-        loads[result] = all;
+        if (const Sources &own = sources[operand]; isElementwise(instruction.opcode))
+          merge(all, own);
+        else
+          all.mixes |= own.mixes || !own.loads.empty();
     }
+    for (Register result : instruction.results)
+      sources[result] = all;
+  }
+
+  void merge(Sources &all, const Sources &more) {
+    all.mixes |= more.mixes;
+    for (Access load : more.loads) {
+      if (all.loads.size() == maxLoads || llvm::is_contained(all.loads, load))
+        continue;
+      for (Access other : all.loads)
+        meet(load, other);
+      all.loads.push_back(load);
+    }
+  }
+
+  void store(Access access, const Sources &value) {
+    bool isPointwise = !value.mixes;
+    for (Access load : value.loads)
+      isPointwise &= meet(load, access);
+    if (!isPointwise)
+      return;
+    pointwise.insert(access.label);
+    for (Access load : value.loads)
+      pointwise.insert(load.label);
   }
 
   /// The lanes of two accesses belong together. At equal offsets, their tensors need equal strides.
-  void meet(Access a, Access b) {
-    if (viewOf(a).sizes != viewOf(b).sizes || offsets[a.pointer].terms != offsets[b.pointer].terms)
-      return;
-    if (realStrides(viewOf(a)) == realStrides(viewOf(b))) {
-      alike.insert({a.label, b.label});
-      return;
-    }
+  /// Gives whether they have both.
+  bool meet(Access a, Access b) {
+    if (viewOf(a).sizes != viewOf(b).sizes || offsetOf(a).terms != offsetOf(b).terms)
+      return false;
+    if (realStrides(viewOf(a)) == realStrides(viewOf(b)))
+      return true;
     if (!isPermuted(viewOf(a)))
       std::swap(a, b);
-    found.try_emplace(a.label,
-                      Misreading{a.root, viewOf(b).strides,
-                                 isPermuted(viewOf(b)) ? std::optional(b.root) : std::nullopt});
+    std::optional<unsigned> model = isPermuted(viewOf(b)) ? std::optional(b.root) : std::nullopt;
+    found.try_emplace(a.label, Misreading{a.root, viewOf(b).strides, model});
+    return false;
   }
 
-  /// Whether the offset has a stride that only a contiguous tensor would have, and none of those
-  /// that only this one has. An access that runs through memory in blocks has neither.
-  bool goesByContiguousStrides(Access access) const {
-    const Offset &offset = offsets[access.pointer];
-    Strides real = realStrides(viewOf(access)), contiguous = contiguousStrides(viewOf(access));
-    Strides factors;
+  /// The numbers that the access takes for strides: what the offset is divided by, if it is an
+  /// index into all of memory, and otherwise its factors.
+  Strides stridesIn(const Offset &offset) const {
+    Strides divisors, factors = offset.isCarried ? offsets.steps : Strides();
+    bool isIndex = false;
+    for (const Instruction &use : plan.code) {
+      using enum Opcode;
+      if (!llvm::is_contained({CmpI, DivSI, DivUI, RemSI, RemUI}, use.opcode) ||
+          offsets.ofRegister[use.operands[0]].terms != offset.terms)
+        continue;
+      int64_t other = offsets.ofRegister[use.operands[1]].constant().value_or(0);
+      // The frontend compares every sum with the limits of i32.
+      isIndex |= other != INT32_MAX && other != INT32_MIN;
+      if (use.opcode != CmpI)
+        divisors.push_back(other);
+    }
     for (auto [key, factor] : offset.terms)
       if (key != Offset::one)
         factors.push_back(factor);
-    bool lacksReal = false;
+    return isIndex ? divisors : factors;
+  }
+
+  /// Whether it has a stride that only a contiguous tensor would have, and lacks one of its own.
+  bool goesByContiguousStrides(Access access) const {
+    Strides real = realStrides(viewOf(access)), contiguous = contiguousStrides(viewOf(access));
+    Strides used = stridesIn(offsetOf(access));
     // As in `row * x.stride(0) + column`, where the first stride is 1.
-    bool hasContiguous = offset.hasUnitStride && !offset.isCarried && llvm::count(factors, 1) > 1;
+    bool hasContiguous =
+        offsetOf(access).hasUnitStride && !offsetOf(access).isCarried && llvm::count(used, 1) > 1;
+    bool lacksOwn = false;
     for (auto [own, usual] : llvm::zip_equal(real, contiguous)) {
       if (own == usual)
         continue;
-      if (own > 1 && llvm::is_contained(factors, own))
+      bool isUsed = llvm::is_contained(used, own);
+      // A contiguous tensor has no such stride, so the kernel has been told of it.
+      if (isUsed && !llvm::is_contained(contiguous, own))
         return false;
-      lacksReal |= own > 1;
-      hasContiguous |= !llvm::is_contained(real, usual) && llvm::is_contained(factors, usual);
+      lacksOwn |= own > 1 && !isUsed;
+      hasContiguous |= !llvm::is_contained(real, usual) && llvm::is_contained(used, usual);
     }
-    return lacksReal && hasContiguous;
+    return lacksOwn && hasContiguous;
   }
 
   const Executable &executable;
   const Plan &plan;
   const Launch &launch;
   const llvm::SmallBitVector &packed;
-  std::vector<Offset> offsets;
+  Offsets offsets;
   /// By register.
-  std::vector<llvm::SmallVector<Access, 2>> loads;
-  /// Accesses that meet one to a tensor of the same layout, at the same offsets.
-  std::set<Label> alike;
+  std::vector<Sources> sources;
+  /// Accesses for which the order of the elements does not matter.
+  std::set<Label> pointwise;
   Misreadings found;
 };
 

@@ -18,12 +18,6 @@ Offset number(uint64_t bits, Scalar type) {
   return term(Offset::one, llvm::SignExtend64(bits, bitWidth(type)));
 }
 
-std::optional<int64_t> constantOf(const Offset &offset) {
-  if (offset.terms.size() > offset.terms.count(Offset::one))
-    return std::nullopt;
-  return offset.terms.empty() ? 0 : offset.terms.begin()->second;
-}
-
 Offset plus(Offset sum, const Offset &other, int64_t factor) {
   for (auto [key, own] : other.terms)
     if (!(sum.terms[key] = static_cast<int64_t>(sum.terms[key] + uint64_t{1} * own * factor)))
@@ -43,12 +37,16 @@ public:
         offsets[where.value] = number(argument.bits, parameter.type);
   }
 
-  std::vector<Offset> run() && {
+  Offsets run() && {
+    std::vector<int64_t> steps;
     for (const Instruction &instruction : plan.code)
       for (auto [index, result] : llvm::enumerate(instruction.results))
         if (!std::exchange(isSet[result], 1))
           offsets[result] = offsetOf(instruction, index);
-    return std::move(offsets);
+        else if (std::optional<int64_t> step =
+                     plus(offsets[instruction.operands[index]], offsets[result], -1).constant())
+          steps.push_back(*step);
+    return {std::move(offsets), std::move(steps)};
   }
 
 private:
@@ -73,9 +71,9 @@ private:
     case Opcode::SubI: return plus(in(0), in(1), -1);
     case Opcode::MulI:
       for (size_t side : {0, 1})
-        if (std::optional<int64_t> factor = constantOf(in(side))) {
+        if (std::optional<int64_t> factor = in(side).constant()) {
           Offset product = plus({}, in(1 - side), *factor);
-          product.hasUnitStride |= *factor == 1 && !constantOf(product);
+          product.hasUnitStride |= *factor == 1 && !product.constant();
           return product;
         }
       return opaque(instruction);
@@ -127,8 +125,6 @@ private:
 
 } // namespace
 
-std::vector<Offset> findOffsets(const Plan &plan, const Launch &launch) {
-  return Finder(plan, launch).run();
-}
+Offsets findOffsets(const Plan &plan, const Launch &launch) { return Finder(plan, launch).run(); }
 
 } // namespace tilecheck

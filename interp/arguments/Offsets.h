@@ -20,9 +20,21 @@ struct Offset {
   /// Whether it has a term that a loop or a branch sets, whose steps are then not among the
   /// factors.
   bool isCarried = false;
+
+  std::optional<int64_t> constant() const {
+    if (terms.size() > terms.count(one))
+      return std::nullopt;
+    return terms.empty() ? 0 : terms.begin()->second;
+  }
 };
 
-/// By register. Equal terms mean equal values, but for what a loop adds.
-std::vector<Offset> findOffsets(const Plan &plan, const Launch &launch);
+struct Offsets {
+  /// Equal terms mean equal values, but for what a loop adds.
+  std::vector<Offset> ofRegister;
+  /// The constants that loops add to what they carry.
+  std::vector<int64_t> steps;
+};
+
+Offsets findOffsets(const Plan &plan, const Launch &launch);
 
 } // namespace tilecheck

@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ._arrays import Buffer, locate
+from ._arrays import Buffer, locate, width_of
 from ._errors import Error
-from ._views import View
+from ._views import View, has_element
 
 MOST_PROGRAMS = (2**31 - 1, 65535, 65535)
 #: Triton tells the compiler which addresses are multiples of this.
@@ -69,6 +69,20 @@ class Launch:
             if isinstance(address := self.arguments[position], Address)
             and self.buffers[address.buffer].name == buffer.name
         ]
+
+    def argument_at(self, buffer: int, offset: int) -> tuple[str, int]:
+        """The name and the offset of the argument that a byte belongs to, or else of the last one
+        before it."""
+        found = [(False, 0, self.buffers[buffer].name)]
+        for position, name, dtype in self.views:
+            given = self.arguments[position]
+            if isinstance(given, Address) and given.buffer == buffer and given.offset <= offset:
+                element = (offset - given.offset) // width_of(dtype)
+                found.append(
+                    (bool(given.view and has_element(given.view, element)), given.offset, name)
+                )
+        _, start, name = max(found, key=lambda each: each[:2])
+        return name, start
 
     def workspaces(self, scratch: Collection[str]) -> list[str]:
         """The buffers that only these parameters point into. Another's view may be an output."""

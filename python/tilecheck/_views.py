@@ -15,6 +15,12 @@ View = tuple[Sequence[int], Sequence[int], str]
 LEAST_BLOCK = 16
 
 
+def has_element(view: View, offset: int) -> bool:
+    for stride, size in sorted(zip(view[1], view[0], strict=True), reverse=True):
+        offset -= min(offset // stride, size - 1) * stride if stride > 0 else 0
+    return offset == 0
+
+
 def is_first_slice(sizes: Sequence[int], whole: Sequence[int]) -> bool:
     return any(math.prod(sizes) == math.prod(whole[count:]) for count in range(1, len(whole)))
 
@@ -49,11 +55,15 @@ def is_unpadded(tensor: Any) -> bool:
     return names <= no_names and (views <= one_view or math.prod(whole) % math.prod(sizes) != 0)
 
 
+def is_plain(tensor: Any) -> bool:
+    return not tensor.is_nested and tensor.layout is sys.modules["torch"].strided
+
+
 def view_of_tensor(tensor: Any, is_at_start: bool) -> View | None:
     if tensor.is_nested or tensor.is_complex():
         return None
     sizes, cut = tuple(tensor.shape), "part"
-    if is_at_start and tensor._base is not None and not tensor._base.is_nested and all(sizes):
+    if is_at_start and tensor._base is not None and is_plain(tensor._base) and all(sizes):
         if tensor.is_contiguous() and is_first_slice(sizes, tensor._base.shape):
             cut = "first_slice"
         elif is_unpadded(tensor):

@@ -99,3 +99,40 @@ def test_strict_and_waivers(tmp_path):
     (tmp_path / "known").write_text(f"{caught.value.place} waive[autotune] warmed up before")
     tilecheck.enable(strict=True, waivers=[tmp_path / "known"])
     tuned(halve)(counting(), 1.0)
+
+
+@triton.jit
+def split_sum(x, out, BLOCK: tl.constexpr):
+    part = tl.sum(tl.load(x + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)))
+    if BLOCK == 16:
+        tl.store(out, part)
+    else:
+        tl.atomic_add(out, part)
+
+
+def test_a_later_configuration_splits_the_sum():
+    out = torch.zeros(1, device="cuda")
+    tuned(split_sum, (16, 4), reset_to_zero=["out"])(counting(), out)
+    with pytest.warns(match="atomic_rmw makes out.* name `out`"):
+        tuned(split_sum, (16, 4))(counting(), out)
+    assert out.item() == 120
+
+
+@triton.jit
+def shift(x, last, out, BLOCK: tl.constexpr):
+    index = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    value = tl.load(x + index)
+    tl.store(out + index, value + tl.load(last + index))
+    tl.store(last + index, value)
+
+
+def test_a_state_that_settles_has_changed_the_result():
+    tuned(shift, restore_value=["last"])(counting(), counting() * 0, counting())
+    with pytest.warns(match=r"out\[1\] 1 in one run and 2 in two.* name `last`"):
+        tuned(shift)(counting(), counting() * 0, counting())
+
+
+def test_restoring_one_part_of_a_tensor_excuses_no_other():
+    state, seen = torch.zeros(32, device="cuda").split(16)
+    with pytest.warns(match="name `state`"):
+        tuned(advance, restore_value=["seen"])(state, seen)

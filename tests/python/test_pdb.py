@@ -324,6 +324,24 @@ def test_lines_and_values_are_those_that_python_gives(monkeypatch):
     assert len(got) > 50
 
 
+def test_a_pointer_into_a_fused_tensor_counts_from_its_own_argument(seen):
+    @triton.jit
+    def rows(q, k):
+        first, second = q + 8 + tl.arange(0, 2), k + 8 + tl.arange(0, 2)
+        breakpoint()
+
+    rows[(1,)](*torch.arange(16.0, device="cuda").view(2, 8).split(4, 1))
+    names = seen[0]
+    assert repr(names["first"]).startswith("q + ") and repr(names["second"]).startswith("k + ")
+    assert names["k"][names["second"].offsets].tolist() == [12, 13]
+
+
+def test_a_count_to_ignore_passes_programs(debug):
+    script = SUMS.replace("sums[(3,)]", "breakpoint(); sums[(3,)]")
+    done = debug(script, f"b script.py:{line_of('store')}; ignore 1 2; c; p int(pid) * 111; c")
+    assert "222" in done.stdout and TOTAL in done.stdout
+
+
 def test_a_descriptor_shows_where_it_leads(seen):
     @triton.jit
     def described(p):

@@ -176,6 +176,8 @@ OPERATORS = {
     "in place": (lambda x: x.add_(1), [5, 6, 7]),
     "into written": (lambda x: torch.ones_like(x).add_(x), [5, 6, 7]),
     "compare": (lambda x: x > 0, [5, 6, 7]),
+    "equal": (lambda x: x == 3, [5, 6, 7]),
+    "largest": (lambda x: x.view(2, 4).amax(1), [1]),
     "flip": (lambda x: x.flip(0), [0, 1, 2]),
     "cat": (lambda x: torch.cat([x[4:6], x[:2]]), [1]),
     "index": (lambda x: x[on_device(7, 0, 5)], [0, 2]),
@@ -190,6 +192,7 @@ OPERATORS = {
     "foreach": (lambda x: (torch._foreach_zero_([x]), x)[1], []),
     "random": (lambda x: x.random_(5), []),
     "resize": (lambda x: x.resize_(10), [5, 6, 7, 8, 9]),
+    "fill": (lambda x: (x[:2].fill_(x[7]), x)[1], [0, 1, 5, 6, 7]),
     "like": (torch.ones_like, []),
 }
 
@@ -251,3 +254,23 @@ def test_a_library_s_own_copy_operator_passes_it_on():
         copied = x.clone()
     assert unwritten_in(copied) == [5, 6, 7]
     assert "source[5]" in warning_of(clone, x)
+
+
+def test_a_scatter_into_a_large_cache_writes_only_its_rows():
+    cache = empty(2**16, 1024, dtype=torch.int8)
+    cache[on_device(3, 60000)] = on_device(0, -9).to(torch.int8)[:, None]
+    for row in (3, 60000):
+        copy_one[(1,)](cache[row], cache.new_empty(1), 1023)
+    assert "nothing has written" in warning_of(copy_one[(1,)], cache[4], cache.new_empty(1), 0)
+
+
+def test_garbage_of_two_allocations_names_both():
+    first, one = torch.empty(4, device="cuda"), here()
+    second, other = torch.empty(4, device="cuda"), here()
+    assert f"{one} or {other}," in warning_of(copy_one[(1,)], torch.cat([first, second]), first, 5)
+
+
+def test_attention_without_dropout_is_followed():
+    q, v = torch.ones(1, 1, 2, 8, device="cuda"), half_written().expand(1, 1, 2, 8).contiguous()
+    result = torch.nn.functional.scaled_dot_product_attention(q, q, v)
+    assert unwritten_in(result) == [5, 6, 7, 13, 14, 15]

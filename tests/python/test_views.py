@@ -187,6 +187,59 @@ def test_kernels_that_know_the_strides_are_silent():
     double[(6,)](images, torch.empty_like(images), images.numel(), 16)
 
 
+@triton.jit
+def centre(x, y, width, BLOCK: tl.constexpr):
+    column = tl.arange(0, BLOCK)
+    places = tl.program_id(0) * width + column
+    row = tl.load(x + places, column < width, 0)
+    tl.store(y + places, row - tl.sum(row) / width, column < width)
+
+
+@triton.jit
+def add_bias(x, bias, pixels, channels, BLOCK: tl.constexpr):
+    index = tl.arange(0, BLOCK)
+    tl.store(x + index, tl.load(x + index) + tl.load(bias + index // pixels % channels))
+
+
+@triton.jit
+def head_sums(q, out, S: tl.constexpr, D: tl.constexpr):
+    places = tl.program_id(0) * S * D + tl.arange(0, S)[:, None] * D + tl.arange(0, D)[None, :]
+    tl.store(out + tl.program_id(0), tl.sum(tl.load(q + places)))
+
+
+def test_equal_layouts_excuse_only_pointwise_work():
+    x = matrix(12, 8).t()
+    assert "takes `x`" in warning_of(centre[(8,)], x, torch.empty_like(x), 12, 16)
+    images = matrix(2, 2, 4, 4).to(memory_format=torch.channels_last)
+    add_bias[(1,)](images, matrix(2), 1, 2, 64)
+    assert "takes `x`" in warning_of(add_bias[(1,)], images, matrix(2), 16, 2, 64)
+    q = matrix(2, 8, 3, 4).transpose(1, 2)
+    assert "takes `q`" in warning_of(head_sums[(6,)], q, matrix(6), 8, 4)
+
+
+@triton.jit
+def largest(x, out, n, BLOCK: tl.constexpr):
+    index = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.atomic_max(out, tl.max(tl.load(x + index, index < n, 0)))
+
+
+@triton.jit
+def stepping_sums(x, out, row_stride, column_stride, width, BLOCK: tl.constexpr):
+    rows = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    places, total = x + rows * row_stride, tl.zeros((BLOCK,), tl.float32)
+    for _ in range(width):
+        total += tl.load(places)
+        places += column_stride
+    tl.store(out + rows, total)
+
+
+def test_a_block_as_long_as_a_row_is_no_stride():
+    x, sums = matrix(16, 32).t(), matrix(32)
+    largest[(32,)](x, matrix(1), x.numel(), 16)
+    stepping_sums[(2,)](x, sums, *x.stride(), 16, 16)
+    torch.testing.assert_close(sums, x.sum(1))
+
+
 def test_inductor_reinterprets_its_tensors():
     def mix(x):
         q, k = (x @ x.t()).split(4, 1)
@@ -194,6 +247,12 @@ def test_inductor_reinterprets_its_tensors():
 
     x = matrix(8, 8)
     torch.testing.assert_close(torch.compile(mix)(x), mix(x))
+
+
+def test_the_values_of_a_sparse_tensor_are_a_view():
+    values = torch.eye(4, device="cuda").to_sparse_csr().values()
+    copy_rows[(1,)](values, out := matrix(4), 0, 4)
+    assert out.tolist() == [1] * 4
 
 
 def test_a_case_keeps_its_views(tmp_path, command):
@@ -207,6 +266,10 @@ def test_a_case_keeps_its_views(tmp_path, command):
     assert first == {"buffer": "x", "offset": 16, "sizes": [4, 8], "strides": [16, 1]}
     assert "writes x + 8" in command("run", case, "--strict")["message"]
     assert command("run", case, "--strict", "--arg", "width=8")["verdict"] == "agree"
+
+    text = (tmp_path / "again/case.json").read_text()
+    (tmp_path / "again/case.json").write_text(text.replace("[4, 8]", "[400, 8]"))
+    assert "not checked" in command("run", tmp_path / "again")["notes"][0]
 
     tilecheck._reports.given.clear()
     ir, array = (case / "kernel.ttir").read_text(), numpy.zeros((4, 16), numpy.float32)

@@ -1,5 +1,6 @@
 #include "tools/cli/Checks.h"
 
+#include "interp/arguments/ViewBytes.h"
 #include "interp/lower/Lower.h"
 #include "oracle/reference/Reference.h"
 #include "support/List.h"
@@ -13,6 +14,17 @@ RunSettings checksFor(const InterpreterOptions &options, const Subject &subject)
   settings.checksRaces = !options.skipsRaces;
   settings.checksViews = true;
   return settings;
+}
+
+void noteUnfitViews(const Subject &subject, Notes &notes) {
+  const Launch &launch = subject.launch;
+  for (auto [argument, parameter] :
+       llvm::zip_equal(launch.arguments, subject.plan.signature.parameters))
+    if (argument.view && !llvm::is_contained(argument.view->sizes, 0) &&
+        !ViewBytes::of(*argument.view, argument.offset, byteWidth(parameter.type),
+                       static_cast<int64_t>(launch.buffers[*argument.buffer].bytes.size())))
+      notes.push_back(concat("the sizes and strides of ", printable(parameter.name),
+                             " reach outside its buffer, so its view is not checked"));
 }
 
 Result<debug::Listing> listingOf(const InterpreterOptions &options, const Subject &subject,

@@ -10,6 +10,9 @@ namespace tilecheck {
 /// Races are looked for unless the options say otherwise.
 RunSettings checksFor(const InterpreterOptions &options, const Subject &subject);
 
+/// Says which arguments have a view that cannot be checked, since it does not fit in its buffer.
+void noteUnfitViews(const Subject &subject, Notes &notes);
+
 /// The kernel as the debugger and the trace see it. `sources` gets the text of its IR.
 Result<debug::Listing> listingOf(const InterpreterOptions &options, const Subject &subject,
                                  debug::Sources &sources);

@@ -55,6 +55,7 @@ Result<Answer> perform(const DebugOptions &options, Output &output) {
   debug::Sources sources;
   debug::Listing listing = TILECHECK_GET(listingOf(options, subject, sources));
 
+  noteUnfitViews(subject, notes);
   debug::DebugSettings settings{checksFor(options, subject), options.isStrict};
   settings.run.print = output.print;
   settings.inputFiles = subject.source.sourceFiles;

@@ -58,6 +58,7 @@ Result<Answer> perform(RunOptions options, Output &output) {
 
   std::vector<Buffer> writtenBits =
       TILECHECK_GET(attachWrittenBits(subject.source, subject.launch));
+  noteUnfitViews(subject, notes);
   RunSettings settings = checksFor(options, subject);
   settings.print = output.print;
   Origins origins = TILECHECK_GET(Origins::find(options, subject, settings));

@@ -35,18 +35,22 @@ def has_hook() -> bool:
     return not (is_off and sys.breakpointhook is sys.__breakpointhook__)
 
 
-def breakpoints(tracer: object) -> list[tuple[str, int, str]]:
-    """The file, line and condition of each that the user has set in a debugger."""
+def breakpoints(tracer: object) -> list[tuple[str, int, str, int]]:
+    """The file, line, condition and count to ignore of each that the user has set in a debugger."""
     if not is_tracing(tracer):
         return []
     found = []
     if bdb := sys.modules.get("bdb"):
         points = bdb.Breakpoint.bpbynumber
-        found += [(each.file, each.line, each.cond) for each in points if each and each.enabled]
+        found += [
+            (each.file, each.line, each.cond, each.ignore)
+            for each in points
+            if each and each.enabled
+        ]
     if (pydevd := sys.modules.get("pydevd")) and (editor := pydevd.get_global_debugger()):
         for file, lines in list(editor.breakpoints.items()):
-            found += [(file, line, each.condition) for line, each in list(lines.items())]
-    return [(real_path(file), line, condition or "") for file, line, condition in found]
+            found += [(file, line, each.condition, 0) for line, each in list(lines.items())]
+    return [(real_path(file), line, condition or "", n) for file, line, condition, n in found]
 
 
 @contextlib.contextmanager

@@ -91,7 +91,7 @@ class Debugging:
         ids = settings.program_ids
         if stops and isinstance(ids, tuple) and any(map(int.__ge__, ids, launch.grid)):
             note(f"{self.plain.name} does not stop: its grid {launch.grid} has no program {ids}")
-        memory = Memory(launch.buffers, originals)
+        memory = Memory(launch, originals)
         session = Session(
             self.probed,
             launch.grid,

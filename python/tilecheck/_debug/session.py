@@ -37,6 +37,8 @@ class Point(NamedTuple):
     file: str
     line: int
     condition: str = ""
+    #: How often pdb has yet to pass it. Each count is another point for a program to claim.
+    passes: int = 0
 
 
 class Probed:
@@ -251,7 +253,7 @@ class Session:
             count(Stopped(due["flag"].file, due["flag"].line))
         if due and program != self.choice.current:
             self.choice.turn_to(program)
-            if self.choice.has_others:
+            if self.choice.has_others and not all(point.passes for point in due.values()):
                 call = f"{self.name_of_choice(index)}(X, Y, Z)"
                 note(f"in {self.choice}; `{call}` chooses a later one")
         # A debugger's own breakpoint may be on any line of a long statement.

@@ -12,6 +12,7 @@ import numpy
 
 from .. import _native
 from .._arrays import Buffer, dtype_of, width_of
+from .._launch import Launch
 from .probe import Slot
 
 #: What a lane can be, each a bit. Only what is loaded in the debugger can be outside.
@@ -124,8 +125,8 @@ def decode(bits: Any, flags: Any, name: str) -> Tile:
 class Memory:
     """The buffers of a launch, at the interpreter's addresses."""
 
-    def __init__(self, buffers: Sequence[Buffer], originals: Sequence[Buffer]) -> None:
-        self.buffers, self.originals = buffers, originals
+    def __init__(self, launch: Launch, originals: Sequence[Buffer]) -> None:
+        self.launch, self.buffers, self.originals = launch, launch.buffers, originals
 
     def locate(self, addresses: Any) -> tuple[Any, Any]:
         """For each, the nearest buffer or -1, and the bytes from its start."""
@@ -167,8 +168,16 @@ class Pointer:
 
     @property
     def offsets(self) -> Tile:
-        """In elements, from the start of the buffer."""
-        return tile_of(self._memory.locate(self._addresses)[1] // self._width, self._flags)
+        """In elements, from the argument that its first lane points into."""
+        offsets = self._memory.locate(self._addresses)[1] - self._base()[1]
+        return tile_of(offsets // self._width, self._flags)
+
+    def _base(self) -> tuple[str, int]:
+        homes, offsets = self._memory.locate(self._addresses)
+        if len(numpy.unique(homes)) == 1 and homes.flat[0] >= 0:
+            return self._memory.launch.argument_at(int(homes.flat[0]), int(offsets.flat[0]))
+        names = numpy.array([*(buffer.name for buffer in self._memory.buffers), "null"])[homes]
+        return "null" if (homes < 0).all() else repr(names), 0
 
     def load(self, mask: Any = True, other: Any = 0) -> Tile:
         """What memory holds there now. It is not an access of the kernel, and is not checked."""
@@ -208,10 +217,7 @@ class Pointer:
         return (self + key).load()
 
     def __repr__(self) -> str:
-        homes = self._memory.locate(self._addresses)[0]
-        names = numpy.array([*(buffer.name for buffer in self._memory.buffers), "null"])[homes]
-        base = names.flat[0] if len(numpy.unique(homes)) == 1 else repr(names)
-        text = f"{base} + {self.offsets!r}"
+        text = f"{self._base()[0]} + {self.offsets!r}"
         if self.shape or not len(self):
             return text
         return f"{text} -> [{abridged(list(self[:FEW]), len(self))}]"

@@ -103,9 +103,9 @@ def with_rerun(run: Callable[..., Any]) -> Callable[..., Any]:
         try:
             result = run(tuner, *args, **kwargs)
         finally:
-            tuning = vars(tuner).pop("_tilecheck_tuning", None)
-        if tuning and not kwargs.get("warmup"):
-            idempotence.check(tuner, tuning)
+            timed = vars(tuner).pop("_tilecheck_timed", None)
+        if timed and not kwargs.get("warmup"):
+            idempotence.check(tuner, timed)
         return result
 
     return run_and_rerun
@@ -131,15 +131,19 @@ def install() -> None:
         def time(call: Callable[[], object], **_: Any) -> list[float]:
             __tracebackhide__ = True
 
+            timed = vars(tuner).setdefault("_tilecheck_timed", idempotence.Timed())
+
             def note(kernel: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
                 kernel.check_threads()
-                restored = idempotence.restored_in(tuner, kernel, grid, values)
-                tuner._tilecheck_tuning = idempotence.Tuning(call, kernel, grid, values, restored)
+                timed.choose(tuner, call, kernel, grid, values)
 
-            if isinstance(tuner.cache, Chosen):
-                if config != tuner.cache.config:
-                    return [math.inf] * 3
-            elif getattr(tuner, "_tilecheck_has_chosen", False):
+            is_swept = isinstance(tuner.cache, Chosen)
+            if (
+                config != tuner.cache.config
+                if is_swept
+                else getattr(tuner, "_tilecheck_has_chosen", False)
+            ):
+                timed.others.append(call)
                 return [math.inf] * 3
             with sweep.launching(place_of(tuner.base_fn), note):
                 call()

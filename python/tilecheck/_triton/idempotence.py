@@ -1,17 +1,20 @@
 """On a GPU, an autotuner runs its kernel many times on the script's own tensors. So after the
-launch that it has tuned, the kernel runs once more here, and must change nothing."""
+launch that it has tuned, the kernel runs again here, and must give the same results."""
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy
+from triton.compiler.errors import CompilationError
 
 from .. import _native, _session
 from .._addresses import Translation
 from .._arrays import Buffer, restoring, width_of
 from .._checked import excess_of
+from .._errors import Error
 from .._kernel import Kernel, fields_of
 from .._launch import Address, Grid, Launch
 from .._reports import NOWHERE, Place, warn_once, warn_or_raise
@@ -19,6 +22,7 @@ from .._results import values_of
 from .._writes import last_write
 from . import sweep
 from .frontend import place_of
+from .trial import UNFIT
 
 if TYPE_CHECKING:
     from .compiled import InterpretedKernel
@@ -26,21 +30,30 @@ if TYPE_CHECKING:
 WHY = "on a GPU the autotuner runs the kernel many times on the same tensors"
 CURE = "in `reset_to_zero` or `restore_value`"
 
+#: Runs one configuration between the tuner's hooks.
+Call = Callable[[], object]
 
-class Tuning(NamedTuple):
-    """The configuration that a tuner has just chosen."""
 
-    #: Runs the kernel between the tuner's hooks.
-    call: Callable[[], object]
-    kernel: InterpretedKernel
-    grid: Grid
-    values: Sequence[Any]
-    #: What the buffers that are named in `restore_value` hold, and so what each run starts with.
-    restored: list[tuple[Buffer, bytes]]
+class Timed:
+    """What a tuner has been asked to time for a new key."""
+
+    def __init__(self) -> None:
+        self.chosen: tuple[Call, Kernel, Launch] | None = None
+        #: Each tensor of `restore_value`, and a copy from before the launch.
+        self.originals: list[tuple[Any, Any]] = []
+        self.others: list[Call] = []
+
+    def choose(
+        self, tuner: Any, call: Call, kernel: InterpretedKernel, grid: Grid, values: Sequence[Any]
+    ) -> None:
+        self.chosen = call, kernel.interpreted, kernel.bind(grid, values)
+        given = dict(zip(tuner.arg_names, values, strict=False))
+        copies = getattr(tuner, "restore_copies", {})
+        self.originals = [(given[name], copy) for name, copy in copies.items()]
 
 
 class Change(NamedTuple):
-    """The first element of a buffer that a second run changes."""
+    """An element that a second run changes."""
 
     buffer: int
     offset: int
@@ -48,33 +61,24 @@ class Change(NamedTuple):
     twice: object
 
 
-def restored_in(
-    tuner: Any, kernel: InterpretedKernel, grid: Grid, values: Sequence[Any]
-) -> list[tuple[Buffer, bytes]]:
-    if not tuner.restore_value:
-        return []
-    launch = kernel.bind(grid, values)
+def carried_over(tuner: Any, kernel: Kernel, launch: Launch) -> list[str]:
+    """The parameters through which one run can act on the next, though the tuner's hooks run."""
+    pointers = [
+        (name, kernel.parameters[position], address.buffer)
+        for position, name, _ in launch.views
+        if isinstance(address := launch.arguments[position], Address)
+    ]
+    exempt = {*tuner.reset_to_zero, *tuner.restore_value, *(_session.settings.scratch or ())}
+    anywhere = kernel.takes_addresses
+    read = {buffer for _, parameter, buffer in pointers if parameter.may_be_read or anywhere}
     return [
-        (buffer, buffer.read())
-        for buffer in launch.buffers
-        if any(name in tuner.restore_value for _, name, _ in launch.views_into(buffer))
+        name
+        for name, parameter, buffer in pointers
+        if (parameter.may_be_written or anywhere) and buffer in read and name not in exempt
     ]
 
 
-def carried_over(kernel: Kernel, launch: Launch) -> list[int]:
-    """The buffers through which one run can act on the next."""
-    read = {
-        argument.buffer
-        for parameter, argument in zip(kernel.parameters, launch.arguments, strict=True)
-        if isinstance(argument, Address) and (parameter.may_be_read or kernel.takes_addresses)
-    }
-    scratch = launch.workspaces(_session.settings.scratch or ())
-    both = sorted(read & kernel.writable(launch))
-    return [index for index in both if launch.buffers[index].name not in scratch]
-
-
-def rerun(given: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
-    kernel, launch = given.interpreted, given.bind(grid, values)
+def run_quietly(kernel: Kernel, launch: Launch) -> None:
     launch = Translation(launch).launch if kernel.takes_addresses else launch
     steps = _session.settings.max_steps or 0
     kernel.native.rerun(launch.grid, fields_of(launch.buffers), launch.arguments, steps)
@@ -90,56 +94,105 @@ def change_in(index: int, buffer: Buffer, once: bytes) -> Change | None:
     return Change(index, offset, *(values_of(buffer.dtype, each)[0] for each in elements))
 
 
-def describe(kernel: Kernel, launch: Launch, change: Change) -> tuple[Place, str] | None:
+def describe(
+    kernel: Kernel, launch: Launch, change: Change, carried: list[str]
+) -> tuple[Place, str] | None:
     """Nothing if it is a hook that has made the change."""
     if not (write := last_write(kernel, launch, change.buffer, change.offset)):
         return None
-    buffer = launch.buffers[change.buffer]
-    before = [view for view in launch.views_into(buffer) if view[0] <= change.offset]
-    start, name, _ = max(before, key=lambda view: view[0], default=(0, buffer.name, ""))
-    element = f"{name}[{(change.offset - start) // width_of(buffer.dtype)}]"
+    name, start = launch.argument_at(change.buffer, change.offset)
+    element = f"{name}[{(change.offset - start) // width_of(launch.buffers[change.buffer].dtype)}]"
+    culprits = " and ".join(f"`{each}`" for each in ([name] if name in carried else carried))
     return write.place, (
         f"{write.op} makes {element} {change.once:.9g} in one run and {change.twice:.9g} in two, "
         f"in program {write.program}{f', lane {list(write.lane)}' if write.lane else ''}; "
-        f"{WHY}, so name `{name}` {CURE}"
+        f"{WHY}, so name {culprits} {CURE}"
     )
 
 
-def find(tuner: Any, tuning: Tuning, launch: Launch) -> list[tuple[Place, str]]:
-    kernel = tuning.kernel.interpreted
-    restored = {buffer.start for buffer, _ in tuning.restored}
-    carried = [i for i in carried_over(kernel, launch) if launch.buffers[i].start not in restored]
-    # A hook of the script's own may keep its backup anywhere.
-    if (
-        tuner.user_defined_pre_hook
-        or tuner.user_defined_post_hook
-        or launch.is_empty()
-        or not carried
-    ):
-        return []
-    buffers = kernel.reachable(launch)
-    if excess := excess_of(buffers):
+def run_again(
+    tuner: Any, call: Call, kernel: Kernel, launch: Launch, originals: Sequence[tuple[Any, Any]]
+) -> tuple[Place, str] | None:
+    """Memory holds the results of one run, and does so again afterwards."""
+    carried, changes = carried_over(tuner, kernel, launch), list[Change | None]()
+    scratch = launch.workspaces(_session.settings.scratch or ())
+
+    def run_and_compare(again: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
+        run_quietly(again.interpreted, again.bind(grid, values))
+        changes.extend(
+            change_in(index, buffer, once[buffer.start])
+            for index, buffer in enumerate(launch.buffers)
+            if buffer.start in once and buffer.name not in scratch
+        )
+
+    with restoring(kernel.reachable(launch)) as saved:
+        once = {buffer.start: contents for buffer, contents in saved}
+        for tensor, original in originals:
+            tensor.data.copy_(original)
+        with sweep.launching(place_of(tuner.base_fn), run_and_compare):
+            call()
+    found = sorted(
+        filter(None, changes), key=lambda c: launch.argument_at(*c[:2])[0] not in carried
+    )
+    return next(filter(None, (describe(kernel, launch, each, carried) for each in found)), None)
+
+
+def run_twice(tuner: Any, call: Call, given: Launch) -> tuple[bool, tuple[Place, str] | None]:
+    """For a configuration that was not chosen. Gives whether it carries anything over, too."""
+    ran: list[tuple[Kernel, Launch]] = []
+
+    def run_if_carrying(other: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
+        other.check_threads()
+        kernel, launch = other.interpreted, other.bind(grid, values)
+        if carried_over(tuner, kernel, launch) and not launch.is_empty():
+            run_quietly(kernel, launch)
+            ran.append((kernel, launch))
+
+    with restoring(given.buffers):
+        # It is the table that tells of a configuration which fails at once.
+        with (
+            contextlib.suppress(*UNFIT, CompilationError, Error, _native.Refusal),
+            sweep.launching(place_of(tuner.base_fn), run_if_carrying),
+        ):
+            call()
+        return bool(ran), run_again(tuner, call, *ran[0], ()) if ran else None
+
+
+def find(
+    tuner: Any, timed: Timed, call: Call, kernel: Kernel, launch: Launch
+) -> tuple[Place, str] | None:
+    carries, tries_all = carried_over(tuner, kernel, launch), _session.settings.all_configs
+    # Split-K adds with atomics where the first configuration, with one split, stores.
+    has_atomics = any(name.startswith("atomic_") for name in tuner.base_fn.__code__.co_names)
+    written = {name for i, name, _ in launch.views if kernel.parameters[i].may_be_written}
+    may_split = (
+        has_atomics and not carries and written - {*tuner.reset_to_zero, *tuner.restore_value}
+    )
+    if not (carries or may_split or tries_all):
+        return None
+    if excess := excess_of(launch.buffers):
         warn_once(f"{kernel.name} is not run twice, as its autotuner would: {excess}")
-        return []
+        return None
+    if carries and (found := run_again(tuner, call, kernel, launch, timed.originals)):
+        return found
+    for other in timed.others if may_split or tries_all else ():
+        ran, found = run_twice(tuner, other, launch)
+        if found or (ran and not tries_all):
+            return found
+    return None
+
+
+def check(tuner: Any, timed: Timed) -> None:
+    __tracebackhide__ = True
+    # A hook of the script's own may keep its backup anywhere.
+    if not timed.chosen or tuner.user_defined_pre_hook or tuner.user_defined_post_hook:
+        return
+    call, kernel, launch = timed.chosen
     try:
-        with restoring(buffers) as saved, sweep.launching(place_of(tuner.base_fn), rerun):
-            for buffer, contents in tuning.restored:
-                if any(buffer.start == each.start for each in buffers):
-                    buffer.write(contents)
-            tuning.call()
-            once = {buffer.start: contents for buffer, contents in saved}
-            own = [(index, launch.buffers[index]) for index in carried]
-            changes = [change_in(i, b, once[b.start]) for i, b in own if b.start in once]
+        found = None if launch.is_empty() else find(tuner, timed, call, kernel, launch)
     except _native.Refusal as refusal:
         (verdict,) = refusal.args
         what = f"{WHY}, so name what it updates {CURE}; a second run fails: {verdict.message}"
-        return [(next(iter(verdict.stack), NOWHERE), what)]
-    return [found for each in changes if each and (found := describe(kernel, launch, each))]
-
-
-def check(tuner: Any, tuning: Tuning) -> None:
-    __tracebackhide__ = True
-    kernel, launch = tuning.kernel.interpreted, tuning.kernel.bind(tuning.grid, tuning.values)
-    for place, message in find(tuner, tuning, launch):
-        if not kernel.waives(launch, "autotune", *place[1:]):
-            warn_or_raise(kernel.name, place, message, "autotune")
+        found = next(iter(verdict.stack), NOWHERE), what
+    if found and not kernel.waives(launch, "autotune", *found[0][1:]):
+        warn_or_raise(kernel.name, *found, "autotune")

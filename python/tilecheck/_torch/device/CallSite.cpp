@@ -1,6 +1,7 @@
 #include "CallSite.h"
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
@@ -28,9 +29,14 @@ char *PyBytes_AsString(void *);
 namespace tilecheck::device {
 namespace {
 
-// Python's lock guards both.
 auto &libraryFolders = *new std::vector<std::string>;
-auto &callSites = *new std::set<std::string>;
+
+const char *kept(std::string site) {
+  static std::mutex mutex;
+  static auto &all = *new std::set<std::string>;
+  std::scoped_lock lock(mutex);
+  return all.insert(std::move(site)).first->c_str();
+}
 
 std::string fileOf(void *frame) {
   void *code = PyFrame_GetCode(frame);
@@ -54,12 +60,21 @@ const char *callSite() {
     std::string file = fileOf(frame);
     if (std::ranges::none_of(libraryFolders,
                              [&](std::string_view folder) { return file.starts_with(folder); }))
-      site = callSites.insert(file + ":" + std::to_string(PyFrame_GetLineNumber(frame)))
-                 .first->c_str();
+      site = kept(file + ":" + std::to_string(PyFrame_GetLineNumber(frame)));
     Py_DecRef(std::exchange(frame, *site ? nullptr : PyFrame_GetBack(frame)));
   }
   PyGILState_Release(lock);
   return site;
+}
+
+const char *eitherSite(const char *first, const char *second) {
+  constexpr size_t longest = 1000;
+  if (!first || !second || first == second)
+    return first ? first : second;
+  std::string list = std::string(first) + " or ";
+  bool isNew =
+      list.size() < longest && list.find(std::string(second) + " or ") == std::string::npos;
+  return isNew ? kept(list + second) : first;
 }
 
 extern "C" void tilecheckAddLibraryFolder(const char *folder) {

@@ -21,6 +21,16 @@ public:
 private:
   using Tensors = c10::SmallVector<at::Tensor, 2>;
 
+  /// Gives the targets and then the results of a run with operands after `replace`, or nothing.
+  std::optional<Tensors>
+  runWith(c10::ArrayRef<c10::IValue> operands, Run run,
+          c10::function_ref<at::Tensor(const at::Tensor &, const c10::Argument &)> replace) const;
+
+  const std::vector<c10::Argument> &parameters;
+  /// For a fill, and a comparison, which few runs cannot tell from a constant: what it reads.
+  Tensors pointwise;
+  /// For a scatter into a target that is too large to copy: what it makes of zeros.
+  at::Tensor touched;
   /// The operands that it writes.
   Tensors targets;
   /// For each further run: its targets, and then its results.

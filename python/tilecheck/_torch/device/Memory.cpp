@@ -1,5 +1,6 @@
 #include "Memory.h"
 
+#include "CallSite.h"
 #include "Unwritten.h"
 
 #include <c10/core/CPUAllocator.h>
@@ -243,8 +244,8 @@ std::shared_ptr<Ledger> ledgerFor(const void *start, const char *site) {
     block->ledger = std::make_shared<Ledger>(block->size, site);
     block->ledger->markWritten(0, block->size);
   }
-  if (site && block->ledger->isComplete())
-    block->ledger->site = site;
+  Ledger &ledger = *block->ledger;
+  ledger.site = site && ledger.isComplete() ? site : eitherSite(ledger.site, site);
   return block->ledger;
 }
 

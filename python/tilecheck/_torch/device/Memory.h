@@ -37,7 +37,7 @@ void noteType(const c10::Storage &storage, c10::ScalarType type);
 
 /// Null if all of it is written.
 std::shared_ptr<Ledger> openLedger(const void *start);
-/// For bytes that are about to be marked as unwritten. If it has none yet, they come from `site`.
+/// For bytes that are about to be marked as unwritten. They were allocated at `site`.
 std::shared_ptr<Ledger> ledgerFor(const void *start, const char *site);
 void keepLedger(const void *start, std::shared_ptr<Ledger> ledger);
 

@@ -5,6 +5,10 @@
 
 #include <ATen/TensorIterator.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 namespace tilecheck::device {
 namespace {
@@ -112,10 +116,14 @@ void markWritten(const Tensor &tensor) {
 }
 
 void copyMarks(const Tensor &to, const Tensor &from) {
+  markWritten(to);
+  addMarks(to, from);
+}
+
+void addMarks(const Tensor &to, const Tensor &from) {
   const char *site = findUnwritten(from);
   std::shared_ptr<Ledger> source = openLedgerOf(from);
-  markWritten(to);
-  if (site && source)
+  if (site && source && isPlain(to))
     markWhere(to, from, site, [&, size = from.element_size()](uint64_t, uint64_t offset) {
       return source->written.hasUnwritten(offset, size);
     });
@@ -127,7 +135,7 @@ size_t extentOf(const Tensor &tensor) {
                          : 0;
 }
 
-Tensor withOtherGarbage(const Tensor &tensor, int variant) {
+Tensor withOtherGarbage(const Tensor &tensor, Garbage garbage) {
   if (!isPlain(tensor))
     return tensor.clone();
   // A matrix product may round otherwise at another alignment.
@@ -137,12 +145,19 @@ Tensor withOtherGarbage(const Tensor &tensor, int variant) {
   Tensor whole = at::empty(static_cast<int64_t>((lead + extent) / size), tensor.options());
   auto *bytes = static_cast<uint8_t *>(whole.mutable_data_ptr()) + lead;
   std::memcpy(bytes, tensor.const_data_ptr(), extent);
-  // Integers are 0 or 1, which few operators refuse. Floats are large, and of either sign.
+  // An integer has at most three bytes that are not zero, since it may be taken for a size.
+  auto integerByte = [&](size_t index) {
+    if (garbage == Garbage::High && tensor.scalar_type() != c10::kBool)
+      return index < 3 ? 0x4b : 0;
+    return int{garbage != Garbage::Low && index == 0};
+  };
   bool isInteger = c10::isIntegralType(tensor.scalar_type(), true);
   if (std::shared_ptr<Ledger> ledger = openLedgerOf(tensor))
     for (uint64_t at = first, end = first + extent;
          (at = ledger->written.findUnwritten(at, end)) < end; ++at)
-      bytes[at - first] = isInteger ? variant && at % size == 0 : variant ? 0x4b : 0xcb;
+      bytes[at - first] = isInteger                 ? integerByte(at % size)
+                          : garbage == Garbage::Low ? 0xcb
+                                                    : 0x4b;
   Tensor copy =
       whole.as_strided(tensor.sizes(), tensor.strides(), static_cast<int64_t>(lead / size));
   copy._set_conj(tensor.is_conj());
@@ -158,6 +173,32 @@ void markDifferences(const Tensor &result, const Tensor &other, const char *site
   markWhere(result, other, site, [&, size = result.element_size()](uint64_t a, uint64_t b) {
     return std::memcmp(own + a, theirs + b, size) != 0;
   });
+}
+
+Tensor untouchedLike(const Tensor &tensor) {
+  size_t extent = extentOf(tensor);
+  void *pages = mmap(nullptr, extent, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  TORCH_CHECK(pages != MAP_FAILED, "cannot map ", extent, " bytes");
+  madvise(pages, extent, MADV_NOHUGEPAGE);
+  return at::from_blob(
+      pages, tensor.sizes(), tensor.strides(), [extent](void *pages) { munmap(pages, extent); },
+      tensor.options());
+}
+
+void markAsTouched(const Tensor &tensor, const Tensor &untouched) {
+  std::shared_ptr<Ledger> ledger = openLedgerOf(tensor);
+  size_t extent = extentOf(tensor), page = getpagesize(), size = tensor.element_size();
+  std::vector<unsigned char> isResident((extent + page - 1) / page, 1);
+  mincore(untouched.mutable_data_ptr(), extent, isResident.data());
+  const auto *own = static_cast<const char *>(tensor.const_data_ptr());
+  const auto *other = static_cast<const char *>(untouched.const_data_ptr());
+  // Garbage is never zero, so an element is equal in both only if it was written.
+  for (size_t first = 0; ledger && first < extent; first += page)
+    for (size_t at = first; isResident[first / page] & 1 && at < std::min(extent, first + page);
+         at += size)
+      if (std::memcmp(own + at, other + at, size) == 0)
+        ledger->markWritten(tensor.storage_offset() * size + at, size);
 }
 
 extern "C" {

@@ -19,13 +19,21 @@ const char *findUnwritten(const at::Tensor &tensor);
 void markWritten(const at::Tensor &tensor);
 /// After `to.copy_(from)`.
 void copyMarks(const at::Tensor &to, const at::Tensor &from);
+/// Marks the elements of `to` as unwritten whose counterparts in `from` are.
+void addMarks(const at::Tensor &to, const at::Tensor &from);
 
-/// A copy of the tensor, with its strides. Each `variant`, 0 or 1, has other values where nothing
-/// has written it.
-at::Tensor withOtherGarbage(const at::Tensor &tensor, int variant);
+enum class Garbage : uint8_t { Low, High, One };
+/// A copy of the tensor, with its strides, and other values where nothing has written it. Floats
+/// are large and of either sign. A low integer is 0.
+at::Tensor withOtherGarbage(const at::Tensor &tensor, Garbage garbage);
 /// How many bytes that takes.
 size_t extentOf(const at::Tensor &tensor);
 /// Marks the elements in which `result` differs from `other` as unwritten.
 void markDifferences(const at::Tensor &result, const at::Tensor &other, const char *site);
+
+/// A tensor of zeros with the same strides, which takes memory only where it is touched.
+at::Tensor untouchedLike(const at::Tensor &tensor);
+/// After one operator has written the same elements of both, marks those of `tensor` as written.
+void markAsTouched(const at::Tensor &tensor, const at::Tensor &untouched);
 
 } // namespace tilecheck::device
