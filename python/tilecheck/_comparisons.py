@@ -25,6 +25,7 @@ VIEWS = {"view", "reshape", "flatten", "t", "transpose", "permute", "squeeze", "
 HARMLESS = (
     *(ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.Tuple, ast.List, ast.Constant),
     *(ast.BinOp, ast.UnaryOp, ast.operator, ast.unaryop, ast.keyword, ast.Load),
+    *(ast.IfExp, ast.Compare, ast.cmpop, ast.BoolOp, ast.boolop),
 )
 #: The functions that a bare `assert` may call, with their own tolerances.
 PREDICATES = {"allclose": (1e-5, 1e-8), "equal": (0.0, 0.0), "array_equal": (0.0, 0.0)}
@@ -124,6 +125,8 @@ class Comparison:
     equal_nan: bool
     #: Innermost first.
     callers: list[Caller]
+    #: Whether a tolerance could not be read.
+    is_vague: bool = False
 
     def pairs(self) -> Iterator[dict[str, Any]]:
         pending = [self.sides]
@@ -153,10 +156,20 @@ def in_function(callers: Sequence[Caller]) -> Comparison | None:
     return Comparison(dict(sides[:2]), rtol, atol, equal_nan is True, list(callers[1:]))
 
 
+def is_check(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Assert) or (
+        isinstance(node, ast.Expr) and method_of(node.value) == "assertTrue"
+    )
+
+
 def in_statement(callers: Sequence[Caller]) -> Comparison | None:
     """For `assert torch.allclose(a, b)` and its kin."""
     caller = callers[0]
-    match caller.statements():
+    statements = caller.statements()
+    # The line does not tell which of several has failed.
+    if sum(node.lineno == statements[-1].lineno for node in statements if is_check(node)) > 1:
+        return None
+    match statements:
         case [*_, ast.Assert(test)] | [
             *_,
             ast.Expr(ast.Call(ast.Attribute(_, "assertTrue"), [test, *_])),
@@ -169,12 +182,17 @@ def in_statement(callers: Sequence[Caller]) -> Comparison | None:
     nodes = [test.func.value] * is_array(caller.evaluate(test.func.value)) + test.args
     if test.func.attr not in PREDICATES or len(nodes) < 2:
         return None
-    given = dict(zip(("rtol", "atol"), PREDICATES[test.func.attr], strict=True))
+    given: dict[str, Any] = dict(zip(("rtol", "atol"), PREDICATES[test.func.attr], strict=True))
     given |= zip(("rtol", "atol", "equal_nan"), map(caller.evaluate, nodes[2:]), strict=False)
-    given |= {str(keyword.arg): caller.evaluate(keyword.value) for keyword in test.keywords}
+    unknown = dict.fromkeys(("rtol", "atol"))
+    for keyword in test.keywords:
+        value = caller.evaluate(keyword.value)
+        given |= {keyword.arg: value} if keyword.arg else unknown if value is None else value
     sides = {ast.unparse(node): caller.evaluate(node) for node in nodes[:2]}
     equal_nan = bool(given.get("equal_nan"))
-    comparison = Comparison(sides, given["rtol"], given["atol"], equal_nan, list(callers))
+    rtol, atol = given["rtol"], given["atol"]
+    is_vague = rtol is None or atol is None
+    comparison = Comparison(sides, rtol or 0.0, atol or 0.0, equal_nan, list(callers), is_vague)
     return comparison if len(sides) == 2 else None
 
 

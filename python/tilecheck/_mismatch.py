@@ -34,6 +34,12 @@ def numbers_of(array: Any) -> Any:
     return (host.float() if is_narrow else host).numpy()
 
 
+def widened(numbers: Any) -> Any:
+    """In a type that holds them exactly, and their differences."""
+    is_long = numbers.dtype.kind in "iu" and numbers.itemsize == 8
+    return numbers.astype(numpy.result_type(numbers, numpy.longdouble if is_long else float))
+
+
 def tolerances_of(comparison: Comparison, arrays: list[Any]) -> tuple[float, float]:
     rtol, atol = comparison.rtol, comparison.atol
     if rtol is None and atol is None and not any(isinstance(a, numpy.ndarray) for a in arrays):
@@ -51,7 +57,7 @@ def worst_of(comparison: Comparison, arrays: list[Any]) -> tuple[int, ...] | Non
     rows, tolerances = [array.reshape(-1) for array in arrays], tolerances_of(comparison, arrays)
     differences, positions = [], []
     for start in range(0, math.prod(shape), CHUNK):
-        a, b = (numbers_of(row[start : start + CHUNK]).astype(numpy.float64) for row in rows)
+        a, b = (widened(numbers_of(row[start : start + CHUNK])) for row in rows)
         is_close = numpy.isclose(a, b, *tolerances, comparison.equal_nan)
         if not is_close.all():
             own = numpy.where(is_close, -1, abs(a - b))
@@ -153,5 +159,7 @@ def explain(error: BaseException) -> str:
                 return ""
             parts = ["tilecheck cannot tell: neither tensor is known to be the output of a kernel"]
             parts += [] if history.is_whole else [f"not all launches are kept; {CURE}"]
+        if comparison.is_vague:
+            values += "; the tolerance could not be read, so this may be within it"
         return "\n".join([f"at {list(index)}, {values}", *parts])
     return ""

@@ -22,12 +22,17 @@ class OriginReporter:
         history.begin_test()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, Any, None]:
         outcome = yield
         if outcome.excinfo or not (report := outcome.get_result()).failed:
             return
         if not (call.excinfo and call.excinfo.errisinstance(AssertionError) and history.records):
             return
+        # pytest-timeout would end the session. It stops its timer after a failure, but later.
+        if cancel := getattr(item.config.hook, "pytest_timeout_cancel_timer", None):
+            cancel(item=item)
         # The failure is to be reported whatever happens here.
         with contextlib.suppress(Exception), warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -126,3 +126,62 @@ def test_it_can_be_turned_off_and_changes_no_count(python):
     reports, summary = run(python, "--tilecheck-no-origins")
     assert "worst element" not in "".join(reports.values())
     assert summary == run(python)[1]
+
+
+CHOICES = """
+    import torch, triton, triton.language as tl
+
+    @triton.jit
+    def copy(x_ptr, out_ptr):
+        tl.store(out_ptr + tl.arange(0, 4), tl.load(x_ptr + tl.arange(0, 4)))
+
+    def copied(*values):
+        x = torch.tensor(values, device="cuda")
+        copy[(1,)](x.clone(), x)
+        return x
+
+    # The first elements differ most, but only the third are outside the tolerance.
+    def pair(): return copied(1e6, 1, 2, 3), torch.tensor([1e6 + 99, 1, 3, 3], device="cuda")
+
+    def test_conditional():
+        a, b = pair()
+        assert torch.allclose(a, b, rtol=1e-2 if a.dtype == torch.float32 else 1)
+    def test_unpacked():
+        (a, b), tolerances = pair(), {"rtol": 1e-2}
+        assert torch.allclose(a, b, **tolerances)
+    def test_called():
+        a, b = pair()
+        assert torch.allclose(a, b, rtol=abs(1e-2))
+    def test_long():
+        torch.testing.assert_close(copied(0, 1, 2**60, 3), copied(0, 1, 2**60 + 1, 3))
+    def test_one_line():
+        a, b = pair()
+        assert torch.allclose(a, b, rtol=1e-2); assert torch.equal(a, b)
+"""
+
+
+def test_the_worst_element_is_outside_the_tolerance(python):
+    output = python(CHOICES, "-m", "pytest", "--tilecheck", "--tb=short", "script.py").stdout
+    parts = re.split(r"^_+ test_(\w+) _+$", output, flags=re.MULTILINE)
+    reports = dict(zip(parts[1::2], parts[2::2], strict=True))
+    for name in ("conditional", "unpacked", "long"):
+        assert "\nat [2], " in reports[name]
+    assert [name for name in reports if "could not be read" in reports[name]] == ["called"]
+    assert "worst element" not in reports["one_line"]
+
+
+def test_a_timeout_cannot_end_the_session_during_a_replay(python, tmp_path):
+    pytest.importorskip("pytest_timeout")
+    (tmp_path / "conftest.py").write_text("""
+import signal
+from tilecheck import _mismatch
+
+def explain_slowly(error, explain=_mismatch.explain):
+    if signal.getitimer(signal.ITIMER_REAL)[0]:
+        signal.raise_signal(signal.SIGALRM)
+    return explain(error)
+
+_mismatch.explain = explain_slowly
+""")
+    done = python(CHOICES, "-m", "pytest", "--tilecheck", "--timeout=999", "script.py")
+    assert (done.returncode, "\nat [2], " in done.stdout) == (1, True), done.stdout
