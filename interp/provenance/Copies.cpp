@@ -62,6 +62,35 @@ std::optional<Source> Flow::findOnChip(Lane read) const {
   return std::nullopt;
 }
 
+std::optional<Source> Flow::findPartner(Lane lane) const {
+  auto originalOf = [&](Lane copy) {
+    // An `xor` is not looked through, which keeps this from recursing.
+    for (const Instruction *maker;
+         (maker = tape.instructionOf(copy.step)) && maker->opcode != Opcode::XorI;) {
+      std::optional<Source> source = copiedFrom(copy);
+      if (!source)
+        break;
+      copy = source->lane;
+    }
+    return copy;
+  };
+  Lane both = originalOf(tape.operand(lane.step, 1, lane.index));
+  const Instruction *reduction = tape.instructionOf(both.step);
+  if (!reduction || reduction->opcode != Opcode::Reduce || reduction->operands.size() != 1)
+    return std::nullopt;
+  const Shape &shape = tape.plan.registers[reduction->operands[0]].shape;
+  unsigned axis = reduction->get<Body>().axis;
+  if (shape[axis] != 2)
+    return std::nullopt;
+  size_t inner = laneCount(Shape(shape.begin() + axis + 1, shape.end()));
+  size_t first = both.index / inner * 2 * inner + both.index % inner;
+  Lane own = originalOf(tape.operand(lane.step, 0, lane.index));
+  for (auto [one, other] : {std::pair(first, first + inner), {first + inner, first}})
+    if (originalOf(tape.operand(both.step, 0, one)) == own)
+      return Source{tape.operand(both.step, 0, other)};
+  return std::nullopt;
+}
+
 std::optional<Source> Flow::copiedFrom(Lane lane) const {
   const Instruction *instruction = tape.instructionOf(lane.step);
   if (!instruction || instruction->operands.empty())
@@ -108,6 +137,7 @@ std::optional<Source> Flow::copiedFrom(Lane lane) const {
     }
     break;
   }
+  case Opcode::XorI: source = findPartner(lane); break;
   case Opcode::ReadOnChip: source = findOnChip(lane); break;
   default: break;
   }

@@ -98,8 +98,11 @@ private:
   void select() {
     bool isTrue = tape.bitsOf(at(0, lane.index));
     add(isTrue ? 1 : 2, lane.index);
+    // The comparisons of `tl.sort` would bring in every other lane.
+    if (flow.lines.isInLibrary(label))
+      return;
     add(0, lane.index, Role::Condition);
-    if (!flow.lines.isInLibrary(label) && flow.lines.siteOf(label).op == "arith.select")
+    if (flow.lines.siteOf(label).op == "arith.select")
       note([&] {
         return Selected{isTrue, flow.valueOf(lane), flow.valueOf(at(isTrue ? 2 : 1, lane.index)),
                         flow.reasonsFor(at(0, lane.index))};

@@ -52,6 +52,8 @@ private:
 
   Source operand(Lane user, size_t operand, size_t index,
                  Source::Role role = Source::Role::Value) const;
+  /// `tl.sort` and `tl.flip` exchange two lanes as `a ^ (a ^ b)`, where the second is a reduction.
+  std::optional<Source> findPartner(Lane lane) const;
   std::optional<Source> findOnChip(Lane read) const;
 
   std::vector<InstructionFacts> facts;

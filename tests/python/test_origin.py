@@ -22,6 +22,12 @@ def line_of(kernel, words):
     return number
 
 
+def scalar(name, position):
+    """Before Triton 3.5, the IR has no names for them."""
+    release = tuple(map(int, triton.__version__.split(".")[:2]))
+    return name if release >= (3, 5) else f"arg{position}"
+
+
 def entries(found, words):
     return [entry for entry in found.report["chain"] if words in entry["source"]]
 
@@ -86,7 +92,11 @@ def test_the_store_the_lines_and_the_load():
         ("x", 35),
     ]
     inputs = {(i["kind"], i["name"], i["value"]) for i in found.report["chain"][1]["inputs"]}
-    assert inputs == {("line", "x", 35), ("argument", "factor", 3), ("constant", None, 1)}
+    assert inputs == {
+        ("line", "x", 35),
+        ("argument", scalar("factor", 2), 3),
+        ("constant", None, 1),
+    }
     assert loads(found) == {("x_ptr", 4, 3): 35}
     assert "y = x * factor + 1" in str(found)
     for view, index in [(out, 35), (out, -5), (out.T, (3, 4)), (out[2:, 1::2], (-1, 1))]:
@@ -167,8 +177,8 @@ def test_where_other_calls_and_branches():
     kernel[(1,)](torch.ones(5, device="cuda"), out, 5)
     inside, outside = tilecheck.origin(out, 1), tilecheck.origin(out, 6)
     assert [n["condition"] for each in (inside, outside) for n in notes(each, "where")] == [1, 0]
-    assert "takes the `other` value -4: lanes (6) < n (5) is false" in str(outside)
-    assert "n (5) > 2 is true" in str(outside)
+    assert f"takes the `other` value -4: lanes (6) < {scalar('n', 2)} (5) is false" in str(outside)
+    assert f"{scalar('n', 2)} (5) > 2 is true" in str(outside)
     assert not loads(outside)
     # The argument of the call is not the variable that its line assigns.
     assert [(e["name"], e["value"]) for e in entries(outside, "x * 2")] == [(None, -8)]
@@ -249,7 +259,7 @@ def test_what_left_an_element_out():
     assert masked.kind == "unwritten"
     assert masked.report["masked_off"]["lane"] == [7]
     assert masked.report["outside_grid"] is None
-    assert "offsets (39) < n (39) is false" in str(masked)
+    assert f"offsets (39) < {scalar('n', 3)} (39) is false" in str(masked)
     assert "nothing had written since it was allocated" in str(masked)
     short = tilecheck.origin(scaled(x, programs=2), 39).report
     assert (short["masked_off"], short["outside_grid"]["program"]) == (None, [2, 0, 0])
@@ -268,7 +278,7 @@ def test_several_launches_and_updates_in_place():
     assert tilecheck.origin(out, 34).report["value"] == 11
     twice = tilecheck.origin(out, 3)
     assert loads(twice) == {("x_ptr", 3): 7}
-    assert "factor = 2 (argument)" in str(twice)
+    assert f"{scalar('factor', 2)} = 2 (argument)" in str(twice)
     assert out[3].item() == 71
 
 
@@ -379,3 +389,20 @@ def test_a_script_keeps_its_first_launches_unless_asked(python, request, flags):
     done = python(script, "-m", "tilecheck", *flags, "script.py")
     assert done.stdout.split() == ["stored"] * (1 + len(flags))
     assert bool(flags) != ("give --origins" in done.stderr)
+
+
+@pytest.mark.skipif(not hasattr(tl, "topk"), reason="an older `tl.sort` multiplies and adds")
+def test_sort_and_flip_lead_to_the_element_that_has_moved():
+    @triton.jit
+    def kernel(x_ptr, sorted_ptr, flipped_ptr):
+        lanes = tl.arange(0, 16)
+        x = tl.load(x_ptr + lanes)
+        tl.store(sorted_ptr + lanes, tl.sort(x))
+        tl.store(flipped_ptr + lanes, tl.flip(x * 0 + 1, 0))
+
+    x = torch.randperm(16, device="cuda").float()
+    ordered, flipped = torch.empty_like(x), torch.empty_like(x)
+    kernel[(1,)](x, ordered, flipped)
+    for index, position in enumerate(x.argsort().tolist()):
+        assert loads(tilecheck.origin(ordered, index)) == {("x_ptr", position): index}
+        assert loads(tilecheck.origin(flipped, index)) == {("x_ptr", 15 - index): x[15 - index]}
