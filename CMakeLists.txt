@@ -22,7 +22,7 @@ foreach(folder
     support case
     ir/text ir/dialect ir/upgrade ir/downgrade ir/module ir/paste
     emulator/ptx emulator
-    interp interp/debug interp/accuracy interp/provenance interp/synthesize
+    interp interp/debug interp/provenance interp/accuracy interp/synthesize
     compiler/kernel compiler/triton compiler/gpu
     oracle/verdict oracle/reference oracle/check
     fuzz/reduce fuzz/generate fuzz/mutate fuzz/campaign fuzz/report fuzz/replay

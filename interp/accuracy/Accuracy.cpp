@@ -58,7 +58,8 @@ OutputError::Kind kindOf(const OutputError &output, const Report &report) {
     return Loses;
   if (output.tooLarge)
     return Overflows;
-  if (!report.opaque.empty() || output.type == Scalar::F64 || output.nans || output.unmatched)
+  if (!report.opaque.empty() || !report.constants.empty() || output.type == Scalar::F64 ||
+      output.nans || output.unmatched)
     return Unknown;
   return isAccurate ? Accurate : Usual;
 }
@@ -106,7 +107,7 @@ Suspects findSuspects(const WidePlan &wide, const Evaluation &found, const Evalu
 
 /// Where f64 has NaNs too, blames an exponential if they go once that cannot overflow.
 Status blameOverflows(const WidePlan &wide, Evaluator &evaluator, Experiment experiment,
-                      const Evaluation &found, const Evaluation &exact, Report &report) {
+                      Evaluation &found, const Evaluation &exact, Report &report) {
   for (auto [label, watch] : llvm::enumerate(exact.watches)) {
     if (!watch.hasOverflowed || llvm::none_of(report.outputs, std::mem_fn(&OutputError::nans)))
       continue;
@@ -114,19 +115,30 @@ Status blameOverflows(const WidePlan &wide, Evaluator &evaluator, Experiment exp
     Evaluation saturated = TILECHECK_GET(evaluator.run(experiment));
     for (OutputError &output : report.outputs) {
       ByGroup squares;
-      OutputError other =
-          measure(found.memory[output.buffer], saturated.memory[output.buffer], squares);
+      OutputError other = measure(output, found.memory[output], saturated.memory[output], squares);
       if (other.nans >= output.nans || other.measure != Measure::NonFinite)
         continue;
       // Its exact values mean nothing.
       other.worst.exact = NAN;
-      other.buffer = output.buffer;
-      other.name = output.name;
       other.contributions = {{wide.sources[wide.steps[label].sources[Step::Overflow]], 1}};
       output = std::move(other);
     }
   }
   return {};
+}
+
+void giveNames(OutputError &output, const Signature &signature, const Launch &launch) {
+  size_t views = 0;
+  for (auto [parameter, argument] : llvm::zip_equal(signature.parameters, launch.arguments))
+    views += argument.buffer == output.buffer && !parameter.name.empty();
+  output.name = output.parameter && views > 1 ? signature.parameters[*output.parameter].name
+                                              : launch.buffers[output.buffer].name;
+  llvm::SmallBitVector roots(signature.parameters.size());
+  if (output.parameter)
+    roots.set(*output.parameter);
+  output.worst.element =
+      provenance::elementAt({output.buffer, output.worst.index * byteWidth(output.type)},
+                            output.type, roots, signature, launch);
 }
 
 } // namespace
@@ -148,8 +160,18 @@ Result<Report> evaluate(const Plan &plan, const Launch &launch, const Settings &
   experiment.rounds[0] = false;
   experiment.groups = TILECHECK_GET(evaluator.findGroups());
   Evaluation found = TILECHECK_GET(evaluator.run(experiment));
-  report.measured = found.programs;
   experiment.groups.resize(found.groups);
+  experiment.budget = Experiment().budget;
+  if (found.programs < report.programs) {
+    // A sample would miss the one row that overflows.
+    for (uint32_t group : TILECHECK_GET(evaluator.findNonFiniteGroups(plan)))
+      addOnce(experiment.groups, group);
+    if (experiment.groups.size() > found.groups) {
+      found = {};
+      found = TILECHECK_GET(evaluator.run(experiment));
+    }
+  }
+  report.measured = found.programs;
   experiment = {.rounds = std::vector<bool>(wide.sources.size()),
                 .groups = experiment.groups,
                 .countsCancellations = true};
@@ -158,22 +180,23 @@ Result<Report> evaluate(const Plan &plan, const Launch &launch, const Settings &
     return exact.failure().within("in f64, ");
   Suspects suspects = findSuspects(wide, found, *exact, report);
 
-  std::vector<ByGroup> squares(launch.buffers.size());
-  for (auto [index, stored, right] : llvm::enumerate(found.memory, exact->memory)) {
-    if (!stored.type && !right.type)
-      continue;
-    OutputError &output = report.outputs.emplace_back(measure(stored, right, squares[index]));
-    output.buffer = index;
-    output.name = launch.buffers[index].name;
-  }
+  for (const Output &output : llvm::make_first_range(exact->memory))
+    found.memory[output];
+  std::vector<ByGroup> squares;
+  for (const auto &[output, stored] : found.memory)
+    if (OutputError error = measure(output, stored, exact->memory[output], squares.emplace_back());
+        error.elements || error.unmatched)
+      report.outputs.push_back(std::move(error));
+    else
+      squares.pop_back();
   TILECHECK_TRY(blameOverflows(wide, evaluator, experiment, found, *exact, report));
 
   std::vector<OutputError *> losing;
-  for (OutputError &output : report.outputs)
+  for (auto [output, own] : llvm::zip_equal(report.outputs, squares))
     if (exceeds(output, slack) && output.contributions.empty())
       losing.push_back(&output);
     else
-      squares[output.buffer].clear();
+      own.clear();
   if (!losing.empty()) {
     double size = double{experimentBudget} * found.groups / static_cast<double>(found.work);
     if (found.groups > leastSample && found.work > 2 * experimentBudget)
@@ -192,8 +215,11 @@ Result<Report> evaluate(const Plan &plan, const Launch &launch, const Settings &
       for (OutputError *output : losing)
         output->addsUp = false;
   }
-  for (OutputError &output : report.outputs)
+  for (OutputError &output : report.outputs) {
+    output.isSampled = report.measured < report.programs;
     judge(output, report);
+    giveNames(output, plan.signature, launch);
+  }
   return report;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/Interpreter.h"
+#include "interp/provenance/Element.h"
 #include "support/Target.h"
 
 namespace tilecheck::accuracy {
@@ -66,7 +67,17 @@ enum class Measure : uint8_t {
   Unequal,
 };
 
-struct OutputError {
+/// What is stored in one type through one parameter. The views of one allocation are judged apart.
+struct Output {
+  uint32_t buffer = 0;
+  /// None for memory that is reached by its address.
+  std::optional<uint32_t> parameter;
+  Scalar type = Scalar::F32;
+
+  auto operator<=>(const Output &) const = default;
+};
+
+struct OutputError : Output {
   enum class Kind : uint8_t {
     Accurate,
     /// It has the small errors that any long computation in f32 has.
@@ -76,28 +87,30 @@ struct OutputError {
     Overflows,
     Unknown,
   };
-  struct Element {
+  struct Worst {
+    /// It counts from the start of the buffer.
     uint64_t index = 0;
     double value = 0, exact = 0;
+    provenance::Element element;
   };
 
   Kind kind = Kind::Accurate;
-  uint32_t buffer = 0;
   std::string name;
-  Scalar type = Scalar::F32;
   Measure measure = Measure::Norm;
   uint64_t elements = 0;
   double error = 0;
   /// What rounding the exact values to `type` gives.
   double unavoidable = 0;
   double unavoidableShare = 0;
-  Element worst;
+  Worst worst;
   /// Elements that are NaN in f64 too, that `type` cannot hold, and that only one run stores.
   uint64_t nans = 0, tooLarge = 0, unmatched = 0;
   /// The worst line first.
   std::vector<Contribution> contributions;
   /// Whether the errors of the lines, each taken alone, make up the whole.
   bool addsUp = true;
+  /// Whether only some of the programs were evaluated.
+  bool isSampled = false;
 };
 
 struct Report {

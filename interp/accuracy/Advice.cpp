@@ -34,6 +34,12 @@ std::string cureOfApproximation(const std::string &name) {
   return name == "exp2" ? "only f64 does better" : concat("use `libdevice.", name, "`");
 }
 
+/// With enough digits to differ from `number`.
+std::string roundedText(double number, Scalar type) {
+  double rounded = roundTo(number, type);
+  return type == Scalar::F32 ? concat(rounded) : concat(static_cast<float>(rounded));
+}
+
 Advice adviceForDot(const Source &source) {
   if (isFloat8(source.type))
     return {"`tl.dot`", "keeps only 14 bits of its sums of fp8 products",
@@ -92,8 +98,7 @@ Advice adviceFor(const Source &source) {
   case Loss::Constant:
     return {source.number ? concat("the number ", *source.number) : "the constant or argument",
             source.number
-                ? concat("becomes ", static_cast<float>(roundTo(*source.number, source.type)),
-                         " in ", type)
+                ? concat("becomes ", roundedText(*source.number, source.type), " in ", type)
                 : "is rounded to " + type,
             isSingle ? "compute what depends on it in Python, or in f64"
                      : "use it on f32 values, with `.to(tl.float32)` first"};

@@ -61,8 +61,8 @@ private:
     Evaluation found = TILECHECK_GET(evaluator.run(experiment));
     std::vector<Squares> squares;
     for (const OutputError *output : outputs)
-      squares.push_back(squaresOf(found.memory[output->buffer], exact.memory[output->buffer],
-                                  *output, suspects.sample));
+      squares.push_back(
+          squaresOf(found.memory[*output], exact.memory[*output], *output, suspects.sample));
     return squares;
   }
 

@@ -1,1 +1,1 @@
-tilecheck_library(TilecheckAccuracy USES TilecheckDebug TilecheckEmulator)
+tilecheck_library(TilecheckAccuracy USES TilecheckEmulator TilecheckProvenance)

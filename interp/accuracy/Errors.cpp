@@ -11,7 +11,8 @@ namespace {
 struct Hidden {
   double factor, fraction, count;
 };
-constexpr std::array<Hidden, 2> mostHidden{{{100, 0.05, 0}, {3000, 0.003, 16}}};
+constexpr std::array<Hidden, 4> mostHidden{
+    {{8, 0.3, 16}, {100, 0.05, 0}, {3000, 0.003, 16}, {1e6, 0.003, 2}}};
 
 class Meter {
 public:
@@ -75,8 +76,9 @@ Squares squaresOf(const WideBuffer &found, const WideBuffer &exact, const Output
   return sums;
 }
 
-OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByGroup &squares) {
-  OutputError output{.type = found.type.value_or(exact.type.value_or(Scalar::F32))};
+OutputError measure(const Output &which, const WideBuffer &found, const WideBuffer &exact,
+                    ByGroup &squares) {
+  OutputError output{which};
   Meter plain(output.type, Measure::Norm);
   double norm = 0, distance = 0;
   bool hasNonFinite = false;
@@ -123,7 +125,7 @@ OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByGroup &s
       squares[cell.group] += square;
     if (square > worst)
       std::tie(worst, output.worst) =
-          std::pair(square, OutputError::Element{index, cell.value, right});
+          std::pair(square, OutputError::Worst{index, cell.value, right});
   });
   double whole = output.measure == Measure::Norm ? norm : static_cast<double>(output.elements);
   bool isCount = output.measure == Measure::NonFinite || output.measure == Measure::Unequal;

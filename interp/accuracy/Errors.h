@@ -1,4 +1,4 @@
-// The distance between what two runs have stored in one buffer.
+// The distance between what two runs have stored in one output.
 #pragma once
 
 #include "interp/accuracy/Accuracy.h"
@@ -13,7 +13,8 @@ using ByGroup = std::unordered_map<uint32_t, double>;
 
 /// Chooses the measure, and fills in all but the name and the contributions. `squares` gets each
 /// group's part of the squared error.
-OutputError measure(const WideBuffer &found, const WideBuffer &exact, ByGroup &squares);
+OutputError measure(const Output &which, const WideBuffer &found, const WideBuffer &exact,
+                    ByGroup &squares);
 
 /// Squared errors, in the measure of `output` but not yet divided by anything.
 struct Squares {

@@ -1,12 +1,14 @@
 #include "interp/accuracy/Evaluator.h"
 
 #include "interp/accuracy/Rounder.h"
+#include "interp/engine/Observer.h"
 #include "interp/engine/Scheduler.h"
 #include "interp/ops/Elementwise.h"
 #include "interp/tile/Rearrange.h"
 #include "support/SplitMix.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace tilecheck::accuracy {
@@ -56,14 +58,36 @@ Lanes termsOf(Frame &frame, const Instruction &instruction) {
   return sizes;
 }
 
+/// For each store or atomic, the first program that writes a NaN or an infinity of either sign.
+struct NonFiniteWriters : Observer {
+  Status after(Frame &frame, const Instruction &instruction) override {
+    if ((instruction.opcode != Opcode::Store && instruction.opcode != Opcode::AtomicRMW) ||
+        !isFloat(frame.operandType(instruction, 1).element))
+      return {};
+    Tile values = frame.dense(instruction.operands[1]), mask;
+    for (size_t lane = 0; lane < values.count; ++lane) {
+      double value = values.number(lane);
+      if (std::isfinite(value))
+        continue;
+      bool hasMask = instruction.operands.size() > 2;
+      if (hasMask && !mask.values)
+        mask = frame.dense(instruction.operands[2]);
+      if (!hasMask || mask.integer(lane))
+        programs.try_emplace({&instruction, (value > 0) - (value < 0)}, frame.program);
+    }
+    return {};
+  }
+
+  std::map<std::pair<const Instruction *, int>, uint32_t> programs;
+};
+
 } // namespace
 
 class Evaluator::Run {
 public:
   Run(const Evaluator &evaluator, const Experiment &experiment)
       : evaluator(evaluator), experiment(experiment),
-        outcome{.memory = WideMemory(evaluator.launch.buffers.size()),
-                .hasRounded = std::vector<bool>(experiment.rounds.size()),
+        outcome{.hasRounded = std::vector<bool>(experiment.rounds.size()),
                 .watches = std::vector<Watch>(evaluator.plan.code.size())} {
     for (Label label : experiment.recorded)
       outcome.tapes[label];
@@ -97,7 +121,7 @@ public:
 
   uint64_t cells() const {
     uint64_t count = 0;
-    for (const WideBuffer &buffer : outcome.memory)
+    for (const WideBuffer &buffer : llvm::make_second_range(outcome.memory))
       count += buffer.capacity;
     return count;
   }
@@ -187,30 +211,72 @@ private:
       result.type = Scalar::F64;
     }
     uint32_t origin = frame[instruction.operands[0]].origin;
-    if (origin == Tile::anyBuffer || outcome.memory[origin].type)
+    if (origin == Tile::anyBuffer || !outputsIn(origin).empty())
       forEachPlace(frame, instruction, [&](size_t lane, Place place) {
-        const WideBuffer &buffer = outcome.memory[place.buffer];
-        if (buffer.type != step.type)
-          return;
-        if (const WideBuffer::Cell *cell = buffer.find(place.offset / byteWidth(step.type)))
+        if (const WideBuffer::Cell *cell = cellAt(place, step.type))
           result.lanes<double>()[lane] = cell->value;
       });
     frame.setResult(instruction, std::move(result));
   }
 
+  llvm::iterator_range<WideMemory::iterator> outputsIn(uint32_t buffer) {
+    return {outcome.memory.lower_bound({buffer, {}, {}}),
+            outcome.memory.lower_bound({buffer + 1, {}, {}})};
+  }
+
+  const WideBuffer::Cell *cellAt(Place place, Scalar type) {
+    for (const auto &[output, cells] : outputsIn(place.buffer))
+      if (output.type == type)
+        if (const WideBuffer::Cell *cell = cells.find(place.offset / byteWidth(type)))
+          return cell;
+    return nullptr;
+  }
+
+  Output outputOf(const Step &step, uint32_t buffer) const {
+    Output output{buffer, std::nullopt, step.type};
+    Scalar declared = evaluator.launch.buffers[buffer].type;
+    for (unsigned root : step.roots.set_bits())
+      if (const Parameter &parameter = evaluator.plan.signature.parameters[root];
+          evaluator.launch.arguments[root].buffer == buffer && !parameter.name.empty()) {
+        output.parameter = root;
+        declared = parameter.type;
+        break;
+      }
+    // `tl.atomic_max` writes floats as integers.
+    if (!isFloat(step.type) && isFloat(declared))
+      output.type = declared;
+    return output;
+  }
+
+  /// The elements of `type` that the `size` bytes at `place` belong to.
+  static auto elementsAt(Place place, size_t size, Scalar type) {
+    return llvm::seq<uint64_t>(place.offset / byteWidth(type),
+                               llvm::divideCeil(place.offset + size, byteWidth(type)));
+  }
+
+  /// Forgets what is about to be overwritten.
+  void vacate(const Frame &frame, Place place, size_t size) {
+    for (auto &[output, cells] : outputsIn(place.buffer))
+      for (uint64_t index : elementsAt(place, size, output.type)) {
+        if (const WideBuffer::Cell *last = cells.find(index); last && evaluator.meetings)
+          evaluator.meetings->join(last->group, frame.program);
+        cells.erase(index);
+      }
+  }
+
   /// Takes the elements that the `size` bytes at `place` belong to as memory has them.
-  void refresh(const Frame &frame, Place place, size_t size) {
-    WideBuffer &buffer = outcome.memory[place.buffer];
+  void refresh(const Frame &frame, Place place, size_t size, Scalar type, WideBuffer &cells) const {
     const Buffer &bytes = frame.machine.memory.buffer(place.buffer);
-    size_t width = byteWidth(*buffer.type);
-    size_t end = std::min(llvm::divideCeil(place.offset + size, width), bytes.bytes.size() / width);
-    for (size_t index = place.offset / width; index < end; ++index) {
+    size_t width = byteWidth(type);
+    for (uint64_t index : elementsAt(place, size, type)) {
+      if (index >= bytes.bytes.size() / width)
+        break;
       uint64_t bits = bytes.bitsAt(index * width, width);
-      buffer.set(index,
-                 isFloat(*buffer.type) ? decodeFloat(bits, *buffer.type)
-                 : bytes.isUnsigned    ? static_cast<double>(bits)
-                                       : static_cast<double>(signExtend(bits, 8 * width)),
-                 group.value_or(frame.program));
+      cells.set(index,
+                isFloat(type)      ? decodeFloat(bits, type)
+                : bytes.isUnsigned ? static_cast<double>(bits)
+                                   : static_cast<double>(signExtend(bits, 8 * width)),
+                group.value_or(frame.program));
     }
   }
 
@@ -220,17 +286,13 @@ private:
     Tile found = isUpdate ? frame.dense(instruction.operands[3]) : Tile();
     Tile olds = isUpdate ? withOwnValues(values) : Tile();
     size_t size = byteWidth(step.type);
+    auto target = outcome.memory.end();
     forEachPlace(frame, instruction, [&](size_t lane, Place place) {
-      WideBuffer &buffer = outcome.memory[place.buffer];
-      if (!buffer.type) {
-        // `tl.atomic_max` writes floats as integers.
-        Scalar declared = frame.machine.memory.buffer(place.buffer).type;
-        buffer.type = !isFloat(step.type) && isFloat(declared) ? declared : step.type;
-      }
-      bool isWide = step.role != Role::Refresh && buffer.type == step.type;
-      const WideBuffer::Cell *cell = isWide ? buffer.find(place.offset / size) : nullptr;
-      double value = isWide ? values.number(lane) : 0;
+      if (target == outcome.memory.end() || target->first.buffer != place.buffer)
+        target = outcome.memory.try_emplace(outputOf(step, place.buffer)).first;
+      double value = step.role == Role::Refresh ? 0 : values.number(lane);
       if (isUpdate) {
+        const WideBuffer::Cell *cell = cellAt(place, step.type);
         double old = olds.lanes<double>()[lane] = cell ? cell->value : found.number(lane);
         switch (instruction.get<AtomicKind>()) {
         case AtomicKind::FAdd:
@@ -241,13 +303,11 @@ private:
         default: break;
         }
       }
-      if (const WideBuffer::Cell *last =
-              evaluator.meetings ? buffer.find(place.offset / byteWidth(*buffer.type)) : nullptr)
-        evaluator.meetings->join(last->group, frame.program);
-      if (isWide)
-        buffer.set(place.offset / size, value, group.value_or(frame.program));
+      vacate(frame, place, size);
+      if (step.role == Role::Refresh)
+        refresh(frame, place, size, target->first.type, target->second);
       else
-        refresh(frame, place, size);
+        target->second.set(place.offset / size, value, group.value_or(frame.program));
     });
     if (isUpdate)
       frame.setResult(instruction, std::move(olds));
@@ -345,6 +405,24 @@ Result<std::vector<uint32_t>> Evaluator::findGroups() {
   std::vector<uint32_t> groups = Random(0).permutation(std::min(count, mostGroups));
   for (uint32_t &group : groups)
     group = group * count / groups.size();
+  return groups;
+}
+
+Result<std::set<uint32_t>> Evaluator::findNonFiniteGroups(const Plan &original) {
+  backup.restore();
+  NonFiniteWriters writers;
+  RunSettings observed = settings;
+  observed.observer = &writers;
+  Executable executable(original);
+  Machine machine(executable, launch, observed);
+  machine.memory.backup = &backup;
+  TILECHECK_TRY(runPrograms(machine));
+  std::set<uint32_t> groups;
+  for (uint32_t program : llvm::make_second_range(writers.programs)) {
+    auto group =
+        llvm::find_if(members, [&](const auto &each) { return llvm::is_contained(each, program); });
+    groups.insert(members.empty() ? program : group - members.begin());
+  }
   return groups;
 }
 

@@ -9,6 +9,7 @@
 #include "llvm/ADT/IntEqClasses.h"
 
 #include <map>
+#include <set>
 
 namespace tilecheck::accuracy {
 
@@ -65,6 +66,8 @@ public:
   /// Parts the programs into groups whose results are the same when the others do not run, and
   /// gives their numbers in a random order. There are none if programs may wait for each other.
   Result<std::vector<uint32_t>> findGroups();
+  /// Runs the whole launch in its own types, and gives some groups that store a NaN or an infinity.
+  Result<std::set<uint32_t>> findNonFiniteGroups(const Plan &original);
   size_t sizeOfGroup(uint32_t group) const { return members.empty() ? 1 : members[group].size(); }
 
 private:

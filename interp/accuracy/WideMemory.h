@@ -1,7 +1,9 @@
 // The wide value of each element that a run has stored.
 #pragma once
 
-#include "interp/memory/Memory.h"
+#include "interp/accuracy/Accuracy.h"
+
+#include <map>
 
 namespace tilecheck::accuracy {
 
@@ -31,6 +33,10 @@ public:
     }
     (*pages[page])[index % pageCells] = {value, group, true};
   }
+  void erase(uint64_t index) {
+    if (find(index))
+      (*pages[index / pageCells])[index % pageCells].isStored = false;
+  }
   /// Calls `visit(index, cell)` for each element that has been stored.
   template <typename Visit>
   void forEach(Visit visit) const {
@@ -40,8 +46,6 @@ public:
           visit(page * pageCells + index, cell);
   }
 
-  /// That of its elements, which the first store settles.
-  std::optional<Scalar> type;
   /// How many cells it has room for.
   uint64_t capacity = 0;
 
@@ -52,7 +56,7 @@ private:
   std::vector<std::unique_ptr<Page>> pages;
 };
 
-/// One for each buffer of the launch.
-using WideMemory = std::vector<WideBuffer>;
+/// A byte belongs to the output that has stored it last.
+using WideMemory = std::map<Output, WideBuffer>;
 
 } // namespace tilecheck::accuracy

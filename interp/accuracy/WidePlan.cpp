@@ -124,8 +124,9 @@ private:
     Register result = instruction.results[0];
     const Instruction *use = uses.firstUseOf(result);
     if (labelOf(instruction) < combinerEnd)
-      return Loss::Reduction;
-    if (uses.isCarried(instruction))
+      return plain == Loss::Cast ? plain : Loss::Reduction;
+    // A state that is narrowed for a dot is itself kept in the wider type.
+    if (uses.isCarried(instruction) && !(plain == Loss::Cast && use && use->opcode == Opcode::Dot))
       return Loss::Accumulator;
     if (typeOf(result) != Scalar::F32 && uses.isKeptInMemory(result))
       return Loss::Memory;
@@ -290,23 +291,26 @@ private:
                             : newRegister({Scalar::I1, false, plan.registers[pointer].shape});
     if (!hasMask)
       emit({Opcode::Constant, {}, {mask}, ConstantBits{{1}}});
+    const llvm::SmallBitVector &roots = uses.facts[labelOf(original)].roots;
     // The opcodes only say whether a step may be dropped when its result is not used.
     if (isLoad) {
       emit({Opcode::Select, {pointer, mask, instruction.results[0]}, original.results},
            {.role = Role::Recall, .type = type});
     } else if (!isFloat(type) || isCompare) {
-      emit({Opcode::Require, {pointer, mask}}, {.role = Role::Refresh, .type = type});
+      emit({Opcode::Require, {pointer, mask}},
+           {.role = Role::Refresh, .type = type, .roots = roots});
       if (isFloat(type))
         convert(instruction.results[0], original.results[0]);
     } else if (original.opcode == Opcode::Store) {
       emit({Opcode::Require, {pointer, mask, original.operands[1]}},
-           {.role = Role::Keep, .type = type});
+           {.role = Role::Keep, .type = type, .roots = roots});
     } else {
       emit({Opcode::Hint,
             {pointer, mask, original.operands[1], instruction.results[0]},
             original.results,
             original.attribute},
            rounding(Role::Update, Loss::Atomic, type));
+      wide.steps.back().roots = roots;
     }
   }
 

@@ -40,6 +40,8 @@ struct Step {
   /// Of the result, or of the elements in memory.
   Scalar type = Scalar::F64;
   Conversion conversion;
+  /// For a write: the parameters that its pointer may come from.
+  llvm::SmallBitVector roots;
   /// By slot, an index into the plan's sources. 0 is none.
   std::array<uint32_t, 4> sources{};
   double original = 0;

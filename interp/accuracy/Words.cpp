@@ -60,6 +60,7 @@ std::string causeOf(const Contribution &contribution) {
 
 std::string headlineOf(const OutputError &output) {
   std::string name = concat("`", output.name, "`"), type(nameOf(output.type));
+  std::string seen = output.isSampled ? "a sample of " + name : name;
   std::string some = concat(std::llround(output.error * static_cast<double>(output.elements)),
                             " of ", plural(output.elements, "element"));
   std::string error = concat(output.measure == Measure::Elementwise ? "an elementwise" : "a",
@@ -72,12 +73,12 @@ std::string headlineOf(const OutputError &output) {
                       ? ""
                       : concat(", though no loss was found where it could be evaluated"));
   if (output.kind == OutputError::Kind::Accurate)
-    return output.error == 0 ? name + " is the same as in f64"
-                             : concat(name, " is as accurate as ", type, " allows, with ", error);
+    return output.error == 0 ? seen + " is the same as in f64"
+                             : concat(seen, " is as accurate as ", type, " allows, with ", error);
   if (output.kind == OutputError::Kind::Overflows)
     return concat(name, " needs a wider type, or a scale");
   if (output.kind == OutputError::Kind::Usual)
-    return concat(name, " has only the usual roundings of f32, with ", error);
+    return concat(seen, " has only the usual roundings of f32, with ", error);
   if (output.measure == Measure::NonFinite)
     return concat(name, " is infinite or NaN in ", some, " where it need not be");
   if (output.measure == Measure::Unequal)
@@ -142,8 +143,8 @@ std::string textOf(const OutputError &output) {
     if (!output.contributions.empty() && output.unavoidableShare >= leastShareShown)
       text += concat("  ", percent(output.unavoidableShare), " is the final rounding to ",
                      nameOf(output.type), ", which cannot be avoided\n");
-    auto [index, value, exact] = output.worst;
-    text += concat("  the worst element is ", output.name, "[", index, "]: ", withDigits(value, 9),
+    const auto &[index, value, exact, element] = output.worst;
+    text += concat("  the worst element is ", element.text(), ": ", withDigits(value, 9),
                    std::isnan(exact) ? "" : " for " + withDigits(exact, 9), "\n");
   }
   for (const std::string &note : notesOf(output))
@@ -176,7 +177,8 @@ json::Object toJson(const OutputError &output) {
                       {"error", jsonNumber(output.error)},
                       {"unavoidable_error", jsonNumber(output.unavoidable)},
                       {"unavoidable_share", jsonNumber(output.unavoidableShare)},
-                      {"worst", json::Object{{"index", output.worst.index},
+                      {"worst", json::Object{{"tensor", jsonString(output.worst.element.tensor)},
+                                             {"index", json::Array(output.worst.element.index)},
                                              {"value", jsonNumber(output.worst.value)},
                                              {"exact", jsonNumber(output.worst.exact)}}},
                       {"causes", std::move(causes)},

@@ -9,7 +9,8 @@ namespace {
 
 nb::tuple evaluateAccuracy(const Kernel &kernel, const Grid &grid,
                            const std::vector<BufferFields> &buffers, const nb::list &arguments,
-                           const std::vector<double> &numbers, uint64_t maxSteps) {
+                           const Names &names, const std::vector<double> &numbers,
+                           uint64_t maxSteps) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
   const Case &source = kernel.source;
   accuracy::Settings settings{
@@ -19,10 +20,10 @@ nb::tuple evaluateAccuracy(const Kernel &kernel, const Grid &grid,
       numbers};
   if (maxSteps != 0)
     settings.run.maxSteps = maxSteps;
+  Plan plan = withNames(kernel.plan, names);
   Result<accuracy::Report> report = withoutGil([&] {
     return accuracy::evaluate(
-        kernel.takesAddresses ? withParameterForEachBuffer(kernel.plan, launch) : kernel.plan,
-        launch, settings);
+        kernel.takesAddresses ? withParameterForEachBuffer(plan, launch) : plan, launch, settings);
   });
   if (PyErr_Occurred())
     throw nb::python_error();

@@ -43,6 +43,12 @@ Plan withParameterForEachBuffer(Plan plan, Launch &launch) {
   return plan;
 }
 
+Plan withNames(Plan plan, const Names &names) {
+  for (const auto &[position, name, dtype] : names)
+    plan.signature.parameters.at(position).name = name;
+  return plan;
+}
+
 unsigned coreCount() {
   static const unsigned count = llvm::hardware_concurrency().compute_thread_count();
   return count;

@@ -17,6 +17,10 @@ unsigned coreCount();
 /// is given one that the code never uses.
 Plan withParameterForEachBuffer(Plan plan, Launch &launch);
 
+/// The position of a parameter, its name and its type. Before Triton 3.5 the IR has no names.
+using Names = std::vector<std::tuple<size_t, std::string, std::string>>;
+Plan withNames(Plan plan, const Names &names);
+
 struct Kernel {
   /// `text` may be as pasted. `release` is that of the Triton that wrote it, or empty. `options`
   /// are compile options, as `--option` spells them.

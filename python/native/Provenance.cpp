@@ -21,7 +21,7 @@ auto replaying(const Kernel &kernel, const auto &work) {
   auto result = std::async(std::launch::async, [&] { return work(run); });
   auto wait = [&] { return result.wait_for(std::chrono::milliseconds(20)); };
   while (withoutGil(wait) != std::future_status::ready)
-    goesOn = goesOn && PyErr_CheckSignals() == 0;
+    goesOn = goesOnUnlessInterrupted(0, 0);
   if (!goesOn)
     throw nb::python_error();
   return result.get();
@@ -64,9 +64,6 @@ nb::object lastWrite(const Kernel &kernel, const Grid &grid,
 
 using provenance::Provenance;
 
-/// The position of a parameter, its name and its type. Before Triton 3.5 the IR has no names.
-using Names = std::vector<std::tuple<size_t, std::string, std::string>>;
-
 Result<Provenance> find(const Kernel &kernel, const provenance::Runner &run, const Names &names,
                         const Launch &launch, Place place, Scalar type, uint64_t maxSteps) {
   Outline outline;
@@ -75,9 +72,7 @@ Result<Provenance> find(const Kernel &kernel, const provenance::Runner &run, con
     return inconclusive("", "the kernel's ops cannot be matched with its source");
   debug::Sources sources;
   sources.add(kernel.source.kernelPath, kernel.source.kernelText);
-  Plan plan = kernel.plan;
-  for (const auto &[position, name, dtype] : names)
-    plan.signature.parameters.at(position).name = name;
+  Plan plan = withNames(kernel.plan, names);
   debug::Listing listing(plan, std::move(outline), sources);
   llvm::SmallBitVector roots(kernel.mayBeWritten.size());
   for (size_t parameter = 0; parameter < roots.size(); ++parameter)

@@ -57,6 +57,7 @@ def evaluate(
             launch.grid,
             fields_of(launch.buffers),
             launch.arguments,
+            launch.views,
             [value for value in origin.values if isinstance(value, float)],
             settings.max_steps or 0,
         )

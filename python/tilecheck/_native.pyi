@@ -198,6 +198,7 @@ def evaluate_accuracy(
     grid: Grid,
     buffers: _Buffers,
     arguments: list[Argument],
+    views: Sequence[tuple[int, str, str]],
     # What the kernel's constants may have been rounded from.
     numbers: Sequence[float],
     max_steps: int,

@@ -52,8 +52,9 @@ FIRST = 9
 
 @pytest.fixture
 def evaluate(python, tmp_path):
-    def run(*statements, x="torch.randn(16, 64)", dtype="None", then=""):
+    def run(*statements, x="torch.randn(16, 64)", dtype="None", then="", helper=""):
         script = PRELUDE.format("\n    ".join(statements), x, dtype) + then
+        script = script.replace("\nx = (", f"{helper}\nx = (")
         done = python(script, "-m", "tilecheck", "--accuracy", "--summary-json=s.json", "script.py")
         assert done.returncode == 0, done.stderr
         return done, json.loads((tmp_path / "s.json").read_text())["accuracy"]
@@ -97,7 +98,7 @@ for _ in range(999):
 assert torch.equal(x.cpu(), expected)
 """,
     )
-    assert done.stderr.count("`x_ptr` has") == 1
+    assert done.stderr.count("`out_ptr` has") == 1
     assert "accuracy was evaluated on 21 of 1000 launches" in done.stderr
 
 
@@ -106,6 +107,69 @@ def test_one_overflow_among_many_programs_is_found(evaluate):
     _, (report,) = evaluate("s = x * x", "y = tl.sqrt(s.to(tl.float32))", x=x)
     assert (report["measure"], report["error"]) == ("non-finite", pytest.approx(1 / 20000))
     assert [(cause["line"], cause["kind"]) for cause in report["causes"]] == [(FIRST, "overflow")]
+
+
+def test_overflow_outside_the_sample_is_found(evaluate):
+    x = "torch.ones(200000, 64).half().index_fill(0, torch.tensor([777]), 400)"
+    done, (report,) = evaluate("s = x * x", "y = tl.sqrt(s.to(tl.float32))", x=x)
+    assert "the errors are those of a sample" in done.stderr
+    assert (report["measure"], report["worst"]["index"]) == ("non-finite", [777, 0])
+
+
+def test_large_fillers_do_not_hide_a_loss(evaluate):
+    rounded = "r = (x * 3).to(tl.float8e4nv).to(tl.float32)"
+    _, (report,) = evaluate(rounded, "y = tl.where(at % 64 < 62, r, -1e4)", dtype="torch.bfloat16")
+    assert (report["verdict"], report["causes"][0]["line"]) == ("loses", FIRST)
+
+
+def test_a_few_elements_with_no_right_digit_are_a_loss(evaluate):
+    x = "torch.randn(1024).index_fill(0, torch.arange(8), -20).view(16, 64)"
+    _, (report,) = evaluate("y = tl.log(1 + tl.exp(x))", x=x)
+    assert (report["verdict"], report["causes"][0]["kind"]) == ("loses", "cancellation")
+
+
+def test_views_of_one_allocation_are_judged_apart(python, tmp_path):
+    script = """
+import torch, triton, triton.language as tl
+
+@triton.jit
+def kernel(x_ptr, fine_ptr, coarse_ptr):
+    at = tl.arange(0, 64)
+    x = tl.load(x_ptr + at)
+    tl.store(fine_ptr + at, x * 3)
+    tl.store(coarse_ptr + at, (x * 7).to(tl.float8e5).to(tl.float16))
+
+x, memory = torch.randn(64, device="cuda"), torch.zeros(256, device="cuda")
+coarse = memory[128:160].view(torch.half).view(8, 8).T
+kernel[(1,)](x, memory[:64], coarse)
+errors = coarse - x.view(8, 8).T.double() * 7
+print(*divmod(errors.abs().argmax().item(), 8), (errors.norm() / (x * 7).norm()).item())
+"""
+    done = python(script, "-m", "tilecheck", "--accuracy", "--summary-json=s.json", "script.py")
+    reports = {r["name"]: r for r in json.loads((tmp_path / "s.json").read_text())["accuracy"]}
+    row, column, error = done.stdout.split()
+    assert reports["fine_ptr"]["verdict"] == "accurate"
+    assert reports["coarse_ptr"]["error"] == pytest.approx(float(error), rel=1e-4)
+    assert f"the worst element is coarse_ptr[{row}, {column}]" in done.stderr
+
+
+def test_cure_of_a_conversion_in_a_combiner(evaluate):
+    _, (report,) = evaluate(
+        "y = tl.associative_scan(x, 0, add)",
+        helper="@triton.jit\ndef add(a, b): return (a + b).to(tl.bfloat16).to(tl.float32)",
+    )
+    assert report["causes"][0]["kind"] == "cast"
+
+
+def test_state_that_is_narrowed_for_a_dot_is_no_narrow_accumulator(evaluate):
+    _, (report,) = evaluate(
+        "w = tl.reshape(tl.broadcast_to(x[None, :], 4, 64), 16, 16)",
+        "state = w",
+        "for _ in range(3): state += tl.dot(state.to(tl.bfloat16), w.to(tl.bfloat16))",
+        "y = tl.sum(tl.reshape(state, 4, 64), 0)",
+        x="torch.randn(4, 64).bfloat16().float() / 8",
+    )
+    assert (report["causes"][0]["line"], report["causes"][0]["kind"]) == (FIRST + 2, "cast")
 
 
 def test_one_small_row_that_cancels_is_not_hidden_by_the_norm(evaluate):
@@ -144,6 +208,7 @@ def test_comparison_that_goes_another_way_is_named(evaluate):
             "tt.bitcast at script.py:9",
         ),
         ("y = (x + 1e15) - 1e15", "torch.randn(4, 64).double()", "unknown", "its f64"),
+        ("y = x * tl.full([64], 72**-0.5, tl.bfloat16)", "torch.randn(4, 64)", "unknown", "16-bit"),
         ("y = tl.sqrt(x)", "torch.randn(4, 64)", "unknown", "--check-nan"),
         ("y = x.to(tl.float32) * 1e6", "torch.ones(4, 64).half()", "overflows", "too narrow"),
     ],
