@@ -45,7 +45,7 @@ Listing::Listing(const Plan &plan, Outline whole, Sources &sources)
 /// A file that was edited after the IR was made would give variables the wrong names.
 void Listing::findChangedFiles() {
   for (auto [index, op] : llvm::enumerate(outline.ops)) {
-    if (op.names.size() != 1 || !op.blocks.empty())
+    if (op.names.size() != 1 || !op.blocks.empty() || op.isInLibrary)
       continue;
     Line line = Line::of(siteOf(index).source);
     const Statement *statement = sources[line.file].statementAt(line.number);

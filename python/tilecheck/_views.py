@@ -52,7 +52,8 @@ def is_unpadded(tensor: Any) -> bool:
         return False
     (names, views), (no_names, one_view) = holders_of_base(tensor), fewest_holders()
     # Other views may be cut from this one, or be the other parts of an even split.
-    return names <= no_names and (views <= one_view or math.prod(whole) % math.prod(sizes) != 0)
+    may_be_split = views > one_view and math.prod(whole) / math.prod(sizes) in (2, 3, 4)
+    return names <= no_names and not may_be_split
 
 
 def is_plain(tensor: Any) -> bool:

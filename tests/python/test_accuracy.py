@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 BENCHMARK = Path(__file__).parents[2] / "tools" / "benchmark"
-H100 = json.loads((BENCHMARK / "planted" / "h100.json").read_text())
+H100 = json.loads((Path(__file__).parents[1] / "planted" / "h100.json").read_text())
 
 
 @pytest.fixture(scope="module")

@@ -60,6 +60,7 @@ def test_an_accumulator_needs_a_reset(table):
     assert "name `totals` in `reset_to_zero` or `restore_value`" in str(caught[0].message)
     assert caught[0].lineno == add_up.fn.__code__.co_firstlineno + 3
     assert totals.tolist() == [24, 28, 32, 36]
+    assert tilecheck.origin(totals, 0).kind == "stored"
     launch(counting(), totals)  # It is tuned by now.
 
 

@@ -406,3 +406,15 @@ def test_sort_and_flip_lead_to_the_element_that_has_moved():
     for index, position in enumerate(x.argsort().tolist()):
         assert loads(tilecheck.origin(ordered, index)) == {("x_ptr", position): index}
         assert loads(tilecheck.origin(flipped, index)) == {("x_ptr", 15 - index): x[15 - index]}
+
+
+def test_a_call_into_triton_s_library_keeps_the_source():
+    @triton.jit
+    def place_of_largest(x, out):
+        values = tl.load(x + tl.arange(0, 4))
+        best = tl.argmax(values, 0)
+        tl.store(out, best)
+
+    out = torch.zeros(1, dtype=torch.int32, device="cuda")
+    place_of_largest[(1,)](torch.tensor([1.0, 7.0, 3.0, 2.0], device="cuda"), out)
+    assert "best = tl.argmax(values, 0)" in tilecheck.origin(out, 0).text

@@ -1,25 +1,28 @@
-"""Scores `--accuracy` on the kernels in planted/, or measures their errors on a GPU.
+"""Scores `--accuracy` on the kernels in tests/planted, or measures their errors on a GPU.
 
 Usage:
     python tools/benchmark/accuracy.py [KERNEL...]
-    python tools/benchmark/accuracy.py --launch > tools/benchmark/planted/h100.json    # on a GPU
+    python tools/benchmark/accuracy.py --launch > tests/planted/h100.json    # on a GPU
 """
 
 import argparse
+import importlib
 import inspect
 import json
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy
 
 VARIANTS = ["planted", "cured"]
-RECORDED = Path(__file__).parent / "planted" / "h100.json"
+TESTS = Path(__file__).resolve().parents[2] / "tests"
+RECORDED = TESTS / "planted" / "h100.json"
 
 
-def errors_of(found, exact):
+def errors_of(found: Any, exact: Any) -> dict[str, float]:
     """In each of the measures that a report can have."""
     finite = numpy.isfinite(found)
     gap, size = numpy.abs(found - exact)[finite], numpy.abs(exact)[finite]
@@ -31,23 +34,23 @@ def errors_of(found, exact):
     }
 
 
-def launch(names, variants):
+def launch(names: list[str], variants: list[str]) -> None:
     """Prints the errors against NumPy, with the line that each loss is planted on."""
-    from planted import CASES, wide
-
+    sys.path.insert(0, str(TESTS))
+    planted = importlib.import_module("planted")
     rows = {}
-    for name in names or CASES:
-        kernel, kind, function = CASES[name]
+    for name in names or planted.CASES:
+        kernel, kind, function = planted.CASES[name]
         lines, first = inspect.getsourcelines(kernel.fn)
         (line,) = [first + i for i, text in enumerate(lines) if text.endswith("# planted\n")]
         rows[name] = {"line": line, "kind": kind}
         for variant in variants:
             found, exact = function(variant == "cured")
-            rows[name][variant] = errors_of(wide(found), exact)
+            rows[name][variant] = errors_of(planted.wide(found), exact)
     print("{\n" + ",\n".join(f'"{name}": {json.dumps(row)}' for name, row in rows.items()) + "\n}")
 
 
-def evaluate(names, variant):
+def evaluate(names: list[str], variant: str) -> Any:
     """For each kernel: what `launch` prints, and the report on `out`."""
     with tempfile.NamedTemporaryFile("r") as summary:
         flags = ["--accuracy", "--summary-json", summary.name]
@@ -62,7 +65,7 @@ def evaluate(names, variant):
     return rows
 
 
-def score(names):
+def score(names: list[str]) -> None:
     planted, cured = evaluate(names, "planted"), evaluate(names, "cured")
     recorded, hits, ratios = json.loads(RECORDED.read_text()), 0, []
     print(f"{'kernel':26}{'top line':10}{'kind':17}share  reported H100     cured    H100")

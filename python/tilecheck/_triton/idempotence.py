@@ -4,6 +4,7 @@ launch that it has tuned, the kernel runs again here, and must give the same res
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -182,6 +183,17 @@ def find(
     return None
 
 
+def keeping_versions(launch: Launch) -> contextlib.ExitStack:
+    """What the hooks write is put back, so PyTorch must not count it as a change."""
+    stack = contextlib.ExitStack()
+    for tensor in (buffer.tensor for buffer in launch.buffers):
+        if tensor is not None and not tensor.is_inference():
+            stack.enter_context(
+                sys.modules["torch"].autograd._unsafe_preserve_version_counter(tensor)
+            )
+    return stack
+
+
 def check(tuner: Any, timed: Timed) -> None:
     __tracebackhide__ = True
     # A hook of the script's own may keep its backup anywhere.
@@ -189,7 +201,8 @@ def check(tuner: Any, timed: Timed) -> None:
         return
     call, kernel, launch = timed.chosen
     try:
-        found = None if launch.is_empty() else find(tuner, timed, call, kernel, launch)
+        with keeping_versions(launch):
+            found = None if launch.is_empty() else find(tuner, timed, call, kernel, launch)
     except _native.Refusal as refusal:
         (verdict,) = refusal.args
         what = f"{WHY}, so name what it updates {CURE}; a second run fails: {verdict.message}"
