@@ -20,8 +20,8 @@ Offset number(uint64_t bits, Scalar type) {
 
 Offset plus(Offset sum, const Offset &other, int64_t factor) {
   for (auto [key, own] : other.terms)
-    if (!(sum.terms[key] = static_cast<int64_t>(sum.terms[key] + uint64_t{1} * own * factor)))
-      sum.terms.erase(key);
+    sum.terms[key] = static_cast<int64_t>(sum.terms[key] + uint64_t{1} * own * factor);
+  std::erase_if(sum.terms, [](auto term) { return term.second == 0; });
   sum.hasUnitStride |= other.hasUnitStride;
   sum.isCarried |= other.isCarried;
   return sum;

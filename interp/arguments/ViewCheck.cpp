@@ -159,7 +159,9 @@ void ViewCheck::check(Frame &frame, const Instruction &access, const Footprint &
       machine.journal ? isKnown() : machine.hasWarned(access.site, Check::View))
     return;
   std::optional<Finding> finding = findStray(machine, access, footprint);
-  if (!finding && !(finding = findMisread(machine, access, footprint)))
+  if (!finding)
+    finding = findMisread(machine, access, footprint);
+  if (!finding)
     return;
   std::string where = frame.describeLane({.varying = varying}, access.operands[0], finding->lane);
   if (!machine.journal && machine.isNewWarning(access.site, Check::View))
@@ -169,14 +171,11 @@ void ViewCheck::check(Frame &frame, const Instruction &access, const Footprint &
 }
 
 void ViewCheck::warnOfBatches(Machine &machine) const {
-  std::vector<const std::pair<const Instruction *const, PutOff> *> order;
-  for (const auto &entry : putOff)
-    order.push_back(&entry);
-  llvm::stable_sort(order, [](auto *a, auto *b) { return a->second.program < b->second.program; });
+  std::vector<std::pair<const Instruction *, PutOff>> all(putOff.begin(), putOff.end());
+  std::ranges::stable_sort(all, {}, [](const auto &entry) { return entry.second.program; });
   Frame frame(machine);
-  for (const auto *entry : order)
-    if (const auto &[access, found] = *entry;
-        found.program < machine.finishedPrograms && machine.isNewWarning(access->site, Check::View))
+  for (const auto &[access, found] : all)
+    if (found.program < machine.finishedPrograms && machine.isNewWarning(access->site, Check::View))
       frame.warn(Check::View, *access, found.what, found.where);
 }
 

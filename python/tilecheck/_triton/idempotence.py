@@ -146,10 +146,11 @@ def run_twice(tuner: Any, call: Call, given: Launch) -> tuple[bool, tuple[Place,
         other.check_threads()
         kernel, launch = other.interpreted, other.bind(grid, values)
         if carried_over(tuner, kernel, launch) and not launch.is_empty():
+            reached.enter_context(restoring(kernel.reachable(launch)))
             run_quietly(kernel, launch)
             ran.append((kernel, launch))
 
-    with restoring(given.buffers):
+    with restoring(given.buffers), contextlib.ExitStack() as reached:
         # It is the table that tells of a configuration which fails at once.
         with (
             contextlib.suppress(*UNFIT, CompilationError, Error, _native.Refusal),
@@ -171,7 +172,7 @@ def find(
     )
     if not (carries or may_split or tries_all):
         return None
-    if excess := excess_of(launch.buffers):
+    if excess := excess_of(kernel.reachable(launch) if kernel.takes_addresses else launch.buffers):
         warn_once(f"{kernel.name} is not run twice, as its autotuner would: {excess}")
         return None
     if carries and (found := run_again(tuner, call, kernel, launch, timed.originals)):

@@ -74,7 +74,9 @@ void markWhere(const Tensor &to, const Tensor &from, const char *site, const aut
     for (int64_t index = 0; index < length; ++index) {
       if (!isUnwritten(own.at(index), other.at(index)))
         continue;
-      if (!ledger && !(ledger = ledgerFor(to.storage().data(), site)))
+      if (!ledger)
+        ledger = ledgerFor(to.storage().data(), site);
+      if (!ledger)
         return;
       ledger->markUnwritten(own.at(index), to.element_size());
     }
