@@ -197,7 +197,7 @@ Result<Launch> launchFor(const Signature &signature, const Subject &subject) {
     return index < signature.parameters.size() && signature.parameters[index].kind == kind &&
            signature.parameters[index].type == type;
   };
-  auto pass = [&](Parameter::Kind kind, Scalar type, Argument argument) {
+  auto pass = [&](Parameter::Kind kind, Scalar type, const Argument &argument) {
     fits &= isNext(kind, type);
     launch.arguments.push_back(argument);
   };
