@@ -49,3 +49,16 @@ def python(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def warning_of():
+    """Gives the warning of a launch, in a test that makes errors of them."""
+
+    def launch_for_warning(launch, *args, **kwargs):
+        with pytest.raises(tilecheck.KernelWarning) as caught:
+            launch(*args, **kwargs)
+        _reports.given.clear()
+        return str(caught.value)
+
+    return launch_for_warning

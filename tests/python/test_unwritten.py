@@ -12,13 +12,6 @@ import tilecheck
 pytestmark = pytest.mark.filterwarnings("error::tilecheck.KernelWarning")
 
 
-def warning_of(launch, *args, **kwargs):
-    with pytest.raises(tilecheck.KernelWarning) as caught:
-        launch(*args, **kwargs)
-    tilecheck._reports.given.clear()
-    return str(caught.value)
-
-
 def here():
     return f"{__file__}:{inspect.currentframe().f_back.f_lineno}"
 
@@ -87,7 +80,7 @@ def use(x, out, n, HOW: tl.constexpr):
         "atomic": "value",
     }.items(),
 )
-def test_a_use_names_the_element_and_its_allocation(how, role):
+def test_a_use_names_the_element_and_its_allocation(how, role, warning_of):
     x, site = torch.empty(8, dtype=torch.int32, device="cuda"), here()
     fill[(1,)](x, 7)
     use[(1,)](x, torch.zeros_like(x), 7, how)
@@ -102,7 +95,7 @@ def accumulate(total, lock):
     tl.atomic_add(total + tl.arange(0, 8), 1.0)
 
 
-def test_an_atomic_updates_what_nothing_has_written():
+def test_an_atomic_updates_what_nothing_has_written(warning_of):
     accumulate[(3,)](empty(8).zero_(), empty(1, dtype=torch.int32))
     message = warning_of(accumulate[(3,)], half_written(), empty(1, dtype=torch.int32))
     assert "updates total[5]" in message and message.endswith("lane [5]")
@@ -116,7 +109,7 @@ def bump(x, out):
     tl.store(out + lane, tl.load(x + (lane ^ 1)))
 
 
-def test_a_launch_that_starts_again_forgets_its_stores():
+def test_a_launch_that_starts_again_forgets_its_stores(warning_of):
     assert "reads from x[5]" in warning_of(bump[(2,)], half_written(), empty(8))
 
 
@@ -155,7 +148,7 @@ def test_garbage_is_never_zero_and_its_likeness_is_no_garbage(dtype):
     assert unwritten_in(empty(8, dtype=dtype).cpu().cuda()) == []
 
 
-def test_a_huge_allocation_holds_garbage_too():
+def test_a_huge_allocation_holds_garbage_too(warning_of):
     huge = empty(2**33, dtype=torch.uint8)
     assert huge[:: 2**24].all() and huge[-1]
     assert "x[8589934591]" in warning_of(copy_one[(1,)], huge, huge.new_empty(1), 2**33 - 1)
@@ -204,7 +197,7 @@ def test_operators_pass_it_on_element_by_element(name, dtype):
     assert unwritten_in(operator(half_written(dtype))) == expected
 
 
-def test_an_operator_keeps_its_promises_and_the_allocation():
+def test_an_operator_keeps_its_promises_and_the_allocation(warning_of):
     index, site = torch.empty(4, dtype=torch.int64, device="cuda"), here()
     clamped = index.clamp(0, 2)
     assert set(clamped.tolist()) <= {0, 1, 2}
@@ -227,7 +220,7 @@ def test_each_configuration_starts_with_the_same_bytes_unwritten():
         through_scratch[(1,)](empty(8, dtype=torch.int32), empty(1, dtype=torch.int32))
 
 
-def test_a_case_keeps_what_was_unwritten(tmp_path, command):
+def test_a_case_keeps_what_was_unwritten(tmp_path, command, warning_of):
     tilecheck.enable(record=tmp_path / "cases", cpu=True)
     x, site = torch.empty(8, device="cuda"), here()
     x[:7] = 1
@@ -243,7 +236,7 @@ def copy_eight(to, source):
     tl.store(to + tl.arange(0, 8), tl.load(source + tl.arange(0, 8)))
 
 
-def test_a_library_s_own_copy_operator_passes_it_on():
+def test_a_library_s_own_copy_operator_passes_it_on(warning_of):
     def clone(x, memory_format=None):
         copy_eight[(1,)](result := torch.empty_like(x), x)
         return result
@@ -256,7 +249,7 @@ def test_a_library_s_own_copy_operator_passes_it_on():
     assert "source[5]" in warning_of(clone, x)
 
 
-def test_a_scatter_into_a_large_cache_writes_only_its_rows():
+def test_a_scatter_into_a_large_cache_writes_only_its_rows(warning_of):
     cache = empty(2**16, 1024, dtype=torch.int8)
     cache[on_device(3, 60000)] = on_device(0, -9).to(torch.int8)[:, None]
     for row in (3, 60000):
@@ -264,7 +257,7 @@ def test_a_scatter_into_a_large_cache_writes_only_its_rows():
     assert "nothing has written" in warning_of(copy_one[(1,)], cache[4], cache.new_empty(1), 0)
 
 
-def test_garbage_of_two_allocations_names_both():
+def test_garbage_of_two_allocations_names_both(warning_of):
     first, one = torch.empty(4, device="cuda"), here()
     second, other = torch.empty(4, device="cuda"), here()
     assert f"{one} or {other}," in warning_of(copy_one[(1,)], torch.cat([first, second]), first, 5)

@@ -16,13 +16,6 @@ import tilecheck
 pytestmark = pytest.mark.filterwarnings("error::tilecheck.KernelWarning")
 
 
-def warning_of(launch, *args, **kwargs):
-    with pytest.raises(tilecheck.KernelWarning) as caught:
-        launch(*args, **kwargs)
-    tilecheck._reports.given.clear()
-    return str(caught.value)
-
-
 def matrix(*sizes):
     return torch.rand(sizes, device="cuda")
 
@@ -39,7 +32,7 @@ def copy_rows(x, y, stride, WIDTH: tl.constexpr):
     tl.store(y + row * WIDTH + column, tl.load(x + row * stride + column))
 
 
-def test_a_store_runs_into_the_next_part_of_a_fused_tensor():
+def test_a_store_runs_into_the_next_part_of_a_fused_tensor(warning_of):
     _, k, _ = matrix(4, 36).split(12, 1)
     fill_rows[(4,)](k, 36, 12, 16)
     message = warning_of(fill_rows[(4,)], k, 36, 13, 16)
@@ -47,7 +40,7 @@ def test_a_store_runs_into_the_next_part_of_a_fused_tensor():
     assert message.endswith("program (0, 0, 0), lane [12]")
 
 
-def test_a_wrong_stride_names_the_argument_that_it_reaches():
+def test_a_wrong_stride_names_the_argument_that_it_reaches(warning_of):
     left = matrix(4, 16)[:, :8]
     copy_rows[(4,)](left, matrix(4, 8), 16, 8)
     assert "reads x + 8" in warning_of(copy_rows[(4,)], left, matrix(4, 8), 8, 8)
@@ -66,7 +59,7 @@ def test_strict_and_waivers(tmp_path):
     fill_rows[(4,)](part, 16, 9, 16)
 
 
-def test_a_base_pointer_stands_for_its_buffer():
+def test_a_base_pointer_stands_for_its_buffer(warning_of):
     whole = matrix(4, 16)
     for base in (whole[0], whole[:1], whole[0, 0], whole.view(-1)[:1], whole[1, 3:4]):
         fill_rows[(2,)](base, 16, 16, 16)
@@ -81,7 +74,7 @@ def count_all(counts, N: tl.constexpr):
     tl.atomic_add(counts + tl.arange(0, N), 1)
 
 
-def test_padding_is_there_to_be_written():
+def test_padding_is_there_to_be_written(warning_of):
     def unpadded():
         return torch.empty(4, 32, device="cuda")[:, :21]
 
@@ -108,7 +101,7 @@ def walk(x, out, first, step, N: tl.constexpr):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_view_has_the_elements_that_pytorch_gives_it(seed):
+def test_a_view_has_the_elements_that_pytorch_gives_it(seed, warning_of):
     draw = random.Random(seed)
     whole = torch.arange(360, device="cuda", dtype=torch.int32)
     view = whole.view(4, 9, 10)[
@@ -136,7 +129,7 @@ def either(a, b, out, N: tl.constexpr):
     tl.store(out + tl.program_id(0), tl.sum(tl.load(source + tl.arange(0, N))))
 
 
-def test_a_pointer_from_two_arguments_has_the_views_of_both():
+def test_a_pointer_from_two_arguments_has_the_views_of_both(warning_of):
     whole = matrix(32)
     either[(2,)](whole[:8], whole[16:24], matrix(2), 8)
     assert "leaves the view" in warning_of(either[(2,)], whole[:8], whole[16:24], matrix(2), 16)
@@ -162,7 +155,7 @@ def transpose(x, y, x0, x1, y0, y1, N: tl.constexpr):
 
 
 @pytest.mark.parametrize("sizes", [(8, 8), (6, 16), (16, 6)])
-def test_a_transposed_tensor_is_taken_for_contiguous(sizes):
+def test_a_transposed_tensor_is_taken_for_contiguous(sizes, warning_of):
     x, (rows, width) = matrix(*reversed(sizes)).t(), sizes
     same = torch.empty_like(x)
     double[(8,)](x, same, x.numel(), 16)
@@ -207,7 +200,7 @@ def head_sums(q, out, S: tl.constexpr, D: tl.constexpr):
     tl.store(out + tl.program_id(0), tl.sum(tl.load(q + places)))
 
 
-def test_equal_layouts_excuse_only_pointwise_work():
+def test_equal_layouts_excuse_only_pointwise_work(warning_of):
     x = matrix(12, 8).t()
     assert "takes `x`" in warning_of(centre[(8,)], x, torch.empty_like(x), 12, 16)
     images = matrix(2, 2, 4, 4).to(memory_format=torch.channels_last)
@@ -255,7 +248,7 @@ def test_the_values_of_a_sparse_tensor_are_a_view():
     assert out.tolist() == [1] * 4
 
 
-def test_a_case_keeps_its_views(tmp_path, command):
+def test_a_case_keeps_its_views(tmp_path, command, warning_of):
     tilecheck.enable(record=tmp_path / "cases", cpu=True)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -285,7 +278,7 @@ def drift(x, out, WIDTH: tl.constexpr):
 
 
 @pytest.mark.parametrize("races", [True, False])
-def test_a_launch_on_several_threads_names_its_first_stray(races):
+def test_a_launch_on_several_threads_names_its_first_stray(races, warning_of):
     tilecheck.enable(check_races=races)
     message = warning_of(drift[(4096,)], matrix(4096, 512)[:, :256], matrix(4096, 256), 256)
     assert message.endswith("program (1500, 0, 0), lane [255]")

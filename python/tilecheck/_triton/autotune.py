@@ -130,19 +130,16 @@ def install() -> None:
 
         def time(call: Callable[[], object], **_: Any) -> list[float]:
             __tracebackhide__ = True
-
             timed = vars(tuner).setdefault("_tilecheck_timed", idempotence.Timed())
 
             def note(kernel: InterpretedKernel, grid: Grid, values: Sequence[Any]) -> None:
                 kernel.check_threads()
                 timed.choose(tuner, call, kernel, grid, values)
 
-            is_swept = isinstance(tuner.cache, Chosen)
-            if (
-                config != tuner.cache.config
-                if is_swept
-                else getattr(tuner, "_tilecheck_has_chosen", False)
-            ):
+            is_passed_over = getattr(tuner, "_tilecheck_has_chosen", False)
+            if isinstance(tuner.cache, Chosen):
+                is_passed_over = config != tuner.cache.config
+            if is_passed_over:
                 timed.others.append(call)
                 return [math.inf] * 3
             with sweep.launching(place_of(tuner.base_fn), note):

@@ -39,7 +39,7 @@ class Timed:
     """What a tuner has been asked to time for a new key."""
 
     def __init__(self) -> None:
-        self.chosen: tuple[Call, Kernel, Launch] | None = None
+        self.chosen: tuple[Call, InterpretedKernel, Grid, Sequence[Any]] | None = None
         #: Each tensor of `restore_value`, and a copy from before the launch.
         self.originals: list[tuple[Any, Any]] = []
         self.others: list[Call] = []
@@ -47,8 +47,9 @@ class Timed:
     def choose(
         self, tuner: Any, call: Call, kernel: InterpretedKernel, grid: Grid, values: Sequence[Any]
     ) -> None:
-        self.chosen = call, kernel.interpreted, kernel.bind(grid, values)
-        given = dict(zip(tuner.arg_names, values, strict=False))
+        self.chosen = call, kernel, grid, values
+        spread = kernel.signature.spread(values) if kernel.signature else values
+        given = dict(zip(tuner.arg_names, spread, strict=False))
         copies = getattr(tuner, "restore_copies", {})
         self.originals = [(given[name], copy) for name, copy in copies.items()]
 
@@ -200,7 +201,8 @@ def check(tuner: Any, timed: Timed) -> None:
     # A hook of the script's own may keep its backup anywhere.
     if not timed.chosen or tuner.user_defined_pre_hook or tuner.user_defined_post_hook:
         return
-    call, kernel, launch = timed.chosen
+    call, chosen, grid, values = timed.chosen
+    kernel, launch = chosen.interpreted, chosen.bind(grid, values)
     try:
         with keeping_versions(launch):
             found = None if launch.is_empty() else find(tuner, timed, call, kernel, launch)
