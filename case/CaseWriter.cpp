@@ -1,6 +1,7 @@
 #include "case/Case.h"
 #include "case/TensorFile.h"
 #include "support/File.h"
+#include "support/List.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -15,10 +16,7 @@ namespace {
 std::string jsonLiteral(std::string_view text) { return jsonText(jsonString(text)); }
 
 std::string viewText(const TensorView &view) {
-  auto list = [](const std::vector<int64_t> &numbers) {
-    return llvm::join(llvm::map_range(numbers, llvm::itostr), ", ");
-  };
-  return concat(", \"sizes\": [", list(view.sizes), "], \"strides\": [", list(view.strides), "]",
+  return concat(", \"sizes\": ", indexText(view.sizes), ", \"strides\": ", indexText(view.strides),
                 view.cut == TensorView::Cut::Part
                     ? ""
                     : concat(", \"cut\": ",

@@ -2,6 +2,7 @@
 
 #include "interp/engine/Frame.h"
 #include "interp/engine/Observer.h"
+#include "interp/ops/Targets.h"
 #include "interp/tile/Rearrange.h"
 
 namespace tilecheck {
@@ -9,13 +10,6 @@ namespace {
 
 /// A sum or a product of many terms can lose a subnormal one and show it up to this magnitude.
 constexpr double smallTotal = 0x1p-80;
-
-/// The index of an access's mask among its operands, if it has one.
-std::optional<size_t> maskIndexOf(const Instruction &access) {
-  size_t index = access.opcode == Opcode::Load ? 1 : 2;
-  bool hasMask = access.opcode != Opcode::AtomicCAS && index < access.operands.size();
-  return hasMask ? std::optional(index) : std::nullopt;
-}
 
 bool hasAnyByte(const Hazard &hazard, int64_t address, size_t size) {
   for (size_t byte = 0; byte < size; ++byte)

@@ -1,4 +1,4 @@
-// A list of names for a message.
+// A list of names or numbers for a message.
 #pragma once
 
 #include "support/Text.h"
@@ -18,6 +18,14 @@ inline std::string listOf(std::span<const std::string> names) {
   for (size_t i = 0; i < std::min(names.size(), most); ++i)
     text += concat(i ? ", " : "", printable(names[i]));
   return names.size() > most ? concat(text, " and ", names.size() - most, " more") : text;
+}
+
+/// "[3, 17]".
+inline std::string indexText(std::span<const int64_t> numbers) {
+  std::string text;
+  for (int64_t number : numbers)
+    text += concat(text.empty() ? "" : ", ", number);
+  return concat("[", text, "]");
 }
 
 /// A list of the name that `nameOf` gives for each of `items`.

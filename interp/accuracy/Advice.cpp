@@ -65,6 +65,11 @@ Advice adviceFor(const Source &source) {
                          : source.name == "division" ? "the division"
                                                      : concat("`", source.name, "`");
   std::string widen = "convert the operands with `.to(tl.float32)` first";
+  auto scaling = [&](std::string_view direction) {
+    bool isOnlyCure = isSingle || source.type == Scalar::BF16 || isFloat8(source.type);
+    return concat(isOnlyCure ? "" : "compute it in f32, or ", "scale the values ", direction,
+                  " first");
+  };
   switch (source.loss) {
   case Loss::Arithmetic: return {"the arithmetic", "rounds to " + type, unlessSingle(widen)};
   case Loss::Function: return {function, "rounds to " + type, unlessSingle(widen)};
@@ -107,16 +112,11 @@ Advice adviceFor(const Source &source) {
             "subtract or reduce it as an integer first, or convert it to a wider type"};
   case Loss::Overflow:
     return {function, "overflows " + type,
-            source.name.starts_with("exp") ? "subtract the maximum first"
-            : isSingle || source.type == Scalar::BF16 || isFloat8(source.type)
-                ? "scale the values down first"
-                : "compute it in f32, or scale the values down first"};
+            source.name.starts_with("exp") ? "subtract the maximum first" : scaling("down")};
   case Loss::Underflow:
     return {function, "underflows " + type,
             source.name.starts_with("exp") ? "subtract the maximum first, and keep it in f32"
-            : isSingle || source.type == Scalar::BF16 || isFloat8(source.type)
-                ? "scale the values up first"
-                : "compute it in f32, or scale the values up first"};
+                                           : scaling("up")};
   case Loss::Cancellation:
     return {source.name == "logarithm" ? "the logarithm near 1" : "the sum or difference",
             "cancels", cureOfCancellation(source)};

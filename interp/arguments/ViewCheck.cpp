@@ -1,16 +1,14 @@
 #include "interp/arguments/ViewCheck.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "support/List.h"
+
+#include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck {
 namespace {
 
-std::string listed(llvm::ArrayRef<int64_t> numbers) {
-  return llvm::join(llvm::map_range(numbers, llvm::itostr), ", ");
-}
-
 std::string layoutOf(const TensorView &view) {
-  return concat("sizes [", listed(view.sizes), "] and strides [", listed(view.strides), "]");
+  return concat("sizes ", indexText(view.sizes), " and strides ", indexText(view.strides));
 }
 
 /// The index of the element at `offset` in a dense tensor.
@@ -142,8 +140,8 @@ std::optional<ViewCheck::Finding> ViewCheck::findMisread(const Machine &machine,
             concat("takes `", name, "` for ",
                    model ? concat("a tensor with the strides of `", parameters[*model].name, "`")
                          : "contiguous",
-                   ", but its view has ", layoutOf(view), ": it ", verbOf(access), " ", name, "[",
-                   listed(real), "] at an offset that is not made from those strides")};
+                   ", but its view has ", layoutOf(view), ": it ", verbOf(access), " ", name,
+                   indexText(real), " at an offset that is not made from those strides")};
     }
   return std::nullopt;
 }

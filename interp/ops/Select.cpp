@@ -13,23 +13,24 @@ std::pair<const Tile *, const Tile *> choices(const Elementwise &in, size_t lane
   return {&in[condition.lo ? 1 : 2], &in[condition.hi ? 1 : 2]};
 }
 
-void selectTaints(const Elementwise &in, Tile &result) {
-  bool isDecided = !in[0].ranges;
-  if (isDecided) {
-    Storage none(in.count() * sizeof(Taints));
-    std::fill_n(none.as<Taints>(), in.count(), 0);
-    auto planeOf = [&](size_t index) {
-      return (in[index].taints ? in[index].taints : none).as<Taints>();
-    };
-    auto apply = [](int32_t condition, Taints own, Taints a, Taints b) -> Taints {
-      return taint::mixed(own) | (condition ? a : b);
-    };
-    result.taints = Storage(in.count() * sizeof(Taints));
-    mapLanes(in.count(), result.taints.as<Taints>(), apply, in[0].lanes<int32_t>(), planeOf(0),
-             planeOf(1), planeOf(2));
-    result.removeTaints(0);
-  }
-  for (size_t lane = 0; !isDecided && lane < in.count(); ++lane) {
+/// For a condition without ranges.
+void takeChosenTaints(const Elementwise &in, Tile &result) {
+  Storage none(in.count() * sizeof(Taints));
+  std::fill_n(none.as<Taints>(), in.count(), 0);
+  auto planeOf = [&](size_t index) {
+    return (in[index].taints ? in[index].taints : none).as<Taints>();
+  };
+  auto apply = [](int32_t condition, Taints own, Taints a, Taints b) -> Taints {
+    return taint::mixed(own) | (condition ? a : b);
+  };
+  result.taints = Storage(in.count() * sizeof(Taints));
+  mapLanes(in.count(), result.taints.as<Taints>(), apply, in[0].lanes<int32_t>(), planeOf(0),
+           planeOf(1), planeOf(2));
+  result.removeTaints(0);
+}
+
+void takePossibleTaints(const Elementwise &in, Tile &result) {
+  for (size_t lane = 0; lane < in.count(); ++lane) {
     auto [first, second] = choices(in, lane);
     // Poison that the result at hand does not take is no proof of a fault.
     Taints either = first->taintsAt(lane) | second->taintsAt(lane);
@@ -38,6 +39,13 @@ void selectTaints(const Elementwise &in, Tile &result) {
     result.setTaints(lane,
                      taint::mixed(in[0].taintsAt(lane)) | either | chosen(in, lane).taintsAt(lane));
   }
+}
+
+void selectTaints(const Elementwise &in, Tile &result) {
+  if (in[0].ranges)
+    takePossibleTaints(in, result);
+  else
+    takeChosenTaints(in, result);
   for (size_t index = 0; index < in.size(); ++index)
     result.inheritPoisonSite(in[index]);
 }

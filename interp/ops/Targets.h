@@ -78,6 +78,13 @@ private:
   Touch touch;
 };
 
+/// The operand of a memory access that holds its mask, if it has one.
+inline std::optional<size_t> maskIndexOf(const Instruction &access) {
+  size_t index = access.opcode == Opcode::Load ? 1 : 2;
+  bool isMasked = access.opcode != Opcode::AtomicCAS && index < access.operands.size();
+  return isMasked ? std::optional(index) : std::nullopt;
+}
+
 /// What is known of a lane, as memory holds it.
 Held heldAt(const Tile &tile, size_t lane);
 /// Sets the ranges and taints of what the load or the atomic at `site` gives.

@@ -82,13 +82,6 @@ Result<Tensor> tensorNamed(llvm::StringRef name, const Signature &signature, con
 
 } // namespace
 
-std::string indexText(const std::vector<int64_t> &numbers) {
-  std::string text;
-  for (int64_t number : numbers)
-    text += concat(text.empty() ? "" : ", ", number);
-  return concat("[", text, "]");
-}
-
 std::string Element::text() const {
   if (isOutside)
     return concat("element ", index[0], " of the allocation of ", printable(tensor),

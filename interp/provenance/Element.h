@@ -24,9 +24,6 @@ struct Element {
   std::string text() const;
 };
 
-/// `[3, 17]`.
-std::string indexText(const std::vector<int64_t> &numbers);
-
 /// Reads `out[3, 17]` or `out[401]`, where `out` is a parameter or a buffer.
 Result<Element> readElement(std::string_view text, const Signature &signature,
                             const Launch &launch);

@@ -3,6 +3,7 @@
 #include "interp/explain/LaneFlow.h"
 #include "interp/mathlib/LaneFunction.h"
 
+#include "interp/ops/Targets.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck::provenance {

@@ -3,6 +3,7 @@
 
 #include "interp/provenance/Chain.h"
 
+#include "interp/ops/Targets.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck::provenance {

@@ -2,6 +2,7 @@
 
 #include "interp/tile/Affine.h"
 
+#include "interp/ops/Targets.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck::provenance {
@@ -28,12 +29,6 @@ void append(llvm::SmallVectorImpl<Stretch> &stretches, uint64_t address, uint32_
 }
 
 } // namespace
-
-std::optional<size_t> maskIndexOf(const Instruction &access) {
-  size_t index = access.opcode == Opcode::Load ? 1 : 2;
-  bool hasMask = access.opcode != Opcode::AtomicCAS && index < access.operands.size();
-  return hasMask ? std::optional(index) : std::nullopt;
-}
 
 Tape::Tape(const Plan &plan, Request request)
     : plan(plan), request(std::move(request)), guards(plan.code.size()) {

@@ -62,7 +62,6 @@ struct WrittenLane {
 inline size_t valueIndexOf(const Instruction &write) {
   return write.opcode == Opcode::AtomicCAS ? 2 : 1;
 }
-std::optional<size_t> maskIndexOf(const Instruction &access);
 std::vector<int64_t> coordinatesOf(size_t index, const Shape &shape);
 
 class Tape : private Observer {

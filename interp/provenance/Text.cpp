@@ -3,6 +3,7 @@
 #include "interp/provenance/Words.h"
 #include "support/FloatFormat.h"
 
+#include "support/List.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -13,13 +13,10 @@ nb::tuple evaluateAccuracy(const Kernel &kernel, const Grid &grid,
                            uint64_t maxSteps) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
   const Case &source = kernel.source;
-  accuracy::Settings settings{
-      targetNamed(source.target).value_or(Target()),
-      {.threadsPerProgram = threadsPerProgram({source.options, source.target}),
-       .progress = goesOnUnlessInterrupted},
-      numbers};
-  if (maxSteps != 0)
-    settings.run.maxSteps = maxSteps;
+  accuracy::Settings settings{targetNamed(source.target).value_or(Target()), settingsFor(maxSteps),
+                              numbers};
+  settings.run.threadsPerProgram = threadsPerProgram({source.options, source.target});
+  settings.run.progress = goesOnUnlessInterrupted;
   Plan plan = withNames(kernel.plan, names);
   Result<accuracy::Report> report = withoutGil([&] {
     return accuracy::evaluate(

@@ -46,6 +46,11 @@ nb::str decode(std::string_view text);
 /// As it is shown, its file, and its line or 0.
 nb::tuple placeOf(const SourceLoc &place);
 
+/// A limit of 0 stands for the default.
+inline RunSettings settingsFor(uint64_t maxSteps) {
+  return maxSteps ? RunSettings{.maxSteps = maxSteps} : RunSettings{};
+}
+
 /// For `RunSettings::progress`, so that Ctrl-C stops a run.
 inline bool goesOnUnlessInterrupted(uint64_t /*finished*/, uint64_t /*total*/) {
   nb::gil_scoped_acquire held;

@@ -16,13 +16,12 @@ nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFi
               uint64_t maxSteps, const nb::callable &print, const nb::callable &waives,
               debug::Stepper *stepper) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
-  RunSettings settings{.checksRaces = checksRaces,
-                       .checksViews = true,
-                       .findsNonFinite = findsNonFinite,
-                       .observer = stepper,
-                       .cores = coreCount()};
-  if (maxSteps != 0)
-    settings.maxSteps = maxSteps;
+  RunSettings settings = settingsFor(maxSteps);
+  settings.checksRaces = checksRaces;
+  settings.checksViews = true;
+  settings.findsNonFinite = findsNonFinite;
+  settings.observer = stepper;
+  settings.cores = coreCount();
   settings.print = [&](std::string_view line) {
     nb::gil_scoped_acquire held;
     print(decode(printable(line)));
@@ -58,9 +57,9 @@ void rerun(const Kernel &kernel, const Grid &grid, const std::vector<BufferField
            const nb::list &arguments, uint64_t maxSteps) {
   Launch launch = bindLaunch(kernel, grid, buffers, arguments);
   Waivers waivers([](Check, const SourceLoc &) { return true; });
-  RunSettings settings{.waivers = &waivers, .cores = coreCount()};
-  if (maxSteps != 0)
-    settings.maxSteps = maxSteps;
+  RunSettings settings = settingsFor(maxSteps);
+  settings.waivers = &waivers;
+  settings.cores = coreCount();
   orRefuse(withoutGil([&] { return kernel.run(launch, settings); }));
 }
 

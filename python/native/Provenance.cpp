@@ -27,10 +27,6 @@ auto replaying(const Kernel &kernel, const auto &work) {
   return result.get();
 }
 
-RunSettings settingsFor(uint64_t maxSteps) {
-  return maxSteps ? RunSettings{.maxSteps = maxSteps} : RunSettings{};
-}
-
 int64_t addressIn(const Launch &launch, size_t buffer, size_t offset, size_t size) {
   size_t length = buffer < launch.buffers.size() ? launch.buffers[buffer].bytes.size() : 0;
   if (offset >= length || size > length - offset)

@@ -9,7 +9,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from . import _native, _tally
-from ._addresses import Translation
 from ._checked import excess_of
 from ._kernel import Kernel, fields_of
 from ._launch import Launch
@@ -51,7 +50,7 @@ def evaluate(
     if excess := excess_of(kernel.reachable(launch)):
         notes = [f"the launch cannot be judged: {excess}"]
     else:
-        launch = Translation(launch).launch if kernel.takes_addresses else launch
+        launch = kernel.translated(launch)
         outputs, notes = _native.evaluate_accuracy(
             kernel.native,
             launch.grid,

@@ -92,6 +92,10 @@ class Kernel:
             return Translation(launch).original
         return [launch.buffers[index] for index in sorted(self.writable(launch))]
 
+    def translated(self, launch: Launch) -> Launch:
+        """With the interpreter's addresses, for a run whose stores to them need not come back."""
+        return Translation(launch).launch if self.takes_addresses else launch
+
     def waives(self, launch: Launch, check: str, file: str, line: int) -> bool:
         """Whether to go on after what a check has found. It counts once for a launch."""
         if (check, file, line) in launch.waived:

@@ -8,12 +8,6 @@
 namespace tilecheck {
 namespace {
 
-std::optional<size_t> maskIndexOf(const Instruction &access) {
-  size_t index = access.opcode == Opcode::Load ? 1 : 2;
-  bool isMasked = access.opcode != Opcode::AtomicCAS && index < access.operands.size();
-  return isMasked ? std::optional(index) : std::nullopt;
-}
-
 /// From the registers of the load, store or atomic `access`, which must still be alive.
 GlobalAccess footprintOf(Frame &frame, const Instruction &access) {
   const Shape &shape = frame.operandType(access, 0).shape;

@@ -12,7 +12,6 @@ import numpy
 from triton.compiler.errors import CompilationError
 
 from .. import _native, _session
-from .._addresses import Translation
 from .._arrays import Buffer, restoring, width_of
 from .._checked import excess_of
 from .._errors import Error
@@ -81,7 +80,7 @@ def carried_over(tuner: Any, kernel: Kernel, launch: Launch) -> list[str]:
 
 
 def run_quietly(kernel: Kernel, launch: Launch) -> None:
-    launch = Translation(launch).launch if kernel.takes_addresses else launch
+    launch = kernel.translated(launch)
     steps = _session.settings.max_steps or 0
     kernel.native.rerun(launch.grid, fields_of(launch.buffers), launch.arguments, steps)
 
