@@ -1,9 +1,12 @@
 #include "interp/Interpreter.h"
 
+#include "interp/Handlers.h"
 #include "interp/arguments/ViewCheck.h"
 #include "interp/engine/Scheduler.h"
 #include "interp/explain/NonFinite.h"
+#include "interp/explain/Origin.h"
 #include "interp/parallel/Batches.h"
+#include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -26,7 +29,7 @@ std::vector<Warning> withoutRepeats(std::vector<Warning> warnings) {
 
 /// Runs the programs that have yet to finish.
 Result<RunReport> finish(Machine &machine, RunSettings &settings) {
-  machine.explains = true;
+  machine.findTaint = findTaint;
   if (machine.views)
     machine.views->warnOfBatches(machine);
   NonFiniteFinder finder(settings.observer);
@@ -44,12 +47,16 @@ Result<RunReport> finish(Machine &machine, RunSettings &settings) {
 
 class Runner {
 public:
-  Runner(const Plan &plan, Launch &launch) : executable(plan), launch(launch) {
+  Runner(const Plan &plan, Launch &launch, const RunSettings &settings)
+      : executable(makeExecutable(plan)), launch(launch) {
     contention.followsSchedule = false;
+    if (settings.checksViews)
+      views = ViewCheck::of(executable, launch);
   }
 
   Result<RunReport> runUnchecked(RunSettings settings) {
     Machine machine(executable, launch, settings);
+    machine.views = views;
     if (deservesThreads(machine))
       TILECHECK_TRY(runBatches(machine, Purpose::Run));
     return finish(machine, settings);
@@ -65,6 +72,7 @@ public:
          }));
     RunSettings first = isSeen ? unseen(settings) : settings;
     Machine apart(executable, launch, first);
+    apart.views = views;
     apart.memory.backup = &backup;
     if (auto batches = runBatches(apart, Purpose::Run); !batches) {
       if (!isSeen || batches.failure().cause != Cause::StepLimit)
@@ -94,6 +102,7 @@ public:
 private:
   Result<RunReport> runWithHistory(RunSettings settings) {
     Machine machine(executable, launch, settings);
+    machine.views = views;
     machine.memory.backup = &backup;
     machine.history.emplace(machine.memory, contention);
     return finish(machine, settings);
@@ -101,6 +110,7 @@ private:
 
   Executable executable;
   Launch &launch;
+  std::shared_ptr<const ViewCheck> views;
   Backup backup{launch.buffers};
   Contention contention{launch.buffers.size()};
 };
@@ -108,13 +118,8 @@ private:
 } // namespace
 
 Result<RunReport> interpret(const Plan &plan, Launch &launch, const RunSettings &settings) {
-  Runner runner(plan, launch);
+  Runner runner(plan, launch, settings);
   return settings.checksRaces ? runner.runChecked(settings) : runner.runUnchecked(settings);
-}
-
-std::string programName(uint32_t program, const Grid &grid) {
-  Grid id = programId(program, grid);
-  return concat("(", id[0], ", ", id[1], ", ", id[2], ")");
 }
 
 } // namespace tilecheck

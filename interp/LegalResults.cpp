@@ -1,5 +1,6 @@
 #include "interp/LegalResults.h"
 
+#include "interp/Handlers.h"
 #include "interp/engine/Scheduler.h"
 #include "interp/parallel/Batches.h"
 #include "interp/sample/Estimate.h"
@@ -68,7 +69,7 @@ struct SampleRun {
 class LegalSearch {
 public:
   LegalSearch(const Plan &plan, const Launch &launch, BoundSettings settings)
-      : executable(plan), launch(launch), settings(std::move(settings)),
+      : executable(makeExecutable(plan)), launch(launch), settings(std::move(settings)),
         contention(launch.buffers.size()) {
     this->settings.run.print = nullptr;
   }
@@ -223,7 +224,7 @@ private:
       samples.push_back({scheduleOf(schedule, scheduleBudget)});
     SharedPart shared(executable, launch, results.buffers);
     std::optional<Failure> failure;
-    runSamples(Executable(shared.plan), samples, [&](Result<LegalResults> other) {
+    runSamples(makeExecutable(shared.plan), samples, [&](Result<LegalResults> other) {
       if (!other) {
         failure = other.failure();
         return false;

@@ -1,8 +1,8 @@
 // Finds every result that a correct compiler may give for a launch.
 #pragma once
 
-#include "interp/Freedoms.h"
 #include "interp/Interpreter.h"
+#include "interp/engine/Freedoms.h"
 #include "interp/memory/Hazards.h"
 #include "interp/memory/StoredValue.h"
 

@@ -3,6 +3,7 @@
 #include "interp/engine/Frame.h"
 #include "interp/engine/Observer.h"
 #include "interp/ops/Targets.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Rearrange.h"
 
 namespace tilecheck {

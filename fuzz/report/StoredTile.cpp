@@ -1,16 +1,25 @@
 #include "fuzz/report/StoredTile.h"
 
+#include "interp/Handlers.h"
 #include "interp/engine/Scheduler.h"
 #include "interp/ops/Targets.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/DenseMap.h"
 
 namespace tilecheck::report {
 namespace {
 
-class Watcher {
+class Watcher : public Interceptor {
 public:
   explicit Watcher(Place watched) : watched(watched) {}
+
+  Status handle(Frame &frame, const Instruction &write) override {
+    Targets targets = TILECHECK_GET(
+        Targets::resolve(frame, write, maskIndexOf(write).value_or(write.operands.size())));
+    note(targets, {frame.operandType(write, 0).shape, write.site, frame.program});
+    return frame.runOwnHandler(write);
+  }
 
   void note(const Targets &targets, StoredTile tile) {
     bool isHit = false;
@@ -49,35 +58,17 @@ private:
   llvm::DenseMap<uint64_t, bool> isOverwritten;
 };
 
-/// The engine pays for no hook: each write gets a handler that looks first, and then calls its own.
-struct WatchedExecutable : Executable {
-  WatchedExecutable(const Plan &plan, Watcher &watcher)
-      : Executable(plan), ownHandlers(handlers), watcher(watcher) {
-    for (size_t label = 0; label < handlers.size(); ++label)
-      if (Opcode opcode = plan.code[label].opcode; writesMemory(opcode) && opcode != Opcode::Spill)
-        handlers[label] = watch;
-  }
-
-  static Status watch(Frame &frame, const Instruction &instruction) {
-    const auto &self = static_cast<const WatchedExecutable &>(frame.machine.executable);
-    size_t maskIndex = instruction.opcode == Opcode::AtomicCAS ? instruction.operands.size() : 2;
-    Targets targets = TILECHECK_GET(Targets::resolve(frame, instruction, maskIndex));
-    self.watcher.note(targets,
-                      {frame.operandType(instruction, 0).shape, instruction.site, frame.program});
-    return self.ownHandlers[self.labelOf(instruction)](frame, instruction);
-  }
-
-  std::vector<Handler> ownHandlers;
-  Watcher &watcher;
-};
-
 } // namespace
 
 std::optional<StoredTile> findStoredTile(const Plan &plan, Launch launch,
                                          const RunSettings &settings, Place place) {
   Watcher watcher(place);
-  WatchedExecutable executable(plan, watcher);
+  Executable executable = makeExecutable(plan);
+  for (auto [label, instruction] : llvm::enumerate(plan.code))
+    if (writesMemory(instruction.opcode) && instruction.opcode != Opcode::Spill)
+      executable.intercept(label);
   Machine machine(executable, launch, settings);
+  machine.interceptor = &watcher;
   return runPrograms(machine) ? watcher.finish() : std::nullopt;
 }
 

@@ -1,9 +1,11 @@
 #include "interp/accuracy/Evaluator.h"
 
+#include "interp/Handlers.h"
 #include "interp/accuracy/Rounder.h"
 #include "interp/engine/Observer.h"
 #include "interp/engine/Scheduler.h"
 #include "interp/ops/Elementwise.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Rearrange.h"
 #include "support/SplitMix.h"
 #include "support/Text.h"
@@ -83,18 +85,18 @@ struct NonFiniteWriters : Observer {
 
 } // namespace
 
-class Evaluator::Run {
+class Evaluator::Run : public Interceptor {
 public:
   Run(const Evaluator &evaluator, const Experiment &experiment)
       : evaluator(evaluator), experiment(experiment),
         outcome{.hasRounded = std::vector<bool>(experiment.rounds.size()),
-                .watches = std::vector<Watch>(evaluator.plan.code.size())} {
+                .watches = std::vector<Watch>(evaluator.executable.plan.code.size())} {
     for (Label label : experiment.recorded)
       outcome.tapes[label];
   }
 
-  Status execute(Frame &frame, const Instruction &instruction) {
-    Label label = evaluator.labelOf(instruction);
+  Status handle(Frame &frame, const Instruction &instruction) override {
+    Label label = evaluator.executable.labelOf(instruction);
     const Step &step = evaluator.wide.steps[label];
     Rounder rounder(step, experiment.rounds, outcome.hasRounded);
     switch (step.role) {
@@ -104,7 +106,7 @@ public:
     case Role::Keep:
     case Role::Update:
     case Role::Refresh: TILECHECK_TRY(write(frame, instruction, step, rounder)); break;
-    default: TILECHECK_TRY(evaluator.plainHandlers[label](frame, instruction));
+    default: TILECHECK_TRY(evaluator.executable.plainHandlers[label](frame, instruction));
     }
     if (step.role == Role::Restore || (step.role == Role::Round && !rounder.isIdle())) {
       Tile result = withOwnValues(frame.withValues(instruction.results[0]));
@@ -150,7 +152,7 @@ private:
         point[index] = in[index].lanes<double>()[lane];
       number = function.exact(point.data());
       if (std::isinf(number) && std::isfinite(point[0]) && function.isExponential()) {
-        Label label = evaluator.labelOf(instruction);
+        Label label = evaluator.executable.labelOf(instruction);
         outcome.watches[label].hasOverflowed = true;
         number = experiment.saturated == label ? std::copysign(huge, number) : number;
       }
@@ -236,7 +238,7 @@ private:
     Output output{buffer, std::nullopt, step.type};
     Scalar declared = evaluator.launch.buffers[buffer].type;
     for (unsigned root : step.roots.set_bits())
-      if (const Parameter &parameter = evaluator.plan.signature.parameters[root];
+      if (const Parameter &parameter = evaluator.executable.plan.signature.parameters[root];
           evaluator.launch.arguments[root].buffer == buffer && !parameter.name.empty()) {
         output.parameter = root;
         declared = parameter.type;
@@ -318,7 +320,7 @@ private:
   }
 
   void watch(Frame &frame, const Instruction &instruction, const Step &step) {
-    Label label = evaluator.labelOf(instruction);
+    Label label = evaluator.executable.labelOf(instruction);
     Watch &seen = outcome.watches[label];
     Tile result = frame.withValues(instruction.results[0]);
     if (auto tape = outcome.tapes.find(label);
@@ -361,34 +363,29 @@ private:
 };
 
 Evaluator::Evaluator(const WidePlan &wide, const Launch &given, const RunSettings &limits)
-    : Executable(wide.plan), wide(wide), launch(given.share()),
+    : wide(wide), executable(makeExecutable(wide.plan)), launch(given.share()),
       settings{.maxSteps = limits.maxSteps,
                .threadsPerProgram = limits.threadsPerProgram,
                .progress = limits.progress} {
   auto isOwn = [](const Step &step) {
     return step.role != Role::Plain || step.hazard != Step::Hazard::None || step.isOpaque;
   };
-  for (auto [label, instruction] : llvm::enumerate(plan.code)) {
+  for (auto [label, instruction] : llvm::enumerate(wide.plan.code)) {
     // The fast path of a combiner would pass over the handlers in its body.
     const auto *body = std::get_if<Body>(&instruction.attribute);
     if (std::any_of(&wide.steps[label], wide.steps.data() + (body ? body->end : label + 1), isOwn))
-      handlers[label] = handle;
+      executable.intercept(label);
   }
-  Machine machine(*this, launch, settings);
+  Machine machine(executable, launch, settings);
   for (auto [index, buffer] : llvm::enumerate(launch.buffers))
     if (machine.memory.mayBeWritten(index))
       buffer.bytes = Bytes(buffer.bytes);
 }
 
-Status Evaluator::handle(Frame &frame, const Instruction &instruction) {
-  const auto &evaluator = static_cast<const Evaluator &>(frame.machine.executable);
-  return evaluator.current->execute(frame, instruction);
-}
-
 Result<std::vector<uint32_t>> Evaluator::findGroups() {
   // The budget would not allow more.
   constexpr uint64_t mostGroups = 1 << 20;
-  TILECHECK_TRY(checkLaunch(Machine(*this, launch, settings)));
+  TILECHECK_TRY(checkLaunch(Machine(executable, launch, settings)));
   uint64_t count = uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
   if (wide.coupling == Coupling::Any)
     return std::vector<uint32_t>();
@@ -413,8 +410,8 @@ Result<std::set<uint32_t>> Evaluator::findNonFiniteGroups(const Plan &original) 
   NonFiniteWriters writers;
   RunSettings observed = settings;
   observed.observer = &writers;
-  Executable executable(original);
-  Machine machine(executable, launch, observed);
+  Executable narrow = makeExecutable(original);
+  Machine machine(narrow, launch, observed);
   machine.memory.backup = &backup;
   TILECHECK_TRY(runPrograms(machine));
   std::set<uint32_t> groups;
@@ -429,9 +426,9 @@ Result<std::set<uint32_t>> Evaluator::findNonFiniteGroups(const Plan &original) 
 Result<Evaluation> Evaluator::run(const Experiment &chosen) {
   backup.restore();
   Run run(*this, chosen);
-  current = &run;
-  Machine machine(*this, launch, settings);
+  Machine machine(executable, launch, settings);
   machine.memory.backup = &backup;
+  machine.interceptor = &run;
   if (chosen.groups.empty())
     TILECHECK_TRY(runPrograms(machine));
   auto work = [&] { return machine.steps + run.outcome.work + run.cells(); };

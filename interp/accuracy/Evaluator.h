@@ -57,7 +57,7 @@ struct Evaluation {
   uint64_t work = 0;
 };
 
-class Evaluator : public Executable {
+class Evaluator {
 public:
   /// It runs on copies of the buffers that may be written.
   Evaluator(const WidePlan &wide, const Launch &given, const RunSettings &limits);
@@ -72,13 +72,12 @@ public:
 
 private:
   class Run;
-  static Status handle(Frame &frame, const Instruction &instruction);
 
   const WidePlan &wide;
+  Executable executable;
   Launch launch;
   RunSettings settings;
   Backup backup{launch.buffers};
-  Run *current = nullptr;
   /// While groups are being found: the programs that have written to one element.
   llvm::IntEqClasses *meetings = nullptr;
   /// The programs of each group. Empty if each program is a group.

@@ -2,6 +2,7 @@
 
 #include "emulator/Estimates.h"
 #include "interp/mathlib/RealFunction.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"

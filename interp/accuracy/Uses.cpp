@@ -1,5 +1,7 @@
 #include "interp/accuracy/Uses.h"
 
+#include "interp/plan/Opcode.h"
+
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -82,7 +84,8 @@ bool Uses::endsInAtomics(const Instruction &instruction) const {
       continue;
     for (const Instruction *user : users[value]) {
       if (isFloat(plan.registers[value].element) ||
-          (user->opcode > Opcode::Split && user->opcode != Opcode::AtomicRMW))
+          (!hasAny(user->opcode, trait::Elementwise | trait::Rearranges) &&
+           user->opcode != Opcode::AtomicRMW))
         return false;
       llvm::append_range(pending, user->results);
     }
@@ -101,7 +104,8 @@ const Instruction *Uses::mergedDotOf(const Instruction &addition) const {
     const Instruction *start = originOf(dot->operands[2]);
     if (start && start->opcode == Opcode::Constant &&
         start->get<ConstantBits>().lanes == std::vector<uint64_t>{0} &&
-        std::none_of(dot, &addition, [](const auto &each) { return each.opcode >= Opcode::Move; }))
+        std::none_of(dot, &addition,
+                     [](const auto &each) { return hasAny(each.opcode, trait::Control); }))
       return dot;
   }
   return nullptr;

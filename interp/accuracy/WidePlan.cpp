@@ -4,6 +4,7 @@
 #include "interp/accuracy/Uses.h"
 #include "interp/debug/Sources.h"
 #include "interp/plan/BodyFacts.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
 

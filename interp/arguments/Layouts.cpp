@@ -2,6 +2,7 @@
 
 #include "interp/arguments/Offsets.h"
 #include "interp/explain/LaneFlow.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,5 +1,7 @@
 #include "interp/arguments/Offsets.h"
 
+#include "interp/plan/Opcode.h"
+
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"

@@ -1,7 +1,7 @@
 // The bytes of a buffer that an argument's view has.
 #pragma once
 
-#include "interp/fast/Footprint.h"
+#include "interp/memory/Footprint.h"
 
 #include "llvm/ADT/SmallVector.h"
 

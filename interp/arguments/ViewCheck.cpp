@@ -1,5 +1,6 @@
 #include "interp/arguments/ViewCheck.h"
 
+#include "interp/plan/Opcode.h"
 #include "support/List.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -2,6 +2,7 @@
 #include "interp/debug/Debugger.h"
 
 #include "interp/engine/Frame.h"
+#include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
 namespace tilecheck::debug {

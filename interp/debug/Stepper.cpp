@@ -1,6 +1,7 @@
 #include "interp/debug/Stepper.h"
 
 #include "interp/engine/Frame.h"
+#include "interp/plan/Opcode.h"
 
 namespace tilecheck::debug {
 

@@ -1,9 +1,7 @@
 // How a frame words what is wrong with a kernel.
 #include "interp/engine/Frame.h"
 
-#include "interp/explain/LaneFlow.h"
-#include "interp/explain/Mention.h"
-#include "interp/explain/Origin.h"
+#include "interp/plan/Mention.h"
 
 namespace tilecheck {
 namespace {
@@ -94,13 +92,13 @@ Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t
         elementName(machine.memory.buffer(place->buffer), static_cast<int64_t>(place->offset)));
   };
   auto originOf = [&](Taints topic) -> std::optional<LaneOrigin> {
-    if (!index)
+    if (!index || !machine.findTaint || isInBody())
       return std::nullopt;
     size_t position = densePosition(tile, operandType(instruction, 0).shape, lane);
-    return findTaint(*this, instruction, *index, position, topic);
+    return machine.findTaint(*this, instruction, *index, position, topic);
   };
   if (taints & taint::fatal) {
-    if (const Phrase *cause = machine.causeOf(tile.poisonSite))
+    if (const Phrase *cause = machine.onChipLog.causeOf(tile.poisonSite))
       return fail(Failure::Kind::Undefined, instruction,
                   Phrase("depends, in ", part(), ", on ", *cause), where());
     if (const Failure *race = machine.history ? machine.history->raceAt(tile.poisonSite) : nullptr)
@@ -130,7 +128,9 @@ Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t
                      load ? Phrase("the ", mention(machine.plan.sites[load->site])) : "a load",
                      ", which has no `other` and happens to give zero");
     } else if (topic == taint::unwritten) {
-      LaneOrigin load = originOf(topic).value_or(anyUnwrittenRead(machine));
+      TILECHECK_ASSERT(!machine.unwrittenReads.empty());
+      auto [anySite, anyPlace] = *machine.unwrittenReads.begin();
+      LaneOrigin load = originOf(topic).value_or(machine.describeUnwritten(anySite, anyPlace));
       cause =
           Phrase("what the ", mention(machine.plan.sites[load.site]), " reads from ", load.detail);
     }

@@ -3,59 +3,11 @@
 #include "interp/engine/Frame.h"
 
 namespace tilecheck {
-namespace {
 
-Handler handlerOf(Opcode opcode) {
-  for (auto family :
-       {sourceHandler, integerHandler, floatHandler, conversionHandler, selectHandler, applyHandler,
-        shapeHandler, indexingHandler, loadStoreHandler, atomicHandler, dotHandler, combineHandler,
-        checkHandler, onChipBufferHandler, queueHandler, phaseHandler, tensorMapHandler})
-    if (Handler handler = family(opcode))
-      return handler;
-  return nullptr;
-}
-
-FastPath fastPathOf(const Plan &plan, const Instruction &instruction) {
-  for (auto family : {fastAccess, fastElementwise, fastCombine, fastDot})
-    if (FastPath path = family(plan, instruction))
-      return path;
-  return nullptr;
-}
-
-/// A thread adds its own lanes in a chain, the threads of a warp form a tree, and the totals of the
-/// warps may form a chain again. Triton makes its layouts for the kernel's tiles, and spreads the
-/// largest over at least one warp. Only a slice of a layout of higher rank puts more than a vector
-/// of a smaller tile in one thread, and no more than fits the registers.
-uint32_t deepestSumOf(const Plan &plan) {
-  constexpr size_t lanesPerWarp = 32, vector = 16, registers = 256, acrossThreads = 48;
-  // IR that has layouts can have any.
-  size_t threads = plan.threads ? 1 : lanesPerWarp;
-  size_t chain = vector;
-  for (const TileType &type : plan.registers)
-    chain =
-        std::max({chain, laneCount(type.shape) / threads, type.shape.size() > 1 ? registers : 0});
-  return chain + acrossThreads;
-}
-
-} // namespace
-
-Executable::Executable(const Plan &plan)
-    : plan(plan), facts(analyze(plan)), deepestSum(deepestSumOf(plan)) {
-  TILECHECK_ASSERT(plan.parameters.size() == plan.signature.parameters.size());
-  bool hasCopies = llvm::any_of(
-      plan.code, [](const Instruction &each) { return each.opcode == Opcode::BeginCopy; });
-  for (const Instruction &instruction : plan.code) {
-    plainHandlers.push_back(handlerOf(instruction.opcode));
-    fastPaths.push_back(fastPathOf(plan, instruction));
-    handlers.push_back(fastPaths.back() ? runFastOrPlain : plainHandlers.back());
-    if (Handler watcher = hasCopies ? handlerAmongCopies(instruction.opcode) : nullptr)
-      handlers.back() = watcher;
-    if (std::holds_alternative<Body>(instruction.attribute)) {
-      Label label = labelOf(instruction);
-      bodies.try_emplace(label, plan, label);
-      rowCode.emplace(label, RowCode::of(plan, label));
-    }
-  }
+void Executable::intercept(Label label) {
+  handlers[label] = [](Frame &frame, const Instruction &instruction) {
+    return frame.machine.interceptor->handle(frame, instruction);
+  };
 }
 
 Status runFastOrPlain(Frame &frame, const Instruction &instruction) {

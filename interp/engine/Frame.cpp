@@ -2,6 +2,7 @@
 #include "interp/engine/Frame.h"
 
 #include "interp/engine/Observer.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Affine.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -79,7 +80,7 @@ uint32_t Frame::commonShuffle(const Instruction &instruction) const {
 
 OnChipState &Frame::onChip() {
   if (!onChipState)
-    onChipState = std::make_unique<OnChipState>(machine, program);
+    onChipState = std::make_unique<OnChipState>(machine.onChipLog, program);
   return *onChipState;
 }
 
@@ -175,7 +176,7 @@ Status Frame::runDead(const Instruction &instruction, Observer &observer) {
   TILECHECK_TRY(observer.before(*this, instruction));
   Opcode opcode = instruction.opcode;
   // An op on shared or tensor memory could change what the rest of the run finds.
-  bool canRun = (opcode < Opcode::Load || opcode == Opcode::Dot || opcode == Opcode::DotScaled) &&
+  bool canRun = isPure(opcode) && !hasAny(opcode, trait::HasBody) &&
                 llvm::all_of(instruction.operands, [&](Register operand) {
                   return registers[operand].values || registers[operand].affine;
                 });

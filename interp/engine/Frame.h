@@ -1,8 +1,8 @@
 // One program in flight: its registers and its place in the code. It can be suspended and resumed.
 #pragma once
 
-#include "interp/Waivers.h"
 #include "interp/engine/Machine.h"
+#include "interp/engine/Waivers.h"
 #include "interp/onchip/OnChipState.h"
 #include "interp/tile/Tile.h"
 
@@ -35,6 +35,12 @@ public:
   Result<State> resume();
   /// Runs the body of `owner` once, its parameters having been set, and gives its Return.
   Result<const Instruction *> runBody(const Instruction &owner);
+
+  /// For an interceptor: does what the instruction would have done.
+  Status runOwnHandler(const Instruction &instruction) {
+    const Executable &executable = machine.executable;
+    return executable.ownHandlers[executable.labelOf(instruction)](*this, instruction);
+  }
 
   const TileType &typeOf(Register value) const { return machine.plan.registers[value]; }
   const TileType &operandType(const Instruction &instruction, size_t index) const {

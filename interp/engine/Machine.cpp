@@ -1,6 +1,5 @@
 #include "interp/engine/Machine.h"
 
-#include "interp/arguments/ViewCheck.h"
 #include "support/SplitMix.h"
 
 #include <numeric>
@@ -30,8 +29,6 @@ Machine::Machine(const Executable &executable, Launch &launch, const RunSettings
                                      .isAtomic = isAtomic(instruction),
                                      .isResultUsed = executable.factsOf(instruction).isResultUsed});
       });
-  if (settings.checksViews)
-    views = ViewCheck::of(executable, launch);
 }
 
 Machine::Machine(const Machine &lead, const RunSettings &settings)
@@ -56,10 +53,8 @@ void Machine::taintBuffer(uint32_t buffer, Taints taints) {
     shadow->taintBuffer(buffer, taints);
 }
 
-uint32_t Machine::blame(const Phrase &cause) { return plan.sites.size() + causes.insert(cause); }
-
-const Phrase *Machine::causeOf(uint32_t poisonSite) const {
-  return poisonSite > plan.sites.size() ? &causes[poisonSite - plan.sites.size()] : nullptr;
+LaneOrigin Machine::describeUnwritten(uint32_t site, Place place) const {
+  return {site, unwrittenName(memory.buffer(place.buffer), place.offset)};
 }
 
 Status Machine::reportProgress() const {
@@ -74,10 +69,6 @@ RunSettings unseen(RunSettings settings) {
   settings.observer = nullptr;
   settings.findsNonFinite = false;
   return settings;
-}
-
-Grid programId(uint32_t program, const Grid &grid) {
-  return {program % grid[0], program / grid[0] % grid[1], program / grid[0] / grid[1]};
 }
 
 } // namespace tilecheck

@@ -1,17 +1,17 @@
 // What the programs of one run share.
 #pragma once
 
-#include "interp/Freedoms.h"
-#include "interp/Interpreter.h"
 #include "interp/engine/Executable.h"
+#include "interp/engine/Freedoms.h"
+#include "interp/engine/Perturbation.h"
+#include "interp/engine/RunSettings.h"
 #include "interp/memory/History.h"
+#include "interp/memory/Journal.h"
 #include "interp/memory/Shadow.h"
-#include "interp/onchip/Overwrites.h"
-#include "interp/parallel/Journal.h"
-#include "interp/sample/Perturbation.h"
+#include "interp/onchip/OnChipLog.h"
+#include "interp/plan/Mention.h"
 #include "support/Phrase.h"
-
-#include "llvm/ADT/UniqueVector.h"
+#include "support/Result.h"
 
 #include <set>
 
@@ -42,6 +42,17 @@ public:
 private:
   uint64_t state;
 };
+
+struct LaneOrigin {
+  uint32_t site = 0;
+  /// For a wrap, such as "65536 * 32768 is -2147483648 in i32". For unwritten memory, the element.
+  std::string detail;
+};
+
+/// Finds the op that gave `topic` to a row-major `lane` of an operand of the instruction that
+/// `frame` is at. The topic is `taint::maskedOff`, `poison` or `unwritten`.
+using TaintFinder = std::optional<LaneOrigin>(Frame &frame, const Instruction &instruction,
+                                              size_t operand, size_t lane, Taints topic);
 
 class Machine {
 public:
@@ -74,11 +85,8 @@ public:
   bool isNewWarning(uint32_t site, Check check) { return warned.emplace(site, check).second; }
   bool hasWarned(uint32_t site, Check check) const { return warned.contains({site, check}); }
 
-  /// A number to stand as a tile's `poisonSite`, where one site does not explain the poison.
-  /// `cause` follows "depends on".
-  uint32_t blame(const Phrase &cause);
-  /// Null if `poisonSite` is a site.
-  const Phrase *causeOf(uint32_t poisonSite) const;
+  /// The load at `site`, with the place that it has found unwritten.
+  LaneOrigin describeUnwritten(uint32_t site, Place place) const;
 
   /// Tells the caller how far the run is, and fails if the caller has had enough.
   Status reportProgress() const;
@@ -102,15 +110,16 @@ public:
   std::optional<Shadow> shadow;
   /// If set, writes go here and not to memory. There is then no history.
   Journal *journal = nullptr;
-  Overwrites overwrites;
+  OnChipLog onChipLog{plan};
+  /// Takes the instructions that the executable has handed over.
+  Interceptor *interceptor = nullptr;
   Freedoms freedoms;
   /// Whether combiners are tried in many orders, and not only in a few.
   bool isThorough = false;
   /// If present, ranges are those of one way of rounding, and not of all.
   std::optional<Perturbation> perturbation;
-  /// Whether a report may run its program again, to say where the lane went wrong.
-  bool explains = false;
-
+  /// If set, a report may run its program again, to say where the lane went wrong.
+  TaintFinder *findTaint = nullptr;
   std::vector<Warning> warnings;
   /// By the site of a load: the last place that it has found unwritten.
   std::map<uint32_t, Place> unwrittenReads;
@@ -124,12 +133,9 @@ public:
 
 private:
   std::set<std::pair<uint32_t, Check>> warned;
-  llvm::UniqueVector<Phrase> causes;
 };
 
 /// The settings for a run that only prepares or checks the one that counts.
 RunSettings unseen(RunSettings settings);
-
-Grid programId(uint32_t program, const Grid &grid);
 
 } // namespace tilecheck

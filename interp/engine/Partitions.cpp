@@ -1,6 +1,6 @@
 // The partitions of a frame. Each runs until it has to wait. The order does not decide whether a
 // missing wait shows, since the vector clocks do.
-#include "interp/ops/onchip/Operands.h"
+#include "interp/engine/OnChipOperands.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"

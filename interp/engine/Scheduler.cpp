@@ -2,6 +2,7 @@
 
 #include "interp/engine/Frame.h"
 #include "interp/engine/Observer.h"
+#include "interp/plan/Opcode.h"
 
 namespace tilecheck {
 namespace {
@@ -172,13 +173,13 @@ Status runPrograms(Machine &machine) {
   if (machine.settings.observer) {
     // The run that is observed has to be the second.
     if (Scheduler(again).run())
-      machine.overwrites = again.overwrites.asForesight();
+      machine.onChipLog.overwrites = again.onChipLog.overwrites.asForesight();
     return Scheduler(machine).run();
   }
   TILECHECK_TRY(Scheduler(machine).run());
-  if (machine.overwrites.empty())
+  if (machine.onChipLog.overwrites.empty())
     return {};
-  again.overwrites = machine.overwrites.asForesight();
+  again.onChipLog.overwrites = machine.onChipLog.overwrites.asForesight();
   return Scheduler(again).run();
 }
 

@@ -1,5 +1,7 @@
 #include "interp/explain/LaneFlow.h"
 
+#include "interp/plan/Opcode.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck {
@@ -186,17 +188,6 @@ void MarkedRegisters::move(const Instruction &instruction) {
     moving.push_back(marks[source]);
   for (auto [destination, lanes] : llvm::zip_equal(instruction.results, moving))
     marks[destination] = std::move(lanes);
-}
-
-size_t densePosition(const Tile &tile, const Shape &shape, size_t lane) {
-  size_t position = 0;
-  size_t stride = 1;
-  for (size_t d = shape.size(); d-- > 0; stride *= shape[d])
-    if (tile.varying >> d & 1) {
-      position += lane % shape[d] * stride;
-      lane /= shape[d];
-    }
-  return position;
 }
 
 } // namespace tilecheck

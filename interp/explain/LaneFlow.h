@@ -33,12 +33,4 @@ private:
   std::vector<Marks> marks;
 };
 
-/// The row-major position in `shape` of a stored lane of `tile`.
-size_t densePosition(const Tile &tile, const Shape &shape, size_t lane);
-
-/// Whether each lane of the results is computed from the same lane of the operands.
-inline bool isElementwise(Opcode opcode) {
-  return opcode >= Opcode::AddI && opcode <= Opcode::Apply;
-}
-
 } // namespace tilecheck

@@ -1,6 +1,7 @@
 #include "interp/explain/NonFinite.h"
 
-#include "interp/explain/Mention.h"
+#include "interp/plan/Mention.h"
+#include "interp/plan/Opcode.h"
 #include "support/Vectors.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -2,7 +2,8 @@
 
 #include "interp/engine/Observer.h"
 #include "interp/explain/LaneFlow.h"
-#include "interp/explain/Mention.h"
+#include "interp/plan/Mention.h"
+#include "interp/plan/Opcode.h"
 #include "interp/range/IntRules.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -81,7 +82,7 @@ public:
 
   std::optional<LaneOrigin> run() {
     const Machine &first = question.frame.machine;
-    Executable executable(plan);
+    Executable executable = first.executable;
     for (auto [instruction, handler] : llvm::zip_equal(plan.code, executable.handlers))
       if (writesMemory(instruction.opcode))
         handler = leaveMemoryAlone;
@@ -92,7 +93,6 @@ public:
                          .observer = this};
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): no handler is left that writes to it.
     Machine machine(executable, const_cast<Launch &>(first.launch), settings);
-    machine.explains = false;
     Frame frame(machine);
     frame.start(question.frame.program);
     for (;;)
@@ -195,10 +195,6 @@ private:
   Taints topic;
 };
 
-LaneOrigin describeRead(const Machine &machine, uint32_t site, Place place) {
-  return {site, unwrittenName(machine.memory.buffer(place.buffer), place.offset)};
-}
-
 /// An origin is one lane of a load.
 class UnwrittenReplay : public Replay {
 public:
@@ -210,7 +206,7 @@ public:
     for (auto [instruction, isInSlice] : llvm::zip_equal(plan.code, slice))
       if (auto read = machine.unwrittenReads.find(instruction.site);
           isInSlice && read != machine.unwrittenReads.end())
-        return describeRead(machine, read->first, read->second);
+        return machine.describeUnwritten(read->first, read->second);
     return std::nullopt;
   }
 
@@ -242,7 +238,7 @@ private:
 
   LaneOrigin describe(uint32_t number) const override {
     auto [site, address] = reads[number];
-    return describeRead(question.frame.machine, site, Memory::placeOf(address));
+    return question.frame.machine.describeUnwritten(site, Memory::placeOf(address));
   }
 
   std::vector<std::pair<uint32_t, int64_t>> reads;
@@ -330,8 +326,6 @@ private:
 
 std::optional<LaneOrigin> findTaint(Frame &frame, const Instruction &instruction, size_t operand,
                                     size_t lane, Taints topic) {
-  if (!frame.machine.explains || frame.isInBody())
-    return std::nullopt;
   if (topic == taint::unwritten) {
     UnwrittenReplay replay({frame, instruction, operand, lane});
     std::optional<LaneOrigin> read = replay.run();
@@ -342,14 +336,8 @@ std::optional<LaneOrigin> findTaint(Frame &frame, const Instruction &instruction
   return only ? only : replay.run();
 }
 
-LaneOrigin anyUnwrittenRead(const Machine &machine) {
-  TILECHECK_ASSERT(!machine.unwrittenReads.empty());
-  auto [site, place] = *machine.unwrittenReads.begin();
-  return describeRead(machine, site, place);
-}
-
 std::optional<LaneOrigin> findWrap(Frame &frame, const Instruction &access, size_t lane) {
-  if (!frame.machine.explains || frame.isInBody())
+  if (!frame.machine.findTaint || frame.isInBody())
     return std::nullopt;
   WrapReplay replay({frame, access, 0, lane});
   return replay.mayWrap() ? replay.run() : std::nullopt;

@@ -3,6 +3,7 @@
 #include "interp/fast/FastPath.h"
 #include "interp/fast/Rows.h"
 #include "interp/ops/combine/Depth.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Rearrange.h"
 
 #include "llvm/ADT/STLExtras.h"

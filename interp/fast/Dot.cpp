@@ -1,7 +1,8 @@
 // The ranges of a dot of finite numbers into f32, as ops/dot/DotBounds.cpp and DotSum find them.
+#include "interp/engine/LazyRanges.h"
 #include "interp/fast/FastPath.h"
-#include "interp/fast/LazyRanges.h"
 #include "interp/ops/dot/DotBounds.h"
+#include "interp/plan/Opcode.h"
 #include "support/Vectors.h"
 
 namespace tilecheck {

@@ -2,6 +2,7 @@
 #include "interp/fast/Extremes.h"
 #include "interp/fast/FastPath.h"
 #include "interp/mathlib/LaneFunction.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,8 +1,9 @@
 // The interval rule of float minima and maxima, over the bounds of many lanes.
 #pragma once
 
-#include "interp/fast/LazyRanges.h"
-#include "interp/ops/FloatRules.h"
+#include "interp/engine/LazyRanges.h"
+#include "interp/plan/Opcode.h"
+#include "interp/range/FloatRules.h"
 #include "support/Vectors.h"
 
 namespace tilecheck {

@@ -2,15 +2,12 @@
 // rest.
 #pragma once
 
-#include "interp/plan/Plan.h"
+#include "interp/engine/Executable.h"
 
 namespace tilecheck {
 
-class Frame;
-
-/// Does just what the instruction's handler would, or nothing and gives false. It never fails: a
-/// fault is left for the handler to report.
-using FastPath = bool (*)(Frame &, const Instruction &);
+/// Nothing if the body has an op that can give poison, a branch, or a type of 64 bits.
+std::optional<RowCode> compileRows(const Plan &plan, Label owner);
 
 // Each gives null for an instruction of another family.
 FastPath fastAccess(const Plan &plan, const Instruction &instruction);

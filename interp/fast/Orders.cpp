@@ -1,9 +1,10 @@
 // The loose ranges of an f32 reduction in the three usual orders, over bare rows. The rules are
 // those of range/Loose.h, for finite numbers.
 #include "interp/ops/combine/Orders.h"
-#include "interp/fast/LazyRanges.h"
+#include "interp/engine/LazyRanges.h"
 #include "interp/fast/Rows.h"
-#include "interp/ops/FloatRules.h"
+#include "interp/plan/Opcode.h"
+#include "interp/range/FloatRules.h"
 #include "interp/tile/Rearrange.h"
 
 #include "llvm/ADT/STLExtras.h"

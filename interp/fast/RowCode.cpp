@@ -1,7 +1,7 @@
-#include "interp/fast/RowCode.h"
-
-#include "interp/ops/FloatRules.h"
-#include "interp/ops/IntegerRules.h"
+#include "interp/fast/FastPath.h"
+#include "interp/plan/Opcode.h"
+#include "interp/range/FloatRules.h"
+#include "interp/range/IntegerRules.h"
 #include "support/Vectors.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -113,7 +113,7 @@ RowCode::Loop pairLoopFor(const RowCode &code) {
 
 } // namespace
 
-std::optional<RowCode> RowCode::of(const Plan &plan, Label owner) {
+std::optional<RowCode> compileRows(const Plan &plan, Label owner) {
   const Body &body = plan.code[owner].get<Body>();
   RowCode code;
   llvm::DenseMap<Register, unsigned> values;
@@ -149,7 +149,7 @@ std::optional<RowCode> RowCode::of(const Plan &plan, Label owner) {
       if (instruction.results.size() != 1)
         return std::nullopt;
       Scalar type = plan.registers[instruction.results[0]].element;
-      Loop loop = loopFor(instruction, type);
+      RowCode::Loop loop = loopFor(instruction, type);
       fits = fits && loop;
       code.steps.push_back({&instruction, type, loop, define(instruction.results[0]), operands});
     }

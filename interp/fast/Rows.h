@@ -2,7 +2,8 @@
 #pragma once
 
 #include "interp/engine/Frame.h"
-#include "interp/fast/RowCode.h"
+#include "interp/engine/RowCode.h"
+#include "interp/plan/Opcode.h"
 #include "support/Vectors.h"
 
 #include <cstring>

@@ -3,6 +3,7 @@
 
 #include "interp/lower/Memory.h"
 #include "interp/lower/Upcast.h"
+#include "interp/plan/Opcode.h"
 #include "ir/dialect/AmdOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -1,5 +1,7 @@
 #include "interp/lower/Builder.h"
 
+#include "interp/plan/Opcode.h"
+
 namespace tilecheck::lower {
 
 Register Builder::newRegister(TileType type) {

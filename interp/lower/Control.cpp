@@ -1,6 +1,7 @@
 // Calls, branches and loops, and the ops that check or print values.
 #include "interp/lower/BlockOrder.h"
 #include "interp/lower/Lowering.h"
+#include "interp/plan/Opcode.h"
 #include "interp/plan/Probe.h"
 #include "ir/dialect/ChannelOps.h"
 #include "ir/dialect/GpuOps.h"

@@ -1,5 +1,6 @@
 #include "interp/lower/Descriptors.h"
 
+#include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
 using namespace mlir;

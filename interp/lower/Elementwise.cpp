@@ -1,6 +1,7 @@
 // Constants, and the ops that work on each lane by itself.
 #include "interp/lower/Lowering.h"
 #include "interp/mathlib/LaneFunction.h"
+#include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -162,7 +163,7 @@ Status apply(Lowering &lowering, Operation *op, ValueRange results,
   Registers outputs;
   for (Type type : results.getTypes())
     outputs.push_back(lowering.newRegister(numbers(scalarOf(type), tt::shapeOf(type))));
-  lowering.emit(Opcode::Apply, inputs, outputs, Callee{std::move(*function)});
+  lowering.emit(Opcode::Apply, inputs, outputs, Callee{*function, (*function)->pack()});
   for (auto [result, output] : llvm::zip_equal(results, outputs))
     lowering.bind(result, lowering.fromNumbers(output, tileTypeOf(result.getType())));
   return {};

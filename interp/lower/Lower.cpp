@@ -4,6 +4,7 @@
 #include "interp/lower/Outliner.h"
 #include "interp/lower/Window.h"
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/plan/Opcode.h"
 #include "ir/text/ChangedMeanings.h"
 #include "ir/text/Limits.h"
 #include "support/Text.h"

@@ -3,6 +3,7 @@
 #include "interp/lower/Outliner.h"
 #include "interp/lower/Window.h"
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/plan/Opcode.h"
 #include "ir/dialect/ChannelOps.h"
 #include "ir/dialect/GpuOps.h"
 #include "ir/text/Limits.h"

@@ -2,6 +2,7 @@
 #include "interp/lower/Memory.h"
 
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/plan/Opcode.h"
 
 using namespace mlir;
 

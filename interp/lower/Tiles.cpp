@@ -1,6 +1,7 @@
 // The ops that make, rearrange, combine or multiply whole tiles.
 #include "interp/lower/Tiles.h"
 
+#include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
 #include "llvm/Support/SaveAndRestore.h"

@@ -1,6 +1,7 @@
 #include "interp/lower/Upcast.h"
 
 #include "interp/lower/Lowering.h"
+#include "interp/plan/Opcode.h"
 #include "ir/dialect/AmdOps.h"
 #include "ir/dialect/GpuOps.h"
 #include "ir/dialect/Layout.h"

@@ -1,5 +1,6 @@
 #include "interp/lower/Window.h"
 
+#include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/Sequence.h"

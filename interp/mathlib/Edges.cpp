@@ -1,7 +1,7 @@
 #include "interp/mathlib/Edges.h"
 
 #include "interp/mathlib/Call.h"
-#include "interp/ops/FloatRules.h"
+#include "interp/range/FloatRules.h"
 
 namespace tilecheck {
 namespace {

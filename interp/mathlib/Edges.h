@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interp/mathlib/LaneFunction.h"
-#include "interp/plan/Opcode.h"
+#include "interp/plan/Attributes.h"
 
 namespace tilecheck {
 

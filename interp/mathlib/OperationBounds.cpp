@@ -3,7 +3,7 @@
 #include "emulator/ptx/Execute.h"
 #include "interp/mathlib/Assembly.h"
 #include "interp/mathlib/Samples.h"
-#include "interp/ops/FloatRules.h"
+#include "interp/range/FloatRules.h"
 
 #include "llvm/ADT/STLExtras.h"
 

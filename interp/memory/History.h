@@ -1,9 +1,9 @@
 // Who touched each place last, to tell races, missing barriers and dependence on the schedule.
 #pragma once
 
-#include "interp/fast/Footprint.h"
 #include "interp/memory/CellMap.h"
 #include "interp/memory/Conflict.h"
+#include "interp/memory/Footprint.h"
 
 namespace tilecheck {
 

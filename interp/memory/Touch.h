@@ -1,7 +1,7 @@
 // One lane's access to global memory, as far as its order with others goes.
 #pragma once
 
-#include "interp/plan/Opcode.h"
+#include "interp/plan/Attributes.h"
 
 namespace tilecheck {
 

@@ -1,6 +1,6 @@
 #include "interp/onchip/Allocation.h"
 
-#include "interp/engine/Machine.h"
+#include "interp/onchip/OnChipLog.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -35,7 +35,7 @@ Phrase describe(const Plan &plan, Actor actor) {
 }
 
 void Allocation::renew() {
-  const Extent &extent = machine.plan.code[label].get<Extent>();
+  const Extent &extent = log.plan.code[label].get<Extent>();
   contents = repeat(Tile::scalar(extent.element, 0), laneCount(extent.shape));
   contents.addTaints(taint::poison);
   freer.reset();
@@ -51,8 +51,7 @@ Result<Tile> Allocation::read(const OnChipAccess &access, const Clock &known) {
   if (row.anyTaints() & taint::poison)
     row.poisonSite = blameContents(access);
 
-  for (const auto &overwrite :
-       machine.overwrites.foreseenAt({program, label, access.event.timeline}))
+  for (const auto &overwrite : log.overwrites.foreseenAt({program, label, access.event.timeline}))
     if (access.event.tick > overwrite.after && access.event.tick <= overwrite.last)
       poison(row, sharedLanes(access.walk, overwrite.walk),
              Phrase(describeRead(access), ", which ", overwrite.by,
@@ -61,7 +60,7 @@ Result<Tile> Allocation::read(const OnChipAccess &access, const Clock &known) {
     if (!known.has(write.event))
       if (llvm::BitVector lanes = commonLanes(access, write); !lanes.empty())
         poison(row, lanes,
-               Phrase(describeRead(access), " while ", describe(machine.plan, write.actor),
+               Phrase(describeRead(access), " while ", describe(log.plan, write.actor),
                       " may be unfinished"));
 
   std::erase_if(reads, [&](const OnChipAccess &read) {
@@ -74,14 +73,14 @@ Result<Tile> Allocation::read(const OnChipAccess &access, const Clock &known) {
 
 Status Allocation::write(const OnChipAccess &access, const Clock &known, Tile row) {
   TILECHECK_TRY(overwriteReads(access, known, [&] {
-    return Phrase(describe(machine.plan, access.actor), " may already have overwritten");
+    return Phrase(describe(log.plan, access.actor), " may already have overwritten");
   }));
   for (const Write &write : writes)
     if (!known.has(write.event))
       if (llvm::BitVector lanes = commonLanes(access, write); !lanes.empty())
         poison(row, lanes,
-               Phrase("what ", describe(machine.plan, access.actor), " writes while ",
-                      describe(machine.plan, write.actor), " may be unfinished"));
+               Phrase("what ", describe(log.plan, access.actor), " writes while ",
+                      describe(log.plan, write.actor), " may be unfinished"));
 
   // Whatever comes after this write comes after these too.
   auto isCovered = [&](const OnChipAccess &earlier) {
@@ -131,7 +130,7 @@ Status Allocation::free(Actor actor, const Clock &known) {
   freer = actor;
   contents.addTaints(taint::poison);
   return overwriteReads(wholeAccess(), known, [&] {
-    return Phrase(describe(machine.plan, actor), " may already have freed");
+    return Phrase(describe(log.plan, actor), " may already have freed");
   });
 }
 
@@ -139,8 +138,7 @@ Status Allocation::spoil(Actor actor, const Clock &known) {
   spoiler = actor;
   contents.addTaints(taint::poison);
   return overwriteReads(wholeAccess(), known, [&] {
-    return Phrase(describe(machine.plan, actor),
-                  " may already have overwritten, in the same bytes");
+    return Phrase(describe(log.plan, actor), " may already have overwritten, in the same bytes");
   });
 }
 
@@ -163,7 +161,7 @@ Status Allocation::overwriteReads(const OnChipAccess &change, const Clock &known
   for (const OnChipAccess &read : reads) {
     if (known.has(read.event) || commonLanes(read, change).empty())
       continue;
-    auto &found = machine.overwrites.foundAt({program, label, read.event.timeline});
+    auto &found = log.overwrites.foundAt({program, label, read.event.timeline});
     found.push_back({known[read.event.timeline], read.event.tick, change.walk, by()});
     TILECHECK_TRY(checkSize(found.size()));
   }
@@ -172,32 +170,32 @@ Status Allocation::overwriteReads(const OnChipAccess &change, const Clock &known
 
 uint32_t Allocation::blameContents(const OnChipAccess &access) const {
   if (freer)
-    return machine.blame(Phrase(describeRead(access), " after ", describe(machine.plan, *freer)));
+    return log.blame(Phrase(describeRead(access), " after ", describe(log.plan, *freer)));
   if (spoiler)
-    return machine.blame(Phrase(describeRead(access), " after ", describe(machine.plan, *spoiler),
-                                " has written a buffer that is placed in the same bytes"));
+    return log.blame(Phrase(describeRead(access), " after ", describe(log.plan, *spoiler),
+                            " has written a buffer that is placed in the same bytes"));
   for (const Write &write : llvm::reverse(writes))
     if (write.poisonSite && !commonLanes(access, write).empty())
       return *write.poisonSite;
-  return machine.blame(Phrase(describeRead(access), " from memory that nothing has written since ",
-                              describe(machine.plan, {machine.plan.code[label].site})));
+  return log.blame(Phrase(describeRead(access), " from memory that nothing has written since ",
+                          describe(log.plan, {log.plan.code[label].site})));
 }
 
 void Allocation::poison(Tile &row, const llvm::BitVector &lanes, const Phrase &cause) const {
   for (unsigned lane : lanes.set_bits())
     row.addTaints(lane, taint::poison);
   if (!lanes.empty())
-    row.poisonSite = machine.blame(cause);
+    row.poisonSite = log.blame(cause);
 }
 
 Phrase Allocation::describeRead(const OnChipAccess &access) const {
-  return Phrase("what ", describe(machine.plan, access.actor), " reads");
+  return Phrase("what ", describe(log.plan, access.actor), " reads");
 }
 
 Status Allocation::checkSize(size_t entries) const {
   if (entries <= maxRecords)
     return {};
-  const Site &site = machine.plan.sites[machine.plan.code[label].site];
+  const Site &site = log.plan.sites[log.plan.code[label].site];
   return inconclusive(site.place(),
                       concat("the buffer of this ", site.op, " goes past the limit of ", maxRecords,
                              " accesses that can be told apart"));

@@ -8,7 +8,7 @@
 
 namespace tilecheck {
 
-class Machine;
+class OnChipLog;
 
 /// An op of one partition.
 struct Actor {
@@ -35,8 +35,8 @@ struct OnChipAccess {
 /// An op that allocates gives the same memory each time that it runs, as on a GPU.
 class Allocation {
 public:
-  Allocation(Machine &machine, uint32_t program, Label label)
-      : machine(machine), program(program), label(label) {}
+  Allocation(OnChipLog &log, uint32_t program, Label label)
+      : log(log), program(program), label(label) {}
 
   /// Forgets the contents, but not the accesses.
   void renew();
@@ -74,7 +74,7 @@ private:
   Phrase describeRead(const OnChipAccess &access) const;
   Status checkSize(size_t entries) const;
 
-  Machine &machine;
+  OnChipLog &log;
   uint32_t program;
   Label label;
   Tile contents;

@@ -1,6 +1,6 @@
 #include "interp/onchip/OnChipState.h"
 
-#include "interp/engine/Machine.h"
+#include "interp/onchip/OnChipLog.h"
 
 namespace tilecheck {
 
@@ -22,15 +22,15 @@ MBarrier &OnChipState::barrier(const OnChipView &view) {
 
 Phrase OnChipState::describeBarrier(const OnChipView &view) const {
   return Phrase("barrier ", view.walk.offset / static_cast<int64_t>(view.walk.count()), " of ",
-                describe(machine.plan, {machine.plan.code[view.allocation].site}));
+                describe(log.plan, {log.plan.code[view.allocation].site}));
 }
 
 Status OnChipState::overwriteNeighbours(Label written, Actor actor, const Clock &known) {
-  const Extent &own = machine.plan.code[written].get<Extent>();
+  const Extent &own = log.plan.code[written].get<Extent>();
   if (own.begin == own.end)
     return {};
   for (auto &[label, allocation] : allocations) {
-    const Extent &other = machine.plan.code[label].get<Extent>();
+    const Extent &other = log.plan.code[label].get<Extent>();
     if (label == written || std::max(own.begin, other.begin) >= std::min(own.end, other.end))
       continue;
     TILECHECK_TRY(allocation.spoil(actor, known));

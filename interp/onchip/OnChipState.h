@@ -63,12 +63,12 @@ struct LateStore {
 
 class OnChipState {
 public:
-  OnChipState(Machine &machine, uint32_t program) : machine(machine), program(program) {}
+  OnChipState(OnChipLog &log, uint32_t program) : log(log), program(program) {}
 
   Agent &agent(unsigned partition);
   bool hasPartitions() const { return agents.size() > 1; }
   Allocation &allocation(Label label) {
-    return allocations.try_emplace(label, machine, program, label).first->second;
+    return allocations.try_emplace(label, log, program, label).first->second;
   }
   /// The barrier in the first element of `view`.
   MBarrier &barrier(const OnChipView &view);
@@ -92,7 +92,7 @@ public:
   uint64_t version = 0;
 
 private:
-  Machine &machine;
+  OnChipLog &log;
   uint32_t program;
   Timeline timelineCount = 0;
   std::deque<Agent> agents;

@@ -1,5 +1,7 @@
 #include "interp/ops/AddressTaints.h"
 
+#include "interp/plan/Opcode.h"
+
 namespace tilecheck {
 namespace {
 

@@ -1,6 +1,8 @@
 // Library functions and inline assembly, whose meaning is in interp/mathlib.
 #include "interp/mathlib/LaneFunction.h"
 #include "interp/ops/Elementwise.h"
+#include "interp/ops/Handler.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Rearrange.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -1,5 +1,7 @@
 // Ops that check or show values: assertions, assumptions, hints and `tt.print`.
+#include "interp/ops/Handler.h"
 #include "interp/ops/Ordering.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Rearrange.h"
 #include "support/Text.h"
 

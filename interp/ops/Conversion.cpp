@@ -1,6 +1,8 @@
 // Conversions between integers, floats and pointers.
+#include "interp/ops/Handler.h"
 #include "interp/ops/Merging.h"
 #include "interp/ops/PackedFloats.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Affine.h"
 #include "interp/tile/Packing.h"
 

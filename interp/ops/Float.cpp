@@ -1,7 +1,9 @@
 // Float arithmetic over tiles. Merging.h has the rules for ops that the compiler may merge with
 // their neighbours, and FloatRules.h those for the others.
-#include "interp/ops/FloatRules.h"
+#include "interp/ops/Handler.h"
 #include "interp/ops/Merging.h"
+#include "interp/plan/Opcode.h"
+#include "interp/range/FloatRules.h"
 #include "interp/range/Loose.h"
 
 namespace tilecheck {

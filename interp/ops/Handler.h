@@ -1,15 +1,9 @@
 // The families of ops. Each has a file that gives their meaning and their rule for ranges.
 #pragma once
 
-#include "interp/plan/Plan.h"
-#include "support/Result.h"
+#include "interp/engine/Executable.h"
 
 namespace tilecheck {
-
-class Frame;
-
-/// Carries out one instruction: reads its operands from the frame and sets its results.
-using Handler = Status (*)(Frame &, const Instruction &);
 
 // Each gives null for an opcode of another family.
 Handler sourceHandler(Opcode opcode);

@@ -1,5 +1,7 @@
 // Ops that use the values of one tile as positions: gather and histogram.
 #include "interp/engine/Frame.h"
+#include "interp/ops/Handler.h"
+#include "interp/plan/Opcode.h"
 #include "interp/range/IntRules.h"
 #include "interp/tile/Rearrange.h"
 

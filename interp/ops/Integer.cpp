@@ -1,7 +1,9 @@
 // Integer and pointer arithmetic over tiles. IntegerRules.h has the meaning of each op.
 #include "interp/ops/AddressTaints.h"
-#include "interp/ops/IntegerRules.h"
+#include "interp/ops/Handler.h"
 #include "interp/ops/PackedFloats.h"
+#include "interp/plan/Opcode.h"
+#include "interp/range/IntegerRules.h"
 #include "interp/tile/Affine.h"
 
 namespace tilecheck {

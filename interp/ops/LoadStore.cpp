@@ -1,7 +1,9 @@
 // Loads, stores and barriers.
+#include "interp/ops/Handler.h"
 #include "interp/ops/Ordering.h"
 #include "interp/ops/SharedValues.h"
 #include "interp/ops/Unwritten.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Packing.h"
 #include "interp/tile/Rearrange.h"
 #include "support/Text.h"

@@ -1,5 +1,7 @@
 #include "interp/ops/Merging.h"
 
+#include "interp/plan/Opcode.h"
+
 namespace tilecheck {
 namespace {
 

@@ -1,6 +1,6 @@
 #include "interp/ops/Ordering.h"
 
-#include "interp/explain/Mention.h"
+#include "interp/plan/Mention.h"
 
 namespace tilecheck {
 namespace {

@@ -1,5 +1,7 @@
 #include "interp/ops/PackedFloats.h"
 
+#include "interp/plan/Opcode.h"
+
 namespace tilecheck {
 namespace {
 

@@ -1,5 +1,7 @@
 // `arith.select`.
 #include "interp/ops/Elementwise.h"
+#include "interp/ops/Handler.h"
+#include "interp/plan/Opcode.h"
 
 namespace tilecheck {
 namespace {

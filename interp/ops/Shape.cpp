@@ -1,5 +1,7 @@
 // Ops that move lanes without looking at them.
 #include "interp/engine/Frame.h"
+#include "interp/ops/Handler.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Affine.h"
 #include "interp/tile/Rearrange.h"
 

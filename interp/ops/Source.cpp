@@ -1,5 +1,7 @@
 // Ops without operands: constants, ranges and program ids.
 #include "interp/engine/Frame.h"
+#include "interp/ops/Handler.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Affine.h"
 
 namespace tilecheck {

@@ -1,9 +1,10 @@
 #include "interp/ops/Targets.h"
 
 #include "interp/arguments/ViewCheck.h"
-#include "interp/explain/Mention.h"
 #include "interp/explain/Origin.h"
 #include "interp/ops/Ordering.h"
+#include "interp/plan/Mention.h"
+#include "interp/plan/Opcode.h"
 #include "interp/range/IntRules.h"
 
 namespace tilecheck {

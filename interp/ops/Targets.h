@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interp/engine/Frame.h"
-#include "interp/fast/Footprint.h"
+#include "interp/memory/Footprint.h"
 
 namespace tilecheck {
 
@@ -77,13 +77,6 @@ private:
   Tile mask;
   Touch touch;
 };
-
-/// The operand of a memory access that holds its mask, if it has one.
-inline std::optional<size_t> maskIndexOf(const Instruction &access) {
-  size_t index = access.opcode == Opcode::Load ? 1 : 2;
-  bool isMasked = access.opcode != Opcode::AtomicCAS && index < access.operands.size();
-  return isMasked ? std::optional(index) : std::nullopt;
-}
 
 /// What is known of a lane, as memory holds it.
 Held heldAt(const Tile &tile, size_t lane);

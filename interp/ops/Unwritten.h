@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interp/engine/Frame.h"
-#include "interp/fast/Footprint.h"
+#include "interp/memory/Footprint.h"
 
 namespace tilecheck {
 

@@ -1,7 +1,7 @@
 // Reads the journals of a launch in the order of their programs, to see whether the programs meet.
 #pragma once
 
-#include "interp/parallel/Journal.h"
+#include "interp/memory/Journal.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseMap.h"

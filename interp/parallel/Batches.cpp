@@ -4,6 +4,7 @@
 #include "interp/engine/Scheduler.h"
 #include "interp/explain/NonFinite.h"
 #include "interp/parallel/Audit.h"
+#include "interp/plan/Opcode.h"
 
 #include <atomic>
 #include <condition_variable>
@@ -32,7 +33,7 @@ size_t maxJournalBytes(const Memory &memory, Purpose purpose, unsigned threadCou
 /// Shared and tensor memory keep state in the machine, and printed lines have an order.
 bool canRunInBatches(const Machine &machine) {
   auto isBarred = [](const Instruction &instruction) {
-    return instruction.opcode >= Opcode::Print && instruction.opcode <= Opcode::AwaitPhase;
+    return instruction.opcode == Opcode::Print || hasAny(instruction.opcode, trait::OnChip);
   };
   return machine.settings.usesFastPaths && !machine.settings.observer &&
          llvm::none_of(machine.plan.code, isBarred) && Audit::canCover(machine.memory) &&

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interp/engine/Machine.h"
-#include "interp/parallel/Journal.h"
+#include "interp/memory/Journal.h"
 
 namespace tilecheck {
 

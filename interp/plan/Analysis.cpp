@@ -1,5 +1,7 @@
 #include "interp/plan/Analysis.h"
 
+#include "interp/plan/Opcode.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck {
@@ -240,6 +242,22 @@ Facts analyze(const Plan &plan) {
   for (Label label = 0; label < plan.code.size(); ++label)
     facts[label].cost = costOf(plan, label);
   return facts;
+}
+
+bool isAtomic(const Instruction &access) {
+  const auto *mode = std::get_if<AccessMode>(&access.attribute);
+  return mode ? mode->isAtomic : access.opcode != Opcode::Spill;
+}
+
+Scalar accessType(const Plan &plan, const Instruction &access) {
+  Register value = access.opcode == Opcode::Load ? access.results[0] : access.operands[1];
+  return plan.registers[value].element;
+}
+
+std::optional<size_t> maskIndexOf(const Instruction &access) {
+  size_t index = access.opcode == Opcode::Load ? 1 : 2;
+  bool isMasked = access.opcode != Opcode::AtomicCAS && index < access.operands.size();
+  return isMasked ? std::optional(index) : std::nullopt;
 }
 
 } // namespace tilecheck

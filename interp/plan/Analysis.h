@@ -29,21 +29,13 @@ struct InstructionFacts {
 /// One entry for each instruction.
 std::vector<InstructionFacts> analyze(const Plan &plan);
 
-inline bool writesMemory(Opcode opcode) {
-  return opcode == Opcode::Store || opcode == Opcode::Spill || opcode == Opcode::AtomicRMW ||
-         opcode == Opcode::AtomicCAS;
-}
-inline bool accessesMemory(Opcode opcode) { return opcode == Opcode::Load || writesMemory(opcode); }
 /// For a memory access. A volatile load counts too.
-inline bool isAtomic(const Instruction &access) {
-  const auto *mode = std::get_if<AccessMode>(&access.attribute);
-  return mode ? mode->isAtomic : access.opcode != Opcode::Spill;
-}
+bool isAtomic(const Instruction &access);
 
 /// The type of the values that a memory access moves.
-inline Scalar accessType(const Plan &plan, const Instruction &access) {
-  Register value = access.opcode == Opcode::Load ? access.results[0] : access.operands[1];
-  return plan.registers[value].element;
-}
+Scalar accessType(const Plan &plan, const Instruction &access);
+
+/// The operand of a memory access that holds its mask, if it has one.
+std::optional<size_t> maskIndexOf(const Instruction &access);
 
 } // namespace tilecheck

@@ -1,6 +1,6 @@
 #include "interp/plan/BodyFacts.h"
 
-#include "interp/mathlib/LaneFunction.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
@@ -18,8 +18,8 @@ bool canRunOnRows(const Plan &plan, const Instruction &instruction) {
     if (!plan.registers[value].shape.empty())
       return false;
   if (opcode == Opcode::Apply)
-    return instruction.get<Callee>().function->pack() == 1 && !instruction.operands.empty();
-  return opcode <= Opcode::AddPtr ||
+    return instruction.get<Callee>().pack == 1 && !instruction.operands.empty();
+  return hasAny(opcode, trait::Source | trait::Elementwise) ||
          llvm::is_contained(
              {Opcode::Require, Opcode::Move, Opcode::Jump, Opcode::Merge, Opcode::Return}, opcode);
 }

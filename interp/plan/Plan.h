@@ -3,7 +3,8 @@
 #pragma once
 
 #include "case/Signature.h"
-#include "interp/plan/Opcode.h"
+#include "interp/plan/Attributes.h"
+#include "interp/plan/Traits.h"
 #include "support/Assert.h"
 #include "support/SourceLoc.h"
 
@@ -76,7 +77,7 @@ struct Site {
 };
 
 struct Instruction {
-  Opcode opcode = Opcode::Return;
+  Opcode opcode{};
   std::vector<Register> operands;
   std::vector<Register> results;
   Attribute attribute;

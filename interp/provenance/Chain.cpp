@@ -1,5 +1,7 @@
 #include "interp/provenance/Chain.h"
 
+#include "interp/plan/Opcode.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 #include <ranges>

@@ -1,4 +1,5 @@
 // What the stores and atomics on a tape have left in an element.
+#include "interp/plan/Opcode.h"
 #include "interp/provenance/Flow.h"
 
 #include "llvm/ADT/STLExtras.h"

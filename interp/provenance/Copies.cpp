@@ -1,5 +1,6 @@
 // The ops that only move lanes, in registers and through shared and tensor memory.
 #include "interp/onchip/Views.h"
+#include "interp/plan/Opcode.h"
 #include "interp/provenance/Flow.h"
 
 #include "llvm/ADT/STLExtras.h"

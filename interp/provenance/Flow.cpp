@@ -4,6 +4,7 @@
 #include "interp/mathlib/LaneFunction.h"
 
 #include "interp/ops/Targets.h"
+#include "interp/plan/Opcode.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck::provenance {

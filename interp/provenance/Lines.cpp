@@ -1,5 +1,6 @@
 #include "interp/provenance/Lines.h"
 
+#include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -3,6 +3,7 @@
 #include "interp/tile/Affine.h"
 
 #include "interp/ops/Targets.h"
+#include "interp/plan/Opcode.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck::provenance {

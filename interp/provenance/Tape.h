@@ -1,9 +1,11 @@
 // What a replay keeps of a launch: every value of some programs, and the writes that matter.
 #pragma once
 
+#include "interp/Interpreter.h"
 #include "interp/engine/Frame.h"
 #include "interp/engine/Observer.h"
-#include "interp/fast/Footprint.h"
+#include "interp/memory/Footprint.h"
+#include "interp/plan/Opcode.h"
 
 #include <deque>
 

@@ -1,5 +1,6 @@
 #include "interp/sample/SharedPart.h"
 
+#include "interp/plan/Opcode.h"
 #include "interp/sample/Outcomes.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -1,5 +1,6 @@
 #include "interp/synthesize/Blame.h"
 
+#include "interp/plan/Opcode.h"
 #include "support/List.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -22,15 +23,15 @@ std::optional<Sources> sourcesOfPoison(const DataFlow &flow, Register value, uin
     Opcode opcode = writer.opcode;
     if (writer.site == site && opcode == Poison)
       return flow.none();
-    if (writer.site == site && opcode >= ShlI && opcode <= FloorDivSI) {
+    if (writer.site == site && hasAny(opcode, trait::Shifts | trait::Divides)) {
       // The smallest number divided by -1 is poison too, and so is a shift that wraps.
       const RegisterFlow &second = flow[writer.operands[1]];
-      bool isShift = opcode <= ShrUI;
+      bool isShift = hasAny(opcode, trait::Shifts);
       unsigned width = bitWidth(flow.plan.registers[writer.results[0]].element);
       if (second.constant && (isShift ? uint64_t(*second.constant) >= width : !*second.constant))
         return flow.none();
     }
-    if ((opcode >= AddI && opcode <= IntToPtr) || keepsNumbers(opcode) || opcode == AddPtr)
+    if ((isElementwise(opcode) && opcode != Select && opcode != Apply) || keepsNumbers(opcode))
       for (Register operand : writer.operands)
         if (seen.insert(operand).second)
           pending.push_back(operand);

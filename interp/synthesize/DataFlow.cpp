@@ -1,5 +1,7 @@
 #include "interp/synthesize/DataFlow.h"
 
+#include "interp/plan/Opcode.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 #include <algorithm>
@@ -24,16 +26,14 @@ Index joined(const Index &a, const Index &b) {
           a.byTrip || b.byTrip};
 }
 
-bool isControl(Opcode opcode) { return opcode >= Opcode::Move && opcode <= Opcode::Return; }
-bool isCheck(Opcode opcode) { return opcode >= Opcode::Require && opcode <= Opcode::Print; }
+bool isControl(Opcode opcode) { return hasAny(opcode, trait::Control); }
+bool isCheck(Opcode opcode) { return hasAny(opcode, trait::Checks); }
 
 } // namespace
 
 std::optional<Register> maskOf(const Instruction &access) {
-  size_t position = access.opcode == Opcode::Load ? 1 : 2;
-  if (access.opcode == Opcode::AtomicCAS || position >= access.operands.size())
-    return std::nullopt;
-  return access.operands[position];
+  std::optional<size_t> index = maskIndexOf(access);
+  return index ? std::optional(access.operands[*index]) : std::nullopt;
 }
 
 bool keepsNumbers(Opcode opcode) {
@@ -41,11 +41,6 @@ bool keepsNumbers(Opcode opcode) {
   return llvm::is_contained(
       {ExtSI, ExtUI, TruncI, Bitcast, Broadcast, Reshape, Shuffle, Trans, Cat, Join, Split, Hint},
       opcode);
-}
-
-bool isPure(Opcode opcode) {
-  using enum Opcode;
-  return opcode <= Histogram || llvm::is_contained({Dot, DotScaled, Reduce, Scan, Map}, opcode);
 }
 
 DataFlow::DataFlow(const Plan &plan, const std::vector<InstructionFacts> &facts)
@@ -205,7 +200,7 @@ Index DataFlow::indexOf(const Instruction &instruction) const {
     return {.width = type.shape[0], .byLane = true};
   if (opcode == ProgramId)
     return {.width = 1, .byProgram = true};
-  bool isArithmetic = opcode >= AddI && opcode <= AbsI;
+  bool isArithmetic = hasAny(opcode, trait::IntegerArithmetic);
   if ((!isArithmetic && !keepsNumbers(opcode) && opcode != Select) || type.element == Scalar::I1)
     return {};
 

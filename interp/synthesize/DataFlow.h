@@ -97,7 +97,4 @@ std::optional<Register> maskOf(const Instruction &access);
 /// Whether the results hold the operands' bits, perhaps in other lanes or another width.
 bool keepsNumbers(Opcode opcode);
 
-/// Whether the instruction only computes its results from its operands. False if it is unknown.
-bool isPure(Opcode opcode);
-
 } // namespace tilecheck::inputs

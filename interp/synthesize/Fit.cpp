@@ -1,6 +1,7 @@
 #include "interp/synthesize/Fit.h"
 
 #include "interp/engine/Machine.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
 

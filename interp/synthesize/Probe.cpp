@@ -1,6 +1,7 @@
 #include "interp/synthesize/Probe.h"
 
 #include "interp/engine/Scheduler.h"
+#include "interp/plan/Opcode.h"
 #include "support/File.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -28,10 +29,12 @@ std::optional<uint32_t> poisonSiteIn(Frame &frame, const Instruction &instructio
 
 Probe::Probe(Trials &trials, const Guess &guess, Launch &launch, const RunSettings &run,
              const TrialSettings &trial)
-    : Machine(trials.executable, launch, run, {.maxSteps = trials.limits.steps}), trials(trials),
-      problem(trials.problem), guess(guess), buffers(launch.buffers), trial(trial),
+    : machine(trials.executable, launch, run, {.maxSteps = trials.limits.steps}),
+      plan(machine.plan), memory(machine.memory), trials(trials), problem(trials.problem),
+      guess(guess), buffers(launch.buffers), trial(trial),
       skipsFloats(trial.isSketch && !problem.flow.steering.test(problem.flow.bit(Source::Floats))),
       owners(buffers.size()), cells(buffers.size()) {
+  machine.interceptor = this;
   seen.tallies.resize(plan.code.size());
   seen.extents.resize(buffers.size());
   for (unsigned position : problem.missing.set_bits())
@@ -40,8 +43,8 @@ Probe::Probe(Trials &trials, const Guess &guess, Launch &launch, const RunSettin
 }
 
 Observation Probe::observe() {
-  Status status = runPrograms(*this);
-  seen.steps = std::max(steps, countedSteps);
+  Status status = runPrograms(machine);
+  seen.steps = std::max(machine.steps, countedSteps);
   if (status || hasStopped || seen.fault)
     return std::move(seen);
   seen.fault = {.failure = status.failure(),
@@ -55,15 +58,14 @@ Observation Probe::observe() {
 }
 
 Status Probe::handle(Frame &frame, const Instruction &instruction) {
-  auto &probe = static_cast<Probe &>(frame.machine);
-  Label label = probe.executable.labelOf(instruction);
-  Status status = probe.step(frame, instruction, label);
-  if (status || probe.hasStopped)
+  Label label = machine.executable.labelOf(instruction);
+  Status status = step(frame, instruction, label);
+  if (status || hasStopped)
     return status;
-  return probe.stopAt({.failure = status.failure(),
-                       .label = label,
-                       .program = frame.program,
-                       .poisonSite = poisonSiteIn(frame, instruction)});
+  return stopAt({.failure = status.failure(),
+                 .label = label,
+                 .program = frame.program,
+                 .poisonSite = poisonSiteIn(frame, instruction)});
 }
 
 Failure Probe::stopAt(const Fault &fault) {
@@ -97,7 +99,7 @@ Status Probe::step(Frame &frame, const Instruction &instruction, Label label) {
       return inconclusive("", "the trial has seen enough");
     seen.startedPrograms = frame.program + 1;
   }
-  countedSteps += executable.facts[label].cost;
+  countedSteps += machine.executable.facts[label].cost;
   Tally &tally = seen.tallies[label];
   ++tally.runs;
   if (instruction.opcode == Opcode::Require || instruction.opcode == Opcode::Hint)
@@ -107,12 +109,12 @@ Status Probe::step(Frame &frame, const Instruction &instruction, Label label) {
   if (accessesMemory(instruction.opcode))
     mustRun |= TILECHECK_GET(prepareAccess(frame, instruction, label));
   if (!mustRun) {
-    savedSteps += accessesMemory(instruction.opcode) ? 0 : executable.facts[label].cost;
+    savedSteps += accessesMemory(instruction.opcode) ? 0 : machine.executable.facts[label].cost;
     for (Register result : instruction.results)
       frame[result] = Tile::scalar(frame.typeOf(result).element, 0);
     return {};
   }
-  TILECHECK_TRY(trials.handlers[label](frame, instruction));
+  TILECHECK_TRY(frame.runOwnHandler(instruction));
   if (instruction.results.size() == 1 && problem.flow[instruction.results[0]].isLoopCondition) {
     tally.trips = frame.withValues(instruction.results[0]).integer(0) ? tally.trips + 1 : 0;
     tally.mostTrips = std::max(tally.mostTrips, tally.trips);
@@ -121,9 +123,9 @@ Status Probe::step(Frame &frame, const Instruction &instruction, Label label) {
 }
 
 Status Probe::check(Frame &frame, const Instruction &instruction, Label label) {
-  size_t warningCount = warnings.size();
-  Status status = trials.handlers[label](frame, instruction);
-  if (status && warnings.size() == warningCount)
+  size_t warningCount = machine.warnings.size();
+  Status status = frame.runOwnHandler(instruction);
+  if (status && machine.warnings.size() == warningCount)
     return {};
   bool wasBroken = std::exchange(seen.tallies[label].isBroken, true);
   if (status)
@@ -206,14 +208,15 @@ Status Probe::reach(Frame &frame, const Instruction &instruction, uint32_t buffe
                          : concat("goes to byte ", offset, " of ", name, ", past the limit of ",
                                   byteSize(trials.limits.bytes), " for made-up buffers");
   return stopAt({.failure = frame.fail(Failure::Kind::Inconclusive, instruction, what),
-                 .label = executable.labelOf(instruction),
+                 .label = machine.executable.labelOf(instruction),
                  .program = frame.program,
                  .isLimit = offset >= 0});
 }
 
 /// Whether two programs that run this store to one place can be expected to write the same value.
 bool Probe::writesSameValue(Label label, uint32_t program, uint32_t other) const {
-  Grid id = programId(program, launch.grid), otherId = programId(other, launch.grid);
+  Grid id = programId(program, machine.launch.grid),
+       otherId = programId(other, machine.launch.grid);
   const Sources &sources = problem.flow[plan.code[label].operands[1]].sources;
   for (unsigned axis = 0; axis < axisCount; ++axis)
     if (id[axis] != otherId[axis] && sources.test(problem.flow.bit(programAlong(axis))))

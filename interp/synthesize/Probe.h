@@ -1,4 +1,4 @@
-// The engine's machine for one trial. It looks at each instruction before the engine runs it.
+// One trial, which looks at each instruction before the engine runs it.
 #pragma once
 
 #include "interp/engine/Frame.h"
@@ -6,14 +6,13 @@
 
 namespace tilecheck::inputs {
 
-class Probe : public Machine {
+class Probe : public Interceptor {
 public:
   Probe(Trials &trials, const Guess &guess, Launch &launch, const RunSettings &run,
         const TrialSettings &trial);
 
   Observation observe();
-  /// Takes the place of every handler. The frame's machine is a probe.
-  static Status handle(Frame &frame, const Instruction &instruction);
+  Status handle(Frame &frame, const Instruction &instruction) override;
 
   /// If the trial stopped below a synthesized buffer: its parameter, and by how many bytes.
   std::optional<std::pair<size_t, int64_t>> shortfall;
@@ -44,6 +43,9 @@ private:
   void countNonFinite(Frame &frame, const Instruction &instruction, const Tile &mask, Tally &tally);
   Failure stopAt(const Fault &fault);
 
+  Machine machine;
+  const Plan &plan;
+  const Memory &memory;
   Trials &trials;
   const Problem &problem;
   const Guess &guess;

@@ -1,5 +1,6 @@
 #include "interp/synthesize/Quality.h"
 
+#include "interp/plan/Opcode.h"
 #include "interp/synthesize/Fit.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -1,5 +1,6 @@
 #include "interp/synthesize/Synthesize.h"
 
+#include "interp/plan/Opcode.h"
 #include "interp/synthesize/Blame.h"
 #include "support/Text.h"
 

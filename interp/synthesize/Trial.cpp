@@ -1,6 +1,7 @@
 #include "interp/synthesize/Trial.h"
 
 #include "case/InlineBuffer.h"
+#include "interp/Handlers.h"
 #include "interp/synthesize/Probe.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -17,11 +18,11 @@ constexpr uint64_t bytesPerStep = 1024;
 } // namespace
 
 Trials::Trials(const Problem &problem, Limits limits)
-    : problem(problem), limits(limits), executable(problem.plan), handlers(executable.handlers),
+    : problem(problem), limits(limits), executable(makeExecutable(problem.plan)),
       drawn(problem.uses.size()) {
   for (auto [label, handler] : llvm::enumerate(executable.handlers))
     if (handler && !problem.flow.isInBody(label))
-      handler = Probe::handle;
+      executable.intercept(label);
 }
 
 Observation Trials::run(Guess &guess, const TrialSettings &settings) {

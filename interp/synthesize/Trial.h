@@ -94,8 +94,6 @@ private:
   void extend(Buffer &buffer, size_t position, const Fill &fill, uint64_t bytes);
 
   Executable executable;
-  /// The engine's own, which `executable` has in wrappers.
-  std::vector<Handler> handlers;
   /// For each parameter, the last contents that were drawn.
   std::vector<std::pair<Fill, Bytes>> drawn;
 };

@@ -1,5 +1,7 @@
 #include "interp/synthesize/Uses.h"
 
+#include "interp/plan/Opcode.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 #include <cmath>

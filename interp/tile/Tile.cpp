@@ -20,6 +20,17 @@ size_t storedCount(const Shape &shape, Dimensions varying) {
   return count;
 }
 
+size_t densePosition(const Tile &tile, const Shape &shape, size_t lane) {
+  size_t position = 0;
+  size_t stride = 1;
+  for (size_t d = shape.size(); d-- > 0; stride *= shape[d])
+    if (tile.varying >> d & 1) {
+      position += lane % shape[d] * stride;
+      lane /= shape[d];
+    }
+  return position;
+}
+
 Tile Tile::uninitialized(Scalar type, Dimensions varying, size_t count) {
   return {.type = type,
           .varying = varying,

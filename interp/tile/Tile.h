@@ -70,7 +70,7 @@ struct Tile {
   uint32_t shuffle = 0;
   /// For pointers: the buffer that they all came from.
   uint32_t origin = anyBuffer;
-  /// The site that made the poison in it, if there is any, or a number from `Machine::blame`.
+  /// The site that made the poison in it, if there is any, or a number from `OnChipLog::blame`.
   uint32_t poisonSite = 0;
   /// If not 0, its lanes are unfinished until the unit for dots has come this far.
   uint32_t awaitedDot = 0;
@@ -143,6 +143,9 @@ struct Tile {
     exprs = std::move(plane);
   }
 };
+
+/// The row-major position in `shape` of a stored lane of `tile`.
+size_t densePosition(const Tile &tile, const Shape &shape, size_t lane);
 
 template <typename Rule>
 void Tile::setRanges(Rule rule) {

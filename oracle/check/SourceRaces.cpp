@@ -2,6 +2,7 @@
 
 #include "interp/engine/Observer.h"
 #include "interp/ops/Targets.h"
+#include "interp/plan/Opcode.h"
 
 namespace tilecheck {
 namespace {

@@ -1,6 +1,7 @@
 #include "oracle/reference/Approximations.h"
 
 #include "interp/mathlib/Edges.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -57,8 +58,8 @@ Plan withEdges(Plan plan, llvm::ArrayRef<Label> labels, Edges edges) {
     auto function = instruction.opcode == Opcode::DivF ? approximateDivision(results[0])
                                                        : instruction.get<Callee>().function;
     instruction.opcode = Opcode::Apply;
-    instruction.attribute =
-        Callee{functionAtEdge(function, typesOf(instruction.operands), results, edge)};
+    instruction.attribute = Callee{
+        functionAtEdge(function, typesOf(instruction.operands), results, edge), function->pack()};
   }
   return plan;
 }

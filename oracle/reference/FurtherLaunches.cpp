@@ -1,5 +1,6 @@
 #include "oracle/reference/FurtherLaunches.h"
 
+#include "interp/plan/Opcode.h"
 #include "oracle/reference/SharpInputs.h"
 
 #include "llvm/ADT/STLExtras.h"

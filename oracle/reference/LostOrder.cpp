@@ -1,6 +1,6 @@
 #include "oracle/reference/LostOrder.h"
 
-#include "interp/explain/Mention.h"
+#include "interp/plan/Mention.h"
 
 #include "llvm/ADT/STLExtras.h"
 

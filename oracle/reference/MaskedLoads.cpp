@@ -1,5 +1,7 @@
 #include "oracle/reference/MaskedLoads.h"
 
+#include "interp/plan/Opcode.h"
+
 #include <algorithm>
 
 namespace tilecheck {

@@ -48,7 +48,7 @@ bool isSame(const T &a, const T &b) {
     const auto &[value, padsWithNaN] = a;
     return value == b.value && padsWithNaN == b.padsWithNaN;
   } else if constexpr (std::is_same_v<T, Callee>) {
-    const auto &[function] = a;
+    const auto &[function, pack] = a;
     return function == b.function;
   } else if constexpr (std::is_same_v<T, Attribute>) {
     return a.index() == b.index() &&

@@ -1,6 +1,7 @@
 #include "oracle/reference/SharpInputs.h"
 
 #include "interp/plan/Analysis.h"
+#include "interp/plan/Opcode.h"
 #include "support/SplitMix.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -1,5 +1,6 @@
 #include "oracle/reference/Variant.h"
 
+#include "interp/plan/Opcode.h"
 #include "oracle/reference/Approximations.h"
 #include "oracle/reference/Excuses.h"
 #include "oracle/reference/LostOrder.h"

@@ -4,6 +4,7 @@
 #include "compiler/kernel/Resources.h"
 #include "interp/lower/Lower.h"
 #include "interp/plan/Analysis.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/Support/Threading.h"
 

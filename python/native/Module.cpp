@@ -1,6 +1,6 @@
 // `tilecheck._native`, which python/tilecheck/_native.pyi describes.
-#include "interp/Waivers.h"
 #include "interp/debug/Stepper.h"
+#include "interp/engine/Waivers.h"
 #include "interp/memory/Memory.h"
 #include "oracle/verdict/Render.h"
 #include "python/native/Bindings.h"

@@ -2,14 +2,11 @@
 if(TILECHECK_FUZZ)
   add_executable(FuzzReaders Mutator.cpp Readers.cpp)
   target_link_options(FuzzReaders PRIVATE -fsanitize=fuzzer)
-  foreach(library TilecheckModule TilecheckInterp)
+  foreach(library TilecheckModule TilecheckLower)
     target_precompile_headers(${library} PRIVATE
       <mlir/Dialect/Arith/IR/Arith.h> <mlir/Dialect/SCF/IR/SCF.h> <mlir/IR/BuiltinOps.h>
       <mlir/IR/DialectImplementation.h> <mlir/Interfaces/FunctionInterfaces.h>)
   endforeach()
-  # It has an optimisation level of its own.
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/interp/mathlib/FloatKernels.cpp
-    TARGET_DIRECTORY TilecheckInterp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 else()
   add_library(FuzzReaders OBJECT Mutator.cpp Readers.cpp)
 endif()

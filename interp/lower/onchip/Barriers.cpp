@@ -1,6 +1,7 @@
 // Barriers in shared memory, and fences. The blocks of a cluster run as one program, so each
 // barrier stands for its like in all of them.
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/plan/Opcode.h"
 
 using namespace mlir;
 

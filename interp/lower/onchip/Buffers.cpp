@@ -1,5 +1,6 @@
 // Layouts, buffers in shared and tensor memory, their views, and accesses that finish at once.
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/plan/Opcode.h"
 #include "ir/dialect/AmdOps.h"
 #include "ir/dialect/Layout.h"
 

@@ -1,5 +1,6 @@
 // The channels of `nvws`, which exist only between the steps of warp specialisation.
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/plan/Opcode.h"
 
 using namespace mlir;
 

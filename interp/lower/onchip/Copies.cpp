@@ -3,6 +3,7 @@
 #include "interp/lower/Memory.h"
 #include "interp/lower/onchip/Buffers.h"
 #include "interp/plan/Analysis.h"
+#include "interp/plan/Opcode.h"
 #include "ir/dialect/AmdOps.h"
 #include "ir/dialect/Layout.h"
 #include "ir/text/ChangedMeanings.h"

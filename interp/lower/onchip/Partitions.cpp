@@ -1,5 +1,6 @@
 // The control flow of TTGIR: partitions of warps, and the masks of the software pipeliner.
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
 #include "llvm/Support/SaveAndRestore.h"

@@ -2,6 +2,7 @@
 // reads and writes of buffers, so it has the bounds of the op that it was made from.
 #include "interp/lower/Tiles.h"
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/plan/Opcode.h"
 #include "ir/dialect/Layout.h"
 
 using namespace mlir;

@@ -1,6 +1,7 @@
 // Copies between descriptors and shared memory, and the tensor maps behind descriptors.
 #include "interp/lower/Descriptors.h"
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/plan/Opcode.h"
 #include "ir/dialect/Layout.h"
 #include "ir/text/ChangedMeanings.h"
 #include "support/Text.h"

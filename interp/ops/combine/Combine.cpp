@@ -1,6 +1,8 @@
 // `tt.reduce`, `tt.scan` and `tt.map_elementwise`.
+#include "interp/ops/Handler.h"
 #include "interp/ops/combine/Depth.h"
 #include "interp/ops/combine/Orders.h"
+#include "interp/plan/Opcode.h"
 #include "interp/tile/Rearrange.h"
 
 #include "llvm/ADT/STLExtras.h"

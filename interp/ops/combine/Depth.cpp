@@ -1,5 +1,7 @@
 #include "interp/ops/combine/Depth.h"
 
+#include "interp/plan/Opcode.h"
+
 namespace tilecheck {
 
 /// If all tiles have one dimension, Triton spreads the largest evenly over all threads. A reduction

@@ -2,8 +2,10 @@
 #include "interp/engine/Frame.h"
 #include "interp/mathlib/Edges.h"
 #include "interp/ops/Elementwise.h"
+#include "interp/ops/Handler.h"
 #include "interp/ops/dot/DotBounds.h"
 #include "interp/ops/dot/Scaling.h"
+#include "interp/plan/Opcode.h"
 #include "interp/range/IntRules.h"
 
 namespace tilecheck {

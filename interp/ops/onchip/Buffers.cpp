@@ -1,5 +1,7 @@
 // Allocating, viewing, reading and writing shared and tensor memory.
+#include "interp/ops/Handler.h"
 #include "interp/ops/onchip/Operands.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -11,13 +13,6 @@ Status allocate(Frame &frame, const Instruction &instruction) {
   frame.onChip().allocation(label).renew();
   View walk = wholeWalk(laneCount(instruction.get<Extent>().shape));
   frame.setResult(instruction, OnChipView{label, walk}.toTile());
-  return {};
-}
-
-Status checkNotFreed(Frame &frame, const Instruction &instruction, const OnChipView &view) {
-  if (std::optional<Actor> freer = frame.onChip().allocation(view.allocation).freedBy())
-    return frame.fail(Failure::Kind::Undefined, instruction,
-                      Phrase("uses a buffer after ", describe(frame.machine.plan, *freer)));
   return {};
 }
 
@@ -46,7 +41,7 @@ Status subview(Frame &frame, const Instruction &instruction) {
       poisonSite = offset.poisonSite;
     } else if (offsets[d] < 0 || offsets[d] + selection.sizes[d] > selection.shape[d]) {
       taints |= taint::poison;
-      poisonSite = frame.machine.blame(
+      poisonSite = frame.machine.onChipLog.blame(
           Phrase("the view that ", describe(frame.machine.plan, actorOf(frame, instruction)),
                  " takes out of bounds, in a dimension of ", selection.shape[d]));
     }
@@ -154,23 +149,6 @@ Status write(Frame &frame, const Instruction &instruction) {
 
 Taints choiceTaints(const Tile &tile) {
   return taint::mixed(tile.taintsAt(0)) | (tile.ranges ? taint::open : 0);
-}
-
-Result<OnChipView> viewOperand(Frame &frame, const Instruction &instruction, size_t index) {
-  const Tile &tile = frame[instruction.operands[index]];
-  TILECHECK_TRY(frame.observeWhole(instruction, tile, "its buffer"));
-  return OnChipView::fromTile(tile);
-}
-
-Result<MBarrier *> barrierOperand(Frame &frame, const Instruction &instruction, size_t index) {
-  OnChipView view = TILECHECK_GET(viewOperand(frame, instruction, index));
-  TILECHECK_TRY(checkNotFreed(frame, instruction, view));
-  MBarrier &barrier = frame.onChip().barrier(view);
-  if (!barrier.isValid())
-    return frame.fail(
-        Failure::Kind::Undefined, instruction,
-        Phrase("uses ", frame.onChip().describeBarrier(view), ", which is not initialised"));
-  return &barrier;
 }
 
 Handler onChipBufferHandler(Opcode opcode) {

@@ -1,7 +1,9 @@
 // The global side of asynchronous copies, which may happen as late as the wait that finishes them.
-#include "interp/explain/Mention.h"
+#include "interp/ops/Handler.h"
 #include "interp/ops/Targets.h"
 #include "interp/ops/onchip/Operands.h"
+#include "interp/plan/Mention.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -43,9 +45,9 @@ void poisonStaleLanes(Frame &frame, const Instruction &load,
   Tile value = frame.dense(load.results[0]);
   for (const GlobalCopies::Overlap &overlap : overlaps)
     value.addTaints(overlap.lane, taint::poison);
-  value.poisonSite = frame.machine.blame(Phrase("what ", describe(plan, actorOf(frame, load)),
-                                                " reads from global memory",
-                                                describeUnfinished(plan, overlaps[0].copy)));
+  value.poisonSite = frame.machine.onChipLog.blame(
+      Phrase("what ", describe(plan, actorOf(frame, load)), " reads from global memory",
+             describeUnfinished(plan, overlaps[0].copy)));
   frame.setResult(load, std::move(value));
 }
 

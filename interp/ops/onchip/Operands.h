@@ -1,19 +1,13 @@
 // What the handlers of on-chip memory and asynchronous work share.
 #pragma once
 
-#include "interp/engine/Frame.h"
+#include "interp/engine/OnChipOperands.h"
 
 namespace tilecheck {
 
 inline Actor actorOf(Frame &frame, const Instruction &instruction) {
   return {instruction.site, frame.agent().partition};
 }
-
-/// The view in operand `index`. Fails if it is poison.
-Result<OnChipView> viewOperand(Frame &frame, const Instruction &instruction, size_t index);
-
-/// The barrier in operand `index`. Fails unless it has been initialised.
-Result<MBarrier *> barrierOperand(Frame &frame, const Instruction &instruction, size_t index);
 
 /// The taints on which value a scalar or a view has, with a range counted as one.
 Taints choiceTaints(const Tile &tile);

@@ -1,5 +1,7 @@
 // Setting up barriers in shared memory and arriving at them. The frame carries out the waits.
+#include "interp/ops/Handler.h"
 #include "interp/ops/onchip/Operands.h"
+#include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
 namespace tilecheck {

@@ -1,5 +1,7 @@
 // Groups of asynchronous work and the waits for them. Only a wait makes such work finish.
+#include "interp/ops/Handler.h"
 #include "interp/ops/onchip/Operands.h"
+#include "interp/plan/Opcode.h"
 
 namespace tilecheck {
 namespace {
@@ -66,7 +68,7 @@ Status defer(Frame &frame, const Instruction &instruction) {
   Agent &agent = frame.agent();
   Tile tile = frame[instruction.operands[0]];
   if (!(tile.anyTaints() & taint::poison))
-    tile.poisonSite = frame.machine.blame(
+    tile.poisonSite = frame.machine.onChipLog.blame(
         Phrase("the result of ", describe(frame.machine.plan, {instruction.site, agent.partition}),
                ", which is used before a wait has finished it"));
   tile.addTaints(taint::unfinished);

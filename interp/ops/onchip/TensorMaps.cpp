@@ -1,5 +1,7 @@
 // Tensor maps that a program makes in its global scratch memory. Nothing else can use that memory.
+#include "interp/ops/Handler.h"
 #include "interp/ops/onchip/Operands.h"
+#include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"

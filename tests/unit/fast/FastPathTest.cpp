@@ -1,9 +1,11 @@
 // Whatever the fast paths, the threads and the vector instructions give, the plain handlers give.
 #include "fuzz/generate/Generate.h"
+#include "interp/Handlers.h"
 #include "interp/LegalResults.h"
 #include "interp/engine/Frame.h"
 #include "interp/lower/Lower.h"
 #include "interp/parallel/Batches.h"
+#include "interp/plan/Opcode.h"
 #include "oracle/reference/Comparison.h"
 #include "oracle/reference/Subject.h"
 #include "support/Text.h"
@@ -195,7 +197,7 @@ protected:
     Launch launch{{programs, 1, 1},
                   {{"x", Scalar::I32, false, {1 << 20}, Bytes(std::as_bytes(std::span(contents)))}},
                   {{0}}};
-    Executable executable(*plan);
+    Executable executable = makeExecutable(*plan);
     Machine machine(executable, launch, settings);
     EXPECT_TRUE(runBatches(machine, Purpose::Run));
     return machine.finishedPrograms;
@@ -240,7 +242,7 @@ TEST_F(FastPaths, AreTaken) {
     Kernel kernel = (seed % 2 ? randomAccesses : randomArithmetic)(random);
     Result<Plan> plan = planKernel({.text = kernel.text, .path = "kernel.ttir"});
     ASSERT_TRUE(plan);
-    Executable executable(*plan);
+    Executable executable = makeExecutable(*plan);
     for (auto [instruction, path, plain] :
          llvm::zip_equal(plan->code, executable.fastPaths, executable.plainHandlers)) {
       if (!path || seed % 2 != accessesMemory(instruction.opcode))

@@ -1,1 +1,1 @@
-tilecheck_unit_test(FormatTests SOURCES FloatFormatTest.cpp RangeTest.cpp USES TilecheckInterp)
+tilecheck_unit_test(FormatTests SOURCES FloatFormatTest.cpp RangeTest.cpp USES TilecheckRange)

@@ -1,5 +1,5 @@
 // The interval rules for floats, judged by this machine's own f32 and f64 arithmetic.
-#include "interp/ops/FloatRules.h"
+#include "interp/range/FloatRules.h"
 #include "interp/range/Sum.h"
 
 #include <gtest/gtest.h>

@@ -1,5 +1,6 @@
 // The integer ops and their range rules, judged by llvm::APInt.
-#include "interp/ops/IntegerRules.h"
+#include "interp/plan/Opcode.h"
+#include "interp/range/IntegerRules.h"
 
 #include "llvm/ADT/APInt.h"
 

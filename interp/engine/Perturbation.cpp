@@ -1,6 +1,7 @@
-#include "interp/sample/Perturbation.h"
+#include "interp/engine/Perturbation.h"
 
 #include "interp/engine/Frame.h"
+#include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StableHashing.h"

@@ -1,6 +1,6 @@
-#include "interp/fast/Footprint.h"
+#include "interp/memory/Footprint.h"
 
-#include "interp/ops/Atomic.h"
+#include "interp/range/AtomicRules.h"
 #include "interp/tile/Packing.h"
 
 namespace tilecheck {

@@ -1,4 +1,4 @@
-// How reports name an op and an element of a buffer.
+// How reports name an op, a program and an element of a buffer.
 #pragma once
 
 #include "case/Launch.h"
@@ -14,6 +14,16 @@ inline std::string opName(const Site &site) {
 
 /// "tt.load of `x` at kernel.py:12:8".
 inline Phrase mention(const Site &site) { return Phrase(opName(site), " at ", site.place()); }
+
+inline Grid programId(uint32_t program, const Grid &grid) {
+  return {program % grid[0], program / grid[0] % grid[1], program / grid[0] / grid[1]};
+}
+
+/// `(x, y, z)` for the program with this number, x counting fastest.
+inline std::string programName(uint32_t program, const Grid &grid) {
+  Grid id = programId(program, grid);
+  return concat("(", id[0], ", ", id[1], ", ", id[2], ")");
+}
 
 /// "x[12]", for an offset in bytes.
 inline std::string elementName(const Buffer &buffer, int64_t offset) {

@@ -1,4 +1,4 @@
-#include "interp/parallel/Journal.h"
+#include "interp/memory/Journal.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

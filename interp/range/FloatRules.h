@@ -1,7 +1,7 @@
 // Float ops that stand alone: each one's meaning on numbers, and beside it its rule for intervals.
 #pragma once
 
-#include "interp/plan/Opcode.h"
+#include "interp/plan/Attributes.h"
 #include "interp/range/Arithmetic.h"
 #include "interp/range/IntRules.h"
 

@@ -5,6 +5,7 @@
 // and an op without one gives anything there.
 #pragma once
 
+#include "interp/plan/Attributes.h"
 #include "interp/plan/Opcode.h"
 #include "interp/range/IntRules.h"
 

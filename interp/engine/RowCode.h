@@ -25,9 +25,6 @@ struct RowCode {
     Register outer;
   };
 
-  /// Nothing if the body has an op that can give poison, a branch, or a type of 64 bits.
-  static std::optional<RowCode> of(const Plan &plan, Label owner);
-
   /// If the body is one common op on its two parameters: its loop over pairs of neighbours in one
   /// row.
   Loop overPairs = nullptr;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interp/memory/Memory.h"
-#include "interp/plan/Opcode.h"
+#include "interp/plan/Attributes.h"
 
 #include "llvm/ADT/ArrayRef.h"
 

@@ -1,4 +1,4 @@
-#include "interp/fast/LazyRanges.h"
+#include "interp/engine/LazyRanges.h"
 
 #include "support/Vectors.h"
 

@@ -1,7 +1,7 @@
 // What a batch of programs would do to the buffers that are written, kept aside until its turn.
 #pragma once
 
-#include "interp/fast/Footprint.h"
+#include "interp/memory/Footprint.h"
 #include "interp/memory/StoredValue.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"

@@ -1,0 +1,2 @@
+tilecheck_library(TilecheckEngine USES TilecheckOnChip)
+tilecheck_vectorise(LazyRanges.cpp)

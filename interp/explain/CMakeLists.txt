@@ -1,0 +1,2 @@
+tilecheck_library(TilecheckExplain USES TilecheckEngine)
+tilecheck_vectorise(NonFinite.cpp)

@@ -1,0 +1,1 @@
+tilecheck_library(TilecheckLower MLIR FOLDERS onchip USES TilecheckMathlib TilecheckModule)

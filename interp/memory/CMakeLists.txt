@@ -1,0 +1,2 @@
+tilecheck_library(TilecheckMemory USES TilecheckTile)
+tilecheck_vectorise(Footprint.cpp)

@@ -1,0 +1,1 @@
+tilecheck_library(TilecheckSample USES TilecheckEngine)
