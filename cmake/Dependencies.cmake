@@ -6,6 +6,12 @@ if(NOT LLVM_VERSION_MAJOR EQUAL 22)
                       "Run `make setup`, or set MLIR_DIR.")
 endif()
 find_package(Threads REQUIRED)
+find_package(Eigen3 REQUIRED CONFIG)
+
+# Debian and conda-forge have Highway only as a shared library, so just its headers are used.
+find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+add_library(HighwayHeaders INTERFACE)
+target_include_directories(HighwayHeaders SYSTEM INTERFACE ${HIGHWAY_INCLUDE_DIR})
 
 # Only the headers of CUDA and HIP are needed: their libraries are loaded when a launch asks.
 # cuda.h comes from NVIDIA's wheel, so that a CUDA Toolkit on this machine changes nothing.

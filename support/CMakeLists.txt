@@ -1,2 +1,2 @@
-tilecheck_library(TilecheckSupport USES LLVMSupportStatic)
+tilecheck_library(TilecheckSupport USES HighwayHeaders LLVMSupportStatic)
 tilecheck_vectorise(FloatFormat.cpp)

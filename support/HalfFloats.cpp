@@ -2,61 +2,66 @@
 
 #include "support/Vectors.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#define HWY_TARGET_INCLUDE "support/HalfFloats.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
 
-namespace tilecheck {
+HWY_BEFORE_NAMESPACE();
+namespace tilecheck::HWY_NAMESPACE {
 
-#ifdef __x86_64__
+#if HWY_TARGET == HWY_SCALAR
 
-namespace {
-
-constexpr size_t width = 8;
-
-[[TILECHECK_AVX2]] bool hasNaN(__m256 values) {
-  return _mm256_movemask_ps(_mm256_cmp_ps(values, values, _CMP_UNORD_Q));
-}
-
-[[TILECHECK_AVX2]] size_t widenVectors(const char *packed, float *wide, size_t count) {
-  size_t done = 0;
-  for (; done + width <= count; done += width) {
-    __m256 values =
-        _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i_u *>(packed + 2 * done)));
-    if (hasNaN(values))
-      break;
-    _mm256_storeu_ps(wide + done, values);
-  }
-  return done;
-}
-
-[[TILECHECK_AVX2]] size_t roundVectors(float *values, size_t count) {
-  size_t done = 0;
-  for (; done + width <= count; done += width) {
-    __m256 wide = _mm256_loadu_ps(values + done);
-    if (hasNaN(wide))
-      break;
-    _mm256_storeu_ps(values + done,
-                     _mm256_cvtph_ps(_mm256_cvtps_ph(wide, _MM_FROUND_TO_NEAREST_INT)));
-  }
-  return done;
-}
-
-} // namespace
-
-size_t widenHalves(const char *packed, float *wide, size_t count) {
-  return hostVectors >= Vectors::Avx2 ? widenVectors(packed, wide, count) : 0;
-}
-
-size_t roundToHalves(float *values, size_t count) {
-  return hostVectors >= Vectors::Avx2 ? roundVectors(values, count) : 0;
-}
-
-#else
-
+// Highway's own conversions know no infinity, and do not round to nearest.
 size_t widenHalves(const char *, float *, size_t) { return 0; }
 size_t roundToHalves(float *, size_t) { return 0; }
 
+#else
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<float> floats;
+constexpr hn::Rebind<hwy::float16_t, decltype(floats)> halves;
+constexpr size_t width = hn::MaxLanes(floats);
+
+size_t widenHalves(const char *packed, float *wide, size_t count) {
+  const hn::Repartition<uint8_t, decltype(halves)> bytes;
+  size_t done = 0;
+  for (; done + width <= count; done += width) {
+    auto raw = hn::LoadU(bytes, reinterpret_cast<const uint8_t *>(packed) + 2 * done);
+    auto values = hn::PromoteTo(floats, hn::BitCast(halves, raw));
+    if (!hn::AllFalse(floats, hn::IsNaN(values)))
+      break;
+    hn::StoreU(values, floats, wide + done);
+  }
+  return done;
+}
+
+size_t roundToHalves(float *values, size_t count) {
+  size_t done = 0;
+  for (; done + width <= count; done += width) {
+    auto wide = hn::LoadU(floats, values + done);
+    if (!hn::AllFalse(floats, hn::IsNaN(wide)))
+      break;
+    hn::StoreU(hn::PromoteTo(floats, hn::DemoteTo(halves, wide)), floats, values + done);
+  }
+  return done;
+}
+
 #endif
 
+} // namespace tilecheck::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tilecheck {
+
+size_t widenHalves(const char *packed, float *wide, size_t count) {
+  return TILECHECK_DISPATCH(widenHalves)(packed, wide, count);
+}
+
+size_t roundToHalves(float *values, size_t count) {
+  return TILECHECK_DISPATCH(roundToHalves)(values, count);
+}
+
 } // namespace tilecheck
+#endif
