@@ -1,5 +1,7 @@
 #include "case/Bytes.h"
 
+#include "case/LargePages.h"
+
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -10,12 +12,14 @@ namespace tilecheck {
 Bytes::Bytes(size_t size) {
   if (!size)
     return;
-  // Unlike a vector, calloc leaves the pages of a large block untouched until they are used.
-  void *block = std::calloc(size, 1);
-  if (!block)
+  // Unlike a vector, both leave the pages of a large block untouched until they are used.
+  if (size >= largePageBytes)
+    keeper = mapLargePages(size);
+  else if (void *block = std::calloc(size, 1))
+    keeper = std::shared_ptr<void>(block, std::free);
+  if (!keeper)
     throw std::bad_alloc();
-  keeper = std::shared_ptr<void>(block, std::free);
-  memory = {static_cast<std::byte *>(block), size};
+  memory = {static_cast<std::byte *>(keeper.get()), size};
 }
 
 Bytes::Bytes(std::span<const std::byte> contents) : Bytes(contents.size()) {

@@ -1,9 +1,11 @@
 // `tilecheck run`.
+#include "case/LargePages.h"
 #include "case/TensorFile.h"
 #include "case/WrittenFile.h"
 #include "interp/accuracy/Words.h"
 #include "interp/debug/Breakpoints.h"
 #include "interp/debug/Trace.h"
+#include "interp/plan/Analysis.h"
 #include "support/File.h"
 #include "support/Text.h"
 #include "tools/cli/Checks.h"
@@ -35,6 +37,23 @@ Status checkOutput(const std::string &output, const Case &source) {
   return {};
 }
 
+/// A kernel may store to very little of a huge buffer, which is worth copying only to be written
+/// out.
+void prepareWrittenBuffers(Subject &subject, const RunOptions &options) {
+  constexpr size_t hugeBytes = 64 << 20;
+  std::vector<InstructionFacts> facts = analyze(subject.plan);
+  std::set<size_t> written;
+  for (auto [instruction, fact] : llvm::zip_equal(subject.plan.code, facts))
+    for (unsigned parameter : fact.roots.set_bits())
+      if (std::optional<size_t> buffer = subject.launch.arguments[parameter].buffer;
+          buffer && writesMemory(instruction.opcode))
+        written.insert(*buffer);
+  for (size_t buffer : written)
+    if (Bytes &bytes = subject.launch.buffers[buffer].bytes;
+        !options.output.empty() || bytes.size() <= hugeBytes)
+      moveToLargePages(bytes);
+}
+
 Result<RunReport> trace(const RunOptions &options, Subject &subject, RunSettings settings) {
   uint32_t program = TILECHECK_GET(
       options.program.empty() ? 0 : debug::readProgram(options.program, subject.launch.grid));
@@ -56,6 +75,7 @@ Result<Answer> perform(RunOptions options, Output &output) {
   if (!options.output.empty())
     TILECHECK_TRY(checkOutput(options.output, subject.source));
 
+  prepareWrittenBuffers(subject, options);
   std::vector<Buffer> writtenBits =
       TILECHECK_GET(attachWrittenBits(subject.source, subject.launch));
   noteUnfitViews(subject, notes);
