@@ -36,8 +36,9 @@ Phrase describe(const Plan &plan, Actor actor) {
 
 void Allocation::renew() {
   const Extent &extent = log.plan.code[label].get<Extent>();
-  contents = repeat(Tile::scalar(extent.element, 0), laneCount(extent.shape));
-  contents.addTaints(taint::poison);
+  Tile unwritten = Tile::scalar(extent.element, 0);
+  unwritten.addTaints(taint::poison);
+  contents.fill(std::move(unwritten), laneCount(extent.shape));
   freer.reset();
   spoiler.reset();
   for (Write &write : writes)
@@ -45,8 +46,8 @@ void Allocation::renew() {
 }
 
 Result<Tile> Allocation::read(const OnChipAccess &access, const Clock &known) {
-  Tile row = access.walk == wholeWalk(contents.count) ? contents : pick(contents, access.walk);
-  // Other slots of the buffer may be all that the plane was there for.
+  Tile row = contents.read(access.walk);
+  // Other elements may be all that the plane was there for.
   row.removeTaints(0);
   if (row.anyTaints() & taint::poison)
     row.poisonSite = blameContents(access);
@@ -115,14 +116,11 @@ Status Allocation::write(const OnChipAccess &access, const Clock &known, Tile ro
     forEachElement(access.walk, [&](size_t lane, int64_t element) {
       sources[lane] = access.skipped.test(element) ? row.count + lane : lane;
     });
-    row = pick(concatenate({row, pick(contents, access.walk)}), sources);
+    row = pick(concatenate({row, contents.read(access.walk)}), sources);
   }
-  if (access.walk == wholeWalk(contents.count)) {
-    contents = std::move(row);
+  if (access.walk == wholeWalk(contents.size()))
     spoiler.reset();
-  } else {
-    place(contents, access.walk, row);
-  }
+  contents.write(access.walk, std::move(row));
   return checkSize(writes.size());
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/onchip/Clock.h"
+#include "interp/onchip/Contents.h"
 #include "interp/onchip/Views.h"
 #include "support/Phrase.h"
 #include "support/Result.h"
@@ -67,7 +68,7 @@ private:
   /// Notes the reads that may be unfinished during `change`, which `by` words.
   Status overwriteReads(const OnChipAccess &change, const Clock &known,
                         llvm::function_ref<Phrase()> by);
-  OnChipAccess wholeAccess() const { return {.walk = wholeWalk(contents.count)}; }
+  OnChipAccess wholeAccess() const { return {.walk = wholeWalk(contents.size())}; }
   /// Why `access` read the poison that memory holds.
   uint32_t blameContents(const OnChipAccess &access) const;
   void poison(Tile &row, const llvm::BitVector &lanes, const Phrase &cause) const;
@@ -77,7 +78,7 @@ private:
   OnChipLog &log;
   uint32_t program;
   Label label;
-  Tile contents;
+  Contents contents;
   std::optional<Actor> freer;
   /// The op that has spoiled it since it was last renewed or wholly written.
   std::optional<Actor> spoiler;

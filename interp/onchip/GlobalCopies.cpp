@@ -3,29 +3,24 @@
 #include "interp/memory/Memory.h"
 
 namespace tilecheck {
-namespace {
 
-/// Calls `visit(lane, begin, end)` for the addresses of each run of active lanes that touch.
-template <typename Visit>
-void forEachRun(const GlobalAccess &access, Visit visit) {
-  const auto *addresses = access.pointers.lanes<int64_t>();
-  for (size_t lane = 0; lane < access.pointers.count;) {
-    size_t first = lane++;
-    // A stray address is a fault of the access itself.
-    if (!access.isActive(first) || addresses[first] < 0 || addresses[first] > INT64_MAX / 2)
-      continue;
-    int64_t end = addresses[first] + access.laneBytes;
-    for (; lane < access.pointers.count && access.isActive(lane) && addresses[lane] == end; ++lane)
-      end += access.laneBytes;
-    visit(first, addresses[first], end);
-  }
+void GlobalAccess::add(size_t lane, int64_t address, size_t count) {
+  // A stray address is a fault of the access itself.
+  if (address < 0 || address > INT64_MAX / 2)
+    return;
+  int64_t end = address + static_cast<int64_t>(count) * laneBytes;
+  if (Run *last = runs.empty() ? nullptr : &runs.back();
+      last && last->end == address &&
+      last->begin + static_cast<int64_t>(lane - last->lane) * laneBytes == address)
+    last->end = end;
+  else
+    runs.push_back({lane, address, end});
 }
-
-} // namespace
 
 void GlobalCopies::add(const GlobalAccess &access, Event end) {
   Runs &runs = access.write ? writes : reads;
-  forEachRun(access, [&](size_t, int64_t first, int64_t last) {
+  for (const GlobalAccess::Run &run : access.runs) {
+    int64_t first = run.begin, last = run.end;
     Run added{last, {access.actor, access.write, end}};
     longestRun = std::max(longestRun, last - first);
     auto [begin, after] = runs.equal_range(first);
@@ -39,7 +34,7 @@ void GlobalCopies::add(const GlobalAccess &access, Event end) {
       superseded->second = added;
     else
       runs.emplace_hint(after, first, added);
-  });
+  }
 }
 
 bool GlobalCopies::mayConflict(uint32_t buffer, bool isWrite) const {
@@ -54,7 +49,7 @@ std::vector<GlobalCopies::Overlap> GlobalCopies::overlapsOf(const GlobalAccess &
                                                             const Clock &known) const {
   std::vector<Overlap> overlaps;
   auto search = [&](const Runs &runs) {
-    forEachRun(access, [&](size_t lane, int64_t first, int64_t last) {
+    for (auto [lane, first, last] : access.runs) {
       for (auto entry = runs.upper_bound(first - longestRun);
            entry != runs.end() && entry->first < last; ++entry) {
         const auto &[end, copy] = entry->second;
@@ -63,9 +58,10 @@ std::vector<GlobalCopies::Overlap> GlobalCopies::overlapsOf(const GlobalAccess &
           continue;
         for (int64_t index = std::max<int64_t>(entry->first - first, 0) / access.laneBytes;
              first + index * access.laneBytes < std::min(end, last); ++index)
-          overlaps.push_back({lane + static_cast<size_t>(index), copy});
+          overlaps.push_back(
+              {lane + static_cast<size_t>(index), first + index * access.laneBytes, copy});
       }
-    });
+    }
   };
   search(writes);
   if (access.write)

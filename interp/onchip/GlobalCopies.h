@@ -10,14 +10,21 @@ namespace tilecheck {
 
 /// What one access does to global memory.
 struct GlobalAccess {
+  /// Active lanes from `lane` on, whose bytes follow each other from the address `begin` to `end`.
+  struct Run {
+    size_t lane;
+    int64_t begin, end;
+  };
+
+  /// Adds `count` such lanes, which come after all that it has.
+  void add(size_t lane, int64_t address, size_t count);
+
   Actor actor;
   /// None for a read, and Swap for a plain store.
   std::optional<AtomicKind> write;
-  /// Every lane is stored in both.
-  Tile pointers, mask;
+  size_t laneCount = 1;
   int64_t laneBytes = 1;
-
-  bool isActive(size_t lane) const { return mask.lanes<int32_t>()[lane]; }
+  std::vector<Run> runs;
 };
 
 class GlobalCopies {
@@ -31,6 +38,7 @@ public:
   /// A lane of an access, and a copy of its bytes that may be unfinished.
   struct Overlap {
     size_t lane = 0;
+    int64_t address = 0;
     Copy copy;
   };
 

@@ -49,13 +49,6 @@ std::optional<View> narrow(Axes axes, int64_t first, int64_t size) {
   return part;
 }
 
-int64_t endOf(const View &walk) {
-  int64_t last = walk.offset;
-  for (View::Axis axis : walk.axes)
-    last += (axis.size - 1) * axis.stride;
-  return last + 1;
-}
-
 template <typename Visit>
 void forEachPosition(const View &walk, Visit visit) {
   walk.forEachRun([&](int64_t position, size_t size, int64_t stride) {
@@ -92,6 +85,13 @@ View wholeWalk(size_t count) {
   View walk;
   append(walk.axes, {static_cast<int64_t>(count), 1});
   return walk;
+}
+
+int64_t endOf(const View &walk) {
+  int64_t last = walk.offset;
+  for (View::Axis axis : walk.axes)
+    last += (axis.size - 1) * axis.stride;
+  return last + 1;
 }
 
 std::optional<View> subWalk(const View &walk, const Selection &selection,

@@ -22,6 +22,9 @@ struct OnChipView {
 /// The walk over the elements of an allocation of `count`.
 View wholeWalk(size_t count);
 
+/// One more than the last element of `walk`.
+int64_t endOf(const View &walk);
+
 /// The walk over `selection` at `offsets`, which lies in bounds. None if that takes more than
 /// `maxViewAxes` axes, or cuts across the runs of `walk`.
 std::optional<View> subWalk(const View &walk, const Selection &selection,

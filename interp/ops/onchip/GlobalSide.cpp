@@ -4,6 +4,7 @@
 #include "interp/ops/onchip/Operands.h"
 #include "interp/plan/Mention.h"
 #include "interp/plan/Opcode.h"
+#include "interp/tile/Affine.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -16,14 +17,34 @@ GlobalAccess footprintOf(Frame &frame, const Instruction &access) {
   auto lanesOf = [&](Register value) {
     return repeat(expand(frame.withValues(value), frame.typeOf(value).shape), laneCount(shape));
   };
-  std::optional<size_t> mask = maskIndexOf(access);
-  std::optional<AtomicKind> write;
+  GlobalAccess footprint{.actor = actorOf(frame, access),
+                         .laneCount = laneCount(shape),
+                         .laneBytes = byteWidth(accessType(frame.machine.plan, access))};
   if (access.opcode != Opcode::Load)
-    write = access.opcode == Opcode::AtomicRMW ? access.get<AtomicKind>() : AtomicKind::Swap;
-  return {actorOf(frame, access), write, lanesOf(access.operands[0]),
-          mask ? lanesOf(access.operands[*mask])
-               : repeat(Tile::scalar(Scalar::I1, 1), laneCount(shape)),
-          byteWidth(accessType(frame.machine.plan, access))};
+    footprint.write =
+        access.opcode == Opcode::AtomicRMW ? access.get<AtomicKind>() : AtomicKind::Swap;
+  std::optional<size_t> maskIndex = maskIndexOf(access);
+  const Tile *mask = maskIndex ? &frame.withValues(access.operands[*maskIndex]) : nullptr;
+  bool isWhole = !mask || (mask->count == 1 && mask->integer(0));
+
+  std::optional<Affine> form = Affine::of(frame[access.operands[0]]);
+  if (isWhole && form && !shape.empty() && shape.size() <= Affine::maxRank &&
+      form->strides[shape.size() - 1] == footprint.laneBytes) {
+    View walk{form->base, {}};
+    for (auto [size, stride] : llvm::zip(shape, form->strides))
+      walk.axes.push_back({size, stride});
+    size_t lane = 0;
+    walk.forEachRun([&](int64_t address, size_t length, int64_t) {
+      footprint.add(std::exchange(lane, lane + length), address, length);
+    });
+    return footprint;
+  }
+  Tile pointers = lanesOf(access.operands[0]);
+  Tile active = isWhole ? Tile() : lanesOf(access.operands[*maskIndex]);
+  for (size_t lane = 0; lane < pointers.count; ++lane)
+    if (isWhole || active.lanes<int32_t>()[lane])
+      footprint.add(lane, pointers.lanes<int64_t>()[lane], 1);
+  return footprint;
 }
 
 /// Whether `test` holds for some buffer that `access` can reach.
@@ -72,14 +93,12 @@ Status enterLate(Frame &frame, LateStore &store) {
 
 /// The bits that the active lanes of `access` point to, or 0 for a stray one.
 std::vector<uint64_t> contentsAt(const Memory &memory, const GlobalAccess &access) {
-  std::vector<uint64_t> bits(access.pointers.count);
-  for (size_t lane = 0; lane < bits.size(); ++lane) {
-    int64_t address = access.pointers.integer(lane);
-    auto buffer = static_cast<uint64_t>(Memory::windowOf(address));
-    if (access.isActive(lane) && buffer < memory.bufferCount() &&
-        memory.holds(buffer, address, access.laneBytes))
-      bits[lane] = memory.readBits(Memory::placeOf(address), access.laneBytes);
-  }
+  std::vector<uint64_t> bits(access.laneCount);
+  for (auto [lane, address, end] : access.runs)
+    for (; address < end; address += access.laneBytes, ++lane)
+      if (auto buffer = static_cast<uint64_t>(Memory::windowOf(address));
+          buffer < memory.bufferCount() && memory.holds(buffer, address, access.laneBytes))
+        bits[lane] = memory.readBits(Memory::placeOf(address), access.laneBytes);
   return bits;
 }
 
@@ -124,12 +143,12 @@ Status accessAmongCopies(Frame &frame, const Instruction &access) {
   for (auto [old, now] : llvm::zip_equal(before, contentsAt(machine.memory, footprint)))
     changes.push_back(old != now);
   // Storing the value that is there is no race, unless an update may come between.
-  for (const auto &[lane, copy] : overlaps) {
+  for (const auto &[lane, address, copy] : overlaps) {
     bool isUpdate =
         copy.write && (access.opcode != Opcode::Store || copy.write != AtomicKind::Swap);
     if (!changes[lane] && !isUpdate)
       continue;
-    Place place = Memory::placeOf(footprint.pointers.integer(lane));
+    Place place = Memory::placeOf(address);
     return frame.fail(
         Failure::Kind::Undefined, access,
         Phrase("writes ",

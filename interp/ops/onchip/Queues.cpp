@@ -68,9 +68,10 @@ Status defer(Frame &frame, const Instruction &instruction) {
   Agent &agent = frame.agent();
   Tile tile = frame[instruction.operands[0]];
   if (!(tile.anyTaints() & taint::poison))
-    tile.poisonSite = frame.machine.onChipLog.blame(
-        Phrase("the result of ", describe(frame.machine.plan, {instruction.site, agent.partition}),
-               ", which is used before a wait has finished it"));
+    tile.poisonSite = frame.machine.onChipLog.blame(instruction.site, agent.partition, [&] {
+      return Phrase("the result of ", describe(frame.machine.plan, actorOf(frame, instruction)),
+                    ", which is used before a wait has finished it");
+    });
   tile.addTaints(taint::unfinished);
   tile.awaitedDot = agent.queue(Unit::Dots).issued.tick;
   frame.setResult(instruction, std::move(tile));
