@@ -2,6 +2,7 @@
 
 #include "interp/fast/FastPath.h"
 #include "interp/ops/Handler.h"
+#include "interp/ops/LaneLoops.h"
 #include "interp/plan/Opcode.h"
 
 namespace tilecheck {
@@ -46,14 +47,20 @@ Executable makeExecutable(const Plan &plan) {
   TILECHECK_ASSERT(plan.parameters.size() == plan.signature.parameters.size());
   bool hasCopies = llvm::any_of(
       plan.code, [](const Instruction &each) { return each.opcode == Opcode::BeginCopy; });
+  std::shared_ptr<Step[]> steps = makeSteps(plan, made.facts);
+  made.steps = steps;
   for (const Instruction &instruction : plan.code) {
+    Label label = made.labelOf(instruction);
+    static_cast<LaneOp &>(steps[label]) = laneOpOf(plan, instruction);
+    steps[label].shortcut = shortcutOf(steps[label]);
+    if (made.facts[label].invariance == Invariance::InProgram)
+      made.programInvariants.push_back(instruction.results[0]);
     made.plainHandlers.push_back(handlerOf(instruction.opcode));
     made.fastPaths.push_back(fastPathOf(plan, instruction));
     made.handlers.push_back(made.fastPaths.back() ? runFastOrPlain : made.plainHandlers.back());
     if (Handler watcher = hasCopies ? handlerAmongCopies(instruction.opcode) : nullptr)
       made.handlers.back() = watcher;
     if (std::holds_alternative<Body>(instruction.attribute)) {
-      Label label = made.labelOf(instruction);
       made.bodies.try_emplace(label, plan, label);
       made.rowCode.emplace(label, compileRows(plan, label));
     }

@@ -11,6 +11,7 @@
 namespace tilecheck {
 
 class Frame;
+struct Step;
 
 /// Carries out one instruction: reads its operands from the frame and sets its results.
 using Handler = Status (*)(Frame &, const Instruction &);
@@ -30,6 +31,9 @@ public:
 struct Executable {
   const Plan &plan;
   std::vector<InstructionFacts> facts;
+  std::shared_ptr<const Step[]> steps;
+  /// The results of the instructions that are invariant in a program, but not in the launch.
+  std::vector<Register> programInvariants;
   /// What the frame calls. Null for control flow, which it carries out itself.
   std::vector<Handler> handlers;
   /// The same, before any was intercepted.

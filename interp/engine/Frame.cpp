@@ -2,6 +2,7 @@
 #include "interp/engine/Frame.h"
 
 #include "interp/engine/Observer.h"
+#include "interp/engine/Step.h"
 #include "interp/plan/Opcode.h"
 #include "interp/tile/Affine.h"
 
@@ -25,11 +26,18 @@ Tile argumentTile(const Parameter &parameter, const Argument &argument) {
   return pointer;
 }
 
+/// Taints can change while a tile lies in its register.
+bool isReusable(const Tile &tile) { return (tile.values || tile.affine) && !tile.taints; }
+
 } // namespace
 
 void Frame::start(uint32_t number) {
   program = number;
-  domain = machine.findsRanges() ? Domain::Bounded : Domain::Concrete;
+  Domain wanted = machine.findsRanges() ? Domain::Bounded : Domain::Concrete;
+  if (std::exchange(domain, wanted) != wanted)
+    std::ranges::fill(registers, Tile());
+  for (Register outdated : machine.executable.programInvariants)
+    replace(registers[outdated]);
   fences = {};
   taintedBranches.clear();
   next = 0;
@@ -40,7 +48,8 @@ void Frame::start(uint32_t number) {
   hasPolled = false;
   for (auto [parameter, argument, where] : llvm::zip_equal(
            machine.plan.signature.parameters, machine.launch.arguments, machine.plan.parameters)) {
-    registers[where.value] = argumentTile(parameter, argument);
+    if (!isReusable(registers[where.value]))
+      registers[where.value] = argumentTile(parameter, argument);
     if (where.padsWithNaN)
       registers[*where.padsWithNaN] = Tile::scalar(Scalar::I1, argument.padsWithNaN);
   }
@@ -120,53 +129,64 @@ Result<Frame::State> Frame::run(Label &label, Level level) {
   if (observer && !observer->follows(*this))
     observer = nullptr;
   bool keepsValues = observer && observer->needsEveryValue();
-  for (;;) {
-    const Instruction &instruction = executable.plan.code[label];
-    const InstructionFacts &facts = executable.facts[label];
-    Label here = label++;
-    if (facts.isDead) {
-      if (keepsValues)
-        TILECHECK_TRY(runDead(instruction, *observer));
+  bool takesShortcuts = machine.settings.usesFastPaths && !machine.interceptor;
+  bool reusesResults = takesShortcuts && !machine.settings.observer && !machine.perturbation;
+  for (const Step *code = executable.steps.get();;) {
+    const Step &step = code[label];
+    const Instruction &instruction = *step.instruction;
+    Label here = std::exchange(label, step.next);
+    if (step.isDead) {
+      for (Label dead = here; keepsValues && dead < step.next; ++dead)
+        TILECHECK_TRY(runDead(executable.plan.code[dead], *observer));
       continue;
     }
     if (observer) [[unlikely]]
       TILECHECK_TRY(observer->before(*this, instruction));
-    steps += facts.cost;
-    if (facts.cost > 1 || steps > nextCheck)
+    steps += step.cost;
+    bool isAtHand = step.isInvariant && reusesResults && isReusable(registers[step.result]);
+    if ((step.cost > 1 && !isAtHand) || steps > nextCheck)
       TILECHECK_TRY(checkLimits(instruction));
+    if (isAtHand)
+      continue;
 
-    switch (instruction.opcode) {
-    case Opcode::Return: label = here; return State::Finished;
-    case Opcode::Move: move(instruction); break;
-    case Opcode::Merge: merge(instruction); break;
-    case Opcode::Jump: label = instruction.get<Destination>().label; break;
-    case Opcode::Spawn: spawn(instruction); break;
-    // These may switch to another partition, whose registers and place are not theirs to touch.
-    case Opcode::Leave: TILECHECK_TRY(leave(instruction)); continue;
-    case Opcode::AwaitPhase: TILECHECK_TRY(awaitPhase(instruction)); continue;
-    case Opcode::Branch: {
-      label = TILECHECK_GET(branch(instruction));
-      break;
+    if (!step.shortcut || !takesShortcuts || !step.shortcut(*this, step)) {
+      switch (step.opcode) {
+      case Opcode::Return: label = here; return State::Finished;
+      case Opcode::Move: move(instruction); break;
+      case Opcode::Merge: merge(instruction); break;
+      case Opcode::Jump: label = instruction.get<Destination>().label; break;
+      case Opcode::Spawn: spawn(instruction); break;
+      // These may switch to another partition, whose registers and place are not theirs to touch.
+      case Opcode::Leave: TILECHECK_TRY(leave(instruction)); continue;
+      case Opcode::AwaitPhase: TILECHECK_TRY(awaitPhase(instruction)); continue;
+      case Opcode::Branch: {
+        label = TILECHECK_GET(branch(instruction));
+        break;
+      }
+      default: TILECHECK_TRY(executable.handlers[here](*this, instruction));
+      }
     }
-    default:
-      TILECHECK_TRY(executable.handlers[here](*this, instruction));
-      if (const auto *body = std::get_if<Body>(&instruction.attribute))
-        label = body->end;
+    if (reusesResults) [[likely]] {
+      for (auto [unused, sparedLanes] : step.releases)
+        if (Tile &tile = registers[unused];
+            !sparedLanes || (tile.values && tile.count > sparedLanes))
+          replace(tile);
+    } else {
+      if (machine.perturbation && level == Level::Kernel)
+        machine.perturbation->apply(*this, instruction);
+      if (observer)
+        TILECHECK_TRY(observer->after(*this, instruction));
+      if (!keepsValues)
+        for (Register unused : executable.facts[here].lastUses)
+          replace(registers[unused]);
     }
-    if (machine.perturbation && level == Level::Kernel) [[unlikely]]
-      machine.perturbation->apply(*this, instruction);
-    if (observer) [[unlikely]]
-      TILECHECK_TRY(observer->after(*this, instruction));
-    if (!keepsValues)
-      for (Register unused : facts.lastUses)
-        replace(registers[unused]);
 
     if (level == Level::Body)
       continue;
     if (label <= here)
       if (std::optional<State> state = endTrip())
         return *state;
-    if (machine.schedule.kind == Schedule::Kind::Random && accessesMemory(instruction.opcode) &&
+    if (machine.schedule.kind == Schedule::Kind::Random && accessesMemory(step.opcode) &&
         machine.random.below(2))
       return State::Ready;
   }
@@ -217,6 +237,14 @@ Status Frame::checkLimits(const Instruction &instruction) {
 }
 
 void Frame::move(const Instruction &instruction) {
+  const std::vector<Register> &sources = instruction.operands, &destinations = instruction.results;
+  auto isOverwritten = [&](Register source) { return llvm::is_contained(destinations, source); };
+  // The search takes longer than the copies would for a Move of many registers.
+  if (sources.size() <= 16 && llvm::none_of(sources, isOverwritten)) {
+    for (size_t index = 0; index < sources.size(); ++index)
+      replace(registers[destinations[index]], registers[sources[index]]);
+    return;
+  }
   llvm::SmallVector<Tile, 8> moving;
   for (Register source : instruction.operands)
     moving.push_back(registers[source]);

@@ -1,20 +1,15 @@
 // The body of a reduction or a scan as a list of loops over bare rows of 32-bit lanes.
 #pragma once
 
-#include "interp/plan/Plan.h"
+#include "interp/engine/LaneOp.h"
 
 namespace tilecheck {
 
 /// Values are numbered: the body's parameters first, then the others in the order of the code.
 struct RowCode {
-  struct Step;
-  /// `in` holds the rows of the operands.
-  using Loop = void (*)(const Step &step, void *out, const void *const *in, size_t count);
+  using Loop = LaneOp::Loop;
 
-  struct Step {
-    const Instruction *instruction;
-    Scalar type;
-    Loop loop;
+  struct Step : LaneOp {
     unsigned result;
     std::vector<unsigned> operands;
   };

@@ -2,12 +2,15 @@
 // rest.
 #pragma once
 
-#include "interp/engine/Executable.h"
+#include "interp/engine/Step.h"
 
 namespace tilecheck {
 
 /// Nothing if the body has an op that can give poison, a branch, or a type of 64 bits.
 std::optional<RowCode> compileRows(const Plan &plan, Label owner);
+
+/// Null if the instruction has none.
+Step::Shortcut shortcutOf(const Step &step);
 
 // Each gives null for an instruction of another family.
 FastPath fastAccess(const Plan &plan, const Instruction &instruction);

@@ -1,7 +1,7 @@
 #include "interp/fast/FastPath.h"
+#include "interp/ops/LaneLoops.h"
 #include "interp/plan/Opcode.h"
 #include "interp/range/FloatRules.h"
-#include "interp/range/IntegerRules.h"
 #include "support/Vectors.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -10,93 +10,25 @@
 namespace tilecheck {
 namespace {
 
-using Step = RowCode::Step;
-
-template <typename In, typename Out, size_t stride = 1, typename Op>
-void binary(void *out, const void *const *in, size_t count, Op op) {
-  const auto *a = static_cast<const In *>(in[0]);
-  forLanes(count,
-           [=, to = static_cast<Out *>(out), second = static_cast<const In *>(in[1])](size_t i) {
-             const In *b = stride == 1 ? second : a + 1;
-             to[i] = static_cast<Out>(op(a[i * stride], b[i * stride]));
-           });
+/// `out[i]` of the neighbours `2 * i` and `2 * i + 1` in one row.
+template <auto apply>
+bool overPairs(const LaneOp &op, void *out, const void *const *in, size_t count) {
+  forLanes<Vectors::Avx512>(
+      count, [to = static_cast<float *>(out), from = static_cast<const float *>(in[0])](size_t i) {
+        to[i] = apply(from[2 * i], from[2 * i + 1]);
+      });
+  if (op.type != Scalar::F32)
+    normalize(out, count, op.type);
+  return true;
 }
 
-template <typename Op, size_t stride = 1>
-void onFloats(const Step &step, void *out, const void *const *in, size_t count) {
-  binary<float, float, stride>(out, in, count, [](float a, float b) {
-    if constexpr (requires { Op::apply(a, b); })
-      return Op::apply(a, b);
-    else
-      return Op()(a, b);
-  });
-  if (step.type != Scalar::F32)
-    roundFloats(static_cast<float *>(out), count, step.type);
-}
+float add(float a, float b) { return a + b; }
 
-template <typename Op>
-void onIntegers(const Step &, void *out, const void *const *in, size_t count) {
-  binary<int32_t, int32_t>(out, in, count,
-                           [](int32_t a, int32_t b) { return Op::apply(a, b, 32); });
-}
-
-void compareFloats(const Step &step, void *out, const void *const *in, size_t count) {
-  binary<float, int32_t>(out, in, count,
-                         [predicate = step.instruction->get<FloatPredicate>()](float a, float b) {
-                           return -int32_t{floating::Compare::apply(a, b, predicate)};
-                         });
-}
-
-void compareIntegers(const Step &step, void *out, const void *const *in, size_t count) {
-  using enum IntPredicate;
-  auto maskFor = [predicate = step.instruction->get<IntPredicate>()](auto... those) {
-    return -int32_t{((predicate == those) || ...)};
-  };
-  int32_t flip = maskFor(ULT, ULE, UGT, UGE) & INT32_MIN;
-  int32_t less = maskFor(NE, SLT, SLE, ULT, ULE), equal = maskFor(EQ, SLE, SGE, ULE, UGE);
-  int32_t greater = maskFor(NE, SGT, SGE, UGT, UGE);
-  binary<int32_t, int32_t>(out, in, count, [=](int32_t a, int32_t b) {
-    return a == b ? equal : (a ^ flip) < (b ^ flip) ? less : greater;
-  });
-}
-
-void select(const Step &, void *out, const void *const *in, size_t count) {
-  auto row = [&](size_t index) { return static_cast<const int32_t *>(in[index]); };
-  forLanes(count, [to = static_cast<int32_t *>(out), mask = row(0), a = row(1),
-                   b = row(2)](size_t i) { to[i] = (mask[i] & a[i]) | (~mask[i] & b[i]); });
-}
-
-RowCode::Loop loopFor(const Instruction &instruction, Scalar type) {
-  if (std::holds_alternative<NoWrap>(instruction.attribute))
-    return nullptr;
-  // These three leave narrower lanes sign-extended.
-  switch (instruction.opcode) {
-  case Opcode::AndI: return onIntegers<integer::And>;
-  case Opcode::OrI: return onIntegers<integer::Or>;
-  case Opcode::XorI: return onIntegers<integer::Xor>;
-  case Opcode::CmpI: return compareIntegers;
-  case Opcode::CmpF: return compareFloats;
-  case Opcode::Select: return select;
-  case Opcode::AddF: return onFloats<std::plus<>>;
-  case Opcode::SubF: return onFloats<std::minus<>>;
-  case Opcode::MulF: return onFloats<std::multiplies<>>;
-  case Opcode::DivF:
-  case Opcode::PreciseDivF: return onFloats<floating::Divide>;
-  case Opcode::MinNumF: return onFloats<floating::MinNum>;
-  case Opcode::MaxNumF: return onFloats<floating::MaxNum>;
-  case Opcode::MinimumF: return onFloats<floating::Extreme<false, true>>;
-  case Opcode::MaximumF: return onFloats<floating::Extreme<true, true>>;
-  default: break;
-  }
-  if (type != Scalar::I32)
-    return nullptr;
-  switch (instruction.opcode) {
-  case Opcode::AddI: return onIntegers<integer::Add>;
-  case Opcode::MulI: return onIntegers<integer::Mul>;
-  case Opcode::MinSI: return onIntegers<integer::Extreme<int64_t, false>>;
-  case Opcode::MaxSI: return onIntegers<integer::Extreme<int64_t, true>>;
-  default: return nullptr;
-  }
+/// Whether its loop never gives false.
+bool isTotal(const Instruction &instruction) {
+  return !hasAny(instruction.opcode, trait::Shifts | trait::Divides) &&
+         !llvm::is_contained({Opcode::FPToSI, Opcode::FPToUI, Opcode::Apply}, instruction.opcode) &&
+         !std::holds_alternative<NoWrap>(instruction.attribute);
 }
 
 RowCode::Loop pairLoopFor(const RowCode &code) {
@@ -104,9 +36,9 @@ RowCode::Loop pairLoopFor(const RowCode &code) {
       code.steps[0].operands != std::vector{0U, 1U})
     return nullptr;
   switch (code.steps[0].instruction->opcode) {
-  case Opcode::AddF: return onFloats<std::plus<>, 2>;
-  case Opcode::MinNumF: return onFloats<floating::MinNum, 2>;
-  case Opcode::MaxNumF: return onFloats<floating::MaxNum, 2>;
+  case Opcode::AddF: return overPairs<add>;
+  case Opcode::MinNumF: return overPairs<floating::MinNum::apply<float>>;
+  case Opcode::MaxNumF: return overPairs<floating::MaxNum::apply<float>>;
   default: return nullptr;
   }
 }
@@ -148,10 +80,9 @@ std::optional<RowCode> compileRows(const Plan &plan, Label owner) {
     } else if (instruction.opcode != Opcode::Merge) {
       if (instruction.results.size() != 1)
         return std::nullopt;
-      Scalar type = plan.registers[instruction.results[0]].element;
-      RowCode::Loop loop = loopFor(instruction, type);
-      fits = fits && loop;
-      code.steps.push_back({&instruction, type, loop, define(instruction.results[0]), operands});
+      LaneOp op = laneOpOf(plan, instruction);
+      fits = fits && op.loop && isTotal(instruction);
+      code.steps.push_back({op, define(instruction.results[0]), operands});
     }
   }
   code.overPairs = pairLoopFor(code);

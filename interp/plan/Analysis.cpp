@@ -95,8 +95,53 @@ std::vector<Label> findRepeatStarts(const Plan &plan) {
   return starts;
 }
 
-void findLastUses(const Plan &plan, const Writers &writers, Facts &facts) {
-  std::vector<Label> repeatStarts = findRepeatStarts(plan);
+/// Triton's frontend leaves invariants inside loops, and every program starts with the same ones.
+void findInvariants(const Plan &plan, const Writers &writers,
+                    const std::vector<Label> &repeatStarts, Facts &facts) {
+  // A Merge may add taints to its operands, long after they were computed.
+  std::vector<bool> isMerged(plan.registers.size());
+  std::vector<bool> isForked(plan.code.size());
+  for (const Instruction &instruction : plan.code)
+    if (const auto *fork = std::get_if<Fork>(&instruction.attribute);
+        fork && !isForked[fork->merge]) {
+      isForked[fork->merge] = true;
+      for (Register value : plan.code[fork->merge].operands)
+        isMerged[value] = true;
+    }
+  std::vector<Invariance> levels(plan.registers.size(), Invariance::None);
+  for (const ParameterRegisters &parameter : plan.parameters)
+    for (Register value : {parameter.value, parameter.padsWithNaN.value_or(parameter.value)})
+      levels[value] = isMerged[value] ? Invariance::None : Invariance::InLaunch;
+
+  for (Label label = 0; label < plan.code.size(); ++label) {
+    const Instruction &instruction = plan.code[label];
+    Opcode opcode = instruction.opcode;
+    bool isRepeatable =
+        (hasAny(opcode, trait::Source | trait::Elementwise) ||
+         llvm::is_contained({Opcode::Broadcast, Opcode::Reshape, Opcode::Trans, Opcode::Move},
+                            opcode)) &&
+        instruction.results.size() == 1;
+    Invariance level = !isRepeatable                 ? Invariance::None
+                       : opcode == Opcode::ProgramId ? Invariance::InProgram
+                                                     : Invariance::InLaunch;
+    for (Register operand : instruction.operands)
+      level = std::min(level, levels[operand]);
+    bool runsOnce = repeatStarts[label] == 0;
+    for (Register result : instruction.results) {
+      if (writers[result].size() > 1 || isMerged[result])
+        continue;
+      levels[result] = runsOnce ? std::max(level, Invariance::InProgram) : level;
+      if (!runsOnce || level == Invariance::InLaunch)
+        facts[label].invariance = level;
+    }
+    // A body runs on rows of any length, and in several domains.
+    if (const auto *body = std::get_if<Body>(&instruction.attribute))
+      label = body->end - 1;
+  }
+}
+
+void findLastUses(const Plan &plan, const Writers &writers, const std::vector<Label> &repeatStarts,
+                  Facts &facts) {
   std::vector<bool> isReadLater(plan.registers.size());
   for (Label label = plan.code.size(); label-- > 0;) {
     if (facts[label].isDead)
@@ -236,7 +281,9 @@ Facts analyze(const Plan &plan) {
   Writers writers = findWriters(plan);
   findDeadCode(plan, writers, facts);
   findSpreadResults(plan, writers, facts);
-  findLastUses(plan, writers, facts);
+  std::vector<Label> repeatStarts = findRepeatStarts(plan);
+  findInvariants(plan, writers, repeatStarts, facts);
+  findLastUses(plan, writers, repeatStarts, facts);
   findRoots(plan, writers, facts);
   findOnChipWrites(plan, facts);
   for (Label label = 0; label < plan.code.size(); ++label)

@@ -8,6 +8,9 @@
 
 namespace tilecheck {
 
+/// For how long an instruction that runs again and again gives the same result.
+enum class Invariance : uint8_t { None, InProgram, InLaunch };
+
 struct InstructionFacts {
   /// Nothing that the kernel does depends on it. The frontend leaves much of this behind.
   bool isDead = false;
@@ -17,6 +20,7 @@ struct InstructionFacts {
   bool isResultSpread = false;
   /// For a Merge: whether its construct writes shared memory, tensor memory or a tensor map.
   bool writesOnChip = false;
+  Invariance invariance = Invariance::None;
   /// Its share of the limit on steps, roughly in proportion to its time.
   uint32_t cost = 1;
   /// Registers that are not read again, so their memory can be reused.

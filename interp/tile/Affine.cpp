@@ -13,16 +13,16 @@ std::optional<Affine> Affine::of(const Tile &tile) {
 }
 
 std::optional<Affine> Affine::plus(const Affine &other, int64_t factor) const {
-  bool fits = true;
+  bool overflows = false;
   auto combine = [&](int64_t mine, int64_t theirs) {
-    Int128 value = mine + Int128{theirs} * factor;
-    fits = fits && fitsIn(value, 64);
-    return static_cast<int64_t>(value);
+    overflows |= __builtin_mul_overflow(theirs, factor, &theirs);
+    overflows |= __builtin_add_overflow(mine, theirs, &mine);
+    return mine;
   };
   Affine sum{combine(base, other.base)};
   for (size_t d = 0; d < maxRank; ++d)
     sum.strides[d] = combine(strides[d], other.strides[d]);
-  return fits ? std::optional(sum) : std::nullopt;
+  return overflows ? std::nullopt : std::optional(sum);
 }
 
 std::pair<Int128, Int128> Affine::extremes(const Shape &shape) const {
