@@ -1,5 +1,7 @@
 #include "emulator/AccessHistory.h"
 
+#include "support/Assert.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck::emulator {
@@ -7,8 +9,9 @@ namespace {
 
 using enum Access::Kind;
 using Lack = Conflict::Lack;
+using Search = Accessor::Search;
 
-constexpr size_t minCollection = 4096;
+constexpr size_t minCollection = 1024;
 /// Of other blocks' accesses of one kind, a byte remembers the first and the latest few.
 constexpr ptrdiff_t maxForeign = 8;
 
@@ -18,61 +21,98 @@ bool clash(const Access &a, const Access &b) {
           (a.kind == Update || b.kind == Update));
 }
 
-bool knows(Accessor &accessor, uint32_t block, Moment moment) {
-  return accessor.hasSeen(block, moment) || accessor.hasAcquired(block, moment);
+bool knows(Accessor &accessor, uint32_t block, Moment moment, Search search) {
+  return accessor.hasSeen(block, moment) || accessor.hasAcquired(block, moment, search);
 }
 
 /// Whether the accessor may reach through another proxy what `earlier` has touched.
 bool isFenced(Accessor &accessor, const Access &earlier, Agent fence) {
   return earlier.proxy != Proxy::Generic ||
-         knows(accessor, earlier.block, {agentOf(earlier.warp, fence), earlier.end.time});
+         knows(accessor, earlier.block, {agentOf(earlier.warp, fence), earlier.end.time},
+               Search::Full);
+}
+
+Claims::Right rightFor(const Access &access) {
+  return Access::reads(access.kind) ? Claims::Right::Read : Claims::Right::Write;
+}
+
+bool isOfOtherWarp(const Access &a, const Access &b) {
+  return a.block != b.block || a.warp != b.warp;
 }
 
 } // namespace
 
-void AccessHistory::reset(Memory kind, size_t size) {
-  memory = kind;
-  pasts.assign(size, 0);
-  distinct.assign(1, {});
-  if (memory == Memory::Global)
-    distinct[0].accesses.push_back({.kind = Write});
-  collectAt = minCollection + size / 64;
+AccessHistory::AccessHistory(Memory memory, Comparison comparison, Claims *claims)
+    : memory(memory), comparison(comparison), claims(claims) {
+  TILECHECK_ASSERT(!claims || comparison == Comparison::OfUnorderedWrites);
+  reset();
 }
 
-void AccessHistory::collectGarbage() {
-  std::vector<Past> kept{distinct[0]};
+void AccessHistory::reset() {
+  pasts.clear();
+  // Global memory was written before the launch.
+  accesses.assign(memory == Memory::Global ? 1 : 0, {.kind = Write});
+  distinct.assign(1, {.count = static_cast<uint32_t>(accesses.size())});
+  collectAt = minCollection;
+}
+
+[[gnu::noinline]] void AccessHistory::collectGarbage() {
   std::vector<uint32_t> renumbered(distinct.size());
-  for (uint32_t &past : pasts) {
-    if (past != 0 && renumbered[past] == 0) {
-      renumbered[past] = kept.size();
-      kept.push_back(std::move(distinct[past]));
-    }
-    past = renumbered[past];
+  renumbered[0] = 1;
+  pasts.forEachNumber([&](uint32_t past) { renumbered[past] = 1; });
+  uint32_t kept = 0;
+  uint32_t end = 0;
+  for (auto [past, number] : llvm::zip_equal(distinct, renumbered)) {
+    if (number == 0)
+      continue;
+    if (end != past.first)
+      llvm::copy(accessesOf(past), accesses.begin() + end);
+    number = kept++;
+    distinct[number] = {end, past.count, past.right};
+    end += distinct[number].count;
   }
-  distinct = std::move(kept);
-  for (Past &past : distinct)
-    past.successorsOf = 0;
-  collectAt = 2 * distinct.size() + minCollection + pasts.size() / 64;
+  pasts.forEachNumber([&](uint32_t &past) { past = renumbered[past]; });
+  distinct.resize(kept);
+  accesses.resize(end);
+  collectAt = 2 * distinct.size() + minCollection + pasts.size() / 8;
+}
+
+/// If so, none of the functions below finds anything. It never asks for the races of the source.
+bool AccessHistory::isInOrder(Accessor &accessor, Accesses past) const {
+  const Access &current = accessor.access;
+  if (current.isNonCoherent)
+    return false;
+  for (const Access &earlier : past)
+    if (clash(earlier, current) &&
+        (earlier.isNonCoherent || !knows(accessor, earlier.block, earlier.end, Search::Short)))
+      return false;
+  return !findMissingFence(accessor, past, 0);
 }
 
 std::optional<Conflict> AccessHistory::findRace(Accessor &accessor, Past &past,
-                                                uint64_t offset) const {
+                                                uint64_t address) const {
   const Access &current = accessor.access;
-  // To get the value, it is enough to come after one of those who wrote it.
-  auto hasValue = [&](auto follows) {
-    return Access::reads(current.kind) && llvm::any_of(past.accesses, [&](const Access &each) {
-             return each.kind == Write && follows(each);
-           });
+  auto isKnown = [&](const Access &earlier, auto follows) {
+    // To get the value, it is enough to come after one of those who wrote it.
+    return follows(earlier) || (earlier.kind == Write && Access::reads(current.kind) &&
+                                llvm::any_of(accessesOf(past), [&](const Access &each) {
+                                  return each.kind == Write && follows(each);
+                                }));
   };
   auto isSeen = [&](const Access &each) { return accessor.hasSeen(each.block, each.end); };
-  auto isAcquired = [&](const Access &each) { return accessor.hasAcquired(each.block, each.end); };
-  for (const Access &earlier : past.accesses) {
-    if (!clash(earlier, current) || isSeen(earlier) || (earlier.kind == Write && hasValue(isSeen)))
+  auto isAcquiredIn = [&](Search search) {
+    return [&, search](const Access &each) {
+      return accessor.hasAcquired(each.block, each.end, search);
+    };
+  };
+  for (const Access &earlier : accessesOf(past)) {
+    if (!clash(earlier, current) || isKnown(earlier, isSeen) ||
+        isKnown(earlier, isAcquiredIn(Search::Short)))
       continue;
-    if (memory == Memory::Global && accessor.isSourceRace(earlier, offset))
+    if (memory == Memory::Global && accessor.isSourceRace(earlier, address))
       past.isContested = true;
-    else if (!isAcquired(earlier) && !(earlier.kind == Write && hasValue(isAcquired)))
-      return Conflict{earlier, offset};
+    else if (!isKnown(earlier, isAcquiredIn(Search::Full)))
+      return Conflict{earlier, address};
   }
   return std::nullopt;
 }
@@ -80,21 +120,20 @@ std::optional<Conflict> AccessHistory::findRace(Accessor &accessor, Past &past,
 /// No barrier and no acquire orders a non-coherent load. Only its own warp may write the bytes, and
 /// only after it.
 std::optional<Conflict> AccessHistory::findStaleRead(Accessor &accessor, Past &past,
-                                                     uint64_t offset) {
+                                                     uint64_t address) const {
   const Access &current = accessor.access;
   if (current.isNonCoherent) {
     // While the write from before the launch is remembered, the others have repeated its value.
-    bool isOriginal = past.accesses.front().end.time == 0;
-    for (const Access &earlier : past.accesses)
+    bool isOriginal = accessesOf(past).front().end.time == 0;
+    for (const Access &earlier : accessesOf(past))
       if (earlier.kind == Update || (earlier.kind == Write && !isOriginal))
-        return Conflict{earlier, offset, Lack::Coherence};
+        return Conflict{earlier, address, Lack::Coherence};
   } else if (!Access::reads(current.kind)) {
-    for (const Access &earlier : past.accesses) {
-      if (!earlier.isNonCoherent ||
-          (earlier.block == current.block && earlier.warp == current.warp))
+    for (const Access &earlier : accessesOf(past)) {
+      if (!earlier.isNonCoherent || !isOfOtherWarp(earlier, current))
         continue;
-      if (!accessor.isSourceRace(earlier, offset))
-        return Conflict{earlier, offset, Lack::Coherence};
+      if (!accessor.isSourceRace(earlier, address))
+        return Conflict{earlier, address, Lack::Coherence};
       past.isContested = true;
     }
   }
@@ -104,22 +143,21 @@ std::optional<Conflict> AccessHistory::findStaleRead(Accessor &accessor, Past &p
 /// Several warps may load an element of which one stores the update. If another stores it too, the
 /// values are equal only as long as that one's load comes first.
 std::optional<Conflict> AccessHistory::findSecondUpdate(Accessor &accessor, Past &past,
-                                                        uint64_t offset) {
+                                                        uint64_t address) const {
   const Access &current = accessor.access;
-  const Access *first =
-      llvm::find_if(past.accesses, [](const Access &each) { return each.kind == Write; });
-  bool hasRead = std::any_of(std::cbegin(past.accesses), first, [&](const Access &each) {
-    return each.block == current.block && each.warp == current.warp;
-  });
+  Accesses all = accessesOf(past);
+  auto first = std::ranges::find(all, Write, &Access::kind);
+  bool hasRead = std::any_of(all.begin(), first,
+                             [&](const Access &each) { return !isOfOtherWarp(each, current); });
   if (!hasRead || accessor.hasSeen(first->block, first->end))
     return std::nullopt;
   past.isContested = true;
-  return accessor.isSourceRace(*first, offset) ? std::nullopt
-                                               : std::optional(Conflict{*first, offset});
+  return accessor.isSourceRace(*first, address) ? std::nullopt
+                                                : std::optional(Conflict{*first, address});
 }
 
-std::optional<Conflict> AccessHistory::findMissingFence(Accessor &accessor, const Past &past,
-                                                        uint64_t offset) const {
+std::optional<Conflict> AccessHistory::findMissingFence(Accessor &accessor, Accesses past,
+                                                        uint64_t address) const {
   const Access &current = accessor.access;
   bool isAsync = current.proxy == Proxy::Async && memory == Memory::Shared;
   bool usesMap = current.proxy == Proxy::TensorMap && current.kind == Read;
@@ -131,25 +169,37 @@ std::optional<Conflict> AccessHistory::findMissingFence(Accessor &accessor, cons
   auto givesValue = [&](const Access &each) {
     return current.kind == Read && each.kind == Write && isPassedOn(each);
   };
-  for (const Access &earlier : past.accesses)
+  for (const Access &earlier : past)
     if (clash(earlier, current) && !isPassedOn(earlier) &&
-        !(earlier.kind == Write && llvm::any_of(past.accesses, givesValue)))
-      return Conflict{earlier, offset, isAsync ? Lack::AsyncFence : Lack::TensorMapRelease};
+        !(earlier.kind == Write && llvm::any_of(past, givesValue)))
+      return Conflict{earlier, address, isAsync ? Lack::AsyncFence : Lack::TensorMapRelease};
 
   auto acquires = [&](const Access &each) {
     return each.proxy == Proxy::TensorMapFence && accessor.hasSeen(each.block, each.end);
   };
-  const Access *first = past.accesses.begin();
-  if (usesMap && first != past.accesses.end() && first->end.time != 0 &&
-      llvm::none_of(past.accesses, acquires))
-    return Conflict{*first, offset, Lack::TensorMapAcquire};
+  auto first = past.begin();
+  if (usesMap && first != past.end() && first->end.time != 0 && llvm::none_of(past, acquires))
+    return Conflict{*first, address, Lack::TensorMapAcquire};
   return std::nullopt;
+}
+
+std::optional<Conflict> AccessHistory::findConflict(Accessor &accessor, Past &past,
+                                                    uint64_t address, bool repeatsValue) const {
+  if (repeatsValue)
+    return findSecondUpdate(accessor, past, address);
+  if (std::optional<Conflict> race = findRace(accessor, past, address))
+    return race;
+  if (std::optional<Conflict> lack = findMissingFence(accessor, accessesOf(past), address))
+    return lack;
+  return memory == Memory::Global ? findStaleRead(accessor, past, address) : std::nullopt;
 }
 
 AccessHistory::Past AccessHistory::extend(const Accessor &accessor, const Past &past,
                                           bool repeatsValue) {
   const Access &current = accessor.access;
-  Past next;
+  if (accesses.capacity() <= accesses.size() + past.count)
+    accesses.reserve(2 * accesses.size() + 1);
+  uint32_t first = accesses.size();
   if (current.kind != Write || repeatsValue) {
     auto isAlike = [&](const Access &each) {
       return each.kind == current.kind && each.proxy == current.proxy &&
@@ -159,13 +209,13 @@ AccessHistory::Past AccessHistory::extend(const Accessor &accessor, const Past &
     auto isForeign = [&](const Access &each) {
       return each.block != current.block && isAlike(each) && each.proxy != Proxy::TensorMapFence;
     };
-    ptrdiff_t surplus = llvm::count_if(past.accesses, isForeign) - maxForeign;
+    ptrdiff_t surplus = llvm::count_if(accessesOf(past), isForeign) - maxForeign;
     // A reader needs an agent's first write of the value, and a writer its last. A copy needs the
     // first fence for its map.
     bool needsFirst = current.kind == Write || current.proxy == Proxy::TensorMapFence;
     bool hasFirst = false;
     bool hasForeign = false;
-    for (const Access &earlier : past.accesses) {
+    for (const Access &earlier : accessesOf(past)) {
       bool isOwn = earlier.block == current.block && earlier.end.agent == current.end.agent;
       bool isDropped = false;
       if (isForeign(earlier))
@@ -174,67 +224,104 @@ AccessHistory::Past AccessHistory::extend(const Accessor &accessor, const Past &
         isDropped = needsFirst ? isOwn && std::exchange(hasFirst, true)
                                : isOwn || accessor.hasSeen(earlier.block, earlier.end);
       if (!isDropped)
-        next.accesses.push_back(earlier);
+        accesses.push_back(earlier);
     }
   } else if (past.isContested) {
-    llvm::copy_if(past.accesses, std::back_inserter(next.accesses), [&](const Access &each) {
+    llvm::copy_if(accessesOf(past), std::back_inserter(accesses), [&](const Access &each) {
       return each.kind == Read && each.block == current.block &&
              !accessor.hasSeen(each.block, each.end);
     });
   }
-  next.accesses.push_back(current);
-  return next;
+  accesses.push_back(current);
+  return {first, static_cast<uint32_t>(accesses.size() - first),
+          std::max(past.right, rightFor(current))};
 }
 
-/// Gives one byte its next past.
-std::optional<Conflict> AccessHistory::advance(Accessor &accessor, uint64_t offset, bool isSame) {
-  Past &past = distinct[pasts[offset]];
-  if (std::exchange(past.successorsOf, accessor.serial) != accessor.serial) {
-    past.successors = {};
-    past.isContested = false;
+/// Gives the bytes of `piece` their next past. Cuts it short where a write treats them differently.
+[[gnu::noinline]] std::optional<Conflict> AccessHistory::advance(Accessor &accessor,
+                                                                 RangeMap::Piece &piece,
+                                                                 const Place &place,
+                                                                 const std::byte *written) {
+  const Access &current = accessor.access;
+  Past &past = distinct[piece.number()];
+  bool mustClaim = claims && past.right < rightFor(current);
+  if (past.serial != accessor.serial) {
+    past = {past.first, past.count, past.right, accessor.serial};
+    past.isInOrder = isInOrder(accessor, accessesOf(past));
+    auto has = [&](Access::Kind kind) {
+      return llvm::any_of(accessesOf(past), [&](const Access &each) { return each.kind == kind; });
+    };
+    past.comparesValues = written && current.kind == Write &&
+                          (comparison == Comparison::OfAllWrites || !past.isInOrder) &&
+                          has(Write) && !has(Update);
   }
-  auto has = [&](Access::Kind kind) {
-    return llvm::any_of(past.accesses, [&](const Access &each) { return each.kind == kind; });
-  };
-  bool repeatsValue = isSame && has(Write) && !has(Update);
-  if (!repeatsValue) {
-    if (std::optional<Conflict> race = findRace(accessor, past, offset))
-      return race;
-    if (std::optional<Conflict> lack = findMissingFence(accessor, past, offset))
-      return lack;
-    if (memory == Memory::Global)
-      if (std::optional<Conflict> stale = findStaleRead(accessor, past, offset))
-        return stale;
-  } else if (std::optional<Conflict> race = findSecondUpdate(accessor, past, offset)) {
-    return race;
+
+  // A write is in order with bytes that are new to the block, so none is compared without a claim.
+  bool repeatsValue = past.comparesValues && written[0] == place.bytes[0];
+  if (past.comparesValues) {
+    uint32_t alike = 1;
+    while (alike < piece.bytes && (written[alike] == place.bytes[alike]) == repeatsValue)
+      ++alike;
+    piece = pasts.pieceAt(place.address, alike);
   }
-  if (uint32_t known = past.successors[isSame]) {
-    pasts[offset] = known;
+  if (mustClaim && !claims->claim(place.address, piece.bytes, past.right, rightFor(current)))
+    return Conflict{.lack = Lack::Claim};
+  uint32_t &successor = past.successors[repeatsValue];
+  for (uint32_t at = 0;
+       !past.isInOrder && at < piece.bytes && (past.isContested || (at == 0 && successor == 0));
+       ++at)
+    if (std::optional<Conflict> conflict =
+            findConflict(accessor, past, place.address + at, repeatsValue))
+      return conflict;
+  if (successor != 0) {
+    piece.set(successor);
     return std::nullopt;
   }
-  pasts[offset] = past.successors[isSame] = distinct.size();
-  distinct.push_back(extend(accessor, past, repeatsValue));
+
+  successor = distinct.size();
+  piece.set(successor);
+  if (!mustClaim && !past.comparesValues && !past.isContested)
+    past.sureSuccessor = successor;
+  Past next = extend(accessor, past, repeatsValue);
   // Other lanes may come to the same bytes.
-  if (accessor.access.kind != Write) {
-    distinct.back().successorsOf = accessor.serial;
-    distinct.back().successors.fill(pasts[offset]);
+  if (current.kind != Write) {
+    next.serial = accessor.serial;
+    next.sureSuccessor = successor;
+  }
+  distinct.push_back(next);
+  return std::nullopt;
+}
+
+std::optional<Conflict> AccessHistory::touch(Accessor &accessor, const Place &place, uint64_t size,
+                                             const std::byte *written) {
+  Access::Kind kind = accessor.access.kind;
+  if (claims && kind != Read && kind != Write)
+    return Conflict{.lack = Lack::Claim};
+  for (uint64_t at = 0; at < size;) {
+    RangeMap::Piece piece = pasts.pieceAt(place.address + at, size - at);
+    const Past &past = distinct[piece.number()];
+    if (past.serial == accessor.serial && past.sureSuccessor != 0) {
+      piece.set(past.sureSuccessor);
+    } else {
+      if (distinct.size() > collectAt)
+        collectGarbage();
+      if (std::optional<Conflict> conflict =
+              advance(accessor, piece, place + at, written ? written + at : nullptr))
+        return conflict;
+    }
+    at += piece.bytes;
   }
   return std::nullopt;
 }
 
-std::optional<Conflict> AccessHistory::touch(Accessor &accessor, uint64_t offset,
-                                             std::span<const std::byte> held,
-                                             const std::byte *written) {
-  if (distinct.size() > collectAt)
-    collectGarbage();
-  bool compares = written && accessor.access.kind == Write;
-  for (size_t i = 0; i < held.size(); ++i) {
-    const Past &past = distinct[pasts[offset + i]];
-    bool isSame = compares && written[i] == held[i];
-    if (past.successorsOf == accessor.serial && past.successors[isSame] != 0 && !past.isContested)
-      pasts[offset + i] = past.successors[isSame];
-    else if (std::optional<Conflict> conflict = advance(accessor, offset + i, isSame))
+[[gnu::flatten]] std::optional<Conflict>
+AccessHistory::touch(Accessor &accessor, const Places &places, const std::byte *written) {
+  for (unsigned lane : places.stretches()) {
+    if (std::optional<Conflict> conflict = touch(accessor, places[lane], places.bytesFrom(lane),
+                                                 written ? written + lane * places.size : nullptr))
       return conflict;
+    if (places.isUniform)
+      break;
   }
   return std::nullopt;
 }

@@ -1,7 +1,5 @@
 #include "emulator/Block.h"
 
-#include "emulator/Estimates.h"
-#include "emulator/Garbage.h"
 #include "emulator/Step.h"
 #include "support/Text.h"
 
@@ -63,59 +61,62 @@ bool MBarrier::delays(const Warp &warp) {
          !warp.clock.hasSeen(causes);
 }
 
-Grid Device::positionOf(uint64_t block) const {
-  Grid position;
-  for (auto [place, size] : llvm::zip(position, configuration.blocks))
-    place = std::exchange(block, block / size) % size;
-  return position;
-}
-
-std::string Device::nameOfBlock(uint64_t block) const {
-  Grid position = positionOf(block);
-  return concat("block (", position[0], ", ", position[1], ", ", position[2], ")");
-}
-
 void Block::setSpecial(Warp &warp, const SpecialRegister &special) {
   const Configuration &configuration = device.configuration;
-  auto valueIn = [&](uint64_t lane) -> uint64_t {
-    using enum SpecialRegister::Kind;
-    uint32_t bit = uint32_t{1} << lane;
-    switch (special.kind) {
-    case Thread: return warp.index * warpSize + lane;
-    case ThreadCount: return configuration.threads;
-    case Block: return position[special.axis];
-    case BlockCount: return configuration.blocks[special.axis];
-    case Lane: return lane;
-    case Warp: return warp.index;
-    case LanesEqual: return bit;
-    case LanesBelow: return bit - 1;
-    case LanesUpTo: return bit | (bit - 1);
-    case LanesAbove: return ~(bit | (bit - 1));
-    case LanesFrom: return ~(bit - 1);
-    case SharedSize: return configuration.sharedBytes;
-    case Time: return device.summary.instructions;
-    case One: return 1;
-    case Zero: break;
-    }
-    return 0;
+  auto setEach = [&](auto valueIn) {
+    forEachLane([&, &row = warp.registers.low(special.index)](unsigned lane) {
+      row[lane] = valueIn(lane, laneBits[lane]);
+    });
+    warp.registers.high(special.index).fill(0);
   };
-  for (size_t lane = 0; lane < warpSize; ++lane)
-    warp.registers[special.index][lane] = valueIn(lane);
+  auto setAll = [&](uint64_t value) {
+    warp.registers.low(special.index).fill(value);
+    warp.registers.high(special.index).fill(value >> 32);
+  };
+  using enum SpecialRegister::Kind;
+  // clang-format off
+  switch (special.kind) {
+  case Thread:      return setEach([first = warp.index * uint32_t{warpSize}](unsigned lane, uint32_t) { return first + lane; });
+  case ThreadCount: return setAll(configuration.threads);
+  case Block:       return setAll(position[special.axis]);
+  case BlockCount:  return setAll(configuration.blocks[special.axis]);
+  case Lane:        return setEach([](unsigned lane, uint32_t) { return lane; });
+  case Warp:        return setAll(warp.index);
+  case LanesEqual:  return setEach([](unsigned, uint32_t bit) { return bit; });
+  case LanesBelow:  return setEach([](unsigned, uint32_t bit) { return bit - 1; });
+  case LanesUpTo:   return setEach([](unsigned, uint32_t bit) { return bit | (bit - 1); });
+  case LanesAbove:  return setEach([](unsigned, uint32_t bit) { return ~(bit | (bit - 1)); });
+  case LanesFrom:   return setEach([](unsigned, uint32_t bit) { return ~(bit - 1); });
+  case SharedSize:  return setAll(configuration.sharedBytes);
+  case Time:        return setAll(device.record.instructions);
+  case One:         return setAll(1);
+  case Zero:        return setAll(0);
+  }
+  // clang-format on
 }
 
+// Nothing is left of the block that ran here before, since which one that was depends on threads.
 void Block::startWarp(Warp &warp) {
   const Program &program = device.program;
-  // As on a GPU, registers and local memory keep what an earlier block left in them.
-  if (warp.registers.empty()) {
-    warp.registers.resize(program.registerCount);
-    warp.local.resize(size_t{program.localBytes} * warpSize);
-    fillWithGarbage(std::as_writable_bytes(std::span(warp.registers)));
-    fillWithGarbage(warp.local);
+  if (warp.rows.empty()) {
+    warp.rows = device.blankRows;
+    warp.registers = {warp.rows.data(), program.code.registerCount()};
+  } else {
+    Registers blank(device.blankRows.data(), program.code.registerCount());
+    inVectors([&] {
+      for (uint32_t index : program.exposedRegisters) {
+        warp.registers.low(index) = blank.low(index);
+        if (program.registerWidths[index] == 64)
+          warp.registers.high(index) = blank.high(index);
+      }
+    });
   }
+  warp.local.assign(device.blankBytes.begin(),
+                    device.blankBytes.begin() + size_t{program.localBytes} * warpSize);
   uint32_t lanes = device.configuration.threads - warp.index * warpSize;
   warp.living = lanes >= warpSize ? allLanes : (uint32_t{1} << lanes) - 1;
   warp.strands = {{0, warp.living}};
-  warp.clock = {};
+  warp.clock.clear();
   warp.tick();
   warp.knowledge = {};
   warp.observed = {};
@@ -142,13 +143,17 @@ void Block::start(uint32_t blockNumber) {
     warp.index = index;
     startWarp(warp);
   }
-  shared.resize(device.program.dynamicSharedAddress - firstSharedAddress +
-                device.configuration.sharedBytes);
-  fillWithGarbage(shared);
-  sharedHistory.reset(AccessHistory::Memory::Shared, shared.size());
+  shared.assign(device.blankBytes.begin(),
+                device.blankBytes.begin() + device.program.sharedBytesWith(device.configuration));
+  sharedHistory.reset();
+  if (device.claims) {
+    device.history.reset();
+    device.handovers.clear();
+  }
   mbarriers.clear();
   releases.clear();
-  barriers = {};
+  for (Barrier &barrier : barriers)
+    barrier.clear();
 }
 
 void Block::releaseIfComplete(unsigned index) {
@@ -161,7 +166,7 @@ void Block::releaseIfComplete(unsigned index) {
       warp.barrier.reset();
       warp.clock.join(barrier.clock);
     }
-  barrier = {};
+  barrier.clear();
 }
 
 bool Block::arrive(Warp &warp, unsigned index, std::optional<uint32_t> threads, bool waits) {
@@ -191,24 +196,52 @@ Result<Flow> Block::runOther(Warp &warp, Strand &strand, const Instruction &inst
                              uint32_t lanes) {
   Step step(*this, warp, instruction, lanes);
   if (instruction.members) {
-    WarpRegister members = step.read(*instruction.members);
-    uint32_t wanted = 0;
-    for (unsigned lane : step.lanes())
-      wanted |= members[lane];
+    uint32_t wanted = lanes == 0 ? 0 : instruction.members->constant;
+    uint32_t leftOut = lanes & ~wanted;
+    if (instruction.members->isRegister()) {
+      const Row &members = warp.registers.low(instruction.members->index);
+      for (unsigned lane : step.lanes()) {
+        wanted |= members[lane];
+        leftOut &= ~(members[lane] & laneBits[lane]);
+      }
+    }
     if ((wanted & warp.living & ~strand.lanes) != 0) {
       --strand.next;
       strand.state = Strand::State::AwaitsLanes;
       return Flow::Next;
     }
-    for (unsigned lane : step.lanes())
-      if ((members[lane] >> lane & 1) == 0)
-        return step.fault(Fault::IllegalOperand,
-                          concat("leaves lane ", lane, " out of its own mask"));
+    if (leftOut != 0)
+      return step.fault(Fault::IllegalOperand,
+                        concat("leaves lane ", *Lanes(leftOut), " out of its own mask"));
     if ((wanted & warp.living & ~lanes) != 0)
       return step.unsupported("an instruction whose guard holds back lanes that it waits for");
     warp.laneOrder.synchronize();
   }
   return instruction.action(step);
+}
+
+/// Up to the instruction `end`.
+Status Block::runPerLane(Warp &warp, Strand &strand, uint32_t end) {
+  const Program &program = device.program;
+  auto runUntil = [&](uint32_t stop) {
+    program.code.run(program.firstOperations[strand.next], program.firstOperations[stop],
+                     warp.registers, strand.lanes);
+    strand.next = stop;
+  };
+  std::fill(&device.record.hasRun[strand.next], &device.record.hasRun[end], 1);
+  device.record.instructions += end - strand.next;
+  for (uint32_t index = strand.next; warp.productRegisters.isActive() && index < end; ++index) {
+    const Instruction &instruction = program.instructions[index];
+    uint32_t lanes = strand.lanes;
+    if (instruction.guard) {
+      runUntil(index);
+      lanes &= warp.registers.lanesWhere(*instruction.guard);
+    }
+    if (lanes != 0)
+      TILECHECK_TRY(warp.productRegisters.follow(Step(*this, warp, instruction, lanes)));
+  }
+  runUntil(end);
+  return {};
 }
 
 /// Stops where another strand may have to go first.
@@ -217,25 +250,20 @@ Result<Flow> Block::runStrand(Warp &warp, size_t index) {
   Strand &strand = warp.strands[index];
   uint32_t stop = index + 1 < warp.strands.size() ? warp.strands[index + 1].next : ~uint32_t{0};
   while (strand.next != stop && strand.state == Strand::State::Ready) {
-    device.hasRun[strand.next] = 1;
-    ++device.summary.instructions;
+    if (uint32_t end = program.endsOfPerLane[strand.next]; end != strand.next) {
+      TILECHECK_TRY(runPerLane(warp, strand, std::min(end, stop)));
+      continue;
+    }
+    device.record.hasRun[strand.next] = 1;
+    ++device.record.instructions;
     const Instruction &instruction = program.instructions[strand.next++];
     uint32_t lanes = strand.lanes;
     if (instruction.guard)
-      lanes &= ptx::lanesWhere(*instruction.guard, warp.registers);
+      lanes &= warp.registers.lanesWhere(*instruction.guard);
     if (lanes != 0 && warp.productRegisters.isActive())
       TILECHECK_TRY(warp.productRegisters.follow(Step(*this, warp, instruction, lanes)));
 
     switch (instruction.kind) {
-    case Instruction::Kind::PerLane:
-      for (const ptx::Operation &operation :
-           std::span(program.operations)
-               .subspan(instruction.firstOperation, instruction.operationCount))
-        if (operation.has(ptx::Approximate | ptx::FullRange))
-          executeEstimate(operation, warp.registers, strand.lanes);
-        else
-          ptx::execute(operation, warp.registers, strand.lanes);
-      break;
     case Instruction::Kind::Branch:
       if (lanes == 0)
         break;
@@ -250,13 +278,13 @@ Result<Flow> Block::runStrand(Warp &warp, size_t index) {
       warp.living &= ~lanes;
       wake(warp, Strand::State::AwaitsLanes);
       return Flow::Next;
-    case Instruction::Kind::Other:
+    default:
       Result<Flow> flow = runOther(warp, strand, instruction, lanes);
       if (flow && *flow == Flow::Idle)
         strand.state = Strand::State::Idle;
       if (flow && *flow == Flow::Again) {
         --strand.next;
-        --device.summary.instructions;
+        --device.record.instructions;
       }
       if (!flow || *flow != Flow::Next)
         return flow;
@@ -266,24 +294,26 @@ Result<Flow> Block::runStrand(Warp &warp, size_t index) {
 }
 
 Result<bool> Block::takeTurn(Warp &warp) {
-  for (const SpecialRegister &special : device.program.specials)
-    if (special.kind == SpecialRegister::Kind::Time)
-      setSpecial(warp, special);
+  if (device.program.readsTime)
+    for (const SpecialRegister &special : device.program.specials)
+      if (special.kind == SpecialRegister::Kind::Time)
+        setSpecial(warp, special);
   auto isReady = [](const Strand &strand) { return strand.state == Strand::State::Ready; };
   if (llvm::none_of(warp.strands, isReady)) {
     wake(warp, Strand::State::Idle);
     wake(warp, Strand::State::Deferred);
   }
-  uint64_t first = device.summary.instructions;
+  uint64_t first = device.record.instructions;
   Flow flow = Flow::Next;
-  while (flow == Flow::Next && device.summary.instructions - first < turnInstructions) {
+  while (flow == Flow::Next && device.record.instructions - first < turnInstructions) {
     auto *ready = llvm::find_if(warp.strands, isReady);
     if (ready == warp.strands.end())
       break;
     flow = TILECHECK_GET(runStrand(warp, ready - warp.strands.begin()));
-    regroup(warp);
+    if (warp.strands.size() > 1 || warp.living == 0)
+      regroup(warp);
   }
-  return device.summary.instructions != first;
+  return device.record.instructions != first;
 }
 
 // Warps take turns, and each yields at every access to global memory. So they are in step there, as
@@ -317,10 +347,10 @@ Status Block::runRound() {
 }
 
 Status Block::run() {
-  uint64_t end = device.summary.instructions + sliceInstructions;
+  uint64_t end = device.record.instructions + sliceInstructions;
   uint64_t lastPoll = device.polls + slicePolls * warps.size();
   uint64_t takes = device.takes;
-  while (!hasFinished() && device.summary.instructions < end && device.polls < lastPoll &&
+  while (!hasFinished() && device.record.instructions < end && device.polls < lastPoll &&
          (device.takes == takes || !device.configuration.interleavesBlocks))
     TILECHECK_TRY(runRound());
   return {};
@@ -341,7 +371,10 @@ Status Block::checkLastCopies() {
 uint64_t Block::fingerprint() {
   llvm::hash_code hash = hashOf(std::span(shared));
   for (const Warp &warp : warps) {
-    hash = llvm::hash_combine(hash, hashOf(std::span(warp.registers)),
+    // The temporaries and the constants come after the program's own registers.
+    size_t count = device.program.registerWidths.size();
+    hash = llvm::hash_combine(hash, hashOf(std::span(&warp.registers.low(0), count)),
+                              hashOf(std::span(&warp.registers.high(0), count)),
                               hashOf(std::span(warp.local)), warp.barrier.value_or(barrierCount));
     for (const Strand &strand : warp.strands)
       hash = llvm::hash_combine(hash, strand.next, strand.lanes, strand.state);

@@ -1,54 +1,12 @@
 // One block of threads: its warps, its shared memory and barriers, and the order in which they run.
 #pragma once
 
-#include "emulator/Program.h"
+#include "emulator/Device.h"
 #include "emulator/Warp.h"
 
 #include <map>
 
 namespace tilecheck::emulator {
-
-/// What the blocks of a launch share.
-struct Device {
-  const Program &program;
-  const Configuration &configuration;
-  GlobalMemory &memory;
-  /// What lies at `window::statics`.
-  std::vector<std::byte> statics;
-  /// For each instruction, whether it has run.
-  std::vector<uint8_t> hasRun;
-  Summary summary;
-  /// How often global memory was read, and how often it may have been changed.
-  uint64_t reads = 0;
-  uint64_t changes = 0;
-  /// How often it was read in a way that suits waiting for another block.
-  uint64_t polls = 0;
-  /// Whether lanes that branch back let their warp's other lanes go first. That parts them for
-  /// longer, so it starts only once a loop is seen to wait for ever without it.
-  bool lanesTakeTurns = false;
-  /// How many accesses have begun.
-  uint64_t accesses = 0;
-  Handovers handovers;
-  /// How often a block may have got its turn: by an atomic that suits taking a lock, or by a poll
-  /// that does not repeat its last.
-  uint64_t takes = 0;
-
-  struct Visit {
-    uint32_t block = 0;
-    uint32_t instruction = 0;
-  };
-  /// For an address, its last strong access.
-  llvm::DenseMap<uint64_t, Visit> visits{};
-  /// By instruction and allocation.
-  std::map<std::pair<uint32_t, uint32_t>, StrongAccess> strongAccesses;
-  /// The strong writes that some warp has come to with no barrier since its stores.
-  llvm::DenseSet<uint32_t> aheadOfBarrier;
-
-  /// Blocks are numbered with x counting fastest.
-  Grid positionOf(uint64_t block) const;
-  /// "block (1, 0, 0)"
-  std::string nameOfBlock(uint64_t block) const;
-};
 
 struct MBarrier {
   bool isValid = false;
@@ -77,7 +35,8 @@ class Block {
 public:
   static constexpr unsigned barrierCount = 16;
 
-  explicit Block(Device &device) : device(device) {}
+  explicit Block(Device &device)
+      : device(device), sharedHistory(AccessHistory::Memory::Shared, device.comparison) {}
 
   /// Makes it the block with this number, before its first instruction.
   void start(uint32_t blockNumber);
@@ -112,14 +71,20 @@ public:
   AccessHistory sharedHistory;
   /// By address.
   std::map<uint32_t, MBarrier> mbarriers;
-  /// For each place, what those had seen who released it to this block alone.
-  llvm::DenseMap<const std::byte *, Clock> releases;
+  /// For each generic address, what those had seen who released it to this block alone.
+  llvm::DenseMap<uint64_t, Clock> releases;
 
 private:
   struct Barrier {
     uint32_t arrivedWarps = 0;
     std::optional<uint32_t> expectedThreads;
     Clock clock;
+
+    void clear() {
+      arrivedWarps = 0;
+      expectedThreads.reset();
+      clock.clear();
+    }
   };
 
   void startWarp(Warp &warp);
@@ -127,6 +92,7 @@ private:
   /// Until the warp yields, waits or ends. Says whether it ran anything.
   Result<bool> takeTurn(Warp &warp);
   Result<Flow> runStrand(Warp &warp, size_t position);
+  Status runPerLane(Warp &warp, Strand &strand, uint32_t end);
   Result<Flow> runOther(Warp &warp, Strand &strand, const Instruction &instruction, uint32_t lanes);
   Status checkLastCopies();
   void releaseIfComplete(unsigned barrier);

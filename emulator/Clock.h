@@ -56,6 +56,7 @@ public:
                    [](uint32_t a, uint32_t b) { return std::max(a, b); });
   }
 
+  void clear() { times.clear(); }
   size_t bytes() const { return sizeof *this + times.size_in_bytes(); }
 
 private:

@@ -5,6 +5,7 @@
 #include "emulator/GlobalMemory.h"
 #include "support/Result.h"
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -83,8 +84,21 @@ struct Configuration {
   bool interleavesBlocks = false;
   /// Those that an earlier run has found. They are then started together.
   Rivals rivals;
-  /// Whether the kernel that the PTX was made from has this race too. It is then no fault.
+  /// Whether the kernel that the PTX was made from has this race too. It is then no fault. Any
+  /// thread may ask.
   std::function<bool(const Race &)> isSourceRace;
+  /// How many threads may run blocks. Results do not depend on it.
+  unsigned cores = 1;
+  /// A launch that looks shorter than this stays on one thread.
+  std::chrono::microseconds timeForThreads{500};
+  /// Without them, blocks run one after another, and every write is compared with what it
+  /// overwrites. Tests hold the shortcuts against that.
+  bool takesShortcuts = true;
+  /// Called now and then on the calling thread, with counts of blocks. False stops the launch as
+  /// inconclusive. The count starts again if the launch does.
+  std::function<bool(uint64_t finished, uint64_t total)> progress;
+
+  uint64_t blockCount() const { return uint64_t{blocks[0]} * blocks[1] * blocks[2]; }
 };
 
 struct Summary {
@@ -97,6 +111,7 @@ struct Summary {
   /// Whether global memory was read in a way that suits waiting for another block, or an acquire
   /// was needed to order two blocks.
   bool mayHaveWaited = false;
+  /// Only if so.
   Rivals rivals;
   std::vector<StrongAccess> strongAccesses;
 };

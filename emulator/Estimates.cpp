@@ -4,7 +4,7 @@
 
 #include "emulator/EstimateTables.h"
 
-#include <bit>
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 
@@ -12,23 +12,44 @@ namespace tilecheck::emulator {
 namespace {
 
 using ptx::Opcode;
+using Floats = RowOf<float>;
 
 constexpr uint32_t fractionMask = (1 << 23) - 1;
 constexpr uint32_t stepMask = (1 << 17) - 1;
 
+uint32_t bitsOf(float value) { return std::bit_cast<uint32_t>(value); }
+int exponentOf(float normal) { return static_cast<int>(bitsOf(normal) >> 23 & 0xff) - 127; }
+bool isNormal(float value) { return (bitsOf(value) >> 23 & 0xff) - 1 < 254; }
+float flushed(float value) { return std::abs(value) < FLT_MIN ? std::copysign(0.F, value) : value; }
+
+/// The row of `rule` of each lane of `rows`.
+template <typename Rule, typename... Rows>
+auto map(Rule rule, const Rows &...rows) {
+  RowOf<decltype(rule(rows[0]...))> results;
+  forEachLane([&](unsigned lane) { results[lane] = rule(rows[lane]...); });
+  return results;
+}
+
 /// The upper bits of the square of 17 bits. The unit drops each partial product's lower bits.
-int64_t square(uint32_t step) {
+uint32_t square(uint32_t step) {
   uint32_t sum = 0;
   for (unsigned bit = 2; bit < 17; ++bit)
-    sum += -(step >> bit & 1) & step >> (18 - bit);
+    sum += (step & 1U << bit) != 0 ? step >> (18 - bit) : 0;
   return sum >> 1;
 }
 
-/// `position` has the number of the segment above its lower 17 bits.
-int64_t evaluate(std::span<const Segment> segments, uint32_t position) {
-  const Segment &segment = segments[position >> 17];
-  uint32_t step = position & stepMask;
-  return segment.constant + int64_t{segment.linear} * step + segment.quadratic * square(step);
+/// A position has the number of its segment above its lower `stepBits` bits.
+template <unsigned stepBits = 17>
+RowOf<int64_t> evaluate(std::span<const Segment> segments, const Row &positions) {
+  Row squares =
+      map([](uint32_t at) { return square(at << (17 - stepBits) & stepMask); }, positions);
+  RowOf<int64_t> sums;
+  for (unsigned lane = 0; lane < warpSize; ++lane) {
+    const Segment &segment = segments[positions[lane] >> stepBits];
+    sums[lane] = segment.constant + int64_t{segment.linear} * (positions[lane] % (1U << stepBits)) +
+                 int64_t{segment.quadratic} * squares[lane];
+  }
+  return sums;
 }
 
 /// Keeps the upper 24 bits of the significand.
@@ -36,74 +57,80 @@ double truncated(double value) {
   return std::bit_cast<double>(std::bit_cast<uint64_t>(value) >> 29 << 29);
 }
 
-double scaled(int64_t fixed, int exponent) {
-  return std::ldexp(truncated(static_cast<double>(fixed)), exponent);
+/// `fixed`, truncated, times a power of two. What is subnormal then becomes zero.
+float scaled(int64_t fixed, int exponent) {
+  // Only the widest vectors convert such integers, but all can put one into a double's fraction.
+  constexpr double bias = 0x1.8p52;
+  double value = std::bit_cast<double>(std::bit_cast<int64_t>(bias) + fixed) - bias;
+  value = truncated(value) * std::bit_cast<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+  return static_cast<float>(std::abs(value) < FLT_MIN ? 0 : value);
 }
 
-/// A normal number, of which the unit reads 23 bits of fraction.
-struct Parts {
-  int exponent;
-  uint32_t fraction;
-
-  explicit Parts(double value)
-      : exponent(std::ilogb(value)), fraction(std::bit_cast<uint64_t>(value) >> 29 & fractionMask) {
-  }
-};
-
-double reciprocal(double x) {
-  if (!std::isnormal(x))
-    return 1 / x;
-  auto [exponent, fraction] = Parts(x);
-  const Segment &segment = rcpSegments[fraction >> 16];
-  uint32_t step = fraction & 0xffff;
-  int64_t sum =
-      segment.constant + int64_t{segment.linear} * step + segment.quadratic * square(2 * step);
-  return std::copysign(scaled(sum, -39 - exponent), x);
+Floats reciprocal(const Floats &xs) {
+  auto finish = [](float x, int64_t sum) {
+    float ofSpecial = x == 0 ? HUGE_VALF : std::isnan(x) ? x : 0;
+    return std::copysign(isNormal(x) ? scaled(sum, -39 - exponentOf(x)) : ofSpecial, x);
+  };
+  Row positions = map([](float x) { return bitsOf(x) & fractionMask; }, xs);
+  return map(finish, xs, evaluate<16>(rcpSegments, positions));
 }
 
 /// The square root, or its reciprocal. Their tables span the interval from 1 to 4.
-double root(double x, bool isReciprocal) {
-  if (!std::isnormal(x) || x < 0)
-    return isReciprocal ? 1 / std::sqrt(x) : std::sqrt(x);
-  auto [exponent, fraction] = Parts(x);
-  uint32_t position = (exponent & 1) << 23 | fraction;
-  int64_t sum = position == 0 ? int64_t{1} << 40
-                              : evaluate(isReciprocal ? rsqrtSegments : sqrtSegments, position);
-  return scaled(sum, (isReciprocal ? -(exponent >> 1) : exponent >> 1) - 40);
+Floats root(const Floats &xs, bool isReciprocal) {
+  auto finish = [=](float x, uint32_t position, int64_t sum) {
+    int half = exponentOf(x) >> 1;
+    float value =
+        scaled(position == 0 ? int64_t{1} << 40 : sum, (isReciprocal ? -half : half) - 40);
+    return x < 0 ? NAN : isNormal(x) ? value : isReciprocal ? 1 / x : x;
+  };
+  Row positions = map([](float x) { return (bitsOf(x) ^ 1 << 23) % (1 << 24); }, xs);
+  return map(finish, xs, positions,
+             evaluate(isReciprocal ? rsqrtSegments : sqrtSegments, positions));
 }
 
-double power(double x) {
-  if (!(std::abs(x) < 256))
-    return std::isnan(x) ? x : x < 0 ? 0 : HUGE_VAL;
-  auto fixed = static_cast<int64_t>(std::abs(x) * 0x1p23);
-  if (x < 0)
-    fixed = (fixed & fractionMask) != 0 ? ~fixed : -fixed;
-  return scaled(evaluate(ex2Segments, fixed & fractionMask), static_cast<int>(fixed >> 23) - 38);
+Floats power(const Floats &xs) {
+  auto toFixed = [](float x) {
+    auto fixed = static_cast<int32_t>((std::abs(x) < 255 ? std::abs(x) : 255) * 0x1p23F);
+    return x < 0 ? ((fixed & fractionMask) != 0 ? ~fixed : -fixed) : fixed;
+  };
+  auto finish = [](float x, int32_t fixed, int64_t sum) {
+    float value = scaled(sum, (fixed >> 23) - 38);
+    return std::isnan(x) ? x : value;
+  };
+  RowOf<int32_t> fixed = map(toFixed, xs);
+  Row positions = map([](int32_t each) { return each & fractionMask; }, fixed);
+  return map(finish, xs, fixed, evaluate(ex2Segments, positions));
 }
 
-double logarithm(double x) {
-  if (!std::isnormal(x) || x < 0 || x == 1)
-    return std::log2(x);
-  auto [exponent, fraction] = Parts(x);
-  int64_t sum = (evaluate(lg2Segments, fraction) >> 2) + (int64_t{exponent} << 36);
-  return scaled(sum < 0 ? sum + 1 : sum, -36);
+Floats logarithm(const Floats &xs) {
+  auto finish = [](float x, int64_t fraction) {
+    int64_t sum = (fraction >> 2) + (int64_t{exponentOf(x)} << 36);
+    float value = scaled(sum < 0 ? sum + 1 : sum, -36);
+    return x < 0 ? NAN : x == 0 ? -HUGE_VALF : x == 1 ? 0 : isNormal(x) ? value : x;
+  };
+  Row positions = map([](float x) { return bitsOf(x) & fractionMask; }, xs);
+  return map(finish, xs, evaluate(lg2Segments, positions));
 }
 
 /// The angle becomes a fraction of a turn, in 25 bits.
-double wave(double x, bool isCosine) {
-  if (!std::isfinite(x))
-    return NAN;
-  double turns = truncated(std::abs(x) * 0x1.45f306p-3);
-  uint32_t position =
-      static_cast<uint32_t>((turns - std::floor(turns)) * 0x1p25) + (isCosine ? 1 << 23 : 0);
-  uint32_t fraction = ((position >> 23 & 1) != 0 ? ~position : position) & fractionMask;
-  double magnitude = scaled(evaluate(sinSegments, fraction), -37);
-  bool isNegative = ((position >> 24 & 1) != 0) != (!isCosine && std::signbit(x));
-  return isNegative ? -magnitude : magnitude;
+Floats wave(const Floats &xs, bool isCosine) {
+  auto toTurn = [=](float x) -> uint32_t {
+    double turns = truncated((std::isfinite(x) ? std::abs(x) : 0) * 0x1.45f306p-3);
+    return static_cast<int32_t>((turns - std::floor(turns)) * 0x1p25) + (isCosine ? 1 << 23 : 0);
+  };
+  auto finish = [=](float x, uint32_t turn, int64_t sum) {
+    float magnitude = scaled(sum, -37);
+    bool isNegative = ((turn >> 24 & 1) != 0) != (!isCosine && std::signbit(x));
+    return !std::isfinite(x) ? NAN : isNegative ? -magnitude : magnitude;
+  };
+  Row turns = map(toTurn, xs);
+  Row positions = map(
+      [](uint32_t turn) { return ((turn >> 23 & 1) != 0 ? ~turn : turn) & fractionMask; }, turns);
+  return map(finish, xs, turns, evaluate(sinSegments, positions));
 }
 
 /// The unit's own segments are not known. These chords err as much, by up to 2^-16.
-double hyperbolicTangent(double x) {
+[[gnu::noinline]] float hyperbolicTangent(double x) {
   if (!(std::abs(x) >= 0x1p-8))
     return x;
   if (std::abs(x) >= 8)
@@ -115,80 +142,88 @@ double hyperbolicTangent(double x) {
   return truncated(std::lerp(std::tanh(start), std::tanh(end), std::abs(along)));
 }
 
-float flushed(float value) { return std::abs(value) < FLT_MIN ? std::copysign(0.F, value) : value; }
-
 /// One pass through the unit.
-float unit(Opcode opcode, float x) {
-  double value = flushed(x);
-  switch (opcode) {
-  case Opcode::Reciprocal: value = reciprocal(value); break;
-  case Opcode::SquareRoot: value = root(value, /*isReciprocal=*/false); break;
-  case Opcode::ReciprocalRoot: value = root(value, /*isReciprocal=*/true); break;
-  case Opcode::Exp2: value = power(value); break;
-  case Opcode::Log2: value = logarithm(value); break;
-  case Opcode::Sine: value = wave(value, /*isCosine=*/false); break;
-  case Opcode::Cosine: value = wave(value, /*isCosine=*/true); break;
-  default: return static_cast<float>(hyperbolicTangent(x));
-  }
-  return static_cast<float>(std::abs(value) < FLT_MIN ? std::copysign(0.0, value) : value);
+[[gnu::noinline]] Floats unit(Opcode opcode, const Floats &given) {
+  return inVectors([&, opcode] {
+    Floats xs = map([](float x) { return flushed(x); }, given);
+    switch (opcode) {
+    case Opcode::Reciprocal: return reciprocal(xs);
+    case Opcode::SquareRoot:
+    case Opcode::ReciprocalRoot: return root(xs, opcode == Opcode::ReciprocalRoot);
+    case Opcode::Exp2: return power(xs);
+    case Opcode::Log2: return logarithm(xs);
+    case Opcode::Sine:
+    case Opcode::Cosine: return wave(xs, opcode == Opcode::Cosine);
+    default: return map(hyperbolicTangent, given);
+    }
+  });
 }
 
 /// `div.approx` leaves a divisor above 2^126 as it is, and the reciprocal of that is zero.
-float quotient(float a, float b, bool hasFullRange, bool flushes) {
-  auto times = [&](float x, float y) {
-    // A product is subnormal if it is so after rounding to the full precision.
-    bool vanishes = flushes && std::abs(static_cast<float>(2.0 * flushed(x) * y)) < 2 * FLT_MIN;
-    return (vanishes ? std::copysign(0.F, x) : flushes ? flushed(x) : x) * y;
+Floats quotient(const Floats &as, const Floats &bs, bool hasFullRange, bool flushes) {
+  auto scaleOf = [=](float b) {
+    return !flushes && std::abs(b) < FLT_MIN        ? 0x1p24F
+           : hasFullRange && std::abs(b) > 0x1p126F ? 0.25F
+                                                    : 1.F;
   };
-  float scale = 1;
-  if (hasFullRange && std::abs(b) > 0x1p126F)
-    scale = 0.25F;
-  if (!flushes && std::abs(b) < FLT_MIN)
-    scale = 0x1p24F;
-  return times(times(a, scale), unit(Opcode::Reciprocal, b * scale));
+  Floats scales = map(scaleOf, bs);
+  Floats reciprocals = unit(Opcode::Reciprocal, map(std::multiplies<float>(), bs, scales));
+  if (!flushes)
+    return map([](float a, float scale, float r) { return a * scale * r; }, as, scales,
+               reciprocals);
+  auto times = [](float x, float y) {
+    // A product is subnormal if it is so after rounding to the full precision.
+    bool vanishes = std::abs(static_cast<float>(2.0 * flushed(x) * y)) < 2 * FLT_MIN;
+    return (vanishes ? std::copysign(0.F, x) : flushed(x)) * y;
+  };
+  return map([&](float a, float scale, float r) { return times(times(a, scale), r); }, as, scales,
+             reciprocals);
 }
 
-float estimateSingle(const ptx::Operation &operation, float a, float b) {
+Floats estimateFloats(const ptx::Operation &operation, const Floats &as, const Floats &bs) {
   Opcode opcode = operation.opcode;
   bool flushes = operation.has(ptx::FlushToZero);
-  if (opcode == Opcode::Divide)
-    return quotient(a, b, operation.has(ptx::FullRange), flushes);
-  if (flushes)
-    return unit(opcode, a);
-  if (opcode == Opcode::Reciprocal)
-    return quotient(1, a, /*hasFullRange=*/true, /*flushes=*/false);
-  if (opcode == Opcode::Exp2 && a < -126) {
-    float half = unit(opcode, a / 2);
-    return half * half;
+  if (opcode == Opcode::Divide || (opcode == Opcode::Reciprocal && !flushes)) {
+    bool divides = opcode == Opcode::Divide;
+    return quotient(divides ? as : map([](float) { return 1.F; }, as), divides ? bs : as,
+                    !divides || operation.has(ptx::FullRange), flushes);
   }
-  if (std::abs(a) < FLT_MIN && opcode == Opcode::Log2)
-    return unit(opcode, a * 0x1p24F) - 24;
-  if (std::abs(a) < FLT_MIN && (opcode == Opcode::SquareRoot || opcode == Opcode::ReciprocalRoot))
-    return unit(opcode, a * 0x1p24F) * (opcode == Opcode::SquareRoot ? 0x1p-12F : 0x1p12F);
-  return unit(opcode, a);
+  if (flushes || opcode == Opcode::Sine || opcode == Opcode::Cosine || opcode == Opcode::Tanh)
+    return unit(opcode, as);
+  if (opcode == Opcode::Exp2)
+    return map([](float a, float y) { return a < -126 ? y * y : y; }, as,
+               unit(opcode, map([](float a) { return a < -126 ? a / 2 : a; }, as)));
+  Floats ys =
+      unit(opcode, map([](float a) { return std::abs(a) < FLT_MIN ? a * 0x1p24F : a; }, as));
+  float scale = opcode == Opcode::SquareRoot ? 0x1p-12F : opcode == Opcode::Log2 ? 1 : 0x1p12F;
+  float shift = opcode == Opcode::Log2 ? 24 : 0;
+  return map([=](float a, float y) { return std::abs(a) < FLT_MIN ? y * scale - shift : y; }, as,
+             ys);
 }
 
-/// With `.ftz`, it reads and writes only the upper 32 bits. Without, `ptxas` refines that.
-uint64_t estimateDouble(const ptx::Operation &operation, uint64_t bits) {
-  bool isRoot = operation.opcode == Opcode::ReciprocalRoot;
+/// It reads and writes only the upper 32 bits, and knows no subnormal numbers either.
+WarpRegister estimateDoubles(Opcode opcode, const WarpRegister &bits) {
   auto flush = [](double x) { return std::abs(x) < DBL_MIN ? std::copysign(0.0, x) : x; };
-  double x = flush(std::bit_cast<double>(bits >> 32 << 32));
-  double result = flush(isRoot ? root(x, /*isReciprocal=*/true) : reciprocal(x));
-  return (std::isnan(result) ? 0x7fffffff : std::bit_cast<uint64_t>(result) >> 32) << 32;
+  Floats significands;
+  std::array<int, warpSize> exponents;
+  for (unsigned lane = 0; lane < warpSize; ++lane) {
+    double x = flush(std::bit_cast<double>(bits[lane] >> 32 << 32));
+    exponents[lane] = std::isnormal(x) ? std::ilogb(x) & ~1 : 0;
+    significands[lane] = static_cast<float>(std::ldexp(x, -exponents[lane]));
+  }
+  Floats estimates = unit(opcode, significands);
+  WarpRegister results;
+  for (unsigned lane = 0; lane < warpSize; ++lane) {
+    int exponent = -exponents[lane] / (opcode == Opcode::ReciprocalRoot ? 2 : 1);
+    double result = flush(std::ldexp(double{estimates[lane]}, exponent));
+    results[lane] = (std::isnan(result) ? 0x7fffffff : std::bit_cast<uint64_t>(result) >> 32) << 32;
+  }
+  return results;
 }
 
-uint64_t estimate(const ptx::Operation &operation, uint64_t a, uint64_t b) {
-  Scalar type = operation.type.scalar;
-  if (type == Scalar::F64)
-    return estimateDouble(operation, a);
-  auto single = [](uint64_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits)); };
-  float result = type == Scalar::F32
-                     ? estimateSingle(operation, single(a), single(b))
-                     : unit(operation.opcode, static_cast<float>(decodeFloat(a, type)));
+uint64_t narrowed(float result, Scalar type) {
   if (std::isnan(result))
     return ~uint64_t{0} >> (65 - bitWidth(type));
-  if (type == Scalar::F32)
-    return std::bit_cast<uint32_t>(result);
   double nearest = roundTo(result, type);
   return encodeFloat(std::isinf(nearest) ? nearest : roundTo(result, type, Rounding::TowardZero),
                      type);
@@ -196,17 +231,24 @@ uint64_t estimate(const ptx::Operation &operation, uint64_t a, uint64_t b) {
 
 } // namespace
 
-void executeEstimate(const ptx::Operation &operation, std::span<ptx::WarpRegister> registers,
-                     uint32_t active) {
-  if (operation.type.scalar == Scalar::F64 && !operation.has(ptx::FlushToZero))
-    return ptx::execute(operation, registers, active);
-  ptx::WarpRegister values = ptx::read(operation.sources().front(), registers);
-  ptx::WarpRegister divisors = ptx::read(operation.sources().back(), registers);
-  if (operation.guard)
-    active &= ptx::lanesWhere(*operation.guard, registers);
-  for (size_t lane = 0; lane < ptx::warpSize; ++lane)
-    values[lane] = estimate(operation, values[lane], divisors[lane]);
-  ptx::write(operation.destination, values, registers, active);
+void estimateSingles(const ptx::Operation &operation, const Row &a, const Row &b, Row &results) {
+  inVectors([&] {
+    auto number = [](uint32_t bits) { return std::bit_cast<float>(bits); };
+    Floats values = estimateFloats(operation, map(number, a), map(number, b));
+    forEachLane([&](unsigned lane) {
+      results[lane] = std::isnan(values[lane]) ? 0x7fffffff : bitsOf(values[lane]);
+    });
+  });
+}
+
+WarpRegister estimate(const ptx::Operation &operation, const WarpRegister &a) {
+  Scalar type = operation.type.scalar;
+  if (type == Scalar::F64)
+    return estimateDoubles(operation.opcode, a);
+  Floats values =
+      unit(operation.opcode,
+           map([&](uint64_t x) { return static_cast<float>(decodeFloat(x, type)); }, a));
+  return map([&](float value) { return narrowed(value, type); }, values);
 }
 
 } // namespace tilecheck::emulator

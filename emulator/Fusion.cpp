@@ -16,7 +16,8 @@ using ptx::Operation;
 class Fuser {
 public:
   explicit Fuser(Program &program)
-      : program(program), lastWrites(program.registerCount, -1), isCarried(program.registerCount) {}
+      : program(program), lastWrites(program.registerWidths.size(), -1),
+        isCarried(program.registerWidths.size()) {}
 
   void run() {
     std::vector<bool> startsBlock(program.instructions.size() + 1);

@@ -1,13 +1,10 @@
 // The emulated device's memory: allocations that lie far apart, so that a stray access hits none.
 #pragma once
 
-#include "emulator/AccessHistory.h"
+#include "case/Bytes.h"
 
-#include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string>
-#include <vector>
 
 namespace tilecheck::emulator {
 
@@ -16,39 +13,57 @@ public:
   /// Where it is known that nothing is written, no race is looked for.
   enum class Use : uint8_t { Read, ReadAndWritten };
 
-  struct Location {
-    /// As `from` gives them.
-    std::span<std::byte> bytes;
-    /// Null outside the allocations that are written.
-    AccessHistory *history = nullptr;
-    /// Counted in the order of `allocate`.
-    uint32_t allocation = 0;
-    uint64_t offset = 0;
+  struct Allocation {
+    std::string name;
+    /// It is never written.
+    Bytes original;
+    Use use;
+    /// In whole words, since the rest of the last one can be touched too. Empty until it is needed.
+    Bytes copy;
+
+    std::span<std::byte> bytes() {
+      return {(copy.empty() ? original : copy).data(), original.size()};
+    }
+    void makeCopy();
   };
 
   /// Gives its address, which is aligned to 256 bytes and no more. `name` is for messages.
-  uint64_t allocate(std::string name, std::vector<std::byte> contents,
-                    Use use = Use::ReadAndWritten);
+  uint64_t allocate(std::string name, Bytes contents, Use use = Use::ReadAndWritten);
+  /// Puts back what the allocations held at first.
+  void restore();
 
-  /// From `address` to the end of its allocation. Empty if it lies in none. The rest of the last
-  /// word of four bytes can be touched too.
-  std::span<std::byte> from(uint64_t address) { return locate(address).bytes; }
-  Location locate(uint64_t address);
+  /// Counted in the order of `allocate`.
+  static size_t indexOf(uint64_t address) { return (address >> regionBits) - 1; }
+  static int64_t offsetOf(uint64_t address) {
+    return address % (uint64_t{1} << regionBits) - start;
+  }
+  /// Null if `address` lies in none.
+  Allocation *find(uint64_t address) {
+    size_t index = indexOf(address);
+    bool isInside = index < allocations.size() &&
+                    static_cast<uint64_t>(offsetOf(address)) < allocations[index].original.size();
+    return isInside ? &allocations[index] : nullptr;
+  }
+  bool isWritten(uint64_t address) {
+    Allocation *allocation = find(address);
+    return allocation && allocation->use == Use::ReadAndWritten;
+  }
+  /// From `address` to the end of its allocation, to be read. Empty if it lies in none.
+  std::span<const std::byte> from(uint64_t address);
+  /// What an allocation holds now, on the same memory.
+  Bytes share(size_t index) const;
+  /// For each allocation, the bytes in which races are looked for.
+  std::vector<uint64_t> writtenSizes() const;
 
-  std::string nameOf(uint32_t allocation) const;
+  /// Such as "byte 4 of arg0", for an address in an allocation or near one.
+  std::string nameOf(uint64_t address) const;
   /// Such as "byte 4100 of arg0, which has 4096 bytes".
   std::string describe(uint64_t address) const;
 
 private:
-  struct Allocation {
-    std::string name;
-    size_t size;
-    /// In whole words.
-    std::vector<std::byte> bytes;
-    Use use;
-    /// Empty until it is touched.
-    AccessHistory history;
-  };
+  /// Each allocation lies in the middle of a region of its own, which 32-bit offsets cannot leave.
+  static constexpr unsigned regionBits = 40;
+  static constexpr uint64_t start = (uint64_t{1} << (regionBits - 1)) + 256;
 
   std::vector<Allocation> allocations;
 };

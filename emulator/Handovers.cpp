@@ -8,21 +8,21 @@ uint32_t Handovers::addRelease(uint32_t block, const Clock &clock) {
   return releases.size() - 1;
 }
 
-void Handovers::write(uint64_t address, uint32_t release, bool continues) {
-  if (release == 0) {
-    if (!continues)
-      heads.erase(address);
+void Handovers::write(uint64_t address, uint32_t size, uint32_t release, bool continues) {
+  if (release == 0 && continues)
     return;
+  for (uint64_t end = address + size; address < end;) {
+    RangeMap::Piece head = heads.pieceAt(address, end - address);
+    address += head.bytes;
+    if (continues && links[head.number()].release == release)
+      continue;
+    // The lanes of a warp mostly extend one and the same sequence.
+    if (Link link{release, continues ? head.number() : 0}; release != 0 && link != links.back()) {
+      links.push_back(link);
+      spent += sizeof link;
+    }
+    head.set(release == 0 ? 0 : links.size() - 1);
   }
-  Sequence &head = heads[address];
-  if (continues && links[head].release == release)
-    return;
-  // The lanes of a warp mostly extend one and the same sequence.
-  if (Link link{release, continues ? head : 0}; link != links.back()) {
-    links.push_back(link);
-    spent += sizeof link;
-  }
-  head = links.size() - 1;
 }
 
 void Handovers::acquire(uint32_t block, Moment now, Sequence sequence) {
@@ -61,7 +61,9 @@ void Handovers::learn(uint32_t block, const Clock &clock, Knowledge &knowledge) 
 }
 
 bool Handovers::precedes(uint32_t other, Moment moment, uint32_t block, const Clock &clock,
-                         Knowledge &knowledge) const {
+                         Knowledge &knowledge, uint64_t maxLinks) const {
+  if (!hasAcquires())
+    return false;
   auto isKnown = [&] {
     auto found = knowledge.blocks.find(other);
     return found != knowledge.blocks.end() && found->second.clock.hasSeen(moment);
@@ -70,7 +72,7 @@ bool Handovers::precedes(uint32_t other, Moment moment, uint32_t block, const Cl
     return true;
   learn(block, clock, knowledge);
   while (!isKnown()) {
-    if (knowledge.pending.empty())
+    if (knowledge.pending.empty() || maxLinks-- == 0)
       return false;
     const Link &link = links[knowledge.pending.top()];
     knowledge.pending.pop();

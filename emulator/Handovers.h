@@ -3,6 +3,7 @@
 #pragma once
 
 #include "emulator/Clock.h"
+#include "emulator/RangeMap.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
@@ -35,17 +36,26 @@ public:
 
   /// Gives the release its number, which is never 0.
   uint32_t addRelease(uint32_t block, const Clock &clock);
-  Sequence sequenceAt(uint64_t address) const { return heads.lookup(address); }
+  Sequence sequenceAt(uint64_t address, uint32_t size) {
+    return heads.pieceAt(address, size).number();
+  }
+  /// How many of `size` bytes have the sequence of the first.
+  uint32_t extentAt(uint64_t address, uint32_t size) { return heads.pieceAt(address, size).bytes; }
   /// A strong write, with the number of its release or 0. Only an atomic `continues` the sequence.
-  void write(uint64_t address, uint32_t release, bool continues);
+  void write(uint64_t address, uint32_t size, uint32_t release, bool continues);
   void acquire(uint32_t block, Moment now, Sequence sequence);
   /// For an acquire whose scope is its block: joins that block's own releases into `clock`.
   void acquireWithin(uint32_t block, Sequence sequence, Clock &clock) const;
 
   /// Whether `moment` of block `other` comes before a warp of `block` that has seen `clock`.
+  /// It gives up after `maxLinks` releases.
   bool precedes(uint32_t other, Moment moment, uint32_t block, const Clock &clock,
-                Knowledge &knowledge) const;
+                Knowledge &knowledge, uint64_t maxLinks) const;
 
+  void clear() {
+    if (spent != 0)
+      *this = {};
+  }
   bool hasAcquires() const { return !acquires.empty(); }
   uint64_t bytes() const { return spent; }
 
@@ -69,7 +79,7 @@ private:
 
   std::vector<Release> releases{1};
   std::vector<Link> links{1};
-  llvm::DenseMap<uint64_t, Sequence> heads;
+  RangeMap heads;
   /// By block and warp, in the order of their times.
   llvm::DenseMap<uint32_t, std::vector<std::vector<Acquire>>> acquires;
   uint64_t spent = 0;

@@ -1,50 +1,70 @@
 #include "emulator/LaneOrder.h"
 
-#include "emulator/Warp.h"
+#include "emulator/Program.h"
 
 namespace tilecheck::emulator {
 namespace {
 
 constexpr size_t maxRecent = 32;
-
-/// The lanes of `accesses` that touch some of `bytes` bytes at `address`.
-uint32_t lanesTouching(const LaneAccesses &accesses, uint64_t address, uint32_t bytes) {
-  uint32_t lanes = 0;
-  for (unsigned lane = 0; lane < warpSize; ++lane)
-    lanes |= uint32_t{accesses.addresses[lane] + accesses.bytes - 1 - address <
-                      accesses.bytes + bytes - 1}
-             << lane;
-  return lanes & accesses.lanes;
-}
+/// The ring has one more place, for the access in hand.
+constexpr size_t ringSize = maxRecent + 1;
 
 } // namespace
 
+// Lanes that hold copies of one element may each store it, and each read it.
 std::optional<LaneOrder::Meeting>
-LaneOrder::add(const LaneAccesses &accesses, llvm::function_ref<bool(const Meeting &)> matters) {
-  Entry entry{accesses};
-  for (unsigned lane : Lanes(entry.lanes)) {
-    entry.start = std::min(entry.start, entry.addresses[lane]);
-    entry.end = std::max(entry.end, entry.addresses[lane] + entry.bytes);
-  }
-  Access::Kind kind = entry.access.kind;
-  for (const Entry &earlier : std::span(recent).first(std::min(count, maxRecent))) {
-    if (earlier.end <= entry.start || entry.end <= earlier.start || earlier.access.kind == kind ||
-        !Access::clash(earlier.access.kind, kind))
+LaneOrder::findMeeting(const Entry &earlier, const Entry &entry,
+                       llvm::function_ref<bool(const Meeting &)> matters) {
+  auto lanesTouching = [&](auto addressIn) {
+    return earlier.lanes & inVectors([&] {
+             return lanesWhere([&](unsigned lane) {
+               return earlier.addresses[lane] + earlier.bytes - 1 - addressIn(lane) <
+                      earlier.bytes + entry.bytes - 1;
+             });
+           });
+  };
+  uint32_t returning = lanesTouching([&](unsigned lane) { return entry.addresses[lane]; });
+  for (unsigned lane : Lanes(entry.lanes & ~returning)) {
+    uint64_t address = entry.addresses[lane];
+    uint32_t others = lanesTouching([=](unsigned) { return address; });
+    if (others == 0)
       continue;
-    // Lanes that hold copies of one element may each store it, and each read it.
-    for (unsigned lane : Lanes(entry.lanes)) {
-      uint32_t others = lanesTouching(earlier, entry.addresses[lane], entry.bytes);
-      if (others == 0 || (others >> lane & 1) != 0)
-        continue;
-      unsigned other = *Lanes(others);
-      Meeting meeting{earlier.access, other, lane,
-                      std::max(entry.addresses[lane], earlier.addresses[other])};
-      if (matters(meeting))
-        return meeting;
-    }
+    unsigned other = *Lanes(others);
+    Meeting meeting{earlier.access, other, lane, std::max(address, earlier.addresses[other])};
+    if (matters(meeting))
+      return meeting;
   }
-  recent.resize(std::max(recent.size(), count % maxRecent + 1));
-  recent[count++ % maxRecent] = entry;
+  return std::nullopt;
+}
+
+std::optional<LaneOrder::Meeting>
+LaneOrder::add(const Access &access, const Addresses &addresses, uint32_t lanes, uint32_t bytes,
+               llvm::function_ref<bool(const Meeting &)> matters) {
+  size_t place = count++ % ringSize;
+  if (place == recent.size())
+    recent.emplace_back();
+  Entry &entry = recent[place];
+  entry.access = access;
+  entry.lanes = lanes;
+  entry.bytes = bytes;
+  inVectors([&, lanes, base = addresses.space == Space::Shared ? window::shared : 0] {
+    uint64_t lowest = ~uint64_t{0};
+    uint64_t highest = 0;
+    uint64_t first = base + addresses[*Lanes(lanes)];
+    forEachLane([&](unsigned lane) {
+      uint64_t address = base + addresses[lane];
+      entry.addresses[lane] = address = hasLane(lanes, lane) ? address : first;
+      lowest = std::min(lowest, address);
+      highest = std::max(highest, address);
+    });
+    entry.start = lowest;
+    entry.end = highest + bytes;
+  });
+  for (const Entry &earlier : std::span(recent).first(std::min(count, ringSize)))
+    if (earlier.access.kind != access.kind && earlier.end > entry.start &&
+        entry.end > earlier.start && Access::clash(earlier.access.kind, access.kind))
+      if (std::optional<Meeting> meeting = findMeeting(earlier, entry, matters))
+        return meeting;
   return std::nullopt;
 }
 

@@ -2,21 +2,13 @@
 #pragma once
 
 #include "emulator/Access.h"
-#include "emulator/ptx/Execute.h"
+#include "emulator/Places.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <vector>
 
 namespace tilecheck::emulator {
-
-/// One instruction's accesses, by generic address.
-struct LaneAccesses {
-  Access access;
-  uint32_t lanes = 0;
-  uint32_t bytes = 0;
-  ptx::WarpRegister addresses;
-};
 
 class LaneOrder {
 public:
@@ -30,15 +22,25 @@ public:
 
   /// The lanes have waited for each other.
   void synchronize() { count = 0; }
-  /// Notes `accesses`, and gives their first meeting with earlier ones that `matters`.
-  std::optional<Meeting> add(const LaneAccesses &accesses,
-                             llvm::function_ref<bool(const Meeting &)> matters);
+  /// Notes that `lanes` touch `bytes` bytes each. Gives their first meeting with earlier accesses
+  /// that `matters`, at its generic address.
+  std::optional<Meeting> add(const Access &access, const Addresses &addresses, uint32_t lanes,
+                             uint32_t bytes, llvm::function_ref<bool(const Meeting &)> matters);
 
 private:
-  struct Entry : LaneAccesses {
-    uint64_t start = ~uint64_t{0};
+  /// One instruction's accesses.
+  struct Entry {
+    Access access;
+    uint32_t lanes = 0;
+    uint32_t bytes = 0;
+    /// No lane touches what lies outside.
+    uint64_t start = 0;
     uint64_t end = 0;
+    RowOf<uint64_t> addresses;
   };
+
+  static std::optional<Meeting> findMeeting(const Entry &earlier, const Entry &entry,
+                                            llvm::function_ref<bool(const Meeting &)> matters);
 
   /// The latest since the lanes last waited for each other, in a ring.
   std::vector<Entry> recent;

@@ -55,11 +55,8 @@ public:
 
     TILECHECK_TRY(loadBody(entry));
     add(entry.body.back()).kind = Instruction::Kind::Exit;
-    program.registerCount = decoder.registerCount();
-    program.isRead.resize(program.registerCount);
-    for (const Instruction &instruction : program.instructions)
-      for (uint32_t index : instruction.reads)
-        program.isRead[index] = true;
+    for (uint32_t index = 0; index < decoder.registerCount(); ++index)
+      program.registerWidths.push_back(decoder.widthOf(index));
     return {};
   }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "emulator/Emulator.h"
-#include "emulator/ptx/Operation.h"
+#include "emulator/rows/RowCode.h"
 
 #include "llvm/ADT/SmallVector.h"
 
@@ -107,9 +107,20 @@ struct Program {
   std::vector<std::string> origins{""};
 
   std::vector<Instruction> instructions;
+  /// Until they become `code`.
   std::vector<ptx::Operation> operations;
-  size_t registerCount = 0;
+  RowCode code;
+  /// For each instruction: the first operation of `code` that comes with it or after it, and the
+  /// first such instruction that is not per-lane.
+  std::vector<uint32_t> firstOperations;
+  std::vector<uint32_t> endsOfPerLane;
+  /// The bits of each register.
+  std::vector<uint8_t> registerWidths;
+  /// The registers of which some lane may be read before it is written.
+  std::vector<uint32_t> exposedRegisters;
   std::vector<SpecialRegister> specials;
+  /// Whether one of them is a clock, which tells how much has run before.
+  bool readsTime = false;
   /// The approximate instructions, and their names.
   std::vector<std::pair<uint32_t, std::string>> approximations;
   /// For each register, whether some instruction reads it.
@@ -129,6 +140,9 @@ struct Program {
   std::vector<Variable> sharedVariables;
   std::vector<Variable> localVariables;
 
+  uint32_t sharedBytesWith(const Configuration &configuration) const {
+    return dynamicSharedAddress - firstSharedAddress + configuration.sharedBytes;
+  }
   SourceLoc placeOf(const Instruction &instruction) const { return {path, instruction.line}; }
   /// Its statement as it is written.
   std::string textOf(const Instruction &instruction) const;

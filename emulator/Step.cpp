@@ -35,91 +35,193 @@ CodeQuote Program::quote(const Instruction &instruction, std::string lead) const
           printable(origins[instruction.origin])};
 }
 
-WarpRegister Step::read(const Address &address) const {
-  WarpRegister values = read(address.base);
-  bool isNarrow = address.space == Space::Shared || address.base.type.width() < 64;
-  uint64_t mask = isNarrow ? window::size - 1 : ~uint64_t{0};
-  // In the other spaces, only a parameter or a constant can have an address of 32 bits.
-  bool isStatic = isNarrow && address.space != Space::Shared && address.space != Space::Local;
-  for (uint64_t &value : values)
-    value = ((value + address.offset) & mask) | (isStatic ? window::statics : 0);
-  return values;
+Addresses Step::read(const Address &address) const {
+  Addresses addresses;
+  addresses.space = address.space;
+  inVectors([&] {
+    const ptx::Operand &base = address.base;
+    bool isNarrow = address.space == Space::Shared || base.type.width() < 64;
+    // In the other spaces, only a parameter or a constant can have an address of 32 bits.
+    bool isStatic = isNarrow && address.space != Space::Shared && address.space != Space::Local;
+    uint64_t offset = address.offset + base.constant;
+    uint32_t low = offset;
+    uint32_t high = isStatic ? window::statics >> 32 : isNarrow ? 0 : offset >> 32;
+    addresses.high.fill(high);
+    if (!base.isRegister())
+      return addresses.low.fill(low);
+    const Row &lows = warp.registers.low(base.index);
+    const Row &highs = warp.registers.high(base.index);
+    forEachLane([&](unsigned lane) { addresses.low[lane] = lows[lane] + low; });
+    if (!isNarrow)
+      forEachLane([&](unsigned lane) {
+        addresses.high[lane] = highs[lane] + high + (addresses.low[lane] < low ? 1 : 0);
+      });
+  });
+  return addresses;
 }
 
-Result<Place> Step::locate(Space space, uint64_t address, uint64_t size, uint32_t alignment,
-                           unsigned lane, std::string_view verb) {
+Step::Region Step::regionOf(Space space, uint64_t address, unsigned lane) const {
   Device &device = block.device;
-  uint64_t region = address & -window::size;
-  if (space == Space::Generic && (region == window::shared || region == window::local)) {
-    space = region == window::shared ? Space::Shared : Space::Local;
-    address -= region;
-  }
   const Program &program = device.program;
-  std::span<std::byte> all;
+  uint64_t base = address & -window::size;
+  if (space == Space::Generic && (base == window::shared || base == window::local)) {
+    space = base == window::shared ? Space::Shared : Space::Local;
+    address -= base;
+  }
+  Region region;
   std::span<const Variable> variables;
-  int64_t offset = address;
-  std::string_view name;
-  Place place{.space = space == Space::Generic ? Space::Global : space};
   if (space == Space::Shared) {
-    all = block.shared;
-    place.offset = offset = static_cast<int32_t>(address - firstSharedAddress);
-    place.history = &block.sharedHistory;
-    name = "shared memory";
-    if (offset < int64_t{program.dynamicSharedAddress - firstSharedAddress})
+    region = {
+        {block.shared.data(), window::shared + firstSharedAddress, &block.sharedHistory, space},
+        block.shared.size(),
+        static_cast<int32_t>(address - firstSharedAddress),
+        "shared memory"};
+    if (region.offset < int64_t{program.dynamicSharedAddress - firstSharedAddress})
       variables = program.sharedVariables;
   } else if (space == Space::Local) {
-    all = std::span(warp.local).subspan(lane * program.localBytes, program.localBytes);
+    region = {{warp.local.data() + lane * program.localBytes, window::local, nullptr, space},
+              program.localBytes,
+              static_cast<int64_t>(address),
+              "local memory"};
     variables = program.localVariables;
-    name = "local memory";
-  } else if (region == window::statics) {
-    all = device.statics;
+  } else if (base == window::statics) {
+    region = {{device.statics.data(), base},
+              device.statics.size(),
+              static_cast<int64_t>(address - base),
+              "the parameters and variables"};
     variables = program.staticVariables;
-    offset -= region;
-    name = "the parameters and variables";
+  } else if (GlobalMemory::Allocation *allocation = device.memory.find(address)) {
+    int64_t offset = GlobalMemory::offsetOf(address);
+    bool isWritten = allocation->use == GlobalMemory::Use::ReadAndWritten;
+    return {{allocation->bytes().data(), address - offset, isWritten ? &device.history : nullptr},
+            allocation->bytes().size(),
+            offset};
   }
-  if (!variables.empty()) {
-    const Variable &variable = variableNear(variables, offset);
-    all = all.subspan(variable.offset, variable.bytes);
-    offset -= variable.offset;
-    name = variable.name;
-    place.isReadOnly = variable.isReadOnly;
-  }
-  std::span<std::byte> bytes;
-  if (name.empty()) {
-    GlobalMemory::Location location = device.memory.locate(address);
-    bytes = location.bytes;
-    place.history = location.history;
-    place.allocation = location.allocation;
-    place.offset = location.offset;
-  } else if (static_cast<uint64_t>(offset) < all.size()) {
-    bytes = all.subspan(offset);
-  }
-  place.bytes = bytes.data();
-  bool fits = size <= bytes.size();
-  if (fits && (address & (alignment - 1)) == 0)
-    return place;
+  if (variables.empty())
+    return region;
+  const Variable &variable = variableNear(variables, region.offset);
+  region.start.isReadOnly = variable.isReadOnly;
+  return {region.start + variable.offset, variable.bytes, region.offset - variable.offset,
+          variable.name};
+}
 
-  std::string where = name.empty() ? device.memory.describe(address)
-                                   : concat("byte ", offset, " of ", printable(name),
-                                            ", which has ", plural(all.size(), "byte"));
+Failure Step::describe(const Region &region, uint64_t address, uint64_t size, uint32_t alignment,
+                       unsigned lane, std::string_view verb) const {
+  std::string where = region.name.empty()
+                          ? block.device.memory.describe(address)
+                          : concat("byte ", region.offset, " of ", printable(region.name),
+                                   ", which has ", plural(region.size, "byte"));
   std::string deed = concat(verb, " ", plural(size, "byte"), " in lane ", lane);
-  if (!fits)
+  if (size != 0 && !region.holds(size))
     return fault(Fault::OutOfBounds, concat(deed, " out of bounds, at ", where));
   return fault(Fault::Misaligned,
                concat(deed, " at an address that is not a multiple of ", alignment, ": ", where));
 }
 
-std::span<std::byte> Step::lastWord(Space space, uint64_t address, uint64_t size) const {
-  if (size != 4 || address % 4 != 0 || (space != Space::Global && space != Space::Generic))
-    return {};
-  std::span<std::byte> bytes = block.device.memory.from(address);
-  return bytes.size() < 4 ? bytes : std::span<std::byte>();
+Result<Place> Step::locate(Space space, uint64_t address, uint64_t size, uint32_t alignment,
+                           unsigned lane, std::string_view verb) {
+  Region region = regionOf(space, address, lane);
+  if ((size != 0 && !region.holds(size)) || (address & (alignment - 1)) != 0)
+    return describe(region, address, size, alignment, lane, verb);
+  return size == 0 ? Place() : region.start + region.offset;
 }
 
-Status Step::store(const Place &place, std::span<const std::byte> written) {
+Status Step::locateFirst(const Request &request, Places &places) const {
+  const Addresses &addresses = request.addresses;
+  unsigned first = *Lanes(request.lanes);
+  uint64_t address = addresses[first];
+  Region region = regionOf(addresses.space, address, first);
+  bool isWidened = hasLane(request.widenedLanes, first) &&
+                   bytesOfLastWord(addresses.space, address, request.size) != 0;
+  if ((!region.holds(request.size) && !isWidened) || (address & (request.alignment - 1)) != 0)
+    return describe(region, address, request.size, request.alignment,
+                    request.issuer.value_or(first), request.verb);
+
+  // Of the region, take the part whose addresses have the same upper half.
+  uint32_t before = std::min<uint64_t>(region.offset, addresses.low[first]);
+  uint32_t after = isWidened ? 0
+                             : std::min<uint64_t>(region.size - region.offset - request.size,
+                                                  ~addresses.low[first]);
+  places.origin = region.start + (region.offset - before);
+  places.size = request.size;
+  // Each lane has its own local memory.
+  uint32_t candidates = places.origin.space == Space::Local ? laneBits[first] : request.lanes;
+  inVectors([&, first, before, last = before + after, size = request.size,
+             oddBits = request.alignment - 1] {
+    uint32_t lowest = addresses.low[first] - before;
+    uint32_t high = addresses.high[first];
+    forEachLane([&](unsigned lane) { places.offsets[lane] = addresses.low[lane] - lowest; });
+    auto strays = [&](unsigned lane) -> uint32_t {
+      return (addresses.high[lane] ^ high) | (addresses.low[lane] & oddBits) |
+             (places.offsets[lane] > last ? 1 : 0);
+    };
+    // Mostly all lanes lie in the region, and follow each other or have the same place.
+    uint32_t faults = 0, gaps = 0, differences = 0;
+    forEachLane([&](unsigned lane) {
+      uint32_t counts = -uint32_t{hasLane(candidates, lane)};
+      faults |= counts & strays(lane);
+      gaps |= counts & (places.offsets[lane] - before - (lane - first) * size);
+      differences |= counts & (places.offsets[lane] - before);
+    });
+    places.lanes = faults == 0
+                       ? candidates
+                       : candidates & lanesWhere([&](unsigned lane) { return strays(lane) == 0; });
+    places.isUniform = differences == 0;
+    places.followers = places.isUniform ? 0 : places.lanes & places.lanes << 1;
+    if (gaps == 0 || places.isUniform)
+      return;
+    Row ends{};
+    for (unsigned lane = 1; lane < warpSize; ++lane)
+      ends[lane] = places.offsets[lane - 1] + size;
+    places.followers &=
+        lanesWhere([&](unsigned lane) { return places.offsets[lane] == ends[lane]; });
+  });
+  return {};
+}
+
+size_t Step::bytesOfLastWord(Space space, uint64_t address, uint64_t size) const {
+  if (size != 4 || address % 4 != 0 || (space != Space::Global && space != Space::Generic))
+    return 0;
+  size_t left = block.device.memory.from(address).size();
+  return left < 4 ? left : 0;
+}
+
+Status Step::makeWritable(Place &place) {
+  if (place.history || place.space != Space::Global || place.isReadOnly)
+    return {};
+  if (block.device.claims)
+    return meetsOtherBlock();
+  if (GlobalMemory::Allocation *allocation = block.device.memory.find(place.address)) {
+    if (allocation->copy.empty())
+      allocation->makeCopy();
+    place.bytes = allocation->copy.data() + GlobalMemory::offsetOf(place.address);
+  }
+  return {};
+}
+
+Status Step::store(Place place, std::span<const std::byte> written) {
+  if (written.empty())
+    return {};
+  TILECHECK_TRY(makeWritable(place));
   TILECHECK_TRY(touch(place, written.size(), written.data()));
   std::memmove(place.bytes, written.data(), written.size());
   block.device.changes += place.space == Space::Global ? 1 : 0;
+  return {};
+}
+
+Status Step::store(Places &places, const std::byte *written) {
+  TILECHECK_TRY(makeWritable(places.origin));
+  TILECHECK_TRY(touch(places, written));
+  places.store(written);
+  block.device.changes += places.origin.space == Space::Global ? 1 : 0;
+  return {};
+}
+
+Status Step::storeUpwards(Places &places, const std::byte *written) {
+  if (places.lastAtEachPlace(0) == places.lanes)
+    return store(places, written);
+  for (unsigned lane : Lanes(places.lanes))
+    TILECHECK_TRY(store(places[lane], {written + lane * places.size, places.size}));
   return {};
 }
 

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "emulator/Block.h"
+#include "emulator/Garbage.h"
 
 namespace tilecheck::emulator {
-
-/// A state space. Those that are not named here have generic addresses.
-enum class Space : uint8_t { Generic, Global, Shared, Local };
 
 /// `[base + offset]`
 struct Address {
@@ -26,20 +24,19 @@ struct Ordering {
   bool isBlockScoped() const { return scope == Scope::Block; }
 };
 
-/// Bytes that were found to lie within their allocation.
-struct Place {
-  std::byte *bytes = nullptr;
-  /// Never Generic.
-  Space space = Space::Global;
-  bool isReadOnly = false;
-  /// Null where no race is looked for.
-  AccessHistory *history = nullptr;
-  /// In global memory: which one.
-  uint32_t allocation = 0;
-  /// In its allocation, or in the block's shared memory.
-  uint64_t offset = 0;
-
-  uint64_t key() const { return reinterpret_cast<uintptr_t>(bytes); }
+/// What each of some lanes wants of memory.
+struct Request {
+  const Addresses &addresses;
+  uint32_t lanes = 0;
+  uint32_t size = 0;
+  /// For messages.
+  std::string_view verb;
+  uint32_t alignment = size;
+  /// LLVM makes a narrow atomic of a strong load and a `cas` on the word around it. These lanes may
+  /// take the whole of a word in which a buffer ends.
+  uint32_t widenedLanes = 0;
+  /// The lane that is named for all, if the addresses are not those of lanes.
+  std::optional<unsigned> issuer;
 };
 
 class Step final : private Accessor {
@@ -52,47 +49,77 @@ public:
     return &instruction - block.device.program.instructions.data();
   }
 
-  WarpRegister read(const ptx::Operand &operand) const {
-    return ptx::read(operand, warp.registers);
+  WarpRegister read(const ptx::Operand &operand) const { return warp.registers.read(operand); }
+  /// The lower 32 bits.
+  Row readWords(const ptx::Operand &operand) const { return warp.registers.readWords(operand); }
+  template <typename Values>
+  void write(const ptx::Operand &destination, const Values &values) {
+    warp.registers.write(destination, values, active);
   }
-  void write(const ptx::Operand &destination, const WarpRegister &values) {
-    ptx::write(destination, values, warp.registers, active);
+  Addresses read(const Address &address) const;
+  /// For an instruction that reads other lanes: those that take no part give garbage.
+  template <typename Values>
+  Values fromAllLanes(Values values) const {
+    for (unsigned lane : Lanes(~active))
+      values[lane] = garbageAt(lane);
+    return values;
   }
-  WarpRegister read(const Address &address) const;
 
   /// Checks the bounds and the alignment of a lane's access. `verb` is for messages.
   Result<Place> locate(Space space, uint64_t address, uint64_t size, uint32_t alignment,
                        unsigned lane, std::string_view verb);
-  /// LLVM makes a narrow atomic of a strong load and a `cas` on the word around it. If `address` is
-  /// of a word in which a buffer ends, this gives the bytes of it that the buffer has.
-  std::span<std::byte> lastWord(Space space, uint64_t address, uint64_t size) const;
+  /// The same for many lanes. Calls `use` with the places in each allocation or variable.
+  template <typename Use>
+  Status locateEach(Request request, Use use) {
+    for (Places places; request.lanes != 0;) {
+      TILECHECK_TRY(locateFirst(request, places));
+      request.lanes &= ~places.lanes;
+      TILECHECK_TRY(use(places));
+    }
+    return {};
+  }
+  /// If `address` is of a word in which a buffer ends, how many bytes of it the buffer has. Else 0.
+  size_t bytesOfLastWord(Space space, uint64_t address, uint64_t size) const;
+  /// Before a write. It moves `place` if its buffer was not expected to be written.
+  Status makeWritable(Place &place);
 
   /// Says what the `touch`es that follow do. It fills in who makes `next`, and when. Asynchronous
   /// work gives the moment of its end.
   void beginAccess(Access next, std::optional<Moment> end = std::nullopt);
   /// Checks for races, before the access is made. `written` is as for `AccessHistory::touch`.
   Status touch(const Place &place, uint32_t size, const std::byte *written = nullptr);
-  /// `touch`, and the write itself.
-  Status store(const Place &place, std::span<const std::byte> written);
+  Status touch(const Places &places, const std::byte *written = nullptr);
+  /// `touch`, and the write itself. The lanes must have different places.
+  Status store(Place place, std::span<const std::byte> written);
+  Status store(Places &places, const std::byte *written);
+  /// Of several lanes at one place, the highest wins.
+  Status storeUpwards(Places &places, const std::byte *written);
+  /// What a strong load or an atomic does.
+  enum class Strength : uint8_t { Load, Atomic, AtomicWithoutResult };
+  /// `touch`, with its acquires and releases.
+  Status touchStrongly(const Places &places, Ordering ordering, Strength strength);
+  /// In place of that and of the update, for an atomic of a block that runs by itself.
+  Status defer(const Places &places, Ordering ordering, const Combiner &combiner,
+               const LaneBytes &values);
   /// After each lane has touched `size` bytes: checks for races between the lanes.
-  Status orderLanes(Space space, const WarpRegister &addresses, uint32_t size);
-  /// After a strong read: sees what those who released `place` had seen.
-  void acquire(const Place &place, Ordering ordering);
+  Status orderLanes(const Addresses &addresses, uint32_t size);
   /// After a strong write.
-  void release(const Place &place, Ordering ordering, bool isAtomic);
+  void release(const Place &place, uint32_t size, Ordering ordering, bool isAtomic);
   void fence(Ordering ordering);
   /// After a strong access by all lanes: notes its strength, and whom it may contend with. `reads`
   /// says whether it has a result.
-  void noteStrongAccess(const WarpRegister &addresses, Ordering ordering, bool reads);
+  void noteStrongAccess(const Addresses &addresses, Ordering ordering, bool reads);
   /// After a read that suits waiting for another block.
-  void notePoll(const WarpRegister &addresses);
+  void notePoll(const Addresses &addresses);
   /// After a plain store by all lanes.
-  void noteStore(const WarpRegister &addresses);
+  void noteStore(const Addresses &addresses);
 
   /// `deed` goes on from "warp 3 of block (0, 0, 0)". `other` is the index of an instruction.
   Failure fault(Fault kind, std::string_view deed,
                 std::optional<uint32_t> other = std::nullopt) const;
   Failure unsupported(std::string_view what) const;
+  /// Of a block that was to run by itself. No user sees it, since the launch then starts again.
+  static Failure meetsOtherBlock() { return inconclusive("", "the blocks may meet"); }
 
   Block &block;
   Warp &warp;
@@ -101,13 +128,32 @@ public:
   const uint32_t active;
 
 private:
-  bool hasAcquired(uint32_t other, Moment moment) override;
-  bool isSourceRace(const Access &earlier, uint64_t offset) override;
-  std::string nameOf(Space space, uint64_t offset) const;
+  /// The allocation or variable that an address lies in or has strayed from, at its first byte.
+  struct Region {
+    Place start;
+    uint64_t size = 0;
+    /// Of the address.
+    int64_t offset = 0;
+    /// Empty in global memory.
+    std::string_view name;
+
+    bool holds(uint64_t bytes) const {
+      return static_cast<uint64_t>(offset) < size && bytes <= size - offset;
+    }
+  };
+
+  Region regionOf(Space space, uint64_t address, unsigned lane) const;
+  Failure describe(const Region &region, uint64_t address, uint64_t size, uint32_t alignment,
+                   unsigned lane, std::string_view verb) const;
+  /// The first lane of `request`, and the others that lie rightly in its region.
+  Status locateFirst(const Request &request, Places &places) const;
+  /// After a strong read: sees what those who released `place` had seen.
+  void acquire(const Place &place, uint32_t size, Ordering ordering);
+  bool hasAcquired(uint32_t other, Moment moment, Search search) override;
+  bool isSourceRace(const Access &earlier, uint64_t address) override;
+  std::string nameOf(uint64_t address) const;
   Failure describe(const Conflict &conflict, Space space) const;
 
-  /// The one of global memory that is being touched.
-  uint32_t allocation = 0;
   /// The number of the release that its lanes share, or 0.
   uint32_t ownRelease = 0;
 };

@@ -7,6 +7,11 @@
 namespace tilecheck::emulator {
 namespace {
 
+/// The releases that `Search::Short` follows.
+constexpr uint64_t shortSearch = 64;
+
+bool isShared(uint64_t address) { return (address & -window::size) == window::shared; }
+
 std::string_view verbOf(Access::Kind kind) {
   if (kind == Access::Kind::Update)
     return "updates";
@@ -36,19 +41,20 @@ void Step::beginAccess(Access next, std::optional<Moment> end) {
     ++warp.writeCounts[access.instruction];
 }
 
-bool Step::hasAcquired(uint32_t other, Moment moment) {
+bool Step::hasAcquired(uint32_t other, Moment moment, Search search) {
   Device &device = block.device;
-  bool precedes =
-      device.handovers.precedes(other, moment, block.number, warp.clock, warp.knowledge);
-  device.summary.mayHaveWaited |= precedes && other != block.number;
+  bool precedes = device.handovers.precedes(other, moment, block.number, warp.clock, warp.knowledge,
+                                            search == Search::Short ? shortSearch : ~uint64_t{0});
+  device.hasHandedOver |= precedes && other != block.number;
   return precedes;
 }
 
-bool Step::isSourceRace(const Access &earlier, uint64_t offset) {
+bool Step::isSourceRace(const Access &earlier, uint64_t address) {
   const auto &isKnown = block.device.configuration.isSourceRace;
   auto isKnownAs = [&](Race::Kind kind) {
-    return isKnown &&
-           isKnown({kind, allocation, offset, earlier.mayBeWidened || access.mayBeWidened});
+    return isKnown && isKnown({kind, static_cast<uint32_t>(GlobalMemory::indexOf(address)),
+                               static_cast<uint64_t>(GlobalMemory::offsetOf(address)),
+                               earlier.mayBeWidened || access.mayBeWidened});
   };
   using enum Race::Kind;
   bool wasRead = Access::reads(earlier.kind);
@@ -76,56 +82,83 @@ Status Step::touch(const Place &place, uint32_t size, const std::byte *written) 
                  concat(verbOf(access.kind), " a parameter of the kernel or a constant"));
   if (!place.history)
     return {};
-  allocation = place.allocation;
-  std::optional<Conflict> conflict =
-      place.history->touch(*this, place.offset, {place.bytes, size}, written);
+  std::optional<Conflict> conflict = place.history->touch(*this, place, size, written);
   return conflict ? describe(*conflict, place.space) : Status();
 }
 
-Status Step::orderLanes(Space space, const WarpRegister &addresses, uint32_t size) {
-  if (active == 0 || space == Space::Local)
-    return {};
+Status Step::touch(const Places &places, const std::byte *written) {
+  if (!places.origin.history)
+    return touch(places.origin, places.size);
+  std::optional<Conflict> conflict = places.origin.history->touch(*this, places, written);
+  return conflict ? describe(*conflict, places.origin.space) : Status();
+}
+
+Status Step::touchStrongly(const Places &places, Ordering ordering, Strength strength) {
+  // Neighbouring lanes with the same releases behind them go together. The releases within a block
+  // are kept by the address of each lane.
+  bool isByLane = places.origin.space != Space::Global || ordering.isBlockScoped() ||
+                  !block.releases.empty() || warp.fenced.clock;
+  for (unsigned lane : places.stretches())
+    for (uint32_t at = 0, end = places.bytesFrom(lane), size = 0; at < end; at += size) {
+      Place place = places[lane] + at;
+      size = isByLane ? places.size : block.device.handovers.extentAt(place.address, end - at);
+      // What it acquires comes before the access itself.
+      if (strength != Strength::AtomicWithoutResult)
+        acquire(place, size, ordering);
+      TILECHECK_TRY(touch(place, size));
+      if (strength != Strength::Load)
+        release(place, size, ordering, /*isAtomic=*/true);
+    }
+  return {};
+}
+
+// Its releases and acquires are left out. They could only order accesses that then seem to race.
+Status Step::defer(const Places &places, Ordering ordering, const Combiner &combiner,
+                   const LaneBytes &values) {
   Device &device = block.device;
-  auto isShared = [](uint64_t address) { return (address & -window::size) == window::shared; };
-  uint64_t base = space == Space::Shared ? window::shared : 0;
-  if (uint64_t first = base + addresses[*lanes()];
-      !isShared(first) && !device.memory.locate(first).history)
+  if (!places.origin.history || ordering.isBlockScoped())
+    return meetsOtherBlock();
+  for (unsigned lane : places.stretches())
+    if (!device.claims->claimForUpdates(places[lane].address, places.bytesFrom(lane)))
+      return meetsOtherBlock();
+  device.deferred.add(combiner, places, values);
+  return {};
+}
+
+Status Step::orderLanes(const Addresses &addresses, uint32_t size) {
+  if (active == 0 || addresses.space == Space::Local)
     return {};
-  LaneAccesses accesses{access, active, size, addresses};
-  for (uint64_t &address : accesses.addresses)
-    address += base;
-  auto meeting = warp.laneOrder.add(accesses, [&](const LaneOrder::Meeting &each) {
-    GlobalMemory::Location location = device.memory.locate(each.address);
-    allocation = location.allocation;
-    return isShared(each.address) ||
-           (location.history && !isSourceRace(each.earlier, location.offset));
-  });
+  GlobalMemory &memory = block.device.memory;
+  if (uint64_t first = addresses[*lanes()];
+      addresses.space != Space::Shared && !isShared(first) && !memory.isWritten(first))
+    return {};
+  auto meeting =
+      warp.laneOrder.add(access, addresses, active, size, [&](const LaneOrder::Meeting &each) {
+        return isShared(each.address) ||
+               (memory.isWritten(each.address) && !isSourceRace(each.earlier, each.address));
+      });
   if (!meeting)
     return {};
-  bool inShared = isShared(meeting->address);
-  uint64_t offset = inShared ? meeting->address - window::shared - firstSharedAddress
-                             : device.memory.locate(meeting->address).offset;
-  return fault(inShared ? Fault::Race : Fault::GlobalRace,
-               concat(verbOf(access.kind), " ",
-                      nameOf(inShared ? Space::Shared : Space::Global, offset), " in lane ",
+  return fault(isShared(meeting->address) ? Fault::Race : Fault::GlobalRace,
+               concat(verbOf(access.kind), " ", nameOf(meeting->address), " in lane ",
                       meeting->lane, ", which lane ", meeting->earlierLane, " ",
                       verbOf(meeting->earlier.kind), ", without a barrier between them"),
                meeting->earlier.instruction);
 }
 
-void Step::acquire(const Place &place, Ordering ordering) {
+void Step::acquire(const Place &place, uint32_t size, Ordering ordering) {
   if (place.space == Space::Local || !(ordering.acquires || block.device.program.hasFences))
     return;
   Warp::Observed &observed = warp.observed;
   Clock &clock = ordering.acquires ? warp.clock : observed.withinBlock;
-  if (auto found = block.releases.find(place.bytes); found != block.releases.end())
+  if (auto found = block.releases.find(place.address); found != block.releases.end())
     clock.join(found->second);
   if (ordering.acquires)
     warp.laneOrder.synchronize();
   if (place.space == Space::Shared)
     return;
   Handovers &handovers = block.device.handovers;
-  Handovers::Sequence sequence = handovers.sequenceAt(place.key());
+  Handovers::Sequence sequence = handovers.sequenceAt(place.address, size);
   if (ordering.isBlockScoped())
     handovers.acquireWithin(block.number, sequence, clock);
   else if (ordering.acquires)
@@ -134,13 +167,13 @@ void Step::acquire(const Place &place, Ordering ordering) {
     observed.sequences.push_back(sequence);
 }
 
-void Step::release(const Place &place, Ordering ordering, bool isAtomic) {
+void Step::release(const Place &place, uint32_t size, Ordering ordering, bool isAtomic) {
   if (place.space == Space::Local)
     return;
   Handovers &handovers = block.device.handovers;
   bool isWide = place.space == Space::Global && !ordering.isBlockScoped();
   if (!isAtomic)
-    block.releases.erase(place.bytes);
+    block.releases.erase(place.address);
   uint32_t number = isWide ? warp.fenced.release : 0;
   if (ordering.releases && isWide) {
     if (ownRelease == 0) {
@@ -149,12 +182,12 @@ void Step::release(const Place &place, Ordering ordering, bool isAtomic) {
     }
     number = ownRelease;
   } else if (ordering.releases) {
-    warp.release(block.releases[place.bytes]);
+    warp.release(block.releases[place.address]);
   } else if (warp.fenced.clock) {
-    block.releases[place.bytes].join(*warp.fenced.clock);
+    block.releases[place.address].join(*warp.fenced.clock);
   }
   if (place.space == Space::Global)
-    handovers.write(place.key(), number, isAtomic);
+    handovers.write(place.address, size, number, isAtomic);
 }
 
 void Step::fence(Ordering ordering) {
@@ -181,26 +214,28 @@ void Step::fence(Ordering ordering) {
   warp.tick();
 }
 
-void Step::noteStrongAccess(const WarpRegister &addresses, Ordering ordering, bool reads) {
+void Step::noteStrongAccess(const Addresses &addresses, Ordering ordering, bool reads) {
   Device &device = block.device;
   bool writes = !Access::reads(access.kind);
   if (writes && warp.hasStoredSinceBarrier && block.warpCount() > 1)
-    device.aheadOfBarrier.insert(access.instruction);
+    device.record.aheadOfBarrier.insert(access.instruction);
   if (active == 0)
     return;
   uint64_t address = addresses[*lanes()];
-  GlobalMemory::Location location = device.memory.locate(address);
-  if (location.bytes.empty())
+  if (!device.memory.find(address))
     return;
 
-  Device::Visit visit{block.number, access.instruction};
-  Device::Visit &last = device.visits.try_emplace(address, visit).first->second;
-  if (last.block != visit.block)
-    device.summary.rivals.try_emplace({last.block, last.instruction}, visit.block);
-  last = visit;
+  if (!device.claims) {
+    Device::Visit visit{block.number, access.instruction};
+    Device::Visit &last = device.visits.try_emplace(address, visit).first->second;
+    if (last.block != visit.block)
+      device.rivals.try_emplace({last.block, last.instruction}, visit.block);
+    last = visit;
+  }
 
-  StrongAccess &noted = device.strongAccesses[{access.instruction, location.allocation}];
-  noted.allocation = location.allocation;
+  uint32_t allocation = GlobalMemory::indexOf(address);
+  StrongAccess &noted = device.record.strongAccesses[{access.instruction, allocation}];
+  noted.allocation = allocation;
   noted.writes = writes;
   noted.scope = ordering.scope;
   if (writes)
@@ -213,7 +248,7 @@ void Step::noteStrongAccess(const WarpRegister &addresses, Ordering ordering, bo
     warp.unfencedReads.push_back(&noted);
 }
 
-void Step::notePoll(const WarpRegister &addresses) {
+void Step::notePoll(const Addresses &addresses) {
   ++block.device.polls;
   if (active == 0)
     return;
@@ -221,17 +256,18 @@ void Step::notePoll(const WarpRegister &addresses) {
   block.device.takes += std::exchange(warp.lastPoll, poll) != poll ? 1 : 0;
 }
 
-void Step::noteStore(const WarpRegister &addresses) {
+void Step::noteStore(const Addresses &addresses) {
   if (active == 0 || warp.hasStoredSinceBarrier)
     return;
   uint64_t first = addresses[*lanes()];
   warp.hasStoredSinceBarrier =
-      first != addresses[std::bit_width(active) - 1] && !block.device.memory.from(first).empty();
+      first != addresses[std::bit_width(active) - 1] && block.device.memory.find(first);
 }
 
-std::string Step::nameOf(Space space, uint64_t offset) const {
-  return concat("byte ", offset, " of ",
-                space == Space::Shared ? "shared memory" : block.device.memory.nameOf(allocation));
+std::string Step::nameOf(uint64_t address) const {
+  return isShared(address)
+             ? concat("byte ", address - window::shared - firstSharedAddress, " of shared memory")
+             : block.device.memory.nameOf(address);
 }
 
 Failure Step::describe(const Conflict &conflict, Space space) const {
@@ -243,10 +279,11 @@ Failure Step::describe(const Conflict &conflict, Space space) const {
   Fault kind = Fault::MissingFence;
   std::string_view cure;
   switch (conflict.lack) {
+  case Conflict::Lack::Claim: return meetsOtherBlock();
   case Conflict::Lack::Coherence:
     return fault(Fault::GlobalRace,
-                 concat(verbOf(access.kind), " ", nameOf(space, conflict.offset), ", which ", rival,
-                        " ", verbOf(earlier.kind),
+                 concat(verbOf(access.kind), " ", nameOf(conflict.address), ", which ", rival, " ",
+                        verbOf(earlier.kind),
                         ", though `ld.global.nc` is only for memory that stays as it is"),
                  earlier.instruction);
   case Conflict::Lack::AsyncFence: cure = "a `fence.proxy.async`"; break;
@@ -259,8 +296,8 @@ Failure Step::describe(const Conflict &conflict, Space space) const {
       kind = Fault::UnfinishedAsyncWork;
   }
   return fault(kind,
-               concat(verbOf(access.kind), " ", nameOf(space, conflict.offset), ", which ", rival,
-                      " ", verbOf(earlier.kind), ", without ", cure, " between them"),
+               concat(verbOf(access.kind), " ", nameOf(conflict.address), ", which ", rival, " ",
+                      verbOf(earlier.kind), ", without ", cure, " between them"),
                earlier.instruction);
 }
 

@@ -14,8 +14,6 @@ namespace {
 
 /// So low that a product with a zero never has the largest exponent.
 constexpr int zeroExponent = -10000;
-constexpr int fractionBits = 25;
-constexpr int fp8FractionBits = 13;
 /// Nothing is aligned to less.
 constexpr int lowestExponent = -133;
 

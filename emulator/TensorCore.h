@@ -7,6 +7,10 @@
 
 namespace tilecheck::emulator {
 
+/// What is kept of a term once it is aligned.
+inline constexpr int fractionBits = 25;
+inline constexpr int fp8FractionBits = 13;
+
 /// The bits of each element, row by row.
 struct Matrix {
   Matrix(ptx::Type type, unsigned rows, unsigned columns)

@@ -5,32 +5,11 @@
 #include "emulator/Handovers.h"
 #include "emulator/LaneOrder.h"
 #include "emulator/ProductRegisters.h"
-#include "emulator/ptx/Execute.h"
+#include "emulator/rows/Registers.h"
 
-#include <deque>
 #include <vector>
 
 namespace tilecheck::emulator {
-
-using ptx::WarpRegister;
-using ptx::warpSize;
-
-inline constexpr uint32_t allLanes = ~uint32_t{0};
-
-/// The numbers of the lanes that have their bit in a mask, from the lowest.
-class Lanes {
-public:
-  explicit Lanes(uint32_t mask) : mask(mask) {}
-
-  Lanes begin() const { return *this; }
-  static Lanes end() { return Lanes(0); }
-  unsigned operator*() const { return std::countr_zero(mask); }
-  void operator++() { mask &= mask - 1; }
-  bool operator==(const Lanes &) const = default;
-
-private:
-  uint32_t mask;
-};
 
 /// The lanes of a warp that are at the same instruction.
 struct Strand {
@@ -66,8 +45,10 @@ public:
 
   /// Until at most `pending` groups are unfinished.
   void wait(uint64_t pending, Clock &clock) {
-    for (; groups.size() > pending; groups.pop_front())
-      clock.see({agent, groups.front()});
+    if (groups.size() > pending) {
+      clock.see({agent, awaited(pending)});
+      groups.erase(groups.begin(), groups.end() - pending);
+    }
     if (clock.hasSeen(last()))
       owners = 0;
   }
@@ -77,7 +58,7 @@ private:
   uint32_t issued = 0;
   uint32_t committed = 0;
   uint32_t owners = 0;
-  std::deque<uint32_t> groups;
+  llvm::SmallVector<uint32_t, 8> groups;
 };
 
 struct Warp {
@@ -95,7 +76,9 @@ struct Warp {
   };
 
   uint32_t index = 0;
-  std::vector<WarpRegister> registers;
+  std::vector<Row> rows;
+  /// A view of `rows`.
+  Registers registers;
   /// Each lane's, one after the other.
   std::vector<std::byte> local;
   /// Ordered by their instruction. Empty once all lanes have exited.

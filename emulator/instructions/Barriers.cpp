@@ -11,6 +11,10 @@ constexpr int64_t maxCount = (1 << 20) - 1;
 /// Its state is kept elsewhere. These bytes stand in its place, so that an overlap with data shows.
 constexpr uint64_t mbarrierMark = 0x5d4b7ac36e91f248;
 
+uint32_t offsetInShared(const Place &place) {
+  return place.address - window::shared - firstSharedAddress;
+}
+
 Result<Place> locateMBarrier(Step &step, Space space, uint64_t address, unsigned lane) {
   Result<Place> place =
       step.locate(space, address, mbarrierBytes, mbarrierBytes, lane, "uses an mbarrier of");
@@ -31,7 +35,7 @@ Status count(Step &step, MBarrier &barrier, int64_t arrivals, int64_t bytes) {
 /// Runs `rule(lane, its mbarrier)` for each lane.
 template <typename Rule>
 Result<Flow> forEachMBarrier(Step &step, const Address &address, Rule rule) {
-  WarpRegister addresses = step.read(address);
+  Addresses addresses = step.read(address);
   std::optional<uint64_t> last;
   MBarrier *barrier = nullptr;
   for (unsigned lane : step.lanes()) {
@@ -45,7 +49,7 @@ Result<Flow> forEachMBarrier(Step &step, const Address &address, Rule rule) {
 /// `init`, or without `arrivals` `inval`.
 Action setUp(Address address, std::optional<Operand> arrivals) {
   return [=](Step &step) -> Result<Flow> {
-    WarpRegister addresses = step.read(address);
+    Addresses addresses = step.read(address);
     WarpRegister counts = step.read(arrivals.value_or(Operand{.constant = 1}));
     step.beginAccess({Access::Kind::Write, Proxy::Any});
     for (unsigned lane : step.lanes()) {
@@ -56,7 +60,7 @@ Action setUp(Address address, std::optional<Operand> arrivals) {
                           concat("sets an mbarrier to ", counts[lane], " arrivals"));
       if (arrivals)
         std::memcpy(place.bytes, &mbarrierMark, mbarrierBytes);
-      MBarrier &barrier = step.block.mbarriers[place.offset];
+      MBarrier &barrier = step.block.mbarriers[offsetInShared(place)];
       barrier = {.isValid = arrivals.has_value(), .agent = step.block.addAgent()};
       barrier.pendingArrivals = barrier.expectedArrivals = counts[lane];
     }
@@ -131,17 +135,17 @@ bool awaitWarpGroup(Step &step, uint32_t time) {
 
 Result<MBarrier *> findMBarrier(Step &step, Space space, uint64_t address, unsigned lane) {
   Place place = TILECHECK_GET(locateMBarrier(step, space, address, lane));
-  auto found = step.block.mbarriers.find(place.offset);
+  auto found = step.block.mbarriers.find(offsetInShared(place));
   if (found == step.block.mbarriers.end() || !found->second.isValid)
     return step.fault(Fault::IllegalOperand,
-                      concat("uses an mbarrier that is not initialised, at byte ", place.offset,
-                             " of shared memory"));
+                      concat("uses an mbarrier that is not initialised, at byte ",
+                             offsetInShared(place), " of shared memory"));
   step.beginAccess({Access::Kind::Read, Proxy::Any});
   TILECHECK_TRY(step.touch(place, mbarrierBytes));
   if (std::memcmp(place.bytes, &mbarrierMark, mbarrierBytes) != 0)
     return step.fault(Fault::IllegalOperand,
-                      concat("uses an mbarrier that was overwritten, at byte ", place.offset,
-                             " of shared memory"));
+                      concat("uses an mbarrier that was overwritten, at byte ",
+                             offsetInShared(place), " of shared memory"));
   return &found->second;
 }
 
@@ -163,10 +167,10 @@ Action decodeBarrier(Syntax &syntax) {
   return [=](Step &step) -> Result<Flow> {
     if (step.active == 0)
       return Flow::Next;
-    uint64_t barrier = step.read(name)[*step.lanes()];
+    uint64_t barrier = step.readWords(name)[*step.lanes()];
     std::optional<uint32_t> expected;
     if (threads)
-      expected = step.read(*threads)[*step.lanes()];
+      expected = step.readWords(*threads)[*step.lanes()];
     if (barrier >= Block::barrierCount || expected.value_or(0) % warpSize != 0)
       return step.fault(Fault::IllegalOperand,
                         "names a barrier or a number of threads that cannot be");

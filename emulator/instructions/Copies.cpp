@@ -7,13 +7,19 @@ namespace {
 
 constexpr uint32_t chunkBytes = 16;
 
+uint32_t lanesWith(const Row &row, uint32_t value) {
+  return inVectors(
+      [&, value] { return lanesWhere([&](unsigned lane) { return row[lane] == value; }); });
+}
+
 /// What a lane does not take from its source is filled with zeros.
 Action decodeLaneCopy(Syntax &syntax) {
   bool hasPolicy = syntax.takeCacheHints();
   Address to = syntax.address(syntax.takeSpace());
   Address from = syntax.address(syntax.takeSpace());
-  uint64_t size = syntax.constant();
-  syntax.require(size == 4 || size == 8 || size == 16, "its size must be 4, 8 or 16");
+  uint64_t given = syntax.constant();
+  auto size = static_cast<uint32_t>(given);
+  syntax.require(given == 4 || given == 8 || given == 16, "its size must be 4, 8 or 16");
   bool isIgnorable = syntax.nextIsPredicate();
   Operand amount{.constant = size};
   if (syntax.operandsLeft() > (hasPolicy ? 1 : 0))
@@ -21,29 +27,31 @@ Action decodeLaneCopy(Syntax &syntax) {
   if (hasPolicy)
     syntax.skipOperand();
   return [=](Step &step) -> Result<Flow> {
-    WarpRegister targets = step.read(to);
-    WarpRegister sources = step.read(from);
-    WarpRegister amounts = step.read(amount);
+    Addresses targets = step.read(to);
+    Addresses sources = step.read(from);
+    Row amounts = step.readWords(amount);
     Moment end = step.warp.queue(Agent::Copies).issue(step.active);
-    std::array<std::array<std::byte, chunkBytes>, warpSize> bytes{};
+    LaneBytes bytes;
+    std::fill_n(bytes.rows.begin(), chunkBytes / sizeof(uint32_t), Row{});
     step.beginAccess({Access::Kind::Read, Proxy::Any}, end);
-    for (unsigned lane : step.lanes()) {
-      uint64_t taken = isIgnorable ? size * (1 - amounts[lane]) : amounts[lane];
+    uint32_t rest = step.active & ~(isIgnorable ? step.warp.registers.lanesWhere(amount) : 0);
+    while (rest != 0) {
+      uint32_t taken = isIgnorable ? size : amounts[*Lanes(rest)];
       if (taken > size)
         return step.fault(Fault::IllegalOperand, concat("copies ", taken, " bytes into ", size));
-      if (taken == 0)
-        continue;
-      Place source =
-          TILECHECK_GET(step.locate(from.space, sources[lane], taken, size, lane, "reads"));
-      TILECHECK_TRY(step.touch(source, taken));
-      std::memcpy(bytes[lane].data(), source.bytes, taken);
+      uint32_t lanes = isIgnorable ? rest : rest & lanesWith(amounts, taken);
+      rest &= ~lanes;
+      TILECHECK_TRY(step.locateEach({sources, taken == 0 ? 0 : lanes, taken, "reads", size},
+                                    [&](const Places &places) -> Status {
+                                      TILECHECK_TRY(step.touch(places));
+                                      places.load(bytes.data(), size);
+                                      return {};
+                                    }));
     }
     step.beginAccess({Access::Kind::Write, Proxy::Any}, end);
-    for (unsigned lane : step.lanes()) {
-      Place target =
-          TILECHECK_GET(step.locate(to.space, targets[lane], size, size, lane, "writes"));
-      TILECHECK_TRY(step.store(target, std::span(bytes[lane]).first(size)));
-    }
+    TILECHECK_TRY(step.locateEach({targets, step.active, size, "writes"}, [&](Places &places) {
+      return step.storeUpwards(places, bytes.data());
+    }));
     ++step.block.device.reads;
     return Flow::Yield;
   };

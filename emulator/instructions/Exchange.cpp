@@ -1,6 +1,4 @@
 // The instructions through which the lanes of a warp see each other's registers.
-#include "emulator/Garbage.h"
-#include "emulator/instructions/Combiner.h"
 #include "emulator/instructions/Instructions.h"
 
 namespace tilecheck::emulator {
@@ -35,26 +33,29 @@ Action decodeShuffle(Syntax &syntax) {
   Operand control = syntax.source(b32);
   takeMembers(syntax);
   return [=](Step &step) {
-    WarpRegister values = step.read(source);
-    WarpRegister distances = step.read(distance);
-    WarpRegister controls = step.read(control);
-    WarpRegister results;
-    WarpRegister isValid;
-    for (int lane = 0; lane < static_cast<int>(warpSize); ++lane) {
-      int b = distances[lane] & 31;
-      int segment = controls[lane] >> 8 & 31;
-      int bound = (lane & segment) | (controls[lane] & 31 & ~segment);
-      int from = (lane & segment) | (b & ~segment);
-      if (mode != 'i')
-        from = mode == 'b' ? lane ^ b : lane + (mode == 'u' ? -b : b);
-      isValid[lane] = (mode == 'u' ? from >= bound : from <= bound) ? 1 : 0;
-      from = isValid[lane] != 0 ? from : lane;
-      // What a lane gives that takes no part is undefined.
-      results[lane] = (step.active >> from & 1) != 0 ? values[from] : garbageAt(lane);
-    }
-    step.write(targets.first, results);
-    if (targets.second)
-      step.write(*targets.second, isValid);
+    inVectors([&, mode] {
+      Row values = step.fromAllLanes(step.readWords(source));
+      Row distances = step.readWords(distance);
+      Row controls = step.readWords(control);
+      Row origins, isValid, results;
+      forEachLane([&](int lane) {
+        int b = distances[lane] & 31;
+        int segment = controls[lane] >> 8 & 31;
+        int bound = (lane & segment) | (controls[lane] & 31 & ~segment);
+        int from = (lane & segment) | (b & ~segment);
+        if (mode != 'i')
+          from = mode == 'b' ? lane ^ b : lane + (mode == 'u' ? -b : b);
+        isValid[lane] = (mode == 'u' ? from >= bound : from <= bound) ? 1 : 0;
+        origins[lane] = isValid[lane] != 0 ? from : lane;
+      });
+      for (unsigned lane = 0; lane < warpSize; ++lane)
+        results[lane] = values[origins[lane]];
+      step.write(targets.first, results);
+      if (targets.second)
+        step.warp.registers.writePredicate(
+            targets.second->index, lanesWhere([&](unsigned lane) { return isValid[lane] != 0; }),
+            step.active);
+    });
     return Flow::Next;
   };
 }
@@ -68,7 +69,7 @@ Action decodeVote(Syntax &syntax) {
   Operand source = syntax.source(pred);
   Operand members = takeMembers(syntax);
   return [=](Step &step) {
-    uint32_t yes = ptx::lanesWhere(source, step.warp.registers);
+    uint32_t yes = step.warp.registers.lanesWhere(source);
     return giveEach(step, target, members, [&](unsigned, uint32_t voters) -> uint64_t {
       uint32_t votes = yes & voters;
       if (isBallot)

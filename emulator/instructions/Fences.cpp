@@ -19,7 +19,7 @@ Action decodeTensorMapFence(Syntax &syntax) {
   Address address = syntax.address(Space::Generic);
   syntax.skipOperand();
   return [=](Step &step) -> Result<Flow> {
-    WarpRegister addresses = step.read(address);
+    Addresses addresses = step.read(address);
     step.beginAccess({.kind = Access::Kind::Read, .proxy = Proxy::TensorMapFence});
     for (unsigned lane : step.lanes()) {
       Place place = TILECHECK_GET(step.locate(address.space, addresses[lane], sizeof(TensorMap), 1,

@@ -17,6 +17,10 @@ Action decodeStore(Syntax &syntax);
 Action decodeAddressConversion(Syntax &syntax);
 Action decodeMatrixMove(Syntax &syntax);
 Action decodeTransposition(Syntax &syntax);
+/// From a register for each element of a lane's access to its bytes, and back for `lanes`.
+void readLanes(const Step &step, const Operands &sources, PackedType type, LaneBytes &bytes);
+void writeLanes(Step &step, const Operands &targets, PackedType type, const std::byte *bytes,
+                uint32_t lanes);
 
 // Atomics.cpp
 Action decodeAtomic(Syntax &syntax);

@@ -1,13 +1,11 @@
 // Loads and stores, by a lane or of a warp's 8 by 8 matrices.
+#include "emulator/FragmentProduct.h"
 #include "emulator/instructions/Instructions.h"
 
-#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck::emulator {
 namespace {
-
-constexpr size_t maxVector = 8;
-using Vectors = std::array<WarpRegister, maxVector>;
 
 /// What `ld` and `st` say with their modifiers.
 struct Transfer {
@@ -31,37 +29,94 @@ struct Transfer {
     syntax.require(type.width() >= 8, "its type is not known");
   }
 
-  unsigned elementBytes() const { return type.width() / 8; }
-  unsigned bytes() const { return count * elementBytes(); }
+  unsigned bytes() const { return count * type.width() / 8; }
   Flow flow() const { return yields ? Flow::Yield : Flow::Next; }
 };
 
-/// Where the element (row, column) of an 8 by 8 matrix of 16-bit values is in a warp's register.
-struct Slot {
-  unsigned lane;
-  unsigned shift;
+/// Hopper stores 128 bytes at a time, and among the lanes of one such pass the lowest wins. So a
+/// lane's turn is its number with these bits flipped.
+unsigned flippedInTurn(unsigned bytes) { return std::min<unsigned>(128 / bytes, warpSize) - 1; }
 
-  Slot(unsigned row, unsigned column) : lane(row * 4 + column / 2), shift(column % 2 * 16) {}
-};
-
-/// Hopper stores 128 bytes at a time, and among the lanes of one such pass the lowest wins.
-unsigned laneInTurn(unsigned turn, unsigned bytes) {
-  return turn ^ (std::min<unsigned>(128 / bytes, warpSize) - 1);
+Status storeInTurn(Step &step, const Places &places, const LaneBytes &values, Ordering ordering) {
+  for (unsigned turn = 0; turn < warpSize; ++turn) {
+    unsigned lane = turn ^ flippedInTurn(places.size);
+    if (!hasLane(places.lanes, lane))
+      continue;
+    TILECHECK_TRY(step.store(places[lane], {values.data() + lane * places.size, places.size}));
+    if (ordering.isStrong)
+      step.release(places[lane], places.size, ordering, /*isAtomic=*/false);
+  }
+  return {};
 }
 
-/// The active lanes whose value stays.
-uint32_t winningLanes(uint32_t active, const WarpRegister &addresses, unsigned bytes) {
-  llvm::SmallDenseSet<uint64_t, 2 * warpSize> taken;
-  uint32_t winners = 0;
-  for (unsigned turn = warpSize; turn-- > 0;)
-    // The set keeps the highest numbers for itself. An access there is out of bounds.
-    if (unsigned lane = laneInTurn(turn, bytes);
-        (active >> lane & 1) && (addresses[lane] >> 63 || taken.insert(addresses[lane]).second))
-      winners |= uint32_t{1} << lane;
-  return winners;
+/// Gives element `index` of each lane to its register. `wordIn(word, lane)` has the lane's bytes.
+template <typename WordIn>
+void writeElement(Registers registers, const Operand &target, PackedType type, unsigned index,
+                  uint32_t lanes, WordIn wordIn) {
+  unsigned width = type.width();
+  unsigned word = index * width / 32;
+  bool isSigned = type.element.isSigned;
+  Row &low = registers.low(target.index);
+  if (width >= 32) {
+    setLanes(low, lanes, [&](unsigned lane) { return wordIn(word, lane); });
+  } else {
+    uint32_t mask = (1U << width) - 1;
+    setLanes(low, lanes,
+             [&, shift = index * width % 32, sign = isSigned ? mask / 2 + 1 : 0](unsigned lane) {
+               return ((wordIn(word, lane) >> shift & mask) ^ sign) - sign;
+             });
+  }
+  if (width == 64)
+    setLanes(registers.high(target.index), lanes,
+             [&](unsigned lane) { return wordIn(word + 1, lane); });
+  else if (target.type.width() == 64)
+    setLanes(registers.high(target.index), lanes,
+             [&](unsigned lane) { return -(low[lane] >> 31 & isSigned); });
+}
+
+/// As `writeLanes`, where all lanes have the same `size` bytes.
+void writeUniform(Step &step, const Operands &targets, PackedType type, const Places &places) {
+  std::array<uint32_t, LaneBytes::maxPerLane / sizeof(uint32_t)> words{};
+  std::memcpy(words.data(), places[*Lanes(places.lanes)].bytes, places.size);
+  inVectors([&] {
+    for (auto [index, target] : llvm::enumerate(targets))
+      writeElement(step.warp.registers, target, type, index, places.lanes,
+                   [&](unsigned word, unsigned) { return words[word]; });
+  });
 }
 
 } // namespace
+
+void readLanes(const Step &step, const Operands &sources, PackedType type, LaneBytes &bytes) {
+  LaneBytes words;
+  inVectors([&, width = type.width()] {
+    for (auto [index, source] : llvm::enumerate(sources)) {
+      Row &word = words.rows[index * width / 32];
+      Row low = step.readWords(source);
+      if (unsigned shift = index * width % 32; shift == 0)
+        word = low;
+      else
+        forEachLane(
+            [&](unsigned lane) { word[lane] = word[lane] % (1U << shift) | low[lane] << shift; });
+      if (width == 64 && source.isRegister())
+        (&word)[1] = step.warp.registers.high(source.index);
+      else if (width == 64)
+        (&word)[1].fill(source.constant >> 32);
+    }
+  });
+  joinWords(words.rows.data(), sources.size() * type.width() / 8, bytes.data());
+}
+
+void writeLanes(Step &step, const Operands &targets, PackedType type, const std::byte *bytes,
+                uint32_t lanes) {
+  LaneBytes words;
+  splitIntoWords(bytes, targets.size() * type.width() / 8, words.rows.data());
+  inVectors([&] {
+    for (auto [index, target] : llvm::enumerate(targets))
+      writeElement(step.warp.registers, target, type, index, lanes,
+                   [&](unsigned word, unsigned lane) { return words.rows[word][lane]; });
+  });
+}
 
 Action decodeLoad(Syntax &syntax) {
   bool isNonCoherent = syntax.has("nc") || syntax.mnemonic() == "ldu";
@@ -71,33 +126,25 @@ Action decodeLoad(Syntax &syntax) {
   if (transfer.hasPolicy)
     syntax.skipOperand();
   return [=](Step &step) -> Result<Flow> {
-    WarpRegister addresses = step.read(address);
-    Vectors values;
-    unsigned size = transfer.elementBytes();
+    Addresses addresses = step.read(address);
     bool isStrong = transfer.ordering.isStrong;
     step.beginAccess({.kind = isStrong ? Access::Kind::Poll : Access::Kind::Read,
                       .isBlockScoped = transfer.ordering.isBlockScoped(),
                       .mayBeWidened = isStrong && transfer.bytes() == 4,
                       .isNonCoherent = isNonCoherent});
-    for (unsigned lane : step.lanes()) {
-      size_t owned =
-          isStrong ? step.lastWord(address.space, addresses[lane], transfer.bytes()).size() : 0;
-      Place place = TILECHECK_GET(step.locate(address.space, addresses[lane],
-                                              owned ? owned : transfer.bytes(), transfer.bytes(),
-                                              lane, "reads"));
-      if (isStrong)
-        step.acquire(place, transfer.ordering);
-      TILECHECK_TRY(step.touch(place, transfer.bytes()));
-      for (unsigned i = 0; i < transfer.count; ++i) {
-        uint64_t bits = 0;
-        std::memcpy(&bits, place.bytes + i * size, size);
-        values[i][lane] =
-            transfer.type.element.isSigned ? transfer.type.element.extend(bits) : bits;
-      }
-    }
-    TILECHECK_TRY(step.orderLanes(address.space, addresses, transfer.bytes()));
-    for (unsigned i = 0; i < transfer.count; ++i)
-      step.write(targets[i], values[i]);
+    Request request{addresses, step.active, transfer.bytes(), "reads"};
+    request.widenedLanes = isStrong ? allLanes : 0;
+    TILECHECK_TRY(step.locateEach(request, [&](const Places &places) -> Status {
+      TILECHECK_TRY(isStrong ? step.touchStrongly(places, transfer.ordering, Step::Strength::Load)
+                             : step.touch(places));
+      LaneBytes spare;
+      if (places.isUniform)
+        writeUniform(step, targets, transfer.type, places);
+      else
+        writeLanes(step, targets, transfer.type, places.view(spare), places.lanes);
+      return {};
+    }));
+    TILECHECK_TRY(step.orderLanes(addresses, transfer.bytes()));
     if (!transfer.yields)
       return Flow::Next;
     if (isStrong) {
@@ -116,32 +163,24 @@ Action decodeStore(Syntax &syntax) {
   if (transfer.hasPolicy)
     syntax.skipOperand();
   return [=](Step &step) -> Result<Flow> {
-    WarpRegister addresses = step.read(address);
-    Vectors values;
-    for (unsigned i = 0; i < transfer.count; ++i)
-      values[i] = step.read(sources[i]);
+    Addresses addresses = step.read(address);
+    LaneBytes values;
+    readLanes(step, sources, transfer.type, values);
     step.beginAccess(
         {.kind = transfer.ordering.isStrong ? Access::Kind::Update : Access::Kind::Write,
          .isBlockScoped = transfer.ordering.isBlockScoped()});
-    // Lanes that hold one result may have rounded it differently, so only the winner's is compared
-    // with another warp's.
-    uint32_t active = address.space == Space::Shared
-                          ? winningLanes(step.active, addresses, transfer.bytes())
-                          : step.active;
-    for (unsigned turn = 0; turn < warpSize; ++turn) {
-      unsigned lane = laneInTurn(turn, transfer.bytes());
-      if ((active >> lane & 1) == 0)
-        continue;
-      Place place = TILECHECK_GET(step.locate(address.space, addresses[lane], transfer.bytes(),
-                                              transfer.bytes(), lane, "writes"));
-      std::array<std::byte, maxVector * sizeof(uint64_t)> bytes;
-      for (unsigned i = 0; i < transfer.count; ++i)
-        std::memcpy(&bytes[i * transfer.elementBytes()], &values[i][lane], sizeof(uint64_t));
-      TILECHECK_TRY(step.store(place, std::span(bytes).first(transfer.bytes())));
-      if (transfer.ordering.isStrong)
-        step.release(place, transfer.ordering, /*isAtomic=*/false);
-    }
-    TILECHECK_TRY(step.orderLanes(address.space, addresses, transfer.bytes()));
+    TILECHECK_TRY(
+        step.locateEach({addresses, step.active, transfer.bytes(), "writes"}, [&](Places &places) {
+          uint32_t winners = places.lastAtEachPlace(flippedInTurn(places.size));
+          // Lanes that hold one result may have rounded it differently, so only the winner's is
+          // compared with another warp's.
+          if (address.space == Space::Shared)
+            places.keep(winners);
+          return winners == places.lanes && !transfer.ordering.isStrong
+                     ? step.store(places, values.data())
+                     : storeInTurn(step, places, values, transfer.ordering);
+        }));
+    TILECHECK_TRY(step.orderLanes(addresses, transfer.bytes()));
     if (transfer.yields && transfer.ordering.isStrong)
       step.noteStrongAccess(addresses, transfer.ordering, /*reads=*/false);
     else if (transfer.yields)
@@ -186,29 +225,27 @@ Action decodeMatrixMove(Syntax &syntax) {
   return [=](Step &step) -> Result<Flow> {
     if (step.active == 0)
       return Flow::Next;
-    WarpRegister addresses = step.read(address);
+    Addresses addresses = step.read(address);
+    addresses.low = step.fromAllLanes(addresses.low);
     step.beginAccess({loads ? Access::Kind::Read : Access::Kind::Write});
-    for (unsigned matrix = 0; matrix < count; ++matrix) {
-      WarpRegister values = loads ? WarpRegister{} : step.read(matrices[matrix]);
-      for (unsigned row = 0; row < 8; ++row) {
-        unsigned lane = 8 * matrix + row;
-        std::array<uint16_t, 8> elements;
-        Place place = TILECHECK_GET(step.locate(space, addresses[lane], sizeof elements,
-                                                sizeof elements, lane, loads ? "reads" : "writes"));
-        std::memcpy(elements.data(), place.bytes, sizeof elements);
-        for (unsigned column = 0; column < 8; ++column) {
-          Slot slot = isTransposed ? Slot(column, row) : Slot(row, column);
-          if (loads)
-            values[slot.lane] |= uint64_t{elements[column]} << slot.shift;
-          else
-            elements[column] = values[slot.lane] >> slot.shift;
-        }
-        TILECHECK_TRY(loads ? step.touch(place, sizeof elements)
-                            : step.store(place, std::as_bytes(std::span(elements))));
-      }
-      if (loads)
-        step.write(matrices[matrix], values);
-    }
+    LaneBytes rows;
+    std::span<Row> values = std::span(rows.rows).first(count);
+    for (unsigned matrix = 0; !loads && matrix < count; ++matrix)
+      values[matrix] = step.fromAllLanes(step.readWords(matrices[matrix]));
+    if (!loads && isTransposed)
+      transpose(values);
+    Request request{addresses, allLanes >> (warpSize - 8 * count), 16, loads ? "reads" : "writes"};
+    TILECHECK_TRY(step.locateEach(request, [&](Places &places) -> Status {
+      if (!loads)
+        return step.storeUpwards(places, rows.data());
+      TILECHECK_TRY(step.touch(places));
+      places.load(rows.data(), places.size);
+      return {};
+    }));
+    if (loads && isTransposed)
+      transpose(values);
+    for (unsigned matrix = 0; loads && matrix < count; ++matrix)
+      step.write(matrices[matrix], values[matrix]);
     return Flow::Next;
   };
 }
@@ -220,14 +257,9 @@ Action decodeTransposition(Syntax &syntax) {
   Operand source = syntax.source(b32);
   syntax.gather();
   return [=](Step &step) {
-    WarpRegister values = step.read(source);
-    WarpRegister results{};
-    for (unsigned element = 0; element < 64; ++element) {
-      Slot from(element / 8, element % 8);
-      Slot to(element % 8, element / 8);
-      results[to.lane] |= (values[from.lane] >> from.shift & 0xffff) << to.shift;
-    }
-    step.write(target, results);
+    Row matrix = step.fromAllLanes(step.readWords(source));
+    transpose({&matrix, 1});
+    step.write(target, matrix);
     return Flow::Next;
   };
 }

@@ -1,4 +1,5 @@
 // `mma` and `wgmma`: where their matrices lie, in registers and in shared memory.
+#include "emulator/FragmentProduct.h"
 #include "emulator/TensorCore.h"
 #include "emulator/instructions/Instructions.h"
 
@@ -58,12 +59,15 @@ public:
 
   Matrix read(const Step &step, const Operands &registers) const {
     Matrix matrix(type, rows, columns);
-    for (auto [index, operand] : llvm::enumerate(registers)) {
-      WarpRegister values = step.read(operand);
-      forEach(matrix, index, [&](uint64_t &element, unsigned lane, unsigned shift) {
-        element = zeroExtend(values[lane] >> shift, type.width());
-      });
-    }
+    for (auto [index, operand] : llvm::enumerate(registers))
+      set(matrix, index, step.fromAllLanes(step.read(operand)));
+    return matrix;
+  }
+
+  Matrix read(std::span<const Row> registers) const {
+    Matrix matrix(type, rows, columns);
+    for (auto [index, values] : llvm::enumerate(registers))
+      set(matrix, index, values);
     return matrix;
   }
 
@@ -78,15 +82,25 @@ public:
   }
 
 private:
+  template <typename Values>
+  void set(Matrix &matrix, unsigned index, const Values &values) const {
+    forEach(matrix, index, [&](uint64_t &element, unsigned lane, unsigned shift) {
+      element = zeroExtend(values[lane] >> shift, type.width());
+    });
+  }
+
   template <typename Visit>
   void forEach(Matrix &matrix, unsigned index, Visit visit) const {
     // A lane has `run` neighbouring elements. Its next run lies 8 rows down, or else further along.
+    // In B it lies further along, or else 8 columns on.
     unsigned run = role == Sum ? 2 : perRegister;
-    unsigned halves = role == B ? 1 : rows / 8;
+    unsigned period = role == B ? rows / (4 * run) : rows / 8;
     for (unsigned part = 0; part < perRegister; ++part) {
       unsigned element = index * perRegister + part;
-      unsigned firstAcross = element / run % halves * 8;
-      unsigned firstAlong = element / run / halves * 4 * run + element % run;
+      unsigned inner = element / run % period;
+      unsigned outer = element / run / period;
+      unsigned firstAcross = (role == B ? outer : inner) * 8;
+      unsigned firstAlong = (role == B ? inner : outer) * 4 * run + element % run;
       for (unsigned lane = 0; lane < warpSize; ++lane) {
         unsigned across = firstAcross + lane / 4;
         unsigned along = firstAlong + lane % 4 * run;
@@ -103,50 +117,98 @@ private:
   unsigned perRegister;
 };
 
+/// For the widest `wgmma`.
+constexpr size_t maxSumRows = 128;
+constexpr size_t maxRowsOfB = 64;
+using RowsOfA = std::array<Row, 4>;
+
+std::span<Row> readRows(const Step &step, const Operands &registers, std::span<Row> room) {
+  for (auto [operand, row] : llvm::zip_first(registers, room))
+    row = step.fromAllLanes(step.readWords(operand));
+  return room.first(registers.size());
+}
+
+/// Says whether it could. Without `addends`, the sums start from zero.
+bool multiplyQuickly(Step &step, FragmentProduct product, const Operands *addends,
+                     const Operands &results) {
+  if (step.active != allLanes)
+    return false;
+  static constexpr Row zeros{};
+  std::array<const Row *, maxSumRows> rows;
+  rows.fill(&zeros);
+  for (size_t i = 0; addends && i < addends->size(); ++i) {
+    if (const Operand &addend = (*addends)[i]; addend.isRegister())
+      rows[i] = &step.warp.registers.low(addend.index);
+    else if (addend.constant != 0)
+      return false;
+  }
+  product.addends = std::span(rows).first(results.size());
+  std::array<Row, maxSumRows> sums;
+  if (!multiplyInVectors(product, sums.data()))
+    return false;
+  inVectors([&] {
+    for (auto [result, sum] : llvm::zip_first(results, sums))
+      step.write(result, sum);
+  });
+  return true;
+}
+
 /// A factor of `wgmma` in shared memory. It has "lines": the rows of A, or the columns of B.
 struct SharedFactor {
   Operand descriptor;
   /// Whether neighbours in memory are on different lines, and not neighbours along K.
   bool isTransposed = false;
 
-  /// Fills `matrix` from the lines from `firstLine` on.
-  Status read(Step &step, Matrix &matrix, bool isB, unsigned firstLine) const {
-    unsigned lane = *step.lanes();
-    uint64_t bits = step.read(descriptor)[lane];
+  /// Fills `rows` as `FragmentProduct` has them, from the lines from `firstLine` on.
+  Status read(Step &step, std::span<Row> rows, Fragment::Role role, unsigned firstLine) const {
+    unsigned issuer = *step.lanes();
+    uint64_t bits = step.read(descriptor)[issuer];
     auto field = [&](unsigned shift) { return static_cast<uint32_t>(bits >> shift & 0x3fff) * 16; };
     uint32_t mode = bits >> 62;
-    uint32_t rowBytes = mode == 0 ? 16 : 256 >> mode;
+    uint32_t rowShift = mode == 0 ? 4 : 8 - mode;
     uint32_t patternStart = (bits >> 49 & 7) * 128;
-    // The strides to the next 8 rows in memory, and to the next `rowBytes` within a row.
+    // The strides to the next 8 rows in memory, and to the next `1 << rowShift` bytes within a row.
     uint32_t down = field(32);
     uint32_t along = field(16);
     if (isTransposed && mode == 0)
       std::swap(down, along);
 
-    unsigned size = matrix.type.width() / 8;
-    unsigned lines = isB ? matrix.columns : matrix.rows;
-    unsigned depth = isB ? matrix.rows : matrix.columns;
-    for (unsigned row = 0; row < (isTransposed ? depth : lines); ++row)
-      for (unsigned column = 0; column < (isTransposed ? lines : depth); column += 16 / size) {
-        unsigned y = row + (isTransposed ? 0 : firstLine);
-        unsigned x = (column + (isTransposed ? firstLine : 0)) * size;
-        uint32_t address = field(0) + y / 8 * down + y % 8 * rowBytes + x / rowBytes * along +
-                           x % rowBytes - patternStart;
-        Place place = TILECHECK_GET(step.locate(
-            Space::Shared, swizzle(address, rowBytes) + patternStart, 16, 16, lane, "reads"));
-        TILECHECK_TRY(step.touch(place, 16));
-        for (unsigned i = 0; i < 16 / size; ++i)
-          std::memcpy(isB == isTransposed ? &matrix.at(row, column + i)
-                                          : &matrix.at(column + i, row),
-                      place.bytes + i * size, size);
-      }
+    // Four rows at a time, in 32 chunks of 16 bytes.
+    for (uint32_t first = 0; first < rows.size(); first += 4) {
+      Addresses chunks;
+      chunks.space = Space::Shared;
+      inVectors([=, &chunks, start = field(0), isB = role == Fragment::B, flips = isTransposed] {
+        chunks.high.fill(0);
+        forEachLane([&](uint32_t chunk) {
+          uint32_t row = first + chunk / 8;
+          uint32_t line = firstLine + 8 * (isB ? row / 2 : row % 2);
+          uint32_t half = isB ? row % 2 : row / 2;
+          uint32_t y = (flips ? 8 * half : line) + chunk % 8;
+          uint32_t x = flips ? 2 * line : 16 * half;
+          uint32_t address = start + y / 8 * down + (y % 8 << rowShift) + (x >> rowShift) * along +
+                             x % (1U << rowShift) - patternStart;
+          chunks.low[chunk] = swizzle(address, 1U << rowShift) + patternStart;
+        });
+      });
+      Request request{chunks, rows.size() - first < 4 ? 0xffff : allLanes, 16, "reads"};
+      request.issuer = issuer;
+      TILECHECK_TRY(step.locateEach(request, [&](const Places &places) -> Status {
+        TILECHECK_TRY(step.touch(places));
+        places.load(reinterpret_cast<std::byte *>(&rows[first]), places.size);
+        return {};
+      }));
+    }
+    if (isTransposed)
+      transpose(rows);
     return {};
   }
 };
 
-void negate(Matrix &matrix) {
-  for (uint64_t &bits : matrix.bits)
-    bits ^= uint64_t{1} << (matrix.type.width() - 1);
+void negate(std::span<Row> rows, Type type) {
+  uint32_t signs = type.width() == 8 ? 0x80808080 : type.width() == 16 ? 0x80008000 : 0x80000000;
+  for (Row &row : rows)
+    for (uint32_t &word : row)
+      word ^= signs;
 }
 
 std::vector<uint32_t> registersOf(const Operands &operands) {
@@ -190,7 +252,15 @@ Action decodeWarpProduct(Syntax &syntax) {
   Operands rights = syntax.sources(b.registerType(), b.registerCount());
   Operands addends = syntax.sources(c.registerType(), c.registerCount());
   syntax.gather();
+  bool mayBeQuick = shape.m == 16 && left.width() < 64 && !isFloat8(left.scalar);
   return [=](Step &step) {
+    if (RowsOfA x, y;
+        mayBeQuick &&
+        multiplyQuickly(
+            step,
+            {left, right, sum, readRows(step, lefts, x), readRows(step, rights, y), {}, saturates},
+            &addends, results))
+      return Flow::Next;
     Matrix sums = c.read(step, addends);
     if (isFloat8(left.scalar))
       multiplyAndAddAsF16(a.read(step, lefts), b.read(step, rights), sums);
@@ -209,7 +279,7 @@ Action decodeWarpGroupProduct(Syntax &syntax) {
   if (syntax.take("fence"))
     return [](Step &step) {
       if (step.active != 0)
-        step.warp.productRegisters.fence(step.warp.registers.size());
+        step.warp.productRegisters.fence(step.block.device.program.registerWidths.size());
       return Flow::Next;
     };
   if (Action action = decodeGroup(syntax, Agent::Products))
@@ -225,6 +295,7 @@ Action decodeWarpGroupProduct(Syntax &syntax) {
   syntax.require(shape.m == 64 && shape.k * left.width() == 256 && left.width() < 64,
                  "its shape is not known");
   Fragment a(Fragment::A, left, 16, shape.k);
+  Fragment b(Fragment::B, right, shape.k, shape.n);
   Fragment c(Fragment::Sum, sum, 16, shape.n);
   Operands results = syntax.destinations(b32, c.registerCount());
   Operands lefts = syntax.nextIsVector() ? syntax.sources(b32, a.registerCount()) : Operands();
@@ -245,16 +316,21 @@ Action decodeWarpGroupProduct(Syntax &syntax) {
     Moment end = warp.queue(Agent::Products).issue(step.active);
     TILECHECK_TRY(warp.productRegisters.issue(step, end.time, factors, accumulators));
     step.beginAccess({Access::Kind::Read, Proxy::Async}, end);
-    Matrix x = a.read(step, lefts);
+    RowsOfA x;
+    readRows(step, lefts, x);
     if (lefts.empty())
-      TILECHECK_TRY(sharedA.read(step, x, /*isB=*/false, warp.index % 4 * 16));
-    Matrix y(right, shape.k, shape.n);
-    TILECHECK_TRY(sharedB.read(step, y, /*isB=*/true, 0));
+      TILECHECK_TRY(sharedA.read(step, x, Fragment::A, warp.index % 4 * 16));
+    std::array<Row, maxRowsOfB> room;
+    std::span<Row> y = std::span(room).first(b.registerCount());
+    TILECHECK_TRY(sharedB.read(step, y, Fragment::B, 0));
     if (negatesA != negatesB)
-      negate(x);
-    bool adds = step.read(accumulates)[*step.lanes()] != 0;
+      negate(x, left);
+    bool adds = hasLane(warp.registers.lanesWhere(accumulates), *step.lanes());
+    if (multiplyQuickly(step, {left, right, sum, x, y, {}, saturates}, adds ? &results : nullptr,
+                        results))
+      return Flow::Next;
     Matrix sums = c.read(step, adds ? results : Operands());
-    multiplyAndAdd(x, y, sums, saturates);
+    multiplyAndAdd(a.read(x), b.read(y), sums, saturates);
     c.write(step, results, sums);
     return Flow::Next;
   };

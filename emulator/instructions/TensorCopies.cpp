@@ -1,6 +1,5 @@
 // TMA: copies of a box of a tensor, and the tensor maps that describe them.
 #include "emulator/TensorMap.h"
-#include "emulator/instructions/Combiner.h"
 #include "emulator/instructions/Instructions.h"
 #include "support/Text.h"
 
@@ -94,6 +93,10 @@ public:
       uint32_t inside =
           std::exchange(size, std::clamp<size_t>(step.block.device.memory.from(address).size(),
                                                  size, chunkBytes));
+      // Those bytes are not claimed, and what a reduction reads is not before it is read.
+      if (step.block.device.claims && (size != inside || combiner))
+        return Step::meetsOtherBlock();
+      TILECHECK_TRY(step.makeWritable(target));
       std::array<std::byte, chunkBytes> chunk;
       std::memcpy(chunk.data(), shared.bytes, size);
       for (uint32_t at = 0; combiner && at + elementBytes <= size; at += elementBytes) {
@@ -257,7 +260,7 @@ Action decodeTensorCopy(Syntax &syntax, bool reduces) {
         combiner = Combiner::find(operation, typeNameOf(map), map.element == Element::F32Flushed);
         if (!combiner)
           return step.fault(Fault::IllegalOperand, "reduces a type that has no such operation");
-        step.block.device.summary.dependsOnSchedule |= !combiner->commutes();
+        step.block.device.record.dependsOnSchedule |= !combiner->commutes();
       }
       if (!copy.loads() && llvm::any_of(corner, [](int64_t index) { return index < 0; }))
         return step.fault(Fault::IllegalOperand, "stores a box at a negative coordinate");

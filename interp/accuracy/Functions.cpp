@@ -131,21 +131,17 @@ std::vector<float> Function::onTarget(llvm::ArrayRef<std::vector<float>> operand
     return evaluate(*reference, operands);
   ptx::Operation operation{.opcode = estimate->opcode,
                            .flags = reference ? ptx::Approximate : ptx::FullRange,
-                           .type = {Scalar::F32},
-                           .destination = {{Scalar::F32}, 0}};
-  for (uint32_t index = 0; index < operands.size(); ++index)
-    operation.addSource({{Scalar::F32}, index});
+                           .type = {Scalar::F32}};
   std::vector<float> results(operands[0].size());
   for (size_t first = 0; first < results.size(); first += ptx::warpSize) {
     size_t count = std::min(ptx::warpSize, results.size() - first);
-    std::array<ptx::WarpRegister, 2> registers{};
+    std::array<emulator::Row, 2> registers{};
     for (auto [index, operand] : llvm::enumerate(operands))
       for (size_t lane = 0; lane < count; ++lane)
         registers[index][lane] = std::bit_cast<uint32_t>(operand[first + lane] * estimate->before);
-    emulator::executeEstimate(operation, registers, ~uint32_t{0});
+    emulator::estimateSingles(operation, registers[0], registers[1], registers[0]);
     for (size_t lane = 0; lane < count; ++lane)
-      results[first + lane] =
-          std::bit_cast<float>(static_cast<uint32_t>(registers[0][lane])) * estimate->after;
+      results[first + lane] = std::bit_cast<float>(registers[0][lane]) * estimate->after;
   }
   if (type != Scalar::F32)
     roundFloats(results.data(), results.size(), type);

@@ -24,7 +24,7 @@ uint64_t instructionLimit(const EmulatorSettings &settings, uint64_t steps) {
 std::vector<Buffer> changedAmong(std::vector<Buffer> after, const Launch &launch) {
   std::vector<Buffer> changed;
   for (auto [now, before] : llvm::zip_equal(after, launch.buffers))
-    if (now.bytes != before.bytes)
+    if (now.bytes.data() != before.bytes.data() && now.bytes != before.bytes)
       changed.push_back(std::move(now));
   return changed;
 }
@@ -68,8 +68,14 @@ Verdict Emulation::verdictOn(Failure failure, const Reference &reference,
 }
 
 Verdict Emulation::judge(Reference &reference, const EmulatorSettings &settings) const {
-  emulator::Configuration configuration{.maxInstructions =
-                                            instructionLimit(settings, reference.legal.steps)};
+  const RunSettings &run = reference.settings.run;
+  emulator::Configuration configuration{
+      .maxInstructions = instructionLimit(settings, reference.legal.steps), .cores = run.cores};
+  bool goesOn = true;
+  if (run.progress)
+    configuration.progress = [&](uint64_t finished, uint64_t total) {
+      return goesOn = run.progress(finished, total);
+    };
   emulator::Summary summary;
   Verdict verdict = judgeRun(reference, configuration, summary);
   if (verdict.isBug() || summary.instructions == 0)
@@ -81,7 +87,7 @@ Verdict Emulation::judge(Reference &reference, const EmulatorSettings &settings)
     configuration.interleavesBlocks = true;
     configuration.rivals = std::move(summary.rivals);
     Verdict interleaved = judgeRun(reference, configuration, summary);
-    if (interleaved.isBug())
+    if (interleaved.isBug() || !goesOn)
       return interleaved;
     if (interleaved.isSuspicious)
       verdict = std::move(interleaved);

@@ -90,8 +90,7 @@ Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulato
   for (auto [buffer, legal] : llvm::zip_equal(launch.buffers, reference.legal.buffers)) {
     using enum emulator::GlobalMemory::Use;
     // If the PTX changes a buffer that the kernel does not store to, the comparison shows it.
-    bases.push_back(memory.allocate(printable(buffer.name),
-                                    {buffer.bytes.begin(), buffer.bytes.end()},
+    bases.push_back(memory.allocate(printable(buffer.name), buffer.bytes.share(),
                                     legal.stored.empty() && !legal.taints ? Read : ReadAndWritten));
   }
   std::vector<ParameterValue> values =
@@ -102,8 +101,8 @@ Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulato
   for (uint64_t perBlock : kernel.scratchBytes) {
     uint64_t size = llvm::SaturatingMultiply(perBlock, blocks);
     TILECHECK_TRY(checkBufferBytes(size, ""));
-    values.push_back(parameterOf(
-        size == 0 ? 0 : memory.allocate("the scratch memory", std::vector<std::byte>(size))));
+    values.push_back(
+        parameterOf(size == 0 ? 0 : memory.allocate("the scratch memory", Bytes(size))));
     sizes.push_back(sizeof(DeviceAddress));
   }
   if (sizes != program.interface().parameterBytes)
@@ -118,9 +117,9 @@ Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulato
     configuration.parameters.emplace_back(value.bytes.begin(), value.bytes.begin() + size);
   emulator::Summary summary =
       TILECHECK_GET(blocks == 0 ? emulator::Summary() : program.run(configuration, memory));
-  EmulatorRun run{launch.buffers, std::move(summary)};
-  for (auto [buffer, base] : llvm::zip_equal(run.buffers, bases))
-    std::copy_n(memory.from(base).begin(), buffer.bytes.size(), buffer.bytes.begin());
+  EmulatorRun run{share(launch.buffers), std::move(summary)};
+  for (auto [index, buffer] : llvm::enumerate(run.buffers))
+    buffer.bytes = memory.share(index);
   return run;
 }
 

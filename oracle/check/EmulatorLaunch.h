@@ -13,7 +13,8 @@ Status checkEmulated(const Target &target);
 Status checkEmulated(const CompiledKernel &kernel);
 
 struct EmulatorRun {
-  /// All of the launch's buffers afterwards, in its order.
+  /// All of the launch's buffers afterwards, in its order. Those that stay as they are share its
+  /// memory.
   std::vector<Buffer> buffers;
   emulator::Summary summary;
 };

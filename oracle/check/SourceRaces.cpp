@@ -154,10 +154,9 @@ private:
   std::vector<std::vector<Visitors>> visitors;
 };
 
-std::vector<std::vector<uint8_t>> findRaces(const Reference &reference) {
+std::vector<std::vector<uint8_t>> findRaces(const Reference &reference, RunSettings settings) {
   Launch launch = reference.subject.launch;
   RaceWatcher watcher(launch.buffers.size(), reference.legal.hazards);
-  RunSettings settings = reference.settings.run;
   settings.observer = &watcher;
   settings.checksRaces = true;
   settings.print = nullptr;
@@ -174,9 +173,13 @@ bool SourceRaces::has(const Race &race) {
     return false;
   if (race.mayBeWidened && byteWidth(buffers[race.allocation].type) < sizeof(uint32_t))
     return true;
-  if (!kinds)
-    kinds = findRaces(reference);
-  const std::vector<uint8_t> &bytes = (*kinds)[race.allocation];
+  std::call_once(isFound, [&] {
+    RunSettings settings = reference.settings.run;
+    if (std::this_thread::get_id() != caller)
+      settings.progress = nullptr;
+    kinds = findRaces(reference, std::move(settings));
+  });
+  const std::vector<uint8_t> &bytes = kinds[race.allocation];
   return race.offset < bytes.size() && (bytes[race.offset] & bitOf(race.kind)) != 0;
 }
 

@@ -4,20 +4,27 @@
 #include "emulator/Emulator.h"
 #include "oracle/reference/Reference.h"
 
+#include <mutex>
+#include <thread>
+
 namespace tilecheck {
 
 class SourceRaces {
 public:
   explicit SourceRaces(const Reference &reference) : reference(reference) {}
 
-  /// The launch's buffers must be the emulator's first allocations, in their order.
+  /// The launch's buffers must be the emulator's first allocations, in their order. Any thread may
+  /// ask.
   bool has(const emulator::Race &race);
 
 private:
   const Reference &reference;
+  /// Only this one may report progress.
+  const std::thread::id caller = std::this_thread::get_id();
+  std::once_flag isFound;
   /// For each buffer and byte, a bit for each kind of race. It takes a run of the
   /// kernel, so it is found when it is first needed.
-  std::optional<std::vector<std::vector<uint8_t>>> kinds;
+  std::vector<std::vector<uint8_t>> kinds;
 };
 
 } // namespace tilecheck

@@ -40,7 +40,7 @@ Result<Outcome> runBody(std::string_view body, const Shape &shape, std::vector<s
     data = bytesOf(words);
   }
   GlobalMemory memory;
-  std::array addresses{memory.allocate("in", std::move(data)),
+  std::array addresses{memory.allocate("in", data),
                        memory.allocate("out", std::vector<std::byte>(32 * threads)),
                        memory.allocate("scratch", std::vector<std::byte>(1024))};
   Configuration configuration{.blocks = {shape.blocks, 1, 1},

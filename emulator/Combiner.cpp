@@ -1,0 +1,167 @@
+#include "emulator/Combiner.h"
+
+#include "emulator/ptx/Form.h"
+#include "support/Assert.h"
+#include "support/Text.h"
+
+#include <cstring>
+
+namespace tilecheck::emulator {
+namespace {
+
+// The registers of `Combiner::onWords`.
+enum : uint8_t { Old, Value, Combined };
+constexpr uint32_t maxRegisters = 40;
+
+/// The rows that `size` bytes of each lane fill.
+uint32_t rowCountOf(uint32_t size) { return (size + 3) / 4; }
+
+/// Of 2, 4 or 8 bytes.
+uint64_t readBits(const std::byte *bytes, uint32_t size) {
+  auto read = [&](auto bits) -> uint64_t {
+    std::memcpy(&bits, bytes, sizeof bits);
+    return bits;
+  };
+  return size == 4 ? read(uint32_t{}) : size == 2 ? read(uint16_t{}) : read(uint64_t{});
+}
+
+std::shared_ptr<const RowCode> lowerOnWords(ptx::Operation operation) {
+  std::vector<ptx::Operation> parts;
+  for (uint8_t offset = 0; offset < 32; offset += operation.type.width()) {
+    operation.sourceStorage = {{{operation.type, Old, offset}, {operation.type, Value, offset}}};
+    operation.destination = {operation.type, Combined, offset};
+    parts.push_back(operation);
+  }
+  auto code = std::make_shared<RowCode>(std::move(parts), std::array<uint8_t, 3>{32, 32, 32});
+  TILECHECK_ASSERT(code->registerCount() <= maxRegisters);
+  return code;
+}
+
+} // namespace
+
+std::optional<Combiner> Combiner::find(std::string_view name, std::string_view type, bool flushes) {
+  Combiner combiner;
+  std::optional<ptx::PackedType> packed = ptx::findType(type);
+  if (!packed)
+    return std::nullopt;
+  combiner.operation.type = packed->element;
+  combiner.count = packed->count;
+  if (name == "exch" || name == "cas") {
+    combiner.kind = Kind::Exchange;
+    return combiner;
+  }
+  if (name == "inc" || name == "dec") {
+    combiner.kind = name == "inc" ? Kind::Increment : Kind::Decrement;
+    return type == "u32" ? std::optional(combiner) : std::nullopt;
+  }
+  std::optional<ptx::Form> form =
+      ptx::findForm(concat(name, flushes && type == "f32" ? ".ftz." : ".", type));
+  if (!form)
+    return std::nullopt;
+  combiner.operation = form->operation;
+  combiner.operation.type = packed->element;
+  combiner.operation.addSource({packed->element});
+  combiner.operation.addSource({packed->element});
+  if (unsigned width = packed->element.width(); width == 16 || width == 32)
+    combiner.onWords = lowerOnWords(combiner.operation);
+  return combiner;
+}
+
+uint64_t Combiner::operator()(uint64_t old, uint64_t value) const {
+  switch (kind) {
+  case Kind::Exchange: return value;
+  case Kind::Increment: return old >= value ? 0 : old + 1;
+  case Kind::Decrement: return old == 0 || old > value ? value : old - 1;
+  case Kind::PerLane: break;
+  }
+  ptx::Type type = operation.type;
+  uint64_t all = 0;
+  for (unsigned shift = 0; shift < count * type.width(); shift += type.width()) {
+    uint64_t a = type.extend(old >> shift);
+    uint64_t b = type.extend(value >> shift);
+    uint64_t none = 0;
+    uint64_t result = 0;
+    ptx::compute(operation, {&a, &b, &none, &none}, {&result, 1});
+    all |= zeroExtend(result, type.width()) << shift;
+  }
+  return all;
+}
+
+bool Combiner::commutes() const {
+  return kind == Kind::PerLane &&
+         !(operation.type.isFloat() && operation.opcode == ptx::Opcode::Add);
+}
+
+/// The lanes must have different places.
+Combiner::Change Combiner::updateAtOnce(const Places &places, const Row *values,
+                                        LaneBytes &olds) const {
+  std::array<Row, 2 * maxRegisters> storage;
+  Registers registers(storage.data(), onWords->registerCount());
+  LaneBytes combined;
+  uint32_t rowCount = rowCountOf(places.size);
+  std::fill_n(olds.rows.begin(), rowCount, Row{});
+  places.load(olds.data(), places.size);
+  onWords->setConstants(registers);
+  for (uint32_t row = 0; row < rowCount; ++row) {
+    registers.low(Old) = registers.low(Combined) = olds.rows[row];
+    registers.low(Value) = values[row];
+    onWords->run(0, 32 / operation.type.width(), registers, allLanes);
+    combined.rows[row] = registers.low(Combined);
+  }
+  places.store(combined.data());
+
+  Change change = Change::None;
+  uint32_t size = count * operation.type.width() / 8;
+  for (unsigned lane : Lanes(places.lanes))
+    for (uint32_t at = lane * places.size; at < (lane + 1) * places.size; at += size) {
+      uint64_t value = readBits(combined.data() + at, size);
+      if (value != readBits(olds.data() + at, size)) {
+        if (value != 0)
+          return Change::Any;
+        change = Change::OnlyToZero;
+      }
+    }
+  return change;
+}
+
+Combiner::Change Combiner::update(const Places &places, const Row *values, LaneBytes &olds,
+                                  const WarpRegister *expected) const {
+  Change change = Change::None;
+  uint32_t rest = places.lanes;
+  if (onWords && !places.isUniform) {
+    Places firsts = places;
+    firsts.keep(places.lastAtEachPlace(warpSize - 1));
+    change = updateAtOnce(firsts, values, olds);
+    rest &= ~firsts.lanes;
+  }
+  uint32_t size = count * operation.type.width() / 8;
+  for (unsigned lane : Lanes(rest))
+    for (uint32_t part = 0; part < places.size; part += size) {
+      std::byte *bytes = places[lane].bytes + part;
+      uint32_t at = lane * places.size + part;
+      uint64_t old = readBits(bytes, size);
+      std::memcpy(olds.data() + at, &old, size);
+      uint64_t value = zeroExtend(
+          (*this)(old, readBits(reinterpret_cast<const std::byte *>(values) + at, size)), 8 * size);
+      if (value == old || (expected && zeroExtend((*expected)[lane], 8 * size) != old))
+        continue;
+      std::memcpy(bytes, &value, size);
+      change = std::max(change, value == 0 ? Change::OnlyToZero : Change::Any);
+    }
+  return change;
+}
+
+void DeferredUpdates::add(const Combiner &combiner, const Places &places, const LaneBytes &bytes) {
+  updates.push_back({places, &combiner, values.size()});
+  values.insert(values.end(), bytes.rows.begin(), bytes.rows.begin() + rowCountOf(places.size));
+}
+
+void DeferredUpdates::apply() {
+  LaneBytes olds;
+  for (const Update &update : updates)
+    update.combiner->update(update.places, &values[update.firstRow], olds);
+  updates.clear();
+  values.clear();
+}
+
+} // namespace tilecheck::emulator

@@ -1,0 +1,62 @@
+// The operation of an atomic, a `redux` or a reducing copy, on the bits of two values.
+#pragma once
+
+#include "emulator/Places.h"
+#include "emulator/rows/RowCode.h"
+
+#include <memory>
+#include <string_view>
+
+namespace tilecheck::emulator {
+
+class Combiner {
+public:
+  /// As an instruction spells them, such as `min` and `s32`. `flushes` is for subnormal f32
+  /// numbers.
+  static std::optional<Combiner> find(std::string_view name, std::string_view type, bool flushes);
+
+  uint64_t operator()(uint64_t old, uint64_t value) const;
+  /// Whether many updates give the same in any order.
+  bool commutes() const;
+
+  /// What an update has made of memory. Later ones say more.
+  enum class Change : uint8_t { None, OnlyToZero, Any };
+  /// Combines each lane's part of `values` into its place, from the lowest lane, and gives what was
+  /// there to `olds`. With `expected`, a lane leaves any other value as it is.
+  Change update(const Places &places, const Row *values, LaneBytes &olds,
+                const WarpRegister *expected = nullptr) const;
+
+private:
+  enum class Kind : uint8_t { PerLane, Exchange, Increment, Decrement };
+
+  Change updateAtOnce(const Places &places, const Row *values, LaneBytes &olds) const;
+
+  Kind kind = Kind::PerLane;
+  ptx::Operation operation;
+  /// 2 for a type such as `f16x2`.
+  unsigned count = 1;
+  /// The operation on each element of a word, if there is such code.
+  std::shared_ptr<const RowCode> onWords;
+};
+
+/// Atomics whose results are not used, kept until it is their block's turn.
+class DeferredUpdates {
+public:
+  /// `combiner` must last.
+  void add(const Combiner &combiner, const Places &places, const LaneBytes &bytes);
+  /// In the order in which they were added.
+  void apply();
+  size_t bytes() const { return updates.size() * sizeof(Update) + values.size() * sizeof(Row); }
+
+private:
+  struct Update {
+    Places places;
+    const Combiner *combiner;
+    size_t firstRow;
+  };
+
+  std::vector<Update> updates;
+  std::vector<Row> values;
+};
+
+} // namespace tilecheck::emulator

@@ -1,0 +1,165 @@
+// Threads take batches of neighbouring blocks. Each block claims what it touches, so no two threads
+// race. The atomics of a batch wait until all batches before it are done.
+#include "emulator/SideBySide.h"
+
+#include "emulator/Scheduler.h"
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+namespace tilecheck::emulator {
+namespace {
+
+using Timer = std::chrono::steady_clock;
+
+/// A thread that has so many bytes of atomics waits for its turn.
+constexpr size_t maxDeferredBytes = 1 << 20;
+/// How often the calling thread reports progress while it waits.
+constexpr std::chrono::milliseconds reportInterval(20);
+
+class Launcher {
+public:
+  Launcher(const Program &program, const Configuration &configuration, GlobalMemory &memory)
+      : program(program), configuration(configuration), memory(memory), claims(memory) {}
+
+  Result<std::optional<Summary>> run() {
+    {
+      std::vector<std::jthread> helpers;
+      work(&helpers);
+    }
+    TILECHECK_TRY(interruption);
+    if (isStopped || record.instructions > configuration.maxInstructions)
+      return std::optional<Summary>();
+    return std::optional(record.summarize(program));
+  }
+
+private:
+  /// Only the calling thread has `helpers`.
+  void work(std::vector<std::jthread> *helpers) {
+    try {
+      if (!runBatches(helpers))
+        stop();
+    } catch (const std::exception &) {
+      // There may be enough memory, or threads, for one block at a time.
+      stop();
+    }
+  }
+
+  /// Says whether all went well.
+  bool runBatches(std::vector<std::jthread> *helpers) {
+    bool isCaller = helpers != nullptr;
+    Device device(program, configuration, memory, Comparison::OfUnorderedWrites, &claims);
+    Scheduler scheduler(device);
+    Progress progress(configuration);
+    uint64_t first = 0;
+    auto applyDeferred = [&] {
+      if (device.deferred.bytes() != 0 && awaitTurn(first, isCaller))
+        device.deferred.apply();
+    };
+    auto check = [&]() -> Status {
+      if (device.deferred.bytes() > maxDeferredBytes)
+        applyDeferred();
+      if (isCaller && progress.isDue(device.record.instructions))
+        report();
+      // A block that polls may be waiting for another.
+      return isStopped || device.polls != 0 ? Failure() : Status();
+    };
+
+    const Timer::time_point start = Timer::now();
+    for (uint64_t count = 1; take(first, count);) {
+      Timer::time_point before = Timer::now();
+      if (isCaller && helpers->empty() && pays(before - start, first))
+        while (helpers->size() + 1 < std::min<uint64_t>(configuration.cores, total - first))
+          helpers->emplace_back([this] { work(nullptr); });
+      if (!scheduler.run(first, first + count, check))
+        return false;
+      bool isShort = Timer::now() - before < configuration.timeForThreads / 2;
+      applyDeferred();
+      finish(first, count);
+      count *= isShort ? 2 : 1;
+    }
+    if (isCaller)
+      awaitTurn(total, isCaller);
+    std::scoped_lock lock(mutex);
+    record.add(device.record);
+    return true;
+  }
+
+  /// Whether the launch is long enough for threads, if `done` blocks have taken `time`.
+  bool pays(Timer::duration time, uint64_t done) const {
+    return time >= configuration.timeForThreads / 2 &&
+           time * (static_cast<double>(total - done) / std::max<uint64_t>(done, 1)) >=
+               configuration.timeForThreads;
+  }
+
+  /// The next batch, of at most `count` blocks. Says whether there is one.
+  bool take(uint64_t &first, uint64_t &count) {
+    std::scoped_lock lock(mutex);
+    if (isStopped || next == total)
+      return false;
+    count = std::min(count, total - next);
+    first = std::exchange(next, next + count);
+    running.insert(first);
+    return true;
+  }
+
+  void finish(uint64_t first, uint64_t count) {
+    finished += count;
+    std::scoped_lock lock(mutex);
+    running.erase(first);
+    hasChanged.notify_all();
+  }
+
+  void stop() {
+    std::scoped_lock lock(mutex);
+    isStopped = true;
+    hasChanged.notify_all();
+  }
+
+  /// Until the blocks before `first` are done. False if the launch has stopped.
+  bool awaitTurn(uint64_t first, bool isCaller) {
+    auto isOver = [&] { return isStopped || running.empty() || *running.begin() >= first; };
+    auto waitsOn = [&] {
+      std::unique_lock lock(mutex);
+      return !hasChanged.wait_for(lock, reportInterval, isOver);
+    };
+    while (waitsOn())
+      if (isCaller)
+        report();
+    return !isStopped;
+  }
+
+  void report() {
+    if (interruption && !(interruption = Progress(configuration).report(finished)))
+      stop();
+  }
+
+  const Program &program;
+  const Configuration &configuration;
+  GlobalMemory &memory;
+  const uint64_t total = configuration.blockCount();
+  Claims claims;
+  std::atomic<uint64_t> finished = 0;
+  std::atomic<bool> isStopped = false;
+  /// Only the calling thread touches it.
+  Status interruption;
+
+  /// It guards the rest.
+  std::mutex mutex;
+  std::condition_variable hasChanged;
+  uint64_t next = 0;
+  /// The first blocks of the batches that have been taken and are not done.
+  std::set<uint64_t> running;
+  Record record;
+};
+
+} // namespace
+
+Result<std::optional<Summary>>
+runSideBySide(const Program &program, const Configuration &configuration, GlobalMemory &memory) {
+  return Launcher(program, configuration, memory).run();
+}
+
+} // namespace tilecheck::emulator

@@ -1,0 +1,13 @@
+// Runs blocks that never meet in global memory in any order, on several threads if that pays.
+#pragma once
+
+#include "emulator/Program.h"
+
+namespace tilecheck::emulator {
+
+/// Gives just what running them one after another would. Gives nothing if a block meets another or
+/// fails, and `memory` is then spoilt. Fails only if it is interrupted.
+Result<std::optional<Summary>>
+runSideBySide(const Program &program, const Configuration &configuration, GlobalMemory &memory);
+
+} // namespace tilecheck::emulator
