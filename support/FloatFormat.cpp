@@ -270,11 +270,13 @@ void narrowFloats(const float *wide, void *packed, size_t count, Scalar type) {
     std::copy_n(reinterpret_cast<const char *>(wide), count * sizeof(float), bytes);
     return;
   }
+  size_t done = type == Scalar::F16 ? narrowToHalves(wide, bytes, count) : 0;
   forNarrowType(type, [=]<Scalar Type>() {
-    forLanes(count, [=](size_t i) {
-      auto bits = static_cast<Packed<Type>>(narrowOne<Type>(bitsOf(wide[i])));
-      std::memcpy(bytes + i * sizeof bits, &bits, sizeof bits);
-    });
+    forLanes<Vectors::Avx512>(
+        count - done, [bytes = bytes + 2 * done, wide = wide + done](size_t i) {
+          auto bits = static_cast<Packed<Type>>(narrowOne<Type>(bitsOf(wide[i])));
+          std::memcpy(bytes + i * sizeof bits, &bits, sizeof bits);
+        });
   });
 }
 

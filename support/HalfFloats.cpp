@@ -13,6 +13,7 @@ namespace tilecheck::HWY_NAMESPACE {
 
 // Highway's own conversions know no infinity, and do not round to nearest.
 size_t widenHalves(const char *, float *, size_t) { return 0; }
+size_t narrowToHalves(const float *, char *, size_t) { return 0; }
 size_t roundToHalves(float *, size_t) { return 0; }
 
 #else
@@ -32,6 +33,19 @@ size_t widenHalves(const char *packed, float *wide, size_t count) {
     if (!hn::AllFalse(floats, hn::IsNaN(values)))
       break;
     hn::StoreU(values, floats, wide + done);
+  }
+  return done;
+}
+
+size_t narrowToHalves(const float *wide, char *packed, size_t count) {
+  const hn::Repartition<uint8_t, decltype(halves)> bytes;
+  size_t done = 0;
+  for (; done + width <= count; done += width) {
+    auto values = hn::LoadU(floats, wide + done);
+    if (!hn::AllFalse(floats, hn::IsNaN(values)))
+      break;
+    hn::StoreU(hn::BitCast(bytes, hn::DemoteTo(halves, values)), bytes,
+               reinterpret_cast<uint8_t *>(packed) + 2 * done);
   }
   return done;
 }
@@ -57,6 +71,10 @@ namespace tilecheck {
 
 size_t widenHalves(const char *packed, float *wide, size_t count) {
   return TILECHECK_DISPATCH(widenHalves)(packed, wide, count);
+}
+
+size_t narrowToHalves(const float *wide, char *packed, size_t count) {
+  return TILECHECK_DISPATCH(narrowToHalves)(wide, packed, count);
 }
 
 size_t roundToHalves(float *values, size_t count) {
