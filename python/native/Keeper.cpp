@@ -12,11 +12,16 @@ using Clock = std::chrono::steady_clock;
 
 /// A buffer up to this size is always copied.
 constexpr size_t smallBytes = 4 << 10;
-/// Larger copies draw on a credit, which launches earn at about a twentieth of the speed of
-/// copying.
+/// Larger copies draw on a credit, which launches earn at about this share of the speed of copying.
+/// On fresh pages, a virtual machine may copy ten times more slowly.
+constexpr double copyingShare = 0.05;
 constexpr double creditPerSecond = 200 << 20;
 /// What a kernel updates in place can be had in no other way, and may overdraw the credit.
 constexpr double maxOverdraft = 16 << 20;
+
+double secondsSince(Clock::time_point time) {
+  return std::chrono::duration<double>(Clock::now() - time).count();
+}
 
 /// Copies of memory, each in place of the oldest. Fresh pages would cost more than the copying.
 class Ring {
@@ -98,8 +103,9 @@ public:
 
   nb::list end(Beginning &beginning, const nb::list &buffers, const nb::list &originals,
                const nb::callable &watch) {
-    credit +=
-        std::chrono::duration<double>(Clock::now() - beginning.time).count() * creditPerSecond;
+    double earned = secondsSince(beginning.time) * creditPerSecond;
+    credit += std::max(earned - surcharge, 0.0);
+    surcharge = std::max(surcharge - earned, 0.0);
     nb::list kept;
     for (auto [index, use] : llvm::enumerate(beginning.uses)) {
       if (use.isRead && !use.isWritten)
@@ -127,11 +133,16 @@ private:
     size_t ring = count <= smallBytes ? 0 : isAsked ? 2 : 1;
     if (ring == 1 && (credit < 0 || static_cast<double>(count) > credit + overdraft))
       return std::nullopt;
+    Clock::time_point time = Clock::now();
     Copy position =
         rings[ring].add(std::bit_cast<void *>(nb::cast<uintptr_t>(buffer.attr(start))), count);
     if (!position)
       return std::nullopt;
-    credit -= ring == 1 ? static_cast<double>(count) : 0;
+    if (ring == 1) {
+      credit -= static_cast<double>(count);
+      surcharge += std::max(
+          secondsSince(time) / copyingShare * creditPerSecond - static_cast<double>(count), 0.0);
+    }
     return *position << 2 | ring;
   }
 
@@ -140,6 +151,8 @@ private:
   }
 
   std::array<Ring, 3> rings;
+  /// What slow copies have cost beyond their bytes. It is taken from what later launches earn.
+  double surcharge = 0;
   nb::object name = interned("name"), dtype = interned("dtype"), start = interned("start"),
              size = interned("size"), owner = interned("owner"), cdata = interned("_cdata");
 };
