@@ -1,6 +1,7 @@
 #include "compiler/triton/Worker.h"
 
 #include "compiler/triton/Diagnosis.h"
+#include "support/Progress.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -98,6 +99,7 @@ Result<Worker> Worker::start(const std::string &python) {
 }
 
 Status Worker::connect() {
+  ProgressStep step("starting Triton");
   Result<ChildProcess> child = ChildProcess::spawn({python, "-B", "-u", "-c", bootstrap});
   if (!child && isFolder(python))
     return badInput(python,
@@ -127,6 +129,7 @@ Status Worker::connect() {
 Result<Answer> Worker::ask(const char *job, const CompileRequest &request) {
   if (!process)
     TILECHECK_TRY(connect());
+  ProgressStep step("Triton is compiling");
   Channel &channel = process->channel();
   channel.setTimeLimit(request.timeLimit + lateness);
   constexpr std::array irNames{"none", "nameless", "plain", "located"};

@@ -4,6 +4,8 @@
 #include "oracle/check/Passes.h"
 #include "oracle/check/Strict.h"
 #include "oracle/reference/FurtherLaunches.h"
+#include "support/Progress.h"
+#include "support/Text.h"
 
 namespace tilecheck {
 namespace {
@@ -113,6 +115,7 @@ Result<Compilation> Checker::prepare(const Subject &subject, Against against) {
 }
 
 Verdict Checker::execute(Reference &reference, Against against) {
+  ProgressStep step(concat("against ", nameOf(against)));
   return givenBy(against, Verdict::of(executorFor(against).execute(reference)));
 }
 

@@ -2,6 +2,7 @@
 
 #include "interp/plan/Opcode.h"
 #include "oracle/reference/SharpInputs.h"
+#include "support/Progress.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
@@ -119,6 +120,7 @@ Verdict examineSharply(Reference &reference, llvm::function_ref<Verdict(Referenc
     if (isSpare && std::ranges::none_of(elements.unchecked, &UncheckedElements::isTooMany))
       continue;
     launches.push_back({recipe.name});
+    ProgressStep step("with " + recipe.name);
     Subject subject = inputs.subjectFor(index);
     std::optional<Reference> further = findFurther(subject, reference);
     // Where a step overflows or underflows, a few samples say nothing of the other legal results.

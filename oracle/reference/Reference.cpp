@@ -2,6 +2,7 @@
 
 #include "oracle/reference/Comparison.h"
 #include "oracle/reference/Excuses.h"
+#include "support/Progress.h"
 
 namespace tilecheck {
 namespace {
@@ -98,6 +99,7 @@ unsigned threadsPerProgram(const Compilation &compilation) {
 
 Result<Reference> Reference::find(const Subject &subject, Compilation compilation,
                                   const RunSettings &settings) {
+  ProgressStep step("finding the legal results");
   Reference reference(subject, std::move(compilation));
   reference.settings = {settings, freedomsOf(reference.compilation)};
   reference.settings.run.threadsPerProgram = threadsPerProgram(reference.compilation);

@@ -5,6 +5,7 @@
 #include "interp/lower/Lower.h"
 #include "interp/plan/Analysis.h"
 #include "interp/plan/Opcode.h"
+#include "support/Progress.h"
 
 #include "llvm/Support/Threading.h"
 
@@ -89,7 +90,9 @@ Result<RunReport> Kernel::run(Launch &launch, RunSettings settings) const {
 
 Judge::Judge(Against against, const std::string &python)
     : against(against),
-      checker({.compiler = {.python = python}, .run = {.cores = coreCount()}}, notes) {}
+      checker({.compiler = {.python = python},
+               .run = {.cores = coreCount(), .progress = TaskProgress::countPrograms}},
+              notes) {}
 
 Report Judge::check(const Kernel &kernel, Launch launch, const std::vector<std::string> &scratch,
                     bool isStrict) {

@@ -4,6 +4,7 @@
 #include "interp/memory/Memory.h"
 #include "oracle/verdict/Render.h"
 #include "python/native/Bindings.h"
+#include "python/native/LaunchProgress.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -22,11 +23,16 @@ nb::tuple run(const Kernel &kernel, const Grid &grid, const std::vector<BufferFi
   settings.findsNonFinite = findsNonFinite;
   settings.observer = stepper;
   settings.cores = coreCount();
+  LaunchProgress progress(kernel.source.entry);
   settings.print = [&](std::string_view line) {
-    nb::gil_scoped_acquire held;
-    print(decode(printable(line)));
+    progress.makeRoom([&] {
+      nb::gil_scoped_acquire held;
+      print(decode(printable(line)));
+    });
   };
   settings.progress = [&](uint64_t finished, uint64_t total) {
+    if (!stepper)
+      progress.countPrograms(finished, total);
     return !(stepper && stepper->isAbandoned) && goesOnUnlessInterrupted(finished, total);
   };
   Waivers waivers([&](Check check, const SourceLoc &place) {
@@ -209,6 +215,8 @@ void define(nb::module_ &module) {
               const std::vector<BufferFields> &buffers, const nb::list &arguments,
               const std::vector<std::string> &scratch, bool isStrict) {
              Launch launch = bindLaunch(kernel, grid, buffers, arguments);
+             LaunchProgress progress(kernel.source.entry);
+             progress.begin();
              return withoutGil(
                  [&] { return judge.check(kernel, std::move(launch), scratch, isStrict); });
            })

@@ -16,9 +16,6 @@ struct Output {
   LinePrinter progress;
   Notes notes;
   bool isJson = false;
-
-  /// For `RunSettings::progress`: shows on a terminal how far one launch is.
-  std::function<bool(uint64_t, uint64_t)> launchProgress() const;
 };
 
 Result<Answer> perform(RunOptions options, Output &output);

@@ -4,6 +4,7 @@
 #include "oracle/check/Launches.h"
 #include "oracle/check/Strict.h"
 #include "support/File.h"
+#include "support/Progress.h"
 #include "tools/cli/Commands.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -232,7 +233,7 @@ Result<Answer> bisect(DiffOptions options, OpenCase opened, Output &output) {
 } // namespace
 
 Result<Answer> perform(DiffOptions options, Output &output) {
-  options.check.run.progress = output.launchProgress();
+  options.check.run.progress = TaskProgress::countPrograms;
   std::vector<OpenCase> cases = TILECHECK_GET(openCases(options.request, output.notes));
   if (cases.size() > 1)
     return diffAll(options, std::move(cases), output);

@@ -1,11 +1,11 @@
 // `tilecheck fuzz`.
 #include "fuzz/campaign/Campaign.h"
 #include "support/Cleanup.h"
+#include "support/Progress.h"
 #include "support/Text.h"
 #include "tools/cli/Commands.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Process.h"
 
 #include <set>
 
@@ -32,7 +32,7 @@ Status chooseSource(const FuzzOptions &options, campaign::Settings &settings, No
 
 Result<Answer> perform(const FuzzOptions &options, Output &output) {
   Notes &notes = output.notes;
-  bool isTerminal = llvm::sys::Process::StandardErrIsDisplayed();
+  bool isTerminal = ProgressLine::hasTerminal();
   // A campaign may run for days, so its notes do not wait for the verdict. JSON has them even so.
   size_t shown = 0;
   auto showNotes = [&] {

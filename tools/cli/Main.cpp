@@ -1,13 +1,13 @@
 // The `tilecheck` program: how answers are printed, and how it exits.
 #include "interp/debug/Sources.h"
 #include "support/FolderLock.h"
+#include "support/Progress.h"
 #include "support/Text.h"
 #include "tools/cli/Commands.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Process.h"
 
-#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <span>
@@ -61,37 +61,6 @@ void show(const Answer &answer, const Invocation &invocation, bool hasEnded) {
   writeDetail(stream, answer.detail);
 }
 
-/// One line on a terminal, which is written over. In a log, a line now and then.
-class Progress {
-public:
-  Progress() = default;
-  Progress(const Progress &) = delete;
-  ~Progress() { clear(); }
-
-  /// Makes room for other output.
-  void clear() {
-    if (isTerminal && std::exchange(last, std::nullopt))
-      std::fputs("\r\x1b[K", stderr);
-  }
-
-  void show(std::string_view line) {
-    auto now = std::chrono::steady_clock::now();
-    if (isTerminal) {
-      size_t width = std::max(llvm::sys::Process::StandardErrColumns(), 80U) - 1;
-      std::fprintf(stderr, "\r\x1b[K%s", printable(line).substr(0, width).c_str());
-    } else if (last && now - *last < std::chrono::seconds(1)) {
-      return;
-    } else {
-      writeLine(stderr, line);
-    }
-    last = now;
-  }
-
-private:
-  bool isTerminal = llvm::sys::Process::StandardErrIsDisplayed();
-  std::optional<std::chrono::steady_clock::time_point> last;
-};
-
 /// Any may be empty.
 template <typename Options>
 std::vector<std::string> foldersWrittenBy(const Options &options) {
@@ -111,13 +80,18 @@ std::vector<std::string> foldersWrittenBy(const Options &options) {
 }
 
 Result<Answer> performWithinMemory(const Invocation &invocation, Output &output) {
-  Progress progress;
+  ProgressLine progress;
   output.print = [&](std::string_view line) {
-    progress.clear();
-    // With --json, standard output holds the one object and nothing else.
-    writeLine(invocation.isJson ? stderr : stdout, line, isCsv(invocation) ? "\r\n" : "\n");
+    progress.makeRoom([&] {
+      // With --json, standard output holds the one object and nothing else.
+      writeLine(invocation.isJson ? stderr : stdout, line, isCsv(invocation) ? "\r\n" : "\n");
+    });
   };
   output.progress = [&](std::string_view line) { progress.show(line); };
+  // The other commands count their own kinds of work, or talk to the user.
+  std::optional<TaskProgress> task;
+  if (is<RunOptions, DiffOptions, CompileCommandOptions>(invocation))
+    task.emplace(progress);
   return std::visit(
       [&](const auto &options) -> Result<Answer> {
         FolderLock lock;
@@ -191,27 +165,6 @@ int runMain(std::span<char *> words) {
 }
 
 } // namespace
-
-std::function<bool(uint64_t, uint64_t)> Output::launchProgress() const {
-  using namespace std::chrono_literals;
-  using Clock = std::chrono::steady_clock;
-  struct Shown {
-    Clock::time_point next = Clock::now() + 500ms;
-    uint64_t finished = 0;
-    unsigned round = 1;
-  };
-  if (!llvm::sys::Process::StandardErrIsDisplayed())
-    return nullptr;
-  return [shown = std::make_shared<Shown>(), this](uint64_t finished, uint64_t total) {
-    shown->round += finished < std::exchange(shown->finished, finished);
-    if (Clock::now() >= shown->next) {
-      shown->next = Clock::now() + 100ms;
-      progress(concat("interpreting", shown->round > 1 ? concat(", round ", shown->round) : "",
-                      ": ", finished, " of ", plural(total, "program")));
-    }
-    return true;
-  };
-}
 
 } // namespace tilecheck
 

@@ -7,6 +7,7 @@
 #include "interp/debug/Trace.h"
 #include "interp/plan/Analysis.h"
 #include "support/File.h"
+#include "support/Progress.h"
 #include "support/Text.h"
 #include "tools/cli/Checks.h"
 #include "tools/cli/Commands.h"
@@ -68,7 +69,7 @@ Result<RunReport> trace(const RunOptions &options, Subject &subject, RunSettings
 
 Result<Answer> perform(RunOptions options, Output &output) {
   Notes &notes = output.notes;
-  options.run.progress = output.launchProgress();
+  options.run.progress = TaskProgress::countPrograms;
   Case source = TILECHECK_GET(openCase(options.request, notes));
   Subject subject =
       TILECHECK_GET(prepare(std::move(source), options.request, CaseBuffers::Move, notes));
@@ -81,6 +82,7 @@ Result<Answer> perform(RunOptions options, Output &output) {
   noteUnfitViews(subject, notes);
   RunSettings settings = checksFor(options, subject);
   settings.print = output.print;
+  ProgressStep step("interpreting");
   Origins origins = TILECHECK_GET(Origins::find(options, subject, settings));
   // It needs the inputs, which the run may overwrite.
   std::optional<Result<accuracy::Report>> losses;
