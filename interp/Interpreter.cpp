@@ -9,6 +9,7 @@
 #include "interp/plan/Opcode.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace tilecheck {
@@ -27,89 +28,121 @@ std::vector<Warning> withoutRepeats(std::vector<Warning> warnings) {
   return kept;
 }
 
-/// Runs the programs that have yet to finish.
-Result<RunReport> finish(Machine &machine, RunSettings &settings) {
-  machine.findTaint = findTaint;
-  if (machine.views)
-    machine.views->warnOfBatches(machine);
-  NonFiniteFinder finder(settings.observer);
-  if (settings.findsNonFinite)
-    settings.observer = &finder;
-  if (Status status = machine.hasFinished() ? Status() : runPrograms(machine); !status) {
-    Failure failure = status.failure();
-    if (const std::optional<Warning> &use = machine.unwrittenUse)
-      failure.detail.insert(0, concat("it may follow from ", use->place, ": ", use->message, "\n"));
-    return failure;
-  }
-  return RunReport{machine.memory.storedBuffers(), withoutRepeats(std::move(machine.warnings)),
-                   machine.steps};
+Result<RunReport> reportOf(Machine &machine, const Status &ending) {
+  if (ending)
+    return RunReport{machine.memory.storedBuffers(), withoutRepeats(std::move(machine.warnings)),
+                     machine.steps};
+  Failure failure = ending.failure();
+  if (const std::optional<Warning> &use = machine.unwrittenUse)
+    failure.detail.insert(0, concat("it may follow from ", use->place, ": ", use->message, "\n"));
+  return failure;
+}
+
+/// Lines that are printed cannot be taken back, nor can what an observer sees.
+bool isSeen(const Plan &plan, const RunSettings &settings) {
+  return settings.observer || (settings.print && llvm::any_of(plan.code, [](const auto &each) {
+                                 return each.opcode == Opcode::Print;
+                               }));
 }
 
 class Runner {
 public:
   Runner(const Plan &plan, Launch &launch, const RunSettings &settings)
-      : executable(makeExecutable(plan)), launch(launch) {
+      : executable(makeExecutable(plan)), launch(launch), given(settings),
+        isGivenSeen(isSeen(plan, settings)) {
     contention.followsSchedule = false;
     if (settings.checksViews)
       views = ViewCheck::of(executable, launch);
   }
 
-  Result<RunReport> runUnchecked(RunSettings settings) {
-    Machine machine(executable, launch, settings);
-    machine.views = views;
-    if (deservesThreads(machine))
-      TILECHECK_TRY(runBatches(machine, Purpose::Run));
-    return finish(machine, settings);
+  Result<RunReport> runUnchecked() {
+    if (!isGivenSeen && deservesThreads(Machine(executable, launch, given)))
+      if (std::optional<Result<RunReport>> report = tryBatches(given))
+        return std::move(*report);
+    return runInOrder(given, nullptr);
   }
 
-  /// Lines that are printed cannot be taken back, nor can what an observer sees. Then the run that
-  /// looks for races is only a rehearsal.
-  Result<RunReport> runChecked(const RunSettings &settings) {
-    bool isSeen =
-        settings.observer ||
-        (settings.print && llvm::any_of(executable.plan.code, [](const Instruction &each) {
-           return each.opcode == Opcode::Print;
-         }));
-    RunSettings first = isSeen ? unseen(settings) : settings;
-    Machine apart(executable, launch, first);
-    apart.views = views;
-    apart.memory.backup = &backup;
-    if (auto batches = runBatches(apart, Purpose::Run); !batches) {
-      if (!isSeen || batches.failure().cause != Cause::StepLimit)
-        return batches.failure();
+  /// If the run is seen, the one that looks for races is only a rehearsal.
+  Result<RunReport> runChecked() {
+    RunSettings first = isGivenSeen ? unseen(given) : given;
+    if (std::optional<Result<RunReport>> report = tryBatches(first)) {
       // What leads up to an endless loop is worth seeing. A debugger's user may leave before it.
+      if (!isGivenSeen || (!*report && report->failure().cause != Cause::StepLimit))
+        return std::move(*report);
       backup.restore();
-      return runUnchecked(settings);
+      // Some warnings come only from a history.
+      return runInOrder(given, *report && !(*report)->warnings.empty() ? &contention : nullptr);
     }
-    if (apart.hasFinished() && !isSeen)
-      return finish(apart, first);
-    backup.restore();
-    if (apart.hasFinished())
-      return runUnchecked(settings);
 
-    Result<RunReport> report = runWithHistory(first);
+    Result<RunReport> report = runInOrder(first, &contention);
     // A read that comes before the write it races with is only known as racy the next time.
-    if (isSeen || (report && contention.cameTooLate)) {
+    if (isGivenSeen || (report && contention.cameTooLate)) {
       backup.restore();
-      if (Result<RunReport> again = runWithHistory(settings); report || !again)
+      if (Result<RunReport> again = runInOrder(given, &contention); report || !again)
         report = std::move(again);
     }
-    if (!report && !isSeen)
+    if (!report && !isGivenSeen)
       backup.restore();
     return report;
   }
 
 private:
-  Result<RunReport> runWithHistory(RunSettings settings) {
+  /// Nothing if the programs have to run in order, for which memory is then ready.
+  std::optional<Result<RunReport>> tryBatches(const RunSettings &settings) {
+    for (BatchMode mode : {BatchMode::StoreOnce, BatchMode::Revisit}) {
+      Machine machine(executable, launch, settings);
+      bool canRun = canRunInBatches(machine);
+      if (mode == BatchMode::StoreOnce && !isGivenSeen)
+        leaveOutputsOutOfBackup(machine.memory, canRun);
+      if (!canRun)
+        break;
+      machine.views = views;
+      machine.findTaint = findTaint;
+      machine.memory.backup = &backup;
+      if (Result<bool> hasRun = runBatches(machine, mode); !hasRun || *hasRun)
+        return reportOf(machine, hasRun ? Status() : hasRun.failure());
+      backup.restore();
+    }
+    return std::nullopt;
+  }
+
+  /// A further run stores to the same places of a buffer that is never read, unless a batch has
+  /// loaded a stale value. What they held shows only in whether a store changes them, which matters
+  /// for accesses of several widths and for asynchronous copies.
+  void leaveOutputsOutOfBackup(const Memory &memory, bool runsInBatches) {
+    auto buffers = llvm::seq<uint32_t>(memory.bufferCount());
+    auto mayBeStale = [&](uint32_t buffer) {
+      return runsInBatches && memory.mayBeWritten(buffer) && memory.traitsOf(buffer).isLoaded;
+    };
+    if (llvm::any_of(buffers, mayBeStale) ||
+        llvm::any_of(executable.plan.code,
+                     [](const Instruction &each) { return each.opcode == Opcode::BeginCopy; }))
+      return;
+    for (uint32_t buffer : buffers)
+      if (const Memory::Traits &traits = memory.traitsOf(buffer);
+          !traits.isLoaded && !traits.isUpdated && traits.hasOneWidth())
+        backup.leaveOut(buffer);
+  }
+
+  /// It looks for races if it has a `known` to add to.
+  Result<RunReport> runInOrder(RunSettings settings, Contention *known) {
+    NonFiniteFinder finder(settings.observer);
+    if (settings.findsNonFinite)
+      settings.observer = &finder;
     Machine machine(executable, launch, settings);
     machine.views = views;
-    machine.memory.backup = &backup;
-    machine.history.emplace(machine.memory, contention);
-    return finish(machine, settings);
+    machine.findTaint = findTaint;
+    if (known) {
+      machine.memory.backup = &backup;
+      machine.keepHistory(*known);
+    }
+    return reportOf(machine, runPrograms(machine));
   }
 
   Executable executable;
   Launch &launch;
+  const RunSettings &given;
+  const bool isGivenSeen;
   std::shared_ptr<const ViewCheck> views;
   Backup backup{launch.buffers};
   Contention contention{launch.buffers.size()};
@@ -119,7 +152,7 @@ private:
 
 Result<RunReport> interpret(const Plan &plan, Launch &launch, const RunSettings &settings) {
   Runner runner(plan, launch, settings);
-  return settings.checksRaces ? runner.runChecked(settings) : runner.runUnchecked(settings);
+  return settings.checksRaces ? runner.runChecked() : runner.runUnchecked();
 }
 
 } // namespace tilecheck

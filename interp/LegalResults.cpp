@@ -2,6 +2,8 @@
 
 #include "interp/Handlers.h"
 #include "interp/engine/Scheduler.h"
+#include "interp/engine/Waivers.h"
+#include "interp/memory/Containment.h"
 #include "interp/parallel/Batches.h"
 #include "interp/sample/Estimate.h"
 #include "interp/sample/Outcomes.h"
@@ -9,6 +11,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <atomic>
 #include <future>
@@ -25,9 +28,10 @@ constexpr unsigned manyPerturbations = 24;
 constexpr uint64_t boundedStepFactor = 256;
 /// What another schedule may cost, in forward runs, before it is given up.
 constexpr uint64_t scheduleStepFactor = 64;
-/// What the runs that are under way at once may take together, and what a tracked granule takes.
+/// What the runs that are under way at once may take together, and what a record of a history
+/// takes.
 constexpr size_t bytesForRuns = size_t{1} << 30;
-constexpr size_t bytesPerCell = 150;
+constexpr size_t bytesPerRecord = 150;
 
 bool hasLongSum(const Executable &executable) {
   return llvm::any_of(executable.bodies, [&](const auto &body) {
@@ -55,6 +59,8 @@ size_t sizeOf(const Contention &contention) {
 struct Sample {
   Schedule schedule;
   std::optional<Perturbation> perturbation;
+  /// Without them, the results are only a witness.
+  bool findsRanges = true;
 };
 
 /// What comes of it.
@@ -63,7 +69,18 @@ struct SampleRun {
   Contention contention;
   bool hasSeenNaN = false;
   uint64_t steps = 0;
-  size_t cells = 0;
+  size_t bytes = 0;
+};
+
+/// What comes of the run without ranges.
+struct ConcreteRun {
+  /// How its programs can run side by side, if they can.
+  std::optional<BatchMode> mode;
+  uint64_t steps = 0;
+  std::vector<Buffer> witness;
+  std::vector<Warning> warnings;
+  /// Whether its warnings, if any, say nothing of what else is legal.
+  bool isPlain = false;
 };
 
 class LegalSearch {
@@ -72,34 +89,47 @@ public:
       : executable(makeExecutable(plan)), launch(launch), settings(std::move(settings)),
         contention(launch.buffers.size()) {
     this->settings.run.print = nullptr;
+    this->settings.run.findsNonFinite = false;
+    Launch shared = launch.share();
+    Machine machine(executable, shared, this->settings.run);
+    needsOrder = this->settings.keepsAtomics || llvm::any_of(plan.sites, [](const Site &site) {
+                   return site.ordering.scope == Ordering::Scope::System;
+                 });
+    for (uint32_t buffer = 0; buffer < launch.buffers.size(); ++buffer) {
+      const Memory::Traits &traits = machine.memory.traitsOf(buffer);
+      needsOrder |= traits.updateKind == AtomicKind::Swap;
+      hasUpdates |= traits.isUpdated;
+      hasPolls |= traits.isPolled;
+    }
   }
 
   Result<LegalResults> run() {
+    settings.run.checksRaces = false;
     // Most faults, and an endless loop, show at a fraction of the cost without ranges.
-    Launch unchanged = launch.share();
-    Machine trial(executable, unchanged, settings.run);
-    TILECHECK_TRY(runBatches(trial, Purpose::Check));
-    uint64_t steps = trial.steps;
-    Launch scratch;
-    if (!trial.hasFinished() || settings.keepsWitness) {
-      scratch = launch;
-      Machine concrete(executable, scratch, settings.run);
-      TILECHECK_TRY(runPrograms(concrete));
-      steps = concrete.steps;
-    }
+    std::optional<ConcreteRun> inBatches = TILECHECK_GET(runConcreteBatches());
+    ConcreteRun concrete = inBatches ? std::move(*inBatches) : TILECHECK_GET(runConcreteInOrder());
     settings.run.maxSteps = llvm::SaturatingMultiply(settings.run.maxSteps, boundedStepFactor);
 
     std::optional<LegalResults> apart;
-    if (trial.hasFinished())
-      apart = TILECHECK_GET(runApart());
+    if (concrete.mode && !needsOrder)
+      apart = TILECHECK_GET(runApart(*concrete.mode));
     LegalResults results = apart ? std::move(*apart) : TILECHECK_GET(runWithHistory());
-    estimate(results, apart.has_value());
+    // Only other schedules add the terms of atomics in other orders.
+    estimate(results, apart && !hasUpdates ? concrete.mode : std::nullopt);
     TILECHECK_ASSERT(results.buffers.size() == launch.buffers.size());
-    results.steps = steps;
+    results.steps = concrete.steps;
     results.hasLimitedSums = !settings.freedoms.maySumInOneChain && hasLongSum(executable);
-    if (settings.keepsWitness)
-      results.witness = std::move(scratch.buffers);
+    results.witness = std::move(concrete.witness);
     return results;
+  }
+
+  std::optional<LegalResults> findWitness() {
+    Result<std::optional<ConcreteRun>> run =
+        needsOrder ? std::optional<ConcreteRun>() : runConcreteBatches();
+    if (!run || !*run || !(*run)->isPlain)
+      return std::nullopt;
+    return LegalResults{.witness = std::move((*run)->witness),
+                        .warnings = std::move((*run)->warnings)};
   }
 
 private:
@@ -107,35 +137,81 @@ private:
     machine.freedoms = settings.freedoms;
     machine.isThorough = settings.isThorough;
     machine.perturbation = perturbation;
+    machine.keepShadow();
+  }
+
+  ConcreteRun concreteRunOf(Machine &machine, Launch &scratch) const {
+    return {.steps = machine.steps,
+            .witness = settings.keepsWitness ? std::move(scratch.buffers) : std::vector<Buffer>(),
+            .warnings = std::move(machine.warnings),
+            .isPlain = !machine.hasWarnedBesides(Check::MaskedOff)};
+  }
+
+  /// Nothing if the programs meet, or one fails.
+  Result<std::optional<ConcreteRun>> runConcreteBatches() const {
+    for (BatchMode mode : {BatchMode::StoreOnce, BatchMode::Revisit}) {
+      Launch scratch = launch.share();
+      Machine machine(executable, scratch, settings.run);
+      if (!canRunInBatches(machine))
+        break;
+      machine.memory.isFrozen = mode == BatchMode::StoreOnce && !settings.keepsWitness;
+      if (!machine.memory.isFrozen)
+        machine.memory.copyWritten();
+      if (!TILECHECK_GET(runBatches(machine, mode)))
+        continue;
+      std::optional run = concreteRunOf(machine, scratch);
+      run->mode = mode;
+      return run;
+    }
+    return std::optional<ConcreteRun>();
+  }
+
+  Result<ConcreteRun> runConcreteInOrder() const {
+    Launch scratch = launch.share();
+    Machine machine(executable, scratch, settings.run);
+    machine.memory.copyWritten();
+    TILECHECK_TRY(runPrograms(machine));
+    return concreteRunOf(machine, scratch);
   }
 
   /// For programs that never meet in memory: what each stores is all there is to know. Gives
-  /// nothing if they do meet.
-  Result<std::optional<LegalResults>> runApart(std::optional<Perturbation> perturbation = {}) {
-    Launch unchanged = launch.share();
-    Machine machine(executable, unchanged, settings.run);
+  /// nothing if they may meet after all.
+  Result<std::optional<LegalResults>> runApart(BatchMode mode,
+                                               std::optional<Perturbation> perturbation = {}) {
+    Launch scratch = launch.share();
+    Machine machine(executable, scratch, settings.run);
+    machine.memory.isFrozen = mode == BatchMode::StoreOnce;
+    if (!machine.memory.isFrozen)
+      machine.memory.copyWritten();
     configure(machine, perturbation);
-    std::vector<LegalBuffer> buffers = TILECHECK_GET(runBatches(machine, Purpose::Bound));
-    if (!machine.hasFinished())
+    if (!TILECHECK_GET(runBatches(machine, mode)))
       return std::optional<LegalResults>();
-    return std::optional(
-        LegalResults{.buffers = std::move(buffers), .hasSampledOrders = machine.hasSampledOrders});
+    return std::optional(resultsOf(machine));
+  }
+
+  static LegalResults resultsOf(Machine &machine) {
+    return {.buffers = machine.shadow ? machine.shadow->finish() : std::vector<LegalBuffer>(),
+            .warnings = std::move(machine.warnings),
+            .hazards = std::move(machine.hazards),
+            .hasSampledOrders = machine.hasSampledOrders};
   }
 
   Result<LegalResults> runWithHistory() {
+    // Where programs meet is far cheaper to learn without ranges.
+    if (hasPolls && !settings.run.observer)
+      if (SampleRun run = runSample(executable, settings.run, {.findsRanges = false}, contention);
+          run.results && std::exchange(run.contention.cameTooLate, false))
+        contention = std::move(run.contention);
     for (;;) {
       SampleRun run = runSample(executable, settings.run, {}, std::move(contention));
       LegalResults results = TILECHECK_GET(adopt(run));
       if (std::exchange(contention.cameTooLate, false))
         continue;
       scheduleBudget = 1'000'000 + run.steps * scheduleStepFactor;
-      size_t bytes = 1 + run.cells * bytesPerCell;
-      for (const Buffer &buffer : launch.buffers)
-        bytes += buffer.bytes.size();
       const RunSettings &given = settings.run;
       if (run.steps >= given.stepsForThreads && given.usesFastPaths && !given.observer &&
           !given.watch)
-        runsAtOnce = std::max<size_t>(1, std::min<size_t>(given.cores, bytesForRuns / bytes));
+        runsAtOnce = std::max<size_t>(1, std::min<size_t>(given.cores, bytesForRuns / run.bytes));
       TILECHECK_TRY(tryOtherSchedules(results));
       return results;
     }
@@ -143,23 +219,24 @@ private:
 
   SampleRun runSample(const Executable &code, const RunSettings &runSettings, const Sample &sample,
                       Contention known) const {
-    Launch scratch = launch;
+    Launch scratch = launch.share();
     Machine machine(code, scratch, runSettings, sample.schedule);
-    machine.history.emplace(machine.memory, known);
-    machine.shadow.emplace(machine.memory);
-    configure(machine, sample.perturbation);
+    machine.memory.copyWritten();
+    if (sample.findsRanges)
+      configure(machine, sample.perturbation);
+    machine.keepHistory(known);
     if (Status status = runPrograms(machine); !status)
       return {status.failure(), std::move(known)};
 
-    LegalResults results{.warnings = std::move(machine.warnings),
-                         .hazards = std::move(machine.history->hazards),
-                         .hasSampledOrders = machine.hasSampledOrders};
-    for (uint32_t buffer = 0; buffer < launch.buffers.size(); ++buffer)
-      results.buffers.push_back(machine.shadow->contents(buffer));
-    if (settings.keepsWitness)
+    size_t bytes = 1 + machine.history->recordCount() * bytesPerRecord;
+    for (auto [index, buffer] : llvm::enumerate(scratch.buffers))
+      bytes += machine.memory.mayBeWritten(index) ? 3 * buffer.bytes.size() : 0;
+    machine.history.reset();
+    LegalResults results = resultsOf(machine);
+    if (settings.keepsWitness || !sample.findsRanges)
       results.witness = std::move(scratch.buffers);
-    return {std::move(results), std::move(known), machine.shadow->hasSeenNaN, machine.steps,
-            machine.history->cellCount()};
+    return {std::move(results), std::move(known), machine.shadow && machine.shadow->hasSeenNaN,
+            machine.steps, bytes};
   }
 
   /// Keeps what `run` has learnt for the runs after it.
@@ -209,38 +286,89 @@ private:
     return run.get();
   }
 
-  /// What passes through a lock or a flag often does not depend on the schedule after all.
-  Status tryOtherSchedules(LegalResults &results) {
-    std::map<size_t, Outcomes> outcomes;
-    for (auto [index, buffer] : llvm::enumerate(results.buffers))
-      if (dependsOnSchedule(buffer))
-        outcomes[index].include(buffer);
-    if (outcomes.empty())
-      return {};
-
-    unsigned schedules = settings.isThorough ? manySchedules : fewSchedules;
+  /// Hands the results of the other schedules to `take`, until it says false.
+  Status runOtherSchedules(LegalResults &results, const SharedPart &shared, bool findsRanges,
+                           llvm::function_ref<bool(const LegalResults &)> take) {
     std::vector<Sample> samples;
-    for (unsigned schedule = 1; schedule < schedules; ++schedule)
-      samples.push_back({scheduleOf(schedule, scheduleBudget)});
-    SharedPart shared(executable, launch, results.buffers);
-    std::optional<Failure> failure;
+    for (unsigned schedule = 1; schedule < scheduleCount(); ++schedule)
+      samples.push_back(
+          {.schedule = scheduleOf(schedule, scheduleBudget), .findsRanges = findsRanges});
+    results.otherWitnesses.clear();
+    Status status;
     runSamples(makeExecutable(shared.plan), samples, [&](Result<LegalResults> other) {
-      if (!other) {
-        failure = other.failure();
+      if (!other)
+        status = other.failure();
+      if (!other || !take(*other))
         return false;
-      }
-      for (auto &[index, seen] : outcomes)
-        seen.include(other->buffers[index]);
       if (settings.keepsWitness && results.otherWitnesses.size() + 1 < fewSchedules) {
         for (auto [index, buffer] : llvm::enumerate(other->witness))
           if (shared.isLeftOut[index])
-            buffer = results.witness[index];
+            buffer = results.witness[index].share();
         results.otherWitnesses.push_back(std::move(other->witness));
       }
       return true;
     });
-    if (failure)
-      return failure->kind == Failure::Kind::Undefined ? Status(*failure) : Status();
+    return status;
+  }
+
+  unsigned scheduleCount() const { return settings.isThorough ? manySchedules : fewSchedules; }
+
+  /// What passes through a lock or a flag often does not depend on the schedule after all.
+  Status tryOtherSchedules(LegalResults &results) {
+    if (llvm::none_of(results.buffers, dependsOnSchedule))
+      return {};
+    SharedPart shared(executable, launch, results.buffers);
+    Result<bool> areWithin = settings.isThorough || settings.run.observer
+                                 ? Result<bool>(false)
+                                 : stayWithinRanges(results, shared);
+    Status status = !areWithin   ? Status(areWithin.failure())
+                    : *areWithin ? Status()
+                                 : mergeRanges(results, shared);
+    if (!status)
+      return status.failure().kind == Failure::Kind::Undefined ? status : Status();
+    results.agreeingSchedules = scheduleCount();
+    results.hasSampledOrders = true;
+    return {};
+  }
+
+  /// Whether the other schedules give values in the ranges of the first, as those of a running
+  /// total do. Those ranges then stand, and no other run needs any.
+  Result<bool> stayWithinRanges(LegalResults &results, const SharedPart &shared) {
+    Contention onlyRaces(launch.buffers.size());
+    onlyRaces.followsSchedule = false;
+    onlyRaces.racingWriters = contention.racingWriters;
+    onlyRaces.races = contention.races;
+    llvm::SaveAndRestore outer(contention, std::move(onlyRaces));
+    bool areWithin = true;
+    TILECHECK_TRY(
+        runOtherSchedules(results, shared, /*findsRanges=*/false, [&](const LegalResults &other) {
+          for (auto [legal, before, after] :
+               llvm::zip_equal(results.buffers, launch.buffers, other.witness))
+            areWithin = areWithin && (!dependsOnSchedule(legal) ||
+                                      holdsAll(legal.stored, before, after,
+                                               taint::undetermined & ~taint::schedule));
+          return areWithin;
+        }));
+    for (LegalBuffer &buffer : results.buffers)
+      if (areWithin && dependsOnSchedule(buffer)) {
+        buffer.stored = buffer.stored.without(taint::schedule);
+        buffer.taints &= ~taint::schedule;
+      }
+    return areWithin;
+  }
+
+  Status mergeRanges(LegalResults &results, const SharedPart &shared) {
+    std::map<size_t, Outcomes> outcomes;
+    for (auto [index, buffer] : llvm::enumerate(results.buffers))
+      if (dependsOnSchedule(buffer))
+        outcomes[index].include(buffer);
+    TILECHECK_TRY(
+        runOtherSchedules(results, shared, /*findsRanges=*/true, [&](const LegalResults &other) {
+          for (auto &[index, seen] : outcomes)
+            seen.include(other.buffers[index]);
+          return true;
+        }));
+
     if (settings.isThorough)
       results.possible = results.buffers;
     for (auto &[index, seen] : outcomes) {
@@ -248,8 +376,6 @@ private:
         results.possible[index] = Outcomes(seen).conclude(Inference::Possible, !hasSeenNaN);
       results.buffers[index] = seen.conclude(Inference::Likely, !hasSeenNaN);
     }
-    results.agreeingSchedules = schedules;
-    results.hasSampledOrders = true;
     return {};
   }
 
@@ -265,7 +391,8 @@ private:
                          index}};
   }
 
-  void estimate(LegalResults &results, bool areApart) {
+  /// `mode` says how the programs can run side by side, if they can.
+  void estimate(LegalResults &results, std::optional<BatchMode> mode) {
     std::map<size_t, Estimate> estimates;
     for (auto [index, buffer] : llvm::enumerate(results.buffers))
       if (settings.estimates && needsEstimate(buffer))
@@ -281,9 +408,9 @@ private:
                                                                       : estimates.erase(each);
       return !estimates.empty();
     };
-    if (areApart) {
+    if (mode) {
       for (const Sample &sample : samples) {
-        Result<std::optional<LegalResults>> run = runApart(sample.perturbation);
+        Result<std::optional<LegalResults>> run = runApart(*mode, sample.perturbation);
         if (!include(run && *run ? &**run : nullptr))
           break;
       }
@@ -310,6 +437,9 @@ private:
   size_t runsAtOnce = 1;
   uint64_t scheduleBudget = ~uint64_t{0};
   bool hasSeenNaN = false;
+  /// Whether the kernel has atomics that only a history can judge.
+  bool needsOrder = false;
+  bool hasUpdates = false, hasPolls = false;
 };
 
 } // namespace
@@ -317,6 +447,12 @@ private:
 Result<LegalResults> findLegalResults(const Plan &plan, const Launch &launch,
                                       const BoundSettings &settings) {
   return LegalSearch(plan, launch, settings).run();
+}
+
+std::optional<LegalResults> findWitness(const Plan &plan, const Launch &launch,
+                                        BoundSettings settings) {
+  settings.keepsWitness = settings.run.checksRaces = true;
+  return LegalSearch(plan, launch, std::move(settings)).findWitness();
 }
 
 } // namespace tilecheck

@@ -17,6 +17,8 @@ struct BoundSettings {
   /// Whether ranges that are too wide may be narrowed by sampling.
   bool estimates = true;
   bool keepsWitness = false;
+  /// Whether `Hazards::atomics` is wanted though the kernel has no atomic of scope `sys`.
+  bool keepsAtomics = false;
 };
 
 struct LegalResults {
@@ -47,5 +49,10 @@ struct LegalResults {
 /// Fails as `interpret` does, and as undefined on a race.
 Result<LegalResults> findLegalResults(const Plan &plan, const Launch &launch,
                                       const BoundSettings &settings);
+
+/// Only the witness and the warnings, at a fraction of the cost, for a launch that leaves nothing
+/// open but rounding and has no hazard. Nothing for any other, nor for one that fails.
+std::optional<LegalResults> findWitness(const Plan &plan, const Launch &launch,
+                                        BoundSettings settings);
 
 } // namespace tilecheck

@@ -24,15 +24,14 @@ bool hasAnyByte(const Hazard &hazard, int64_t address, size_t size) {
 class Doubter : public Observer {
 public:
   explicit Doubter(const Doubts &doubts) : mayFlush(doubts.mayFlush) {
-    for (const auto &[lapse, hazard] : doubts.hazards)
-      for (int64_t address : hazard.addresses()) {
-        if (lapse.flaw == Flaw::FalseDivisibility)
-          hints[lapse.site].add(address);
-        else if (isOfOrder(lapse.flaw))
-          places.add(address);
-        if (lapse.isOverwrite)
-          overwritten.add(address);
-      }
+    for (const auto &[lapse, hazard] : doubts.hazards) {
+      if (lapse.flaw == Flaw::FalseDivisibility)
+        hints[lapse.site].add(hazard);
+      else if (isOfOrder(lapse.flaw))
+        places.add(hazard);
+      if (lapse.isOverwrite)
+        overwritten.add(hazard);
+    }
   }
 
   Status before(Frame &frame, const Instruction &instruction) override {
@@ -53,7 +52,7 @@ public:
         hint != hints.end() && instruction.opcode == Opcode::Hint)
       doubt(frame, instruction.results[0],
             [&](const Tile &tile, size_t lane) { return hint->second.has(tile.integer(lane)); });
-    if (accessesMemory(instruction.opcode) && !places.addresses().empty())
+    if (accessesMemory(instruction.opcode) && places.addresses().size())
       doubtRead(frame, instruction);
     if (mayFlush && instruction.opcode != Opcode::Move)
       doubtSubnormals(frame, instruction);
@@ -129,10 +128,12 @@ Result<Reach> findReach(const Plan &plan, const Launch &launch, BoundSettings se
   settings.run.watch = nullptr;
   LegalResults legal = TILECHECK_GET(findLegalResults(plan, launch, settings));
   for (uint32_t buffer = 0; buffer < legal.buffers.size(); ++buffer)
-    for (StoredValue &value : legal.buffers[buffer].stored.edit())
-      if (hasAnyByte(doubter.overwritten, Memory::addressOf({buffer, value.offset}),
-                     byteWidth(value.type)))
-        value.taints |= taint::open;
+    if (StoredValues &stored = legal.buffers[buffer].stored; doubter.overwritten.addresses().size())
+      stored = stored.edited([&](StoredValue &value) {
+        if (hasAnyByte(doubter.overwritten, Memory::addressOf({buffer, value.offset}),
+                       byteWidth(value.type)))
+          value.taints |= taint::open;
+      });
   return Reach{std::move(legal), doubter.steersAccess, doubter.steersBranch};
 }
 

@@ -17,6 +17,11 @@ struct WrittenBits {
 
   explicit operator bool() const { return bits != nullptr; }
 
+  /// The bits of the eight bytes that `offset` is one of.
+  uint8_t bitsAround(uint64_t offset) const {
+    return __atomic_load_n(bits + offset / 8, __ATOMIC_RELAXED);
+  }
+
   void set(uint64_t offset, uint64_t size, bool isWritten) const {
     for (uint64_t end = offset + size; offset < end;) {
       if (uint64_t whole = offset % 8 ? 0 : (end - offset) / 8) {
@@ -26,7 +31,11 @@ struct WrittenBits {
       }
       uint64_t count = std::min(end - offset, 8 - offset % 8);
       unsigned mask = ((1U << count) - 1) << offset % 8;
-      bits[offset / 8] = isWritten ? bits[offset / 8] | mask : bits[offset / 8] & ~mask;
+      // Another thread may have the other bytes of these eight.
+      if (isWritten && (mask & ~bitsAround(offset)))
+        __atomic_fetch_or(bits + offset / 8, mask, __ATOMIC_RELAXED);
+      else if (!isWritten)
+        __atomic_fetch_and(bits + offset / 8, ~mask, __ATOMIC_RELAXED);
       offset += count;
     }
   }
@@ -37,7 +46,7 @@ struct WrittenBits {
       if (offset % 8 == 0 && end - offset >= 64 &&
           (std::memcpy(&word, bits + offset / 8, 8), !~word))
         offset += 64;
-      else if (unsigned missing = static_cast<uint8_t>(~bits[offset / 8]) >> offset % 8)
+      else if (unsigned missing = static_cast<uint8_t>(~bitsAround(offset)) >> offset % 8)
         return std::min(end, offset + __builtin_ctz(missing));
       else
         offset += 8 - offset % 8;

@@ -138,9 +138,9 @@ private:
     Bytes bytes = recorded.value()[index].bytes;
     auto part = legal.stored.begin();
     for (const StoredValue &whole : original.value().legal.buffers[index].stored) {
-      if (part == legal.stored.end() || part->offset != whole.offset) {
+      if (part == legal.stored.end() || (*part).offset != whole.offset) {
         std::memcpy(&bytes[whole.offset], &buffer.bytes[whole.offset], byteWidth(whole.type));
-      } else if (part->legal != whole.legal || part->taints != whole.taints) {
+      } else if ((*part).legal != whole.legal || (*part).taints != whole.taints) {
         return false;
       } else {
         ++part;

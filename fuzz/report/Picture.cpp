@@ -28,17 +28,8 @@ struct Actual {
 
 bool isAtFault(Cell cell) { return cell >= Cell::Opened; }
 
-/// The stored value that covers the byte at `offset`.
-const StoredValue *storedAt(const LegalBuffer &buffer, uint64_t offset) {
-  auto next = std::ranges::upper_bound(buffer.stored, offset, {}, &StoredValue::offset);
-  if (next == buffer.stored.begin())
-    return nullptr;
-  const StoredValue &value = *std::prev(next);
-  return offset < value.offset + byteWidth(value.type) ? &value : nullptr;
-}
-
 Taints taintsAt(const LegalBuffer &buffer, uint64_t offset) {
-  const StoredValue *value = storedAt(buffer, offset);
+  std::optional<StoredValue> value = buffer.stored.find(offset);
   return buffer.taints | (value ? value->taints : 0);
 }
 
@@ -89,7 +80,8 @@ public:
 private:
   /// What must be at `place`: the stored value, or the `size` bytes that were there before.
   StoredValue expectedAt(Place place, Scalar type) const {
-    if (const StoredValue *value = storedAt(reference.legal.buffers[place.buffer], place.offset))
+    if (std::optional<StoredValue> value =
+            reference.legal.buffers[place.buffer].stored.find(place.offset))
       return *value;
     uint64_t old = subject.launch.buffers[place.buffer].bitsAt(place.offset, byteWidth(type));
     return {.legal = legalPoint(old, type), .offset = place.offset, .type = type};
@@ -98,7 +90,7 @@ private:
   /// Where nothing stores, it speaks of one byte.
   Cell cellAt(Place place) const {
     const LegalBuffer &legal = reference.legal.buffers[place.buffer];
-    const StoredValue *value = storedAt(legal, place.offset);
+    std::optional<StoredValue> value = legal.stored.find(place.offset);
     const Buffer &after = actual.buffers[place.buffer];
     if (taintsAt(legal, place.offset) & taint::undetermined)
       return Cell::Undetermined;
@@ -145,17 +137,17 @@ private:
     for (uint64_t offset = 0; offset < buffer.bytes.size(); offset += size) {
       Place place{index, offset};
       Cell cell = cellAt(place);
-      const StoredValue *value = storedAt(legal, offset);
+      std::optional<StoredValue> value = legal.stored.find(offset);
       for (uint64_t at = value ? value->offset + byteWidth(value->type) : offset + 1;
            at < offset + size; ++at)
         if (Cell other = cellAt({index, at}); other > cell) {
           cell = other;
-          place.offset = value || storedAt(legal, at) ? at : offset;
+          place.offset = value || legal.stored.find(at) ? at : offset;
         }
       add(picture, cell, place);
       // A place that the kernel stores to is preferred, since only that has a tile.
       if (isAtFault(cell) &&
-          (!first || (!storedAt(legal, first->offset) && storedAt(legal, place.offset))))
+          (!first || (!legal.stored.find(first->offset) && legal.stored.find(place.offset))))
         first = place;
     }
     return picture;

@@ -376,10 +376,7 @@ Evaluator::Evaluator(const WidePlan &wide, const Launch &given, const RunSetting
     if (std::any_of(&wide.steps[label], wide.steps.data() + (body ? body->end : label + 1), isOwn))
       executable.intercept(label);
   }
-  Machine machine(executable, launch, settings);
-  for (auto [index, buffer] : llvm::enumerate(launch.buffers))
-    if (machine.memory.mayBeWritten(index))
-      buffer.bytes = Bytes(buffer.bytes);
+  Machine(executable, launch, settings).memory.copyWritten();
 }
 
 Result<std::vector<uint32_t>> Evaluator::findGroups() {

@@ -150,32 +150,15 @@ std::optional<ViewCheck::Finding> ViewCheck::findMisread(const Machine &machine,
 void ViewCheck::check(Frame &frame, const Instruction &access, const Footprint &footprint,
                       Dimensions varying) const {
   Machine &machine = frame.machine;
-  auto isKnown = [&] {
-    auto known = putOff.find(&access);
-    return known != putOff.end() && known->second.program <= frame.program;
-  };
-  if (std::scoped_lock lock(mutex);
-      machine.journal ? isKnown() : machine.hasWarned(access.site, Check::View))
+  if (machine.hasWarned(access.site, Check::View))
     return;
   std::optional<Finding> finding = findStray(machine, access, footprint);
   if (!finding)
     finding = findMisread(machine, access, footprint);
-  if (!finding)
+  if (!finding || !machine.isNewWarning(access.site, Check::View))
     return;
   std::string where = frame.describeLane({.varying = varying}, access.operands[0], finding->lane);
-  if (!machine.journal && machine.isNewWarning(access.site, Check::View))
-    frame.warn(Check::View, access, finding->what, where);
-  else if (std::scoped_lock lock(mutex); !isKnown())
-    putOff[&access] = {frame.program, finding->what, where};
-}
-
-void ViewCheck::warnOfBatches(Machine &machine) const {
-  std::vector<std::pair<const Instruction *, PutOff>> all(putOff.begin(), putOff.end());
-  std::ranges::stable_sort(all, {}, [](const auto &entry) { return entry.second.program; });
-  Frame frame(machine);
-  for (const auto &[access, found] : all)
-    if (found.program < machine.finishedPrograms && machine.isNewWarning(access->site, Check::View))
-      frame.warn(Check::View, *access, found.what, found.where);
+  frame.warn(Check::View, access, finding->what, where);
 }
 
 } // namespace tilecheck

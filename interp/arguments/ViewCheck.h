@@ -6,8 +6,6 @@
 #include "interp/arguments/ViewBytes.h"
 #include "interp/engine/Frame.h"
 
-#include <mutex>
-
 namespace tilecheck {
 
 class ViewCheck {
@@ -18,20 +16,12 @@ public:
   /// Warns of the first lane that goes wrong. The footprint counts lanes along `varying` only.
   void check(Frame &frame, const Instruction &access, const Footprint &footprint,
              Dimensions varying) const;
-  /// A warning would end a batch, so what batches find is put off. This gives it, for the programs
-  /// that have finished.
-  void warnOfBatches(Machine &machine) const;
 
 private:
   struct Finding {
     size_t lane;
     std::string what;
   };
-  struct PutOff {
-    uint32_t program;
-    std::string what, where;
-  };
-
   std::optional<Finding> findStray(const Machine &machine, const Instruction &access,
                                    const Footprint &footprint) const;
   std::optional<Finding> findMisread(const Machine &machine, const Instruction &access,
@@ -42,9 +32,6 @@ private:
   /// By parameter. Nothing for one that stands for its whole buffer.
   std::vector<std::optional<ViewBytes>> bytes;
   Misreadings misreadings;
-  mutable std::mutex mutex;
-  /// By access, that of the first program.
-  mutable std::map<const Instruction *, PutOff> putOff;
 };
 
 } // namespace tilecheck

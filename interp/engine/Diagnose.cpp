@@ -10,10 +10,11 @@ std::string sentence(const Site &site, std::string_view what, std::string_view w
   return concat(opName(site), " ", what, ", in ", where);
 }
 
-/// A batch may see stale values. It stops at any finding, and the scheduler then runs it again.
-Waivers *waiversOf(const Machine &machine) {
-  return machine.journal ? nullptr : machine.settings.waivers;
-}
+/// The taints that get a warning where they decide what the kernel does.
+constexpr std::array<std::pair<Taints, Check>, 4> topics{{{taint::maskedOff, Check::MaskedOff},
+                                                          {taint::order, Check::Order},
+                                                          {taint::brokenHint, Check::Hint},
+                                                          {taint::unwritten, Check::Unwritten}}};
 
 } // namespace
 
@@ -57,24 +58,32 @@ Warning Frame::warning(const Instruction &instruction, const Phrase &what,
 
 void Frame::warn(Check check, const Instruction &instruction, const Phrase &what,
                  std::string_view where) {
-  if (isWaived(check, instruction))
-    return;
-  machine.warnings.push_back(warning(instruction, what, where));
-  if (check == Check::Unwritten && !machine.unwrittenUse)
-    machine.unwrittenUse = machine.warnings.back();
-  if (Waivers *waivers = waiversOf(machine))
-    waivers->attribute(machine.warnings.back(), check);
+  if (machine.claims)
+    machine.batchWarnings.push_back(
+        {program, instruction.site, check, warning(instruction, what, where)});
+  else
+    machine.warn(check, warning(instruction, what, where));
 }
 
 bool Frame::isWaived(Check check, const Instruction &instruction) const {
-  Waivers *waivers = waiversOf(machine);
-  return waivers && waivers->cover(check, machine.plan.sites[instruction.site].place());
+  Waivers *waivers = machine.settings.waivers;
+  if (!machine.claims)
+    return waivers && waivers->cover(check, machine.plan.sites[instruction.site].place());
+  // Waivers serve only the thread that started the launch.
+  machine.claims->isVoid |= waivers != nullptr;
+  return false;
 }
 
 Failure Frame::waivableAs(Check check, Failure failure) const {
-  if (Waivers *waivers = waiversOf(machine))
-    waivers->attribute(failure, check);
+  if (machine.settings.waivers && !machine.claims)
+    machine.settings.waivers->attribute(failure, check);
   return failure;
+}
+
+bool Frame::passesQuietly(const Instruction &instruction, Taints taints) const {
+  return !(taints & taint::fatal) && llvm::all_of(topics, [&](std::pair<Taints, Check> topic) {
+    return !(taints & topic.first) || machine.hasWarned(instruction.site, topic.second);
+  });
 }
 
 Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t> index,
@@ -116,9 +125,7 @@ Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t
       return isWaivable ? waivableAs(Check::Poison, failure) : failure;
     }
   }
-  for (auto [topic, check] :
-       {std::pair(taint::maskedOff, Check::MaskedOff), std::pair(taint::order, Check::Order),
-        std::pair(taint::brokenHint, Check::Hint), std::pair(taint::unwritten, Check::Unwritten)}) {
+  for (auto [topic, check] : topics) {
     if (!(taints & topic) || !machine.isNewWarning(instruction.site, check))
       continue;
     Phrase cause(taint::describe(topic));
@@ -128,8 +135,8 @@ Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t
                      load ? Phrase("the ", mention(machine.plan.sites[load->site])) : "a load",
                      ", which has no `other` and happens to give zero");
     } else if (topic == taint::unwritten) {
-      TILECHECK_ASSERT(!machine.unwrittenReads.empty());
-      auto [anySite, anyPlace] = *machine.unwrittenReads.begin();
+      TILECHECK_ASSERT(!unwrittenReads.empty());
+      auto [anySite, anyPlace] = *unwrittenReads.begin();
       LaneOrigin load = originOf(topic).value_or(machine.describeUnwritten(anySite, anyPlace));
       cause =
           Phrase("what the ", mention(machine.plan.sites[load.site]), " reads from ", load.detail);

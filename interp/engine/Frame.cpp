@@ -39,6 +39,7 @@ void Frame::start(uint32_t number) {
   for (Register outdated : machine.executable.programInvariants)
     replace(registers[outdated]);
   fences = {};
+  unwrittenReads.clear();
   taintedBranches.clear();
   next = 0;
   threads = machine.plan.threads.value_or(machine.settings.threadsPerProgram);
@@ -227,7 +228,7 @@ Status Frame::checkLimits(const Instruction &instruction) {
     failure.cause = Cause::StepLimit;
     return failure;
   }
-  if (Storage::bytesReserved() * (machine.journal ? machine.settings.cores : 1) > maxTileBytes)
+  if (Storage::bytesReserved() * (machine.claims ? machine.settings.cores : 1) > maxTileBytes)
     return fail(Failure::Kind::Inconclusive, instruction,
                 concat("needs more than the limit of ", maxTileBytes >> 30, " GiB for tiles"));
   if (steps <= nextCheck)

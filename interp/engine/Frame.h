@@ -111,6 +111,8 @@ public:
   Status observeWhole(const Instruction &instruction, const Tile &tile, std::string_view role) {
     return tile.taintsAt(0) ? observeTaints(instruction, std::nullopt, tile, 0, role) : Status();
   }
+  /// Whether `observe` would have nothing to say of lanes with these taints.
+  bool passesQuietly(const Instruction &instruction, Taints taints) const;
   Warning warning(const Instruction &instruction, const Phrase &what, std::string_view where) const;
   /// Gives that warning, unless it is waived.
   void warn(Check check, const Instruction &instruction, const Phrase &what,
@@ -124,6 +126,8 @@ public:
   uint32_t program = 0;
   Domain domain = Domain::Concrete;
   Fences fences;
+  /// By the site of a load: the last place that it has found unwritten.
+  std::map<uint32_t, Place> unwrittenReads;
 
 private:
   /// As an assignment, at half its cost.

@@ -1,12 +1,33 @@
 #include "interp/engine/Machine.h"
 
+#include "interp/engine/Waivers.h"
 #include "support/SplitMix.h"
 
 #include <numeric>
 
 namespace tilecheck {
+namespace {
 
-uint64_t Random::below(uint64_t limit) { return scramble(state += 0x9e3779b97f4a7c15) % limit; }
+Memory::Traits traitsOf(const Executable &executable, const Instruction &access) {
+  const Plan &plan = executable.plan;
+  size_t size = byteWidth(accessType(plan, access));
+  bool isUsed = executable.factsOf(access).isResultUsed;
+  const auto *kind = std::get_if<AtomicKind>(&access.attribute);
+  Memory::Traits traits{.granule = size, .widest = size};
+  if (kind && !isUsed) {
+    traits.isUpdated = true;
+    traits.updateKind = *kind;
+    return traits;
+  }
+  traits.isLoaded = !access.results.empty();
+  traits.isStored = writesMemory(access.opcode);
+  traits.isPolled = isUsed && isAtomic(access);
+  return traits;
+}
+
+} // namespace
+
+uint64_t Random::next() { return scramble(state += 0x9e3779b97f4a7c15); }
 
 std::vector<uint32_t> Random::permutation(size_t count) {
   std::vector<uint32_t> numbers(count);
@@ -24,18 +45,46 @@ Machine::Machine(const Executable &executable, Launch &launch, const RunSettings
   for (const Instruction &instruction : plan.code)
     if (accessesMemory(instruction.opcode))
       forEachBuffer(executable.factsOf(instruction).roots, [&](uint32_t buffer) {
-        memory.expectAccess(buffer, {.size = byteWidth(accessType(plan, instruction)),
-                                     .isWrite = writesMemory(instruction.opcode),
-                                     .isAtomic = isAtomic(instruction),
-                                     .isResultUsed = executable.factsOf(instruction).isResultUsed});
+        memory.expectAccess(buffer, traitsOf(executable, instruction));
       });
 }
 
 Machine::Machine(const Machine &lead, const RunSettings &settings)
     : executable(lead.executable), plan(lead.plan), launch(lead.launch), settings(settings),
-      schedule(lead.schedule), random(schedule.seed), memory(lead.memory.withoutStores()),
+      schedule(lead.schedule), random(schedule.seed), memory(lead.memory.forAnotherThread()),
       views(lead.views), freedoms(lead.freedoms), isThorough(lead.isThorough),
-      perturbation(lead.perturbation) {}
+      perturbation(lead.perturbation), findTaint(lead.findTaint) {}
+
+void Machine::keepShadow() {
+  using enum Shadow::Additions;
+  shadow.emplace(memory, !perturbation                ? InAnyOrder
+                         : perturbation->addsInTurn() ? InTurn
+                                                      : AtTheEnd);
+}
+
+void Machine::keepHistory(Contention &contention) {
+  history.emplace(memory, contention, hazards,
+                  shadow ? History::Detail::EveryPlace : History::Detail::FirstOfEach);
+}
+
+Failure Machine::giveUpBatches() const {
+  claims->isVoid = true;
+  return inconclusive("", "the programs have to run in order");
+}
+
+bool Machine::hasWarnedBesides(Check check) const {
+  return llvm::any_of(warned, [&](const auto &each) { return each.second != check; });
+}
+
+void Machine::warn(Check check, Warning warning) {
+  if (settings.waivers && settings.waivers->cover(check, warning.place))
+    return;
+  if (check == Check::Unwritten && !unwrittenUse)
+    unwrittenUse = warning;
+  if (settings.waivers)
+    settings.waivers->attribute(warning, check);
+  warnings.push_back(std::move(warning));
+}
 
 void Machine::forEachBuffer(const llvm::SmallBitVector &roots,
                             llvm::function_ref<void(uint32_t)> visit) const {
@@ -47,8 +96,8 @@ void Machine::forEachBuffer(const llvm::SmallBitVector &roots,
 void Machine::taintBuffer(uint32_t buffer, Taints taints) {
   if (history && (taints & taint::schedule))
     history->contendAnywhere(buffer);
-  if (journal)
-    journal->isVoid = true;
+  if (claims && shadow)
+    claims->isVoid = true;
   if (shadow)
     shadow->taintBuffer(buffer, taints);
 }

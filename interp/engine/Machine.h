@@ -5,6 +5,7 @@
 #include "interp/engine/Freedoms.h"
 #include "interp/engine/Perturbation.h"
 #include "interp/engine/RunSettings.h"
+#include "interp/memory/Claims.h"
 #include "interp/memory/History.h"
 #include "interp/memory/Journal.h"
 #include "interp/memory/Shadow.h"
@@ -35,7 +36,8 @@ class Random {
 public:
   explicit Random(uint64_t seed) : state(seed) {}
 
-  uint64_t below(uint64_t limit);
+  uint64_t next();
+  uint64_t below(uint64_t limit) { return next() % limit; }
   /// The numbers below `count`, shuffled.
   std::vector<uint32_t> permutation(size_t count);
 
@@ -54,6 +56,13 @@ struct LaneOrigin {
 using TaintFinder = std::optional<LaneOrigin>(Frame &frame, const Instruction &instruction,
                                               size_t operand, size_t lane, Taints topic);
 
+struct BatchWarning {
+  uint32_t program = 0;
+  uint32_t site = 0;
+  Check check{};
+  Warning warning;
+};
+
 class Machine {
 public:
   Machine(const Executable &executable, Launch &launch, const RunSettings &settings,
@@ -63,8 +72,16 @@ public:
 
   /// Only for a launch that passes `checkLaunch`.
   uint32_t programCount() const { return launch.grid[0] * launch.grid[1] * launch.grid[2]; }
-  bool hasFinished() const { return finishedPrograms > 0 && finishedPrograms == programCount(); }
-  bool findsRanges() const { return shadow || (journal && journal->purpose == Purpose::Bound); }
+  bool findsRanges() const { return shadow.has_value(); }
+  /// Whether a float can come back from memory, and so is followed into integers.
+  bool followsFloatBits() const { return shadow && history; }
+
+  /// Has the run compute ranges. Call it once `perturbation` is set.
+  void keepShadow();
+  /// Has the run look for races, from an empty history. Call it after `keepShadow`.
+  void keepHistory(Contention &contention);
+  /// Ends a run of programs side by side, which has come to something that takes a run in order.
+  Failure giveUpBatches() const;
 
   /// Calls `visit` with each buffer that the parameters in `roots` point into.
   void forEachBuffer(const llvm::SmallBitVector &roots,
@@ -73,8 +90,8 @@ public:
   void taintBuffer(uint32_t buffer, Taints taints);
   /// Whether loads from `buffer` can give anything but its first contents with certainty.
   bool tracks(uint32_t buffer) const { return history && memory.mayBeWritten(buffer); }
-  /// Whether accesses to `buffer` have to be entered in the journal.
-  bool journals(uint32_t buffer) const { return journal && memory.mayBeWritten(buffer); }
+  /// Whether accesses to `buffer` have to be claimed.
+  bool claimsIn(uint32_t buffer) const { return claims && memory.mayBeWritten(buffer); }
 
   /// The most additions that a term of a reduction or a scan can pass through.
   uint32_t deepestSum() const {
@@ -84,6 +101,11 @@ public:
   /// Whether `site` has yet to get a warning from `check`. It counts as having one from now on.
   bool isNewWarning(uint32_t site, Check check) { return warned.emplace(site, check).second; }
   bool hasWarned(uint32_t site, Check check) const { return warned.contains({site, check}); }
+  /// Whether any site has one from another check than this.
+  bool hasWarnedBesides(Check check) const;
+
+  /// Gives the warning, unless it is waived.
+  void warn(Check check, Warning warning);
 
   /// The load at `site`, with the place that it has found unwritten.
   LaneOrigin describeUnwritten(uint32_t site, Place place) const;
@@ -106,9 +128,11 @@ public:
 
   /// Present if races are looked for.
   std::optional<History> history;
-  /// Present, with `history`, if ranges of legal values are computed.
+  Hazards hazards;
+  /// Present if ranges of legal values are computed. Only a batch can do without a history then.
   std::optional<Shadow> shadow;
-  /// If set, writes go here and not to memory. There is then no history.
+  /// Both are set while programs run in batches, side by side.
+  Claims *claims = nullptr;
   Journal *journal = nullptr;
   OnChipLog onChipLog{plan};
   /// Takes the instructions that the executable has handed over.
@@ -121,9 +145,9 @@ public:
   /// If set, a report may run its program again, to say where the lane went wrong.
   TaintFinder *findTaint = nullptr;
   std::vector<Warning> warnings;
-  /// By the site of a load: the last place that it has found unwritten.
-  std::map<uint32_t, Place> unwrittenReads;
-  /// The first warning that something depends on such a place. A fault may follow from it.
+  /// In a batch, these take the place of `warnings`.
+  std::vector<BatchWarning> batchWarnings;
+  /// The first warning that something depends on unwritten memory. A fault may follow from it.
   std::optional<Warning> unwrittenUse;
   /// Whether some range rests on trying orders of a combiner.
   bool hasSampledOrders = false;

@@ -135,7 +135,7 @@ private:
 
   Machine &machine;
   uint32_t total = machine.programCount();
-  uint32_t started = machine.finishedPrograms;
+  uint32_t started = 0;
   std::vector<uint32_t> order;
   std::deque<std::unique_ptr<Frame>> suspended;
   /// A finished frame, whose registers the next program reuses.
@@ -160,16 +160,17 @@ Status checkLaunch(const Machine &machine) {
 
 Status runPrograms(Machine &machine) {
   TILECHECK_ASSERT(!machine.shadow || machine.history);
-  TILECHECK_ASSERT(!machine.journal);
+  TILECHECK_ASSERT(!machine.claims && !machine.memory.isFrozen);
   TILECHECK_TRY(checkLaunch(machine));
   if (!mayOverwriteReads(machine.plan))
     return Scheduler(machine).run();
 
   // That a read is overwritten shows only after its value has gone on. Whether that matters takes
   // a second run, in which the value is poison.
-  Launch untouched = machine.launch;
+  Launch untouched = machine.launch.share();
   RunSettings quiet = unseen(machine.settings);
   Machine again(machine.executable, untouched, quiet, machine.schedule);
+  again.memory.copyWritten();
   if (machine.settings.observer) {
     // The run that is observed has to be the second.
     if (Scheduler(again).run())

@@ -8,7 +8,7 @@ namespace tilecheck {
 /// Fails if an argument breaks a promise, or the grid is past the limit.
 Status checkLaunch(const Machine &machine);
 
-/// Runs the programs that have not finished to their ends, in the order of the machine's schedule.
+/// Runs the programs to their ends, in the order of the machine's schedule.
 Status runPrograms(Machine &machine);
 
 } // namespace tilecheck

@@ -51,7 +51,8 @@ std::vector<bool> findSlice(const Plan &plan, Register value) {
 Status leaveMemoryAlone(Frame &frame, const Instruction &instruction) {
   if (instruction.opcode == Opcode::AtomicCAS)
     frame.setResult(instruction, frame[instruction.operands[1]]);
-  if (instruction.opcode != Opcode::AtomicRMW)
+  if (instruction.opcode != Opcode::AtomicRMW ||
+      !frame.machine.executable.factsOf(instruction).isResultUsed)
     return {};
   const Memory &memory = frame.machine.memory;
   Tile pointer = frame.dense(instruction.operands[0]);
@@ -93,6 +94,8 @@ public:
                          .observer = this};
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): no handler is left that writes to it.
     Machine machine(executable, const_cast<Launch &>(first.launch), settings);
+    // Other threads may be writing.
+    machine.claims = first.claims;
     Frame frame(machine);
     frame.start(question.frame.program);
     for (;;)
@@ -204,8 +207,8 @@ public:
   std::optional<LaneOrigin> guess() const {
     const Machine &machine = question.frame.machine;
     for (auto [instruction, isInSlice] : llvm::zip_equal(plan.code, slice))
-      if (auto read = machine.unwrittenReads.find(instruction.site);
-          isInSlice && read != machine.unwrittenReads.end())
+      if (auto read = question.frame.unwrittenReads.find(instruction.site);
+          isInSlice && read != question.frame.unwrittenReads.end())
         return machine.describeUnwritten(read->first, read->second);
     return std::nullopt;
   }

@@ -3,31 +3,39 @@
 
 #include "case/Launch.h"
 
-#include <span>
+#include <atomic>
+#include <mutex>
 
 namespace tilecheck {
 
 /// It takes memory only for the pages that are saved, and little for those that repeat one byte.
 class Backup {
 public:
-  explicit Backup(std::vector<Buffer> &buffers) : buffers(buffers), isSaved(buffers.size()) {}
+  explicit Backup(std::vector<Buffer> &buffers);
+  ~Backup();
 
-  /// Call it before these bytes first change.
+  /// Keeps nothing of a buffer that the next run fills again without looking at it.
+  void leaveOut(uint32_t buffer) { firstPages[buffer] = leftOut; }
+
+  /// Call it before these bytes first change. Several threads may.
   void save(uint32_t buffer, uint64_t offset, size_t size) {
-    std::vector<bool> &saved = isSaved[buffer];
-    for (size_t page = offset / pageBytes; page * pageBytes < offset + size; ++page)
-      if (saved.empty() || !saved[page])
+    size_t first = firstPages[buffer];
+    for (size_t page = offset / pageBytes; first != leftOut && page * pageBytes < offset + size;
+         ++page)
+      if (states[first + page].load(std::memory_order_acquire) != State::Saved)
         savePage(buffer, page);
   }
+
   void restore();
 
 private:
-  static constexpr size_t pageBytes = 16 << 10;
+  static constexpr size_t pageBytes = 16 << 10, leftOut = ~size_t{0};
 
+  enum class State : uint8_t { Untouched, BeingSaved, Saved };
   struct Piece {
     std::span<uint8_t> place;
-    /// Empty if every byte was `filler`.
-    std::vector<uint8_t> copy;
+    /// Null if every byte was `filler`.
+    uint8_t *copy;
     uint8_t filler;
   };
 
@@ -35,9 +43,15 @@ private:
   void keep(std::span<uint8_t> place);
 
   std::vector<Buffer> &buffers;
-  /// For each buffer and page.
-  std::vector<std::vector<bool>> isSaved;
+  /// For each buffer, an index into `states`.
+  std::vector<size_t> firstPages;
+  std::vector<std::atomic<State>> states;
+
+  /// Guards the rest.
+  std::mutex mutex;
   std::vector<Piece> pieces;
+  std::vector<Bytes> chunks;
+  size_t leftInChunk = 0;
 };
 
 } // namespace tilecheck

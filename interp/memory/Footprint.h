@@ -30,9 +30,17 @@ struct Footprint {
   /// Whether `packed` has only the active lanes, and not all those of the tile.
   bool isCompact = false;
 
-  void load(const Memory &memory, std::byte *packed) const;
+  // These three take memory that is laid out as the buffer is.
+  void gather(const std::byte *base, std::byte *packed) const;
+  void scatter(std::byte *base, const std::byte *packed) const;
+  /// Gives whether that memory has changed.
+  bool combine(std::byte *base, AtomicKind kind, const std::byte *packed) const;
+
+  void load(const Memory &memory, std::byte *packed) const {
+    gather(memory.at({buffer, 0}), packed);
+  }
   void store(Memory &memory, const std::byte *packed) const;
-  /// An atomic read-modify-write whose result is dropped.
+  /// An atomic read-modify-write whose result is dropped, of places that have been written.
   void update(Memory &memory, AtomicKind kind, const std::byte *packed) const;
 
   /// Calls `visit(stretch, position)` with the position in `packed` of each stretch's first lane.

@@ -1,10 +1,9 @@
 // What a launch gets away with in the interpreter, and need not on a GPU.
 #pragma once
 
+#include "interp/memory/SparseBits.h"
 #include "interp/plan/Plan.h"
 #include "support/Result.h"
-
-#include "llvm/ADT/DenseSet.h"
 
 #include <map>
 
@@ -56,19 +55,21 @@ struct Lapse {
 
 class Hazard {
 public:
-  /// Takes the address of a granule, or for a hint the value of a lane, that has the lapse. Only a
+  /// Takes the addresses of bytes, or for a hint the value of a lane, that have the lapse. Only a
   /// run with ranges keeps them.
-  void add(int64_t address) { keys.insert(address % keyLimit); }
-  bool has(int64_t address) const { return keys.contains(address % keyLimit); }
-  const llvm::DenseSet<int64_t> &addresses() const { return keys; }
+  void add(int64_t address, size_t size = 1) { keys.insert(keyOf(address), keyOf(address) + size); }
+  void add(const Hazard &other) { keys.insert(other.keys); }
+  bool has(int64_t address) const { return keys.contains(keyOf(address)); }
+  const SparseBits &addresses() const { return keys; }
 
-  /// About the first lane that had it.
+  /// About the first lane that had it, which is one of this program.
   Warning warning;
+  uint32_t program = 0;
 
 private:
-  /// The set reserves the largest and the smallest numbers.
-  static constexpr int64_t keyLimit = int64_t{1} << 62;
-  llvm::DenseSet<int64_t> keys;
+  static uint64_t keyOf(int64_t address) { return static_cast<uint64_t>(address) << 1 >> 1; }
+
+  SparseBits keys;
 };
 
 /// A kind of atomic that a launch has made on a buffer.

@@ -1,7 +1,5 @@
 #include "interp/memory/History.h"
 
-#include "interp/tile/Packing.h"
-
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck {
@@ -10,19 +8,28 @@ namespace {
 /// About 4 GiB.
 constexpr size_t maxPasts = size_t{1} << 25;
 constexpr uint32_t maxTime = ~uint32_t{0} - (1 << 20);
-constexpr int32_t noLane = std::numeric_limits<int32_t>::max();
-
-/// Whether the granule counts as changed from now on. A fast path does not look at what an atomic
-/// does.
-bool marksChange(const Touch &touch, bool changesValue) {
-  return touch.isWrite && (changesValue || (touch.isAtomic && !touch.isPoll));
-}
 
 } // namespace
 
+History::History(const Memory &memory, Contention &contention, Hazards &hazards, Detail detail)
+    : memory(memory), contention(contention), hazards(hazards), detail(detail),
+      wasRead(memory.bufferCount()) {
+  cells.reserve(memory.bufferCount());
+  for (uint32_t buffer = 0; buffer < memory.bufferCount(); ++buffer)
+    cells.emplace_back(memory.granuleCount(buffer));
+}
+
+size_t History::recordCount() const {
+  size_t count = 0;
+  for (const CellMap<Cell> &ofBuffer : cells)
+    count += ofBuffer.recordCount();
+  return count;
+}
+
 uint32_t History::tick() {
   constexpr size_t fewPasts = 1 << 14, cellsPerPast = 16;
-  if (pasts.size() > 2 * usedPasts + fewPasts + cells.size() / cellsPerPast)
+  if (size_t limit = 2 * usedPasts + fewPasts;
+      pasts.size() > limit && pasts.size() > limit + recordCount() / cellsPerPast)
     dropUnusedPasts();
   return ++clock;
 }
@@ -34,20 +41,28 @@ bool History::isExhausted() const {
 void History::dropUnusedPasts() {
   std::deque<Past> used{Past()};
   std::vector<uint32_t> moved(pasts.size());
-  cells.update([&](Cell &cell) {
-    if (cell.past && !moved[cell.past]) {
-      moved[cell.past] = used.size();
-      used.push_back(pasts[cell.past]);
-    }
-    cell.past = moved[cell.past];
-  });
+  for (CellMap<Cell> &ofBuffer : cells)
+    ofBuffer.update([&](Cell &cell) {
+      if (cell.past && !moved[cell.past]) {
+        moved[cell.past] = used.size();
+        used.push_back(pasts[cell.past]);
+      }
+      cell.past = moved[cell.past];
+    });
   pasts = std::move(used);
   usedPasts = pasts.size();
 }
 
-History::Step &History::stepOf(Cell cell, const Touch &touch, bool changesValue) {
-  int32_t distance = distanceOf(cell, touch);
-  Step &step = steps[((cell.past * 5 + distance) * 2 + touch.isWrite) % steps.size()];
+History::Cell History::cellAfter(Cell cell, uint32_t past, uint64_t granule, const Touch &touch,
+                                 bool changesValue) {
+  // A fast path does not look at what an atomic does.
+  bool changes = touch.isWrite && (changesValue || (touch.isAtomic && !touch.isPoll));
+  return {past, cell.hasChanged || changes, static_cast<uint32_t>(touch.lane - granule)};
+}
+
+History::Step &History::stepOf(Cell cell, uint64_t granule, const Touch &touch, bool changesValue) {
+  int32_t distance = distanceOf(cell, granule, touch);
+  Step &step = steps[((cell.past * 5U + distance) * 2 + touch.isWrite) % steps.size()];
   if (step.time != touch.time || step.from != cell.past || step.distance != distance ||
       step.isWrite != touch.isWrite) {
     step.time = touch.time;
@@ -56,11 +71,12 @@ History::Step &History::stepOf(Cell cell, const Touch &touch, bool changesValue)
     step.isWrite = touch.isWrite;
     step.to = pasts.size();
     step.firstLanes = {noLane, noLane};
-    pasts.push_back(pasts[cell.past].shifted(cell.lane).after(touch).shifted(-touch.lane));
+    pasts.push_back(
+        pasts[cell.past].shifted(cell.laneAt(granule)).after(touch).shifted(-touch.lane));
   }
   if (touch.lane < step.firstLanes[changesValue]) {
-    const Conflict &conflict = step.conflicts[changesValue] =
-        findConflict(pasts[cell.past].shifted(cell.lane), touch, changesValue, handovers);
+    const Conflict &conflict = step.conflicts[changesValue] = findConflict(
+        pasts[cell.past].shifted(cell.laneAt(granule)), touch, changesValue, handovers);
     std::optional<int32_t> lowest = conflict.lowestLaneAsked;
     step.firstLanes[changesValue] = !lowest ? 0
                                     : *lowest >= handovers.firstIdleLane() && !touch.isPoll
@@ -71,26 +87,32 @@ History::Step &History::stepOf(Cell cell, const Touch &touch, bool changesValue)
 }
 
 const Conflict &History::conflictOf(Place place, const Touch &touch, bool changesValue) {
-  Cell cell = cells[place];
+  uint64_t granule = memory.granuleAt(place);
+  Cell cell = cells[place.buffer][granule];
   changesValue = touch.isWrite ? changesValue : cell.hasChanged;
-  return stepOf(cell, touch, changesValue).conflicts[changesValue];
+  return stepOf(cell, granule, touch, changesValue).conflicts[changesValue];
+}
+
+void History::contend(uint32_t buffer, uint64_t begin, uint64_t end, Cell before) {
+  if (contention.followsSchedule && contention.places[buffer].insert(begin, end))
+    contention.cameTooLate |= pasts[before.past].read.time != 0;
 }
 
 Conflict::Kind History::enter(Place place, const Touch &touch, bool changesValue) {
-  Cell &cell = cells[place];
+  uint64_t granule = memory.granuleAt(place);
+  Cell cell = cells[place.buffer][granule];
   changesValue = touch.isWrite ? changesValue : cell.hasChanged;
-  const Step &step = stepOf(cell, touch, changesValue);
+  const Step &step = stepOf(cell, granule, touch, changesValue);
   const Conflict &conflict = step.conflicts[changesValue];
-  llvm::DenseSet<uint64_t> &contended = contention.places[place.buffer];
-  if (conflict.isContended && contention.followsSchedule && contended.insert(place.offset).second)
-    contention.cameTooLate |= pasts[cell.past].read.time != 0;
+  if (conflict.isContended)
+    contend(place.buffer, granule, granule + 1, cell);
   if (!touch.isWrite)
     wasRead[place.buffer] = true;
-  cell = {step.to, static_cast<uint32_t>(touch.lane),
-          cell.hasChanged || marksChange(touch, changesValue)};
+  cells[place.buffer].fill(granule, granule + 1,
+                           cellAfter(cell, step.to, granule, touch, changesValue));
   bool isScheduled = touch.isWrite &&
                      (pasts[step.to].hasMixedKinds || touch.kind == AtomicKind::Swap) &&
-                     contended.contains(place.offset);
+                     contention.places[place.buffer].contains(granule);
   return std::max(conflict.kind, isScheduled ? Conflict::Scheduled : Conflict::None);
 }
 
@@ -101,66 +123,16 @@ void History::poisonReads(Place place, const Touch &touch, const Conflict &confl
 }
 
 void History::link(Place place, const Touch &touch) {
-  if (!memory.mayBePolled(place.buffer))
+  if (!memory.traitsOf(place.buffer).isPolled)
     return;
-  Cell cell = cells[place];
+  Cell cell = cells[place.buffer][memory.granuleAt(place)];
   // A plain store carries the news too, if another program polls for it.
   if (Touch write = pasts[cell.past].write; write.time && !write.isAtomic) {
-    write.lane += cell.lane;
+    write.lane += cell.laneAt(memory.granuleAt(place));
     if (write.program != touch.program)
       handovers.note(write, Memory::addressOf(place));
   }
   handovers.note(touch, Memory::addressOf(place));
-}
-
-bool History::isQuiet(const Conflict &conflict, const Touch &touch, bool changesValue) const {
-  bool repeatsValue =
-      conflict.kind == Conflict::Duplicate && !changesValue && conflict.other.time != touch.time;
-  return (conflict.kind == Conflict::None || repeatsValue) &&
-         llvm::all_of(conflict.lapses, [&](const auto &each) {
-           return isSilent(each.first.flaw) || hazards.found.contains(each.first);
-         });
-}
-
-bool History::enterQuietly(const Footprint &footprint, Touch touch, const std::byte *stored) {
-  TILECHECK_ASSERT(!contention.followsSchedule);
-  if (!contention.racingWriters[footprint.buffer].empty())
-    return false;
-  // By `changesValue`: the last step that was found quiet.
-  struct Known {
-    uint32_t from = 0, to = 0;
-    int32_t distance = 0, firstLane = noLane;
-  };
-  std::array<Known, 2> quiet;
-  auto enterGranule = [&](Cell &cell, bool changesValue) {
-    changesValue = touch.isWrite ? changesValue : cell.hasChanged;
-    Known &known = quiet[changesValue];
-    if (known.from != cell.past || known.distance != distanceOf(cell, touch) ||
-        touch.lane < known.firstLane) [[unlikely]] {
-      const Step &step = stepOf(cell, touch, changesValue);
-      if (!isQuiet(step.conflicts[changesValue], touch, changesValue))
-        return false;
-      known = {step.from, step.to, step.distance, step.firstLanes[changesValue]};
-    }
-    cell = {known.to, static_cast<uint32_t>(touch.lane), cell.hasChanged || changesValue};
-    return true;
-  };
-
-  bool isAllQuiet = true;
-  size_t granule = memory.granule(footprint.buffer);
-  const std::byte *bytes = memory.at({footprint.buffer, 0});
-  withSize(byteWidth(footprint.type), [&](auto size) {
-    for (const Stretch &stretch : footprint.stretches)
-      for (uint32_t index = 0; index < stretch.length && isAllQuiet; ++index) {
-        uint64_t offset = stretch.offsetOf(index);
-        touch.lane = static_cast<int32_t>(stretch.lane + index);
-        bool changesValue =
-            !stored || std::memcmp(stored + touch.lane * size, bytes + offset, size) != 0;
-        for (size_t part = 0; part < size && isAllQuiet; part += granule)
-          isAllQuiet = enterGranule(cells[{footprint.buffer, offset + part}], changesValue);
-      }
-  });
-  return isAllQuiet;
 }
 
 void History::contendAnywhere(uint32_t buffer) {
@@ -172,8 +144,24 @@ void History::contendAnywhere(uint32_t buffer) {
 bool History::dependsOnSchedule(Place place, size_t size) const {
   bool depends = contention.isAnywhere[place.buffer];
   for (size_t part = 0; part < size; part += memory.granule(place.buffer))
-    depends = depends || contention.places[place.buffer].contains(place.offset + part);
+    depends = depends || contention.places[place.buffer].contains(
+                             memory.granuleAt({place.buffer, place.offset + part}));
   return depends;
+}
+
+void History::forEachContended(const Footprint &footprint,
+                               llvm::function_ref<void(size_t, size_t)> visit) const {
+  const SparseBits &places = contention.places[footprint.buffer];
+  int shift = memory.granuleShift(footprint.buffer);
+  size_t size = byteWidth(footprint.type);
+  if (places.size())
+    footprint.forEachRun([&](uint64_t offset, size_t lane, size_t length) {
+      places.forEachRange(
+          offset >> shift, (offset + length * size) >> shift, [&](uint64_t begin, uint64_t end) {
+            size_t first = ((begin << shift) - offset) / size;
+            visit(lane + first, llvm::divideCeil((end << shift) - offset, size) - first);
+          });
+    });
 }
 
 bool History::isRacy(Place place, size_t size, uint32_t program) const {

@@ -4,6 +4,7 @@
 #include "interp/memory/CellMap.h"
 #include "interp/memory/Conflict.h"
 #include "interp/memory/Footprint.h"
+#include "interp/memory/SparseBits.h"
 
 namespace tilecheck {
 
@@ -13,8 +14,8 @@ struct Contention {
   explicit Contention(size_t bufferCount)
       : places(bufferCount), racingWriters(bufferCount), isAnywhere(bufferCount) {}
 
-  /// For each buffer, the offsets whose value at a given moment depends on the schedule.
-  std::vector<llvm::DenseSet<uint64_t>> places;
+  /// For each buffer, the granules whose value at a given moment depends on the schedule.
+  std::vector<SparseBits> places;
   /// For each buffer and offset, a program whose write races with reads by others. What they read
   /// is poison: a kernel may load such a place as long as it drops the value.
   std::vector<llvm::DenseMap<uint64_t, uint32_t>> racingWriters;
@@ -29,11 +30,13 @@ struct Contention {
 };
 
 /// Granules that were touched alike share one record of it, so an op works out its conflicts once
-/// and then costs little for each lane.
+/// for each range of them.
 class History {
 public:
-  History(const Memory &memory, Contention &contention)
-      : memory(memory), contention(contention), cells(memory), wasRead(memory.bufferCount()) {}
+  /// What is kept of a lapse, and of two stores that leave the same bits.
+  enum class Detail : uint8_t { FirstOfEach, EveryPlace };
+
+  History(const Memory &memory, Contention &contention, Hazards &hazards, Detail detail);
 
   /// The time of an access or a barrier that begins.
   uint32_t tick();
@@ -52,6 +55,10 @@ public:
   bool enterQuietly(const Footprint &footprint, Touch touch, const std::byte *stored);
 
   bool dependsOnSchedule(Place place, size_t size) const;
+  /// Calls `visit(first, count)` for the lanes whose places programs meet at.
+  void forEachContended(const Footprint &footprint,
+                        llvm::function_ref<void(size_t, size_t)> visit) const;
+  bool isContendedAnywhere(uint32_t buffer) const { return contention.isAnywhere[buffer]; }
   /// Whether a read by `program` races with a write, in this run or an earlier one.
   bool isRacy(Place place, size_t size, uint32_t program) const;
   /// The race that the read at `site` takes part in, if any.
@@ -61,18 +68,22 @@ public:
   /// Notes that it depends on the schedule which places of `buffer` are written.
   void contendAnywhere(uint32_t buffer);
 
-  size_t cellCount() const { return cells.size(); }
+  size_t recordCount() const;
   /// Whether it has met a limit on its memory or its work, and can no longer tell races.
   bool isExhausted() const;
 
-  Hazards hazards;
-
 private:
   struct Cell {
-    /// An index into `pasts`, whose lanes count from `lane`.
-    uint32_t past = 0;
-    uint32_t lane : 31 = 0;
+    /// An index into `pasts`, whose lanes count from that of the last access.
+    uint32_t past : 31 = 0;
     bool hasChanged : 1 = false;
+    /// That lane less the granule's index, which the lanes of a contiguous access have in common.
+    uint32_t laneOffset = 0;
+
+    bool operator==(const Cell &) const = default;
+    int32_t laneAt(uint64_t granule) const {
+      return past ? static_cast<int32_t>(laneOffset + granule) : 0;
+    }
   };
 
   /// What the access at hand does to the cells with one past, whose lane is `distance` from its
@@ -88,16 +99,24 @@ private:
     std::array<int32_t, 2> firstLanes{};
   };
 
-  static int32_t distanceOf(Cell cell, const Touch &touch) {
-    return cell.past ? static_cast<int32_t>(cell.lane) - touch.lane : 0;
+  class QuietAccess;
+  static constexpr int32_t noLane = std::numeric_limits<int32_t>::max();
+
+  static int32_t distanceOf(Cell cell, uint64_t granule, const Touch &touch) {
+    return cell.past ? cell.laneAt(granule) - touch.lane : 0;
   }
-  Step &stepOf(Cell cell, const Touch &touch, bool changesValue);
-  bool isQuiet(const Conflict &conflict, const Touch &touch, bool changesValue) const;
+  static Cell cellAfter(Cell cell, uint32_t past, uint64_t granule, const Touch &touch,
+                        bool changesValue);
+  Step &stepOf(Cell cell, uint64_t granule, const Touch &touch, bool changesValue);
+  void contend(uint32_t buffer, uint64_t begin, uint64_t end, Cell before);
   void dropUnusedPasts();
 
   const Memory &memory;
   Contention &contention;
-  CellMap<Cell> cells;
+  Hazards &hazards;
+  const Detail detail;
+  /// For each buffer.
+  std::vector<CellMap<Cell>> cells;
   /// The first is that of a granule that was never touched.
   std::deque<Past> pasts{Past()};
   size_t usedPasts = 0;

@@ -34,6 +34,11 @@ uint32_t Items::ofTicket(uint32_t program, size_t lane, size_t count) const {
   return draw ? itemOf({static_cast<uint64_t>(draw->counters[lane % draw->counters.size()])}) : 0;
 }
 
+bool Items::hasOneTicket(uint32_t program, size_t count) const {
+  const Draw *draw = lastDraw(program, count);
+  return !draw || draw->counters.size() == 1;
+}
+
 uint16_t Items::drawOf(uint32_t program, size_t lane, size_t count) const {
   const Draw *draw = sites.size() == 1 ? lastDraw(program, count) : nullptr;
   return draw ? 1 + itemOf({program, draw->number, lane % draw->counters.size()}) % UINT16_MAX : 0;

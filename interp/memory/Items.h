@@ -21,6 +21,8 @@ public:
   /// For a lane with a fixed address, one of `count`: the item is a ticket of the counter that
   /// the lane last drew from. It is 0 if there is none.
   uint32_t ofTicket(uint32_t program, size_t lane, size_t count) const;
+  /// Whether that is the same for all `count` lanes.
+  bool hasOneTicket(uint32_t program, size_t count) const;
   /// Names the ticket that the lane's address comes from. It is 0 unless one atomic hands out all.
   uint16_t drawOf(uint32_t program, size_t lane, size_t count) const;
 

@@ -3,7 +3,9 @@
 
 #include "case/Launch.h"
 #include "interp/memory/Backup.h"
+#include "interp/plan/Attributes.h"
 
+#include <bit>
 #include <optional>
 
 namespace tilecheck {
@@ -43,28 +45,46 @@ public:
     return offset < length && size <= length - offset && !(offset & (size - 1));
   }
 
-  struct Access {
-    size_t size = 0;
-    bool isWrite = false;
-    bool isAtomic = false;
-    bool isResultUsed = false;
+  /// The accesses of the kernel that may reach a buffer.
+  struct Traits {
+    /// The sizes of the smallest and of the largest.
+    size_t granule = 8, widest = 0;
+    bool isLoaded = false;
+    bool isStored = false;
+    /// By an atomic whose result is dropped.
+    bool isUpdated = false;
+    /// By an atomic or a volatile load whose result is used.
+    bool isPolled = false;
+    /// Of the updates, if they all commute with each other. Else Swap.
+    std::optional<AtomicKind> updateKind;
+
+    bool mayBeWritten() const { return isStored || isUpdated; }
+    bool isOnlyUpdated() const { return !isLoaded && !isStored; }
+    bool hasOneWidth() const { return granule >= widest; }
   };
 
-  /// Notes that the kernel has such an access, which may reach `buffer`.
-  void expectAccess(uint32_t buffer, Access access);
-  bool mayBePolled(uint32_t buffer) const { return traits[buffer].mayBePolled; }
-  /// Whether only atomics whose results are dropped can reach it.
-  bool isOnlyUpdated(uint32_t buffer) const { return traits[buffer].isOnlyUpdated; }
-  bool mayBeWritten(uint32_t buffer) const { return traits[buffer].mayBeWritten; }
-  bool mayBeRead(uint32_t buffer) const { return traits[buffer].mayBeRead; }
+  /// Notes that the kernel has an access with these traits, which may reach `buffer`.
+  void expectAccess(uint32_t buffer, const Traits &access);
+  const Traits &traitsOf(uint32_t buffer) const { return traits[buffer]; }
+  bool mayBeWritten(uint32_t buffer) const { return traits[buffer].mayBeWritten(); }
+
   /// The size of the smallest access to `buffer`: the unit in which it is tracked.
   size_t granule(uint32_t buffer) const { return traits[buffer].granule; }
+  int granuleShift(uint32_t buffer) const { return std::countr_zero(granule(buffer)); }
+  uint64_t granuleAt(Place place) const { return place.offset >> granuleShift(place.buffer); }
+  size_t granuleCount(uint32_t buffer) const {
+    return granuleAt({buffer, buffers[buffer].bytes.size()});
+  }
 
   /// Call it before these bytes change.
-  void noteStore(Place place, size_t size) {
+  void noteChange(Place place, size_t size) {
     wasStored[place.buffer] = true;
     if (backup)
       backup->save(place.buffer, place.offset, size);
+  }
+  /// The same for bytes that may not have been written before.
+  void noteStore(Place place, size_t size) {
+    noteChange(place, size);
     if (WrittenBits written = buffers[place.buffer].written)
       written.set(place.offset, size, true);
   }
@@ -72,24 +92,22 @@ public:
     return buffers[place.buffer].written.hasUnwritten(place.offset, size);
   }
   const std::vector<bool> &storedBuffers() const { return wasStored; }
-  /// The same buffers and expected accesses. Another thread may be storing meanwhile.
-  Memory withoutStores() const;
+  /// Gives the buffers that may be written memory of their own, where they shared another's.
+  void copyWritten();
+  /// The same memory for another thread. This one may be storing meanwhile.
+  Memory forAnotherThread() const;
+  /// Notes which buffers that one has stored to.
+  void noteStoresOf(const Memory &other);
 
   /// Grows whenever memory may have changed, so that a waiting program knows when to look again.
   uint64_t version = 0;
   /// If set, it gets what stores overwrite.
   Backup *backup = nullptr;
+  /// Whether stores are dropped, for a run in which nothing loads what was stored.
+  bool isFrozen = false;
 
 private:
   static constexpr int windowBits = 44;
-
-  struct Traits {
-    size_t granule = 8;
-    bool mayBeWritten = false;
-    bool mayBeRead = false;
-    bool mayBePolled = false;
-    bool isOnlyUpdated = true;
-  };
 
   std::vector<Buffer> &buffers;
   std::vector<Traits> traits;

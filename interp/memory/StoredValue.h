@@ -1,10 +1,15 @@
 // What a launch may legally leave in memory.
 #pragma once
 
+#include "case/Bytes.h"
 #include "interp/range/Legal.h"
 #include "interp/range/Taint.h"
 
-#include <memory>
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <map>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -34,61 +39,139 @@ struct StoredValue {
   /// See Items.h for both.
   uint16_t draw = 0;
   uint32_t item = 0;
+
+  bool holds(uint64_t bits) const;
 };
 
-/// Neighbouring values of one store.
-struct StoredRun {
-  uint64_t offset = 0;
-  /// The lowest and the highest legal values, as memory would hold them. Only floats of up to 32
-  /// bits have two, and a NaN stands for itself alone.
+/// The lowest and the highest value of some lanes, as memory would hold them. Only floats have
+/// two, and a NaN stands for itself alone.
+struct PackedRanges {
   const std::byte *low = nullptr, *high = nullptr;
-  /// In place of those two, for values with taints or other ranges.
-  const Held *held = nullptr;
-  uint32_t count = 0;
+
+  bool arePoints() const { return low == high; }
+};
+
+/// Where the range of a stored value is kept.
+enum class RangeForm : uint8_t {
+  /// Nothing was stored.
+  None,
+  /// The low plane has its one value.
+  Point,
+  /// The planes have the lowest and the highest float. A NaN stands for itself alone.
+  Ends,
+  /// The same, and it may be NaN too.
+  EndsOrNaN,
+  /// Beside the planes, which cannot hold it.
+  Other,
+  /// Nowhere yet: it follows from the terms of a running total.
+  Total,
+};
+
+/// The ranges of a buffer's values, in two planes that are laid out as the buffer is. They take
+/// memory only where they are written, and threads may write different places at once.
+class RangePlanes {
+public:
+  explicit RangePlanes(size_t bytes) : low(bytes), high(bytes) {}
+
+  RangeForm write(uint64_t offset, Scalar type, const Legal &legal);
+  Legal read(uint64_t offset, Scalar type, RangeForm form) const;
+
+  Bytes low, high;
+
+private:
+  mutable std::mutex mutex;
+  std::map<uint64_t, Legal> others;
+};
+
+/// All of a `StoredValue` that its neighbours tend to share.
+struct StoreMark {
   uint32_t site = 0;
   uint32_t program = 0;
+  uint32_t item = 0;
+  uint16_t draw = 0;
+  Taints taints = 0;
   Scalar type = Scalar::I8;
+  RangeForm form = RangeForm::None;
 
-  StoredValue operator[](size_t index) const;
+  bool isInPlanes() const { return form == RangeForm::Point || form == RangeForm::Ends; }
+  bool operator==(const StoreMark &) const = default;
 };
 
-/// The values in one buffer, by offset. If they come as runs, which take a tenth of the memory,
-/// they are spelled out only for a caller that iterates. That may not happen on two threads at
-/// once.
+/// Neighbouring values with one mark.
+struct StoredRun : StoreMark {
+  uint32_t count = 0;
+  uint64_t offset = 0;
+
+  uint64_t offsetOf(size_t index) const { return offset + index * byteWidth(type); }
+  uint64_t end() const { return offsetOf(count); }
+  /// Its values from the byte `begin` up to `end`.
+  StoredRun part(uint64_t begin, uint64_t end) const {
+    return {*this, static_cast<uint32_t>((end - begin) / byteWidth(type)), begin};
+  }
+};
+
+/// Adds `run` to the last of `runs` if it continues that.
+void appendRun(std::vector<StoredRun> &runs, const StoredRun &run);
+/// The same for one value, whose range it writes to `planes`. The mark's form is ignored.
+void appendValue(std::vector<StoredRun> &runs, RangePlanes &planes, uint64_t offset, StoreMark mark,
+                 const Legal &legal);
+
+/// The values in one buffer, by offset. Copies share them.
 class StoredValues {
 public:
+  /// It spells out each value that it comes to, which costs far more than to go by runs.
+  struct Iterator {
+    using value_type = StoredValue;
+    using difference_type = ptrdiff_t;
+    using iterator_category = std::input_iterator_tag;
+    using pointer = void;
+    using reference = StoredValue;
+
+    StoredValue operator*() const { return values->at(*run, index); }
+    Iterator &operator++() {
+      index = index + 1 < run->count ? index + 1 : 0;
+      run += index == 0;
+      return *this;
+    }
+    bool operator==(const Iterator &) const = default;
+
+    const StoredValues *values = nullptr;
+    const StoredRun *run = nullptr;
+    uint32_t index = 0;
+  };
+
   StoredValues() = default;
-  explicit StoredValues(std::vector<StoredValue> values)
-      : values(std::move(values)), count(this->values.size()) {}
-  /// The runs may not overlap, and `keeper` owns what they point to.
-  StoredValues(std::vector<StoredRun> runs, std::shared_ptr<const void> keeper);
+  /// The runs may not overlap.
+  StoredValues(std::vector<StoredRun> runs, std::shared_ptr<const RangePlanes> planes);
+  /// Nor may the values, which must ascend.
+  explicit StoredValues(std::span<const StoredValue> values);
 
   size_t size() const { return count; }
   bool empty() const { return count == 0; }
-  /// Empty unless the values came as runs.
-  std::span<const StoredRun> runs() const { return packed; }
+  std::span<const StoredRun> runs() const { return list ? *list : std::span<const StoredRun>(); }
+  Iterator begin() const { return {this, runs().data()}; }
+  Iterator end() const { return {this, runs().data() + runs().size()}; }
 
-  std::vector<StoredValue>::const_iterator begin() const { return spelled().begin(); }
-  std::vector<StoredValue>::const_iterator end() const { return spelled().end(); }
-  /// The values, to be changed in place.
-  std::span<StoredValue> edit();
+  StoredValue at(const StoredRun &run, size_t index) const;
+  /// The value that covers the byte at `offset`.
+  std::optional<StoredValue> find(uint64_t offset) const;
+  /// The taints of all values together.
+  Taints anyTaints() const;
 
-  /// Goes through the values without keeping them.
-  template <typename Visit>
-  void forEach(Visit visit) const {
-    for (const StoredRun &run : packed)
-      for (size_t index = 0; index < run.count; ++index)
-        visit(run[index]);
-    for (size_t index = 0; packed.empty() && index < count; ++index)
-      visit(values[index]);
+  /// Only for a run that `isInPlanes`.
+  PackedRanges rangesOf(const StoredRun &run) const {
+    return {&planes->low[run.offset],
+            &(run.form == RangeForm::Point ? planes->low : planes->high)[run.offset]};
   }
 
-private:
-  std::vector<StoredValue> &spelled() const;
+  /// These values after `change`, which keeps each in its place and type.
+  StoredValues edited(llvm::function_ref<void(StoredValue &)> change) const;
+  /// The same ranges without these taints.
+  StoredValues without(Taints taints) const;
 
-  mutable std::vector<StoredValue> values;
-  std::vector<StoredRun> packed;
-  std::shared_ptr<const void> keeper;
+private:
+  std::shared_ptr<const std::vector<StoredRun>> list;
+  std::shared_ptr<const RangePlanes> planes;
   size_t count = 0;
 };
 
@@ -101,20 +184,15 @@ struct Trade {
   uint64_t table = 0;
 };
 
-/// A place to which several lanes store at once. It keeps its taint, and holds one of `values`.
-struct Choice {
-  /// Of the stored value.
-  uint32_t index = 0;
-  std::vector<Legal> values;
-};
-
 struct LegalBuffer {
   /// Every other byte keeps the value that it had.
   StoredValues stored;
   /// Taints on every byte: a store may have gone anywhere in the buffer.
   Taints taints = 0;
   std::vector<Trade> trades;
-  std::vector<Choice> choices;
+  /// By offset, the places to which several lanes store at once. Each keeps its taint, and holds
+  /// one of these values.
+  std::map<uint64_t, std::vector<Legal>> choices;
   /// Whether even the values that depend on the schedule are known not to be NaN.
   bool isFreeOfNaN = false;
 };

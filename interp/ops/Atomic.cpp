@@ -13,7 +13,7 @@ namespace {
 
 std::vector<uint32_t> laneOrder(Machine &machine, size_t count) {
   if (machine.schedule.kind == Schedule::Kind::Random)
-    return machine.random.permutation(count);
+    return Random(machine.random.next()).permutation(count);
   std::vector<uint32_t> order(count);
   std::iota(order.begin(), order.end(), 0);
   if (machine.schedule.kind == Schedule::Kind::Backward)
@@ -127,14 +127,10 @@ private:
 
     Held held = heldAt(value, lane);
     held.taints |= frame.controlTaints() | (*conflict == Conflict::Scheduled ? taint::schedule : 0);
-    if (kind == AtomicKind::FAdd && !(machine.perturbation && machine.perturbation->addsInTurn())) {
+    if (kind == AtomicKind::FAdd && machine.shadow->additions != Shadow::Additions::InTurn) {
       if (isOptional(lane))
         held.include({Interval::point(-0.0)});
-      // NVIDIA's f32 atomic addition flushes subnormal numbers.
-      machine.shadow->accumulate(place, type, held, instruction.site, frame.program,
-                                 machine.perturbation  ? &Sum::roundedOnce
-                                 : type == Scalar::F32 ? &Sum::boundWithFlushing
-                                                       : &Sum::bound);
+      machine.shadow->accumulate(place, type, held, {instruction.site, frame.program});
       return {};
     }
     held.legal = updatedRange(kind, type, old.legal, held.legal);
@@ -149,7 +145,7 @@ private:
     std::optional<PackedFloat> total;
     if (kept && !effect.changesValue && held.legal == old.legal)
       total = *kept;
-    machine.shadow->write(place, type, held, instruction.site, frame.program);
+    machine.shadow->write(place, type, held, {instruction.site, frame.program});
     if (total)
       machine.shadow->keepTotal(place, *total);
     if (kind == AtomicKind::Swap && effect.applies && !isOptional(lane))

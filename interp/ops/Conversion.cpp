@@ -35,7 +35,7 @@ Status resizeInteger(Frame &frame, const Instruction &instruction) {
       IntRange x = in[0].intRange(lane);
       return truncated(isUnsigned ? zeroExtended(x, from) : x, bitWidth(result.type));
     });
-  if (frame.machine.shadow && in.hasExprs())
+  if (frame.machine.followsFloatBits() && in.hasExprs())
     carryFloats(instruction.opcode, in, result);
   frame.setResult(instruction, std::move(result));
   return {};
@@ -175,7 +175,7 @@ Status reinterpret(Frame &frame, const Instruction &instruction) {
   if (bitWidth(from) >= 32)
     result.exprs = in[0].exprs;
   // Only memory can take a float to another program.
-  if (frame.machine.shadow && frame.domain == Domain::Bounded &&
+  if (frame.machine.followsFloatBits() && frame.domain == Domain::Bounded &&
       isFloat(from) != isFloat(result.type))
     (isFloat(from) ? packFloats : unpackFloats)(in[0], result);
   frame.setResult(instruction, std::move(result));

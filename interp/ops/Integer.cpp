@@ -93,7 +93,7 @@ Status binary(Frame &frame, const Instruction &instruction) {
     result.setRanges([&](size_t lane) {
       return integer::boundOf<Op>(in[0].intRange(lane), in[1].intRange(lane), width);
     });
-  if (frame.machine.shadow && in.hasExprs())
+  if (frame.machine.followsFloatBits() && in.hasExprs())
     carryFloats(instruction.opcode, in, result);
   frame.setResult(instruction, std::move(result));
   return {};

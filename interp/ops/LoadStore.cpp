@@ -109,8 +109,8 @@ Status trackStore(Frame &frame, const Instruction &instruction, Targets &targets
   Taints order = 0;
   auto writeOrKeep = [&](Place place) {
     if (machine.shadow)
-      machine.shadow->writeOrKeep(place, targets.type, held, order, instruction.site,
-                                  frame.program);
+      machine.shadow->writeOrKeep(place, targets.type, held, order,
+                                  {instruction.site, frame.program});
   };
 
   bool isCertain = targets.isCertain(lane);
@@ -131,7 +131,7 @@ Status trackStore(Frame &frame, const Instruction &instruction, Targets &targets
     if (*conflict == Conflict::Duplicate || targets.hasRangeAt(lane)) {
       writeOrKeep(place);
     } else if (machine.shadow) {
-      machine.shadow->write(place, targets.type, held, instruction.site, frame.program);
+      machine.shadow->write(place, targets.type, held, {instruction.site, frame.program});
       keepSharedValue(frame, instruction.site, targets, value, lane);
     }
   } else if (machine.shadow) {
@@ -162,9 +162,9 @@ Status store(Frame &frame, const Instruction &instruction) {
     bool isActive = targets->isActive(lane);
     if (isActive && value.taintsAt(lane))
       TILECHECK_TRY(frame.observe(instruction, 1, value, lane, "its value", targets->place(lane)));
-    if (frame.machine.history && targets->mayBeActive(lane))
+    if ((frame.machine.history || frame.machine.shadow) && targets->mayBeActive(lane))
       TILECHECK_TRY(trackStore(frame, instruction, *targets, value, lane));
-    if (!isActive)
+    if (!isActive || memory.isFrozen)
       continue;
     Place place = targets->place(lane);
     memory.noteStore(place, targets->size);
@@ -201,9 +201,11 @@ Status spill(Frame &frame, const Instruction &instruction) {
                  describe);
     else if (machine.isNewWarning(instruction.site, Check::TmaSpill))
       frame.warn(Check::TmaSpill, instruction, describe().first, describe().second);
+    if (isInside && machine.shadow && machine.claims)
+      return machine.giveUpBatches();
     if (isInside && machine.shadow)
       machine.shadow->write(Memory::placeOf(pointer.integer(lane)), type,
-                            {legalAnything(type), taint::open}, instruction.site, frame.program);
+                            {legalAnything(type), taint::open}, {instruction.site, frame.program});
   }
   return {};
 }

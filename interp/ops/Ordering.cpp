@@ -60,6 +60,18 @@ void commitAccess(Frame &frame, const Touch &touch, size_t lanes) {
   fences.isBarrierDue = isBroadcast || (ordering.acquires && hasBarriers(frame.machine, ordering));
 }
 
+bool claimAccess(Frame &frame, const Instruction &access, const Footprint &footprint,
+                 size_t lanes) {
+  const Machine &machine = frame.machine;
+  if (!machine.claimsIn(footprint.buffer))
+    return true;
+  if (writesMemory(access.opcode))
+    return isAtomic(access) ? machine.claims->update(footprint) : machine.claims->store(footprint);
+  bool isSpread = lanes < frame.threadCount() && machine.executable.factsOf(access).isResultSpread;
+  return machine.claims->load(footprint,
+                              isSpread ? Claims::Readers::Several : Claims::Readers::OneThread);
+}
+
 void noteAtomicUse(Frame &frame, const Touch &touch, uint32_t buffer) {
   const Ordering &ordering = frame.machine.plan.sites[touch.site].ordering;
   bool releases = ordering.releases && touch.isWrite;
@@ -69,7 +81,7 @@ void noteAtomicUse(Frame &frame, const Touch &touch, uint32_t buffer) {
                 .releases = releases,
                 .releasesAll = releases && frame.fences.lastWideWrite <= touch.barrier,
                 .scope = ordering.scope};
-  frame.machine.history->hazards.atomics.try_emplace(use, touch.site);
+  frame.machine.hazards.atomics.try_emplace(use, touch.site);
 }
 
 void noteHazard(Frame &frame, const Instruction &instruction, const Lapse &lapse, int64_t address,
@@ -77,11 +89,12 @@ void noteHazard(Frame &frame, const Instruction &instruction, const Lapse &lapse
   Machine &machine = frame.machine;
   Hazard *hazard = nullptr;
   bool isNew = false;
-  if (machine.history) {
-    hazard = &machine.history->hazards.found[lapse];
+  if (machine.history || machine.shadow) {
+    hazard = &machine.hazards.found[lapse];
     isNew = hazard->warning.message.empty();
     if (machine.shadow)
-      hazard->add(address);
+      hazard->add(address,
+                  isOfOrder(lapse.flaw) ? machine.memory.granule(Memory::windowOf(address)) : 1);
     if (!isNew)
       return;
   }
@@ -89,8 +102,10 @@ void noteHazard(Frame &frame, const Instruction &instruction, const Lapse &lapse
   if (!warns && !isNew)
     return;
   auto [what, where] = describe();
-  if (hazard)
+  if (hazard) {
     hazard->warning = frame.warning(instruction, what, where);
+    hazard->program = frame.program;
+  }
   if (warns)
     frame.warn(checkOf(lapse.flaw), instruction, what, where);
 }

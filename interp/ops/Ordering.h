@@ -10,10 +10,14 @@ Touch beginAccess(Frame &frame, const Instruction &access, size_t lanes);
 /// Notes what that access means for the program's later ones, once it is sure to be carried out.
 void commitAccess(Frame &frame, const Touch &touch, size_t lanes);
 
+/// Gives whether no other program has touched what the access writes, or written what it touches.
+/// Only programs that run side by side need to ask.
+bool claimAccess(Frame &frame, const Instruction &access, const Footprint &footprint, size_t lanes);
+
 /// Keeps the kind of an atomic that reaches `buffer`, for a comparison of two kernels.
 void noteAtomicUse(Frame &frame, const Touch &touch, uint32_t buffer);
 
-/// Enters a lapse among the hazards, if the machine has a history. `address` is as for
+/// Enters a lapse among the hazards, if the machine has a history or a shadow. `address` is as for
 /// `Hazard::add`. `describe` gives the words and the lane for a warning at `instruction`, which is
 /// given once for each op and kind of flaw.
 void noteHazard(Frame &frame, const Instruction &instruction, const Lapse &lapse, int64_t address,

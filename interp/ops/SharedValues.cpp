@@ -2,15 +2,18 @@
 
 namespace tilecheck {
 
-void keepSharedValue(Frame &frame, uint32_t site, const Targets &targets, const Tile &value,
-                     size_t lane) {
-  Shadow &shadow = *frame.machine.shadow;
-  Place place = targets.place(lane);
+void keepTotal(Shadow &shadow, Place place, const Tile &value, size_t lane) {
   if (const auto *packed = value.exprAt<PackedFloat>(lane))
     shadow.keepTotal(place, *packed);
   else if (const auto *sum = value.exprAt<Sum>(lane); sum && sum->isShared() && isFloat(value.type))
     shadow.keepTotal(place, {*sum, value.type});
+}
 
+void keepSharedValue(Frame &frame, uint32_t site, const Targets &targets, const Tile &value,
+                     size_t lane) {
+  Shadow &shadow = *frame.machine.shadow;
+  Place place = targets.place(lane);
+  keepTotal(shadow, place, value, lane);
   if ((targets.taintsAt(lane) | frame.controlTaints()) & taint::schedule)
     shadow.setItem(place, shadow.items.ofLane(site, frame.program, lane),
                    shadow.items.drawOf(frame.program, lane, targets.count()));
@@ -18,17 +21,21 @@ void keepSharedValue(Frame &frame, uint32_t site, const Targets &targets, const 
     shadow.setItem(place, shadow.items.ofTicket(frame.program, lane, targets.count()));
 }
 
+Expr totalIn(const Shadow &shadow, Place place, Scalar type) {
+  if (!isFloat(type)) {
+    const PackedFloat *packed = shadow.totalAt(place, type);
+    return packed ? Expr(*packed) : Expr();
+  }
+  Sum sum = shadow.sumAt(place, type);
+  sum.share();
+  return sum;
+}
+
 Expr sharedTotal(const Machine &machine, const Targets &targets, size_t lane) {
   if (machine.perturbation || !targets.isActive(lane) || targets.hasRangeAt(lane) ||
       !machine.history->dependsOnSchedule(targets.place(lane), targets.size))
     return {};
-  if (!isFloat(targets.type)) {
-    const PackedFloat *packed = machine.shadow->totalAt(targets.place(lane), targets.type);
-    return packed ? Expr(*packed) : Expr();
-  }
-  Sum sum = machine.shadow->sumAt(targets.place(lane), targets.type);
-  sum.share();
-  return sum;
+  return totalIn(*machine.shadow, targets.place(lane), targets.type);
 }
 
 } // namespace tilecheck

@@ -12,8 +12,8 @@ namespace {
 
 /// An address with a range is followed to this many places.
 constexpr uint64_t maxCandidates = 64;
-/// With its range, each tracked granule costs about 150 bytes.
-constexpr size_t maxTrackedCells = size_t{1} << 25;
+/// With its range, each record of the history can cost about 150 bytes.
+constexpr size_t maxRecords = size_t{1} << 25;
 
 /// "3 elements past the end", for an access of `size` bytes that is not inside `buffer`.
 std::string distanceFrom(const Buffer &buffer, int64_t offset, size_t size) {
@@ -46,13 +46,8 @@ Targets::Targets(Frame &frame, const Instruction &instruction)
       shuffle(frame.commonShuffle(instruction)) {}
 
 Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, size_t maskIndex) {
-  bool needsJournal = false;
-  frame.machine.forEachBuffer(
-      frame.machine.executable.factsOf(instruction).roots,
-      [&](uint32_t buffer) { needsJournal |= frame.machine.journals(buffer); });
-  if (needsJournal)
-    return inconclusive("", "only the fast paths can put an access off");
-
+  if (const Claims *claims = frame.machine.claims; claims && claims->isVoid)
+    return frame.machine.giveUpBatches();
   Targets targets(frame, instruction);
   targets.pointer = targets.operand(0);
   targets.mask = maskIndex < instruction.operands.size()
@@ -80,16 +75,16 @@ Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, s
   if ((isAtomic(instruction) || machine.settings.original.mayPollWithAnyLoad) &&
       machine.executable.factsOf(instruction).isResultUsed)
     frame.notePoll(instruction);
-  if (machine.journal && machine.journal->purpose != Purpose::Run &&
-      ordering.scope == Ordering::Scope::System)
-    machine.journal->isVoid = true;
+  if (machine.claims && !targets.claim())
+    return machine.giveUpBatches();
   if (!machine.history)
     return targets;
 
-  if (machine.shadow && machine.history->cellCount() > maxTrackedCells)
-    return frame.fail(Failure::Kind::Inconclusive, instruction,
-                      concat("goes past the limit of ", maxTrackedCells,
-                             " elements that can be tracked in buffers that are written"));
+  if (machine.shadow && machine.history->recordCount() > maxRecords)
+    return frame.fail(
+        Failure::Kind::Inconclusive, instruction,
+        concat("goes past the limit of ", maxRecords,
+               " scattered elements that can be tracked in buffers that are written"));
   targets.touch = beginAccess(frame, instruction, targets.count());
   for (size_t lane = 0; ordering.scope != Ordering::Scope::None && lane < targets.count(); ++lane)
     if (targets.isActive(lane)) {
@@ -98,6 +93,22 @@ Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, s
     }
   commitAccess(frame, targets.touch, targets.count());
   return targets;
+}
+
+bool Targets::claim() const {
+  const Machine &machine = frame->machine;
+  bool mayMeet = false, isClaimed = true;
+  machine.forEachBuffer(machine.executable.factsOf(*instruction).roots,
+                        [&](uint32_t buffer) { mayMeet |= machine.claimsIn(buffer); });
+  if (!mayMeet)
+    return true;
+  // An address with a range stands for places that this run does not go to.
+  if (isAtomic(*instruction) || (machine.shadow && !areCertain()))
+    return false;
+  forEachFootprint([&](const Footprint &footprint) {
+    isClaimed &= claimAccess(*frame, *instruction, footprint, count());
+  });
+  return isClaimed;
 }
 
 Tile Targets::operand(size_t index) const {
@@ -295,6 +306,8 @@ Status Targets::report(const Conflict &conflict, Place granule) {
 }
 
 Result<Conflict::Kind> Targets::note(size_t lane, bool changesValue) {
+  if (!frame->machine.history)
+    return Conflict::None;
   History &history = *frame->machine.history;
   touch.lane = static_cast<int32_t>(lane);
   Place first = place(lane);

@@ -66,6 +66,8 @@ private:
   /// Checks a lane of the mask or the address, which is operand `index`.
   Status observe(size_t index, size_t lane) const;
   Status checkBounds();
+  /// Gives whether a batch may make the access.
+  bool claim() const;
   Failure describeStray(size_t lane) const;
   Result<Conflict::Kind> note(size_t lane, bool changesValue);
   Status report(const Conflict &conflict, Place granule);

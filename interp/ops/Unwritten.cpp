@@ -19,11 +19,11 @@ void taintUnwritten(Frame &frame, const Instruction &load, const Footprint &foot
     // A lane is aligned, and so has all its bits in one byte.
     Taints *taints = result.taints.as<Taints>() + lane;
     for (unsigned all = (1U << size) - 1; ++index < length;)
-      if (at = start + index * size; (written.bits[at / 8] >> at % 8 & all) != all)
+      if (at = start + index * size; (written.bitsAround(at) >> at % 8 & all) != all)
         taints[index] |= taint::unwritten;
   });
   if (first)
-    frame.machine.unwrittenReads[load.site] = {footprint.buffer, *first};
+    frame.unwrittenReads[load.site] = {footprint.buffer, *first};
 }
 
 bool hasUnwritten(const Memory &memory, const Footprint &footprint) {

@@ -1,19 +1,30 @@
-// Runs programs side by side, in batches whose stores wait in journals and take effect in order.
+// Runs programs side by side on one memory, in batches, for as long as they never meet there.
 #pragma once
 
 #include "interp/engine/Machine.h"
-#include "interp/memory/Journal.h"
 
 namespace tilecheck {
 
 /// Whether threads would save more time than it takes to start them.
 bool deservesThreads(const Machine &machine);
 
-/// Runs the launch for as long as its programs give no warning, do not fail, and pass the audit.
-/// The machine counts the programs and steps that got that far, and a scheduler can go on from
-/// there. For `Purpose::Bound`, gives what they stored, if they all did. Fails only at the limit on
-/// steps, or if the caller interrupts the run. A run whose memory has a backup gets
-/// only as far as its programs are sure to have no race.
-Result<std::vector<LegalBuffer>> runBatches(Machine &machine, Purpose purpose);
+/// False if the kernel shows that its programs may wait for each other, or the caller needs to see
+/// them in order.
+bool canRunInBatches(const Machine &machine);
+
+/// How much a program may do with its own places. The first is the quicker.
+enum class BatchMode : uint8_t {
+  /// It stores to each once, and loads nothing that it has stored. Memory may then be frozen.
+  StoreOnce,
+  /// Anything, and a history looks for missing barriers if there are races to check or ranges to
+  /// find.
+  Revisit,
+};
+
+/// Runs the whole launch, and leaves in the machine what its scheduler would have, with a history
+/// that finds no race. Gives false if programs meet, or one fails: the machine is then of no use,
+/// and memory holds some of their stores. Fails only at the limit on steps, or if the caller
+/// interrupts the run.
+Result<bool> runBatches(Machine &machine, BatchMode mode);
 
 } // namespace tilecheck

@@ -132,7 +132,7 @@ uint32_t Tape::addStep(Frame &frame, const Instruction &instruction, Label label
 }
 
 bool Tape::isLogged(const Memory &memory, uint32_t buffer) const {
-  return !request.programs.empty() && (memory.mayBeRead(buffer) || memory.mayBePolled(buffer));
+  return !request.programs.empty() && memory.traitsOf(buffer).isLoaded;
 }
 
 void Tape::logWrite(Frame &frame, const Instruction &instruction, Label label, uint32_t step) {

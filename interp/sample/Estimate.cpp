@@ -3,7 +3,6 @@
 #include "interp/range/Loose.h"
 #include "support/Assert.h"
 
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck {
@@ -38,11 +37,9 @@ std::vector<StoredValue> sampleOf(const StoredValues &values) {
   size_t index = 0;
   for (const StoredRun &run : values.runs()) {
     for (; index < run.count; index += step)
-      sample.push_back(run[index]);
+      sample.push_back(values.at(run, index));
     index -= run.count;
   }
-  for (; values.runs().empty() && index < values.size(); index += step)
-    sample.push_back(values.begin()[static_cast<ptrdiff_t>(index)]);
   return sample;
 }
 
@@ -67,57 +64,64 @@ bool Estimate::include(const LegalBuffer &run) {
   if (run.stored.size() == spreads.size() && !(run.taints & ~taint::schedule)) {
     size_t index = 0;
     auto next = proved.stored.begin();
-    run.stored.forEach([&](const StoredValue &sample) {
-      const StoredValue &value = *next++;
+    for (StoredValue sample : run.stored) {
+      StoredValue value = *next;
+      ++next;
       Spread &spread = spreads[index++];
       if (!hasRange(value))
-        return;
+        continue;
       bool isAlike = sample.offset == value.offset && sample.type == value.type &&
                      !(sample.taints & taint::undetermined & ~taint::schedule);
       spread.include(isAlike ? std::get<Interval>(sample.legal) : Interval::anything());
       const auto &range = std::get<Interval>(value.legal);
       isOfUse |= spread.all.isFinite() &&
                  (!range.isFinite() || 2 * (spread.all.hi - spread.all.lo) < range.hi - range.lo);
-    });
+    }
   }
   return isOfUse;
 }
 
 bool Estimate::narrow(LegalBuffer &buffer, Inference inference) const {
-  std::span<StoredValue> values = buffer.stored.edit();
-  TILECHECK_ASSERT(values.size() == spreads.size());
-  llvm::MapVector<uint32_t, std::vector<size_t>> bySite;
-  for (auto [index, value] : llvm::enumerate(values))
-    if (hasRange(value) && spreads[index].all.isFinite())
-      bySite[value.site].push_back(index);
+  TILECHECK_ASSERT(buffer.stored.size() == spreads.size());
+  auto isEstimated = [&](const StoredValue &value, size_t index) {
+    return hasRange(value) && spreads[index].all.isFinite();
+  };
+  std::map<uint32_t, std::vector<Spread>> bySite;
+  size_t index = 0;
+  for (StoredValue value : buffer.stored)
+    if (isEstimated(value, index++))
+      bySite[value.site].push_back(spreads[index - 1]);
+  std::map<uint32_t, std::pair<Margin, double>> margins;
+  for (const auto &[site, alike] : bySite) {
+    double typicalSize = 0;
+    for (const Spread &spread : alike)
+      typicalSize += sureSize(spread.all) / static_cast<double>(alike.size());
+    margins.try_emplace(site, Margin(alike, inference), typicalSize);
+  }
+  bySite.clear();
 
   bool hasChanged = false;
-  for (const auto &[site, indices] : bySite) {
-    std::vector<Spread> alike;
-    double typicalSize = 0;
-    for (size_t index : indices) {
-      alike.push_back(spreads[index]);
-      typicalSize += sureSize(spreads[index].all) / static_cast<double>(indices.size());
+  index = 0;
+  buffer.stored = buffer.stored.edited([&](StoredValue &value) {
+    if (!isEstimated(value, index++))
+      return;
+    const Spread &spread = spreads[index - 1];
+    const auto &[margin, typicalSize] = margins.at(value.site);
+    auto &range = std::get<Interval>(value.legal);
+    // Narrower ranges stay as they were proved, and so do those of which a rare order overflows.
+    if (!isRough(range, typicalSize / 2) ||
+        (range.mayBeInfinite() &&
+         16 * std::max(typicalSize, spread.all.magnitude()) > formatOf(value.type).max))
+      return;
+    Interval estimate = margin.isRounding()
+                            ? withSlack(margin.around(spread, value.type), value.type, typicalSize)
+                            : Interval{-infinity, infinity};
+    estimate = {std::max(range.lo, estimate.lo), std::min(range.hi, estimate.hi)};
+    if (estimate.hasNumbers() && estimate != range) {
+      range = estimate;
+      hasChanged = true;
     }
-    Margin margin(alike, inference);
-    for (size_t index : indices) {
-      auto &range = std::get<Interval>(values[index].legal);
-      // Narrower ranges stay as they were proved, and so do those of which a rare order overflows.
-      if (!isRough(range, typicalSize / 2) ||
-          (range.mayBeInfinite() && 16 * std::max(typicalSize, spreads[index].all.magnitude()) >
-                                        formatOf(values[index].type).max))
-        continue;
-      Interval estimate = margin.isRounding()
-                              ? withSlack(margin.around(spreads[index], values[index].type),
-                                          values[index].type, typicalSize)
-                              : Interval{-infinity, infinity};
-      estimate = {std::max(range.lo, estimate.lo), std::min(range.hi, estimate.hi)};
-      if (estimate.hasNumbers() && estimate != range) {
-        range = estimate;
-        hasChanged = true;
-      }
-    }
-  }
+  });
   return hasChanged;
 }
 

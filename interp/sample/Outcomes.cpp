@@ -28,9 +28,7 @@ std::vector<std::vector<uint32_t>> membersOf(llvm::IntEqClasses &classes, size_t
 } // namespace
 
 bool dependsOnSchedule(const LegalBuffer &buffer) {
-  return (buffer.taints & taint::schedule) ||
-         llvm::any_of(buffer.stored,
-                      [](const StoredValue &value) { return value.taints & taint::schedule; });
+  return (buffer.taints | buffer.stored.anyTaints()) & taint::schedule;
 }
 
 void Outcomes::include(const LegalBuffer &buffer) {
@@ -140,7 +138,7 @@ LegalBuffer Outcomes::conclude(Inference inference, bool isFreeOfNaN) {
     if (!overlaps)
       values.push_back(slot.first);
   }
-  LegalBuffer buffer{StoredValues(std::move(values)), Taints(taints & ~taint::schedule)};
+  LegalBuffer buffer{StoredValues(values), Taints(taints & ~taint::schedule)};
   if (mayGoAnywhere) {
     buffer.taints |= taint::schedule;
     return buffer;

@@ -1,6 +1,7 @@
 #include "oracle/check/Passes.h"
 
 #include "interp/lower/Lower.h"
+#include "oracle/reference/Approximations.h"
 #include "oracle/reference/SamePlan.h"
 #include "oracle/reference/Variant.h"
 
@@ -11,6 +12,8 @@ namespace {
 
 using Step = Trace::Step;
 
+/// Ranges cost several runs. So they are found only after a pass that adds an approximate op, and
+/// at the end. If those at the end show anything new, the passes are followed again with ranges.
 class Follower {
 public:
   Follower(Reference &reference, const Trace &trace, std::string logName, StagePlans &plans)
@@ -38,7 +41,11 @@ public:
     }
     if (!trace.ending)
       return verdictOnEnding(trace);
-    return summarize();
+    if (!hasRangesToShow())
+      return summarize();
+    Follower again(reference, trace, logName, plans);
+    again.leastScrutiny = Scrutiny::Ranges;
+    return again.run();
   }
 
 private:
@@ -61,7 +68,18 @@ private:
     TILECHECK_TRY(plan);
     if (agreement && isSamePlan(*plan, *plans.at(good)))
       return *agreement;
-    return examineVariant(reference, *plan);
+    const Plan &before = agreement ? *plans.at(good) : reference.subject.plan;
+    return examineVariant(reference, *plan,
+                          addsNoApproximation(*plan, before) ? leastScrutiny : Scrutiny::Ranges);
+  }
+
+  /// The warnings of a further launch are not shown, so its ranges are of no more use.
+  bool hasRangesToShow() {
+    if (!agreement || leastScrutiny == Scrutiny::Ranges || reference.subject.isFurther)
+      return false;
+    Result<Verdict> last = examineVariant(reference, *plans.at(lastGood - trace.steps.data()));
+    return !last || last->kind != Verdict::Kind::Agree ||
+           last->warnings.size() > agreement->warnings.size();
   }
 
   void noteGap(const Step &step, Verdict verdict) {
@@ -107,6 +125,7 @@ private:
       if (passes == 0)
         return inconclusive(logName, "the result of no pass is shown");
       // Nothing changed, so the input speaks for every pass.
+      leastScrutiny = Scrutiny::Ranges;
       agreement = TILECHECK_GET(examine(trace.steps.front()));
     }
     Verdict verdict = std::move(gap ? *gap : agreement.value());
@@ -136,6 +155,7 @@ private:
   std::string logName;
   StagePlans &plans;
 
+  Scrutiny leastScrutiny = Scrutiny::Result;
   const Step *lastGood;
   size_t agreeing = 0;
   std::optional<Verdict> agreement;

@@ -1,9 +1,12 @@
 #include "oracle/reference/Approximations.h"
 
 #include "interp/mathlib/Edges.h"
+#include "interp/memory/Containment.h"
 #include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
+
+#include <set>
 
 namespace tilecheck {
 namespace {
@@ -64,20 +67,12 @@ Plan withEdges(Plan plan, llvm::ArrayRef<Label> labels, Edges edges) {
   return plan;
 }
 
-bool isWithin(const StoredValue &value, const StoredValue &outer) {
-  return value.offset == outer.offset && value.type == outer.type &&
-         ((outer.taints & taint::undetermined) ||
-          (!(value.taints & taint::undetermined) && hull(outer.legal, value.legal) == outer.legal));
-}
-
 /// If so, no choice that the variant has can give a wrong result.
 bool isWithin(const LegalResults &variant, const LegalResults &reference) {
   return std::ranges::equal(
       variant.buffers, reference.buffers, [](const LegalBuffer &now, const LegalBuffer &old) {
         return (old.taints & taint::undetermined) ||
-               (!(now.taints & taint::undetermined) &&
-                std::ranges::equal(now.stored, old.stored,
-                                   [](const auto &x, const auto &y) { return isWithin(x, y); }));
+               (!(now.taints & taint::undetermined) && isWithin(now.stored, old.stored));
       });
 }
 
@@ -95,6 +90,23 @@ std::optional<Verdict> findMismatch(Reference &reference, const Plan &plan, Laun
 }
 
 } // namespace
+
+bool addsNoApproximation(const Plan &plan, const Plan &other) {
+  using Kind = std::tuple<Opcode, Scalar, const LaneFunction *, DotPrecision>;
+  auto kindsIn = [](const Plan &each) {
+    std::multiset<Kind> kinds;
+    for (Label label : approximationsIn(each)) {
+      const Instruction &op = each.code[label];
+      const auto *callee = std::get_if<Callee>(&op.attribute);
+      const auto *accuracy = std::get_if<Accuracy>(&op.attribute);
+      kinds.emplace(op.opcode, each.registers[op.results[0]].element,
+                    callee ? callee->function.get() : nullptr,
+                    accuracy ? accuracy->precision : DotPrecision::IEEE);
+    }
+    return kinds;
+  };
+  return std::ranges::includes(kindsIn(other), kindsIn(plan));
+}
 
 std::optional<Verdict> findLostPrecision(Reference &reference, const Plan &plan,
                                          const Launch &launch, const LegalResults &variant) {

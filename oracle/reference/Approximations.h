@@ -5,6 +5,9 @@
 
 namespace tilecheck {
 
+/// Whether each approximate op of `plan` is of a kind that `other` has at least as often.
+bool addsNoApproximation(const Plan &plan, const Plan &other);
+
 /// A mismatch that `plan`, whose legal results are `variant`, gives for `launch` when its
 /// approximate ops err as far as they may. Fusing and regrouping widen ranges too, but give none.
 std::optional<Verdict> findLostPrecision(Reference &reference, const Plan &plan,

@@ -125,13 +125,12 @@ void arrangeTable(const std::vector<Column> &columns) {
 }
 
 /// Takes the value that `actual` has, or else the last.
-void choose(StoredValue &value, const Choice &choice, const Buffer &actual) {
+void choose(StoredValue &value, const std::vector<Legal> &choices, const Buffer &actual) {
   int64_t found = endsOf(foundAt(value, actual)).lo;
-  auto chosen =
-      std::find_if(choice.values.begin(), choice.values.end() - 1, [&](const Legal &legal) {
-        auto [lo, hi] = endsOf(legal);
-        return lo <= found && found <= hi;
-      });
+  auto chosen = std::find_if(choices.begin(), choices.end() - 1, [&](const Legal &legal) {
+    auto [lo, hi] = endsOf(legal);
+    return lo <= found && found <= hi;
+  });
   value.legal = withoutGaps(*chosen);
   value.taints = 0;
 }
@@ -145,31 +144,38 @@ bool isIllegalNaN(const StoredValue &value, const Buffer &actual) {
 
 std::vector<LegalBuffer> arrange(std::span<const LegalBuffer> legal,
                                  std::span<const Buffer> actual) {
-  if (llvm::none_of(legal, [](const LegalBuffer &buffer) {
-        return !buffer.trades.empty() || !buffer.choices.empty() || buffer.isFreeOfNaN;
-      }))
+  if (llvm::none_of(legal, needsArranging))
     return {};
   std::vector<LegalBuffer> arranged(legal.begin(), legal.end());
+  std::vector<std::vector<StoredValue>> traded(legal.size());
   std::map<std::pair<uint64_t, size_t>, std::vector<Column>> tables;
-  for (auto [buffer, found] : llvm::zip_equal(arranged, actual))
+  for (auto [buffer, values, found] : llvm::zip_equal(legal, traded, actual)) {
+    if (!buffer.trades.empty())
+      values.assign(buffer.stored.begin(), buffer.stored.end());
     for (const Trade &trade : buffer.trades) {
-      Column column(buffer.stored.edit(), trade, found);
+      Column column(values, trade, found);
       if (trade.table)
         tables[{trade.table, column.size()}].push_back(std::move(column));
       else
         arrangeTable({column});
     }
+  }
   for (const std::vector<Column> &columns : llvm::make_second_range(tables))
     arrangeTable(columns);
 
-  for (auto [buffer, found] : llvm::zip_equal(arranged, actual)) {
-    for (const Choice &choice : buffer.choices)
-      choose(buffer.stored.edit()[choice.index], choice, found);
-    for (StoredValue &value : buffer.isFreeOfNaN ? buffer.stored.edit() : std::span<StoredValue>())
-      if (isIllegalNaN(value, found)) {
+  for (auto [buffer, values, found] : llvm::zip_equal(arranged, traded, actual)) {
+    if (!values.empty())
+      buffer.stored = StoredValues(values);
+    if (buffer.choices.empty() && !buffer.isFreeOfNaN)
+      continue;
+    buffer.stored = buffer.stored.edited([&](StoredValue &value) {
+      if (auto choice = buffer.choices.find(value.offset); choice != buffer.choices.end())
+        choose(value, choice->second, found);
+      if (buffer.isFreeOfNaN && isIllegalNaN(value, found)) {
         value.legal = Interval{-infinity, infinity};
         value.taints = 0;
       }
+    });
   }
   return arranged;
 }

@@ -1,5 +1,6 @@
 #include "oracle/reference/Comparison.h"
 
+#include "interp/memory/Containment.h"
 #include "oracle/reference/Arrangement.h"
 #include "support/Assert.h"
 #include "support/Vectors.h"
@@ -12,12 +13,6 @@ Interval asInterval(const Legal &legal) {
   if (const auto *range = std::get_if<IntRange>(&legal))
     return {static_cast<double>(range->lo), static_cast<double>(range->hi)};
   return std::get<Interval>(legal);
-}
-
-bool holds(const StoredValue &value, uint64_t bits) {
-  if (const auto *range = std::get_if<IntRange>(&value.legal))
-    return range->contains(signExtend(bits, bitWidth(value.type)));
-  return std::get<Interval>(value.legal).contains(decodeFloat(bits, value.type));
 }
 
 double distanceFrom(const StoredValue &value, uint64_t bits) {
@@ -92,12 +87,6 @@ private:
   std::vector<double> large;
 };
 
-/// A number that orders floats as intervals do, with -0 before +0 and NaNs at the far ends.
-int32_t rankOf(float value) {
-  auto bits = std::bit_cast<int32_t>(value);
-  return bits ^ (bits >> 31 & INT32_MAX);
-}
-
 class Comparer {
 public:
   explicit Comparer(double inputScale) : negligible(inputScale / 1024) {}
@@ -115,23 +104,21 @@ public:
       if (Taints taints = (value.taints | legal.taints) & taint::undetermined)
         return countUndetermined(value.offset, taints);
       if (count(value, legal))
-        result.showsWork |= !holds(value, before.bitsAt(value.offset, byteWidth(value.type)));
-      if (uint64_t bits = after.bitsAt(value.offset, byteWidth(value.type)); !holds(value, bits))
+        result.showsWork |= !value.holds(before.bitsAt(value.offset, byteWidth(value.type)));
+      if (uint64_t bits = after.bitsAt(value.offset, byteWidth(value.type)); !value.holds(bits))
         addWrong({.expected = value, .actualBits = bits, .distance = distanceFrom(value, bits)});
     };
-    if (legal.stored.runs().empty())
-      legal.stored.forEach(addValue);
     for (const StoredRun &run : legal.stored.runs()) {
       for (size_t first = 0; first < run.count; first += chunk) {
         size_t length = std::min(chunk, run.count - first), size = byteWidth(run.type);
         addUntouched(legal, before, after, end, run.offset + first * size);
         end = run.offset + first * size;
-        if (result.showsWork && !legal.taints && !run.held &&
-            countIfRight(run, first, length, after))
+        if (result.showsWork && !((legal.taints | run.taints) & taint::undetermined) &&
+            countIfRight(legal.stored, run.part(end, end + length * size), after))
           end += length * size;
         else
           for (size_t lane = first; lane < first + length; ++lane)
-            addValue(run[lane]);
+            addValue(legal.stored.at(run, lane));
       }
     }
     addUntouched(legal, before, after, end, before.bytes.size());
@@ -153,30 +140,31 @@ private:
   static constexpr size_t chunk = 256;
 
   /// Counts a part of a run as `count` would, if all of it is legal and plainly narrow.
-  bool countIfRight(const StoredRun &run, size_t first, size_t length, const Buffer &after) {
-    size_t size = byteWidth(run.type);
-    const std::byte *actual = after.bytes.data() + run.offset + first * size;
-    if (run.low == run.high) {
-      bool isSame = std::memcmp(run.low + first * size, actual, length * size) == 0;
-      result.counts.exact += isSame ? length : 0;
-      return isSame;
+  bool countIfRight(const StoredValues &stored, const StoredRun &run, const Buffer &after) {
+    size_t length = run.count;
+    const std::byte *actual = &after.bytes[run.offset];
+    if (!run.isInPlanes() ||
+        !plainlyEncloses(stored.rangesOf(run), {actual, actual}, length, run.type))
+      return false;
+    if (run.form == RangeForm::Point) {
+      result.counts.exact += length;
+      return true;
     }
-    std::array<float, chunk> low, high, found;
+    if (run.type == Scalar::F64)
+      return false;
+    std::array<float, chunk> low, high;
     std::array<double, chunk> inUlps;
-    widenFloats(run.low + first * size, low.data(), length, run.type);
-    widenFloats(run.high + first * size, high.data(), length, run.type);
-    widenFloats(actual, found.data(), length, run.type);
+    widenFloats(stored.rangesOf(run).low, low.data(), length, run.type);
+    widenFloats(stored.rangesOf(run).high, high.data(), length, run.type);
     bool isRight =
-        allLanes(length, [lo = low.data(), hi = high.data(), x = found.data(), to = inUlps.data(),
-                          scale = negligible, normal = smallestNormal(run.type),
-                          ulp = ulpOf(1, run.type)](size_t i) {
+        allLanes(length, [lo = low.data(), hi = high.data(), to = inUlps.data(), scale = negligible,
+                          normal = smallestNormal(run.type), ulp = ulpOf(1, run.type)](size_t i) {
           double width = double{hi[i]} - lo[i], least = std::max({0.0F, lo[i], -hi[i]});
           double magnitude = std::max(std::abs(lo[i]), std::abs(hi[i]));
           auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) & 0x7ffULL << 52);
           double ulps = std::ceil(width / (std::max(binade, normal) * ulp));
-          to[i] = rankOf(lo[i]) == rankOf(hi[i]) ? -1 : ulps;
-          return (rankOf(lo[i]) <= rankOf(x[i])) & (rankOf(x[i]) <= rankOf(hi[i])) &
-                 (width < std::max(least, scale));
+          to[i] = std::bit_cast<uint32_t>(lo[i]) == std::bit_cast<uint32_t>(hi[i]) ? -1 : ulps;
+          return width < std::max(least, scale);
         });
     for (size_t lane = 0; isRight && lane < length; ++lane) {
       ++(inUlps[lane] < 0 ? result.counts.exact : result.counts.bounded);
@@ -189,9 +177,8 @@ private:
   double typicalSize(const LegalBuffer &legal) {
     if (!knownTypicalSize) {
       double mean = 0;
-      legal.stored.forEach([&](const StoredValue &value) {
+      for (const StoredValue &value : legal.stored)
         mean += sureSize(value) / static_cast<double>(legal.stored.size());
-      });
       knownTypicalSize = mean;
     }
     return *knownTypicalSize;
@@ -233,6 +220,7 @@ private:
     if (begin == end || before.bytes.data() == after.bytes.data() ||
         std::memcmp(before.bytes.data() + begin, after.bytes.data() + begin, end - begin) == 0)
       return;
+    result.isPlain = false;
     for (uint64_t offset = begin; offset < end;) {
       size_t size = byteWidth(before.type);
       Scalar type = offset % size == 0 && offset + size <= end ? std::max(before.type, Scalar::I8)
@@ -252,6 +240,7 @@ private:
   }
 
   void addWrong(const WrongElement &element) {
+    result.isPlain = false;
     if (wrong.count++ == 0)
       wrong.first = wrong.worst = element;
     if (element.distance > wrong.worst.distance)
@@ -280,7 +269,17 @@ Comparison compare(std::span<const LegalBuffer> legal, std::span<const Buffer> b
   Comparer comparer(scaleOfInputs(legal, before));
   for (size_t index = 0; index < legal.size(); ++index)
     comparer.add(index, legal[index], before[index], after[index]);
-  return comparer.finish();
+  Comparison comparison = comparer.finish();
+  comparison.isPlain &= arranged.empty();
+  return comparison;
+}
+
+bool liesPlainlyIn(std::span<const LegalBuffer> legal, std::span<const Buffer> before,
+                   std::span<const Buffer> after) {
+  return llvm::all_of(llvm::zip_equal(legal, before, after), [](const auto &each) {
+    const auto &[buffer, old, now] = each;
+    return !needsArranging(buffer) && holdsAll(buffer.stored, old, now, taint::undetermined);
+  });
 }
 
 } // namespace tilecheck

@@ -42,10 +42,17 @@ struct Comparison {
   double medianWidth = 0;
   double largestWidth = 0;
   std::vector<WrongBuffer> wrong;
+  /// Whether it is that of every result that `liesPlainlyIn` the legal ones.
+  bool isPlain = true;
 };
 
 /// The three spans have one entry for each buffer, and `before` and `after` have the same sizes.
 Comparison compare(std::span<const LegalBuffer> legal, std::span<const Buffer> before,
+                   std::span<const Buffer> after);
+
+/// Whether nothing is wrong, no value has to be matched with a place, and no other byte has
+/// changed. The comparison is the same for all such results, and this takes a fraction of its time.
+bool liesPlainlyIn(std::span<const LegalBuffer> legal, std::span<const Buffer> before,
                    std::span<const Buffer> after);
 
 } // namespace tilecheck

@@ -70,8 +70,8 @@ void strikeChecked(UncheckedElements &open, const LegalBuffer &legal, const Elem
   });
   bool isLively = telling > legal.stored.size() / 8;
   std::erase_if(open.offsets, [&](uint64_t offset) {
-    auto value = std::ranges::lower_bound(legal.stored, offset, {}, &StoredValue::offset);
-    return value != legal.stored.end() && value->offset == offset && !isOpenThere(offset) &&
+    std::optional<StoredValue> value = legal.stored.find(offset);
+    return value && value->offset == offset && !isOpenThere(offset) &&
            (isLively || isTelling(value->legal));
   });
 }

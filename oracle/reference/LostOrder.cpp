@@ -12,33 +12,41 @@ class FlawMap {
 public:
   explicit FlawMap(const Hazards &hazards) {
     for (const auto &[lapse, hazard] : hazards.found)
-      for (int64_t address : hazard.addresses())
+      for (auto [word, bytes] : hazard.addresses().allWords())
         if (isOfOrder(lapse.flaw))
-          flaws[address / widest] |= 1U << static_cast<unsigned>(lapse.flaw);
+          words[lapse.flaw][word] |= widened(bytes);
   }
 
-  bool has(Flaw flaw, int64_t address) const {
-    return flaws.lookup(address / widest) >> static_cast<unsigned>(flaw) & 1;
+  /// A bit for each of 64 bytes.
+  uint64_t bytesWith(Flaw flaw, uint64_t word) const {
+    auto found = words.find(flaw);
+    return found == words.end() ? 0 : found->second.lookup(word);
   }
 
 private:
-  static constexpr int64_t widest = 8;
-  llvm::DenseMap<int64_t, unsigned> flaws;
+  /// To whole groups of 8 bytes, the widest access.
+  static uint64_t widened(uint64_t bytes) {
+    for (unsigned shift = 0; shift < 64; shift += 8)
+      bytes |= bytes >> shift & 0xff ? uint64_t{0xff} << shift : 0;
+    return bytes;
+  }
+
+  std::map<Flaw, llvm::DenseMap<uint64_t, uint64_t>> words;
 };
 
 std::optional<Warning> findNewFlaw(const Hazards &original, const Hazards &variant) {
   FlawMap before(original), after(variant);
-  auto wasThere = [&](Flaw flaw, int64_t address) {
+  auto bytesThatHad = [&](Flaw flaw, uint64_t word) {
     // A pass may swap a load and a store that have no barrier between them.
     Flaw swapped = flaw == Flaw::ReadAfterWrite   ? Flaw::WriteAfterRead
                    : flaw == Flaw::WriteAfterRead ? Flaw::ReadAfterWrite
                                                   : flaw;
-    return before.has(flaw, address) ||
-           (before.has(swapped, address) && !after.has(swapped, address));
+    return before.bytesWith(flaw, word) |
+           (before.bytesWith(swapped, word) & ~after.bytesWith(swapped, word));
   };
   for (const auto &[lapse, hazard] : variant.found)
-    for (int64_t address : hazard.addresses())
-      if (isOfOrder(lapse.flaw) && !wasThere(lapse.flaw, address))
+    for (auto [word, bytes] : hazard.addresses().allWords())
+      if (isOfOrder(lapse.flaw) && (bytes & ~bytesThatHad(lapse.flaw, word)))
         return hazard.warning;
   return std::nullopt;
 }

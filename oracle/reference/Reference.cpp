@@ -112,7 +112,18 @@ Result<Reference> Reference::find(const Subject &subject, Compilation compilatio
 Status Reference::findLegal() {
   legal = TILECHECK_GET(findLegalResults(subject.plan, subject.launch, settings));
   freeScratch(legal);
+  plainAgreement.reset();
   return {};
+}
+
+Comparison Reference::compareWithLegal(std::span<const Buffer> buffers) {
+  const std::vector<Buffer> &before = subject.launch.buffers;
+  if (plainAgreement && liesPlainlyIn(legal.buffers, before, buffers))
+    return *plainAgreement;
+  Comparison comparison = compare(legal.buffers, before, buffers);
+  if (comparison.isPlain)
+    plainAgreement = comparison;
+  return comparison;
 }
 
 void Reference::freeScratch(LegalResults &results) const {
@@ -124,7 +135,7 @@ void Reference::freeScratch(LegalResults &results) const {
 
 Result<Verdict> Reference::examine(std::span<const Buffer> buffers, Origin origin) {
   TILECHECK_ASSERT(buffers.size() == subject.launch.buffers.size());
-  Comparison comparison = compare(legal.buffers, subject.launch.buffers, buffers);
+  Comparison comparison = compareWithLegal(buffers);
   Verdict verdict = verdictOn(comparison, *this);
   // Other IR has no layouts to keep to, and may spell a sum as a loop.
   bool freesSums = origin == Origin::Interpreter && legal.hasLimitedSums;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/LegalResults.h"
+#include "oracle/reference/Comparison.h"
 #include "oracle/reference/Subject.h"
 #include "oracle/verdict/Verdict.h"
 
@@ -46,6 +47,10 @@ private:
       : subject(subject), compilation(std::move(compilation)) {}
 
   Status findLegal();
+  Comparison compareWithLegal(std::span<const Buffer> buffers);
+
+  /// Every result that lies plainly in `legal` has this comparison.
+  std::optional<Comparison> plainAgreement;
 };
 
 /// Whether a product and a sum may become one operation under these options.

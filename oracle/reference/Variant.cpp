@@ -1,5 +1,6 @@
 #include "oracle/reference/Variant.h"
 
+#include "interp/memory/Containment.h"
 #include "interp/plan/Opcode.h"
 #include "oracle/reference/Approximations.h"
 #include "oracle/reference/Excuses.h"
@@ -19,11 +20,8 @@ constexpr Taints freedoms = taint::order | taint::schedule | taint::brokenHint;
 
 Taints allTaintsOf(const LegalResults &results) {
   Taints all = results.agreeingSchedules ? taint::schedule : 0;
-  for (const LegalBuffer &buffer : results.buffers) {
-    all |= buffer.taints;
-    for (const StoredValue &value : buffer.stored)
-      all |= value.taints;
-  }
+  for (const LegalBuffer &buffer : results.buffers)
+    all |= buffer.taints | buffer.stored.anyTaints();
   return all;
 }
 
@@ -34,16 +32,14 @@ struct Loss {
   StoredValue first;
 };
 
-const StoredValue *storedAt(const LegalBuffer &buffer, uint64_t offset) {
-  auto found = std::ranges::lower_bound(buffer.stored, offset, {}, &StoredValue::offset);
-  return found != buffer.stored.end() && found->offset == offset ? &*found : nullptr;
-}
-
 Loss findLoss(const LegalBuffer &before, const LegalBuffer &after) {
   Loss loss;
+  if (!((after.taints | after.stored.anyTaints()) & freedoms))
+    return loss;
   for (const StoredValue &value : before.stored) {
-    const StoredValue *later = storedAt(after, value.offset);
-    Taints taints = (after.taints | (later ? later->taints : 0)) & freedoms;
+    std::optional<StoredValue> later = after.stored.find(value.offset);
+    Taints taints =
+        (after.taints | (later && later->offset == value.offset ? later->taints : 0)) & freedoms;
     if (!taints || ((before.taints | value.taints) & taint::undetermined))
       continue;
     if (loss.count++ == 0)
@@ -143,15 +139,23 @@ void checkHazards(Verdict &verdict, const Hazards &original, const Hazards &vari
       return verdict.withholdBlame({Excuse::Kind::NewWarning, hazard.warning});
 }
 
-Result<LegalResults> runVariant(const Reference &reference, const Plan &plan,
-                                const Launch &launch) {
+BoundSettings variantSettings(const Reference &reference) {
   const Plan &original = reference.subject.plan;
   BoundSettings settings = reference.settings;
   settings.keepsWitness = true;
+  settings.keepsAtomics = llvm::any_of(reference.legal.hazards.atomics, [](const auto &each) {
+    return each.first.scope == Ordering::Scope::System;
+  });
   settings.run.original = {
       .threads = original.threads.value_or(settings.run.threadsPerProgram),
       .atomicsHaveBarriers =
           llvm::any_of(original.sites, [](const Site &site) { return site.ordering.hasBarriers; })};
+  return settings;
+}
+
+Result<LegalResults> runVariant(const Reference &reference, const Plan &plan,
+                                const Launch &launch) {
+  BoundSettings settings = variantSettings(reference);
   Result<LegalResults> results = findLegalResults(plan, launch, settings);
   if (results || results.failure().cause != Cause::StepLimit || !reference.legal.agreeingSchedules)
     return results;
@@ -175,14 +179,20 @@ std::optional<Plan> withPromptCopies(Plan plan) {
 
 /// How many elements have one legal value in `before`, and several in `after`.
 uint64_t countLoosened(const LegalResults &before, const LegalResults &after) {
-  auto isExact = [](const LegalBuffer &buffer, const StoredValue &value) {
-    return isPoint(value.legal) && !((buffer.taints | value.taints) & taint::undetermined);
-  };
   uint64_t count = 0;
   for (auto [old, now] : llvm::zip_equal(before.buffers, after.buffers))
-    for (const StoredValue &value : now.stored)
-      if (const StoredValue *earlier = isExact(now, value) ? nullptr : storedAt(old, value.offset))
-        count += isExact(old, *earlier);
+    allCommonRuns(old.stored, now.stored, [&](const StoredRun &earlier, const StoredRun &later) {
+      bool isOpen = (now.taints | later.taints) & taint::undetermined;
+      if (((old.taints | earlier.taints) & taint::undetermined) ||
+          (!isOpen && earlier.isInPlanes() && later.isInPlanes() && earlier.type == later.type &&
+           plainlyEncloses(old.stored.rangesOf(earlier), now.stored.rangesOf(later), later.count,
+                           later.type)))
+        return true;
+      for (size_t index = 0; index < later.count; ++index)
+        count += isPoint(old.stored.at(earlier, index).legal) &&
+                 (isOpen || !isPoint(now.stored.at(later, index).legal));
+      return true;
+    });
   return count;
 }
 
@@ -191,7 +201,7 @@ uint64_t countLoosened(const LegalResults &before, const LegalResults &after) {
 Result<Launch> launchFor(const Signature &signature, const Subject &subject) {
   const std::vector<Parameter> &original = subject.plan.signature.parameters;
   const std::vector<Argument> &given = subject.launch.arguments;
-  Launch launch{subject.launch.grid, subject.launch.buffers};
+  Launch launch{subject.launch.grid, share(subject.launch.buffers)};
   bool fits = true;
   auto isNext = [&](Parameter::Kind kind, Scalar type) {
     size_t index = launch.arguments.size();
@@ -224,6 +234,21 @@ Result<Launch> launchFor(const Signature &signature, const Subject &subject) {
 }
 
 namespace {
+
+/// Nothing unless the variant's one result is all that there is to judge, and is legal.
+std::optional<Verdict> findAgreement(Reference &reference, const Plan &plan) {
+  Result<Launch> launch = launchFor(plan.signature, reference.subject);
+  std::optional<LegalResults> results =
+      launch ? findWitness(plan, *launch, variantSettings(reference)) : std::nullopt;
+  if (!results)
+    return std::nullopt;
+  Result<Verdict> verdict = reference.examine(results->witness, origin);
+  if (!verdict || verdict->kind != Verdict::Kind::Agree)
+    return std::nullopt;
+  if (reference.legal.warnings.empty())
+    verdict->warnings = std::move(results->warnings);
+  return std::move(*verdict);
+}
 
 Result<Verdict> examinePlan(Reference &reference, const Plan &plan) {
   Launch launch = TILECHECK_GET(launchFor(plan.signature, reference.subject));
@@ -263,7 +288,10 @@ Result<Verdict> examinePlan(Reference &reference, const Plan &plan) {
 
 } // namespace
 
-Result<Verdict> examineVariant(Reference &reference, const Plan &plan) {
+Result<Verdict> examineVariant(Reference &reference, const Plan &plan, Scrutiny scrutiny) {
+  if (std::optional<Verdict> agreement =
+          scrutiny == Scrutiny::Result ? findAgreement(reference, plan) : std::nullopt)
+    return std::move(*agreement);
   Verdict verdict = TILECHECK_GET(examinePlan(reference, plan));
   // A load that has moved above a store also races with it, but the wrong value says more.
   if (std::optional<Plan> prompt =

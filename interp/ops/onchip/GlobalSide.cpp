@@ -130,8 +130,8 @@ Status accessAmongCopies(Frame &frame, const Instruction &access) {
       onChip.copies.overlapsOf(footprint, frame.agent().known);
   if (overlaps.empty() && !mayBeLate)
     return perform(frame, access);
-  if (machine.journal)
-    return inconclusive("", "only the plain scheduler can tell what a store changes");
+  if (machine.claims)
+    return machine.giveUpBatches();
   std::vector<uint64_t> before = contentsAt(machine.memory, footprint);
   TILECHECK_TRY(perform(frame, access));
   if (isLoad) {

@@ -56,6 +56,24 @@ std::string textOf(const Comparison &comparison) {
   return text;
 }
 
+std::string textOf(const Hazards &hazards) {
+  std::string text;
+  for (const auto &[lapse, hazard] : hazards.found) {
+    text += concat(hazard.warning.message, " at");
+    const auto &words = hazard.addresses().allWords();
+    for (auto [word, bits] : std::map<uint64_t, uint64_t>(words.begin(), words.end()))
+      text += concat(" ", word, ":", bits);
+  }
+  return text;
+}
+
+bool runsInBatches(const Plan &plan, Launch launch, const RunSettings &settings, BatchMode mode) {
+  Executable executable = makeExecutable(plan);
+  Machine machine(executable, launch, settings);
+  Result<bool> hasRun = canRunInBatches(machine) ? runBatches(machine, mode) : Result<bool>(false);
+  return hasRun && *hasRun;
+}
+
 /// The payload of a NaN depends on the order in which an instruction takes its operands.
 void expectSameContents(const Buffer &fast, const Buffer &plain) {
   size_t size = byteWidth(fast.type);
@@ -97,9 +115,10 @@ protected:
     Result<LegalResults> fastRanges = findLegalResults(plan, launch, {fast, freedoms});
     ASSERT_EQ(outcomeOf(fastRun), outcomeOf(plainRun));
     ASSERT_EQ(outcomeOf(fastRanges), outcomeOf(plainRanges));
-    for (auto [mine, theirs] : llvm::zip_equal(actual.buffers, expected.buffers))
-      expectSameContents(mine, theirs);
+    // After a fault, the buffers may hold any part of the results.
     if (plainRun) {
+      for (auto [mine, theirs] : llvm::zip_equal(actual.buffers, expected.buffers))
+        expectSameContents(mine, theirs);
       EXPECT_EQ(fastRun->wasStored, plainRun->wasStored);
     }
     if (!plainRanges) {
@@ -116,9 +135,10 @@ protected:
     }
     for (auto [mine, theirs] : llvm::zip_equal(fastRanges->buffers, plainRanges->buffers))
       expectSameValues(mine, theirs);
-    batched += llvm::any_of(fastRanges->buffers, [](const LegalBuffer &buffer) {
-      return !buffer.stored.runs().empty();
-    });
+    EXPECT_EQ(textOf(fastRanges->hazards), textOf(plainRanges->hazards));
+    bool storesOnce = runsInBatches(plan, launch, fast, BatchMode::StoreOnce);
+    batched += storesOnce;
+    revisiting += !storesOnce && runsInBatches(plan, launch, fast, BatchMode::Revisit);
   }
 
   void expectSameFor(uint64_t count, Kernel (*write)(Random &)) {
@@ -133,8 +153,8 @@ protected:
   }
 
   Random random{0};
-  /// The launches that were undefined, and those whose ranges came from journals.
-  uint64_t faulty = 0, batched = 0;
+  /// The launches that were undefined, and those that ran in batches of either mode.
+  uint64_t faulty = 0, batched = 0, revisiting = 0;
 };
 
 TEST_F(FastPaths, KeepTheValuesAndRangesOfArithmetic) {
@@ -145,6 +165,7 @@ TEST_F(FastPaths, KeepTheValuesAndRangesOfArithmetic) {
 TEST_F(FastPaths, KeepTheOrderOfAccessesAndEveryRace) {
   expectSameFor(trials(1000), randomAccesses);
   EXPECT_GT(batched, trials(50));
+  EXPECT_GT(revisiting, trials(20));
   EXPECT_GT(faulty, trials(100));
 }
 
@@ -185,53 +206,68 @@ TEST_F(FastPaths, KeepTheResultsOfRealKernels) {
 
 class Batches : public testing::Test {
 protected:
-  /// How many programs of `body` run in batches, on a buffer `%x` of 2^20 times `fill`.
-  uint32_t batchedPrograms(const std::string &body, uint32_t programs, int32_t fill) {
+  /// The first mode in which `body` runs in batches, on a buffer `%x` of 2^20 ones.
+  std::optional<BatchMode> modeOf(const std::string &body, uint32_t programs) {
     Result<Plan> plan = planKernel(
         {.text = concat("tt.func public @k(%x: !tt.ptr<i32>) {\n%id = tt.get_program_id x : i32\n",
                         "%zero = arith.constant 0 : i32\n%one = arith.constant 1 : i32\n", body,
                         "tt.return\n}\n"),
          .path = "kernel.ttir"});
     EXPECT_TRUE(plan) << plan.failure().summary();
-    std::vector<int32_t> contents(1 << 20, fill);
+    std::vector<int32_t> contents(1 << 20, 1);
     Launch launch{{programs, 1, 1},
                   {{"x", Scalar::I32, false, {1 << 20}, Bytes(std::as_bytes(std::span(contents)))}},
                   {{0}}};
-    Executable executable = makeExecutable(*plan);
-    Machine machine(executable, launch, settings);
-    EXPECT_TRUE(runBatches(machine, Purpose::Run));
-    return machine.finishedPrograms;
+    for (BatchMode mode : {BatchMode::StoreOnce, BatchMode::Revisit})
+      if (runsInBatches(*plan, launch, settings, mode))
+        return mode;
+    return std::nullopt;
   }
 
   RunSettings settings{.maxSteps = ~uint64_t{0}, .cores = 2, .stepsForThreads = 0};
 };
 
-TEST_F(Batches, GiveUpOnAProgramThatAStaleLoadKeepsLooping) {
-  EXPECT_EQ(batchedPrograms(R"(%own = tt.addptr %x, %id : !tt.ptr<i32>, i32
+TEST_F(Batches, LetAProgramLoadWhatItHasStored) {
+  EXPECT_EQ(modeOf(R"(%own = tt.addptr %x, %id : !tt.ptr<i32>, i32
     tt.store %own, %zero : !tt.ptr<i32>
     %left = tt.load %own : !tt.ptr<i32>
     %goesOn = arith.cmpi ne, %left, %zero : i32
     scf.while : () -> () { scf.condition(%goesOn) } do { scf.yield }
     )",
-                            2, 1),
-            0U);
+                   1000),
+            BatchMode::Revisit);
 }
 
-TEST_F(Batches, GoOnWhenLaterProgramsStoreFarMore) {
+TEST_F(Batches, GiveUpOnAProgramThatAStaleLoadKeepsLooping) {
+  EXPECT_EQ(modeOf(R"(%isFirst = arith.cmpi eq, %id, %zero : i32
+    scf.if %isFirst { tt.store %x, %zero : !tt.ptr<i32> } else {
+      %left = tt.load %x : !tt.ptr<i32>
+      %goesOn = arith.cmpi ne, %left, %zero : i32
+      scf.while : () -> () { scf.condition(%goesOn) } do { scf.yield }
+    }
+    )",
+                   2),
+            std::nullopt);
+}
+
+TEST_F(Batches, GoOnWhenLaterProgramsUpdateFarMore) {
   settings.cores = 4;
-  EXPECT_EQ(batchedPrograms(
-                R"(%lanes = tt.make_range {start = 0 : i32, end = 16384 : i32} : tensor<16384xi32>
+  EXPECT_EQ(
+      modeOf(R"(%lanes = tt.make_range {start = 0 : i32, end = 16384 : i32} : tensor<16384xi32>
     %base = tt.splat %x : !tt.ptr<i32> -> tensor<16384x!tt.ptr<i32>>
     %all = tt.addptr %base, %lanes : tensor<16384x!tt.ptr<i32>>, tensor<16384xi32>
     %first = arith.constant 5000 : i32
     %last = arith.constant 5200 : i32
     %isLate = arith.cmpi sge, %id, %first : i32
     %isEarly = arith.cmpi slt, %id, %last : i32
-    %stores = arith.andi %isLate, %isEarly : i1
-    scf.if %stores { tt.store %all, %lanes : tensor<16384x!tt.ptr<i32>> }
+    %updates = arith.andi %isLate, %isEarly : i1
+    scf.if %updates {
+      %old = tt.atomic_rmw add, relaxed, gpu, %all, %lanes
+          : (tensor<16384x!tt.ptr<i32>>, tensor<16384xi32>) -> tensor<16384xi32>
+    }
     )",
-                20000, 0),
-            20000U);
+             20000),
+      BatchMode::StoreOnce);
 }
 
 /// The tests above would pass if no fast path ever applied.
@@ -259,7 +295,9 @@ TEST_F(FastPaths, AreTaken) {
     }
     RunSettings settings;
     Machine machine(executable, kernel.launch, settings);
-    EXPECT_TRUE(runBatches(machine, seed % 2 ? Purpose::Run : Purpose::Bound));
+    if (seed % 2 == 0)
+      machine.keepShadow();
+    EXPECT_TRUE(runBatches(machine, BatchMode::Revisit));
   }
   // The ranges of a scan are left to its handler.
   offered.erase(Opcode::Scan);

@@ -1,0 +1,203 @@
+// The shadow, for all lanes of an access at once.
+#include "interp/memory/Shadow.h"
+#include "interp/range/AtomicRules.h"
+#include "support/Vectors.h"
+
+#include <cstring>
+
+namespace tilecheck {
+namespace {
+
+/// Calls `visit(offset, position, count, mark)` for neighbouring lanes whose places have one mark,
+/// until that gives false.
+template <typename Visit>
+bool allMarks(const CellMap<StoreMark> &marks, const Footprint &footprint, Visit visit) {
+  int shift = std::countr_zero(byteWidth(footprint.type));
+  bool holds = true;
+  footprint.forEachRun([&](uint64_t offset, size_t position, size_t length) {
+    uint64_t begin = offset >> shift;
+    holds = holds && marks.allPieces(begin, begin + length, [&](auto first, auto last, auto mark) {
+      return visit(first << shift, position + (first - begin), last - first, mark);
+    });
+  });
+  return holds;
+}
+
+Legal rangeAt(PackedRanges ranges, size_t lane, Scalar type) {
+  auto pointAt = [&](const std::byte *end) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, end + lane * byteWidth(type), byteWidth(type));
+    return legalPoint(bits, type);
+  };
+  return hull(pointAt(ranges.low), pointAt(ranges.high));
+}
+
+constexpr size_t chunk = 256;
+
+bool hasNaN(const std::byte *packed, size_t count, Scalar type) {
+  std::array<float, chunk> lanes;
+  bool found = false;
+  for (size_t lane = 0; type == Scalar::F64 && lane < count; ++lane)
+    found |= std::get<Interval>(rangeAt({packed, packed}, lane, type)).mayBeNaN;
+  for (size_t first = 0; type != Scalar::F64 && first < count; first += chunk) {
+    size_t length = std::min(chunk, count - first);
+    widenFloats(packed + first * byteWidth(type), lanes.data(), length, type);
+    found |= !allLanes(length, [x = lanes.data()](size_t i) { return !std::isnan(x[i]); });
+  }
+  return found;
+}
+
+} // namespace
+
+std::optional<Shadow::Survey> Shadow::survey(const Footprint &footprint) const {
+  const OfBuffer &buffer = buffers[footprint.buffer];
+  Survey found{.taints = buffer.taints};
+  auto isPlain = [&](uint64_t, size_t, size_t, const StoreMark &mark) {
+    found.hasRanges |= mark.form == RangeForm::Ends;
+    found.taints |= mark.taints;
+    return mark.form == RangeForm::None || (mark.form == RangeForm::Point && !isFloat(mark.type)) ||
+           (mark.form <= RangeForm::Ends && mark.type == footprint.type);
+  };
+  return memory.traitsOf(footprint.buffer).hasOneWidth() &&
+                 allMarks(buffer.marks, footprint, isPlain)
+             ? std::optional(found)
+             : std::nullopt;
+}
+
+void Shadow::load(const Footprint &footprint, std::byte *low, std::byte *high,
+                  Taints *taints) const {
+  const OfBuffer &buffer = buffers[footprint.buffer];
+  size_t size = byteWidth(footprint.type);
+  allMarks(buffer.marks, footprint,
+           [&](uint64_t offset, size_t lane, size_t count, const StoreMark &mark) {
+             if (low && mark.form == RangeForm::Ends) {
+               std::memcpy(low + lane * size, &buffer.planes->low[offset], count * size);
+               std::memcpy(high + lane * size, &buffer.planes->high[offset], count * size);
+             }
+             if (taints)
+               forLanes(count, [to = taints + lane, more = Taints(buffer.taints | mark.taints)](
+                                   size_t i) { to[i] |= more; });
+             return true;
+           });
+}
+
+template <typename Visit>
+void Shadow::storeRanges(const Footprint &footprint, PackedRanges ranges, const Taints *taints,
+                         StoreMark mark, Visit visit) {
+  RangePlanes &planes = *buffers[footprint.buffer].planes;
+  footprint.scatter(planes.low.data(), ranges.low);
+  if (!ranges.arePoints())
+    footprint.scatter(planes.high.data(), ranges.high);
+  mark.form = ranges.arePoints() ? RangeForm::Point : RangeForm::Ends;
+  size_t size = byteWidth(footprint.type);
+  Taints common = mark.taints;
+  footprint.forEachRun([&](uint64_t offset, size_t lane, size_t length) {
+    for (size_t first = 0, last = 0; first < length; first = last) {
+      last = taints ? first + 1 : length;
+      while (last < length && taints[lane + last] == taints[lane + first])
+        ++last;
+      mark.taints = common | (taints ? taints[lane + first] & taint::undetermined : 0);
+      visit(offset + first * size, (last - first) * size, mark);
+    }
+  });
+}
+
+void Shadow::store(const Footprint &footprint, PackedRanges ranges, const Taints *taints,
+                   StoreMark mark) {
+  storeRanges(footprint, ranges, taints, mark, [&](uint64_t offset, size_t size, StoreMark own) {
+    replace({footprint.buffer, offset}, size, own);
+  });
+  footprint.forEachStretch([&](const Stretch &stretch, size_t lane) {
+    hasSeenNaN =
+        hasSeenNaN || (isFloat(mark.type) &&
+                       hasNaN(ranges.low + lane * byteWidth(mark.type), stretch.length, mark.type));
+  });
+}
+
+void Shadow::storeOnce(const Footprint &footprint, PackedRanges ranges, const Taints *taints,
+                       StoreMark mark) {
+  // The lanes of a transposed tile form runs only once they are all in place.
+  bool isStrided = !footprint.stretches.empty() &&
+                   footprint.stretches[0].stride != int64_t{byteWidth(footprint.type)};
+  std::vector<StoredRun> &runs = buffers[footprint.buffer].runs;
+  storeRanges(footprint, ranges, taints, mark, [&](uint64_t offset, size_t size, StoreMark own) {
+    if (isStrided)
+      setMarks({footprint.buffer, offset}, size, own);
+    else
+      appendRun(runs, StoredRun{own}.part(offset, offset + size));
+  });
+}
+
+/// The places hold totals of `type` already.
+void Shadow::addToTotals(Place place, size_t count, Scalar type, PackedRanges terms) {
+  const Totals &totals = buffers[place.buffer].totals;
+  size_t size = byteWidth(type);
+  std::array<float, chunk> lo, hi;
+  for (size_t first = 0; first < count; first += chunk) {
+    size_t length = std::min(chunk, count - first);
+    widenFloats(terms.low + first * size, lo.data(), length, type);
+    widenFloats(terms.high + first * size, hi.data(), length, type);
+    for (size_t lane = 0; lane < length; ++lane) {
+      Place at{place.buffer, place.offset + (first + lane) * size};
+      Interval term = std::isnan(lo[lane]) ? Interval::nan() : Interval{lo[lane], hi[lane]};
+      totals.find(memory.granuleAt(at))->total.merge(Sum(term, type));
+      if (!term.isFinite())
+        noteCandidate(read(at, type));
+    }
+  }
+}
+
+void Shadow::update(const Footprint &footprint, AtomicKind kind, PackedRanges operand,
+                    Author author) {
+  OfBuffer &buffer = buffers[footprint.buffer];
+  Scalar type = footprint.type;
+  size_t size = byteWidth(type);
+  bool keepsTerms = kind == AtomicKind::FAdd && additions != Additions::InTurn;
+  auto updateLanes = [&](uint64_t offset, size_t lane, size_t count) {
+    for (size_t index = 0; index < count; ++index) {
+      Place place{footprint.buffer, offset + index * size};
+      Legal range = rangeAt(operand, lane + index, type);
+      if (keepsTerms) {
+        accumulate(place, type, {range}, author);
+      } else {
+        Held old = read(place, type);
+        write(place, type, {updatedRange(kind, type, old.legal, range), taint::mixed(old.taints)},
+              author);
+      }
+    }
+  };
+  if (!memory.traitsOf(footprint.buffer).hasOneWidth() || type == Scalar::F64)
+    return footprint.forEachRun(updateLanes);
+
+  allMarks(buffer.marks, footprint, [&](uint64_t offset, size_t lane, size_t count, auto old) {
+    Place place{footprint.buffer, offset};
+    bool isFirst = old.form == RangeForm::None;
+    StoreMark mark{.site = author.site,
+                   .program = author.program,
+                   .taints = Taints(old.taints | buffer.taints),
+                   .type = type,
+                   .form = keepsTerms ? RangeForm::Total : RangeForm::Point};
+    if (!(keepsTerms || (!isFloat(type) && !mark.taints && buffer.totals.empty())) ||
+        !(isFirst || (old.form == mark.form && old.type == type))) {
+      updateLanes(offset, lane, count);
+      return true;
+    }
+    setMarks(place, count * size, mark);
+    PackedRanges before{memory.at(place), memory.at(place)};
+    if (keepsTerms) {
+      for (size_t index = 0; isFirst && index < count; ++index)
+        keepTotal({place.buffer, offset + index * size},
+                  {Sum(std::get<Interval>(rangeAt(before, index, type)), type), type});
+      addToTotals(place, count, type, {operand.low + lane * size, operand.high + lane * size});
+      return true;
+    }
+    if (isFirst)
+      std::memcpy(&buffer.planes->low[offset], before.low, count * size);
+    Stretch stretch{offset, static_cast<int64_t>(size), static_cast<uint32_t>(lane),
+                    static_cast<uint32_t>(count)};
+    Footprint{place.buffer, type, stretch}.combine(buffer.planes->low.data(), kind, operand.low);
+    return true;
+  });
+}
+
+} // namespace tilecheck
