@@ -56,7 +56,7 @@ void AccessHistory::reset() {
   collectAt = minCollection;
 }
 
-[[gnu::noinline]] void AccessHistory::collectGarbage() {
+void AccessHistory::collectGarbage() {
   std::vector<uint32_t> renumbered(distinct.size());
   renumbered[0] = 1;
   pasts.forEachNumber([&](uint32_t past) { renumbered[past] = 1; });
@@ -72,6 +72,7 @@ void AccessHistory::reset() {
     end += distinct[number].count;
   }
   pasts.forEachNumber([&](uint32_t &past) { past = renumbered[past]; });
+  overwriter = 0;
   distinct.resize(kept);
   accesses.resize(end);
   collectAt = 2 * distinct.size() + minCollection + pasts.size() / 8;
@@ -194,12 +195,11 @@ std::optional<Conflict> AccessHistory::findConflict(Accessor &accessor, Past &pa
   return memory == Memory::Global ? findStaleRead(accessor, past, address) : std::nullopt;
 }
 
-AccessHistory::Past AccessHistory::extend(const Accessor &accessor, const Past &past,
-                                          bool repeatsValue) {
+/// Appends the accesses of the next past.
+void AccessHistory::extend(const Accessor &accessor, const Past &past, bool repeatsValue) {
   const Access &current = accessor.access;
-  if (accesses.capacity() <= accesses.size() + past.count)
-    accesses.reserve(2 * accesses.size() + 1);
-  uint32_t first = accesses.size();
+  // Nothing may move while the earlier ones are copied.
+  accesses.reserve(accesses.size() + past.count + 1);
   if (current.kind != Write || repeatsValue) {
     auto isAlike = [&](const Access &each) {
       return each.kind == current.kind && each.proxy == current.proxy &&
@@ -233,8 +233,6 @@ AccessHistory::Past AccessHistory::extend(const Accessor &accessor, const Past &
     });
   }
   accesses.push_back(current);
-  return {first, static_cast<uint32_t>(accesses.size() - first),
-          std::max(past.right, rightFor(current))};
 }
 
 /// Gives the bytes of `piece` their next past. Cuts it short where a write treats them differently.
@@ -243,10 +241,17 @@ AccessHistory::Past AccessHistory::extend(const Accessor &accessor, const Past &
                                                                  const Place &place,
                                                                  const std::byte *written) {
   const Access &current = accessor.access;
+  if (claims && current.kind != Read && current.kind != Write)
+    return Conflict{.lack = Lack::Claim};
+  if (distinct.size() > collectAt)
+    collectGarbage();
   Past &past = distinct[piece.number()];
   bool mustClaim = claims && past.right < rightFor(current);
   if (past.serial != accessor.serial) {
-    past = {past.first, past.count, past.right, accessor.serial};
+    past.serial = accessor.serial;
+    past.successors = {};
+    past.sureSuccessor = 0;
+    past.isContested = false;
     past.isInOrder = isInOrder(accessor, accessesOf(past));
     auto has = [&](Access::Kind kind) {
       return llvm::any_of(accessesOf(past), [&](const Access &each) { return each.kind == kind; });
@@ -260,15 +265,15 @@ AccessHistory::Past AccessHistory::extend(const Accessor &accessor, const Past &
   bool repeatsValue = past.comparesValues && written[0] == place.bytes[0];
   if (past.comparesValues) {
     uint32_t alike = 1;
-    while (alike < piece.bytes && (written[alike] == place.bytes[alike]) == repeatsValue)
+    while (alike < piece.bytes() && (written[alike] == place.bytes[alike]) == repeatsValue)
       ++alike;
     piece = pasts.pieceAt(place.address, alike);
   }
-  if (mustClaim && !claims->claim(place.address, piece.bytes, past.right, rightFor(current)))
+  if (mustClaim && !claims->claim(place.address, piece.bytes(), past.right, rightFor(current)))
     return Conflict{.lack = Lack::Claim};
   uint32_t &successor = past.successors[repeatsValue];
   for (uint32_t at = 0;
-       !past.isInOrder && at < piece.bytes && (past.isContested || (at == 0 && successor == 0));
+       !past.isInOrder && at < piece.bytes() && (past.isContested || (at == 0 && successor == 0));
        ++at)
     if (std::optional<Conflict> conflict =
             findConflict(accessor, past, place.address + at, repeatsValue))
@@ -278,52 +283,88 @@ AccessHistory::Past AccessHistory::extend(const Accessor &accessor, const Past &
     return std::nullopt;
   }
 
-  successor = distinct.size();
+  // Such a write leaves nothing of any past.
+  bool overwrites = current.kind == Write && !repeatsValue && !past.isContested;
+  successor = overwrites && overwriter == accessor.serial ? overwritten : distinct.size();
   piece.set(successor);
   if (!mustClaim && !past.comparesValues && !past.isContested)
     past.sureSuccessor = successor;
-  Past next = extend(accessor, past, repeatsValue);
+  if (successor != distinct.size())
+    return std::nullopt;
+  if (overwrites) {
+    overwritten = successor;
+    overwriter = accessor.serial;
+  }
+  uint32_t number = successor;
+  uint32_t first = accesses.size();
+  Claims::Right right = std::max(past.right, rightFor(current));
+  extend(accessor, past, repeatsValue);
+  Past &next = distinct.emplace_back();
+  next.first = first;
+  next.count = accesses.size() - first;
+  next.right = right;
   // Other lanes may come to the same bytes.
   if (current.kind != Write) {
     next.serial = accessor.serial;
-    next.sureSuccessor = successor;
+    next.sureSuccessor = number;
   }
-  distinct.push_back(next);
   return std::nullopt;
+}
+
+/// Says whether there is no conflict.
+[[gnu::always_inline]] inline bool AccessHistory::follow(Accessor &accessor, const Place &origin,
+                                                         uint64_t offset, uint64_t size,
+                                                         const std::byte *written,
+                                                         std::optional<Conflict> &conflict) {
+  const uint64_t serial = accessor.serial;
+  for (uint64_t at = 0; at < size;) {
+    RangeMap::Piece piece = pasts.pieceAt(origin.address + offset + at, size - at);
+    size_t done = 0;
+    for (const Past *all = distinct.data(); done < piece.granules.size(); ++done) {
+      const Past &past = all[piece.granules[done]];
+      if (past.serial != serial || past.sureSuccessor == 0)
+        break;
+      piece.granules[done] = past.sureSuccessor;
+    }
+    at += done << piece.shift;
+    if (done == piece.granules.size())
+      continue;
+    RangeMap::Piece rest = RangeMap::Piece{piece.granules.subspan(done), piece.shift}.uniform();
+    if (std::optional<Conflict> found =
+            advance(accessor, rest, origin + (offset + at), written ? written + at : nullptr)) {
+      conflict = found;
+      return false;
+    }
+    at += rest.bytes();
+  }
+  return true;
 }
 
 std::optional<Conflict> AccessHistory::touch(Accessor &accessor, const Place &place, uint64_t size,
                                              const std::byte *written) {
-  Access::Kind kind = accessor.access.kind;
-  if (claims && kind != Read && kind != Write)
-    return Conflict{.lack = Lack::Claim};
-  for (uint64_t at = 0; at < size;) {
-    RangeMap::Piece piece = pasts.pieceAt(place.address + at, size - at);
-    const Past &past = distinct[piece.number()];
-    if (past.serial == accessor.serial && past.sureSuccessor != 0) {
-      piece.set(past.sureSuccessor);
-    } else {
-      if (distinct.size() > collectAt)
-        collectGarbage();
-      if (std::optional<Conflict> conflict =
-              advance(accessor, piece, place + at, written ? written + at : nullptr))
-        return conflict;
-    }
-    at += piece.bytes;
-  }
-  return std::nullopt;
+  std::optional<Conflict> conflict;
+  follow(accessor, place, 0, size, written, conflict);
+  return conflict;
 }
 
-[[gnu::flatten]] std::optional<Conflict>
-AccessHistory::touch(Accessor &accessor, const Places &places, const std::byte *written) {
-  for (unsigned lane : places.stretches()) {
-    if (std::optional<Conflict> conflict = touch(accessor, places[lane], places.bytesFrom(lane),
-                                                 written ? written + lane * places.size : nullptr))
-      return conflict;
-    if (places.isUniform)
+std::optional<Conflict> AccessHistory::touch(Accessor &accessor, const Places &places,
+                                             const std::byte *written) {
+  std::optional<Conflict> conflict;
+  for (unsigned lane : places.stretches())
+    if (!follow(accessor, places.origin, places.offsets[lane], places.bytesFrom(lane),
+                written ? written + lane * places.size : nullptr, conflict) ||
+        places.isUniform)
       break;
-  }
-  return std::nullopt;
+  return conflict;
+}
+
+std::optional<Conflict> AccessHistory::touch(Accessor &accessor, const Place &origin,
+                                             std::span<const Stretch> stretches) {
+  std::optional<Conflict> conflict;
+  for (Stretch stretch : stretches)
+    if (!follow(accessor, origin, stretch.offset, stretch.size, nullptr, conflict))
+      break;
+  return conflict;
 }
 
 } // namespace tilecheck::emulator

@@ -77,6 +77,13 @@ public:
                                 const std::byte *written);
   /// The same for many lanes. Those of a write have different places.
   std::optional<Conflict> touch(Accessor &accessor, const Places &places, const std::byte *written);
+  /// The same for parts of what lies at `origin`, which are read.
+  struct Stretch {
+    uint32_t offset = 0;
+    uint32_t size = 0;
+  };
+  std::optional<Conflict> touch(Accessor &accessor, const Place &origin,
+                                std::span<const Stretch> stretches);
 
 private:
   /// The accesses that a later one could race with. All its writes wrote the same value. Bytes with
@@ -110,9 +117,11 @@ private:
                                            uint64_t address) const;
   std::optional<Conflict> findConflict(Accessor &accessor, Past &past, uint64_t address,
                                        bool repeatsValue) const;
-  Past extend(const Accessor &accessor, const Past &past, bool repeatsValue);
+  void extend(const Accessor &accessor, const Past &past, bool repeatsValue);
   std::optional<Conflict> advance(Accessor &accessor, RangeMap::Piece &piece, const Place &place,
                                   const std::byte *written);
+  bool follow(Accessor &accessor, const Place &origin, uint64_t offset, uint64_t size,
+              const std::byte *written, std::optional<Conflict> &conflict);
   void collectGarbage();
 
   Memory memory;
@@ -121,8 +130,11 @@ private:
   /// For each byte, an index into `distinct`. 0 is the past of one that nothing has touched.
   RangeMap pasts;
   std::vector<Past> distinct;
-  std::vector<Access> accesses;
+  llvm::SmallVector<Access, 0> accesses;
   size_t collectAt = 0;
+  /// The past of the bytes that an access has overwritten, and the serial of that access.
+  uint32_t overwritten = 0;
+  uint64_t overwriter = 0;
 };
 
 } // namespace tilecheck::emulator

@@ -220,6 +220,13 @@ Result<Flow> Block::runOther(Warp &warp, Strand &strand, const Instruction &inst
   return instruction.action(step);
 }
 
+/// Whether the instructions from `index` on matter to a `wgmma`: one that runs, or one to come.
+bool Block::followsProducts(const Warp &warp, uint32_t index) const {
+  return warp.productRegisters.isActive() &&
+         (index < device.program.endOfProducts || warp.strands.size() > 1 ||
+          !warp.clock.hasSeen(warp.queue(Agent::Products).last()));
+}
+
 /// Up to the instruction `end`.
 Status Block::runPerLane(Warp &warp, Strand &strand, uint32_t end) {
   const Program &program = device.program;
@@ -230,7 +237,8 @@ Status Block::runPerLane(Warp &warp, Strand &strand, uint32_t end) {
   };
   std::fill(&device.record.hasRun[strand.next], &device.record.hasRun[end], 1);
   device.record.instructions += end - strand.next;
-  for (uint32_t index = strand.next; warp.productRegisters.isActive() && index < end; ++index) {
+  bool follows = followsProducts(warp, strand.next);
+  for (uint32_t index = strand.next; follows && index < end; ++index) {
     const Instruction &instruction = program.instructions[index];
     uint32_t lanes = strand.lanes;
     if (instruction.guard) {
@@ -260,13 +268,17 @@ Result<Flow> Block::runStrand(Warp &warp, size_t index) {
     uint32_t lanes = strand.lanes;
     if (instruction.guard)
       lanes &= warp.registers.lanesWhere(*instruction.guard);
-    if (lanes != 0 && warp.productRegisters.isActive())
+    if (lanes != 0 && followsProducts(warp, strand.next - 1))
       TILECHECK_TRY(warp.productRegisters.follow(Step(*this, warp, instruction, lanes)));
 
     switch (instruction.kind) {
     case Instruction::Kind::Branch:
       if (lanes == 0)
         break;
+      if (lanes == strand.lanes && warp.strands.size() == 1 && !device.lanesTakeTurns) {
+        strand.next = instruction.target;
+        return Flow::Next;
+      }
       strand.lanes &= ~lanes;
       warp.strands.push_back({instruction.target, lanes,
                               device.lanesTakeTurns && instruction.target < strand.next

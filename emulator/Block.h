@@ -92,6 +92,7 @@ private:
   /// Until the warp yields, waits or ends. Says whether it ran anything.
   Result<bool> takeTurn(Warp &warp);
   Result<Flow> runStrand(Warp &warp, size_t position);
+  bool followsProducts(const Warp &warp, uint32_t index) const;
   Status runPerLane(Warp &warp, Strand &strand, uint32_t end);
   Result<Flow> runOther(Warp &warp, Strand &strand, const Instruction &instruction, uint32_t lanes);
   Status checkLastCopies();

@@ -1,6 +1,8 @@
 // Vector clocks, which say what is known to have happened before a warp's next instruction.
 #pragma once
 
+#include "support/Vectors.h"
+
 #include "llvm/ADT/SmallVector.h"
 
 #include <cstdint>
@@ -45,21 +47,30 @@ public:
 
   void see(Moment moment) {
     if (moment.agent >= times.size())
-      times.resize(moment.agent + 1);
+      times.resize(moment.agent / chunk * chunk + chunk);
     times[moment.agent] = std::max(times[moment.agent], moment.time);
   }
 
   void join(const Clock &other) {
     if (times.size() < other.times.size())
       times.resize(other.times.size());
-    std::transform(other.times.begin(), other.times.end(), times.begin(), times.begin(),
-                   [](uint32_t a, uint32_t b) { return std::max(a, b); });
+    vectorised([to = times.data(), &other] {
+      const uint32_t *from = other.times.data();
+      for (size_t start = 0, end = other.times.size(); start < end; start += chunk) {
+        TILECHECK_INDEPENDENT
+        for (size_t i = 0; i < chunk; ++i)
+          to[start + i] = std::max(+to[start + i], +from[start + i]);
+      }
+    });
   }
 
-  void clear() { times.clear(); }
+  void clear() { std::fill(times.begin(), times.end(), 0); }
   size_t bytes() const { return sizeof *this + times.size_in_bytes(); }
 
 private:
+  /// It has a multiple of so many times, which fill a vector.
+  static constexpr size_t chunk = 8;
+
   llvm::SmallVector<uint32_t, 0> times;
 };
 

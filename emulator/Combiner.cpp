@@ -16,13 +16,15 @@ constexpr uint32_t maxRegisters = 40;
 /// The rows that `size` bytes of each lane fill.
 uint32_t rowCountOf(uint32_t size) { return (size + 3) / 4; }
 
-/// Of 2, 4 or 8 bytes.
 uint64_t readBits(const std::byte *bytes, uint32_t size) {
   auto read = [&](auto bits) -> uint64_t {
     std::memcpy(&bits, bytes, sizeof bits);
     return bits;
   };
-  return size == 4 ? read(uint32_t{}) : size == 2 ? read(uint16_t{}) : read(uint64_t{});
+  return size == 4   ? read(uint32_t{})
+         : size == 2 ? read(uint16_t{})
+         : size == 8 ? read(uint64_t{})
+                     : read(uint8_t{});
 }
 
 std::shared_ptr<const RowCode> lowerOnWords(ptx::Operation operation) {
@@ -92,26 +94,48 @@ bool Combiner::commutes() const {
          !(operation.type.isFloat() && operation.opcode == ptx::Opcode::Add);
 }
 
+void Combiner::combine(const std::byte *olds, const std::byte *values, std::byte *results,
+                       size_t size) const {
+  size_t at = 0;
+  if (onWords) {
+    std::array<Row, 2 * maxRegisters> storage;
+    Registers registers(storage.data(), onWords->registerCount());
+    inVectors([&] {
+      onWords->setConstants(registers);
+      registers.low(Combined) = {};
+      for (size_t bytes = 0; at < size; at += bytes) {
+        bytes = std::min(size - at, sizeof(Row));
+        if (bytes < sizeof(Row))
+          registers.low(Old) = registers.low(Value) = {};
+        auto copy = [&](void *to, const void *from) {
+          bytes == sizeof(Row) ? std::memcpy(to, from, sizeof(Row)) : std::memcpy(to, from, bytes);
+        };
+        copy(&registers.low(Old), olds + at);
+        copy(&registers.low(Value), values + at);
+        onWords->run(0, 32 / operation.type.width(), registers, allLanes);
+        copy(results + at, &registers.low(Combined));
+      }
+    });
+  }
+  for (uint32_t bytes = elementBytes(); at < size; at += bytes) {
+    uint64_t result = (*this)(readBits(olds + at, bytes), readBits(values + at, bytes));
+    std::memcpy(results + at, &result, bytes);
+  }
+}
+
 /// The lanes must have different places.
-Combiner::Change Combiner::updateAtOnce(const Places &places, const Row *values,
+Combiner::Change Combiner::updateAtOnce(const Places &places, const std::byte *values,
                                         LaneBytes &olds) const {
-  std::array<Row, 2 * maxRegisters> storage;
-  Registers registers(storage.data(), onWords->registerCount());
   LaneBytes combined;
   uint32_t rowCount = rowCountOf(places.size);
-  std::fill_n(olds.rows.begin(), rowCount, Row{});
+  if (places.lanes != allLanes)
+    std::fill_n(olds.rows.begin(), rowCount, Row{});
   places.load(olds.data(), places.size);
-  onWords->setConstants(registers);
-  for (uint32_t row = 0; row < rowCount; ++row) {
-    registers.low(Old) = registers.low(Combined) = olds.rows[row];
-    registers.low(Value) = values[row];
-    onWords->run(0, 32 / operation.type.width(), registers, allLanes);
-    combined.rows[row] = registers.low(Combined);
-  }
+  combine(olds.data(), values, combined.data(), warpSize * places.size);
   places.store(combined.data());
 
   Change change = Change::None;
-  uint32_t size = count * operation.type.width() / 8;
+  uint32_t size = elementBytes();
   for (unsigned lane : Lanes(places.lanes))
     for (uint32_t at = lane * places.size; at < (lane + 1) * places.size; at += size) {
       uint64_t value = readBits(combined.data() + at, size);
@@ -124,7 +148,7 @@ Combiner::Change Combiner::updateAtOnce(const Places &places, const Row *values,
   return change;
 }
 
-Combiner::Change Combiner::update(const Places &places, const Row *values, LaneBytes &olds,
+Combiner::Change Combiner::update(const Places &places, const std::byte *values, LaneBytes &olds,
                                   const WarpRegister *expected) const {
   Change change = Change::None;
   uint32_t rest = places.lanes;
@@ -134,15 +158,14 @@ Combiner::Change Combiner::update(const Places &places, const Row *values, LaneB
     change = updateAtOnce(firsts, values, olds);
     rest &= ~firsts.lanes;
   }
-  uint32_t size = count * operation.type.width() / 8;
+  uint32_t size = elementBytes();
   for (unsigned lane : Lanes(rest))
     for (uint32_t part = 0; part < places.size; part += size) {
       std::byte *bytes = places[lane].bytes + part;
       uint32_t at = lane * places.size + part;
       uint64_t old = readBits(bytes, size);
       std::memcpy(olds.data() + at, &old, size);
-      uint64_t value = zeroExtend(
-          (*this)(old, readBits(reinterpret_cast<const std::byte *>(values) + at, size)), 8 * size);
+      uint64_t value = zeroExtend((*this)(old, readBits(values + at, size)), 8 * size);
       if (value == old || (expected && zeroExtend((*expected)[lane], 8 * size) != old))
         continue;
       std::memcpy(bytes, &value, size);
@@ -159,7 +182,8 @@ void DeferredUpdates::add(const Combiner &combiner, const Places &places, const 
 void DeferredUpdates::apply() {
   LaneBytes olds;
   for (const Update &update : updates)
-    update.combiner->update(update.places, &values[update.firstRow], olds);
+    update.combiner->update(update.places,
+                            reinterpret_cast<const std::byte *>(&values[update.firstRow]), olds);
   updates.clear();
   values.clear();
 }

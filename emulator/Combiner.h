@@ -16,6 +16,9 @@ public:
   static std::optional<Combiner> find(std::string_view name, std::string_view type, bool flushes);
 
   uint64_t operator()(uint64_t old, uint64_t value) const;
+  /// The same for each element of `size` bytes.
+  void combine(const std::byte *olds, const std::byte *values, std::byte *results,
+               size_t size) const;
   /// Whether many updates give the same in any order.
   bool commutes() const;
 
@@ -23,13 +26,14 @@ public:
   enum class Change : uint8_t { None, OnlyToZero, Any };
   /// Combines each lane's part of `values` into its place, from the lowest lane, and gives what was
   /// there to `olds`. With `expected`, a lane leaves any other value as it is.
-  Change update(const Places &places, const Row *values, LaneBytes &olds,
+  Change update(const Places &places, const std::byte *values, LaneBytes &olds,
                 const WarpRegister *expected = nullptr) const;
 
 private:
   enum class Kind : uint8_t { PerLane, Exchange, Increment, Decrement };
 
-  Change updateAtOnce(const Places &places, const Row *values, LaneBytes &olds) const;
+  uint32_t elementBytes() const { return count * operation.type.width() / 8; }
+  Change updateAtOnce(const Places &places, const std::byte *values, LaneBytes &olds) const;
 
   Kind kind = Kind::PerLane;
   ptx::Operation operation;

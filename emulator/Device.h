@@ -25,6 +25,14 @@ struct Record {
   Summary summarize(const Program &program) const;
 };
 
+/// The chunks of 16 bytes that a factor of `wgmma` has in shared memory.
+struct Footprint {
+  /// Their offsets, in the order of the factor's rows.
+  std::vector<uint32_t> chunks;
+  /// The same bytes, in as few parts as can be.
+  std::vector<AccessHistory::Stretch> stretches;
+};
+
 struct Device {
   /// With `claims`, each block runs as if it were the only one, and fails if it meets another.
   Device(const Program &program, const Configuration &configuration, GlobalMemory &memory,
@@ -44,6 +52,8 @@ struct Device {
   std::vector<Row> blankRows;
   /// The same for shared memory, and for a warp's local memory.
   std::vector<std::byte> blankBytes;
+  /// By descriptor and shape. A kernel uses the same few again and again.
+  llvm::DenseMap<std::pair<uint64_t, uint32_t>, Footprint> footprints;
   Record record;
   /// These grow whenever global memory is read, and whenever it may have been changed.
   uint64_t reads = 0;

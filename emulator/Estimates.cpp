@@ -3,6 +3,7 @@
 #include "emulator/Estimates.h"
 
 #include "emulator/EstimateTables.h"
+#include "emulator/rows/Lookup.h"
 
 #include <algorithm>
 #include <cfloat>
@@ -33,23 +34,41 @@ auto map(Rule rule, const Rows &...rows) {
 /// The upper bits of the square of 17 bits. The unit drops each partial product's lower bits.
 uint32_t square(uint32_t step) {
   uint32_t sum = 0;
+#pragma GCC unroll 15
   for (unsigned bit = 2; bit < 17; ++bit)
     sum += (step & 1U << bit) != 0 ? step >> (18 - bit) : 0;
   return sum >> 1;
 }
 
-/// A position has the number of its segment above its lower `stepBits` bits.
-template <unsigned stepBits = 17>
-RowOf<int64_t> evaluate(std::span<const Segment> segments, const Row &positions) {
-  Row squares =
-      map([](uint32_t at) { return square(at << (17 - stepBits) & stepMask); }, positions);
-  RowOf<int64_t> sums;
-  for (unsigned lane = 0; lane < warpSize; ++lane) {
-    const Segment &segment = segments[positions[lane] >> stepBits];
-    sums[lane] = segment.constant + int64_t{segment.linear} * (positions[lane] % (1U << stepBits)) +
-                 int64_t{segment.quadratic} * squares[lane];
+/// The segments in words: the lower half of the constant, its upper half above the quadratic
+/// coefficient, and the linear one.
+template <const auto &segments>
+constexpr auto columns = [] {
+  std::array<std::array<uint32_t, segments.size()>, 3> words{};
+  for (size_t i = 0; i < segments.size(); ++i) {
+    words[0][i] = segments[i].constant;
+    words[1][i] = segments[i].constant >> 32 << 16 | (segments[i].quadratic & 0xffff);
+    words[2][i] = segments[i].linear;
   }
-  return sums;
+  return words;
+}();
+
+/// A position has the number of its segment above its lower `stepBits` bits.
+template <const auto &segments, unsigned stepBits = 17>
+RowOf<int64_t> evaluate(const Row &positions) {
+  static_assert(std::ranges::all_of(segments, [](const Segment &each) {
+    return each.quadratic == int16_t(each.quadratic) && each.constant >> 47 == each.constant >> 63;
+  }));
+  auto sum = [](uint32_t position, uint32_t low, int32_t both, int32_t linear) {
+    int32_t step = position % (1U << stepBits);
+    int32_t quadratic =
+        static_cast<int16_t>(both) * static_cast<int32_t>(square(step << (17 - stepBits)));
+    return (int64_t{both >> 16} << 32 | low) + int64_t{linear} * step + quadratic;
+  };
+  Row numbers = map([](uint32_t position) { return position >> stepBits; }, positions);
+  const auto &[lows, boths, linears] = columns<segments>;
+  return map(sum, positions, lookUp(lows, numbers), lookUp(boths, numbers),
+             lookUp(linears, numbers));
 }
 
 /// Keeps the upper 24 bits of the significand.
@@ -72,7 +91,7 @@ Floats reciprocal(const Floats &xs) {
     return std::copysign(isNormal(x) ? scaled(sum, -39 - exponentOf(x)) : ofSpecial, x);
   };
   Row positions = map([](float x) { return bitsOf(x) & fractionMask; }, xs);
-  return map(finish, xs, evaluate<16>(rcpSegments, positions));
+  return map(finish, xs, evaluate<rcpSegments, 16>(positions));
 }
 
 /// The square root, or its reciprocal. Their tables span the interval from 1 to 4.
@@ -85,7 +104,7 @@ Floats root(const Floats &xs, bool isReciprocal) {
   };
   Row positions = map([](float x) { return (bitsOf(x) ^ 1 << 23) % (1 << 24); }, xs);
   return map(finish, xs, positions,
-             evaluate(isReciprocal ? rsqrtSegments : sqrtSegments, positions));
+             isReciprocal ? evaluate<rsqrtSegments>(positions) : evaluate<sqrtSegments>(positions));
 }
 
 Floats power(const Floats &xs) {
@@ -99,7 +118,7 @@ Floats power(const Floats &xs) {
   };
   RowOf<int32_t> fixed = map(toFixed, xs);
   Row positions = map([](int32_t each) { return each & fractionMask; }, fixed);
-  return map(finish, xs, fixed, evaluate(ex2Segments, positions));
+  return map(finish, xs, fixed, evaluate<ex2Segments>(positions));
 }
 
 Floats logarithm(const Floats &xs) {
@@ -109,7 +128,7 @@ Floats logarithm(const Floats &xs) {
     return x < 0 ? NAN : x == 0 ? -HUGE_VALF : x == 1 ? 0 : isNormal(x) ? value : x;
   };
   Row positions = map([](float x) { return bitsOf(x) & fractionMask; }, xs);
-  return map(finish, xs, evaluate(lg2Segments, positions));
+  return map(finish, xs, evaluate<lg2Segments>(positions));
 }
 
 /// The angle becomes a fraction of a turn, in 25 bits.
@@ -126,7 +145,7 @@ Floats wave(const Floats &xs, bool isCosine) {
   Row turns = map(toTurn, xs);
   Row positions = map(
       [](uint32_t turn) { return ((turn >> 23 & 1) != 0 ? ~turn : turn) & fractionMask; }, turns);
-  return map(finish, xs, turns, evaluate(sinSegments, positions));
+  return map(finish, xs, turns, evaluate<sinSegments>(positions));
 }
 
 /// The unit's own segments are not known. These chords err as much, by up to 2^-16.

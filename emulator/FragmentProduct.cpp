@@ -5,7 +5,6 @@
 #include "emulator/TensorCore.h"
 
 #include <algorithm>
-#include <cmath>
 
 #define HWY_TARGET_INCLUDE "emulator/FragmentProduct.cpp"
 #include <hwy/foreach_target.h>
@@ -73,7 +72,8 @@ struct Factor {
     shift = 8 - (32 / parts - format.precision);
     // An f32 stands for a tf32.
     mask = parts == 1 ? 0x7fffe000 : 0x7fffffff & -(1 << (32 - 32 / parts));
-    largest = std::bit_cast<int32_t>(static_cast<float>(std::ldexp(format.max, bias - 127)));
+    largest = std::bit_cast<int32_t>(
+        static_cast<float>(format.max * std::bit_cast<double>(uint64_t{1023U + bias - 127} << 52)));
   }
 
   /// Sets the words from `index` on.
@@ -274,16 +274,21 @@ void transpose(std::span<Row> matrices) {
     const hn::Full128<uint16_t> eight;
     auto *halves = reinterpret_cast<uint16_t *>(matrix.data());
     std::array<hn::Vec<decltype(eight)>, 8> rows;
+#pragma GCC unroll 8
     for (unsigned row = 0; row < 8; ++row)
       rows[row] = hn::Load(eight, halves + 8 * row);
     // Each round moves one bit of an element's number from its row to its column.
+#pragma GCC unroll 8
     for (unsigned round = 0; round < 3; ++round) {
-      auto before = rows;
-      for (unsigned row = 0; row < 4; ++row) {
-        rows[2 * row] = hn::InterleaveLower(eight, before[row], before[row + 4]);
-        rows[2 * row + 1] = hn::InterleaveUpper(eight, before[row], before[row + 4]);
-      }
+      auto low = [&](unsigned row)
+                     HWY_ATTR { return hn::InterleaveLower(eight, rows[row], rows[row + 4]); };
+      auto high = [&](unsigned row)
+                      HWY_ATTR { return hn::InterleaveUpper(eight, rows[row], rows[row + 4]); };
+      auto a = low(0), b = high(0), c = low(1), d = high(1), e = low(2), f = high(2), g = low(3),
+           h = high(3);
+      rows = {a, b, c, d, e, f, g, h};
     }
+#pragma GCC unroll 8
     for (unsigned row = 0; row < 8; ++row)
       hn::Store(rows[row], eight, halves + 8 * row);
 #endif

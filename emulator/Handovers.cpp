@@ -12,8 +12,8 @@ void Handovers::write(uint64_t address, uint32_t size, uint32_t release, bool co
   if (release == 0 && continues)
     return;
   for (uint64_t end = address + size; address < end;) {
-    RangeMap::Piece head = heads.pieceAt(address, end - address);
-    address += head.bytes;
+    RangeMap::Piece head = heads.pieceAt(address, end - address).uniform();
+    address += head.bytes();
     if (continues && links[head.number()].release == release)
       continue;
     // The lanes of a warp mostly extend one and the same sequence.

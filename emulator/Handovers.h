@@ -40,7 +40,9 @@ public:
     return heads.pieceAt(address, size).number();
   }
   /// How many of `size` bytes have the sequence of the first.
-  uint32_t extentAt(uint64_t address, uint32_t size) { return heads.pieceAt(address, size).bytes; }
+  uint32_t extentAt(uint64_t address, uint32_t size) {
+    return heads.pieceAt(address, size).uniform().bytes();
+  }
   /// A strong write, with the number of its release or 0. Only an atomic `continues` the sequence.
   void write(uint64_t address, uint32_t size, uint32_t release, bool continues);
   void acquire(uint32_t block, Moment now, Sequence sequence);

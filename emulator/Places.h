@@ -58,6 +58,11 @@ struct Places {
   /// Whether all have the same place.
   bool isUniform;
 
+  /// Takes the candidates that are aligned, and start at most `before` bytes before the first of
+  /// them and `after` bytes after it. `origin` is to be the lowest such place.
+  void findLanes(const Addresses &addresses, uint32_t candidates, uint32_t before, uint32_t after,
+                 uint32_t alignment);
+
   Place operator[](unsigned lane) const { return origin + offsets[lane]; }
   /// Leaves out the other lanes.
   void keep(uint32_t kept) {
@@ -88,6 +93,6 @@ struct Places {
 /// From `size` bytes for each lane to a row for each word of them, and back. `size` is a power
 /// of 2.
 void splitIntoWords(const std::byte *bytes, uint32_t size, Row *words);
-void joinWords(const Row *words, uint32_t size, std::byte *bytes);
+void joinWords(const Row *words, uint32_t size, LaneBytes &bytes);
 
 } // namespace tilecheck::emulator

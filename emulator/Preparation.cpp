@@ -50,6 +50,11 @@ void prepareToRun(Program &program) {
     return special.kind == SpecialRegister::Kind::Time;
   });
 
+  for (auto [index, instruction] : llvm::enumerate(program.instructions))
+    if (instruction.isProduct || (instruction.kind == Instruction::Kind::Branch &&
+                                  instruction.target < program.endOfProducts))
+      program.endOfProducts = index + 1;
+
   std::vector<ptx::Operation> operations;
   for (Instruction &instruction : program.instructions) {
     program.firstOperations.push_back(operations.size());

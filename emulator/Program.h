@@ -25,17 +25,18 @@ enum class Flow : uint8_t {
 
 using Action = std::function<Result<Flow>(Step &)>;
 
+/// Hopper keeps the first KiB of a block's shared memory for itself.
+inline constexpr uint32_t firstSharedAddress = 1024;
+
 /// Where the generic address space shows the other spaces. Global allocations lie below.
 namespace window {
 inline constexpr uint64_t size = uint64_t{1} << 32;
 inline constexpr uint64_t shared = uint64_t{0x7f} << 56;
+inline constexpr uint64_t firstShared = shared + firstSharedAddress;
 inline constexpr uint64_t local = shared + size;
 /// The kernel's parameters, and then the module's variables.
 inline constexpr uint64_t statics = local + size;
 } // namespace window
-
-/// Hopper keeps the first KiB of a block's shared memory for itself.
-inline constexpr uint32_t firstSharedAddress = 1024;
 
 struct Instruction {
   enum class Kind : uint8_t { PerLane, Branch, Exit, Other };
@@ -114,6 +115,8 @@ struct Program {
   /// first such instruction that is not per-lane.
   std::vector<uint32_t> firstOperations;
   std::vector<uint32_t> endsOfPerLane;
+  /// From this instruction on, no `wgmma` can be reached.
+  uint32_t endOfProducts = 0;
   /// The bits of each register.
   std::vector<uint8_t> registerWidths;
   /// The registers of which some lane may be read before it is written.

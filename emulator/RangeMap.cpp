@@ -2,17 +2,16 @@
 
 namespace tilecheck::emulator {
 
-void RangeMap::turnTo(uint64_t number) {
+uint32_t RangeMap::findPage(uint64_t number) {
   auto [known, isNew] = directory.try_emplace(number, used);
-  currentNumber = number;
-  current = known->second;
-  if (!isNew)
-    return;
-  if (used++ == pages.size())
-    pages.emplace_back();
-  pages[current].granules.assign(1, 0);
-  pages[current].shift = pageBits;
-  ++granuleCount;
+  if (isNew) {
+    Page &page = used++ == pages.size() ? pages.emplace_back() : pages[known->second];
+    page.granules.assign(1, 0);
+    page.shift = pageBits;
+    page.number = number;
+    ++granuleCount;
+  }
+  return known->second;
 }
 
 void RangeMap::refine(Page &page, unsigned shift) {

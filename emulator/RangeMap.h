@@ -5,6 +5,7 @@
 #include "llvm/ADT/SmallVector.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <vector>
@@ -13,42 +14,42 @@ namespace tilecheck::emulator {
 
 class RangeMap {
 public:
-  /// Neighbouring bytes with one number. It is valid until the map is used again.
+  /// Neighbouring bytes. It is valid until the map is used again.
   struct Piece {
     std::span<uint32_t> granules;
-    uint32_t bytes = 0;
+    /// Each number is for `1 << shift` bytes.
+    unsigned shift = 0;
 
+    uint32_t bytes() const { return granules.size() << shift; }
     uint32_t number() const { return granules.front(); }
-    void set(uint32_t number) const {
-      if (granules.size() == 1)
-        granules.front() = number;
-      else
-        std::ranges::fill(granules, number);
+    void set(uint32_t number) const { std::ranges::fill(granules, number); }
+    /// As far as it has its first number.
+    Piece uniform() const {
+      size_t count = 1;
+      while (count < granules.size() && granules[count] == number())
+        ++count;
+      return {granules.first(count), shift};
     }
   };
 
   /// Gives each byte 0.
   void clear() {
-    if (used != 0)
-      directory.clear();
+    directory.clear();
     used = granuleCount = 0;
-    currentNumber = noPage;
   }
 
   /// The first piece of the `size` bytes at `address`, which are at least one.
   Piece pieceAt(uint64_t address, uint64_t size) {
-    if (address >> pageBits != currentNumber)
-      turnTo(address >> pageBits);
-    Page &page = pages[current];
+    uint64_t number = address >> pageBits;
+    uint32_t &index = recent[number % recent.size()];
+    if (index >= used || pages[index].number != number)
+      index = findPage(number);
+    Page &page = pages[index];
     uint32_t start = address % pageBytes;
     uint32_t bytes = std::min<uint64_t>(size, pageBytes - start);
     if (unsigned shift = std::countr_zero(start | bytes); shift < page.shift)
       refine(page, shift);
-    uint32_t *first = &page.granules[start >> page.shift];
-    uint32_t count = 1;
-    while (count < bytes >> page.shift && first[count] == *first)
-      ++count;
-    return {{first, count}, count << page.shift};
+    return {{&page.granules[start >> page.shift], bytes >> page.shift}, page.shift};
   }
 
   /// How many numbers it holds.
@@ -63,15 +64,15 @@ public:
 private:
   static constexpr unsigned pageBits = 10;
   static constexpr uint32_t pageBytes = 1 << pageBits;
-  static constexpr uint64_t noPage = ~uint64_t{0};
 
   struct Page {
     /// One number for each `1 << shift` bytes.
     llvm::SmallVector<uint32_t, 4> granules;
     unsigned shift = 0;
+    uint64_t number = 0;
   };
 
-  void turnTo(uint64_t number);
+  uint32_t findPage(uint64_t number);
   void refine(Page &page, unsigned shift);
 
   /// The pages from `used` on only keep their memory.
@@ -79,9 +80,8 @@ private:
   uint32_t used = 0;
   size_t granuleCount = 0;
   llvm::DenseMap<uint64_t, uint32_t> directory;
-  /// The page that was used last, and its index.
-  uint64_t currentNumber = noPage;
-  uint32_t current = 0;
+  /// By the low bits of its number, the index of a page that may be the one wanted.
+  std::array<uint32_t, 256> recent{};
 };
 
 } // namespace tilecheck::emulator

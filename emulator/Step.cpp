@@ -38,6 +38,8 @@ CodeQuote Program::quote(const Instruction &instruction, std::string lead) const
 Addresses Step::read(const Address &address) const {
   Addresses addresses;
   addresses.space = address.space;
+  if (active == 0)
+    return addresses;
   inVectors([&] {
     const ptx::Operand &base = address.base;
     bool isNarrow = address.space == Space::Shared || base.type.width() < 64;
@@ -60,7 +62,8 @@ Addresses Step::read(const Address &address) const {
   return addresses;
 }
 
-Step::Region Step::regionOf(Space space, uint64_t address, unsigned lane) const {
+[[gnu::always_inline]] inline Step::Region Step::regionOf(Space space, uint64_t address,
+                                                          unsigned lane) const {
   Device &device = block.device;
   const Program &program = device.program;
   uint64_t base = address & -window::size;
@@ -71,11 +74,10 @@ Step::Region Step::regionOf(Space space, uint64_t address, unsigned lane) const 
   Region region;
   std::span<const Variable> variables;
   if (space == Space::Shared) {
-    region = {
-        {block.shared.data(), window::shared + firstSharedAddress, &block.sharedHistory, space},
-        block.shared.size(),
-        static_cast<int32_t>(address - firstSharedAddress),
-        "shared memory"};
+    region = {{block.shared.data(), window::firstShared, &block.sharedHistory, space},
+              block.shared.size(),
+              static_cast<int32_t>(address - firstSharedAddress),
+              "shared memory"};
     if (region.offset < int64_t{program.dynamicSharedAddress - firstSharedAddress})
       variables = program.sharedVariables;
   } else if (space == Space::Local) {
@@ -134,8 +136,7 @@ Status Step::locateFirst(const Request &request, Places &places) const {
   bool isWidened = hasLane(request.widenedLanes, first) &&
                    bytesOfLastWord(addresses.space, address, request.size) != 0;
   if ((!region.holds(request.size) && !isWidened) || (address & (request.alignment - 1)) != 0)
-    return describe(region, address, request.size, request.alignment,
-                    request.issuer.value_or(first), request.verb);
+    return describe(region, address, request.size, request.alignment, first, request.verb);
 
   // Of the region, take the part whose addresses have the same upper half.
   uint32_t before = std::min<uint64_t>(region.offset, addresses.low[first]);
@@ -146,36 +147,7 @@ Status Step::locateFirst(const Request &request, Places &places) const {
   places.size = request.size;
   // Each lane has its own local memory.
   uint32_t candidates = places.origin.space == Space::Local ? laneBits[first] : request.lanes;
-  inVectors([&, first, before, last = before + after, size = request.size,
-             oddBits = request.alignment - 1] {
-    uint32_t lowest = addresses.low[first] - before;
-    uint32_t high = addresses.high[first];
-    forEachLane([&](unsigned lane) { places.offsets[lane] = addresses.low[lane] - lowest; });
-    auto strays = [&](unsigned lane) -> uint32_t {
-      return (addresses.high[lane] ^ high) | (addresses.low[lane] & oddBits) |
-             (places.offsets[lane] > last ? 1 : 0);
-    };
-    // Mostly all lanes lie in the region, and follow each other or have the same place.
-    uint32_t faults = 0, gaps = 0, differences = 0;
-    forEachLane([&](unsigned lane) {
-      uint32_t counts = -uint32_t{hasLane(candidates, lane)};
-      faults |= counts & strays(lane);
-      gaps |= counts & (places.offsets[lane] - before - (lane - first) * size);
-      differences |= counts & (places.offsets[lane] - before);
-    });
-    places.lanes = faults == 0
-                       ? candidates
-                       : candidates & lanesWhere([&](unsigned lane) { return strays(lane) == 0; });
-    places.isUniform = differences == 0;
-    places.followers = places.isUniform ? 0 : places.lanes & places.lanes << 1;
-    if (gaps == 0 || places.isUniform)
-      return;
-    Row ends{};
-    for (unsigned lane = 1; lane < warpSize; ++lane)
-      ends[lane] = places.offsets[lane - 1] + size;
-    places.followers &=
-        lanesWhere([&](unsigned lane) { return places.offsets[lane] == ends[lane]; });
-  });
+  places.findLanes(addresses, candidates, before, after, request.alignment);
   return {};
 }
 

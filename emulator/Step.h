@@ -35,8 +35,6 @@ struct Request {
   /// LLVM makes a narrow atomic of a strong load and a `cas` on the word around it. These lanes may
   /// take the whole of a word in which a buffer ends.
   uint32_t widenedLanes = 0;
-  /// The lane that is named for all, if the addresses are not those of lanes.
-  std::optional<unsigned> issuer;
 };
 
 class Step final : private Accessor {
@@ -50,12 +48,16 @@ public:
   }
 
   WarpRegister read(const ptx::Operand &operand) const { return warp.registers.read(operand); }
-  /// The lower 32 bits.
+  /// The lower 32 bits: of the first active lane, and of all.
+  uint32_t readWord(const ptx::Operand &operand) const {
+    return operand.isRegister() ? warp.registers.low(operand.index)[*lanes()] : operand.constant;
+  }
   Row readWords(const ptx::Operand &operand) const { return warp.registers.readWords(operand); }
   template <typename Values>
   void write(const ptx::Operand &destination, const Values &values) {
     warp.registers.write(destination, values, active);
   }
+  /// They mean nothing if no lane is active.
   Addresses read(const Address &address) const;
   /// For an instruction that reads other lanes: those that take no part give garbage.
   template <typename Values>
@@ -85,10 +87,21 @@ public:
 
   /// Says what the `touch`es that follow do. It fills in who makes `next`, and when. Asynchronous
   /// work gives the moment of its end.
-  void beginAccess(Access next, std::optional<Moment> end = std::nullopt);
+  [[gnu::always_inline]] void beginAccess(Access next, std::optional<Moment> end = std::nullopt) {
+    next.isAsynchronous = end.has_value();
+    access = next;
+    access.warp = warp.index;
+    access.block = block.number;
+    access.instruction = instructionIndex();
+    access.end = end.value_or(warp.now());
+    serial = ++block.device.accesses;
+    if (!Access::reads(next.kind))
+      ++warp.writeCounts[access.instruction];
+  }
   /// Checks for races, before the access is made. `written` is as for `AccessHistory::touch`.
   Status touch(const Place &place, uint32_t size, const std::byte *written = nullptr);
   Status touch(const Places &places, const std::byte *written = nullptr);
+  Status touch(const Footprint &footprint);
   /// `touch`, and the write itself. The lanes must have different places.
   Status store(Place place, std::span<const std::byte> written);
   Status store(Places &places, const std::byte *written);

@@ -29,18 +29,6 @@ std::string_view cureFor(const Access &earlier, const Access &later) {
 
 } // namespace
 
-void Step::beginAccess(Access next, std::optional<Moment> end) {
-  access = next;
-  access.isAsynchronous = end.has_value();
-  access.warp = warp.index;
-  access.block = block.number;
-  access.instruction = instructionIndex();
-  access.end = end.value_or(warp.now());
-  serial = ++block.device.accesses;
-  if (!Access::reads(access.kind))
-    ++warp.writeCounts[access.instruction];
-}
-
 bool Step::hasAcquired(uint32_t other, Moment moment, Search search) {
   Device &device = block.device;
   bool precedes = device.handovers.precedes(other, moment, block.number, warp.clock, warp.knowledge,
@@ -91,6 +79,12 @@ Status Step::touch(const Places &places, const std::byte *written) {
     return touch(places.origin, places.size);
   std::optional<Conflict> conflict = places.origin.history->touch(*this, places, written);
   return conflict ? describe(*conflict, places.origin.space) : Status();
+}
+
+Status Step::touch(const Footprint &footprint) {
+  std::optional<Conflict> conflict = block.sharedHistory.touch(
+      *this, {block.shared.data(), window::firstShared}, footprint.stretches);
+  return conflict ? describe(*conflict, Space::Shared) : Status();
 }
 
 Status Step::touchStrongly(const Places &places, Ordering ordering, Strength strength) {
@@ -265,9 +259,8 @@ void Step::noteStore(const Addresses &addresses) {
 }
 
 std::string Step::nameOf(uint64_t address) const {
-  return isShared(address)
-             ? concat("byte ", address - window::shared - firstSharedAddress, " of shared memory")
-             : block.device.memory.nameOf(address);
+  return isShared(address) ? concat("byte ", address - window::firstShared, " of shared memory")
+                           : block.device.memory.nameOf(address);
 }
 
 Failure Step::describe(const Conflict &conflict, Space space) const {

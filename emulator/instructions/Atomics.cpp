@@ -53,7 +53,7 @@ Action decodeAtomic(Syntax &syntax) {
     Addresses addresses = step.read(address);
     Request request{addresses, step.active, size, "updates"};
     WarpRegister wanted;
-    if (expected) {
+    if (expected && step.active != 0) {
       wanted = step.read(*expected);
       request.widenedLanes = lanesThatKeepRest(step, request, wanted, step.read(sources[0]));
     }
@@ -76,7 +76,7 @@ Action decodeAtomic(Syntax &syntax) {
                                                        : Step::Strength::Atomic));
       using enum Combiner::Change;
       Combiner::Change change =
-          combiner->update(places, values.rows.data(), olds, expected ? &wanted : nullptr);
+          combiner->update(places, values.data(), olds, expected ? &wanted : nullptr);
       if (isGlobal && change != None) {
         ++device.changes;
         // A lock may be taken with no look at the result, and is mostly freed with a zero.

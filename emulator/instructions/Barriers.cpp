@@ -11,9 +11,7 @@ constexpr int64_t maxCount = (1 << 20) - 1;
 /// Its state is kept elsewhere. These bytes stand in its place, so that an overlap with data shows.
 constexpr uint64_t mbarrierMark = 0x5d4b7ac36e91f248;
 
-uint32_t offsetInShared(const Place &place) {
-  return place.address - window::shared - firstSharedAddress;
-}
+uint32_t offsetInShared(const Place &place) { return place.address - window::firstShared; }
 
 Result<Place> locateMBarrier(Step &step, Space space, uint64_t address, unsigned lane) {
   Result<Place> place =
@@ -167,10 +165,10 @@ Action decodeBarrier(Syntax &syntax) {
   return [=](Step &step) -> Result<Flow> {
     if (step.active == 0)
       return Flow::Next;
-    uint64_t barrier = step.readWords(name)[*step.lanes()];
+    uint64_t barrier = step.readWord(name);
     std::optional<uint32_t> expected;
     if (threads)
-      expected = step.readWords(*threads)[*step.lanes()];
+      expected = step.readWord(*threads);
     if (barrier >= Block::barrierCount || expected.value_or(0) % warpSize != 0)
       return step.fault(Fault::IllegalOperand,
                         "names a barrier or a number of threads that cannot be");

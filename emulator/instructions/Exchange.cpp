@@ -1,5 +1,6 @@
 // The instructions through which the lanes of a warp see each other's registers.
 #include "emulator/instructions/Instructions.h"
+#include "emulator/rows/Lookup.h"
 
 namespace tilecheck::emulator {
 namespace {
@@ -37,7 +38,7 @@ Action decodeShuffle(Syntax &syntax) {
       Row values = step.fromAllLanes(step.readWords(source));
       Row distances = step.readWords(distance);
       Row controls = step.readWords(control);
-      Row origins, isValid, results;
+      Row origins, isValid;
       forEachLane([&](int lane) {
         int b = distances[lane] & 31;
         int segment = controls[lane] >> 8 & 31;
@@ -48,9 +49,7 @@ Action decodeShuffle(Syntax &syntax) {
         isValid[lane] = (mode == 'u' ? from >= bound : from <= bound) ? 1 : 0;
         origins[lane] = isValid[lane] != 0 ? from : lane;
       });
-      for (unsigned lane = 0; lane < warpSize; ++lane)
-        results[lane] = values[origins[lane]];
-      step.write(targets.first, results);
+      step.write(targets.first, lookUp(values, origins));
       if (targets.second)
         step.warp.registers.writePredicate(
             targets.second->index, lanesWhere([&](unsigned lane) { return isValid[lane] != 0; }),

@@ -3,6 +3,7 @@
 #include "emulator/instructions/Instructions.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Endian.h"
 
 namespace tilecheck::emulator {
 namespace {
@@ -76,9 +77,14 @@ void writeElement(Registers registers, const Operand &target, PackedType type, u
 
 /// As `writeLanes`, where all lanes have the same `size` bytes.
 void writeUniform(Step &step, const Operands &targets, PackedType type, const Places &places) {
-  std::array<uint32_t, LaneBytes::maxPerLane / sizeof(uint32_t)> words{};
-  std::memcpy(words.data(), places[*Lanes(places.lanes)].bytes, places.size);
+  const std::byte *bytes = places[*Lanes(places.lanes)].bytes;
   inVectors([&] {
+    std::array<uint32_t, LaneBytes::maxPerLane / sizeof(uint32_t)> words;
+    for (size_t word = 0; word < words.size() && 4 * word + 4 <= places.size; ++word)
+      words[word] = llvm::support::endian::read32le(bytes + 4 * word);
+    if (places.size < 4)
+      words[0] = places.size == 2 ? llvm::support::endian::read16le(bytes)
+                                  : std::to_integer<uint32_t>(*bytes);
     for (auto [index, target] : llvm::enumerate(targets))
       writeElement(step.warp.registers, target, type, index, places.lanes,
                    [&](unsigned word, unsigned) { return words[word]; });
@@ -88,6 +94,8 @@ void writeUniform(Step &step, const Operands &targets, PackedType type, const Pl
 } // namespace
 
 void readLanes(const Step &step, const Operands &sources, PackedType type, LaneBytes &bytes) {
+  if (step.active == 0)
+    return;
   LaneBytes words;
   inVectors([&, width = type.width()] {
     for (auto [index, source] : llvm::enumerate(sources)) {
@@ -104,7 +112,7 @@ void readLanes(const Step &step, const Operands &sources, PackedType type, LaneB
         (&word)[1].fill(source.constant >> 32);
     }
   });
-  joinWords(words.rows.data(), sources.size() * type.width() / 8, bytes.data());
+  joinWords(words.rows.data(), sources.size() * type.width() / 8, bytes);
 }
 
 void writeLanes(Step &step, const Operands &targets, PackedType type, const std::byte *bytes,
@@ -244,8 +252,8 @@ Action decodeMatrixMove(Syntax &syntax) {
     }));
     if (loads && isTransposed)
       transpose(values);
-    for (unsigned matrix = 0; loads && matrix < count; ++matrix)
-      step.write(matrices[matrix], values[matrix]);
+    if (loads)
+      step.warp.registers.write(matrices, values.data(), step.active);
     return Flow::Next;
   };
 }

@@ -129,13 +129,13 @@ std::span<Row> readRows(const Step &step, const Operands &registers, std::span<R
 }
 
 /// Says whether it could. Without `addends`, the sums start from zero.
-bool multiplyQuickly(Step &step, FragmentProduct product, const Operands *addends,
+bool multiplyQuickly(Step &step, FragmentProduct &&product, const Operands *addends,
                      const Operands &results) {
   if (step.active != allLanes)
     return false;
   static constexpr Row zeros{};
   std::array<const Row *, maxSumRows> rows;
-  rows.fill(&zeros);
+  std::fill_n(rows.begin(), results.size(), &zeros);
   for (size_t i = 0; addends && i < addends->size(); ++i) {
     if (const Operand &addend = (*addends)[i]; addend.isRegister())
       rows[i] = &step.warp.registers.low(addend.index);
@@ -146,10 +146,7 @@ bool multiplyQuickly(Step &step, FragmentProduct product, const Operands *addend
   std::array<Row, maxSumRows> sums;
   if (!multiplyInVectors(product, sums.data()))
     return false;
-  inVectors([&] {
-    for (auto [result, sum] : llvm::zip_first(results, sums))
-      step.write(result, sum);
-  });
+  step.warp.registers.write(results, sums.data(), allLanes);
   return true;
 }
 
@@ -161,46 +158,64 @@ struct SharedFactor {
 
   /// Fills `rows` as `FragmentProduct` has them, from the lines from `firstLine` on.
   Status read(Step &step, std::span<Row> rows, Fragment::Role role, unsigned firstLine) const {
-    unsigned issuer = *step.lanes();
-    uint64_t bits = step.read(descriptor)[issuer];
+    constexpr size_t maxFootprints = 1024;
+    auto &footprints = step.block.device.footprints;
+    uint64_t bits = step.read(descriptor)[*step.lanes()];
+    std::pair<uint64_t, uint32_t> key(bits, rows.size() << 16 | firstLine << 8 | role << 1 |
+                                                isTransposed);
+    auto known = footprints.find(key);
+    if (known == footprints.end()) {
+      if (footprints.size() == maxFootprints)
+        footprints.clear();
+      known = footprints
+                  .try_emplace(key, TILECHECK_GET(locate(step, bits, rows.size(), role, firstLine)))
+                  .first;
+    }
+    TILECHECK_TRY(step.touch(known->second));
+    auto *to = reinterpret_cast<std::byte *>(rows.data());
+    for (const std::byte *shared = step.block.shared.data(); uint32_t chunk : known->second.chunks)
+      std::memcpy(std::exchange(to, to + 16), shared + chunk, 16);
+    if (isTransposed)
+      transpose(rows);
+    return {};
+  }
+
+private:
+  Result<Footprint> locate(Step &step, uint64_t bits, uint32_t rowCount, Fragment::Role role,
+                           unsigned firstLine) const {
     auto field = [&](unsigned shift) { return static_cast<uint32_t>(bits >> shift & 0x3fff) * 16; };
     uint32_t mode = bits >> 62;
-    uint32_t rowShift = mode == 0 ? 4 : 8 - mode;
+    uint32_t rowBytes = mode == 0 ? 16 : 256 >> mode;
     uint32_t patternStart = (bits >> 49 & 7) * 128;
-    // The strides to the next 8 rows in memory, and to the next `1 << rowShift` bytes within a row.
+    // The strides to the next 8 rows in memory, and to the next `rowBytes` within a row.
     uint32_t down = field(32);
     uint32_t along = field(16);
     if (isTransposed && mode == 0)
       std::swap(down, along);
 
-    // Four rows at a time, in 32 chunks of 16 bytes.
-    for (uint32_t first = 0; first < rows.size(); first += 4) {
-      Addresses chunks;
-      chunks.space = Space::Shared;
-      inVectors([=, &chunks, start = field(0), isB = role == Fragment::B, flips = isTransposed] {
-        chunks.high.fill(0);
-        forEachLane([&](uint32_t chunk) {
-          uint32_t row = first + chunk / 8;
-          uint32_t line = firstLine + 8 * (isB ? row / 2 : row % 2);
-          uint32_t half = isB ? row % 2 : row / 2;
-          uint32_t y = (flips ? 8 * half : line) + chunk % 8;
-          uint32_t x = flips ? 2 * line : 16 * half;
-          uint32_t address = start + y / 8 * down + (y % 8 << rowShift) + (x >> rowShift) * along +
-                             x % (1U << rowShift) - patternStart;
-          chunks.low[chunk] = swizzle(address, 1U << rowShift) + patternStart;
-        });
-      });
-      Request request{chunks, rows.size() - first < 4 ? 0xffff : allLanes, 16, "reads"};
-      request.issuer = issuer;
-      TILECHECK_TRY(step.locateEach(request, [&](const Places &places) -> Status {
-        TILECHECK_TRY(step.touch(places));
-        places.load(reinterpret_cast<std::byte *>(&rows[first]), places.size);
-        return {};
-      }));
+    Footprint footprint;
+    for (uint32_t chunk = 0; chunk < 8 * rowCount; ++chunk) {
+      uint32_t row = chunk / 8;
+      uint32_t line = firstLine + 8 * (role == Fragment::B ? row / 2 : row % 2);
+      uint32_t half = role == Fragment::B ? row % 2 : row / 2;
+      uint32_t y = (isTransposed ? 8 * half : line) + chunk % 8;
+      uint32_t x = isTransposed ? 2 * line : 16 * half;
+      uint32_t address = field(0) + y / 8 * down + y % 8 * rowBytes + x / rowBytes * along +
+                         x % rowBytes - patternStart;
+      Place place =
+          TILECHECK_GET(step.locate(Space::Shared, swizzle(address, rowBytes) + patternStart, 16,
+                                    16, *step.lanes(), "reads"));
+      footprint.chunks.push_back(place.address - window::firstShared);
     }
-    if (isTransposed)
-      transpose(rows);
-    return {};
+    std::vector<uint32_t> sorted = footprint.chunks;
+    llvm::sort(sorted);
+    auto &stretches = footprint.stretches;
+    for (uint32_t chunk : sorted)
+      if (stretches.empty() || stretches.back().offset + stretches.back().size < chunk)
+        stretches.push_back({chunk, 16});
+      else
+        stretches.back().size = chunk + 16 - stretches.back().offset;
+    return footprint;
   }
 };
 

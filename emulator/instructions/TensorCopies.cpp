@@ -4,6 +4,7 @@
 #include "support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace tilecheck::emulator {
 namespace {
@@ -40,12 +41,14 @@ std::string findFlaw(const TensorMap &map) {
   return {};
 }
 
-/// One lane's copy. It goes through the box in chunks of 16 bytes, as they lie in shared memory.
+/// One lane's copy. It goes through the box row by row.
 class BoxCopy {
 public:
   BoxCopy(Step &step, unsigned lane, const TensorMap &map, std::span<const int64_t> corner)
       : step(step), lane(lane), map(map), corner(corner),
-        elementBytes(ptx::findType(typeNameOf(map)).value().width() / 8) {}
+        elementBytes(ptx::findType(typeNameOf(map)).value().width() / 8),
+        rowBytes(map.box[0] * elementBytes),
+        pitch(map.swizzle == 0 ? rowBytes : chunkBytes << map.swizzle) {}
 
   uint64_t bytes() const {
     uint64_t count = elementBytes;
@@ -56,64 +59,78 @@ public:
 
   /// Checks what it reads for races: the tensor if it `loads`, and else the box.
   Status touchSource(uint32_t box, bool loads) {
-    auto touch = [&](const Place &shared, uint64_t address, uint32_t size) -> Status {
-      if (size == 0)
+    return forEachRow(box, [&](const BoxRow &row) -> Status {
+      if (row.inside == 0)
         return {};
-      Place source =
-          loads ? TILECHECK_GET(step.locate(Space::Global, address, size, 1, lane, "reads"))
-                : shared;
-      return step.touch(source, size);
-    };
-    return forEachChunk(box, loads ? "writes" : "reads", touch);
+      if (loads)
+        return step.touch(TILECHECK_GET(locateInTensor(row, "reads")), row.inside);
+      return forEachPart(
+          row, row.inside, "reads",
+          [&](const Place &place, uint32_t, uint32_t size) { return step.touch(place, size); });
+    });
   }
 
   Status load(uint32_t box) {
-    // Hopper's filling is a NaN in every float format.
-    std::array<uint16_t, chunkBytes / 2> filling;
-    filling.fill(map.padsWithNaN ? 0x7ff7 : 0);
-    auto get = [&](const Place &shared, uint64_t address, uint32_t size) -> Status {
-      auto chunk = filling;
-      if (size != 0) {
-        Place source = TILECHECK_GET(step.locate(Space::Global, address, size, 1, lane, "reads"));
-        std::memcpy(chunk.data(), source.bytes, size);
+    return forEachRow(box, [&](const BoxRow &row) -> Status {
+      RowBytes plain, swizzled;
+      // Hopper's filling is a NaN in every float format.
+      const uint16_t filling = map.padsWithNaN ? 0x7ff7 : 0;
+      for (uint32_t at = 0; row.inside != rowBytes && at < rowBytes; at += sizeof filling)
+        std::memcpy(&plain[at], &filling, sizeof filling);
+      if (row.inside != 0) {
+        Place source = TILECHECK_GET(locateInTensor(row, "reads"));
+        std::memcpy(&plain[row.before], source.bytes, row.inside);
         if (map.element >= Element::Tf32)
-          roundToTf32(std::as_writable_bytes(std::span(chunk)).first(size));
+          roundToTf32(std::span(plain).subspan(row.before, row.inside));
       }
-      return step.store(shared, std::as_bytes(std::span(chunk)));
-    };
-    return forEachChunk(box, "writes", get);
+      if (rowBytes == pitch)
+        for (uint32_t at = 0; at < rowBytes; at += chunkBytes)
+          std::memcpy(&swizzled[addressOf(row, at) - row.shared], &plain[at], chunkBytes);
+      return forEachPart(
+          row, rowBytes, "writes", [&](const Place &place, uint32_t at, uint32_t size) {
+            return step.store(place,
+                              std::span(rowBytes == pitch ? swizzled : plain).subspan(at, size));
+          });
+    });
   }
 
   Status store(uint32_t box, const std::optional<Combiner> &combiner) {
-    auto put = [&](const Place &shared, uint64_t address, uint32_t size) -> Status {
-      if (size == 0)
+    return forEachRow(box, [&](const BoxRow &row) -> Status {
+      if (row.inside == 0)
         return {};
-      Place target = TILECHECK_GET(step.locate(Space::Global, address, size, 1, lane, "writes"));
+      Place target = TILECHECK_GET(locateInTensor(row, "writes"));
       // Hopper writes the whole of a chunk in which a row ends.
-      uint32_t inside =
-          std::exchange(size, std::clamp<size_t>(step.block.device.memory.from(address).size(),
-                                                 size, chunkBytes));
-      // Those bytes are not claimed, and what a reduction reads is not before it is read.
-      if (step.block.device.claims && (size != inside || combiner))
+      uint32_t size = std::min<uint64_t>(step.block.device.memory.from(row.global).size(),
+                                         llvm::alignTo(row.inside, chunkBytes));
+      size = std::max(size, row.inside);
+      // No claim covers the rest of that chunk, nor what a reduction reads.
+      if (step.block.device.claims && (size != row.inside || combiner))
         return Step::meetsOtherBlock();
       TILECHECK_TRY(step.makeWritable(target));
-      std::array<std::byte, chunkBytes> chunk;
-      std::memcpy(chunk.data(), shared.bytes, size);
-      for (uint32_t at = 0; combiner && at + elementBytes <= size; at += elementBytes) {
-        uint64_t old = 0;
-        uint64_t value = 0;
-        std::memcpy(&old, target.bytes + at, elementBytes);
-        std::memcpy(&value, &chunk[at], elementBytes);
-        value = (*combiner)(old, value);
-        std::memcpy(&chunk[at], &value, elementBytes);
+      RowBytes plain;
+      for (uint32_t at = 0; at < size; at += chunkBytes) {
+        Place chunk = TILECHECK_GET(
+            step.locate(Space::Shared, addressOf(row, at), chunkBytes, chunkBytes, lane, "reads"));
+        std::memcpy(&plain[at], chunk.bytes, chunkBytes);
       }
-      std::memcpy(target.bytes + inside, chunk.data() + inside, size - inside);
-      return step.store(target, std::span(chunk).first(inside));
-    };
-    return forEachChunk(box, "reads", put);
+      if (combiner)
+        combiner->combine(target.bytes, plain.data(), plain.data(), size - size % elementBytes);
+      std::memcpy(target.bytes + row.inside, plain.data() + row.inside, size - row.inside);
+      return step.store(target, std::span(plain).first(row.inside));
+    });
   }
 
 private:
+  using RowBytes = std::array<std::byte, maxBoxSize * sizeof(uint64_t)>;
+  struct BoxRow {
+    /// Its address in shared memory, without the swizzle.
+    uint32_t shared = 0;
+    /// How many of its bytes lie before the tensor, how many within it, and the address of those.
+    uint32_t before = 0;
+    uint32_t inside = 0;
+    uint64_t global = 0;
+  };
+
   static void roundToTf32(std::span<std::byte> values) {
     for (size_t at = 0; at < values.size(); at += sizeof(uint32_t)) {
       uint32_t bits = 0;
@@ -124,28 +141,43 @@ private:
     }
   }
 
-  /// `visit` gets a chunk, its global address, and how many of its bytes lie within the tensor.
-  Status forEachChunk(uint32_t box, std::string_view verb,
-                      llvm::function_ref<Status(const Place &, uint64_t, uint32_t)> visit) {
-    uint32_t rowBytes = map.box[0] * elementBytes;
-    uint32_t pitch = map.swizzle == 0 ? rowBytes : chunkBytes << map.swizzle;
+  uint32_t addressOf(const BoxRow &row, uint32_t at) const {
+    return swizzle(row.shared + at, chunkBytes << map.swizzle);
+  }
+
+  Result<Place> locateInTensor(const BoxRow &row, std::string_view verb) {
+    return step.locate(Space::Global, row.global, row.inside, 1, lane, verb);
+  }
+
+  /// Visits the places in shared memory of the first `size` bytes of a row. Those of a row that
+  /// fills its swizzle are one, whose chunks have traded places.
+  template <typename Visit>
+  Status forEachPart(const BoxRow &row, uint32_t size, std::string_view verb, Visit visit) {
+    bool isWhole = size == pitch;
+    for (uint32_t at = 0, part = isWhole ? size : chunkBytes; at < size; at += part) {
+      Place place = TILECHECK_GET(step.locate(
+          Space::Shared, isWhole ? row.shared : addressOf(row, at), part, chunkBytes, lane, verb));
+      TILECHECK_TRY(visit(place, at, std::min(part, size - at)));
+    }
+    return {};
+  }
+
+  template <typename Visit>
+  Status forEachRow(uint32_t box, Visit visit) {
     int64_t tensorRowBytes = int64_t{map.sizes[0]} * elementBytes;
-    for (uint64_t row = 0; row < bytes() / rowBytes; ++row) {
+    int64_t start = corner[0] * elementBytes;
+    uint32_t before = std::clamp<int64_t>(-start, 0, rowBytes);
+    uint32_t inside = std::clamp<int64_t>(tensorRowBytes - start - before, 0, rowBytes - before);
+    for (uint32_t row = 0, count = bytes() / rowBytes; row < count; ++row) {
       uint64_t address = map.base;
       bool isInside = true;
-      for (uint64_t axis = 1, rest = row; axis < map.rank(); rest /= map.box[axis++]) {
+      for (uint32_t axis = 1, rest = row; axis < map.rank(); rest /= map.box[axis++]) {
         int64_t index = corner[axis] + rest % map.box[axis];
         isInside &= index >= 0 && index < map.sizes[axis];
         address += index * map.strides[axis - 1];
       }
-      for (uint32_t at = 0; at < rowBytes; at += chunkBytes) {
-        int64_t column = corner[0] * elementBytes + at;
-        int64_t left = isInside && column >= 0 ? tensorRowBytes - column : 0;
-        Place shared = TILECHECK_GET(
-            step.locate(Space::Shared, swizzle(box + row * pitch + at, chunkBytes << map.swizzle),
-                        chunkBytes, chunkBytes, lane, verb));
-        TILECHECK_TRY(visit(shared, address + column, std::clamp<int64_t>(left, 0, chunkBytes)));
-      }
+      TILECHECK_TRY(visit(
+          BoxRow{box + row * pitch, before, isInside ? inside : 0, address + start + before}));
     }
     return {};
   }
@@ -155,6 +187,9 @@ private:
   const TensorMap &map;
   std::span<const int64_t> corner;
   uint32_t elementBytes;
+  uint32_t rowBytes;
+  /// From row to row in shared memory.
+  uint32_t pitch;
 };
 
 Result<Place> locateMap(Step &step, const Address &address, unsigned lane) {

@@ -267,7 +267,7 @@ std::optional<Value> lowerOnFloats(Lowering &lowering) {
     return std::nullopt;
   std::optional<Value> value =
       computeSingle(lowering, *a, *readSingle(lowering, 1), *readSingle(lowering, 2));
-  if (!value || to == Scalar::I1)
+  if (!value || operation.opcode == Opcode::Compare)
     return value;
   if (isNarrow)
     return withNarrow(to, [&](auto format) { return format.lowerRounding(lowering, *value); });

@@ -40,11 +40,15 @@ void Registers::write(const ptx::Operand &destination, const WarpRegister &value
   });
 }
 
-void Registers::write(const ptx::Operand &destination, const Row &words, uint32_t active) const {
-  inVectors([&, active, index = destination.index] {
-    setLanes(low(index), active, [&](unsigned lane) { return words[lane]; });
-    if (destination.type.width() == 64)
-      setLanes(high(index), active, [](unsigned) { return 0; });
+void Registers::write(std::span<const ptx::Operand> destinations, const Row *words,
+                      uint32_t active) const {
+  inVectors([=, *this] {
+    for (const Row *next = words; const ptx::Operand &destination : destinations) {
+      setLanes(low(destination.index), active,
+               [row = next++](unsigned lane) { return (*row)[lane]; });
+      if (destination.type.scalar == Scalar::I64)
+        setLanes(high(destination.index), active, [](unsigned) { return 0; });
+    }
   });
 }
 

@@ -32,8 +32,11 @@ public:
 
   // These set a whole register, in the lanes that have their bit in `active`.
   void write(const ptx::Operand &destination, const WarpRegister &values, uint32_t active) const;
-  /// The upper bits of a wider register become zeros.
-  void write(const ptx::Operand &destination, const Row &words, uint32_t active) const;
+  /// With a row for each. The upper bits of a wider register become zeros.
+  void write(std::span<const ptx::Operand> destinations, const Row *words, uint32_t active) const;
+  void write(const ptx::Operand &destination, const Row &words, uint32_t active) const {
+    write({&destination, 1}, &words, active);
+  }
   void writePredicate(uint32_t index, uint32_t lanes, uint32_t active) const {
     low(index).fill((lanes & active) | (low(index)[0] & ~active));
   }

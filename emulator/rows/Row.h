@@ -42,7 +42,11 @@ inline constexpr Row laneBits = [] {
 /// Calls `work`, whose loops over lanes use the host's widest vectors.
 template <typename Work>
 auto inVectors(Work work) {
-  return vectorised<Vectors::Avx512>(work);
+  // What does not fit the host's registers would be copied on the stack, which stalls.
+  if constexpr (sizeof work > 2 * sizeof(void *))
+    return vectorised<Vectors::Avx512>([&work] { return Work(work)(); });
+  else
+    return vectorised<Vectors::Avx512>(work);
 }
 
 // These are for use within `inVectors`.

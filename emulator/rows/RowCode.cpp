@@ -170,13 +170,6 @@ RowCode::RowCode(std::vector<ptx::Operation> given, std::span<const uint8_t> wid
     op.registerCount = count;
 }
 
-void RowCode::setConstants(Registers registers) const {
-  for (uint32_t index = count - constants.size(); uint64_t bits : constants) {
-    registers.low(index).fill(bits);
-    registers.high(index++).fill(bits >> 32);
-  }
-}
-
 void RowCode::runMasked(std::span<const RowOp> part, Registers registers, uint32_t active) {
   inVectors([&, registers, active] {
     using enum RowOp::Target;

@@ -32,7 +32,12 @@ public:
 
   /// With its own temporaries and constants, which come after the others.
   uint32_t registerCount() const { return count; }
-  void setConstants(Registers registers) const;
+  void setConstants(Registers registers) const {
+    for (uint32_t index = count - constants.size(); uint64_t bits : constants) {
+      registers.low(index).fill(bits);
+      registers.high(index++).fill(bits >> 32);
+    }
+  }
   /// Runs the operations from `first` up to `end`, in the lanes that have their bit in `active`.
   void run(uint32_t first, uint32_t end, Registers registers, uint32_t active) const {
     std::span<const RowOp> part(ops.data() + starts[first], ops.data() + starts[end]);

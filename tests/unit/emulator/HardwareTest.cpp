@@ -24,7 +24,7 @@ bool isClose(const std::string &body, size_t result, int64_t actual, int64_t rec
   return std::abs(actual - recorded) <= (isOf("f32") ? 256 : 0);
 }
 
-TEST(Hardware, GivesTheSameBits) {
+void compareProbes() {
   Result<std::vector<Buffer>> buffers = readSafetensors(TEST_FOLDER "/hardware/values.safetensors");
   ASSERT_TRUE(buffers) << buffers.failure().message;
   std::map<std::string, Buffer> values;
@@ -55,6 +55,8 @@ TEST(Hardware, GivesTheSameBits) {
   }
   EXPECT_GT(line, 150);
 }
+
+TEST(Hardware, GivesTheSameBits) { forEachVectors(compareProbes); }
 
 } // namespace
 } // namespace tilecheck::emulator

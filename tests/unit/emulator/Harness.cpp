@@ -1,6 +1,7 @@
 #include "tests/unit/emulator/Harness.h"
 
 #include "support/Text.h"
+#include "support/Vectors.h"
 
 #include <gtest/gtest.h>
 
@@ -48,14 +49,30 @@ Result<Outcome> runBody(std::string_view body, const Shape &shape, std::vector<s
                               .sharedBytes = 8192,
                               .maxInstructions = 1 << 22,
                               .interleavesBlocks = shape.interleavesBlocks,
-                              .isSourceRace = shape.isSourceRace};
+                              .isSourceRace = shape.isSourceRace,
+                              .cores = shape.cores,
+                              .timeForThreads = {},
+                              .takesShortcuts = shape.takesShortcuts,
+                              .progress = shape.progress};
   for (uint64_t address : addresses)
     configuration.parameters.push_back(bytesOf(std::vector{address}));
   Result<Summary> summary = kernel->run(configuration, memory);
   TILECHECK_TRY(summary);
   Outcome outcome{*summary, std::vector<uint32_t>(8 * threads)};
   std::memcpy(outcome.words.data(), memory.from(addresses[1]).data(), 32 * threads);
+  std::span scratch = memory.from(addresses[2]);
+  outcome.scratch.assign(scratch.begin(), scratch.end());
   return outcome;
+}
+
+void forEachVectors(const std::function<void()> &check) {
+  const Vectors best = hostVectors;
+  for (Vectors each : {Vectors::Portable, Vectors::Avx2, Vectors::Avx512})
+    if (each <= best) {
+      hostVectors = each;
+      check();
+    }
+  hostVectors = best;
 }
 
 std::string textOf(Fault fault) { return BugSignature(fault).text(); }

@@ -10,6 +10,10 @@ struct Shape {
   uint32_t blocks = 1;
   bool interleavesBlocks = false;
   std::function<bool(const Race &)> isSourceRace;
+  /// With more than one, the threads start at once.
+  unsigned cores = 1;
+  bool takesShortcuts = true;
+  std::function<bool(uint64_t, uint64_t)> progress;
 };
 
 inline const Shape twoWarps{.threads = 64};
@@ -19,6 +23,7 @@ struct Outcome {
   Summary summary;
   /// Eight words for each thread.
   std::vector<uint32_t> words;
+  std::vector<std::byte> scratch;
 
   uint32_t result(size_t thread, size_t index = 0) const { return words.at(8 * thread + index); }
 };
@@ -33,6 +38,9 @@ std::string faultOf(const std::string &body, const Shape &shape = twoWarps);
 /// `body` is sound, and has the fault once `guard` is cut from it.
 void expectNeeded(std::string body, std::string_view guard, std::string_view fault,
                   const Shape &shape = twoWarps);
+
+/// Calls `check` with each set of vector instructions that the host has.
+void forEachVectors(const std::function<void()> &check);
 
 /// The whole of a file in this folder.
 std::string readTestFile(std::string_view name);
