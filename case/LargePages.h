@@ -12,6 +12,6 @@ std::shared_ptr<void> mapLargePages(size_t size);
 
 /// Gives `bytes`, which no other holder may share, such pages. To store to them takes less than
 /// half as long as to have the system copy each page of a mapped file.
-void moveToLargePages(Bytes &bytes);
+void moveToLargePages(Bytes &bytes, unsigned threads);
 
 } // namespace tilecheck

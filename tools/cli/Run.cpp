@@ -52,7 +52,7 @@ void prepareWrittenBuffers(Subject &subject, const RunOptions &options) {
   for (size_t buffer : written)
     if (Bytes &bytes = subject.launch.buffers[buffer].bytes;
         !options.output.empty() || bytes.size() <= hugeBytes)
-      moveToLargePages(bytes);
+      moveToLargePages(bytes, options.run.cores);
 }
 
 Result<RunReport> trace(const RunOptions &options, Subject &subject, RunSettings settings) {

@@ -1,3 +1,4 @@
+#include "case/LargePages.h"
 #include "case/TensorFile.h"
 #include "support/Json.h"
 #include "support/Text.h"
@@ -201,6 +202,27 @@ std::string npy(const std::string &descr, const std::string &isFortran, const st
   std::string header =
       concat("{'descr': ", descr, ", 'fortran_order': ", isFortran, ", 'shape': ", shape, ", }\n");
   return concat("\x93NUMPY\1\0"s, static_cast<char>(header.size()), '\0', header, data);
+}
+
+TEST_F(Tensors, MoveToLargePagesWithoutHarmToTheirNeighbours) {
+  std::vector<Buffer> buffers;
+  for (size_t size : {largePageBytes + 5, 2 * largePageBytes + 4097, largePageBytes}) {
+    Bytes bytes(size);
+    for (size_t index = 0; index < size; ++index)
+      bytes[index] = static_cast<std::byte>(1 + index % 251);
+    buffers.push_back({concat("t", size), Scalar::I8, false, {int64_t(size)}, std::move(bytes)});
+  }
+  ASSERT_TRUE(
+      writeSafetensors("t", llvm::to_vector_of<const Buffer *>(llvm::make_pointer_range(buffers))));
+  Result<std::vector<Buffer>> read = readSafetensors("t");
+  ASSERT_TRUE(read);
+  for (unsigned threads : {1, 3}) {
+    // A change that is only in memory has to survive too.
+    (*read)[1].bytes[9000] = buffers[1].bytes[9000] = static_cast<std::byte>(threads);
+    moveToLargePages((*read)[1].bytes, threads);
+    for (auto [actual, expected] : llvm::zip_equal(*read, buffers))
+      EXPECT_TRUE(actual.bytes == expected.bytes) << actual.name;
+  }
 }
 
 TEST_F(Tensors, NpyComesOutRowMajorAndLittleEndian) {
