@@ -2,6 +2,7 @@
 #include "interp/ops/Handler.h"
 #include "interp/ops/Ordering.h"
 #include "interp/plan/Opcode.h"
+#include "interp/tile/Affine.h"
 #include "interp/tile/Rearrange.h"
 #include "support/Text.h"
 
@@ -59,6 +60,31 @@ struct Groups {
   }
 };
 
+/// What `sizes`, a list of a `Promise`, says of dimension `d`.
+int64_t entryOf(const std::vector<int64_t> &sizes, size_t d) {
+  return d < sizes.size() ? std::max<int64_t>(sizes[d], 1) : 1;
+}
+
+/// True only if `hint` would find nothing to say of any lane.
+bool keepsPromise(const Affine &form, const Shape &shape, const Promise &promise) {
+  if (shape.size() > Affine::maxRank)
+    return false;
+  for (size_t d = 0; d < std::max<size_t>(shape.size(), 1); ++d) {
+    bool countsUp = form.strides[d] == promise.step && std::has_single_bit(uint64_t(shape[d]));
+    if ((entryOf(promise.contiguity, d) > 1 && !countsUp) ||
+        (entryOf(promise.constancy, d) > 1 && form.strides[d] != 0))
+      return false;
+    // Where the lanes count up, only the first has to be a multiple.
+    int64_t divisor = entryOf(promise.divisibility, d);
+    for (size_t each = 0; each < shape.size(); ++each)
+      if (form.strides[each] % divisor != 0 && !(each == d && countsUp))
+        return false;
+    if (form.base % divisor != 0 || !std::has_single_bit(uint64_t(divisor)))
+      return false;
+  }
+  return true;
+}
+
 /// Lanes that break a promise of contiguity or constancy may get the value that it implies.
 /// Kernels get away with that in lanes that they mask off later.
 Status hint(Frame &frame, const Instruction &instruction) {
@@ -66,7 +92,9 @@ Status hint(Frame &frame, const Instruction &instruction) {
   Register source = instruction.operands[0];
   const Shape &shape = frame.typeOf(source).shape;
   Tile result = frame[source];
-  if (isFloat(result.type) || result.shuffle || (shape.empty() && result.count > 1)) {
+  std::optional<Affine> form = Affine::of(result);
+  if (isFloat(result.type) || result.shuffle || (shape.empty() && result.count > 1) ||
+      (form && keepsPromise(*form, shape, promise))) {
     frame.setResult(instruction, std::move(result));
     return {};
   }
@@ -89,12 +117,9 @@ Status hint(Frame &frame, const Instruction &instruction) {
   for (size_t d = 0; d < std::max<size_t>(shape.size(), 1); ++d) {
     size_t length = shape.empty() ? 1 : shape[d];
     Groups groups{tile, length, stride /= length};
-    auto entry = [&](const std::vector<int64_t> &sizes) {
-      return d < sizes.size() ? std::max<int64_t>(sizes[d], 1) : 1;
-    };
-    int64_t contiguity = entry(promise.contiguity);
-    int64_t constancy = entry(promise.constancy);
-    int64_t divisor = entry(promise.divisibility);
+    int64_t contiguity = entryOf(promise.contiguity, d);
+    int64_t constancy = entryOf(promise.constancy, d);
+    int64_t divisor = entryOf(promise.divisibility, d);
     if (frame.typeOf(source).isPointer)
       divisor = std::min<int64_t>(divisor, Buffer::alignment);
     int64_t leaders = divisor > 1 ? std::max(contiguity, groups.contiguity(promise.step)) : 1;
