@@ -1,3 +1,3 @@
 tilecheck_unit_test(InterpTest
-  SOURCES FloatRuleTest.cpp IntegerRuleTest.cpp OrderTest.cpp TileTest.cpp ViewTest.cpp
+  SOURCES ContentsTest.cpp FloatRuleTest.cpp IntegerRuleTest.cpp OrderTest.cpp TileTest.cpp ViewTest.cpp
   USES TilecheckInterp)
