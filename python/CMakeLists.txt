@@ -8,7 +8,9 @@ find_package(nanobind CONFIG REQUIRED)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tilecheck)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.txt)
 file(GLOB bindings CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN tilecheck ${bindings})
+# Inline functions that were compiled for size here would take the place of the interpreter's own.
+nanobind_add_module(_native STABLE_ABI NOMINSIZE
+                    NB_SUPPRESS_WARNINGS NB_DOMAIN tilecheck ${bindings})
 target_link_libraries(_native PRIVATE TilecheckAccuracy TilecheckCheck TilecheckDebug TilecheckProvenance)
 target_link_options(_native PRIVATE -static-libstdc++ -static-libgcc -Wl,--version-script=${exports})
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} LINK_DEPENDS ${exports})

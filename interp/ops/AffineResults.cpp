@@ -94,7 +94,7 @@ Form formOf(Frame &frame, const Instruction &instruction, const TileType &type) 
 
 } // namespace
 
-bool setAffineResult(Frame &frame, const Instruction &instruction) {
+[[gnu::flatten]] bool setAffineResult(Frame &frame, const Instruction &instruction) {
   const TileType &type = frame.resultType(instruction);
   Form form = formOf(frame, instruction, type);
   std::optional<Tile> tile = form ? form->toTile(type.element, type.shape) : std::nullopt;

@@ -13,15 +13,20 @@ struct Storage::Pool {
   std::array<Block *, 64> freeLists{};
   size_t reserved = 0;
 
-  ~Pool() {
-    for (Block *block : freeLists)
-      while (block)
-        ::operator delete(std::exchange(block, block->nextFree), std::align_val_t{alignof(Block)});
-  }
+  /// Gives the blocks back when the thread ends. The pool itself has no destructor, so that each
+  /// use of it need not ask whether it has been constructed.
+  struct Owner {
+    ~Owner() {
+      for (Block *&first : pool().freeLists)
+        while (first)
+          ::operator delete(std::exchange(first, first->nextFree),
+                            std::align_val_t{alignof(Block)});
+    }
+  };
 };
 
 Storage::Pool &Storage::pool() {
-  thread_local Pool instance;
+  constinit thread_local Pool instance;
   return instance;
 }
 
@@ -32,6 +37,7 @@ Storage::Storage(size_t bytes) {
   if (Block *&first = blocks.freeLists[sizeClass]) {
     block = std::exchange(first, first->nextFree);
   } else {
+    thread_local Pool::Owner owner;
     block = static_cast<Block *>(
         ::operator new(sizeof(Block) + capacity, std::align_val_t{alignof(Block)}));
     blocks.reserved += capacity;
