@@ -1,13 +1,32 @@
 #include "case/LargePages.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
-#include <atomic>
-#include <future>
 #include <sys/mman.h>
 #include <unistd.h>
 
 namespace tilecheck {
+namespace {
+
+/// Where no thread can be started, the work is never done. So none of it may be needed.
+constexpr std::launch ifPossible = std::launch::async | std::launch::deferred;
+
+bool isLarge(const Bytes &bytes) { return bytes.size() >= largePageBytes; }
+
+/// For the small pages that lie wholly in `bytes`.
+void advise(std::span<std::byte> bytes, int advice) {
+  static const size_t page = ::sysconf(_SC_PAGESIZE);
+  void *start = bytes.data();
+  if (size_t size = bytes.size(); std::align(page, page, start, size))
+    ::madvise(start, llvm::alignDown(size, page), advice);
+}
+
+std::span<std::byte> pieceAt(Bytes &bytes, size_t offset) {
+  return {bytes.data() + offset, std::min(largePageBytes, bytes.size() - offset)};
+}
+
+} // namespace
 
 std::shared_ptr<void> mapLargePages(size_t size) {
   // Only whole and aligned stretches become large pages.
@@ -27,29 +46,41 @@ std::shared_ptr<void> mapLargePages(size_t size) {
 }
 
 void moveToLargePages(Bytes &bytes, unsigned threads) {
-  if (bytes.size() < largePageBytes)
+  if (!isLarge(bytes))
     return;
-  static const size_t page = ::sysconf(_SC_PAGESIZE);
   Bytes moved(bytes.size());
   std::atomic<size_t> next = 0;
   auto copy = [&] {
     for (size_t offset = 0; (offset = next.fetch_add(largePageBytes)) < bytes.size();) {
-      size_t size = std::min(largePageBytes, bytes.size() - offset);
-      std::copy_n(bytes.data() + offset, size, moved.data() + offset);
+      std::ranges::copy(pieceAt(bytes, offset), moved.data() + offset);
       // The buffer is never held twice.
-      void *copied = bytes.data() + offset;
-      if (std::align(page, page, copied, size))
-        ::madvise(copied, llvm::alignDown(size, page), MADV_DONTNEED);
+      advise(pieceAt(bytes, offset), MADV_DONTNEED);
     }
   };
-  // Where no thread can be started, a helper is deferred, and finds nothing left to do.
   std::vector<std::future<void>> helpers(std::min<size_t>(threads, bytes.size() / largePageBytes) -
                                          1);
   for (std::future<void> &helper : helpers)
-    helper = std::async(std::launch::async | std::launch::deferred, copy);
+    helper = std::async(ifPossible, copy);
   copy();
   helpers.clear();
   bytes = std::move(moved);
+}
+
+PagesAhead::PagesAhead([[maybe_unused]] const std::vector<Buffer> &buffers) {
+#ifdef MADV_POPULATE_READ
+  if (std::ranges::any_of(buffers, isLarge, &Buffer::bytes))
+    helper = std::async(ifPossible, [this, shared = share(buffers)]() mutable {
+      for (Buffer &buffer : shared)
+        for (size_t offset = 0; isWanted && offset < buffer.bytes.size(); offset += largePageBytes)
+          advise(pieceAt(buffer.bytes, offset), MADV_POPULATE_READ);
+    });
+#endif
+}
+
+std::future<void> releaseAside(std::vector<Bytes> unwanted) {
+  if (llvm::none_of(unwanted, isLarge))
+    return {};
+  return std::async(ifPossible, [all = std::move(unwanted)]() mutable { all.clear(); });
 }
 
 } // namespace tilecheck

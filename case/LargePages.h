@@ -1,7 +1,10 @@
 // Memory for large buffers. A small page costs the system more than a kernel spends on its bytes.
 #pragma once
 
-#include "case/Bytes.h"
+#include "case/Launch.h"
+
+#include <atomic>
+#include <future>
 
 namespace tilecheck {
 
@@ -13,5 +16,20 @@ std::shared_ptr<void> mapLargePages(size_t size);
 /// Gives `bytes`, which no other holder may share, such pages. To store to them takes less than
 /// half as long as to have the system copy each page of a mapped file.
 void moveToLargePages(Bytes &bytes, unsigned threads);
+
+/// While it lasts, another thread has the system map the pages of large buffers. That is work for a
+/// core which would wait while the kernel is read.
+class PagesAhead {
+public:
+  explicit PagesAhead(const std::vector<Buffer> &buffers);
+  ~PagesAhead() { isWanted = false; }
+
+private:
+  std::atomic<bool> isWanted = true;
+  std::future<void> helper;
+};
+
+/// Gives up the bytes on another thread, if they are large. The result waits for that as it ends.
+[[nodiscard]] std::future<void> releaseAside(std::vector<Bytes> unwanted);
 
 } // namespace tilecheck

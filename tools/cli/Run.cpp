@@ -71,8 +71,12 @@ Result<Answer> perform(RunOptions options, Output &output) {
   Notes &notes = output.notes;
   options.run.progress = TaskProgress::countPrograms;
   Case source = TILECHECK_GET(openCase(options.request, notes));
+  std::optional<PagesAhead> ahead;
+  if (options.run.cores > 1)
+    ahead.emplace(source.buffers);
   Subject subject =
       TILECHECK_GET(prepare(std::move(source), options.request, CaseBuffers::Move, notes));
+  ahead.reset();
   if (!options.output.empty())
     TILECHECK_TRY(checkOutput(options.output, subject.source));
 
@@ -102,9 +106,13 @@ Result<Answer> perform(RunOptions options, Output &output) {
   }
 
   std::vector<const Buffer *> stored;
+  std::vector<Bytes> inputs;
   for (auto [buffer, wasStored] : llvm::zip_equal(subject.launch.buffers, report->wasStored))
     if (wasStored)
       stored.push_back(&buffer);
+    else if (options.run.cores > 1)
+      inputs.push_back(std::move(buffer.bytes));
+  std::future<void> released = releaseAside(std::move(inputs));
   if (!options.output.empty())
     TILECHECK_TRY(writeSafetensors(options.output, stored));
   for (const Buffer *buffer : stored)
