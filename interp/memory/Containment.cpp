@@ -41,7 +41,7 @@ bool plainlyEncloses(PackedRanges outer, PackedRanges inner, size_t count, Scala
 }
 
 bool holdsAll(const StoredValues &stored, const Buffer &before, const Buffer &after,
-              Taints anything) {
+              llvm::function_ref<bool(const StoredRun &)> isFree) {
   uint64_t end = 0;
   auto isUntouchedUpTo = [&](uint64_t offset) {
     return end == offset || before.bytes.data() == after.bytes.data() ||
@@ -53,7 +53,7 @@ bool holdsAll(const StoredValues &stored, const Buffer &before, const Buffer &af
       return stored.at(run, index).holds(after.bitsAt(run.offsetOf(index), byteWidth(run.type)));
     };
     if (!isUntouchedUpTo(run.offset) ||
-        !((run.taints & anything) ||
+        !(isFree(run) ||
           (run.isInPlanes() &&
            plainlyEncloses(stored.rangesOf(run), {actual, actual}, run.count, run.type)) ||
           llvm::all_of(llvm::seq(run.count), holds)))

@@ -10,10 +10,10 @@ namespace tilecheck {
 /// ranges of 8-bit floats.
 bool plainlyEncloses(PackedRanges outer, PackedRanges inner, size_t count, Scalar type);
 
-/// Whether `after` has values of `stored` in their places, and is `before` elsewhere. A value with
-/// any of the taints in `anything` may be anything.
+/// Whether `after` has values of `stored` in their places, and is `before` elsewhere. The values of
+/// a run that `isFree` may be anything.
 bool holdsAll(const StoredValues &stored, const Buffer &before, const Buffer &after,
-              Taints anything);
+              llvm::function_ref<bool(const StoredRun &)> isFree);
 
 /// Calls `visit(ofA, ofB)` for the parts of runs that cover the same values, until it gives false.
 /// Gives whether it never did.

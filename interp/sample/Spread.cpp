@@ -24,9 +24,10 @@ Margin::Margin(std::span<const Spread> spreads, Inference inference) {
   }
   if (sizes.empty())
     return;
-  std::ranges::sort(sizes);
-  double median = sizes[sizes.size() / 2];
-  common = inference == Inference::Possible ? sizes.back() : median;
+  auto middle = sizes.begin() + static_cast<ptrdiff_t>(sizes.size() / 2);
+  std::ranges::nth_element(sizes, middle);
+  double median = *middle;
+  common = inference == Inference::Possible ? std::ranges::max(sizes) : median;
   areClose = std::isfinite(common) &&
              median <= largestRounding * magnitudes / static_cast<double>(sizes.size());
 }

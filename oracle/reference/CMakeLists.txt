@@ -1,3 +1,3 @@
 tilecheck_library(TilecheckReference
   USES TilecheckVerdict TilecheckSynthesize TilecheckPaste TilecheckTriton)
-tilecheck_vectorise(Comparison.cpp)
+tilecheck_vectorise(Comparison.cpp SharpInputs.cpp)

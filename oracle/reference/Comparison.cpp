@@ -278,7 +278,9 @@ bool liesPlainlyIn(std::span<const LegalBuffer> legal, std::span<const Buffer> b
                    std::span<const Buffer> after) {
   return llvm::all_of(llvm::zip_equal(legal, before, after), [](const auto &each) {
     const auto &[buffer, old, now] = each;
-    return !needsArranging(buffer) && holdsAll(buffer.stored, old, now, taint::undetermined);
+    return !needsArranging(buffer) && holdsAll(buffer.stored, old, now, [](const StoredRun &run) {
+      return run.taints & taint::undetermined;
+    });
   });
 }
 

@@ -104,6 +104,7 @@ Verdict examineSharply(Reference &reference, llvm::function_ref<Verdict(Referenc
 
   Elements &elements = *verdict.elements;
   SharpInputs inputs(given, reference.legal);
+  reference.legal.buffers = reference.legal.possible = {};
   if (mayFlush(verdict))
     inputs.addExtremes(SharpInputs::Filling::Values::Subnormal, "subnormal values");
   if (approximates(verdict, "div.approx"))

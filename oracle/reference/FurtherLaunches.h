@@ -10,7 +10,8 @@ namespace tilecheck {
 
 /// The verdict on a launch that can be repeated with other floats. `examine` is asked about the
 /// reference's own launch and, if that agrees but leaves room for a fault, about further ones. A
-/// verdict that comes from one of those has its inputs.
+/// verdict that comes from one of those has its inputs. To make room for them, the reference gives
+/// up its ranges.
 Verdict examineSharply(Reference &reference, llvm::function_ref<Verdict(Reference &)> examine);
 
 /// Makes `verdict` inconclusive if it agrees though it has compared nothing, or has left more than

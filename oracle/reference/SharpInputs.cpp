@@ -3,6 +3,7 @@
 #include "interp/plan/Analysis.h"
 #include "interp/plan/Opcode.h"
 #include "support/SplitMix.h"
+#include "support/Vectors.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -25,23 +26,37 @@ void writeFloats(Bytes &bytes, Scalar type, auto valueAt) {
   }
   for (size_t first = 0; type != Scalar::F64 && first < count; first += chunk.size()) {
     size_t length = std::min(chunk.size(), count - first);
-    for (size_t lane = 0; lane < length; ++lane)
-      chunk[lane] = static_cast<float>(valueAt(first + lane));
+    forLanes<Vectors::Avx512>(length, [=, to = chunk.data()](size_t lane) {
+      to[lane] = static_cast<float>(valueAt(first + lane));
+    });
     roundFloats(chunk.data(), length, type);
     narrowFloats(chunk.data(), &bytes[first * size], length, type);
   }
 }
 
-/// Zeros stay positive.
-void negate(Bytes &bytes, Scalar type) {
-  Buffer before{.bytes = bytes};
-  size_t size = byteWidth(type);
-  writeFloats(bytes, type,
-              [&](size_t at) { return 0 - decodeFloat(before.bitsAt(at * size, size), type); });
+void writeFloat(Bytes &bytes, Scalar type, size_t at, double value) {
+  uint64_t bits = encodeFloat(roundTo(value, type), type);
+  std::memcpy(&bytes[at * byteWidth(type)], &bits, byteWidth(type));
+}
+
+/// The same for one place in every `thinning`, which `key` chooses. A place has `width` elements.
+void writeSomeFloats(Bytes &bytes, Scalar type, uint64_t key, uint64_t thinning, size_t width,
+                     auto valueAt) {
+  if (thinning == 1)
+    return writeFloats(bytes, type, valueAt);
+  size_t count = bytes.size() / byteWidth(type);
+  for (uint64_t group = 0; group * thinning * width < count; ++group) {
+    size_t first = (group * thinning + drawAt(key, group) % thinning) * width;
+    for (size_t at = first; at < std::min(count, first + width); ++at)
+      writeFloat(bytes, type, at,
+                 type == Scalar::F64 ? valueAt(at) : static_cast<float>(valueAt(at)));
+  }
 }
 
 /// From 0 up to 1.
-double fractionOf(uint64_t draw) { return static_cast<double>(draw >> 11) * 0x1p-53; }
+double fractionOf(uint64_t draw) {
+  return static_cast<double>(static_cast<int64_t>(draw >> 11)) * 0x1p-53;
+}
 
 /// Nearly `value`, but bf16, f16 and tf32 all round it toward zero, and by nearly half an ulp. The
 /// errors of such a rounding then add up in a sum, and do not average out.
@@ -50,6 +65,9 @@ double lopsided(double value) {
   auto bits = std::bit_cast<uint64_t>(value);
   return std::bit_cast<double>((bits & ~(0b111'111ULL << shift)) | 0b011'011ULL << shift);
 }
+
+/// Zeros stay positive.
+double signedFor(bool isNegated, double value) { return isNegated ? 0 - value : value; }
 
 /// Such a sum is exact for only a few hundred or thousand small integers.
 bool addsInNarrowType(const Plan &plan) {
@@ -232,9 +250,8 @@ void SharpInputs::markEdges(Bytes &bytes, const FloatBuffer &buffer, const Filli
       value = -value;
     else if (isEnd != filling.rises && filling.thinning == 1)
       value = isWhole ? 0 : limit * (0.5 - step) / 4;
-    uint64_t bits =
-        encodeFloat(roundTo(isWhole ? value : lopsided(value), buffer.type), buffer.type);
-    std::memcpy(&bytes[at * byteWidth(buffer.type)], &bits, byteWidth(buffer.type));
+    writeFloat(bytes, buffer.type, at,
+               signedFor(buffer.isNegated, isWhole ? value : lopsided(value)));
   };
   constexpr size_t mostPeriods = 8;
   size_t count = buffer.count;
@@ -257,7 +274,7 @@ Bytes SharpInputs::fill(const FloatBuffer &buffer, const Filling &filling, size_
   if (!buffer.isRead) {
     // A lost store shows only if something else was there.
     writeFloats(bytes, buffer.type,
-                [&](size_t at) { return 100 + 100 * fractionOf(drawAt(key, at)); });
+                [=](size_t at) { return 100 + 100 * fractionOf(drawAt(key, at)); });
     return bytes;
   }
 
@@ -266,33 +283,42 @@ Bytes SharpInputs::fill(const FloatBuffer &buffer, const Filling &filling, size_
                           ? filling.thinning
                           : std::max(leastThinning, buffer.count / (3 * storedCount + 1));
   double limit = buffer.limitOf(filling);
-  writeFloats(bytes, buffer.type, [&](size_t at) -> double {
-    size_t place = filling.values == Pairs ? at / 2 : at;
-    if (thinning > 1 && drawAt(places, place / thinning) % thinning != place % thinning)
-      return 0;
-    uint64_t draw = drawAt(key, place);
-    bool isSigned = buffer.hasNegatives || filling.values == SignedIntegers;
-    double fraction = fractionOf(draw), sign = isSigned && (draw & 1) ? -1 : 1;
-    switch (filling.values) {
-    case Ones: return 1;
-    case Signs: return sign;
-    case Integers:
-    case SignedIntegers:
-      return limit == 1 && (draw & 6) == 0 ? 0 : sign * std::floor(1 + limit * fraction);
-    case PositiveIntegers: return std::floor(1 + limit * fraction);
-    case Pairs: return (at % 2 ? -1 : 1) * std::floor(1 + limit * fraction);
-    case Negatives: sign = -1; break;
-    case Fractions:
-    case Subnormal:
-    case Huge: break;
-    }
-    return lopsided(sign * limit * (0.125 + 0.875 * fraction));
-  });
+  bool isSigned = buffer.hasNegatives || filling.values == SignedIntegers;
+  bool isNegated = buffer.isNegated && filling.values != Negatives;
+  size_t shift = filling.values == Pairs;
+  // `valueOf` takes the element, its draw, and the sign and the fraction that are made of that.
+  auto write = [&](auto valueOf) {
+    writeSomeFloats(bytes, buffer.type, places, thinning, 1 << shift, [=](size_t at) {
+      uint64_t draw = drawAt(key, at >> shift);
+      double sign = 1 - 2 * static_cast<int32_t>(draw & isSigned);
+      return signedFor(isNegated, valueOf(at, draw, sign, fractionOf(draw)));
+    });
+  };
+  auto whole = [=](double fraction) { return std::floor(1 + limit * fraction); };
+  auto fine = [=](double fraction) { return lopsided(limit * (0.125 + 0.875 * fraction)); };
+  switch (filling.values) {
+  case Ones: write([](auto...) { return 1.0; }); break;
+  case Signs: write([](size_t, uint64_t, double sign, double) { return sign; }); break;
+  case Integers:
+  case SignedIntegers:
+    write([=](size_t, uint64_t draw, double sign, double fraction) {
+      return (limit == 1) & ((draw & 6) == 0) ? 0 : sign * whole(fraction);
+    });
+    break;
+  case PositiveIntegers:
+    write([=](size_t, uint64_t, double, double fraction) { return whole(fraction); });
+    break;
+  case Pairs:
+    write([=](size_t at, uint64_t, double, double x) { return (at % 2 ? -1 : 1) * whole(x); });
+    break;
+  case Negatives: write([=](size_t, uint64_t, double, double x) { return -fine(x); }); break;
+  case Fractions:
+  case Subnormal:
+  case Huge: write([=](size_t, uint64_t, double sign, double x) { return sign * fine(x); }); break;
+  }
   if (!llvm::is_contained({Ones, Pairs, Negatives}, filling.values) &&
       !(filling.values == Signs && thinning == 1))
     markEdges(bytes, buffer, filling, key);
-  if (buffer.isNegated && filling.values != Negatives)
-    negate(bytes, buffer.type);
   return bytes;
 }
 

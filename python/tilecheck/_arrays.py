@@ -88,7 +88,9 @@ class Buffer:
         return Buffer(site, "U8", bits, (self.size + 7) // 8, self.owner) if bits else None
 
     def copy(self) -> Buffer:
-        owner = ctypes.create_string_buffer(self.read(), self.size + 1)
+        """Only for the CPU."""
+        owner = ctypes.create_string_buffer(self.size + 1)
+        ctypes.memmove(owner, self.start, self.size)
         return Buffer(self.name, self.dtype, ctypes.addressof(owner), self.size, owner)
 
 

@@ -65,7 +65,7 @@ def run_and_check(
     if records and settings.record is not None:
         save_case(settings.record, source, launch, [buffer.read() for buffer in launch.buffers])
         count(Recorded(str(settings.record)))
-    before = launch.copy() if settings.against else launch
+    before = launch.copy(kernel.writable(launch)) if settings.against else launch
     kernel.run(launch, settings)
     before.waived = launch.waived
     return check_compiler(kernel, source, before, settings) if settings.against else None

@@ -43,8 +43,9 @@ class Launch:
     #: For a case that is saved later: the written bits that the buffers had before the launch.
     kept_bits: list[Buffer | None] | None = None
 
-    def copy(self) -> Launch:
-        buffers = [buffer.copy() for buffer in self.buffers]
+    def copy(self, indices: Collection[int]) -> Launch:
+        """The other buffers are shared."""
+        buffers = [each.copy() if i in indices else each for i, each in enumerate(self.buffers)]
         return replace(self, buffers=buffers, kept_bits=self.copy_written_bits())
 
     def copy_written_bits(self) -> list[Buffer | None]:

@@ -11,6 +11,10 @@ uint32_t depthOf(const Frame &frame, const Instruction &sum) {
   constexpr size_t leastWarpSize = 32, levelsInWarp = 6, leastChain = 4;
   const Plan &plan = frame.machine.plan;
   size_t deepest = frame.machine.deepestSum();
+  // The ranges of a kernel that stands for another only show what its own order can give.
+  if (frame.machine.settings.original.threads)
+    return (sum.opcode == Opcode::Scan ? 2 : 1) *
+           llvm::Log2_64_Ceil(frame.operandType(sum, 0).shape[sum.get<Body>().axis]);
   if (sum.opcode != Opcode::Reduce || plan.threads ||
       laneCount(frame.operandType(sum, 0).shape) <= deepest)
     return deepest;

@@ -1,0 +1,1 @@
+tilecheck_unit_test(MemoryTests SOURCES RangeMapTest.cpp USES TilecheckMemory)
