@@ -75,7 +75,7 @@ void AccessHistory::collectGarbage() {
   overwriter = 0;
   distinct.resize(kept);
   accesses.resize(end);
-  collectAt = 2 * distinct.size() + minCollection + pasts.size() / 8;
+  collectAt = 2 * distinct.size() + minCollection;
 }
 
 /// If so, none of the functions below finds anything. It never asks for the races of the source.
@@ -243,7 +243,8 @@ void AccessHistory::extend(const Accessor &accessor, const Past &past, bool repe
   const Access &current = accessor.access;
   if (claims && current.kind != Read && current.kind != Write)
     return Conflict{.lack = Lack::Claim};
-  if (distinct.size() > collectAt)
+  // It takes a pass over all granules.
+  if (distinct.size() > collectAt + pasts.size() / 4)
     collectGarbage();
   Past &past = distinct[piece.number()];
   bool mustClaim = claims && past.right < rightFor(current);
@@ -311,60 +312,82 @@ void AccessHistory::extend(const Accessor &accessor, const Past &past, bool repe
   return std::nullopt;
 }
 
-/// Says whether there is no conflict.
-[[gnu::always_inline]] inline bool AccessHistory::follow(Accessor &accessor, const Place &origin,
-                                                         uint64_t offset, uint64_t size,
-                                                         const std::byte *written,
-                                                         std::optional<Conflict> &conflict) {
-  const uint64_t serial = accessor.serial;
+/// Gives the first granules their next past, as far as that is all there is to do. Says how many.
+size_t AccessHistory::followKnown(std::span<uint32_t> granules, uint64_t serial) const {
+  size_t done = 0;
+  for (const Past *all = distinct.data(); done < granules.size(); ++done) {
+    const Past &past = all[granules[done]];
+    if (past.serial != serial || past.sureSuccessor == 0)
+      break;
+    granules[done] = past.sureSuccessor;
+  }
+  return done;
+}
+
+[[gnu::noinline]] std::optional<Conflict> AccessHistory::touch(Accessor &accessor,
+                                                               const Place &place, uint64_t size,
+                                                               const std::byte *written) {
   for (uint64_t at = 0; at < size;) {
-    RangeMap::Piece piece = pasts.pieceAt(origin.address + offset + at, size - at);
-    size_t done = 0;
-    for (const Past *all = distinct.data(); done < piece.granules.size(); ++done) {
-      const Past &past = all[piece.granules[done]];
-      if (past.serial != serial || past.sureSuccessor == 0)
-        break;
-      piece.granules[done] = past.sureSuccessor;
-    }
+    RangeMap::Piece piece = pasts.pieceAt(place.address + at, size - at);
+    size_t done = followKnown(piece.granules, accessor.serial);
     at += done << piece.shift;
     if (done == piece.granules.size())
       continue;
-    RangeMap::Piece rest = RangeMap::Piece{piece.granules.subspan(done), piece.shift}.uniform();
-    if (std::optional<Conflict> found =
-            advance(accessor, rest, origin + (offset + at), written ? written + at : nullptr)) {
-      conflict = found;
-      return false;
-    }
-    at += rest.bytes();
+    piece = RangeMap::Piece{piece.granules.subspan(done), piece.shift}.uniform();
+    if (std::optional<Conflict> conflict =
+            advance(accessor, piece, place + at, written ? written + at : nullptr))
+      return conflict;
+    at += piece.bytes();
   }
-  return true;
+  return std::nullopt;
 }
 
-std::optional<Conflict> AccessHistory::touch(Accessor &accessor, const Place &place, uint64_t size,
-                                             const std::byte *written) {
-  std::optional<Conflict> conflict;
-  follow(accessor, place, 0, size, written, conflict);
-  return conflict;
+template <typename Stretches, typename StretchOf>
+std::optional<Conflict> AccessHistory::touchEach(Accessor &accessor, const Place &origin,
+                                                 Stretches stretches, StretchOf stretchOf) {
+  const uint64_t serial = accessor.serial;
+  const uint64_t start = origin.address;
+  RangeMap::PageView page;
+  for (auto each : stretches) {
+    auto [offset, size, written] = stretchOf(each);
+    if (!page.has(start + offset))
+      page = pasts.viewOf(start + offset);
+    uint32_t done = followKnown(page.granulesAt(start + offset, size), serial) << page.shift;
+    if (done == size)
+      continue;
+    if (std::optional<Conflict> conflict = touch(accessor, origin + (uint64_t{offset} + done),
+                                                 size - done, written ? written + done : nullptr))
+      return conflict;
+    page = {};
+  }
+  return std::nullopt;
 }
 
 std::optional<Conflict> AccessHistory::touch(Accessor &accessor, const Places &places,
                                              const std::byte *written) {
-  std::optional<Conflict> conflict;
-  for (unsigned lane : places.stretches())
-    if (!follow(accessor, places.origin, places.offsets[lane], places.bytesFrom(lane),
-                written ? written + lane * places.size : nullptr, conflict) ||
-        places.isUniform)
-      break;
-  return conflict;
+  uint32_t starts = places.lanes & ~places.followers;
+  if (places.isUniform || std::has_single_bit(starts)) {
+    unsigned lane = *Lanes(starts);
+    return touch(accessor, places[lane], places.bytesFrom(lane),
+                 written ? written + lane * places.size : nullptr);
+  }
+  if (places.followers == 0 && !written)
+    return touchEach(accessor, places.origin, Lanes(starts & ~places.repeaters),
+                     [&, size = places.size](unsigned lane) {
+                       return std::tuple(places.offsets[lane], size,
+                                         static_cast<const std::byte *>(nullptr));
+                     });
+  return touchEach(accessor, places.origin, Lanes(starts), [&](unsigned lane) {
+    return std::tuple(places.offsets[lane], places.bytesFrom(lane),
+                      written ? written + lane * places.size : nullptr);
+  });
 }
 
 std::optional<Conflict> AccessHistory::touch(Accessor &accessor, const Place &origin,
                                              std::span<const Stretch> stretches) {
-  std::optional<Conflict> conflict;
-  for (Stretch stretch : stretches)
-    if (!follow(accessor, origin, stretch.offset, stretch.size, nullptr, conflict))
-      break;
-  return conflict;
+  return touchEach(accessor, origin, stretches, [](Stretch each) {
+    return std::tuple(each.offset, each.size, static_cast<const std::byte *>(nullptr));
+  });
 }
 
 } // namespace tilecheck::emulator

@@ -120,8 +120,11 @@ private:
   void extend(const Accessor &accessor, const Past &past, bool repeatsValue);
   std::optional<Conflict> advance(Accessor &accessor, RangeMap::Piece &piece, const Place &place,
                                   const std::byte *written);
-  bool follow(Accessor &accessor, const Place &origin, uint64_t offset, uint64_t size,
-              const std::byte *written, std::optional<Conflict> &conflict);
+  size_t followKnown(std::span<uint32_t> granules, uint64_t serial) const;
+  /// `stretchOf` gives the offset, the size and the written bytes of each of `stretches`.
+  template <typename Stretches, typename StretchOf>
+  std::optional<Conflict> touchEach(Accessor &accessor, const Place &origin, Stretches stretches,
+                                    StretchOf stretchOf);
   void collectGarbage();
 
   Memory memory;

@@ -31,6 +31,7 @@ Status check(const Configuration &configuration, const Program &program) {
 
 Result<Summary> runInOrder(const Program &program, const Configuration &configuration,
                            GlobalMemory &memory, Comparison comparison) {
+  memory.reset(configuration.cores);
   Device device(program, configuration, memory, comparison);
   Scheduler scheduler(device);
   Progress progress(configuration);
@@ -76,13 +77,11 @@ Result<Summary> Kernel::run(const Configuration &configuration, GlobalMemory &me
     if (std::optional<Summary> summary =
             TILECHECK_GET(runSideBySide(*program, configuration, memory)))
       return std::move(*summary);
-    memory.restore();
   }
   Result<Summary> summary =
       runInOrder(*program, configuration, memory, Comparison::OfUnorderedWrites);
   if (summary || !isOfOrder(summary.failure()))
     return summary;
-  memory.restore();
   return runInOrder(*program, configuration, memory, Comparison::OfAllWrites);
 }
 

@@ -126,6 +126,7 @@ public:
 
   const Interface &interface() const;
 
+  /// It starts from what `memory` was allocated with.
   /// The failure's kind is Inconclusive for a limit or an unknown instruction, and Crash for a
   /// fault of the PTX. A fault has a `signature`, and `quotes` the instructions involved.
   Result<Summary> run(const Configuration &configuration, GlobalMemory &memory) const;

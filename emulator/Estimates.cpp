@@ -16,7 +16,6 @@ using ptx::Opcode;
 using Floats = RowOf<float>;
 
 constexpr uint32_t fractionMask = (1 << 23) - 1;
-constexpr uint32_t stepMask = (1 << 17) - 1;
 
 uint32_t bitsOf(float value) { return std::bit_cast<uint32_t>(value); }
 int exponentOf(float normal) { return static_cast<int>(bitsOf(normal) >> 23 & 0xff) - 127; }
@@ -31,12 +30,13 @@ auto map(Rule rule, const Rows &...rows) {
   return results;
 }
 
-/// The upper bits of the square of 17 bits. The unit drops each partial product's lower bits.
-uint32_t square(uint32_t step) {
-  uint32_t sum = 0;
+/// The upper bits of the square of 15 bits. The unit drops each partial product's lower bits.
+uint16_t square(uint16_t step) {
+  uint16_t sum = 0;
 #pragma GCC unroll 15
-  for (unsigned bit = 2; bit < 17; ++bit)
-    sum += (step & 1U << bit) != 0 ? step >> (18 - bit) : 0;
+  for (unsigned bit = 0; bit < 15; ++bit)
+    sum += static_cast<int16_t>(step << (15 - bit)) < 0 ? static_cast<uint16_t>(step >> (14 - bit))
+                                                        : uint16_t{0};
   return sum >> 1;
 }
 
@@ -44,11 +44,12 @@ uint32_t square(uint32_t step) {
 /// coefficient, and the linear one.
 template <const auto &segments>
 constexpr auto columns = [] {
-  std::array<std::array<uint32_t, segments.size()>, 3> words{};
+  std::array<uint32_t, 3 * segments.size()> words{};
   for (size_t i = 0; i < segments.size(); ++i) {
-    words[0][i] = segments[i].constant;
-    words[1][i] = segments[i].constant >> 32 << 16 | (segments[i].quadratic & 0xffff);
-    words[2][i] = segments[i].linear;
+    words[i] = segments[i].constant;
+    words[segments.size() + i] =
+        segments[i].constant >> 32 << 16 | (segments[i].quadratic & 0xffff);
+    words[2 * segments.size() + i] = segments[i].linear;
   }
   return words;
 }();
@@ -59,16 +60,19 @@ RowOf<int64_t> evaluate(const Row &positions) {
   static_assert(std::ranges::all_of(segments, [](const Segment &each) {
     return each.quadratic == int16_t(each.quadratic) && each.constant >> 47 == each.constant >> 63;
   }));
-  auto sum = [](uint32_t position, uint32_t low, int32_t both, int32_t linear) {
+  auto sum = [](uint32_t position, uint16_t square, uint32_t low, int32_t both, int32_t linear) {
     int32_t step = position % (1U << stepBits);
-    int32_t quadratic =
-        static_cast<int16_t>(both) * static_cast<int32_t>(square(step << (17 - stepBits)));
-    return (int64_t{both >> 16} << 32 | low) + int64_t{linear} * step + quadratic;
+    return (int64_t{both >> 16} << 32 | low) + int64_t{linear} * step +
+           static_cast<int16_t>(both) * square;
   };
-  Row numbers = map([](uint32_t position) { return position >> stepBits; }, positions);
-  const auto &[lows, boths, linears] = columns<segments>;
-  return map(sum, positions, lookUp(lows, numbers), lookUp(boths, numbers),
-             lookUp(linears, numbers));
+  std::array<Row, 3> words;
+  lookUp(columns<segments>, map([](uint32_t position) { return position >> stepBits; }, positions),
+         words);
+  auto steps =
+      map([](uint32_t position) -> uint16_t { return position >> (stepBits - 15) & 0x7fff; },
+          positions);
+  return map(sum, positions, map([](uint16_t step) { return square(step); }, steps), words[0],
+             words[1], words[2]);
 }
 
 /// Keeps the upper 24 bits of the significand.
@@ -178,6 +182,15 @@ Floats wave(const Floats &xs, bool isCosine) {
   });
 }
 
+/// Many values are mostly divided by the same divisors, so the last reciprocals are kept.
+const Floats &reciprocalsOf(const Floats &divisors) {
+  thread_local Floats last{};
+  thread_local Floats reciprocals = unit(Opcode::Reciprocal, last);
+  if (lanesWhere([&](unsigned lane) { return bitsOf(divisors[lane]) != bitsOf(last[lane]); }) != 0)
+    reciprocals = unit(Opcode::Reciprocal, last = divisors);
+  return reciprocals;
+}
+
 /// `div.approx` leaves a divisor above 2^126 as it is, and the reciprocal of that is zero.
 Floats quotient(const Floats &as, const Floats &bs, bool hasFullRange, bool flushes) {
   auto scaleOf = [=](float b) {
@@ -186,7 +199,7 @@ Floats quotient(const Floats &as, const Floats &bs, bool hasFullRange, bool flus
                                                     : 1.F;
   };
   Floats scales = map(scaleOf, bs);
-  Floats reciprocals = unit(Opcode::Reciprocal, map(std::multiplies<float>(), bs, scales));
+  const Floats &reciprocals = reciprocalsOf(map(std::multiplies<>(), bs, scales));
   if (!flushes)
     return map([](float a, float scale, float r) { return a * scale * r; }, as, scales,
                reciprocals);

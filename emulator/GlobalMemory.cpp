@@ -4,26 +4,39 @@
 
 #include "llvm/Support/MathExtras.h"
 
+#include <future>
+
 namespace tilecheck::emulator {
 
-void GlobalMemory::Allocation::makeCopy() {
+// Most of the time goes to the system, which clears each page as it is first touched.
+void GlobalMemory::Allocation::makeCopy(unsigned cores) {
+  constexpr size_t leastPart = 4 << 20;
   if (copy.empty())
     copy = Bytes(llvm::alignTo(original.size(), 4));
-  std::fill(std::ranges::copy(original, copy.begin()).out, copy.end(), std::byte{0xa5});
+  size_t part = llvm::alignTo(llvm::divideCeil(original.size(), std::max(cores, 1U)), leastPart);
+  auto copyFrom = [&](size_t start) {
+    std::copy_n(original.begin() + start, std::min(part, original.size() - start),
+                copy.begin() + start);
+  };
+  // If no thread can be started, a part is copied when its future is waited for.
+  std::vector<std::future<void>> others;
+  for (size_t start = part; start < original.size(); start += part)
+    others.push_back(std::async(copyFrom, start));
+  copyFrom(0);
+  for (std::future<void> &other : others)
+    other.wait();
+  std::fill(copy.begin() + original.size(), copy.end(), std::byte{0xa5});
 }
 
 uint64_t GlobalMemory::allocate(std::string name, Bytes contents, Use use) {
-  Allocation &allocation =
-      allocations.emplace_back(Allocation{std::move(name), std::move(contents), use});
-  if (use == Use::ReadAndWritten || allocation.original.size() % 4 != 0)
-    allocation.makeCopy();
+  allocations.push_back({std::move(name), std::move(contents), use});
   return (allocations.size() << regionBits) + start;
 }
 
-void GlobalMemory::restore() {
-  for (Allocation &allocation : allocations)
-    if (!allocation.copy.empty())
-      allocation.makeCopy();
+void GlobalMemory::reset(unsigned cores) {
+  for (Allocation &each : allocations)
+    if (each.use == Use::ReadAndWritten || each.original.size() % 4 != 0 || !each.copy.empty())
+      each.makeCopy(cores);
 }
 
 std::span<const std::byte> GlobalMemory::from(uint64_t address) {

@@ -24,13 +24,13 @@ public:
     std::span<std::byte> bytes() {
       return {(copy.empty() ? original : copy).data(), original.size()};
     }
-    void makeCopy();
+    void makeCopy(unsigned cores);
   };
 
   /// Gives its address, which is aligned to 256 bytes and no more. `name` is for messages.
   uint64_t allocate(std::string name, Bytes contents, Use use = Use::ReadAndWritten);
-  /// Puts back what the allocations held at first.
-  void restore();
+  /// Before a run: gives the allocations that it writes a copy of what they held at first.
+  void reset(unsigned cores);
 
   /// Counted in the order of `allocate`.
   static size_t indexOf(uint64_t address) { return (address >> regionBits) - 1; }

@@ -85,11 +85,16 @@ void findLanes(Places &places, const Addresses &addresses, uint32_t candidates, 
   places.lanes = lanes;
   places.isUniform = (lanes & ~atFirst) == 0;
   places.followers = places.isUniform ? 0 : lanes & lanes << 1;
+  places.repeaters = 0;
   if (places.isUniform || (lanes & ~inLine) == 0)
     return;
   std::array<uint32_t, warpSize + 1> starts{};
   for (unsigned lane = 0; lane < warpSize; lane += width)
     hn::StoreU(startOf(lane), tag, &starts[lane + 1]);
+  places.repeaters =
+      places.followers & lanesOf([&](unsigned lane) HWY_ATTR {
+        return hn::Eq(hn::Add(startOf(lane), all(size)), hn::LoadU(tag, &starts[lane]));
+      });
   places.followers &= lanesOf(
       [&](unsigned lane) HWY_ATTR { return hn::Eq(startOf(lane), hn::LoadU(tag, &starts[lane])); });
 }

@@ -53,8 +53,9 @@ struct Places {
   /// The bytes of a lane.
   uint32_t size;
   uint32_t lanes;
-  /// The lanes that start where the one before them ends.
+  /// The lanes that start where the one before them ends, and some that start where it does.
   uint32_t followers;
+  uint32_t repeaters;
   /// Whether all have the same place.
   bool isUniform;
 
@@ -68,6 +69,7 @@ struct Places {
   void keep(uint32_t kept) {
     lanes &= kept;
     followers &= lanes & lanes << 1;
+    repeaters &= lanes & lanes << 1;
   }
 
   /// The first lanes of the stretches in which lanes follow each other, and the bytes of one.

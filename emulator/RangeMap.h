@@ -38,13 +38,30 @@ public:
     used = granuleCount = 0;
   }
 
+  /// The granules of one page, for many accesses. It is valid until the map is used otherwise. An
+  /// empty one has only addresses that no memory has.
+  struct PageView {
+    uint32_t *granules = nullptr;
+    uint64_t start = 0;
+    unsigned shift = 0;
+
+    bool has(uint64_t address) const { return address - start < pageBytes; }
+    /// Those that make up `size` bytes at an address that it has. None if no granules of it do.
+    std::span<uint32_t> granulesAt(uint64_t address, uint32_t size) const {
+      auto offset = static_cast<uint32_t>(address - start);
+      if (((offset | size) & ((1U << shift) - 1)) != 0 || size > pageBytes - offset)
+        return {};
+      return {granules + (offset >> shift), size >> shift};
+    }
+  };
+  PageView viewOf(uint64_t address) {
+    Page &page = pageOf(address);
+    return {page.granules.data(), address - address % pageBytes, page.shift};
+  }
+
   /// The first piece of the `size` bytes at `address`, which are at least one.
   Piece pieceAt(uint64_t address, uint64_t size) {
-    uint64_t number = address >> pageBits;
-    uint32_t &index = recent[number % recent.size()];
-    if (index >= used || pages[index].number != number)
-      index = findPage(number);
-    Page &page = pages[index];
+    Page &page = pageOf(address);
     uint32_t start = address % pageBytes;
     uint32_t bytes = std::min<uint64_t>(size, pageBytes - start);
     if (unsigned shift = std::countr_zero(start | bytes); shift < page.shift)
@@ -72,6 +89,13 @@ private:
     uint64_t number = 0;
   };
 
+  Page &pageOf(uint64_t address) {
+    uint64_t number = address >> pageBits;
+    uint32_t &index = recent[number % recent.size()];
+    if (index >= used || pages[index].number != number)
+      index = findPage(number);
+    return pages[index];
+  }
   uint32_t findPage(uint64_t number);
   void refine(Page &page, unsigned shift);
 

@@ -61,18 +61,16 @@ private:
     auto check = [&]() -> Status {
       if (device.deferred.bytes() > maxDeferredBytes)
         applyDeferred();
+      if (isCaller && helpers->empty())
+        startHelpers(*helpers);
       if (isCaller && progress.isDue(device.record.instructions))
         report();
       // A block that polls may be waiting for another.
       return isStopped || device.polls != 0 ? Failure() : Status();
     };
 
-    const Timer::time_point start = Timer::now();
     for (uint64_t count = 1; take(first, count);) {
       Timer::time_point before = Timer::now();
-      if (isCaller && helpers->empty() && pays(before - start, first))
-        while (helpers->size() + 1 < std::min<uint64_t>(configuration.cores, total - first))
-          helpers->emplace_back([this] { work(nullptr); });
       if (!scheduler.run(first, first + count, check))
         return false;
       bool isShort = Timer::now() - before < configuration.timeForThreads / 2;
@@ -87,11 +85,17 @@ private:
     return true;
   }
 
-  /// Whether the launch is long enough for threads, if `done` blocks have taken `time`.
-  bool pays(Timer::duration time, uint64_t done) const {
-    return time >= configuration.timeForThreads / 2 &&
-           time * (static_cast<double>(total - done) / std::max<uint64_t>(done, 1)) >=
-               configuration.timeForThreads;
+  /// If the rest of the launch looks long enough. Until then no other thread touches `next`.
+  void startHelpers(std::vector<std::jthread> &helpers) {
+    uint64_t left = total - next;
+    uint64_t wanted = std::min<uint64_t>(configuration.cores, left + 1);
+    if (wanted <= 1)
+      return;
+    Timer::duration time = Timer::now() - start;
+    if (time >= configuration.timeForThreads / 2 &&
+        time * (static_cast<double>(left) / next) >= configuration.timeForThreads)
+      while (helpers.size() + 1 < wanted)
+        helpers.emplace_back([this] { work(nullptr); });
   }
 
   /// The next batch, of at most `count` blocks. Says whether there is one.
@@ -140,6 +144,7 @@ private:
   const Configuration &configuration;
   GlobalMemory &memory;
   const uint64_t total = configuration.blockCount();
+  const Timer::time_point start = Timer::now();
   Claims claims;
   std::atomic<uint64_t> finished = 0;
   std::atomic<bool> isStopped = false;
@@ -159,6 +164,7 @@ private:
 
 Result<std::optional<Summary>>
 runSideBySide(const Program &program, const Configuration &configuration, GlobalMemory &memory) {
+  memory.reset(configuration.cores);
   return Launcher(program, configuration, memory).run();
 }
 

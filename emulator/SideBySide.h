@@ -6,7 +6,7 @@
 namespace tilecheck::emulator {
 
 /// Gives just what running them one after another would. Gives nothing if a block meets another or
-/// fails, and `memory` is then spoilt. Fails only if it is interrupted.
+/// fails. Fails only if it is interrupted.
 Result<std::optional<Summary>>
 runSideBySide(const Program &program, const Configuration &configuration, GlobalMemory &memory);
 

@@ -165,7 +165,7 @@ Status Step::makeWritable(Place &place) {
     return meetsOtherBlock();
   if (GlobalMemory::Allocation *allocation = block.device.memory.find(place.address)) {
     if (allocation->copy.empty())
-      allocation->makeCopy();
+      allocation->makeCopy(block.device.configuration.cores);
     place.bytes = allocation->copy.data() + GlobalMemory::offsetOf(place.address);
   }
   return {};

@@ -38,7 +38,7 @@ Action decodeShuffle(Syntax &syntax) {
       Row values = step.fromAllLanes(step.readWords(source));
       Row distances = step.readWords(distance);
       Row controls = step.readWords(control);
-      Row origins, isValid;
+      Row origins, isValid, results;
       forEachLane([&](int lane) {
         int b = distances[lane] & 31;
         int segment = controls[lane] >> 8 & 31;
@@ -49,7 +49,8 @@ Action decodeShuffle(Syntax &syntax) {
         isValid[lane] = (mode == 'u' ? from >= bound : from <= bound) ? 1 : 0;
         origins[lane] = isValid[lane] != 0 ? from : lane;
       });
-      step.write(targets.first, lookUp(values, origins));
+      lookUp(values, origins, {&results, 1});
+      step.write(targets.first, results);
       if (targets.second)
         step.warp.registers.writePredicate(
             targets.second->index, lanesWhere([&](unsigned lane) { return isValid[lane] != 0; }),

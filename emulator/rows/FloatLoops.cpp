@@ -135,31 +135,33 @@ template <typename Lower>
 std::optional<Value> withRounding(Lowering &to, Lower lower) {
   if (to.operation->rounding == Rounding::NearestEven)
     return lower();
-  to.amend(setRounding, to.constant(0));
+  to.emitEffect(setRounding);
   std::optional<Value> value = lower();
-  to.amend([](const RowOp &, Row *) { std::fesetround(FE_TONEAREST); }, to.constant(0));
+  to.emitEffect([](const RowOp &, Row *) { std::fesetround(FE_TONEAREST); });
   return value;
 }
 
-/// Leaves the result to the general rule if `Test()` holds for it in some lane.
-template <typename T, typename Test>
-Value redoIf(Lowering &to, Value value, Test) {
-  to.amend(
-      [](const RowOp &op, Row *rows) {
-        Registers registers(rows, op.registerCount);
-        auto holdsIn = [&](unsigned lane) {
-          return Test()(readLane<T>(registers.low(op.result), registers.high(op.result), lane));
-        };
-        if (inVectors([&] { return lanesWhere(holdsIn); }) != 0)
-          Lowering::computeInGeneral(op, rows);
-      },
-      value);
-  return value;
+/// Gives `Rule()` of `value`, unless `Test()` holds for it in some lane. The result is then left to
+/// the general rule.
+template <typename T, typename Test, typename Rule>
+Value applyUnless(Lowering &to, Value value, Test, Rule) {
+  auto loop = [](const RowOp &op, Row *rows) {
+    bool isDone = inVectors([&op, rows] {
+      Registers registers(rows, op.registerCount);
+      const Row &low = registers.low(op.sources[0]);
+      const Row &high = registers.high(op.sources[0]);
+      if (lanesWhere([&](unsigned lane) { return Test()(readLane<T>(low, high, lane)); }) != 0)
+        return false;
+      LoopOf<Rule>::apply(op, registers, std::index_sequence<0>());
+      return true;
+    });
+    if (!isDone)
+      Lowering::computeInGeneral(op, rows);
+  };
+  return to.emit(loop, {value});
 }
 
-Value flush(Lowering &to, Value a) {
-  return to.apply([](uint32_t x) { return (x & infinityBits) == 0 ? x & signBit : x; }, a);
-}
+constexpr auto flush = [](uint32_t x) { return (x & infinityBits) == 0 ? x & signBit : x; };
 
 std::optional<Value> lowerOnDoubles(Lowering &to) {
   const ptx::Operation &operation = *to.operation;
@@ -179,8 +181,9 @@ std::optional<Value> lowerOnDoubles(Lowering &to) {
   if (!value || operation.opcode == Opcode::Compare)
     return value;
   auto isNaN = [](auto x) { return std::isnan(x); };
-  return operation.type.scalar == Scalar::F32 ? redoIf<float>(to, *value, isNaN)
-                                              : redoIf<double>(to, *value, isNaN);
+  return operation.type.scalar == Scalar::F32
+             ? applyUnless<float>(to, *value, isNaN, [](float x) { return x; })
+             : applyUnless<double>(to, *value, isNaN, [](double x) { return x; });
 }
 
 /// A source as an f32.
@@ -191,7 +194,7 @@ std::optional<Value> readSingle(Lowering &to, size_t position) {
   if (position >= operation.sourceCount)
     return value;
   if (type.scalar == Scalar::F32)
-    return operation.has(ptx::FlushToZero) ? flush(to, value) : value;
+    return operation.has(ptx::FlushToZero) ? to.apply(flush, value) : value;
   if (type.isFloat())
     return withNarrow(type.scalar, [&](auto format) { return format.lowerWidening(to, value); });
   if (type.width() > (operation.type.scalar == Scalar::F32 ? 32 : 16))
@@ -280,9 +283,10 @@ std::optional<Value> lowerOnFloats(Lowering &lowering) {
   if (!operation.has(FlushToZero))
     return value;
   // A result is subnormal if it is so after rounding to the full precision. A sum there is exact.
-  if (operation.opcode != Opcode::Add && operation.opcode != Opcode::Subtract)
-    redoIf<float>(lowering, *value, [](float x) { return std::abs(x) == FLT_MIN; });
-  return flush(lowering, *value);
+  if (operation.opcode == Opcode::Add || operation.opcode == Opcode::Subtract)
+    return lowering.apply(flush, *value);
+  return applyUnless<float>(
+      lowering, *value, [](float x) { return std::abs(x) == FLT_MIN; }, flush);
 }
 
 } // namespace tilecheck::emulator

@@ -5,7 +5,8 @@
 
 namespace tilecheck::emulator {
 
-/// The entry of a small table for each lane. The size of the table is a multiple of 16.
-Row lookUp(std::span<const uint32_t> table, const Row &indices);
+/// `tables` has as many small tables as there are `entries`, one after the other. Gives each lane
+/// its entry of each. The size of a table is a multiple of 32.
+void lookUp(std::span<const uint32_t> tables, const Row &indices, std::span<Row> entries);
 
 } // namespace tilecheck::emulator

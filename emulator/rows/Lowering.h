@@ -64,6 +64,8 @@ public:
 
   /// Gives a temporary the result of `loop`.
   Value emit(RowOp::Loop loop, std::array<Value, 3> sources = {});
+  /// For a `loop` that sets no register.
+  void emitEffect(RowOp::Loop loop);
   template <typename Rule>
   Value apply(Rule, Value a, Value b = 0, Value c = 0) {
     return emit(LoopOf<Rule>::run, {a, b, c});
@@ -78,8 +80,6 @@ public:
 
   /// Sets its result as `ptx::compute` or the estimates do.
   static void computeInGeneral(const RowOp &op, Row *rows);
-  /// Has `loop` run on the temporary `value`, which it may leave as it is.
-  void amend(RowOp::Loop loop, Value value);
 
   const ptx::Operation *operation = nullptr;
 

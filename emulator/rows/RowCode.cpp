@@ -27,8 +27,8 @@ Value Lowering::emit(RowOp::Loop loop, std::array<Value, 3> sources) {
   return nextTemporary++;
 }
 
-void Lowering::amend(RowOp::Loop loop, Value value) {
-  code.ops.push_back({loop, operation, value});
+void Lowering::emitEffect(RowOp::Loop loop) {
+  code.ops.push_back({loop, operation});
   lastResult.reset();
 }
 
@@ -174,6 +174,10 @@ void RowCode::runMasked(std::span<const RowOp> part, Registers registers, uint32
   inVectors([&, registers, active] {
     using enum RowOp::Target;
     for (const RowOp &op : part) {
+      if (op.target == Temporary) {
+        op.loop(op, &registers.low(0));
+        continue;
+      }
       Row &low = registers.low(op.result);
       Row &high = registers.high(op.result);
       Row lowBefore = low;
@@ -181,7 +185,7 @@ void RowCode::runMasked(std::span<const RowOp> part, Registers registers, uint32
       op.loop(op, &registers.low(0));
       if (op.target == Predicate)
         registers.writePredicate(op.result, lowBefore[0], ~active);
-      else if (op.target != Temporary)
+      else
         setLanes(low, ~active, [&](unsigned lane) { return lowBefore[lane]; });
       if (op.target == DoubleWord)
         setLanes(high, ~active, [&](unsigned lane) { return highBefore[lane]; });
