@@ -45,24 +45,28 @@ std::shared_ptr<void> mapLargePages(size_t size) {
   return {mapping, start};
 }
 
+void forEachLargePage(size_t size, unsigned threads,
+                      llvm::function_ref<void(size_t, size_t)> visit) {
+  std::atomic<size_t> next = 0;
+  auto work = [&] {
+    for (size_t offset = 0; (offset = next.fetch_add(largePageBytes)) < size;)
+      visit(offset, std::min(largePageBytes, size - offset));
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min<size_t>(threads, size / largePageBytes))
+    helpers.push_back(std::async(ifPossible, work));
+  work();
+}
+
 void moveToLargePages(Bytes &bytes, unsigned threads) {
   if (!isLarge(bytes))
     return;
   Bytes moved(bytes.size());
-  std::atomic<size_t> next = 0;
-  auto copy = [&] {
-    for (size_t offset = 0; (offset = next.fetch_add(largePageBytes)) < bytes.size();) {
-      std::ranges::copy(pieceAt(bytes, offset), moved.data() + offset);
-      // The buffer is never held twice.
-      advise(pieceAt(bytes, offset), MADV_DONTNEED);
-    }
-  };
-  std::vector<std::future<void>> helpers(std::min<size_t>(threads, bytes.size() / largePageBytes) -
-                                         1);
-  for (std::future<void> &helper : helpers)
-    helper = std::async(ifPossible, copy);
-  copy();
-  helpers.clear();
+  forEachLargePage(bytes.size(), threads, [&](size_t offset, size_t size) {
+    std::copy_n(bytes.data() + offset, size, moved.data() + offset);
+    // The buffer is never held twice.
+    advise({bytes.data() + offset, size}, MADV_DONTNEED);
+  });
   bytes = std::move(moved);
 }
 

@@ -3,6 +3,8 @@
 
 #include "case/Launch.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
 #include <atomic>
 #include <future>
 
@@ -12,6 +14,10 @@ constexpr size_t largePageBytes = size_t{2} << 20;
 
 /// Zeros, in large pages where the system has them. Null if there is no room.
 std::shared_ptr<void> mapLargePages(size_t size);
+
+/// Calls `visit(offset, bytes)` for each large page of `size` bytes, on up to so many threads.
+void forEachLargePage(size_t size, unsigned threads,
+                      llvm::function_ref<void(size_t, size_t)> visit);
 
 /// Gives `bytes`, which no other holder may share, such pages. To store to them takes less than
 /// half as long as to have the system copy each page of a mapped file.

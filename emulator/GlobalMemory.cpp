@@ -1,30 +1,19 @@
 #include "emulator/GlobalMemory.h"
 
+#include "case/LargePages.h"
 #include "support/Text.h"
 
 #include "llvm/Support/MathExtras.h"
-
-#include <future>
 
 namespace tilecheck::emulator {
 
 // Most of the time goes to the system, which clears each page as it is first touched.
 void GlobalMemory::Allocation::makeCopy(unsigned cores) {
-  constexpr size_t leastPart = 4 << 20;
   if (copy.empty())
     copy = Bytes(llvm::alignTo(original.size(), 4));
-  size_t part = llvm::alignTo(llvm::divideCeil(original.size(), std::max(cores, 1U)), leastPart);
-  auto copyFrom = [&](size_t start) {
-    std::copy_n(original.begin() + start, std::min(part, original.size() - start),
-                copy.begin() + start);
-  };
-  // If no thread can be started, a part is copied when its future is waited for.
-  std::vector<std::future<void>> others;
-  for (size_t start = part; start < original.size(); start += part)
-    others.push_back(std::async(copyFrom, start));
-  copyFrom(0);
-  for (std::future<void> &other : others)
-    other.wait();
+  forEachLargePage(original.size(), cores, [&](size_t offset, size_t size) {
+    std::copy_n(original.data() + offset, size, copy.data() + offset);
+  });
   std::fill(copy.begin() + original.size(), copy.end(), std::byte{0xa5});
 }
 

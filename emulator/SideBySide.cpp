@@ -65,8 +65,9 @@ private:
         startHelpers(*helpers);
       if (isCaller && progress.isDue(device.record.instructions))
         report();
-      // A block that polls may be waiting for another.
-      return isStopped || device.polls != 0 ? Failure() : Status();
+      // A block that polls may be waiting for another, and one whose lanes take turns changes how
+      // those after it run.
+      return isStopped || device.polls != 0 || device.lanesTakeTurns ? Failure() : Status();
     };
 
     for (uint64_t count = 1; take(first, count);) {
