@@ -22,8 +22,8 @@ foreach(folder
     support case
     ir/text ir/dialect ir/upgrade ir/downgrade ir/module ir/paste
     emulator/ptx emulator
-    interp/plan interp/range interp/tile interp/mathlib interp/lower interp/memory interp/onchip
-    interp/engine interp/explain interp/arguments interp/ops interp/fast interp/sample
+    interp/plan interp/range interp/tile interp/bounds interp/mathlib interp/lower interp/memory
+    interp/onchip interp/engine interp/explain interp/arguments interp/ops interp/fast interp/sample
     interp/parallel interp interp/debug interp/provenance interp/accuracy interp/synthesize
     compiler/kernel compiler/triton compiler/gpu
     oracle/verdict oracle/reference oracle/check

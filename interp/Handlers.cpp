@@ -19,7 +19,7 @@ Handler handlerOf(Opcode opcode) {
 }
 
 FastPath fastPathOf(const Plan &plan, const Instruction &instruction) {
-  for (auto family : {fastAccess, fastElementwise, fastCombine, fastDot})
+  for (auto family : {fastAccess, fastCombine})
     if (FastPath path = family(plan, instruction))
       return path;
   return nullptr;

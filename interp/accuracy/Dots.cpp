@@ -1,6 +1,7 @@
 #include "interp/accuracy/Dots.h"
 
 #include "emulator/TensorCore.h"
+#include "interp/ops/dot/AnyOrderProduct.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -44,8 +45,8 @@ std::string_view DotModel::inputPrecision() const {
 }
 
 Lanes DotModel::exactly(const Product &product) const {
-  Lanes sums(product.c.size());
-  multiplyAdd(product.a.data(), product.b.data(), product.c.data(), sums.data(), size);
+  Lanes sums = product.c;
+  addProductInAnyOrder(product.a.data(), product.b.data(), sums.data(), size);
   return sums;
 }
 
@@ -64,7 +65,7 @@ Product DotModel::withCutFactors(Product product) const {
     }
   // The product of the two rests is left out.
   if (method.precision != DotPrecision::TF32)
-    multiplyAdd(rests.a.data(), rests.b.data(), product.c.data(), product.c.data(), size);
+    addProductInAnyOrder(rests.a.data(), rests.b.data(), product.c.data(), size);
   return product;
 }
 

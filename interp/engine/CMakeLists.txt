@@ -1,2 +1,1 @@
 tilecheck_library(TilecheckEngine USES TilecheckOnChip)
-tilecheck_vectorise(LazyRanges.cpp)

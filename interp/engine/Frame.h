@@ -14,7 +14,7 @@ enum class Domain : uint8_t {
   Concrete,
   /// The interval of all legal results.
   Bounded,
-  /// An interval that also stands for other orders of a combiner; see range/Loose.h.
+  /// An interval that also stands for other orders of a combiner; see range/Loose-inl.h.
   Loose,
 };
 
@@ -50,14 +50,9 @@ public:
     return typeOf(instruction.results[index]);
   }
 
-  /// The tile as it is held, for a fast path: its ranges may be lazy.
   Tile &asHeld(Register value) { return registers[value]; }
   /// The tile, perhaps only affine, perhaps shuffled.
-  Tile &operator[](Register value) {
-    if (registers[value].lazy) [[unlikely]]
-      materialize(registers[value]);
-    return registers[value];
-  }
+  Tile &operator[](Register value) { return registers[value]; }
   /// The tile with its values. It may be shuffled.
   const Tile &withValues(Register value);
   /// The tile with its values, where the order of lanes matters: a shuffle becomes a taint.
@@ -161,7 +156,6 @@ private:
   Result<State> run(Label &label, Level level);
   /// Gives an observer the result of an instruction that nothing depends on.
   Status runDead(const Instruction &instruction, Observer &observer);
-  void materialize(Tile &tile);
   Result<Label> branch(const Instruction &instruction);
   void merge(const Instruction &instruction);
   void move(const Instruction &instruction);

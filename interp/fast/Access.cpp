@@ -88,8 +88,7 @@ struct Written {
     Tile tile = frame.asHeld(source).values ? frame.asHeld(source) : frame.withValues(source);
     if (tile.shuffle)
       return std::nullopt;
-    tile.ranges = tile.exprs = {};
-    tile.lazy = nullptr;
+    tile.dropRanges();
     tile = expand(tile, lanes.shape);
     Taints taints = lanes.activeTaints(tile);
     if (taints && !frame.passesQuietly(instruction, taints))

@@ -1,5 +1,5 @@
 // Reductions and scans over bare rows, in the first order of ops/combine.
-#include "interp/fast/Extremes.h"
+#include "interp/bounds/Reductions.h"
 #include "interp/fast/FastPath.h"
 #include "interp/fast/Rows.h"
 #include "interp/ops/combine/Depth.h"
@@ -124,6 +124,7 @@ Rows scan(RowMachine &machine, const Rows &rows, Blocks blocks) {
   return all;
 }
 
+/// The results, from the values of the operands alone.
 bool combineValues(Frame &frame, const Instruction &instruction, const RowCode &code,
                    const Blocks &blocks) {
   bool isReverse = instruction.get<Body>().isReverse;
@@ -137,6 +138,8 @@ bool combineValues(Frame &frame, const Instruction &instruction, const RowCode &
   Rows rows;
   for (Register operand : instruction.operands) {
     Tile tile = combinedOperand(frame, instruction, operand);
+    if (isFloat(tile.type) && frame.isBounded())
+      tile.dropRanges();
     if (!tile.isCertain() || tile.exprs)
       return false;
     rows.push_back(inOrder(expand(tile, frame.typeOf(operand).shape)).values);
@@ -158,56 +161,26 @@ bool combineValues(Frame &frame, const Instruction &instruction, const RowCode &
   return true;
 }
 
-bool boundSum(Frame &frame, const Instruction &instruction, const Blocks &blocks) {
-  Storage bounds(2 * blocks.count() * sizeof(double));
-  double *lo = bounds.as<double>(), *hi = lo + blocks.count();
-  if (!findUnrounded(combinedOperand(frame, instruction, instruction.operands[0]),
-                     LaneSpace::dense(frame.operandType(instruction, 0).shape), lo, hi))
-    return false;
-  std::optional<llvm::SmallVector<Tile, 3>> results = valuesOf(frame, instruction);
-  if (!results)
-    return false;
-  Tile &result = results->front();
-  uint32_t depth = depthOf(frame, instruction);
-  result.setExprs([&](size_t lane) {
-    size_t first = lane / blocks.inner * blocks.length * blocks.inner + lane % blocks.inner;
-    Sum sum = Sum::ofFinite(lo + first, hi + first, blocks.length, blocks.inner);
-    sum.limitDepth(depth);
-    return sum;
-  });
-  result.setRanges([&](size_t lane) { return result.exprAt<Sum>(lane)->bound(result.type); });
-  frame.setResult(instruction, std::move(result));
-  return true;
-}
-
-bool boundExtreme(Frame &frame, const Instruction &instruction, Opcode opcode,
+/// Gives the results their ranges, if each is a sum or an extreme of its own operand.
+bool boundResults(Frame &frame, const Instruction &instruction, const RowCode &code,
                   const Blocks &blocks) {
-  Tile source = combinedOperand(frame, instruction, instruction.operands[0]);
-  bool hasExprs = mayHaveExprs(source);
-  std::optional<Bounds> bounds =
-      LaneSpace::dense(frame.operandType(instruction, 0).shape).boundsOf(source);
-  size_t width = blocks.outer * blocks.inner;
-  for (size_t count = blocks.count() / 2; bounds && count >= width; count /= 2) {
-    auto cut = [&](const Storage &from, size_t first) {
-      Storage to(count * sizeof(float));
-      const float *lanes =
-          Cut{blocks.inner, first, 2, count}.of(from.as<const float>(), to.as<float>());
-      if (lanes != to.as<float>())
-        std::copy_n(lanes, count, to.as<float>());
-      return to;
-    };
-    auto half = [&](size_t first) {
-      Storage low = cut(bounds->low, first);
-      return Bounds{low, bounds->arePoints() ? low : cut(bounds->high, first)};
-    };
-    Bounds left = half(0), right = half(1);
-    if (count == width && hasExprs && mayFoldAway(left, right, count))
+  Sequences layout{blocks.outer, blocks.length, blocks.inner, instruction.get<Body>().isReverse};
+  for (auto [operand, result, value] :
+       llvm::zip_equal(instruction.operands, instruction.results, code.results)) {
+    Tile terms = expand(combinedOperand(frame, instruction, operand), frame.typeOf(operand).shape);
+    if (!isFloat(terms.type))
+      continue;
+    const auto *step =
+        &*llvm::find_if(code.steps, [&](const auto &each) { return each.result == value; });
+    std::optional<floating::ExtremeKind> kind = floating::extremeKindOf(step->instruction->opcode);
+    bool scans = instruction.opcode == Opcode::Scan;
+    if (!kind)
+      (scans ? boundPrefixSums : boundTotals)(terms, layout, depthOf(frame, instruction),
+                                              frame[result]);
+    else if (scans || !boundExtremes(terms, layout, *kind, frame[result]))
       return false;
-    bounds = boundExtremes(opcode, left, right, count);
   }
-  std::optional<llvm::SmallVector<Tile, 3>> results =
-      bounds ? valuesOf(frame, instruction) : std::nullopt;
-  return results && setLazy(frame, instruction, results->front(), {std::move(*bounds)});
+  return true;
 }
 
 bool combine(Frame &frame, const Instruction &instruction) {
@@ -217,21 +190,14 @@ bool combine(Frame &frame, const Instruction &instruction) {
   Blocks blocks(frame, instruction);
   if (!code || blocks.length < 2 || !std::has_single_bit(blocks.length) || frame.isInBody())
     return false;
-  auto isOnFloats = [](const RowCode::Step &step) { return isFloat(step.type); };
-  if (!frame.isBounded() || (facts.isOrderFree && llvm::none_of(code->steps, isOnFloats)))
+  if (!frame.isBounded())
     return combineValues(frame, instruction, *code, blocks);
-  if (instruction.opcode == Opcode::Scan)
-    return false;
-  if (frame.machine.perturbation && !facts.isOrderFree &&
-      Perturbation::picksOrder(facts.isFloatSum, frame.operandType(instruction, 0).element))
-    return false;
-  if (!facts.isOrderFree && !facts.isFloatSum)
-    return boundByOrders(frame, instruction, *code);
-  if (code->steps.size() != 1 || code->results.size() != 1 || !canBeLazy(code->steps[0].type))
-    return false;
-  return facts.isFloatSum
-             ? boundSum(frame, instruction, blocks)
-             : boundExtreme(frame, instruction, code->steps[0].instruction->opcode, blocks);
+  bool picksOrder =
+      frame.machine.perturbation &&
+      Perturbation::picksOrder(facts.isFloatSum, frame.operandType(instruction, 0).element);
+  return (facts.isOrderFree || (facts.isFloatSum && !picksOrder)) &&
+         combineValues(frame, instruction, *code, blocks) &&
+         boundResults(frame, instruction, *code, blocks);
 }
 
 } // namespace

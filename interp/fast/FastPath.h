@@ -14,8 +14,6 @@ Step::Shortcut shortcutOf(const Step &step);
 
 // Each gives null for an instruction of another family.
 FastPath fastAccess(const Plan &plan, const Instruction &instruction);
-FastPath fastElementwise(const Plan &plan, const Instruction &instruction);
 FastPath fastCombine(const Plan &plan, const Instruction &instruction);
-FastPath fastDot(const Plan &plan, const Instruction &instruction);
 
 } // namespace tilecheck

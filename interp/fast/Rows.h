@@ -71,7 +71,4 @@ inline std::optional<uint32_t> laneOf(Frame &frame, const RowCode::Uniform &unif
   return *tile.lanes<uint32_t>();
 }
 
-/// The ranges of a reduction that is tried in several orders. False if they are not all finite.
-bool boundByOrders(Frame &frame, const Instruction &instruction, const RowCode &code);
-
 } // namespace tilecheck

@@ -1,8 +1,8 @@
 #include "interp/fast/ShadowLanes.h"
 
-#include "interp/engine/LazyRanges.h"
 #include "interp/ops/SharedValues.h"
 #include "interp/tile/Packing.h"
+#include "interp/tile/Rearrange.h"
 
 #include <cstring>
 
@@ -48,15 +48,18 @@ Storage packed(const Tile &tile) {
 }
 
 std::optional<PackedEnds> PackedEnds::of(Frame &frame, Register operand, const Storage &values) {
-  const Tile &whole = frame.asHeld(operand);
-  if (!whole.ranges && !whole.lazy)
+  Tile whole = frame[operand];
+  if (!whole.ranges)
     return PackedEnds{values, values};
-  LaneSpace space = LaneSpace::dense(frame.typeOf(operand).shape);
-  std::optional<Bounds> bounds = canBeLazy(whole.type) ? space.boundsOf(whole) : std::nullopt;
+  if (!isFloat(whole.type) || whole.type == Scalar::F64)
+    return std::nullopt;
+  whole.exprs = {};
+  whole = expand(whole, frame.typeOf(operand).shape);
+  std::optional<Bounds> bounds = whole.bounds();
   if (!bounds)
     return std::nullopt;
   auto pack = [&](const Storage &end) {
-    return packed({.type = whole.type, .count = uint32_t(space.count), .values = end});
+    return packed({.type = whole.type, .count = whole.count, .values = end});
   };
   Storage low = pack(bounds->low);
   return PackedEnds{low, bounds->arePoints() ? low : pack(bounds->high)};
@@ -79,9 +82,7 @@ void loadShadow(Frame &frame, const Lanes &lanes, Shadow::Survey survey, const S
                              Tile::row(result.type, result.count)};
     for (size_t end : {0, 1})
       unpackLanes(ends[end].as<std::byte>(), wide[end], 0, result.count);
-    result.setRanges([&](size_t lane) {
-      return hull(Interval::point(wide[0].number(lane)), Interval::point(wide[1].number(lane)));
-    });
+    result.setBounds({wide[0].values, wide[1].values});
   }
 
   const History &history = *machine.history;

@@ -108,32 +108,4 @@ TILECHECK_KERNEL(log2, logarithm(x, 1))
 TILECHECK_KERNEL(tanh, hyperbolicTangent(x))
 TILECHECK_KERNEL(erf, errorFunction(x))
 
-void boundExponentials(std::array<const float *, 2> operand, std::array<float *, 2> result,
-                       size_t lanes, Exponential function) {
-  double scale = function.isNatural ? log2e : 1;
-  int32_t mayRound = function.mayRoundProduct, ulps = function.ulps;
-  forLanes<Vectors::Avx512>(
-      lanes, [=, low = operand[0], high = operand[1], lo = result[0], hi = result[1]](size_t i) {
-        auto exponents = [&](float x) {
-          double exact = x * scale, rounded = x * std::numbers::log2e_v<float>;
-          return std::pair(exact, mayRound ? rounded : exact);
-        };
-        // The float nearest to the power, and whether that is sure.
-        auto nearest = [](double exponent) {
-          double value = powerOfTwo<10>(exponent).value();
-          auto below = static_cast<float>(value * (1 - 0x1p-39));
-          return std::pair(std::bit_cast<uint32_t>(below),
-                           below == static_cast<float>(value * (1 + 0x1p-39)));
-        };
-        auto [a, b] = exponents(low[i]);
-        auto [c, d] = exponents(high[i]);
-        auto [least, isLeastSure] = nearest(a < b ? a : b);
-        auto [most, isMostSure] = nearest(c > d ? c : d);
-        bool isUsual = isLeastSure & isMostSure & (low[i] > -80) & (high[i] < 80) &
-                       ((low[i] != 0) | (high[i] != 0));
-        lo[i] = isUsual ? std::bit_cast<float>(least - ulps) : NAN;
-        hi[i] = std::bit_cast<float>(most + ulps);
-      });
-}
-
 } // namespace tilecheck::kernels

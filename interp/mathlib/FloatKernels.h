@@ -23,18 +23,5 @@ void log2(const float *const *operands, float *results, size_t lanes);
 void tanh(const float *const *operands, float *results, size_t lanes);
 void erf(const float *const *operands, float *results, size_t lanes);
 
-struct Exponential {
-  /// The base is e, and not 2.
-  bool isNatural;
-  /// It may be computed as exp2 of a rounded product.
-  bool mayRoundProduct;
-  int ulps;
-};
-
-/// The lowest and the highest legal results for the lowest and the highest operands. The lowest is
-/// NaN where it takes more care: at zero, far from it, or close to a tie.
-void boundExponentials(std::array<const float *, 2> operand, std::array<float *, 2> result,
-                       size_t lanes, Exponential function);
-
 } // namespace kernels
 } // namespace tilecheck

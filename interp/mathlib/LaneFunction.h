@@ -38,10 +38,9 @@ public:
   /// The ends of an operand's interval need not be numbers of its type; those of a result are.
   virtual void bound(std::span<const Legal> operands, std::span<Legal> results) const = 0;
 
-  /// Whether it is a function from an f32 to an f32 that has `boundFloats`.
-  virtual bool boundsFloats() const { return false; }
-  /// `bound` for many lanes, given as arrays of their lowest and highest numbers. A NaN stands for
-  /// itself alone. False if some result cannot be written so.
+  /// `bound` for many lanes of a function from an f32 to an f32, given as arrays of their lowest
+  /// and highest numbers. It leaves a NaN as the low end of each lane that `bound` has to do. False
+  /// if it has no such short cut.
   virtual bool boundFloats(std::array<const float *, 2> /*operand*/,
                            std::array<float *, 2> /*result*/, size_t /*lanes*/) const {
     return false;

@@ -1,6 +1,7 @@
 #include "interp/mathlib/RealFunction.h"
 
 #include "interp/mathlib/RealRules.h"
+#include "interp/mathlib/UsualBounds.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -43,8 +44,9 @@ int allowedUlps(const RealFunction &function, Vendor vendor, Scalar type) {
 class RealLaneFunction final : public LaneFunction {
 public:
   RealLaneFunction(const RealFunction &function, const Call &call)
-      : meaning(function.meaning), rule(function.rule), vendor(call.vendor), types(call.operands),
-        result(call.result), working(result == Scalar::F64 ? result : Scalar::F32),
+      : name(function.names.substr(function.names.rfind(' ') + 1)), meaning(function.meaning),
+        rule(function.rule), vendor(call.vendor), types(call.operands), result(call.result),
+        working(result == Scalar::F64 ? result : Scalar::F32),
         ulps(allowedUlps(function, vendor, working)) {}
 
   bool evaluate(std::span<const void *const> operands, std::span<void *const> results,
@@ -92,32 +94,12 @@ public:
     results[0] = legal;
   }
 
-  bool boundsFloats() const override {
-    return result == Scalar::F32 && ulps > 0 &&
-           ((meaning.overFloats == kernels::exp && rule == rules::exponential) ||
-            (meaning.overFloats == kernels::exp2 && rule == rules::monotone<>));
-  }
-
   bool boundFloats(std::array<const float *, 2> operand, std::array<float *, 2> ends,
                    size_t lanes) const override {
-    bool isNatural = meaning.overFloats == kernels::exp;
-    kernels::boundExponentials(operand, ends, lanes,
-                               {isNatural, isNatural && vendor == Vendor::Either, ulps});
-    // The lanes that are left are mostly alike, as those of a mask are.
-    Legal from = Interval(), to;
-    for (size_t lane = 0; lane < lanes; ++lane) {
-      if (!std::isnan(ends[0][lane]))
-        continue;
-      Legal x = hull(Interval::point(operand[0][lane]), Interval::point(operand[1][lane]));
-      if (std::exchange(from, x) != x)
-        bound({&from, 1}, {&to, 1});
-      const auto &y = std::get<Interval>(to);
-      if (y.mayBeNaN && y.hasNumbers())
-        return false;
-      ends[0][lane] = y.mayBeNaN ? NAN : static_cast<float>(y.lo);
-      ends[1][lane] = y.mayBeNaN ? NAN : static_cast<float>(y.hi);
-    }
-    return true;
+    UsualBounds usual = result == Scalar::F32 ? findUsualBounds(name, vendor) : nullptr;
+    if (usual)
+      usual({operand[0], operand[1]}, {ends[0], ends[1]}, lanes, ulps);
+    return usual != nullptr;
   }
 
 private:
@@ -130,6 +112,7 @@ private:
     return static_cast<double>(inLongDouble(meaning, point.data()));
   }
 
+  llvm::StringRef name;
   const Meaning &meaning;
   Rule rule;
   Vendor vendor;

@@ -12,6 +12,41 @@ namespace {
 
 using Tiles = llvm::SmallVector<Tile, 3>;
 
+/// False unless the function has a short cut for the ranges of this operand.
+bool boundFloats(const LaneFunction &function, const Tile &operand, Tile &result) {
+  std::optional<Bounds> in = operand.type == Scalar::F32 ? operand.bounds() : std::nullopt;
+  size_t count = result.count;
+  Ranges ends{Storage(count * sizeof(float)), Storage(count * sizeof(float))};
+  float *lows = ends.lows.as<float>(), *highs = ends.highs.as<float>();
+  if (!in ||
+      !function.boundFloats({in->low.as<float>(), in->high.as<float>()}, {lows, highs}, count))
+    return false;
+  // The lanes that are left are mostly alike, as those of a mask are.
+  Legal to;
+  std::optional<uint64_t> last;
+  constexpr size_t stretch = 64;
+  for (size_t first = 0; first < count; first += stretch) {
+    size_t end = std::min(count, first + stretch);
+    if (allLanes<Vectors::Avx512>(end - first,
+                                  [=](size_t i) { return !std::isnan(lows[first + i]); }))
+      continue;
+    for (size_t lane = first; lane < end; ++lane) {
+      if (!std::isnan(lows[lane]))
+        continue;
+      uint64_t key = uint64_t{in->low.as<uint32_t>()[lane]} << 32 | in->high.as<uint32_t>()[lane];
+      if (Legal from = operand.interval(lane); std::exchange(last, key) != key)
+        function.bound({&from, 1}, {&to, 1});
+      const auto &y = std::get<Interval>(to);
+      if (y.mayBeNaN && y.hasNumbers())
+        return false;
+      lows[lane] = y.mayBeNaN ? NAN : static_cast<float>(y.lo);
+      highs[lane] = y.mayBeNaN ? NAN : static_cast<float>(y.hi);
+    }
+  }
+  result.setEnds(std::move(ends));
+  return true;
+}
+
 /// Fills `results`, which like `operands` have `count` lanes, a multiple of the function's pack.
 Status applyToLanes(Frame &frame, const Instruction &instruction, const Tiles &operands,
                     Tiles &results, size_t count) {
@@ -25,7 +60,8 @@ Status applyToLanes(Frame &frame, const Instruction &instruction, const Tiles &o
   if (!function.evaluate(in, out, count))
     return frame.fail(Failure::Kind::Inconclusive, instruction,
                       "has a loop that runs past the limit for inline assembly");
-  if (!frame.isBounded())
+  if (!frame.isBounded() || (frame.machine.settings.usesFastPaths && operands.size() == 1 &&
+                             boundFloats(function, operands[0], results[0])))
     return {};
 
   size_t pack = function.pack();

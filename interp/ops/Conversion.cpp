@@ -1,6 +1,6 @@
 // Conversions between integers, floats and pointers.
+#include "interp/ops/Elementwise.h"
 #include "interp/ops/Handler.h"
-#include "interp/ops/Merging.h"
 #include "interp/ops/PackedFloats.h"
 #include "interp/plan/Opcode.h"
 #include "interp/tile/Affine.h"
@@ -114,21 +114,6 @@ Status toInteger(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
-Interval boundConversion(const Tile &source, size_t lane, Scalar to, Conversion conversion,
-                         bool isCoarse) {
-  Interval x = source.interval(lane);
-  Interval range = rounded(x, to, conversion.rounding, conversion.overflow);
-  if (const auto *sum = source.exprAt<NarrowableSum>(lane); sum && bitWidth(to) == 16)
-    range.include(rounded(sum->exact, to, conversion.rounding));
-  if (isCoarse) {
-    Interval half = rounded(x, Scalar::F16, Rounding::TowardZero);
-    range.include(rounded(half, to, conversion.rounding, conversion.overflow));
-    if (to == Scalar::F8E5M2 && conversion.rounding == Rounding::NearestEven)
-      range.include(rounded(half, to, Rounding::NearestAway));
-  }
-  return range;
-}
-
 Status convertFloat(Frame &frame, const Instruction &instruction) {
   Elementwise in(frame, instruction);
   Tile result = in.result();
@@ -146,15 +131,16 @@ Status convertFloat(Frame &frame, const Instruction &instruction) {
     });
   });
   normalize(result);
-  bool isCoarse = isFloat8(type) && frame.machine.freedoms.mayConvertFloat8Coarsely;
-  if (in.hasRanges() || in.hasExprs() || isCoarse)
-    result.setRanges([&](size_t lane) {
-      return boundConversion(in[0], lane, type, {rounding, overflow}, isCoarse);
-    });
-  if (in[0].exprs)
-    result.setExprs([&](size_t lane) { return exprOfConversion(in[0], lane, type); });
+  in.bound(result);
   frame.setResult(instruction, std::move(result));
   return {};
+}
+
+bool hasNaN(const Tile &tile) {
+  return isFloat(tile.type) && withFloatLanes(tile.type, [&]<typename T>() {
+           return !allLanes(tile.count,
+                            [lanes = tile.lanes<T>()](size_t i) { return !std::isnan(lanes[i]); });
+         });
 }
 
 Status reinterpret(Frame &frame, const Instruction &instruction) {
@@ -169,7 +155,7 @@ Status reinterpret(Frame &frame, const Instruction &instruction) {
   packLanes(in[0], 0, in.count(), bytes.as<std::byte>());
   unpackLanes(bytes.as<std::byte>(), result, 0, in.count());
   // Even a certain NaN has uncertain bits.
-  if (in.hasRanges() || (frame.isBounded() && isFloat(from)))
+  if (in.hasRanges() || (frame.isBounded() && hasNaN(in[0])))
     result.setRanges([&](size_t lane) { return bitcast(in[0].legal(lane), from, result.type); });
   // A cast to an integer and back is folded away. Other integer ops drop the expressions.
   if (bitWidth(from) >= 32)

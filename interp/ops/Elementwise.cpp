@@ -1,5 +1,8 @@
 #include "interp/ops/Elementwise.h"
 
+#include "interp/bounds/Elementwise.h"
+#include "interp/plan/Opcode.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck {
@@ -13,6 +16,9 @@ Elementwise::Elementwise(Frame &frame, const Instruction &instruction)
     varying |= operands.back().varying;
     count = std::max<size_t>(count, operands.back().count);
   }
+  // No sum is merged through a divisor or a subtrahend, which often is one that has been broadcast.
+  if (instruction.opcode == Opcode::SubF || instruction.opcode == Opcode::DivF)
+    operands[1].dropExprs(sumKinds);
   // In a body the type is scalar, and the operands are rows or splats.
   const Shape &shape = frame.resultType(instruction).shape;
   for (Tile &operand : operands)
@@ -56,6 +62,16 @@ Tile Elementwise::result(size_t index) const {
     tile.inheritPoisonSite(operand);
   }
   return tile;
+}
+
+void Elementwise::bound(Tile &result) const {
+  if (frame.isBounded())
+    boundElementwise({.instruction = instruction,
+                      .operands = operands,
+                      .isLoose = frame.domain == Domain::Loose,
+                      .mayFuse = frame.machine.freedoms.mayFuse,
+                      .mayConvertCoarsely = frame.machine.freedoms.mayConvertFloat8Coarsely},
+                     result);
 }
 
 void normalize(Tile &tile) {

@@ -29,6 +29,9 @@ public:
   /// The same, with the taints of all operands in each lane.
   Tile result(size_t index = 0) const;
 
+  /// In a run with ranges: gives `result` the ranges and expressions of an op on floats.
+  void bound(Tile &result) const;
+
   /// Makes a lane of `result` poison, through the fault of this instruction.
   void poison(Tile &result, size_t lane) const {
     result.addTaints(lane, taint::poison);

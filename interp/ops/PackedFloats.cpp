@@ -5,10 +5,6 @@
 namespace tilecheck {
 namespace {
 
-Expr exprOf(const Tile &tile, size_t lane) {
-  return tile.exprs ? tile.exprs.as<Expr>()[lane] : Expr();
-}
-
 Sum sharedTerm(const Interval &term, Scalar type) {
   Sum sum(term, type);
   sum.share();
@@ -19,7 +15,7 @@ uint64_t possibleBits(const IntRange &x) { return x.bits | x.unknown; }
 
 /// Where the float in operand `index` lies in the result, if the op leaves its bits as they are.
 std::optional<int64_t> shiftAfter(Opcode opcode, const Elementwise &in, size_t index, size_t lane) {
-  const PackedFloat &packed = *in[index].exprAt<PackedFloat>(lane);
+  PackedFloat packed = *in[index].exprAt<PackedFloat>(lane);
   if (in.size() == 1)
     return packed.shift;
   uint64_t field = zeroExtend(~uint64_t{0}, bitWidth(packed.type)) << packed.shift;
@@ -44,23 +40,22 @@ std::optional<int64_t> shiftAfter(Opcode opcode, const Elementwise &in, size_t i
 } // namespace
 
 void packFloats(const Tile &source, Tile &result) {
-  Tile plain = result;
   result.setExprs([&](size_t lane) -> Expr {
-    const auto *sum = source.exprAt<Sum>(lane);
+    std::optional<Sum> sum = source.exprAt<Sum>(lane);
     if (sum && sum->isShared())
       return PackedFloat{*sum, source.type};
-    Expr kept = exprOf(plain, lane);
-    bool hasRange = !source.interval(lane).isPoint() && (sum || !kept.index());
+    bool hasRange =
+        !source.interval(lane).isPoint() && (sum || result.exprKindAt(lane) == ExprKind::None);
     if (hasRange || (source.taintsAt(lane) & taint::schedule))
       return PackedFloat{Sum(source.unrounded(lane), source.type), source.type};
-    return kept;
+    return {};
   });
 }
 
 void carryFloats(Opcode opcode, const Elementwise &in, Tile &result) {
   result.setExprs([&](size_t lane) -> Expr {
     for (size_t index = 0; index < in.size(); ++index) {
-      const auto *packed = in[index].exprAt<PackedFloat>(lane);
+      std::optional<PackedFloat> packed = in[index].exprAt<PackedFloat>(lane);
       std::optional<int64_t> shift = packed ? shiftAfter(opcode, in, index, lane) : std::nullopt;
       if (shift && *shift >= 0 && *shift + bitWidth(packed->type) <= bitWidth(result.type))
         return PackedFloat{packed->total, packed->type, static_cast<uint8_t>(*shift)};
@@ -72,20 +67,21 @@ void carryFloats(Opcode opcode, const Elementwise &in, Tile &result) {
 void unpackFloats(const Tile &source, Tile &result) {
   Tile plain = result;
   auto totalAt = [&](size_t lane) {
-    const auto *packed = source.exprAt<PackedFloat>(lane);
-    return packed && packed->type == result.type ? &packed->total : nullptr;
+    std::optional<PackedFloat> packed = source.exprAt<PackedFloat>(lane);
+    return packed && packed->type == result.type ? std::optional(packed->total) : std::nullopt;
   };
-  result.setRanges([&](size_t lane) {
-    const Sum *total = totalAt(lane);
-    return total ? total->bound(result.type) : plain.interval(lane);
-  });
+  if (source.mayHave(setOf(ExprKind::PackedFloat)))
+    result.setRanges([&](size_t lane) {
+      std::optional<Sum> total = totalAt(lane);
+      return total ? total->bound(result.type) : plain.interval(lane);
+    });
+  result.dropExprs(setOf(ExprKind::PackedFloat));
   result.setExprs([&](size_t lane) -> Expr {
-    if (const Sum *total = totalAt(lane); total && total->isShared())
+    if (std::optional<Sum> total = totalAt(lane); total && total->isShared())
       return *total;
-    Expr kept = source.exprAt<PackedFloat>(lane) ? Expr() : exprOf(plain, lane);
-    return !kept.index() && (result.taintsAt(lane) & taint::schedule)
-               ? sharedTerm(result.interval(lane), result.type)
-               : kept;
+    if (result.exprKindAt(lane) == ExprKind::None && (result.taintsAt(lane) & taint::schedule))
+      return sharedTerm(result.interval(lane), result.type);
+    return {};
   });
 }
 

@@ -52,18 +52,6 @@ void selectTaints(const Elementwise &in, Tile &result) {
     result.inheritPoisonSite(in[index]);
 }
 
-/// The compiler can move a later addition into both arms, and fuse it there.
-Expr selectExprs(const Elementwise &in, size_t lane) {
-  auto [first, second] = choices(in, lane);
-  if (first == second)
-    return first->exprs ? first->exprs.as<Expr>()[lane] : Expr();
-  std::optional<Product> all;
-  for (const Tile *arm : {first, second})
-    if (const auto *product = arm->exprAt<Product>(lane))
-      all = hull(all.value_or(*product), *product);
-  return all ? Expr(*all) : Expr();
-}
-
 Status select(Frame &frame, const Instruction &instruction) {
   if (const Tile &condition = frame[instruction.operands[0]];
       condition.count == 1 && condition.isCertain()) {
@@ -85,13 +73,12 @@ Status select(Frame &frame, const Instruction &instruction) {
 
   if (in.hasTaints())
     selectTaints(in, result);
-  if (in.hasRanges())
+  if (in.hasRanges() && !isFloat(result.type))
     result.setRanges([&](size_t lane) {
       auto [first, second] = choices(in, lane);
-      return hull(first->legal(lane), second->legal(lane));
+      return hull(first->intRange(lane), second->intRange(lane));
     });
-  if (in[1].exprs || in[2].exprs)
-    result.setExprs([&](size_t lane) { return selectExprs(in, lane); });
+  in.bound(result);
   frame.setResult(instruction, std::move(result));
   return {};
 }

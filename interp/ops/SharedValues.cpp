@@ -3,9 +3,9 @@
 namespace tilecheck {
 
 void keepTotal(Shadow &shadow, Place place, const Tile &value, size_t lane) {
-  if (const auto *packed = value.exprAt<PackedFloat>(lane))
+  if (auto packed = value.exprAt<PackedFloat>(lane))
     shadow.keepTotal(place, *packed);
-  else if (const auto *sum = value.exprAt<Sum>(lane); sum && sum->isShared() && isFloat(value.type))
+  else if (auto sum = value.exprAt<Sum>(lane); sum && sum->isShared() && isFloat(value.type))
     shadow.keepTotal(place, {*sum, value.type});
 }
 

@@ -45,8 +45,8 @@ Legal updatedRange(AtomicKind kind, Scalar type, const Legal &old, const Legal &
   if (kind == AtomicKind::FAdd)
     return add(std::get<Interval>(old), std::get<Interval>(operand), type);
   if (isFloat(type))
-    return (kind == AtomicKind::FMax ? floating::MaxNum::bound : floating::MinNum::bound)(
-        std::get<Interval>(old), std::get<Interval>(operand), type);
+    return floating::boundExtreme(std::get<Interval>(old), std::get<Interval>(operand),
+                                  {.isMax = kind == AtomicKind::FMax});
   return integer::withOp(integerOpcode(kind), [&]<typename Op>() {
     return integer::boundOf<Op>(std::get<IntRange>(old), std::get<IntRange>(operand),
                                 bitWidth(type));

@@ -1,20 +1,16 @@
-// Interval rules for arithmetic inside a combiner. One order of combining must stand for the orders
-// that were not tried, so these do not round: they widen the exact result by what rounding could
-// have cost in any order.
+// What others need of Loose-inl.h.
 #pragma once
 
 #include "interp/range/Interval.h"
 
-namespace tilecheck::loose {
+namespace tilecheck {
 
-Interval add(const Interval &a, const Interval &b, Scalar type);
-Interval subtract(const Interval &a, const Interval &b, Scalar type);
-Interval multiply(const Interval &a, const Interval &b, Scalar type);
-Interval square(const Interval &a, Scalar type);
-/// `halfUlps` is the error of the division itself.
-Interval divide(const Interval &a, const Interval &b, Scalar type, int halfUlps);
+enum class End : uint8_t { Low, High };
+
+namespace loose {
 
 /// `x` with its ends rounded outward to numbers of `type`.
 Interval enclose(const Interval &x, Scalar type);
 
-} // namespace tilecheck::loose
+} // namespace loose
+} // namespace tilecheck

@@ -1,132 +1,60 @@
-#include "interp/range/Sum.h"
-
-#include "interp/range/Arithmetic.h"
+#include "interp/range/Sum-inl.h"
 
 namespace tilecheck {
+namespace {
 
-int16_t quantumOf(const Interval &x) {
-  if (x.isZero())
-    return noQuantum;
-  if (!x.isPoint())
-    return anyQuantum;
-  auto bits = std::bit_cast<uint64_t>(x.lo);
-  int exponent = std::max(1, static_cast<int>(bits >> 52 & 0x7ff));
-  return static_cast<int16_t>(exponent - 1075 + std::countr_zero(bits | uint64_t{1} << 52));
+using HWY_NAMESPACE::Sums;
+
+Sums inLane(const Sum &sum) {
+  Sum::Fields x = sum.fields();
+  return {x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10]};
 }
 
-Sum::Sum(const Interval &term, Scalar type) : depth(1) {
-  Interval finite = finitePart(term, type);
-  traits =
-      (term.mayBeNaN ? MayBeNaN : 0) | (term.hi == infinity ? MayBePlusInfinity : 0) |
-      (term.lo == -infinity ? MayBeMinusInfinity : 0) | (term.lo == infinity ? IsPlusInfinity : 0) |
-      (term.hi == -infinity ? IsMinusInfinity : 0) | (term.contains(-0.0) ? 0 : IsNotMinusZero);
-  if (finite.hasNumbers())
-    setTerm(finite);
+Sum ofLane(const Sums &x) {
+  return Sum({x.lo[0], x.hi[0], x.slack[0], x.positive[0], x.negative[0], x.starts[0], x.bit[0],
+              x.count[0], x.depth[0], x.links[0], x.traits[0]});
 }
 
-[[gnu::flatten]] Sum Sum::ofFinite(const double *lo, const double *hi, size_t count,
-                                   size_t stride) {
-  Sum sum;
-  for (size_t at = 0; at < count * stride; at += stride) {
-    Sum term;
-    term.depth = 1;
-    term.traits = std::signbit(lo[at]) & (hi[at] >= 0) ? 0 : IsNotMinusZero;
-    term.setTerm({lo[at], hi[at]});
-    sum.merge(term);
-  }
-  return sum;
+uint32_t countOf(double field) {
+  return static_cast<uint32_t>(std::min<double>(field, UINT32_MAX));
 }
 
-void Sum::setTerm(const Interval &finite) {
-  lo = finite.lo;
-  hi = finite.hi;
-  positive = std::max(0.0, hi);
-  negative = std::max(0.0, -lo);
-  count = !finite.isZero();
-  quantum = quantumOf(finite);
+} // namespace
+
+[[gnu::flatten]] Sum::Sum(const Interval &term, Scalar type)
+    : Sum(ofLane(Sums::of(Sums::R::of(term), Limits::of(type)))) {}
+
+Sum::Sum(const Fields &fields)
+    : lo(fields[0]), hi(fields[1]), slack(fields[2]), positive(fields[3]), negative(fields[4]),
+      starts(fields[5]), bit(fields[6]), count(countOf(fields[7])), depth(countOf(fields[8])),
+      links(countOf(fields[9])), traits(static_cast<Traits>(std::bit_cast<uint64_t>(fields[10]))) {}
+
+Sum::Fields Sum::fields() const {
+  return {lo,
+          hi,
+          slack,
+          positive,
+          negative,
+          starts,
+          bit,
+          double(count),
+          double(depth),
+          double(links),
+          std::bit_cast<double>(uint64_t{traits})};
 }
 
-void Sum::merge(const Sum &other) {
-  double newLo = lo + other.lo;
-  double newHi = hi + other.hi;
-  slack += other.slack + std::max(std::abs(additionError(lo, other.lo, newLo)),
-                                  std::abs(additionError(hi, other.hi, newHi)));
-  lo = newLo;
-  hi = newHi;
-  positive += other.positive;
-  negative += other.negative;
-  count += other.count;
-  depth += other.depth;
-  quantum = std::min(quantum, other.quantum);
-  traits |= other.traits;
+[[gnu::flatten]] void Sum::merge(const Sum &other) {
+  Sums sum = inLane(*this);
+  sum.merge(inLane(other));
+  *this = ofLane(sum);
 }
 
-Sum Sum::regrouped(const Sum &a, const Sum &b) {
-  Sum sum = a;
-  sum.merge(b);
-  sum.depth = std::max(a.depth, b.depth) + 1;
-  sum.starts = a.starts + b.starts;
-  sum.links = a.links + b.links + 1;
-  return sum;
+[[gnu::flatten]] Interval Sum::bound(Scalar type) const {
+  return inLane(*this).bound(Limits::of(type)).front();
 }
 
-Sum Sum::addedTo(const Sum &start) const {
-  Sum sum = regrouped(*this, start);
-  sum.starts += start.positive + start.negative;
-  return sum;
-}
-
-/// What all additions but the last can lose. Each loses half an ulp of a partial sum, and the
-/// partial sums on one level of the tree add up to no more than the terms do.
-double Sum::roundingError(Scalar type) const {
-  const FloatFormat &format = formatOf(type);
-  double reach = std::max(positive, negative);
-  bool isExact = quantum >= format.minExponent - format.precision + 1 &&
-                 reach < std::ldexp(1.0, quantum + format.precision);
-  if (isExact || count <= 2)
-    return 0;
-  // Earlier errors can lift a partial sum into the next binade.
-  double byCount = 0;
-  for (int round = 0; round < 3; ++round)
-    byCount = (count - 2) * 0.5 * ulpOf(reach + byCount, type);
-  double byDepth =
-      std::expm1((depth - 1) * 0.5 * ulpOf(1, type)) * std::max(0.0, positive + negative - starts);
-  if (starts > 0)
-    byDepth += links * 0.5 * ulpOf(reach + byCount, type);
-  return std::min(byCount, byDepth);
-}
-
-Interval Sum::finiteBound(Scalar type) const {
-  if (!std::isfinite(positive) || !std::isfinite(negative))
-    return {-infinity, infinity};
-  double error = roundingError(type);
-  Interval total{lo, hi};
-  if (error + slack > 0) {
-    total = {lo - (error + slack), hi + (error + slack)};
-    total.lo = negative == 0 ? std::max(0.0, total.lo) : total.lo;
-    total.hi = positive == 0 ? std::min(0.0, total.hi) : total.hi;
-  }
-  total = rounded(total, type);
-  if (count > 2 && positive + error > formatOf(type).max)
-    total.include(infinity);
-  if (count > 2 && negative + error > formatOf(type).max)
-    total.include(-infinity);
-  if (total.mayBeZero() && !(traits & IsNotMinusZero))
-    total.include(-0.0);
-  return total;
-}
-
-Interval Sum::bound(Scalar type) const {
-  Interval finite = finiteBound(type);
-  bool mayRise = (traits & MayBePlusInfinity) || finite.hi == infinity;
-  bool mayFall = (traits & MayBeMinusInfinity) || finite.lo == -infinity;
-  Interval result = traits & (IsPlusInfinity | IsMinusInfinity) ? Interval{} : finite;
-  result.mayBeNaN |= (traits & MayBeNaN) || (mayRise && mayFall);
-  if ((traits & MayBePlusInfinity) && !(traits & IsMinusInfinity))
-    result.include(infinity);
-  if ((traits & MayBeMinusInfinity) && !(traits & IsPlusInfinity))
-    result.include(-infinity);
-  return result;
+[[gnu::flatten]] Interval Sum::boundWithFlushing(Scalar type) const {
+  return inLane(*this).boundWithFlushing(Limits::of(type)).front();
 }
 
 Interval Sum::roundedOnce(Scalar type) const {
@@ -134,16 +62,6 @@ Interval Sum::roundedOnce(Scalar type) const {
   exact.count = std::min(count, 2U);
   // An atomic addition of f32 flushes, however it rounds.
   return type == Scalar::F32 ? exact.boundWithFlushing(type) : exact.bound(type);
-}
-
-Interval Sum::boundWithFlushing(Scalar type) const {
-  Interval result = bound(type);
-  int minExponent = formatOf(type).minExponent;
-  if (quantum >= minExponent || !result.hasNumbers())
-    return result;
-  // Each term, and each partial sum, can lose all that it has below the smallest normal number.
-  double lost = std::ldexp(2.0 * count, minExponent);
-  return rounded({result.lo - lost, result.hi + lost, result.mayBeNaN}, type);
 }
 
 } // namespace tilecheck

@@ -1,2 +1,2 @@
 tilecheck_library(TilecheckTile USES TilecheckRange)
-tilecheck_vectorise(Affine.cpp Packing.cpp Rearrange.cpp Tile.cpp)
+tilecheck_vectorise(Affine.cpp Packing.cpp Planes.cpp Rearrange.cpp Tile.cpp)

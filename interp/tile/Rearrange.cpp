@@ -10,59 +10,120 @@
 namespace tilecheck {
 namespace {
 
-/// Calls `body.operator()<Lane>(plane)` for each member of Tile that holds one entry for each lane.
-template <typename Body>
-void forEachPlane(Scalar type, Body body) {
-  if (isFloat(type)) {
-    withFloatLanes(type, [&]<typename T>() { body.template operator()<T>(&Tile::values); });
-    body.template operator()<Interval>(&Tile::ranges);
-  } else {
-    withIntLanes(type, [&]<typename T>() { body.template operator()<T>(&Tile::values); });
-    body.template operator()<IntRange>(&Tile::ranges);
+/// A plane of a tile, and the bytes that it has for each lane.
+struct Column {
+  Storage *plane;
+  size_t size;
+};
+using Columns = llvm::SmallVector<Column, 24>;
+
+/// Every plane that `tile` has or could have beside those, in a fixed order.
+Columns columnsOf(Tile &tile) {
+  Columns columns{{&tile.values, laneBytes(tile.type)}, {&tile.taints, sizeof(Taints)}};
+  if (tile.ranges) {
+    Ranges &ranges = tile.ranges.edit();
+    size_t size = ranges.areWide ? sizeof(double) : sizeof(float);
+    columns.append({{&ranges.lows, size},
+                    {&ranges.highs, size},
+                    {&ranges.nans, sizeof(float)},
+                    {&ranges.integers, sizeof(IntRange)}});
   }
-  body.template operator()<Expr>(&Tile::exprs);
-  body.template operator()<Taints>(&Tile::taints);
+  if (tile.exprs) {
+    Exprs &exprs = tile.exprs.edit();
+    columns.push_back({&exprs.kinds, sizeof(float)});
+    for (Storage &plane : exprs.factors)
+      columns.push_back({&plane, laneBytes(tile.type)});
+    for (Storage &plane : exprs.fields)
+      columns.push_back({&plane, sizeof(double)});
+  }
+  return columns;
+}
+
+/// Calls `body.operator()<Lane>()` with a type of `size` bytes.
+template <typename Body>
+void withLane(size_t size, Body body) {
+  switch (size) {
+  case 2: return body.template operator()<uint16_t>();
+  case 4: return body.template operator()<uint32_t>();
+  case 8: return body.template operator()<uint64_t>();
+  default: return body.template operator()<IntRange>();
+  }
 }
 
 /// A row of `count` lanes whose planes `copy(from, to)` fills from those of `tile`.
 template <typename Copy>
 Tile mapPlanes(const Tile &tile, size_t count, Copy copy) {
-  Tile result{.type = tile.type,
-              .varying = count > 1,
-              .count = static_cast<uint32_t>(count),
-              .origin = tile.origin,
-              .poisonSite = tile.poisonSite,
-              .awaitedDot = tile.awaitedDot};
-  forEachPlane(tile.type, [&]<typename Lane>(Storage Tile::*plane) {
-    if (!(tile.*plane))
-      return;
-    result.*plane = Storage(count * sizeof(Lane));
-    copy((tile.*plane).template as<const Lane>(), (result.*plane).template as<Lane>());
-  });
+  Tile result = tile;
+  result.varying = count > 1;
+  result.count = static_cast<uint32_t>(count);
+  result.affine = {};
+  result.shuffle = 0;
+  // Planes that are one stay one.
+  llvm::SmallVector<std::pair<const void *, const Storage *>, 8> done;
+  for (Column column : columnsOf(result)) {
+    Storage &plane = *column.plane;
+    if (!plane)
+      continue;
+    const void *from = plane.as<void>();
+    if (auto *same = llvm::find_if(done, [&](auto each) { return each.first == from; });
+        same != done.end()) {
+      plane = *same->second;
+      continue;
+    }
+    plane = Storage(count * column.size);
+    withLane(column.size,
+             [&]<typename Lane>() { copy(static_cast<const Lane *>(from), plane.as<Lane>()); });
+    done.emplace_back(from, &plane);
+  }
   return result;
 }
 
-/// What a missing plane stands for.
-template <typename Lane>
-Lane impliedEntry(const Tile &tile, size_t lane) {
-  if constexpr (std::is_same_v<Lane, Interval>)
-    return tile.interval(lane);
-  else if constexpr (std::is_same_v<Lane, IntRange>)
-    return tile.intRange(lane);
-  else
-    return Lane{};
+Storage widened(const Storage &floats, size_t count) {
+  Storage doubles(count * sizeof(double));
+  std::copy_n(floats.as<float>(), count, doubles.as<double>());
+  return doubles;
 }
 
-/// A plane of `tile` that it shares with no other.
-template <typename Lane>
-Storage ownPlane(const Tile &tile, Storage Tile::*plane) {
-  Storage own(tile.count * sizeof(Lane));
-  if (tile.*plane)
-    std::copy_n((tile.*plane).template as<Lane>(), tile.count, own.as<Lane>());
-  else
-    for (size_t lane = 0; lane < tile.count; ++lane)
-      own.as<Lane>()[lane] = impliedEntry<Lane>(tile, lane);
-  return own;
+/// Gives `tile` records of the form that `other` has, with the same meaning as before.
+void matchRecords(Tile &tile, const Tile &other) {
+  if (other.ranges && !tile.ranges) {
+    Ranges &ranges = tile.ranges.edit();
+    if (isFloat(tile.type)) {
+      ranges = {tile.values, tile.values, {}, tile.type == Scalar::F64};
+    } else {
+      ranges.integers = Storage(tile.count * sizeof(IntRange));
+      for (size_t lane = 0; lane < tile.count; ++lane)
+        ranges.integers.as<IntRange>()[lane] = IntRange::point(tile.integer(lane));
+    }
+  }
+  if (other.ranges && other.ranges->areWide && !tile.ranges->areWide) {
+    Ranges &ranges = tile.ranges.edit();
+    ranges = {widened(ranges.lows, tile.count), widened(ranges.highs, tile.count), ranges.nans,
+              true};
+  }
+  ExprKinds theirs = other.exprs ? other.exprs->present : 0;
+  if (!tile.exprs && !other.exprs)
+    return;
+  Exprs &exprs = tile.exprs.edit();
+  if (!exprs.kinds && (exprs.present != theirs || (other.exprs && other.exprs->kinds)))
+    std::fill_n((exprs.kinds = Storage(tile.count * sizeof(float))).as<float>(), tile.count,
+                exprs.present);
+  exprs.present |= theirs;
+}
+
+/// Calls `visit(column, others)` for each plane that either tile has, after giving it to both.
+template <typename Visit>
+void forEachPair(Tile &tile, Tile &other, Visit visit) {
+  matchRecords(tile, other);
+  matchRecords(other, tile);
+  for (auto [own, theirs] : llvm::zip_equal(columnsOf(tile), columnsOf(other))) {
+    if (!*own.plane && !*theirs.plane)
+      continue;
+    for (auto [plane, count] : {std::pair(own.plane, tile.count), {theirs.plane, other.count}})
+      if (!*plane)
+        std::fill_n((*plane = Storage(count * own.size)).template as<char>(), count * own.size, 0);
+    visit(own, *theirs.plane);
+  }
 }
 
 /// `rows` rows of the result, each from a column of the source, four by four lanes at a time.
@@ -133,6 +194,9 @@ Tile pick(const Tile &tile, const View &view) {
           std::copy_n(from + first, size, to);
         else if (stride == 0)
           std::fill_n(to, size, from[first]);
+        else if (stride == 2)
+          for (size_t i = 0; i < size; ++i)
+            to[i] = from[first + 2 * i];
         else
           for (size_t i = 0; i < size; ++i)
             to[i] = from[first + static_cast<int64_t>(i) * stride];
@@ -150,21 +214,25 @@ Tile pick(const Tile &tile, llvm::ArrayRef<uint32_t> positions) {
 }
 
 void place(Tile &tile, const View &view, const Tile &row) {
-  forEachPlane(tile.type, [&]<typename Lane>(Storage Tile::*plane) {
-    if (!(tile.*plane) && !(row.*plane))
-      return;
-    if (!(tile.*plane) || (tile.*plane).isShared())
-      tile.*plane = ownPlane<Lane>(tile, plane);
-    Storage source = row.*plane ? row.*plane : ownPlane<Lane>(row, plane);
-    const Lane *from = source.as<Lane>();
-    Lane *to = (tile.*plane).template as<Lane>();
-    view.forEachRun([&](int64_t first, size_t size, int64_t stride) {
-      if (stride == 1)
-        std::copy_n(from, size, to + first);
-      else
-        for (size_t i = 0; i < size; ++i)
-          to[first + static_cast<int64_t>(i) * stride] = from[i];
-      from += size;
+  Tile source = row;
+  forEachPair(tile, source, [&](Column column, const Storage &lanes) {
+    Storage &plane = *column.plane;
+    if (plane.isShared()) {
+      Storage own(tile.count * column.size);
+      std::copy_n(plane.as<char>(), tile.count * column.size, own.as<char>());
+      plane = std::move(own);
+    }
+    withLane(column.size, [&]<typename Lane>() {
+      const Lane *from = lanes.as<Lane>();
+      Lane *to = plane.as<Lane>();
+      view.forEachRun([&](int64_t first, size_t size, int64_t stride) {
+        if (stride == 1)
+          std::copy_n(from, size, to + first);
+        else
+          for (size_t i = 0; i < size; ++i)
+            to[first + static_cast<int64_t>(i) * stride] = from[i];
+        from += size;
+      });
     });
   });
 }
@@ -195,20 +263,13 @@ Tile concatenate(llvm::ArrayRef<Tile> parts) {
     result.inheritPoisonSite(part);
   }
   result.varying = result.count > 1;
-  forEachPlane(result.type, [&]<typename Lane>(Storage Tile::*plane) {
-    if (llvm::none_of(parts, [&](const Tile &part) { return bool(part.*plane); }))
-      return;
-    result.*plane = Storage(result.count * sizeof(Lane));
-    Lane *to = (result.*plane).template as<Lane>();
-    for (const Tile &part : parts) {
-      if (part.*plane)
-        std::copy_n((part.*plane).template as<Lane>(), part.count, to);
-      else
-        for (size_t lane = 0; lane < part.count; ++lane)
-          to[lane] = impliedEntry<Lane>(part, lane);
-      to += part.count;
-    }
-  });
+  result.values = Storage(result.count * laneBytes(result.type));
+  std::fill_n(result.values.as<char>(), result.count * laneBytes(result.type), 0);
+  int64_t first = 0;
+  for (const Tile &part : parts) {
+    place(result, {first, {{part.count, 1}}}, part);
+    first += part.count;
+  }
   return result;
 }
 

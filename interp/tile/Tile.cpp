@@ -68,11 +68,6 @@ void Tile::setBits(size_t lane, uint64_t bits) {
     lanes<int32_t>()[lane] = static_cast<int32_t>(signExtend(bits, bitWidth(type)));
 }
 
-Interval Tile::unrounded(size_t lane) const {
-  const auto *product = exprAt<Product>(lane);
-  return product ? hull(interval(lane), product->enclosure()) : interval(lane);
-}
-
 Taints Tile::anyTaints() const {
   Taints all = 0;
   for (size_t lane = 0, end = taints ? count : 0; lane < end; ++lane)

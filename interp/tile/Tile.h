@@ -2,21 +2,15 @@
 #pragma once
 
 #include "interp/plan/Plan.h"
-#include "interp/range/Arithmetic.h"
-#include "interp/range/DotSum.h"
 #include "interp/range/Legal.h"
 #include "interp/range/Taint.h"
-#include "interp/tile/Storage.h"
+#include "interp/tile/Planes.h"
 
-#include <memory>
-#include <variant>
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <optional>
 
 namespace tilecheck {
-
-struct LazyRanges;
-
-/// The expression that made a float lane, where the compiler may merge a later addition into it.
-using Expr = std::variant<std::monostate, Product, NarrowableSum, Sum, DotSum, PackedFloat>;
 
 /// Lanes are `int32_t` (sign-extended), `int64_t`, `float` or `double`.
 constexpr size_t laneBytes(Scalar type) { return bitWidth(type) == 64 ? 8 : 4; }
@@ -57,14 +51,12 @@ struct Tile {
   Storage values;
   /// Taints. Missing if no lane has any.
   Storage taints;
-  /// Interval or IntRange. Missing if only `values` are legal.
-  Storage ranges;
-  /// Expr. Missing if no lane has one. A bitcast to integers keeps them, or packs them.
-  Storage exprs;
+  /// Missing if only `values` are legal.
+  Shared<Ranges> ranges;
+  /// Missing if no lane has one. A bitcast to integers keeps them, or packs them.
+  Shared<Exprs> exprs;
   /// One Affine that gives every value.
   Storage affine;
-  /// Stands for `ranges` and `exprs` between fast paths.
-  std::shared_ptr<const LazyRanges> lazy;
 
   /// If not 0, the lanes are in an unspecified order, the same in all tiles with this number.
   uint32_t shuffle = 0;
@@ -96,21 +88,24 @@ struct Tile {
   void setBits(size_t lane, uint64_t bits);
 
   Interval interval(size_t lane) const {
-    return ranges ? ranges.as<Interval>()[lane] : Interval::point(number(lane));
+    return ranges ? ranges->intervalAt(lane) : Interval::point(number(lane));
   }
   IntRange intRange(size_t lane) const {
-    return ranges ? ranges.as<IntRange>()[lane] : IntRange::point(integer(lane));
+    return ranges ? ranges->integers.as<IntRange>()[lane] : IntRange::point(integer(lane));
   }
   Legal legal(size_t lane) const {
     return isFloat(type) ? Legal(interval(lane)) : Legal(intRange(lane));
   }
   /// A float lane's interval, and what it was before rounding if it is a product.
   Interval unrounded(size_t lane) const;
+  /// Nothing if a lane may be a NaN as well as a number, or has a loose range.
+  std::optional<Bounds> bounds() const;
 
+  bool mayHave(ExprKinds kinds) const { return exprs && (exprs->present & kinds); }
+  ExprKind exprKindAt(size_t lane) const;
+  /// `T` is Sum or PackedFloat.
   template <typename T>
-  const T *exprAt(size_t lane) const {
-    return exprs ? std::get_if<T>(exprs.as<Expr>() + lane) : nullptr;
-  }
+  std::optional<T> exprAt(size_t lane) const;
 
   Taints taintsAt(size_t lane) const { return taints ? taints.as<Taints>()[lane] : 0; }
   /// The taints of all lanes together.
@@ -126,22 +121,32 @@ struct Tile {
   void inheritPoisonSite(const Tile &source);
 
   /// Whether the values are all there is to know.
-  bool isCertain() const { return !taints && !ranges && !shuffle && !lazy; }
+  bool isCertain() const { return !taints && !ranges && !shuffle; }
   bool isCertainAt(size_t lane) const {
     return !(taintsAt(lane) & taint::undetermined) && (!ranges || isPoint(legal(lane)));
   }
 
+  /// Leaves the values and the taints.
+  void dropRanges() {
+    ranges = {};
+    exprs = {};
+  }
+
+  // These three leave no ranges if they add nothing to the values, which must have been set.
   /// Sets each lane's range to `rule(lane)`, an Interval, an IntRange or a Legal.
   template <typename Rule>
   void setRanges(Rule rule);
-  /// Sets each lane's expression to `rule(lane)`.
-  template <typename Rule>
-  void setExprs(Rule rule) {
-    Storage plane(count * sizeof(Expr));
-    for (size_t lane = 0; lane < count; ++lane)
-      new (plane.as<Expr>() + lane) Expr(rule(lane));
-    exprs = std::move(plane);
-  }
+  void setBounds(Bounds bounds);
+  void setEnds(Ranges ends);
+
+  /// Sets each lane's expression to `rule(lane)`, unless that is none.
+  void setExprs(llvm::function_ref<Expr(size_t)> rule);
+  /// Takes the expression of each lane that has one in `others`.
+  void takeExprs(Exprs others);
+  void dropExprs(ExprKinds gone);
+
+private:
+  void setIntervals(const Interval *intervals);
 };
 
 /// The row-major position in `shape` of a stored lane of `tile`.
@@ -161,12 +166,13 @@ void Tile::setRanges(Rule rule) {
     bool addsNothing = true;
     for (size_t lane = 0; lane < count; ++lane) {
       const Range &range = *new (plane.as<Range>() + lane) Range(rule(lane));
-      if constexpr (std::is_same_v<Range, Interval>)
-        addsNothing = addsNothing && range.isPoint() && range.contains(number(lane));
-      else
+      if constexpr (std::is_same_v<Range, IntRange>)
         addsNothing = addsNothing && range.isPoint() && range.lo == integer(lane);
     }
-    ranges = addsNothing ? Storage() : std::move(plane);
+    if constexpr (std::is_same_v<Range, Interval>)
+      setIntervals(plane.as<Interval>());
+    else
+      ranges = addsNothing ? Shared<Ranges>() : Shared(Ranges{.integers = std::move(plane)});
   }
 }
 

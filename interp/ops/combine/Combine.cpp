@@ -1,4 +1,6 @@
 // `tt.reduce`, `tt.scan` and `tt.map_elementwise`.
+#include "interp/bounds/Combining.h"
+#include "interp/bounds/Reductions.h"
 #include "interp/ops/Handler.h"
 #include "interp/ops/combine/Depth.h"
 #include "interp/ops/combine/Orders.h"
@@ -65,25 +67,13 @@ Result<Sequence> boundSums(const Frame &frame, Combiner &combiner, const Instruc
                            const Sequence &input) {
   Sequence plain = input;
   for (Tile &row : plain.rows)
-    row.ranges = row.exprs = {};
+    row.dropRanges();
   Sequence result =
       TILECHECK_GET(inFirstOrder(Orders(combiner, Domain::Concrete), instruction, plain));
 
-  uint32_t depth = depthOf(frame, instruction);
-  for (auto [addends, row] : llvm::zip_equal(input.rows, result.rows)) {
-    std::vector<Sum> sums(row.count);
-    for (size_t lane = 0; lane < addends.count; ++lane) {
-      Sum &sum = sums[lane % row.count];
-      if (instruction.opcode == Opcode::Scan && lane >= input.width)
-        sum = sums[lane - input.width];
-      sum.merge(Sum(addends.unrounded(lane), addends.type));
-    }
-    for (Sum &sum : sums)
-      sum.limitDepth(depth);
-    row.setRanges([&](size_t lane) { return sums[lane].bound(row.type); });
-    if (instruction.opcode == Opcode::Reduce)
-      row.setExprs([&](size_t lane) { return sums[lane]; });
-  }
+  for (auto [terms, row] : llvm::zip_equal(input.rows, result.rows))
+    (instruction.opcode == Opcode::Scan ? boundPrefixSums : boundTotals)(
+        terms, {.length = input.length(), .inner = input.width}, depthOf(frame, instruction), row);
   return result;
 }
 
@@ -91,12 +81,8 @@ Result<Sequence> boundSums(const Frame &frame, Combiner &combiner, const Instruc
 /// judged again with more of them.
 Result<Sequence> boundByOrders(Frame &frame, Combiner &combiner, const Instruction &instruction,
                                Sequence input) {
-  for (Tile &row : input.rows) {
-    Tile before = row;
-    if (row.exprs && isFloat(row.type))
-      row.setRanges([&](size_t lane) { return before.unrounded(lane); });
-    row.exprs = {};
-  }
+  for (Tile &row : input.rows)
+    unroundRanges(row);
   Orders orders(combiner, Domain::Loose);
   Sequence result = TILECHECK_GET(inFirstOrder(orders, instruction, input));
   auto include = [&](const Result<Sequence> &other) -> Status {
@@ -128,7 +114,8 @@ Result<Sequence> boundByOrders(Frame &frame, Combiner &combiner, const Instructi
   }
 
   spreadOrderTaints(result);
-  encloseRanges(result);
+  for (Tile &row : result.rows)
+    encloseRanges(row);
   return result;
 }
 

@@ -1,5 +1,7 @@
 #include "interp/ops/combine/Combiner.h"
 
+#include "interp/bounds/Combining.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -38,25 +40,13 @@ Status Combiner::narrowAtPivot(const BodyFacts::Pivot &pivot, const Rows &parame
   if (!wide.ranges)
     return {};
   llvm::SmallVector<Rows, 2> atEnds;
-  for (double Interval::*end : {&Interval::lo, &Interval::hi}) {
+  for (End end : {End::Low, End::High}) {
     Rows pinned = parameters;
-    pinned[pivot.parameter].setRanges([&](size_t lane) {
-      Interval x = wide.interval(lane);
-      return x.isFinite() ? Interval::point(x.*end) : x;
-    });
+    pinRanges(pinned[pivot.parameter], end);
     atEnds.push_back(TILECHECK_GET(runOnce(pinned)));
   }
-  for (unsigned index : pivot.results.set_bits()) {
-    Tile plain = results[index];
-    results[index].setRanges([&](size_t lane) {
-      Interval x = plain.interval(lane);
-      Interval y = hull(atEnds[0][index].interval(lane), atEnds[1][index].interval(lane));
-      y.include(plain.number(lane));
-      return x.isFinite() && y.isFinite()
-                 ? Interval{precedes(x.lo, y.lo) ? y.lo : x.lo, precedes(y.hi, x.hi) ? y.hi : x.hi}
-                 : x;
-    });
-  }
+  for (unsigned index : pivot.results.set_bits())
+    narrowRanges(results[index], atEnds[0][index], atEnds[1][index]);
   return {};
 }
 

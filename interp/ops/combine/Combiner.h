@@ -16,13 +16,14 @@ public:
   /// The body's results for each lane of `parameters`, computed in `domain`.
   Result<Rows> run(const Rows &parameters, Domain domain);
 
+  Frame &frame;
+  const Instruction &owner;
+
 private:
   Result<Rows> runOnce(const Rows &parameters);
   Result<Rows> runLaneByLane(const Rows &parameters);
   Status narrowAtPivot(const BodyFacts::Pivot &pivot, const Rows &parameters, Rows &results);
 
-  Frame &frame;
-  const Instruction &owner;
   const BodyFacts &facts;
 };
 

@@ -1,9 +1,10 @@
 #include "interp/ops/combine/Orders.h"
 
-#include "interp/range/Loose.h"
+#include "interp/bounds/Combining.h"
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <cstring>
 #include <numeric>
 
 namespace tilecheck {
@@ -23,13 +24,19 @@ Sequence joined(llvm::ArrayRef<Sequence> parts) {
 /// The largest length up to `chain` that divides `length`.
 size_t chainFor(size_t length, size_t chain) { return std::gcd(length, chain); }
 
-bool overlap(const Legal &a, const Legal &b) {
-  if (const auto *x = std::get_if<IntRange>(&a))
-    return x->lo <= std::get<IntRange>(b).hi && std::get<IntRange>(b).lo <= x->hi;
-  const auto &x = std::get<Interval>(a);
-  const auto &y = std::get<Interval>(b);
-  return (x.mayBeNaN && y.mayBeNaN) ||
-         (x.hasNumbers() && y.hasNumbers() && x.lo <= y.hi && y.lo <= x.hi);
+/// As `includeRanges`.
+Storage includeIntegers(Tile &row, const Tile &other) {
+  size_t count = row.count;
+  if (!row.ranges && !other.ranges &&
+      !std::memcmp(row.lanes<char>(), other.lanes<char>(), count * laneBytes(row.type)))
+    return {};
+  Storage apart(count * sizeof(float));
+  row.setRanges([&, before = row](size_t lane) {
+    IntRange x = before.intRange(lane), y = other.intRange(lane);
+    apart.as<float>()[lane] = x.lo <= y.hi && y.lo <= x.hi ? 0 : 1;
+    return hull(x, y);
+  });
+  return apart;
 }
 
 bool hasLargeFloats(const Tile &row) {
@@ -55,12 +62,14 @@ Sequence unionOf(Sequence results) {
 
 } // namespace
 
-Sequence Sequence::slice(size_t first, size_t count, int64_t step) const {
-  auto lanes = static_cast<int64_t>(width);
+Slice::operator Sequence() const {
+  if (first == 0 && step == 1 && count == whole.length())
+    return whole;
+  auto lanes = static_cast<int64_t>(whole.width);
   View view{static_cast<int64_t>(first) * lanes,
             {{static_cast<int64_t>(count), step * lanes}, {lanes, 1}}};
-  Sequence result{{}, width};
-  for (const Tile &row : rows)
+  Sequence result{{}, whole.width};
+  for (const Tile &row : whole.rows)
     result.rows.push_back(pick(row, view));
   return result;
 }
@@ -81,12 +90,10 @@ Sequence Sequence::at(llvm::ArrayRef<uint32_t> positions) const {
 
 void includeOrder(Sequence &first, const Sequence &other) {
   for (auto [row, otherRow] : llvm::zip_equal(first.rows, other.rows)) {
-    Tile before = row;
-    row.setRanges([&](size_t lane) { return hull(before.legal(lane), otherRow.legal(lane)); });
-    for (size_t lane = 0; lane < row.count; ++lane) {
+    Storage apart = (isFloat(row.type) ? includeRanges : includeIntegers)(row, otherRow);
+    for (size_t lane = 0; (apart || otherRow.taints) && lane < row.count; ++lane) {
       Taints taints = otherRow.taintsAt(lane);
-      if ((taints & ~before.taintsAt(lane) & taint::poison) ||
-          !overlap(before.legal(lane), otherRow.legal(lane)))
+      if ((taints & ~row.taintsAt(lane) & taint::poison) || (apart && apart.as<float>()[lane] != 0))
         taints = (taints & ~taint::poison) | taint::order;
       row.addTaints(lane, taints);
     }
@@ -100,21 +107,24 @@ void spreadOrderTaints(Sequence &prefixes) {
         row.addTaints(lane, taint::order);
 }
 
-void encloseRanges(Sequence &sequence) {
-  for (Tile &row : sequence.rows) {
-    Tile before = row;
-    if (isFloat(row.type))
-      row.setRanges([&](size_t lane) { return loose::enclose(before.interval(lane), row.type); });
-  }
+Orders::Orders(Combiner &combiner, Domain domain) : combiner(combiner), domain(domain) {
+  if (domain == Domain::Loose && combiner.frame.machine.settings.usesFastPaths)
+    looseRows = LooseRows::of(combiner.frame, combiner.owner);
 }
 
-Result<Sequence> Orders::combine(const Sequence &left, const Sequence &right) {
-  Rows parameters = left.rows;
-  parameters.append(right.rows);
-  Rows rows = TILECHECK_GET(combiner.run(parameters, domain));
-  if (domain == Domain::Loose && !sawLargeFloats)
-    sawLargeFloats = llvm::any_of(parameters, hasLargeFloats) || llvm::any_of(rows, hasLargeFloats);
-  return Sequence{std::move(rows), left.width};
+Result<Sequence> Orders::combine(const Slice &left, const Slice &right) {
+  Sequence result{{}, left.whole.width};
+  auto parameters = [&] {
+    Rows rows = Sequence(left).rows;
+    rows.append(Sequence(right).rows);
+    return rows;
+  };
+  if (!looseRows || !looseRows->run(left, right, result.rows))
+    result.rows = TILECHECK_GET(combiner.run(parameters(), domain));
+  if (domain == Domain::Loose && combiner.frame.machine.isThorough && !sawLargeFloats)
+    sawLargeFloats =
+        llvm::any_of(parameters(), hasLargeFloats) || llvm::any_of(result.rows, hasLargeFloats);
+  return result;
 }
 
 Result<Sequence> Orders::reduceNeighbours(Sequence input) {
@@ -136,7 +146,7 @@ Result<Sequence> Orders::reduceHalves(Sequence input) {
 Result<Sequence> Orders::reduceChains(const Sequence &input, size_t chain) {
   chain = chainFor(input.length(), chain);
   size_t chains = input.length() / chain;
-  Result<Sequence> totals = input.slice(0, chains, static_cast<int64_t>(chain));
+  Result<Sequence> totals = Sequence(input.slice(0, chains, static_cast<int64_t>(chain)));
   for (size_t link = 1; link < chain && totals; ++link)
     totals = combine(*totals, input.slice(link, chains, static_cast<int64_t>(chain)));
   return totals ? reduceHalves(std::move(*totals)) : totals;
@@ -167,7 +177,7 @@ Result<Sequence> Orders::scanDoubling(Sequence input) {
   for (size_t back = 1; back < length; back *= 2) {
     Sequence rest =
         TILECHECK_GET(combine(input.slice(0, length - back), input.slice(back, length - back)));
-    input = input.slice(0, back).followedBy(rest);
+    input = Sequence(input.slice(0, back)).followedBy(rest);
   }
   return input;
 }
@@ -185,7 +195,7 @@ Result<Sequence> Orders::scanChains(const Sequence &input, size_t chain) {
   Sequence all = joined(links);
   std::vector<Sequence> parts;
   for (size_t index = 0; index < chains; ++index) {
-    Result<Sequence> part = all.slice(index, chain, static_cast<int64_t>(chains));
+    Result<Sequence> part = Sequence(all.slice(index, chain, static_cast<int64_t>(chains)));
     if (index > 0)
       part = combine(parts.back().slice(chain - 1, chain, 0), *part);
     TILECHECK_TRY(part);
@@ -201,7 +211,7 @@ Result<Sequence> Orders::scanAllRuns(const Sequence &input) {
   for (size_t last = 1; last < input.length(); ++last) {
     if (last > 1)
       runs = TILECHECK_GET(combine(runs, input.slice(last, last - 1, 0)));
-    runs = last > 1 ? runs.followedBy(input.slice(last, 1)) : input.slice(last, 1);
+    runs = last > 1 ? runs.followedBy(input.slice(last, 1)) : Sequence(input.slice(last, 1));
     Sequence results = TILECHECK_GET(combine(prefixes, runs));
     prefixes = prefixes.followedBy(unionOf(std::move(results)));
   }

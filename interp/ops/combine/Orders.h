@@ -1,23 +1,9 @@
 // Orders in which a reduction or a scan can combine its elements.
 #pragma once
 
-#include "interp/ops/combine/Combiner.h"
+#include "interp/ops/combine/LooseRows.h"
 
 namespace tilecheck {
-
-/// The operands with the combined axis outermost: `length()` elements of `width` lanes each, so
-/// that one run of the body serves all the other dimensions.
-struct Sequence {
-  Rows rows;
-  size_t width = 1;
-
-  size_t length() const { return rows[0].count / width; }
-  /// `count` elements from `first` on, `step` apart.
-  Sequence slice(size_t first, size_t count, int64_t step = 1) const;
-  Sequence followedBy(const Sequence &more) const;
-  /// The elements at these positions.
-  Sequence at(llvm::ArrayRef<uint32_t> positions) const;
-};
 
 /// What one thread commonly holds along an axis.
 inline constexpr size_t usualChain = 8;
@@ -27,13 +13,11 @@ inline constexpr size_t usualChain = 8;
 void includeOrder(Sequence &first, const Sequence &other);
 /// Some order builds each prefix of a scan on any earlier one, so it is no surer than they are.
 void spreadOrderTaints(Sequence &prefixes);
-/// Turns loose ranges into ordinary ones.
-void encloseRanges(Sequence &sequence);
 
 /// Each order gives a sequence of one element for a reduction, and of all prefixes for a scan.
 class Orders {
 public:
-  Orders(Combiner &combiner, Domain domain) : combiner(combiner), domain(domain) {}
+  Orders(Combiner &combiner, Domain domain);
 
   /// A balanced tree over neighbours, which keeps the elements in order.
   Result<Sequence> reduceNeighbours(Sequence input);
@@ -52,14 +36,17 @@ public:
   /// underflow does. The work grows with the square of the length.
   Result<Sequence> scanAllRuns(const Sequence &input);
 
-  /// Whether a float in the orders so far was so large that a product of four could overflow.
+  /// Whether a float in the orders so far was so large that a product of four could overflow. Only
+  /// a thorough run looks.
   bool hasSeenLargeFloats() const { return sawLargeFloats; }
 
 private:
-  Result<Sequence> combine(const Sequence &left, const Sequence &right);
+  Result<Sequence> combine(const Slice &left, const Slice &right);
 
   Combiner &combiner;
   Domain domain;
+  /// Present if it can run the body.
+  std::optional<LooseRows> looseRows;
   bool sawLargeFloats = false;
 };
 

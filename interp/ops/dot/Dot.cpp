@@ -89,7 +89,7 @@ Tile multiplyFloats(const Frame &frame, const Operands &in, DotMethod method,
         result.lanes<T>()[lane] =
             static_cast<T>(atEdge(result.interval(lane), result.number(lane), edge));
     });
-    result.ranges = result.exprs = {};
+    result.dropRanges();
   }
   return result;
 }

@@ -1,341 +1,365 @@
 #include "interp/ops/dot/DotBounds.h"
 
-#include "interp/engine/Frame.h"
+#include "interp/ops/dot/AnyOrderProduct.h"
+#include "support/Vectors.h"
 
-#include "llvm/ADT/STLExtras.h"
+#define HWY_TARGET_INCLUDE "interp/ops/dot/DotBounds.cpp"
+#include <hwy/foreach_target.h>
 
-namespace tilecheck {
+#include "interp/ops/dot/DotFactor-inl.h"
+#include "interp/range/DotSum-inl.h"
+#include "interp/range/Sum-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilecheck::HWY_NAMESPACE {
 namespace {
 
-using Matrix = std::vector<double>;
+using At = Cursor<Doubles>;
+using R = Range<Doubles>;
 
-/// One operand as midpoints and radii, so that its bounds come from a few dense products. A line
-/// is a row of the left operand or a column of the right one. Lanes that are not finite count as 0.
-struct Factor {
-  struct Line {
-    int16_t quantum = noQuantum;
-    bool isFinite = true;
-    /// Whether rounding to the leading part of a split (tf32x3, bf16x3) changes nothing.
-    bool isShort = true;
+Storage zeros(size_t count) {
+  Storage plane(count * sizeof(double));
+  std::fill_n(plane.as<double>(), count, 0);
+  return plane;
+}
+
+/// A sum of products of matrices, which is the same on every host.
+///
+/// Eigen's order of summation is not. So each element is rounded to a grid that is coarse beside
+/// what any order loses, and fine beside what a unit for dots does. The few that lie so close to a
+/// turning point that the order could tell are computed again, in the order of K. No such grid lies
+/// between a double and an f64, so there all are computed in that order.
+class Products {
+public:
+  /// What the grid can cost two such sums, relative to the sum of the products' magnitudes.
+  static constexpr double gridError = 0x1p-31;
+
+  enum class Order : uint8_t { Any, Fixed };
+
+  Products(ProductSize size, Order order) : size(size), order(order) {}
+
+  void add(const Storage &a, const Storage &b) {
+    if (!sum)
+      sum = zeros(size.m * size.n);
+    terms[termCount++] = {a.as<double>(), b.as<double>()};
+    if (order == Order::Fixed)
+      multiplyAdd(a.as<double>(), b.as<double>(), sum.as<double>(), sum.as<double>(), size);
+    else
+      addProductInAnyOrder(a.as<double>(), b.as<double>(), sum.as<double>(), size);
+  }
+
+  /// For sums that are exact in every order, or only serve as a scale.
+  Doubles raw(size_t row, At column) const { return (column + row * size.n).read({sum, true}); }
+
+  /// The magnitudes of the terms add up to at most twice `scale`.
+  Doubles at(size_t row, At column, Doubles scale) const {
+    if (!sum)
+      return 0.0;
+    Doubles value = raw(row, column);
+    if (order == Order::Fixed)
+      return value;
+    // The offset keeps sums of short numbers away from the turning points.
+    Doubles binade = binadeOf(scale), offset = binade * (0x1p-32 / 6), shifter = binade * 0x1.8p20;
+    Doubles rounded = (value + offset + shifter) - shifter;
+    if (any(abs(value + offset - rounded) > binade * (0x1p-33 - double(size.k + 2) * 0x1p-48)))
+        [[unlikely]]
+      return (inOrderOfK(row, column) + offset + shifter) - shifter;
+    return rounded;
+  }
+
+private:
+  [[gnu::noinline]] Doubles inOrderOfK(size_t row, At column) const {
+    Doubles total = 0.0;
+    for (auto [a, b] : std::span(terms).first(termCount))
+      for (size_t k = 0; k < size.k; ++k)
+        total = fma((column + k * size.n).read({b, true}), a[row * size.k + k], total);
+    return total;
+  }
+
+  ProductSize size;
+  Order order;
+  Storage sum;
+  std::array<std::pair<double *, double *>, 2> terms{};
+  size_t termCount = 0;
+};
+
+/// The two factors of one matrix, and the exact totals of their products.
+struct Totals {
+  DotFactor a, b;
+  Products middle, radius;
+
+  Totals(const Tile &left, const Tile &right, size_t batch, ProductSize size,
+         const DotMethod &method, DotPrecision precision, Products::Order order)
+      : a(left, batch, DotOperand::A, size, method, precision),
+        b(right, batch, DotOperand::B, size, method, precision), middle(size, order),
+        radius(size, order) {
+    middle.add(a.middle, b.middle);
+    if (a.hasRadius)
+      radius.add(a.radius, b.magnitude);
+    if (b.hasRadius)
+      radius.add(a.magnitude, b.radius);
+  }
+
+  R at(size_t row, At column, Doubles scale) const {
+    Doubles centre = middle.at(row, column, scale), reach = radius.at(row, column, scale);
+    return R::numbers(centre - reach, centre + reach);
+  }
+
+  /// Every product is a multiple of it. It is NaN or infinite if a line has only zeros.
+  Doubles bit(size_t row, At column) const {
+    return column.read({b.lineBits, true}) * a.lineBits.as<double>()[row];
+  }
+
+  /// The result where some factor is not finite: NaN or an infinity, if that much is sure.
+  [[gnu::noinline]] R boundSpecial(size_t row, At column, R start, const Limits &limits) const {
+    const Limits &exact = Limits::of(Scalar::F64);
+    Sums sum = Sums::of(start, limits);
+    for (size_t k = 0; k < a.length; ++k)
+      sum.merge(Sums::of(
+          exactProduct(a.lanes[{row * a.length + k, 1}], b.lanes[column + k * b.lineCount]),
+          exact));
+    R result = sum.bound(limits);
+    return choose(finitePart(result, limits).hasNumbers(), R::anything(), result);
+  }
+};
+
+/// A tensor core aligns a block to the largest sum of two exponents, and a subnormal factor has the
+/// exponent of the least normal number. So its product costs the others as many bits as a larger
+/// one would. This gives that size for each element.
+Storage alignedSubnormals(const DotFactor &a, const DotFactor &b, ProductSize size) {
+  Storage reach = zeros(size.m * size.n);
+  const double *left = a.magnitude.as<double>();
+  auto raise = [&](size_t row, size_t k, auto sizeOf) HWY_ATTR {
+    forEachVector<Doubles>(size.n, [&](At column) HWY_ATTR {
+      At at = column + row * size.n;
+      at.write({reach, true}, most(at.read({reach, true}),
+                                   sizeOf((column + k * size.n).read({b.magnitude, true}))));
+    });
   };
-
-  Factor(std::vector<Interval> lanes, size_t lineCount, DotOperand which, int shortBits)
-      : lanes(std::move(lanes)), lines(lineCount) {
-    size_t count = this->lanes.size();
-    for (Matrix *matrix : {&middle, &radius, &magnitude, &nonZero})
-      matrix->resize(count);
-    for (size_t index = 0; index < count; ++index) {
-      const Interval &x = this->lanes[index];
-      Line &line = lines[which == DotOperand::A ? index / (count / lineCount) : index % lineCount];
-      line.isFinite &= x.isFinite();
-      if (!x.isFinite() || x.isZero())
-        continue;
-      middle[index] = x.isPoint() ? x.lo : x.lo / 2 + x.hi / 2;
-      radius[index] = std::max(x.hi - middle[index], middle[index] - x.lo);
-      magnitude[index] = x.magnitude();
-      nonZero[index] = 1;
-      hasRadius |= !x.isPoint();
-      int16_t quantum = quantumOf(x);
-      line.quantum = std::min(line.quantum, quantum);
-      line.isShort =
-          line.isShort && (!shortBits || std::ilogb(x.magnitude()) - quantum < shortBits);
-    }
-  }
-
-  std::vector<Interval> lanes;
-  std::vector<Line> lines;
-  Matrix middle, radius, magnitude, nonZero;
-  bool hasRadius = false;
-};
-
-/// A product of f32 operands that are split into a few narrower parts.
-struct Splitting {
-  /// The bits of the leading part. 0 if there is no splitting.
-  int bits = 0;
-  /// What the dropped cross terms can amount to, relative to the sum of the products' magnitudes.
-  double error = 0;
-};
-
-Splitting splittingOf(DotPrecision precision) {
-  switch (precision) {
-  case DotPrecision::TF32x3: return {11, 0x1p-20};
-  case DotPrecision::BF16x3: return {8, 3 * 0x1p-16};
-  case DotPrecision::BF16x6: return {8, 0x1p-22};
-  default: return {};
-  }
+  auto isSubnormal = [](Doubles x, const DotFactor &factor)
+                         HWY_ATTR { return (x > 0.0) & (x < factor.leastNormal); };
+  if (a.hasSubnormal)
+    forEachVector<Doubles>(size.m * size.k, [&](At at) HWY_ATTR {
+      if (!any(isSubnormal(at.read({a.magnitude, true}), a)))
+        return;
+      for (size_t lane = at.first; lane < at.first + std::min(at.left, Doubles::width); ++lane)
+        if (left[lane] > 0 && left[lane] < a.leastNormal)
+          raise(lane / size.k, lane % size.k, [&](Doubles right) HWY_ATTR {
+            return choose(right == 0.0, 0.0, most(right, b.leastNormal) * a.leastNormal);
+          });
+    });
+  if (b.hasSubnormal)
+    forEachVector<Doubles>(size.k, size.n, [&](size_t k, At column) HWY_ATTR {
+      auto where = isSubnormal((column + k * size.n).read({b.magnitude, true}), b);
+      for (size_t row = 0; any(where) && row < size.m; ++row) {
+        At at = column + row * size.n;
+        at.write({reach, true}, most(at.read({reach, true}),
+                                     choose(where, left[row * size.k + k] * b.leastNormal, 0.0)));
+      }
+    });
+  return reach;
 }
 
 /// What a Float8Core loses in blocks of `block` along K, each aligned to its largest addend: a
 /// product or the running total.
-double float8Error(const Factor &a, const Factor &b, ProductSize size, const DotMethod &method,
-                   unsigned block, size_t index) {
-  size_t row = index / size.n;
-  size_t column = index % size.n;
-  double leastOfA = leastNormal(method.formats[0]), leastOfB = leastNormal(method.formats[1]);
+[[gnu::noinline, gnu::flatten]] Doubles float8Loss(const DotFactor &a, const DotFactor &b,
+                                                   size_t run, size_t block, size_t row,
+                                                   At column) {
   size_t runStart = 0;
-  double total = 0;
-  // How far the running total may be from `total`.
-  double slack = 0;
-  double error = 0;
-  for (size_t first = 0; first < size.k; first += block) {
-    if (first - runStart >= method.run) {
+  // The running total may be `slack` away from `total`.
+  Doubles total = 0.0, slack = 0.0, error = 0.0;
+  for (size_t first = 0; first < a.length; first += block) {
+    if (first - runStart >= run) {
       runStart = first;
-      total = slack = 0;
+      total = slack = 0.0;
     }
-    double largest = std::abs(total) + slack;
-    unsigned count = 0;
-    for (size_t k = first; k < std::min(size.k, first + block); ++k) {
-      size_t left = row * size.k + k, right = k * size.n + column;
-      if (a.magnitude[left] == 0 || b.magnitude[right] == 0)
+    Doubles largest = abs(total) + slack, count = 0.0;
+    for (size_t k = first; k < std::min(a.length, first + block); ++k) {
+      size_t left = row * a.length + k;
+      double size = a.magnitude.as<double>()[left];
+      if (size == 0)
         continue;
-      ++count;
-      total += a.middle[left] * b.middle[right];
-      slack += a.radius[left] * b.magnitude[right] + a.magnitude[left] * b.radius[right];
-      largest = std::max(largest, std::max(a.magnitude[left], leastOfA) *
-                                      std::max(b.magnitude[right], leastOfB));
+      At right = column + k * b.lineCount;
+      Doubles sizes = right.read({b.magnitude, true});
+      count = count + choose(sizes != 0.0, 1.0, 0.0);
+      total = total + right.read({b.middle, true}) * a.middle.as<double>()[left];
+      if (a.hasRadius || b.hasRadius)
+        slack = slack + (sizes * a.radius.as<double>()[left] + right.read({b.radius, true}) * size);
+      largest =
+          most(largest, choose(sizes != 0.0,
+                               most(sizes, b.leastNormal) * std::max(size, a.leastNormal), 0.0));
     }
     // The running total has 13 bits already, so a block of zeros leaves it as it is.
-    double lost = count ? ((count + 1) * largest + std::abs(total) + slack) * 0x1p-13 : 0;
-    slack += lost;
-    error += lost;
+    Doubles lost =
+        choose(count > 0.0, ((count + 1.0) * largest + abs(total) + slack) * 0x1p-13, 0.0);
+    slack = slack + lost;
+    error = error + lost;
   }
   return error;
 }
 
-std::vector<DotSum> sumProducts(const Factor &a, const Factor &b, ProductSize size,
-                                DotMethod method) {
-  auto product = [&](const Matrix &left, const Matrix &right, Matrix sum = {}) {
-    sum.resize(size.m * size.n);
-    multiplyAdd(left.data(), right.data(), sum.data(), sum.data(), size);
-    return sum;
-  };
-  Matrix middle = product(a.middle, b.middle);
-  Matrix magnitude = product(a.magnitude, b.magnitude);
-  Matrix count = product(a.nonZero, b.nonZero);
-  Matrix radius(middle.size());
-  if (a.hasRadius)
-    radius = product(a.radius, b.magnitude, std::move(radius));
-  if (b.hasRadius)
-    radius = product(a.magnitude, b.radius, std::move(radius));
+/// The bounds of one matrix of a dot.
+class MatrixBounds {
+public:
+  /// The lowest bits matter only if `mayBeExact`.
+  MatrixBounds(const Tile &a, const Tile &b, size_t batch, ProductSize size,
+               const DotMethod &method, Products::Order order, bool mayBeExact)
+      : size(size), method(method), splitting(Splitting::of(method.precision)), hasBits(mayBeExact),
+        gridError(order == Products::Order::Any ? Products::gridError : 0),
+        whole(a, b, batch, size, method, splitting.bits ? method.precision : DotPrecision::IEEE,
+              order),
+        magnitude(size, order), count(size, order) {
+    magnitude.add(whole.a.magnitude, whole.b.magnitude);
+    // tf32 allows, and does not demand, that the operands are truncated.
+    if (method.precision == DotPrecision::TF32)
+      truncated.emplace(a, b, batch, size, method, DotPrecision::TF32, order);
+    for (DotFactor *factor : {&whole.a, &whole.b})
+      if (hasBits || factor->hasZero || hasSpecial())
+        factor->describeLines();
+    if (truncated && hasBits) {
+      truncated->a.describeLines();
+      truncated->b.describeLines();
+    }
+    if (whole.a.hasZero && whole.b.hasZero)
+      count.add(whole.a.nonZeros(), whole.b.nonZeros());
+    if (method.unit != DotUnit::Scalar && (whole.a.hasSubnormal || whole.b.hasSubnormal))
+      aligned = alignedSubnormals(whole.a, whole.b, size);
 
-  Matrix aligned(middle.size());
-  includeSubnormalFactors(a.magnitude.data(), b.magnitude.data(), size, method, aligned.data());
+    // A tensor core takes 8 products or more in one instruction. A block of fp8 loses 2^-13 on each
+    // product, on the accumulator and on the result.
+    instructions = method.unit == DotUnit::Scalar ? 0 : std::ceil(double(size.k) / 8);
+    if (double block = method.blocks[0]; method.unit >= DotUnit::Float8Core)
+      float8Error = std::ceil(double(size.k) / block) * (block + 2) * 0x1p-13;
+  }
 
-  Splitting splitting = splittingOf(method.precision);
-  std::vector<DotSum> sums(middle.size());
-  for (auto [index, sum] : llvm::enumerate(sums)) {
-    const Factor::Line &row = a.lines[index / size.n];
-    const Factor::Line &column = b.lines[index % size.n];
-    sum.lo = middle[index] - radius[index];
-    sum.hi = middle[index] + radius[index];
-    sum.positive = std::max(aligned[index], (magnitude[index] + sum.hi) / 2);
-    sum.negative = std::max(0.0, (magnitude[index] - sum.lo) / 2);
-    sum.count = static_cast<uint32_t>(count[index]);
-    sum.length = size.k;
-    sum.unit = method.unit;
-    sum.block = method.blocks[0];
-    bool isExact =
-        row.quantum != anyQuantum && column.quantum != anyQuantum && row.isShort && column.isShort;
-    sum.quantum = sum.count == 0 ? noQuantum
-                  : isExact      ? static_cast<int16_t>(row.quantum + column.quantum)
-                                 : anyQuantum;
+  bool hasSpecial() const { return whole.a.hasSpecial || whole.b.hasSpecial; }
+
+  DotSums sumsAt(size_t row, At column) const {
+    Doubles scale = magnitude.at(row, column, magnitude.raw(row, column));
+    R total = whole.at(row, column, scale);
+    Doubles terms = countAt(row, column), bit = hasBits ? whole.bit(row, column) : 0.0;
+    // Truncation makes no product larger.
+    if (truncated) {
+      R other = truncated->at(row, column, scale);
+      if (hasBits)
+        bit = choose((total.lo == other.lo) & (total.hi == other.hi),
+                     least(truncated->bit(row, column), bit), 0.0);
+      total = R::numbers(least(total.lo, other.lo), most(total.hi, other.hi));
+    }
     // The products above were rounded too, in doubles.
-    sum.extraError = magnitude[index] * (sum.count + 2) * 0x1p-53;
+    Doubles error = scale * ((terms + 2.0) * 0x1p-53 + gridError);
     if (splitting.bits)
-      sum.extraError += magnitude[index] * (splitting.error + sum.count * 0x1p-29);
-    if (method.unit < DotUnit::Float8Core)
-      continue;
-    auto [shortest, longest] = method.blocks;
-    double lost = float8Error(a, b, size, method, longest, index);
-    if (shortest != longest)
-      lost = std::max(lost, float8Error(a, b, size, method, shortest, index));
-    sum.extraError += lost;
+      error = error + scale * (terms * 0x1p-29 + splitting.error);
+    if (method.unit >= DotUnit::Float8Core) {
+      auto [shortest, longest] = method.blocks;
+      Doubles lost = float8Loss(whole.a, whole.b, method.run, longest, row, column);
+      if (shortest != longest)
+        lost = most(lost, float8Loss(whole.a, whole.b, method.run, shortest, row, column));
+      error = error + lost;
+    }
+    Doubles least = aligned ? (column + row * size.n).read({aligned, true}) : 0.0;
+    return {.lo = total.lo,
+            .hi = total.hi,
+            .positive = most((scale + total.hi) * 0.5, least),
+            .negative = most((scale - total.lo) * 0.5, 0.0),
+            .extraError = error,
+            .count = terms,
+            .bit = choose(terms == 0.0, infinity, bit),
+            .instructions = instructions,
+            .float8Error = float8Error};
   }
-  return sums;
-}
 
-void includeOtherMethod(DotSum &sum, const DotSum &other) {
-  bool areSame = sum.lo == other.lo && sum.hi == other.hi;
-  sum.quantum = areSame ? std::min(sum.quantum, other.quantum) : anyQuantum;
-  sum.lo = std::min(sum.lo, other.lo);
-  sum.hi = std::max(sum.hi, other.hi);
-  sum.positive = std::max(sum.positive, other.positive);
-  sum.negative = std::max(sum.negative, other.negative);
-}
-
-/// The result where some factor is not finite: NaN or an infinity, if that much is sure.
-Interval boundNotFinite(const Factor &a, const Factor &b, ProductSize size, size_t index,
-                        const Interval &c, Scalar type) {
-  Sum sum(c, type);
-  for (size_t k = 0; k < size.k; ++k)
-    sum.merge(Sum(multiply(a.lanes[index / size.n * size.k + k],
-                           b.lanes[k * size.n + index % size.n], Scalar::F64),
-                  Scalar::F64));
-  Interval result = sum.bound(type);
-  return finitePart(result, type).hasNumbers() ? Interval::anything() : result;
-}
-
-/// What is left of `x` in parts of 8 bits or more. The lower parts of a tiny number are subnormal,
-/// and the leading part of a huge one may be rounded to infinity.
-Interval afterSplitting(const Interval &x) {
-  if (x.isFinite() && x.magnitude() > 0x1.fep127)
-    return Interval::anything();
-  if (!x.isFinite() || x.isZero() || x.magnitude() >= 0x1p-100)
-    return x;
-  return {x.lo - 0x1p-125, x.hi + 0x1p-125};
-}
-
-std::vector<Interval> intervalsOf(const Tile &tile, size_t first, size_t count,
-                                  DotPrecision precision, double flushLimit) {
-  std::vector<Interval> lanes(count);
-  for (auto [index, x] : llvm::enumerate(lanes)) {
-    x = tile.interval(first + index);
-    if (precision == DotPrecision::TF32 && x.hasNumbers())
-      x = {truncateToTF32(static_cast<float>(x.lo)), truncateToTF32(static_cast<float>(x.hi)),
-           x.mayBeNaN};
-    if (precision > DotPrecision::TF32)
-      x = afterSplitting(x);
-    x.lo = x.lo > 0 && x.lo < flushLimit ? 0.0 : x.lo;
-    x.hi = x.hi < 0 && x.hi > -flushLimit ? -0.0 : x.hi;
+  /// How far from finite the factors of each element are.
+  Doubles stateAt(size_t row, At column) const {
+    return most(column.read({whole.b.lineStates, true}), whole.a.lineStates.as<double>()[row]);
   }
-  return lanes;
-}
 
-/// Sets the unit of `method` if the target may keep only 13 bits of a sum of fp8 products.
-bool takeFloat8Core(const DotProblem &problem, DotHardware hardware, DotMethod &method) {
-  const auto &[types, size, accuracy, fitsWarpGroups] = problem;
-  if (hardware == DotHardware::Ada || hardware == DotHardware::Unknown) {
-    method.unit = DotUnit::Float8Core;
-    method.blocks = {adaBlock, hardware == DotHardware::Ada ? adaBlock : hopperBlock};
-    return true;
+  /// For the elements of which some factor is not finite.
+  R boundSpecial(size_t row, At column, const R &start, const Limits &limits) const {
+    auto isSure = (stateAt(row, column) == DotFactor::isSurelySpecial) |
+                  ~finitePart(start, limits).hasNumbers();
+    if (!any(isSure))
+      return R::anything();
+    R range = whole.boundSpecial(row, column, start, limits);
+    // A tiny number is truncated to a zero, which makes a NaN of an infinity.
+    if (truncated)
+      range.include(truncated->boundSpecial(row, column, start, limits));
+    // Splitting an infinity leaves a NaN in its lower parts.
+    range.mayBeNaN |= Doubles::Mask::of(splitting.bits != 0);
+    return choose(isSure, range, R::anything());
   }
-  // Where Triton cannot use `wgmma`, the factors are widened to f16.
-  bool isLimited = types[2] == Scalar::F32 && accuracy.accumulationLimit <= size.k;
-  if (hardware != DotHardware::Hopper || !fitsWarpGroups || size.m % 64 != 0 ||
-      size.k < hopperBlock || (isLimited && accuracy.accumulationLimit < hopperBlock))
-    return false;
-  method.unit = isLimited ? DotUnit::LimitedFloat8Core : DotUnit::Float8Core;
-  method.run = isLimited ? accuracy.accumulationLimit : method.run;
-  return true;
-}
+
+private:
+  Doubles countAt(size_t row, At column) const {
+    if (whole.a.hasZero)
+      return whole.b.hasZero ? count.raw(row, column) : whole.a.lineCounts.as<double>()[row];
+    return whole.b.hasZero ? column.read({whole.b.lineCounts, true}) : double(size.k);
+  }
+
+  ProductSize size;
+  DotMethod method;
+  Splitting splitting;
+  bool hasBits;
+  double gridError, instructions = 0, float8Error = 0;
+  Totals whole;
+  std::optional<Totals> truncated;
+  Products magnitude, count;
+  Storage aligned;
+};
 
 } // namespace
 
-ProductSize sizeOf(const Shape &a, const Shape &c) {
-  return {static_cast<size_t>(c[c.size() - 2]), static_cast<size_t>(c.back()),
-          static_cast<size_t>(a.back())};
-}
+void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size,
+              const DotMethod &method, Tile &result) {
+  RangeReader starts(c);
+  bool hasPoint = false, hasZero = false;
+  forEachVector<Doubles>(c.count, [&, starts](At at) HWY_ATTR {
+    if (R start = at.read(starts); any(start.lo == start.hi)) {
+      hasPoint = true;
+      hasZero |= any(start.isZero());
+    }
+  });
+  RangeWriter ranges(result);
+  ExprWriter dots(result, setOf(ExprKind::Dot));
+  dots.addFields(hasZero ? DotSums::fields().size() : 0);
+  bool isWide = a.type == Scalar::F64 || b.type == Scalar::F64 || result.type == Scalar::F64;
 
-double DotMethod::flushLimit(DotOperand which) const {
-  // Such hardware takes fp8 as f16.
-  Scalar format = formats[static_cast<size_t>(which)];
-  return mayFlushFactors ? leastNormal(isFloat8(format) ? Scalar::F16 : format) : 0;
-}
-
-DotMethod methodOf(const DotProblem &problem, DotHardware hardware) {
-  auto [a, b, c] = problem.types;
-  auto [m, n, k] = problem.size;
-  if (bitWidth(a) >= 32 || bitWidth(b) >= 32) {
-    DotPrecision precision = problem.accuracy.precision;
-    bool isCut = a == Scalar::F32 && b == Scalar::F32 && precision != DotPrecision::IEEE;
-    return isCut ? DotMethod{DotUnit::TensorCore, precision} : DotMethod();
+  for (size_t batch = 0, area = size.m * size.n; batch < result.count / area; ++batch) {
+    const MatrixBounds matrix(a, b, batch, size, method,
+                              isWide ? Products::Order::Fixed : Products::Order::Any, hasPoint);
+    forEachVector<Doubles>(
+        size.m, size.n,
+        [=, &matrix, &ranges, &dots, limits = Limits::of(result.type)](size_t row, At column)
+            HWY_ATTR {
+              At at = column + (batch * area + row * size.n);
+              R start = at.read(starts);
+              DotSums sums = matrix.sumsAt(row, column);
+              R range = sums.accumulate(start, limits);
+              auto isFinite = matrix.hasSpecial() ? matrix.stateAt(row, column) == 0.0
+                                                  : Doubles::Mask::of(true);
+              if (!all(isFinite)) [[unlikely]]
+                range = choose(isFinite, range, matrix.boundSpecial(row, column, start, limits));
+              at.write(ranges, range);
+              if (hasZero) {
+                at.writeRecord(dots.exprs, sums);
+                at.write(dots.kinds, choose(isFinite & start.isZero(), dots.exprs.present, 0.0));
+              }
+            });
   }
-  bool isSmall = m < 16 || n < 16 || k < 16;
-  DotMethod method{.formats = {a, b},
-                   .mayFlushFactors = hardware == DotHardware::Unknown ||
-                                      hardware == DotHardware::Cdna2 ||
-                                      (hardware == DotHardware::Cdna && isSmall)};
-  // A tile too small for a tensor core may be summed in a 16-bit accumulator, product by product.
-  if (!isFloat8(a) || !isFloat8(b) || !takeFloat8Core(problem, hardware, method))
-    method.unit = isSmall && bitWidth(c) < 32 ? DotUnit::Scalar : DotUnit::TensorCore;
-  return method;
+  result.setEnds(ranges.take());
+  dots.giveTo(result);
 }
 
-DotMethod methodOf(const Frame &frame, const Instruction &instruction) {
-  constexpr unsigned warpGroup = 128;
-  const TileType &a = frame.operandType(instruction, 0), &c = frame.resultType(instruction);
-  return methodOf({{a.element, frame.operandType(instruction, 1).element, c.element},
-                   sizeOf(a.shape, c.shape),
-                   instruction.get<Accuracy>(),
-                   c.shape.size() == 2 && frame.threadCount() % warpGroup == 0},
-                  frame.machine.freedoms.dots);
-}
+} // namespace tilecheck::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
-void includeSubnormalFactors(const double *a, const double *b, ProductSize size,
-                             const DotMethod &method, double *reach) {
-  if (method.unit == DotUnit::Scalar)
-    return;
-  double leastOfA = leastNormal(method.formats[0]), leastOfB = leastNormal(method.formats[1]);
-  auto [m, n, k] = size;
-  for (size_t lane = 0; lane < m * k; ++lane) {
-    if (a[lane] >= leastOfA || a[lane] == 0)
-      continue;
-    const double *right = b + lane % k * n;
-    double *row = reach + lane / k * n;
-    for (size_t j = 0; j < n; ++j)
-      row[j] = std::max(row[j], right[j] == 0 ? 0 : leastOfA * std::max(right[j], leastOfB));
-  }
-  for (size_t lane = 0; lane < k * n; ++lane) {
-    if (b[lane] >= leastOfB || b[lane] == 0)
-      continue;
-    const double *left = a + lane / n;
-    double *column = reach + lane % n;
-    for (size_t i = 0; i < m; ++i)
-      column[i * n] = std::max(column[i * n], left[i * k] * leastOfB);
-  }
-}
+#if HWY_ONCE
+namespace tilecheck {
 
 void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size, DotMethod method,
               Tile &result) {
-  size_t area = size.m * size.n;
-  int shortBits = splittingOf(method.precision).bits;
-  std::vector<Interval> ranges(result.count);
-  std::vector<Expr> exprs(result.count);
-  bool hasExprs = false;
-
-  for (size_t batch = 0; batch < result.count / area; ++batch) {
-    auto factors = [&](DotPrecision precision) {
-      auto factor = [&](const Tile &tile, size_t lines, DotOperand which) {
-        size_t count = lines * size.k;
-        return Factor(intervalsOf(tile, batch * count, count, precision, method.flushLimit(which)),
-                      lines, which, shortBits);
-      };
-      return std::pair(factor(a, size.m, DotOperand::A), factor(b, size.n, DotOperand::B));
-    };
-    auto [left, right] = factors(shortBits ? method.precision : DotPrecision::IEEE);
-    std::vector<DotSum> sums = sumProducts(left, right, size, method);
-    // tf32 allows, and does not demand, that the operands are truncated.
-    std::optional<std::pair<Factor, Factor>> truncated;
-    if (method.precision == DotPrecision::TF32) {
-      auto &[shortLeft, shortRight] = truncated.emplace(factors(DotPrecision::TF32));
-      for (auto [sum, other] :
-           llvm::zip_equal(sums, sumProducts(shortLeft, shortRight, size, method)))
-        includeOtherMethod(sum, other);
-    }
-
-    for (auto [index, sum] : llvm::enumerate(sums)) {
-      size_t lane = batch * area + index;
-      Interval start = c.interval(lane);
-      if (!left.lines[index / size.n].isFinite || !right.lines[index % size.n].isFinite) {
-        ranges[lane] = boundNotFinite(left, right, size, index, start, result.type);
-        // A tiny number is truncated to a zero, which makes a NaN of an infinity.
-        if (truncated)
-          ranges[lane].include(
-              boundNotFinite(truncated->first, truncated->second, size, index, start, result.type));
-        // Splitting an infinity leaves a NaN in its lower parts.
-        ranges[lane].mayBeNaN |= shortBits != 0;
-        continue;
-      }
-      ranges[lane] = sum.accumulate(start, result.type);
-      if (start.isZero()) {
-        exprs[lane] = sum;
-        hasExprs = true;
-      }
-    }
-  }
-  result.setRanges([&](size_t lane) { return ranges[lane]; });
-  if (hasExprs)
-    result.setExprs([&](size_t lane) { return exprs[lane]; });
+  TILECHECK_DISPATCH(boundDot)(a, b, c, size, method, result);
 }
 
 } // namespace tilecheck
+#endif

@@ -9,6 +9,21 @@ namespace tilecheck {
 
 class Frame;
 
+enum class DotUnit : uint8_t {
+  /// Multiplies and adds in the result's type, fused or not, in any order.
+  Scalar,
+  /// Adds exact products in blocks, and truncates to about f32.
+  TensorCore,
+  /// The same, but keeps 13 bits below the largest addend, as Hopper does for fp8.
+  Float8Core,
+  /// The same for short runs of products, whose totals are added to the accumulator in f32.
+  LimitedFloat8Core,
+};
+
+/// The products that a Float8Core adds at once, on Hopper and on Ada.
+inline constexpr uint8_t hopperBlock = 32;
+inline constexpr uint8_t adaBlock = 16;
+
 /// How a product may be computed.
 struct DotMethod {
   DotUnit unit = DotUnit::Scalar;
@@ -42,20 +57,14 @@ DotMethod methodOf(const DotProblem &problem, DotHardware hardware);
 /// For the Dot `instruction`.
 DotMethod methodOf(const Frame &frame, const Instruction &instruction);
 
-/// A tensor core aligns a block to the largest sum of two exponents, and a subnormal factor has the
-/// exponent of the least normal number. So its product costs the others as many bits as a larger
-/// one would. This raises each element of `reach` to that size, from the magnitudes of the factors.
-void includeSubnormalFactors(const double *a, const double *b, ProductSize size,
-                             const DotMethod &method, double *reach);
-
 /// An f32 without the 13 low bits that a tensor core does not read.
 inline float truncateToTF32(float value) {
   return std::isnan(value) ? value
                            : std::bit_cast<float>(std::bit_cast<uint32_t>(value) & ~0x1fffU);
 }
 
-/// Sets the ranges of `result`, which is `a * b + c`, and its Exprs if `c` is zero. All four store
-/// every lane, of one or more matrices of `size`.
+/// Sets the ranges of `result`, which is `a * b + c`, and its expressions where `c` is zero. All
+/// four store every lane, of one or more matrices of `size`.
 void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size, DotMethod method,
               Tile &result);
 

@@ -1,5 +1,6 @@
 #include "interp/ops/dot/Scaling.h"
 
+#include "interp/range/Arithmetic.h"
 #include "interp/range/IntRules.h"
 
 namespace tilecheck {

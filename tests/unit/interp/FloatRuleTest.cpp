@@ -1,4 +1,6 @@
 // The interval rules for floats, judged by this machine's own f32 and f64 arithmetic.
+#include "interp/bounds/Elementwise.h"
+#include "interp/plan/Opcode.h"
 #include "interp/range/FloatRules.h"
 #include "interp/range/Sum.h"
 
@@ -46,28 +48,47 @@ struct Sample {
 
 template <typename T>
 void checkArithmetic(uint64_t seed) {
-  constexpr Scalar type = scalarOf<T>;
+  using enum Opcode;
   std::mt19937_64 random(seed);
   for (int round = 0; round < samples; ++round) {
-    auto [a, x] = Sample<T>(random);
-    auto [b, y] = Sample<T>(random);
-    auto [c, z] = Sample<T>(random);
-    RC_ASSERT(add(x, y, type).contains(a + b));
-    RC_ASSERT(multiply(x, y, type).contains(a * b));
-    RC_ASSERT(square(x, type).contains(a * a));
-    RC_ASSERT(divide(x, y, type).contains(a / b));
-    RC_ASSERT(floating::Divide::bound(x, y, type).contains(a / b));
-    RC_ASSERT(floating::Remainder::bound(x, y, type).contains(std::fmod(a, b)));
-    RC_ASSERT(floating::MaxNum::bound(x, y).contains(std::fmax(a, b)));
-    RC_ASSERT(floating::MinNum::bound(x, y).contains(std::fmin(a, b)));
-    RC_ASSERT(floating::Compare::bound(x, y, {.less = true}, false).contains(-(a < b)));
-    RC_ASSERT(floating::Compare::bound(x, y, {true, false, true, true}, false).contains(-(a != b)));
-    if (std::isfinite(a) && std::isfinite(b))
-      RC_ASSERT(add(Product::of(x, y, type).value(), z, type).contains(std::fma(a, b, c)));
-    if (x.isPoint() && y.isPoint()) {
-      RC_ASSERT(add(x, y, type).isPoint());
-      RC_ASSERT(multiply(x, y, type).isPoint());
-      RC_ASSERT(divide(x, y, type).isPoint());
+    std::array in{Sample<T>(random), Sample<T>(random), Sample<T>(random)};
+    auto resultOf = [&](const Instruction &instruction, Scalar type, uint64_t bits) {
+      std::vector<Tile> operands;
+      for (Register operand : instruction.operands)
+        operands
+            .emplace_back(Tile::scalar(scalarOf<T>, encodeFloat(in[operand].value, scalarOf<T>)))
+            .setRanges([&](size_t) { return in[operand].range; });
+      Tile result = Tile::scalar(type, bits);
+      boundElementwise({instruction, operands}, result);
+      return result;
+    };
+    // The result is given another value, so that only its range can hold this one.
+    auto holds = [&](const Instruction &instruction, T value) {
+      Tile result = resultOf(instruction, scalarOf<T>, encodeFloat(12345, scalarOf<T>));
+      bool arePoints = std::ranges::all_of(instruction.operands,
+                                           [&](Register each) { return in[each].range.isPoint(); });
+      return result.ranges ? result.interval(0).contains(value) : arePoints;
+    };
+    T a = in[0].value, b = in[1].value, c = in[2].value;
+    RC_ASSERT(holds({AddF, {0, 1}}, a + b));
+    RC_ASSERT(holds({MulF, {0, 1}}, a * b));
+    RC_ASSERT(holds({MulF, {0, 0}}, a * a));
+    RC_ASSERT(holds({PreciseDivF, {0, 1}}, a / b));
+    RC_ASSERT(holds({DivF, {0, 1}}, a / b));
+    RC_ASSERT(holds({RemF, {0, 1}}, std::fmod(a, b)));
+    RC_ASSERT(holds({MaxNumF, {0, 1}}, std::fmax(a, b)));
+    RC_ASSERT(holds({MinNumF, {0, 1}}, std::fmin(a, b)));
+    RC_ASSERT(holds({Fma, {0, 1, 2}}, std::fma(a, b, c)));
+    if (const Interval &x = in[0].range, &y = in[1].range; x.isPoint() && y.isPoint()) {
+      RC_ASSERT(add(x, y, scalarOf<T>).isPoint());
+      RC_ASSERT(multiply(x, y, scalarOf<T>).isPoint());
+    } else {
+      Tile isLess =
+          resultOf({CmpF, {0, 1}, {}, FloatPredicate{.less = true}}, Scalar::I1, !(a < b));
+      RC_ASSERT(isLess.intRange(0).contains(-(a < b)));
+      Tile differ =
+          resultOf({CmpF, {0, 1}, {}, FloatPredicate{true, false, true, true}}, Scalar::I1, a == b);
+      RC_ASSERT(differ.intRange(0).contains(-(a != b)));
     }
   }
 }

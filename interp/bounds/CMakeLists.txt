@@ -1,0 +1,2 @@
+tilecheck_library(TilecheckBounds USES TilecheckTile)
+tilecheck_vectorise(Merging.cpp)
