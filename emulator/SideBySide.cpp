@@ -137,7 +137,9 @@ private:
   }
 
   void report() {
-    if (interruption && !(interruption = Progress(configuration).report(finished)))
+    if (interruption)
+      interruption = Progress(configuration).report(finished);
+    if (!interruption)
       stop();
   }
 

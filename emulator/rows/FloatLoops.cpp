@@ -260,9 +260,9 @@ std::optional<Value> lowerOnFloats(Lowering &lowering) {
     return lowering.apply([](uint32_t x) { return x << 16; }, lowering.source(0));
 
   bool isNarrow = isFloat(to) && to != Scalar::F32;
-  uint32_t known = Rounded | ToInteger | KeepNaN | (isNarrow ? SaturateFinite : Flag{});
+  uint32_t known = Rounded | ToInteger | KeepNaN | (isNarrow ? uint32_t{SaturateFinite} : 0);
   if (from == Scalar::F32 && !isNarrow)
-    known |= FlushToZero | (to == Scalar::F32 ? Saturate : Flag{});
+    known |= FlushToZero | (to == Scalar::F32 ? uint32_t{Saturate} : 0);
   if (operation.has(~known) || (isNarrow && operation.rounding != Rounding::NearestEven))
     return std::nullopt;
   std::optional<Value> a = readSingle(lowering, 0);

@@ -61,6 +61,7 @@ uint64_t bitsOf(double value, Type type) {
 }
 
 TEST(FragmentProduct, GivesTheBitsOfTheModelForFloats) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come again.
   std::mt19937_64 random;
   auto near = [&](int exponent, int spread) -> Source {
     return [&, exponent, spread](Type type) {
@@ -99,6 +100,7 @@ TEST(FragmentProduct, TakesZerosAndDeclinesWhatItCannotHold) {
 }
 
 TEST(FragmentProduct, WrapsOrSaturatesIntegers) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come again.
   std::mt19937 random;
   Source any = [&](Type) { return random(); };
   Source large = [&](Type) { return INT32_MAX + random() % 40'000 - 20'000; };

@@ -107,6 +107,7 @@ void compare(const std::string &statement, std::vector<ptx::PackedType> types,
 }
 
 TEST(RowCode, GivesWhatTheScalarRulesGive) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come again.
   std::mt19937_64 random;
   std::vector<std::string> forms = allForms();
   EXPECT_GT(forms.size(), 1000);
@@ -127,6 +128,7 @@ TEST(RowCode, GivesWhatTheScalarRulesGive) {
 }
 
 TEST(RowCode, TakesFieldsAndConstants) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come again.
   std::mt19937_64 random;
   ptx::PackedType half{{Scalar::I16}}, word{{Scalar::I32}};
   for (const char *statement :

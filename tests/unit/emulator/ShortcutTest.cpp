@@ -43,6 +43,7 @@ bool expectSame(const std::string &body, Shape shape) {
 const Shape manyBlocks{.threads = 64, .blocks = 12};
 
 TEST(Shortcuts, ChangeNothingOfRandomKernels) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come again.
   std::mt19937 random;
   auto pick = [&](std::initializer_list<const char *> words) {
     return words.begin()[random() % words.size()];
