@@ -120,7 +120,9 @@ void storeShadow(Frame &frame, const Instruction &store, const Lanes &lanes, con
   Shadow &shadow = *machine.shadow;
   Footprint footprint = lanes.footprint();
   StoreMark mark{.site = store.site, .program = frame.program, .type = footprint.type};
-  auto taintsOf = [](const Tile &tile) { return tile.taints ? tile.taints.as<Taints>() : nullptr; };
+  auto taintsOf = [&](const Tile &tile) {
+    return lanes.activeTaints(tile) & taint::undetermined ? tile.taints.as<Taints>() : nullptr;
+  };
   if (!machine.history)
     return shadow.storeOnce(footprint, ranges, taintsOf(value), mark);
 

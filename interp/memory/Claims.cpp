@@ -58,10 +58,9 @@ void Claims::startProgram() {
 template <typename Claim>
 bool Claims::claimWords(const Footprint &footprint, Claim claim) {
   int shift = memory.granuleShift(footprint.buffer);
-  size_t size = byteWidth(footprint.type);
   uint64_t conflicts = 0;
-  footprint.forEachRun([&](uint64_t offset, size_t, size_t length) {
-    forEachWord(offset >> shift, (offset + length * size) >> shift, [&](uint64_t word, auto mask) {
+  footprint.forEachRange([&](uint64_t offset, size_t size) {
+    forEachWord(offset >> shift, (offset + size) >> shift, [&](uint64_t word, auto mask) {
       if (!~mask) {
         conflicts |= claim(word, mask);
         return;

@@ -63,7 +63,7 @@ private:
   struct PendingWord {
     uint64_t word = 0, mask = 0;
   };
-  static constexpr int pendingBits = 9;
+  static constexpr int pendingBits = 6;
 
   /// Calls `claim(word, mask)`, which gives the bits that conflict.
   template <typename Claim>
@@ -77,7 +77,7 @@ private:
   llvm::DenseSet<uint64_t> loads;
   /// For `Revisits::Any`.
   llvm::DenseMap<uint64_t, Own> own;
-  /// The lanes of a strided access come back to a few words, which are each claimed once.
+  /// Strided lanes come back to the same words, which are each claimed once.
   std::array<PendingWord, 1 << pendingBits> pending;
   std::vector<PendingWord *> pendingInUse;
 };

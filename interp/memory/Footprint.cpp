@@ -1,6 +1,7 @@
 #include "interp/memory/Footprint.h"
 
 #include "interp/range/AtomicRules.h"
+#include "interp/range/IntegerRules.h"
 #include "interp/tile/Packing.h"
 #include "support/Vectors.h"
 
@@ -14,12 +15,13 @@ namespace {
 template <typename Copy>
 void forEachPiece(const Footprint &footprint, Copy copy) {
   withSize(byteWidth(footprint.type), [&](auto size) {
-    footprint.forEachStretch([&](Stretch stretch, size_t position) {
-      if (stretch.stride == int64_t{size} && stretch.length > 1)
-        copy(stretch.offset, position * size, stretch.length * size);
-      else
-        for (size_t index = 0; index < stretch.length; ++index)
-          copy(stretch.offsetOf(index), (position + index) * size, size);
+    footprint.forEachPanel([&](Stretch first, size_t position, size_t width) {
+      if (first.stride == int64_t{size} && first.length > 1)
+        return copy(first.offset, position * size, first.length * size);
+      for (size_t index = 0; index < first.length; ++index)
+        for (size_t row = 0; row < width; ++row)
+          copy(first.offsetOf(index) + row * size, (position + row * first.length + index) * size,
+               size);
     });
   });
 }
@@ -31,20 +33,22 @@ constexpr size_t shortestVector = 8;
 template <typename Bits, typename Rule>
 bool updateEach(const Footprint &footprint, std::byte *base, const std::byte *packed, Rule rule) {
   bool isSame = true;
-  footprint.forEachRun([&](uint64_t offset, size_t position, size_t length) {
-    auto keeps = [=, to = base + offset, from = packed + position * sizeof(Bits)](size_t index) {
+  footprint.forEachStretch([&](Stretch stretch, size_t position) {
+    auto keeps = [=, from = packed + position * sizeof(Bits)](std::byte *place, size_t index) {
       Bits old = 0, operand = 0;
-      std::memcpy(&old, to + index * sizeof old, sizeof old);
+      std::memcpy(&old, place, sizeof old);
       std::memcpy(&operand, from + index * sizeof old, sizeof old);
       auto updated = static_cast<Bits>(rule(old, operand));
-      std::memcpy(to + index * sizeof old, &updated, sizeof old);
+      std::memcpy(place, &updated, sizeof old);
       return updated == old;
     };
-    if (length >= shortestVector)
-      isSame &= allLanes(length, keeps);
+    if (stretch.length >= shortestVector && stretch.stride == sizeof(Bits))
+      isSame &= allLanes(stretch.length, [=, first = base + stretch.offset](size_t index) {
+        return keeps(first + index * sizeof(Bits), index);
+      });
     else
-      for (size_t index = 0; index < length; ++index)
-        isSame &= keeps(index);
+      for (size_t index = 0; index < stretch.length; ++index)
+        isSame &= keeps(base + stretch.offsetOf(index), index);
   });
   return !isSame;
 }
@@ -76,14 +80,21 @@ bool addNarrowFloats(const Footprint &footprint, std::byte *base, const std::byt
   return hasChanged;
 }
 
-template <void (Memory::*note)(Place, size_t)>
-void noteRuns(const Footprint &footprint, Memory &memory) {
-  if (memory.backup || memory.buffer(footprint.buffer).written)
-    footprint.forEachRun([&](uint64_t offset, size_t, size_t length) {
-      (memory.*note)({footprint.buffer, offset}, length * byteWidth(footprint.type));
-    });
-  else if (!footprint.stretches.empty())
-    memory.noteChange({footprint.buffer}, 0);
+/// Notes that the places are about to change.
+void noteChanges(const Footprint &footprint, Memory &memory) {
+  uint64_t begin = ~uint64_t{0}, end = 0, ranges = 0;
+  footprint.forEachRange([&](uint64_t offset, size_t size) {
+    begin = std::min(begin, offset);
+    end = std::max(end, offset + size);
+    ++ranges;
+  });
+  // Scattered places that leave no page out are saved at once.
+  constexpr size_t smallGap = 1024;
+  if (ranges && (!memory.backup || end - begin <= ranges * smallGap))
+    memory.noteChange({footprint.buffer, begin}, end - begin);
+  else
+    footprint.forEachRange(
+        [&](uint64_t offset, size_t size) { memory.noteChange({footprint.buffer, offset}, size); });
 }
 
 } // namespace
@@ -106,8 +117,18 @@ bool Footprint::combine(std::byte *base, AtomicKind kind, const std::byte *packe
                                 [](auto a, auto b) { return addFloats(a, b); });
   if (kind == AtomicKind::FAdd && byteWidth(type) == 2)
     return addNarrowFloats(*this, base, packed);
-  if (kind == AtomicKind::Add && type == Scalar::I32)
-    return updateEach<uint32_t>(*this, base, packed, std::plus());
+  auto withRule = [&]<typename Rule>(Rule) {
+    return updateEach<int32_t>(*this, base, packed,
+                               [](int32_t a, int32_t b) { return Rule::apply(a, b, 32); });
+  };
+  switch (type == Scalar::I32 ? kind : AtomicKind::Swap) {
+  case AtomicKind::Add: return withRule(integer::Add());
+  case AtomicKind::Max: return withRule(integer::Extreme<int64_t, true>());
+  case AtomicKind::Min: return withRule(integer::Extreme<int64_t, false>());
+  case AtomicKind::UMax: return withRule(integer::Extreme<uint64_t, true>());
+  case AtomicKind::UMin: return withRule(integer::Extreme<uint64_t, false>());
+  default: break;
+  }
   bool hasChanged = false;
   withSize(byteWidth(type), [&](auto size) {
     forEachRun([&](uint64_t offset, size_t position, size_t length) {
@@ -127,7 +148,9 @@ bool Footprint::combine(std::byte *base, AtomicKind kind, const std::byte *packe
 void Footprint::store(Memory &memory, const std::byte *packed) const {
   if (memory.isFrozen)
     return;
-  noteRuns<&Memory::noteStore>(*this, memory);
+  noteChanges(*this, memory);
+  if (WrittenBits written = memory.buffer(buffer).written)
+    forEachRange([&](uint64_t offset, size_t size) { written.set(offset, size, true); });
   scatter(memory.at({buffer, 0}), packed);
   ++memory.version;
 }
@@ -135,7 +158,7 @@ void Footprint::store(Memory &memory, const std::byte *packed) const {
 void Footprint::update(Memory &memory, AtomicKind kind, const std::byte *packed) const {
   if (memory.isFrozen)
     return;
-  noteRuns<&Memory::noteChange>(*this, memory);
+  noteChanges(*this, memory);
   memory.version += combine(memory.at({buffer, 0}), kind, packed);
 }
 

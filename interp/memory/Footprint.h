@@ -53,6 +53,37 @@ struct Footprint {
     }
   }
 
+  /// Calls `visit(first, position, width)` for each *panel*: `width` stretches of which each lies
+  /// one element past the one before, as the rows of a transposed tile do. They have no place in
+  /// common, and their lanes follow each other in `packed`.
+  template <typename Visit>
+  void forEachPanel(Visit visit) const {
+    int64_t size = byteWidth(type);
+    for (size_t index = 0, active = 0; index < stretches.size();) {
+      Stretch first = stretches[index];
+      uint32_t width = 1;
+      while (first.stride > width * size && index + width < stretches.size() &&
+             stretches[index + width] == Stretch{first.offset + width * size, first.stride,
+                                                 first.lane + width * first.length, first.length})
+        ++width;
+      visit(first, isCompact ? active : first.lane, width);
+      index += width;
+      active += size_t{width} * first.length;
+    }
+  }
+
+  /// Calls `visit(offset, bytes)` for the places, in few ranges and in any order.
+  template <typename Visit>
+  void forEachRange(Visit visit) const {
+    size_t size = byteWidth(type);
+    forEachPanel([&](const Stretch &first, size_t, size_t width) {
+      if (first.stride == static_cast<int64_t>(size))
+        return visit(first.offset, first.length * size);
+      for (size_t index = 0; index < first.length; ++index)
+        visit(first.offsetOf(index), width * size);
+    });
+  }
+
   /// Calls `visit(offset, position, length)` for lanes whose places touch.
   template <typename Visit>
   void forEachRun(Visit visit) const {

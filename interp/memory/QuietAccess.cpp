@@ -17,7 +17,7 @@ public:
 
   bool enter(const Stretch &stretch) {
     uint64_t begin = stretch.offset >> shift;
-    if (stretch.stride == int64_t{1} << shift && size == size_t{1} << shift)
+    if (stretch.length > 1 && stretch.stride == int64_t{1} << shift && size == size_t{1} << shift)
       return cells.allPieces(begin, begin + stretch.length, [&](auto first, auto last, Cell cell) {
         return enterPiece(cell, first, last, stretch.lane + (first - begin));
       });

@@ -90,13 +90,16 @@ void Shadow::storeRanges(const Footprint &footprint, PackedRanges ranges, const 
     footprint.scatter(planes.high.data(), ranges.high);
   mark.form = ranges.arePoints() ? RangeForm::Point : RangeForm::Ends;
   size_t size = byteWidth(footprint.type);
+  if (!taints)
+    return footprint.forEachRange(
+        [&](uint64_t offset, size_t bytes) { visit(offset, bytes, mark); });
   Taints common = mark.taints;
   footprint.forEachRun([&](uint64_t offset, size_t lane, size_t length) {
     for (size_t first = 0, last = 0; first < length; first = last) {
-      last = taints ? first + 1 : length;
+      last = first + 1;
       while (last < length && taints[lane + last] == taints[lane + first])
         ++last;
-      mark.taints = common | (taints ? taints[lane + first] & taint::undetermined : 0);
+      mark.taints = common | (taints[lane + first] & taint::undetermined);
       visit(offset + first * size, (last - first) * size, mark);
     }
   });
@@ -116,15 +119,9 @@ void Shadow::store(const Footprint &footprint, PackedRanges ranges, const Taints
 
 void Shadow::storeOnce(const Footprint &footprint, PackedRanges ranges, const Taints *taints,
                        StoreMark mark) {
-  // The lanes of a transposed tile form runs only once they are all in place.
-  bool isStrided = !footprint.stretches.empty() &&
-                   footprint.stretches[0].stride != int64_t{byteWidth(footprint.type)};
   std::vector<StoredRun> &runs = buffers[footprint.buffer].runs;
   storeRanges(footprint, ranges, taints, mark, [&](uint64_t offset, size_t size, StoreMark own) {
-    if (isStrided)
-      setMarks({footprint.buffer, offset}, size, own);
-    else
-      appendRun(runs, StoredRun{own}.part(offset, offset + size));
+    appendRun(runs, StoredRun{own}.part(offset, offset + size));
   });
 }
 

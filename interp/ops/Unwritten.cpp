@@ -5,7 +5,7 @@ namespace tilecheck {
 void taintUnwritten(Frame &frame, const Instruction &load, const Footprint &footprint,
                     Tile &result) {
   WrittenBits written = frame.machine.memory.buffer(footprint.buffer).written;
-  if (!written)
+  if (!hasUnwritten(frame.machine.memory, footprint))
     return;
   size_t size = byteWidth(footprint.type);
   std::optional<uint64_t> first;
@@ -29,9 +29,8 @@ void taintUnwritten(Frame &frame, const Instruction &load, const Footprint &foot
 bool hasUnwritten(const Memory &memory, const Footprint &footprint) {
   bool found = false;
   if (WrittenBits written = memory.buffer(footprint.buffer).written)
-    footprint.forEachRun([&](uint64_t start, size_t, size_t length) {
-      found |= written.hasUnwritten(start, length * byteWidth(footprint.type));
-    });
+    footprint.forEachRange(
+        [&](uint64_t start, size_t size) { found |= written.hasUnwritten(start, size); });
   return found;
 }
 
