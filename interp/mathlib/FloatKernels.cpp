@@ -34,15 +34,13 @@ float limited(float x, float limit) { return std::abs(x) > limit ? std::copysign
 struct Power {
   double scale;
   double excess;
-
-  double value() const { return std::fma(scale, excess, scale); }
 };
 
-/// For |x| up to 1000. With 10 terms it is good to 41 bits.
-template <size_t terms = 8>
+/// For |x| up to 1000.
 Power powerOfTwo(double x) {
   // The addition rounds x to an integer, and leaves that integer in the low bits.
   constexpr double shifter = 0x1.8p52;
+  constexpr size_t terms = 8;
   double shifted = x + shifter;
   double rest = (x - (shifted - shifter)) * ln2;
   constexpr auto taylor = [] {
@@ -101,8 +99,6 @@ TILECHECK_KERNEL(floor, std::floor(x))
 TILECHECK_KERNEL(ceil, std::ceil(x))
 TILECHECK_KERNEL(sqrt, std::sqrt(x))
 TILECHECK_KERNEL(rsqrt, 1 / std::sqrt(static_cast<double>(x)))
-TILECHECK_KERNEL(exp, powerOfTwo(limited(x, 200) * log2e).value())
-TILECHECK_KERNEL(exp2, powerOfTwo(limited(x, 200)).value())
 TILECHECK_KERNEL(log, logarithm(x, ln2))
 TILECHECK_KERNEL(log2, logarithm(x, 1))
 TILECHECK_KERNEL(tanh, hyperbolicTangent(x))

@@ -1,10 +1,14 @@
 // Which library functions exist, how tight their bounds are, and the values at their edges.
 #include "support/Text.h"
+#include "support/Vectors.h"
 #include "tests/unit/mathlib/Harness.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 #include <gmock/gmock.h>
 
 #include <numbers>
+#include <random>
 
 namespace tilecheck::test {
 namespace {
@@ -165,6 +169,23 @@ TEST(Evaluate, FastKernelsStayCloseAcrossAllOfF32) {
       ASSERT_TRUE(allows(Interval::point(roundTo(truth, F32)), results[i], F32) ||
                   std::abs(decodeFloat(results[i], F32) - truth) <= 0.55 * ulpOf(truth, F32))
           << name << " of " << show(operands[i], F32);
+    }
+  }
+}
+
+TEST(Evaluate, ExponentialsDoNotDependOnNeighboursOrOnVectors) {
+  // From zero through the subnormal results to infinity, among lanes of every other kind.
+  Bits operands;
+  for (int step = 0; step < 60'001; ++step)
+    operands.push_back(
+        encodeFloat(step % 977 ? static_cast<float>(step * 0.0053 - 159) : NAN, F32));
+  std::ranges::shuffle(operands.begin() + 30'000, operands.end(), std::mt19937());
+  for (const char *name : {"math.exp", "math.exp2"}) {
+    Subject subject = library(name, {F32}, F32);
+    Bits together = subject.evaluateArrays({operands}, operands.size())[0];
+    for (Vectors vectors : {Vectors::Portable, Vectors::Avx2}) {
+      llvm::SaveAndRestore lowered(hostVectors, std::min(hostVectors, vectors));
+      EXPECT_TRUE(subject.evaluateArrays({operands}, operands.size())[0] == together) << name;
     }
   }
 }
