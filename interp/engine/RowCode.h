@@ -7,8 +7,6 @@ namespace tilecheck {
 
 /// Values are numbered: the body's parameters first, then the others in the order of the code.
 struct RowCode {
-  using Loop = LaneOp::Loop;
-
   struct Step : LaneOp {
     unsigned result;
     std::vector<unsigned> operands;
@@ -20,9 +18,6 @@ struct RowCode {
     Register outer;
   };
 
-  /// If the body is one common op on its two parameters: its loop over pairs of neighbours in one
-  /// row.
-  Loop overPairs = nullptr;
   std::vector<Step> steps;
   std::vector<Uniform> uniforms;
   std::vector<unsigned> results;

@@ -2,6 +2,7 @@
 #include "interp/bounds/Reductions.h"
 #include "interp/fast/FastPath.h"
 #include "interp/fast/Rows.h"
+#include "interp/fast/Trees.h"
 #include "interp/ops/combine/Depth.h"
 #include "interp/plan/Opcode.h"
 #include "interp/tile/Rearrange.h"
@@ -83,18 +84,6 @@ Rows reduce(RowMachine &machine, Rows rows, const Blocks &blocks) {
   return rows;
 }
 
-/// The same along the last axis, for a body that has a loop over pairs.
-Rows reducePairs(const RowCode &code, const Storage &row, const Blocks &blocks) {
-  Storage to(blocks.count() / 2 * sizeof(Lane)), last(blocks.count() / 2 * sizeof(Lane));
-  std::array<const void *, 2> in{row.as<Lane>()};
-  for (size_t count = blocks.count() / 2; count >= blocks.outer; count /= 2) {
-    code.overPairs(code.steps[0], to.as<Lane>(), in.data(), count);
-    std::swap(to, last);
-    in[0] = last.as<Lane>();
-  }
-  return {last};
-}
-
 /// As `Orders::scanPairs`, on all sequences at once.
 Rows scan(RowMachine &machine, const Rows &rows, Blocks blocks) {
   if (blocks.length == 1)
@@ -145,8 +134,10 @@ bool combineValues(Frame &frame, const Instruction &instruction, const RowCode &
     rows.push_back(inOrder(expand(tile, frame.typeOf(operand).shape)).values);
   }
   bool scans = instruction.opcode == Opcode::Scan;
-  if (code.overPairs && !scans && blocks.inner == 1) {
-    rows = reducePairs(code, rows[0], blocks);
+  if (Storage whole = blocks.inner == 1 ? combineRows(code, instruction.opcode, rows[0],
+                                                      blocks.outer, blocks.length)
+                                        : Storage()) {
+    rows[0] = std::move(whole);
   } else {
     RowMachine machine(code, blocks.count() / 2);
     if (!machine.fillUniforms(frame))
