@@ -9,34 +9,26 @@ namespace {
 
 using Form = std::optional<Affine>;
 
-/// The orders that lanes of two tiles may be in.
-struct Orders {
-  bool less, equal, greater;
-};
-
-std::optional<Orders> ordersOf(const Affine &a, const Affine &b, const Shape &shape,
-                               bool isUnsigned) {
+std::optional<PossibleOrders> ordersOf(const Affine &a, const Affine &b, const Shape &shape,
+                                       bool isUnsigned) {
   Form difference = a.plus(b, -1);
   if (!difference || (isUnsigned && (a.extremes(shape).first < 0 || b.extremes(shape).first < 0)))
     return std::nullopt;
   auto [lo, hi] = difference->extremes(shape);
-  return Orders{.less = lo < 0, .equal = lo <= 0 && hi >= 0, .greater = hi > 0};
+  return PossibleOrders{.less = lo < 0, .equal = lo <= 0 && hi >= 0, .greater = hi > 0};
 }
 
 Form compare(const Affine &a, const Affine &b, const Shape &shape, IntOrders holds) {
-  std::optional<Orders> may = ordersOf(a, b, shape, holds.isUnsigned);
-  auto mayGive = [&](bool answer) {
-    return (may->less && holds.less == answer) || (may->equal && holds.equal == answer) ||
-           (may->greater && holds.greater == answer);
-  };
-  if (!may || (mayGive(true) && mayGive(false)))
+  std::optional<PossibleOrders> may = ordersOf(a, b, shape, holds.isUnsigned);
+  if (!may || (holds.mayGive(true, *may) && holds.mayGive(false, *may)))
     return std::nullopt;
-  return Affine{mayGive(true) ? -1 : 0};
+  return Affine{holds.mayGive(true, *may) ? -1 : 0};
 }
 
 /// The lower or the higher of two tiles, if one is that in every lane.
-Form extreme(const Affine &a, const Affine &b, const Shape &shape, bool Orders::*passedOver) {
-  std::optional<Orders> may = ordersOf(a, b, shape, /*isUnsigned=*/false);
+Form extreme(const Affine &a, const Affine &b, const Shape &shape,
+             bool PossibleOrders::*passedOver) {
+  std::optional<PossibleOrders> may = ordersOf(a, b, shape, /*isUnsigned=*/false);
   if (!may || (may->less && may->greater))
     return std::nullopt;
   return (*may).*passedOver ? b : a;
@@ -73,8 +65,8 @@ Form binaryForm(const Instruction &instruction, const Affine &a, const Affine &b
     Form times = quotient(a, b, type.shape);
     return times ? a.plus(*times, -b.base) : std::nullopt;
   }
-  case Opcode::MinSI: return extreme(a, b, type.shape, &Orders::greater);
-  case Opcode::MaxSI: return extreme(a, b, type.shape, &Orders::less);
+  case Opcode::MinSI: return extreme(a, b, type.shape, &PossibleOrders::greater);
+  case Opcode::MaxSI: return extreme(a, b, type.shape, &PossibleOrders::less);
   case Opcode::CmpI: return compare(a, b, type.shape, IntOrders(instruction.get<IntPredicate>()));
   default: return std::nullopt;
   }
@@ -82,6 +74,9 @@ Form binaryForm(const Instruction &instruction, const Affine &a, const Affine &b
 
 Form formOf(Frame &frame, const Instruction &instruction, const TileType &type) {
   if (const auto *flags = std::get_if<NoWrap>(&instruction.attribute); flags && flags->asUnsigned)
+    return std::nullopt;
+  // A shift may move the bits of a float, which keep its expression.
+  if (instruction.opcode == Opcode::ShlI && frame[instruction.operands[0]].exprs)
     return std::nullopt;
   Form a = Affine::of(frame[instruction.operands[0]]);
   if (!a || instruction.opcode == Opcode::ExtSI || instruction.opcode == Opcode::TruncI)

@@ -1,7 +1,7 @@
 tilecheck_library(TilecheckOps FOLDERS combine dot onchip
   USES TilecheckArguments TilecheckBounds TilecheckMathlib)
-tilecheck_vectorise(Conversion.cpp Elementwise.cpp Float.cpp Integer.cpp LaneLoops.cpp Select.cpp dot/Dot.cpp
-  dot/MatrixProduct.cpp)
+tilecheck_vectorise(AffineResults.cpp Conversion.cpp Elementwise.cpp LaneLoops.cpp Select.cpp
+  dot/Dot.cpp dot/MatrixProduct.cpp)
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(Avx2_flags -mavx2 -mfma)

@@ -1,35 +1,23 @@
 // Conversions between integers, floats and pointers.
+#include "interp/ops/AffineResults.h"
 #include "interp/ops/Elementwise.h"
 #include "interp/ops/Handler.h"
+#include "interp/ops/LaneLoops.h"
 #include "interp/ops/PackedFloats.h"
 #include "interp/plan/Opcode.h"
-#include "interp/tile/Affine.h"
 #include "interp/tile/Packing.h"
 
 namespace tilecheck {
 namespace {
 
 Status resizeInteger(Frame &frame, const Instruction &instruction) {
-  const TileType &type = frame.resultType(instruction);
-  bool isUnsigned = instruction.opcode == Opcode::ExtUI;
-  if (std::optional<Affine> form = Affine::of(frame[instruction.operands[0]]))
-    if (!isUnsigned || form->extremes(type.shape).first >= 0)
-      if (std::optional<Tile> tile = form->toTile(type.element, type.shape)) {
-        frame.setResult(instruction, std::move(*tile));
-        return {};
-      }
-
+  if (setAffineResult(frame, instruction))
+    return {};
   Elementwise in(frame, instruction);
   Tile result = in.result();
+  in.compute(result);
+  bool isUnsigned = instruction.opcode == Opcode::ExtUI;
   unsigned from = bitWidth(in[0].type);
-  uint64_t mask = zeroExtend(~uint64_t{0}, isUnsigned ? from : 64);
-  withIntLanes(in[0].type, [&]<typename From>() {
-    withIntLanes(result.type, [&]<typename To>() {
-      auto apply = [=](uint64_t x) { return x & mask; };
-      mapLanes(in.count(), result.lanes<To>(), apply, in[0].lanes<From>());
-    });
-  });
-  normalize(result);
   if (in.hasRanges())
     result.setRanges([&](size_t lane) {
       IntRange x = in[0].intRange(lane);
@@ -41,14 +29,6 @@ Status resizeInteger(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
-/// `value` rounded once. On its way through a double, a sticky bit keeps what is cut off.
-double integerToFloat(Int128 value, Scalar type) {
-  auto magnitude = static_cast<uint64_t>(value < 0 ? -value : value);
-  if (type != Scalar::F64 && magnitude >> 53)
-    magnitude = (magnitude & ~uint64_t{0xfff}) | (magnitude & 0xfff ? 0x800 : 0);
-  return roundTo(value < 0 ? -double(magnitude) : double(magnitude), type);
-}
-
 Status fromInteger(Frame &frame, const Instruction &instruction) {
   Elementwise in(frame, instruction);
   Tile result = in.result();
@@ -56,12 +36,7 @@ Status fromInteger(Frame &frame, const Instruction &instruction) {
   unsigned width = bitWidth(in[0].type);
   bool isUnsigned = instruction.opcode == Opcode::UIToFP;
   auto read = [=](int64_t x) { return isUnsigned ? Int128{zeroExtend(x, width)} : Int128{x}; };
-  withIntLanes(in[0].type, [&]<typename From>() {
-    withFloatLanes(type, [&]<typename To>() {
-      auto apply = [=](From x) { return integerToFloat(read(x), type); };
-      mapLanes(in.count(), result.lanes<To>(), apply, in[0].lanes<From>());
-    });
-  });
+  in.compute(result);
   // Targets without the instruction go through f32, and so round twice.
   bool mayRoundTwice = frame.isBounded() && bitWidth(type) < 32 && width >= 32;
   if (in.hasRanges() || mayRoundTwice)
@@ -82,11 +57,9 @@ Status fromInteger(Frame &frame, const Instruction &instruction) {
 
 /// `value` without its fraction, or nothing if that is not an integer of `width` bits.
 std::optional<Int128> floatToInteger(double value, unsigned width, bool isUnsigned) {
-  double whole = std::trunc(value);
-  double half = double(uint64_t{1} << (width - 1));
-  if (isUnsigned)
-    return whole >= 0 && whole < 2 * half ? std::optional<Int128>(uint64_t(whole)) : std::nullopt;
-  return whole >= -half && whole < half ? std::optional<Int128>(int64_t(whole)) : std::nullopt;
+  if (!fitsInInteger(value, width, isUnsigned))
+    return std::nullopt;
+  return static_cast<Int128>(value);
 }
 
 Status toInteger(Frame &frame, const Instruction &instruction) {
@@ -94,15 +67,10 @@ Status toInteger(Frame &frame, const Instruction &instruction) {
   Tile result = in.result();
   unsigned width = bitWidth(result.type);
   bool isUnsigned = instruction.opcode == Opcode::FPToUI;
-  withIntLanes(result.type, [&]<typename To>() {
-    for (size_t lane = 0; lane < in.count(); ++lane) {
-      std::optional<Int128> value = floatToInteger(in[0].number(lane), width, isUnsigned);
-      result.lanes<To>()[lane] = static_cast<To>(value.value_or(0));
-      if (!value)
+  if (!in.compute(result))
+    for (size_t lane = 0; lane < in.count(); ++lane)
+      if (!fitsInInteger(in[0].number(lane), width, isUnsigned))
         in.poison(result, lane);
-    }
-  });
-  normalize(result);
   if (in.hasRanges())
     result.setRanges([&](size_t lane) {
       Interval x = in[0].interval(lane);
@@ -110,28 +78,6 @@ Status toInteger(Frame &frame, const Instruction &instruction) {
       std::optional<Int128> hi = floatToInteger(x.hi, width, isUnsigned);
       return lo && hi && !x.mayBeNaN ? wrapped(*lo, *hi, width) : IntRange::anything(width);
     });
-  frame.setResult(instruction, std::move(result));
-  return {};
-}
-
-Status convertFloat(Frame &frame, const Instruction &instruction) {
-  Elementwise in(frame, instruction);
-  Tile result = in.result();
-  Scalar type = result.type;
-  auto [rounding, overflow] = instruction.get<Conversion>();
-  bool isPlain = rounding == Rounding::NearestEven && overflow == Overflow::Standard &&
-                 (in[0].type != Scalar::F64 || bitWidth(type) >= 32);
-  withFloatLanes(in[0].type, [&]<typename From>() {
-    withFloatLanes(type, [&]<typename To>() {
-      auto apply = [=](From x) { return roundTo(x, type, rounding, overflow); };
-      if (isPlain)
-        mapLanes(in.count(), result.lanes<To>(), std::identity(), in[0].lanes<From>());
-      else
-        mapLanes(in.count(), result.lanes<To>(), apply, in[0].lanes<From>());
-    });
-  });
-  normalize(result);
-  in.bound(result);
   frame.setResult(instruction, std::move(result));
   return {};
 }
@@ -191,7 +137,6 @@ Handler conversionHandler(Opcode opcode) {
   case Opcode::UIToFP: return fromInteger;
   case Opcode::FPToSI:
   case Opcode::FPToUI: return toInteger;
-  case Opcode::ConvertF: return convertFloat;
   case Opcode::Bitcast: return reinterpret;
   case Opcode::PtrToInt:
   case Opcode::IntToPtr: return convertPointer;

@@ -1,6 +1,7 @@
 #include "interp/ops/Elementwise.h"
 
 #include "interp/bounds/Elementwise.h"
+#include "interp/engine/Step.h"
 #include "interp/plan/Opcode.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -55,13 +56,22 @@ Tile Elementwise::result(size_t index) const {
       tile.taints = Storage(lanes * sizeof(Taints));
       std::fill_n(tile.taints.as<Taints>(), lanes, 0);
     }
-    Taints *__restrict to = tile.taints.as<Taints>();
-    const Taints *from = operand.taints.as<Taints>();
-    for (size_t lane = 0; lane < lanes; ++lane)
+    forLanes<Vectors::Avx512>(lanes, [to = tile.taints.as<Taints>(),
+                                      from = operand.taints.as<const Taints>()](size_t lane) {
       to[lane] |= taint::mixed(from[lane]);
+    });
     tile.inheritPoisonSite(operand);
   }
   return tile;
+}
+
+bool Elementwise::compute(const Tile &result) const {
+  const Executable &executable = frame.machine.executable;
+  const LaneOp &op = executable.steps[executable.labelOf(instruction)];
+  std::array<const void *, 3> lanes{};
+  for (size_t index = 0; index < size(); ++index)
+    lanes.at(index) = operands[index].lanes<std::byte>();
+  return op.loop(op, result.lanes<std::byte>(), lanes.data(), count());
 }
 
 void Elementwise::bound(Tile &result) const {
@@ -72,18 +82,6 @@ void Elementwise::bound(Tile &result) const {
                       .mayFuse = frame.machine.freedoms.mayFuse,
                       .mayConvertCoarsely = frame.machine.freedoms.mayConvertFloat8Coarsely},
                      result);
-}
-
-void normalize(Tile &tile) {
-  unsigned width = bitWidth(tile.type);
-  if (width >= 32)
-    return;
-  if (isFloat(tile.type)) {
-    roundFloats(tile.lanes<float>(), tile.count, tile.type);
-    return;
-  }
-  for (int32_t &lane : std::span(tile.lanes<int32_t>(), tile.count))
-    lane = static_cast<int32_t>(static_cast<uint32_t>(lane) << (32 - width)) >> (32 - width);
 }
 
 } // namespace tilecheck

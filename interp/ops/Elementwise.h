@@ -29,6 +29,9 @@ public:
   /// The same, with the taints of all operands in each lane.
   Tile result(size_t index = 0) const;
 
+  /// Sets the values of `result`. False as for a `LaneOp::Loop`.
+  bool compute(const Tile &result) const;
+
   /// In a run with ranges: gives `result` the ranges and expressions of an op on floats.
   void bound(Tile &result) const;
 
@@ -51,9 +54,5 @@ void mapLanes(size_t count, Out *out, Op op, const In *...in) {
   constexpr Vectors widest = std::is_same_v<Out, float> ? Vectors::Avx512 : Vectors::Avx2;
   forLanes<widest>(count, [=](size_t lane) { out[lane] = static_cast<Out>(op(in[lane]...)); });
 }
-
-/// Brings freshly computed lanes into the range of the tile's type: wraps narrow integers, and
-/// rounds narrow floats.
-void normalize(Tile &tile);
 
 } // namespace tilecheck

@@ -1,5 +1,4 @@
 // Float arithmetic over tiles. interp/bounds has its ranges.
-#include "interp/engine/Step.h"
 #include "interp/ops/Elementwise.h"
 #include "interp/ops/Handler.h"
 #include "interp/plan/Opcode.h"
@@ -10,11 +9,7 @@ namespace {
 Status compute(Frame &frame, const Instruction &instruction) {
   Elementwise in(frame, instruction);
   Tile result = in.result();
-  std::array<const void *, 3> lanes{};
-  for (size_t index = 0; index < in.size(); ++index)
-    lanes[index] = in[index].lanes<std::byte>();
-  const Step &step = frame.machine.executable.steps[frame.machine.executable.labelOf(instruction)];
-  step.loop(step, result.lanes<std::byte>(), lanes.data(), in.count());
+  in.compute(result);
   in.bound(result);
   frame.setResult(instruction, std::move(result));
   return {};
@@ -38,6 +33,7 @@ Handler floatHandler(Opcode opcode) {
   case Opcode::MinimumF:
   case Opcode::MaximumF:
   case Opcode::ClampF:
+  case Opcode::ConvertF:
   case Opcode::CmpF: return compute;
   default: return nullptr;
   }

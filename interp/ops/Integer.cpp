@@ -1,42 +1,14 @@
 // Integer and pointer arithmetic over tiles. IntegerRules.h has the meaning of each op.
 #include "interp/ops/AddressTaints.h"
+#include "interp/ops/AffineResults.h"
 #include "interp/ops/Handler.h"
+#include "interp/ops/LaneLoops.h"
 #include "interp/ops/PackedFloats.h"
 #include "interp/plan/Opcode.h"
 #include "interp/range/IntegerRules.h"
-#include "interp/tile/Affine.h"
 
 namespace tilecheck {
 namespace {
-
-/// Sets the result to `form` if that is possible without wrapping.
-bool setAffine(Frame &frame, const Instruction &instruction, const std::optional<Affine> &form) {
-  const TileType &type = frame.resultType(instruction);
-  std::optional<Tile> tile = form ? form->toTile(type.element, type.shape) : std::nullopt;
-  if (!tile)
-    return false;
-  tile->origin = frame[instruction.operands[0]].origin;
-  frame.setResult(instruction, std::move(*tile));
-  return true;
-}
-
-/// The result of an addition, subtraction or multiplication of affine operands, if it is affine.
-std::optional<Affine> affineResult(Frame &frame, const Instruction &instruction) {
-  std::optional<Affine> a = Affine::of(frame[instruction.operands[0]]);
-  std::optional<Affine> b = Affine::of(frame[instruction.operands[1]]);
-  if (!a || !b)
-    return std::nullopt;
-  switch (instruction.opcode) {
-  case Opcode::AddI: return a->plus(*b, 1);
-  case Opcode::SubI: return a->plus(*b, -1);
-  case Opcode::AddPtr: return a->plus(*b, instruction.get<Stride>().bytes);
-  case Opcode::MulI:
-    if (a->isConstant())
-      std::swap(a, b);
-    return b->isConstant() ? Affine().plus(*a, b->base) : std::nullopt;
-  default: return std::nullopt;
-  }
-}
 
 /// `x * 0`, `x & 0` and `x | ~0` do not depend on x, whatever taints it has.
 void clearAbsorbedTaints(const Elementwise &in, Tile &result, int64_t absorbing) {
@@ -60,34 +32,22 @@ void poisonWrappedLanes(const Elementwise &in, Tile &result, const NoWrap &flags
 
 template <typename Op>
 Status binary(Frame &frame, const Instruction &instruction) {
-  const auto *noWrap = std::get_if<NoWrap>(&instruction.attribute);
-  if (!(noWrap && noWrap->asUnsigned) &&
-      setAffine(frame, instruction, affineResult(frame, instruction)))
+  if (setAffineResult(frame, instruction))
     return {};
-
   Elementwise in(frame, instruction);
   Tile result = in.result();
   unsigned width = bitWidth(result.type);
-  withIntLanes(result.type, [&]<typename T>() {
-    const T *a = in[0].lanes<T>();
-    const T *b = in[1].lanes<T>();
-    auto apply = [=](T x, T y) {
-      return integer::isPoison<Op>(x, y, width) ? 0 : Op::apply(x, y, width);
-    };
-    mapLanes(in.count(), result.lanes<T>(), apply, a, b);
+  if (!in.compute(result))
     for (size_t lane = 0; lane < in.count(); ++lane)
-      if (integer::isPoison<Op>(a[lane], b[lane], width))
+      if (integer::isPoison<Op>(in[0].integer(lane), in[1].integer(lane), width))
         in.poison(result, lane);
-  });
-  normalize(result);
-
   if (in.hasTaints()) {
     refineAddressTaints(instruction, in, result);
     if constexpr (requires { Op::absorbing; })
       clearAbsorbedTaints(in, result, Op::absorbing);
   }
   if constexpr (requires { Op::exact(0, 0); })
-    if (noWrap)
+    if (const auto *noWrap = std::get_if<NoWrap>(&instruction.attribute))
       poisonWrappedLanes<Op>(in, result, *noWrap);
   if (in.hasRanges())
     result.setRanges([&](size_t lane) {
@@ -99,15 +59,10 @@ Status binary(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
-/// The lowest integer is its own absolute value.
 Status absolute(Frame &frame, const Instruction &instruction) {
   Elementwise in(frame, instruction);
   Tile result = in.result();
-  withIntLanes(result.type, [&]<typename T>() {
-    auto apply = [](int64_t x) { return x < 0 ? -static_cast<uint64_t>(x) : x; };
-    mapLanes(in.count(), result.lanes<T>(), apply, in[0].lanes<T>());
-  });
-  normalize(result);
+  in.compute(result);
   if (in.hasRanges())
     result.setRanges([&](size_t lane) {
       IntRange x = in[0].intRange(lane);
@@ -118,98 +73,48 @@ Status absolute(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
-/// A comparison as `a < b` or `a == b`, perhaps with its operands swapped or its answer inverted.
-struct Comparison {
-  explicit Comparison(IntPredicate predicate) {
-    using enum IntPredicate;
-    auto isOneOf = [&](auto... choices) { return ((predicate == choices) || ...); };
-    isEquality = isOneOf(EQ, NE);
-    isUnsigned = isOneOf(ULT, ULE, UGT, UGE);
-    isSwapped = isOneOf(SGT, SLE, UGT, ULE);
-    isInverted = isOneOf(NE, SLE, SGE, ULE, UGE);
-  }
-
-  /// For operands that are already swapped.
-  IntRange bound(IntRange a, IntRange b) const {
-    bool mayHold = a.lo <= b.hi && b.lo <= a.hi && !((a.bits ^ b.bits) & ~(a.unknown | b.unknown));
-    bool mayFail = !(a.isPoint() && b.isPoint() && a.lo == b.lo);
-    if (!isEquality) {
-      auto [aLo, aHi] = ends(a);
-      auto [bLo, bHi] = ends(b);
-      mayHold = aLo < bHi;
-      mayFail = aHi >= bLo;
-    }
-    return isInverted ? truthRange(mayFail, mayHold) : truthRange(mayHold, mayFail);
-  }
-
-  std::pair<Int128, Int128> ends(const IntRange &x) const {
-    if (!isUnsigned)
+IntRange boundComparison(const IntRange &a, const IntRange &b, IntOrders holds) {
+  auto ends = [&](const IntRange &x) -> std::pair<Int128, Int128> {
+    if (!holds.isUnsigned)
       return {x.lo, x.hi};
     if (x.lo < 0 && x.hi >= 0)
       return {0, ~uint64_t{0}};
     return {static_cast<uint64_t>(x.lo), static_cast<uint64_t>(x.hi)};
-  }
-
-  bool isEquality, isUnsigned, isSwapped, isInverted;
-};
-
-/// The answer for all lanes, if the extremes of affine operands decide it. Most masks are all true.
-std::optional<int64_t> compareAffine(Frame &frame, const Instruction &instruction,
-                                     const Comparison &comparison) {
-  std::array<IntRange, 2> ranges;
-  for (size_t index : {0, 1}) {
-    std::optional<Affine> form = Affine::of(frame[instruction.operands[index]]);
-    if (!form)
-      return std::nullopt;
-    auto [lo, hi] = form->extremes(frame.operandType(instruction, index).shape);
-    ranges[index] = IntRange::between(static_cast<int64_t>(lo), static_cast<int64_t>(hi));
-  }
-  IntRange answer = comparison.bound(ranges[comparison.isSwapped], ranges[!comparison.isSwapped]);
-  return answer.isPoint() ? std::optional(answer.lo) : std::nullopt;
+  };
+  auto [aLo, aHi] = ends(a);
+  auto [bLo, bHi] = ends(b);
+  bool differInKnownBits = (a.bits ^ b.bits) & ~(a.unknown | b.unknown);
+  bool isEquality = holds.less == holds.greater;
+  PossibleOrders may{.less = aLo < bHi,
+                     .equal = aLo <= bHi && bLo <= aHi && !(isEquality && differInKnownBits),
+                     .greater = aHi > bLo};
+  return truthRange(holds.mayGive(true, may), holds.mayGive(false, may));
 }
 
 Status compare(Frame &frame, const Instruction &instruction) {
-  Comparison comparison(instruction.get<IntPredicate>());
-  if (std::optional<int64_t> answer = compareAffine(frame, instruction, comparison)) {
-    frame.setResult(instruction, Tile::scalar(Scalar::I1, *answer));
+  if (setAffineResult(frame, instruction))
     return {};
-  }
   Elementwise in(frame, instruction);
   Tile result = in.result();
-  const Tile &a = in[comparison.isSwapped];
-  const Tile &b = in[!comparison.isSwapped];
-  withIntLanes(a.type, [&]<typename T>() {
-    auto run = [&, inversion = -int32_t{comparison.isInverted}](auto holds) {
-      auto apply = [=](T x, T y) { return -int32_t{holds(x, y)} ^ inversion; };
-      mapLanes(in.count(), result.lanes<int32_t>(), apply, a.lanes<T>(), b.lanes<T>());
-    };
-    if (comparison.isEquality)
-      run(std::equal_to<T>());
-    else if (comparison.isUnsigned)
-      run(std::less<std::make_unsigned_t<T>>());
-    else
-      run(std::less<T>());
-  });
+  in.compute(result);
   if (in.hasTaints())
     refineAddressTaints(instruction, in, result);
   if (in.hasRanges() && !in.areSame(0, 1))
-    result.setRanges(
-        [&](size_t lane) { return comparison.bound(a.intRange(lane), b.intRange(lane)); });
+    result.setRanges([&, holds = IntOrders(instruction.get<IntPredicate>())](size_t lane) {
+      return boundComparison(in[0].intRange(lane), in[1].intRange(lane), holds);
+    });
   frame.setResult(instruction, std::move(result));
   return {};
 }
 
 Status addPointer(Frame &frame, const Instruction &instruction) {
-  if (setAffine(frame, instruction, affineResult(frame, instruction)))
+  if (setAffineResult(frame, instruction))
     return {};
   Elementwise in(frame, instruction);
   Tile result = in.result();
   result.origin = in[0].origin;
   int64_t stride = instruction.get<Stride>().bytes;
-  withIntLanes(in[1].type, [&]<typename T>() {
-    auto apply = [=](uint64_t pointer, uint64_t offset) { return pointer + offset * stride; };
-    mapLanes(in.count(), result.lanes<int64_t>(), apply, in[0].lanes<int64_t>(), in[1].lanes<T>());
-  });
+  in.compute(result);
   if (in.hasRanges())
     result.setRanges([&](size_t lane) {
       IntRange bytes = integer::Mul::bound(in[1].intRange(lane), IntRange::point(stride), 64);

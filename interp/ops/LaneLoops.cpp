@@ -221,9 +221,18 @@ bool toInteger(const LaneOp &op, void *out, Operands in, size_t count) {
 template <typename From, typename To>
 bool convertFloat(const LaneOp &op, void *out, Operands in, size_t count) {
   Conversion how = op.instruction->get<Conversion>();
-  if (how.rounding == Rounding::NearestEven && how.overflow == Overflow::Standard &&
-      (sizeof(From) == 4 || bitWidth(op.type) >= 32))
+  bool roundsAsHost =
+      how.rounding == Rounding::NearestEven && (sizeof(From) == 4 || bitWidth(op.type) >= 32);
+  const FloatFormat &format = formatOf(op.type);
+  if (roundsAsHost && how.overflow == Overflow::Standard)
     map<To, From>(out, in, count, [](From x) { return x; });
+  else if (roundsAsHost && bitWidth(op.type) < 32)
+    // A format without a negative zero makes a NaN of an infinity.
+    map<To, From>(out, in, count,
+                  [most = From(format.max),
+                   spared = format.hasNegativeZero ? From(0) : From(INFINITY)](From x) {
+                    return std::abs(x) > most && std::abs(x) != spared ? std::copysign(most, x) : x;
+                  });
   else
     map<To, From>(out, in, count, [=, type = op.type](From x) {
       return roundTo(x, type, how.rounding, how.overflow);

@@ -16,6 +16,11 @@ LaneOp laneOpOf(const Plan &plan, const Instruction &instruction);
 /// floats.
 void normalize(void *lanes, size_t count, Scalar type);
 
+/// The orders that two integers may be in.
+struct PossibleOrders {
+  bool less, equal, greater;
+};
+
 /// The orders of two integers for which a comparison holds.
 struct IntOrders {
   explicit IntOrders(IntPredicate predicate) {
@@ -25,6 +30,11 @@ struct IntOrders {
     equal = isOneOf(EQ, SLE, SGE, ULE, UGE);
     greater = isOneOf(NE, SGT, SGE, UGT, UGE);
     isUnsigned = isOneOf(ULT, ULE, UGT, UGE);
+  }
+
+  bool mayGive(bool answer, PossibleOrders may) const {
+    return (may.less && less == answer) || (may.equal && equal == answer) ||
+           (may.greater && greater == answer);
   }
 
   bool less, equal, greater, isUnsigned;

@@ -61,16 +61,7 @@ Status select(Frame &frame, const Instruction &instruction) {
   Elementwise in(frame, instruction);
   Tile result = in.blankResult();
   result.origin = in[1].origin == in[2].origin ? in[1].origin : Tile::anyBuffer;
-  auto run = [&]<typename T>() {
-    auto apply = [](int32_t condition, T a, T b) { return condition ? a : b; };
-    mapLanes(in.count(), result.lanes<T>(), apply, in[0].lanes<int32_t>(), in[1].lanes<T>(),
-             in[2].lanes<T>());
-  };
-  if (isFloat(result.type))
-    withFloatLanes(result.type, run);
-  else
-    withIntLanes(result.type, run);
-
+  in.compute(result);
   if (in.hasTaints())
     selectTaints(in, result);
   if (in.hasRanges() && !isFloat(result.type))

@@ -1,6 +1,9 @@
 #include "interp/tile/Tile.h"
 
+#include "support/Vectors.h"
+
 #include <cstring>
+#include <numeric>
 
 namespace tilecheck {
 
@@ -69,10 +72,11 @@ void Tile::setBits(size_t lane, uint64_t bits) {
 }
 
 Taints Tile::anyTaints() const {
-  Taints all = 0;
-  for (size_t lane = 0, end = taints ? count : 0; lane < end; ++lane)
-    all |= taints.as<Taints>()[lane];
-  return all;
+  if (!taints)
+    return 0;
+  return vectorised<Vectors::Avx512>([lanes = taints.as<const Taints>(), count = count] {
+    return std::accumulate(lanes, lanes + count, Taints{0}, std::bit_or<Taints>());
+  });
 }
 
 void Tile::setTaints(size_t lane, Taints value) {
@@ -93,11 +97,9 @@ void Tile::addTaints(Taints more) {
   if (!more)
     return;
   Storage own(count * sizeof(Taints));
-  if (taints)
-    std::transform(taints.as<Taints>(), taints.as<Taints>() + count, own.as<Taints>(),
-                   [more](Taints lane) { return lane | more; });
-  else
-    std::fill_n(own.as<Taints>(), count, more);
+  const Taints *old = taints ? taints.as<Taints>() : nullptr;
+  forLanes<Vectors::Avx512>(
+      count, [=, to = own.as<Taints>()](size_t lane) { to[lane] = old ? old[lane] | more : more; });
   taints = std::move(own);
 }
 

@@ -3,6 +3,7 @@
 #include "interp/mathlib/Edges.h"
 #include "interp/ops/Elementwise.h"
 #include "interp/ops/Handler.h"
+#include "interp/ops/LaneLoops.h"
 #include "interp/ops/dot/DotBounds.h"
 #include "interp/ops/dot/Scaling.h"
 #include "interp/plan/Opcode.h"
@@ -78,7 +79,7 @@ Tile multiplyFloats(const Frame &frame, const Operands &in, DotMethod method,
     in.multiplyAddAll(a.lanes<float>(), b.lanes<float>(), in.c.lanes<float>(),
                       result.lanes<float>());
   }
-  normalize(result);
+  normalize(result.lanes<std::byte>(), result.count, result.type);
   if (in.a.taints || in.b.taints || in.c.taints)
     spreadTaints(in, result, std::mem_fn(&Tile::taintsAt));
   if (frame.isBounded() || edge != Edge::None)
