@@ -7,97 +7,100 @@
 namespace tilecheck {
 namespace {
 
-using Form = std::optional<Affine>;
+// Each function turns its `a` into the form of the result, or gives false.
 
-std::optional<PossibleOrders> ordersOf(const Affine &a, const Affine &b, const Shape &shape,
-                                       bool isUnsigned) {
-  Form difference = a.plus(b, -1);
-  if (!difference || (isUnsigned && (a.extremes(shape).first < 0 || b.extremes(shape).first < 0)))
+std::optional<PossibleOrders> ordersOf(Affine a, const Affine &b, const Shape &shape) {
+  if (!a.add(b, -1))
     return std::nullopt;
-  auto [lo, hi] = difference->extremes(shape);
+  auto [lo, hi] = a.extremes(shape);
   return PossibleOrders{.less = lo < 0, .equal = lo <= 0 && hi >= 0, .greater = hi > 0};
 }
 
-Form compare(const Affine &a, const Affine &b, const Shape &shape, IntOrders holds) {
-  std::optional<PossibleOrders> may = ordersOf(a, b, shape, holds.isUnsigned);
+bool compare(Affine &a, const Affine &b, const Shape &shape, IntOrders holds) {
+  if (holds.isUnsigned && (a.extremes(shape).first < 0 || b.extremes(shape).first < 0))
+    return false;
+  std::optional<PossibleOrders> may = ordersOf(a, b, shape);
   if (!may || (holds.mayGive(true, *may) && holds.mayGive(false, *may)))
-    return std::nullopt;
-  return Affine{holds.mayGive(true, *may) ? -1 : 0};
+    return false;
+  a = {holds.mayGive(true, *may) ? -1 : 0};
+  return true;
 }
 
 /// The lower or the higher of two tiles, if one is that in every lane.
-Form extreme(const Affine &a, const Affine &b, const Shape &shape,
-             bool PossibleOrders::*passedOver) {
-  std::optional<PossibleOrders> may = ordersOf(a, b, shape, /*isUnsigned=*/false);
+bool takeExtreme(Affine &a, const Affine &b, const Shape &shape, bool PossibleOrders::*yields) {
+  std::optional<PossibleOrders> may = ordersOf(a, b, shape);
   if (!may || (may->less && may->greater))
-    return std::nullopt;
-  return (*may).*passedOver ? b : a;
+    return false;
+  if ((*may).*yields)
+    a = b;
+  return true;
 }
 
-/// The quotient, if it is the same in every lane, as when indices are wrapped at a size that they
+bool scale(Affine &a, const Affine &form, int64_t factor) {
+  Affine product;
+  bool fits = product.add(form, factor);
+  a = product;
+  return fits;
+}
+
+/// Only a quotient that is the same in every lane, as when indices are wrapped at a size that they
 /// do not reach.
-Form quotient(const Affine &a, const Affine &b, const Shape &shape) {
+bool divide(Affine &a, const Affine &b, const Shape &shape, Opcode opcode) {
   auto [lo, hi] = a.extremes(shape);
   if (!b.isConstant() || b.base <= 0 || lo < 0)
-    return std::nullopt;
-  int64_t first = static_cast<int64_t>(lo) / b.base;
-  return hi - Int128{first} * b.base < b.base ? Form(Affine{first}) : std::nullopt;
+    return false;
+  int64_t quotient = static_cast<int64_t>(lo) / b.base;
+  if (hi - Int128{quotient} * b.base >= b.base)
+    return false;
+  if (opcode == Opcode::RemSI || opcode == Opcode::RemUI)
+    return a.add(b, -quotient);
+  a = {quotient};
+  return true;
 }
 
-Form binaryForm(const Instruction &instruction, const Affine &a, const Affine &b,
-                const TileType &type) {
+bool combine(Affine &a, const Affine &b, const Instruction &instruction, const TileType &type) {
   switch (instruction.opcode) {
-  case Opcode::AddI: return a.plus(b, 1);
-  case Opcode::SubI: return a.plus(b, -1);
-  case Opcode::AddPtr: return a.plus(b, instruction.get<Stride>().bytes);
+  case Opcode::AddI: return a.add(b, 1);
+  case Opcode::SubI: return a.add(b, -1);
+  case Opcode::AddPtr: return a.add(b, instruction.get<Stride>().bytes);
   case Opcode::MulI:
-    return a.isConstant()   ? Affine().plus(b, a.base)
-           : b.isConstant() ? Affine().plus(a, b.base)
-                            : std::nullopt;
+    return a.isConstant() ? scale(a, b, a.base) : b.isConstant() && scale(a, a, b.base);
   case Opcode::ShlI:
-    return b.isConstant() && b.base >= 0 && b.base + 1 < bitWidth(type.element)
-               ? Affine().plus(a, int64_t{1} << b.base)
-               : std::nullopt;
+    return b.isConstant() && b.base >= 0 && b.base < bitWidth(type.element) - 1 &&
+           scale(a, a, int64_t{1} << b.base);
   case Opcode::DivSI:
-  case Opcode::DivUI: return quotient(a, b, type.shape);
+  case Opcode::DivUI:
   case Opcode::RemSI:
-  case Opcode::RemUI: {
-    Form times = quotient(a, b, type.shape);
-    return times ? a.plus(*times, -b.base) : std::nullopt;
-  }
-  case Opcode::MinSI: return extreme(a, b, type.shape, &PossibleOrders::greater);
-  case Opcode::MaxSI: return extreme(a, b, type.shape, &PossibleOrders::less);
+  case Opcode::RemUI: return divide(a, b, type.shape, instruction.opcode);
+  case Opcode::MinSI: return takeExtreme(a, b, type.shape, &PossibleOrders::greater);
+  case Opcode::MaxSI: return takeExtreme(a, b, type.shape, &PossibleOrders::less);
   case Opcode::CmpI: return compare(a, b, type.shape, IntOrders(instruction.get<IntPredicate>()));
-  default: return std::nullopt;
+  default: return false;
   }
-}
-
-Form formOf(Frame &frame, const Instruction &instruction, const TileType &type) {
-  if (const auto *flags = std::get_if<NoWrap>(&instruction.attribute); flags && flags->asUnsigned)
-    return std::nullopt;
-  // A shift may move the bits of a float, which keep its expression.
-  if (instruction.opcode == Opcode::ShlI && frame[instruction.operands[0]].exprs)
-    return std::nullopt;
-  Form a = Affine::of(frame[instruction.operands[0]]);
-  if (!a || instruction.opcode == Opcode::ExtSI || instruction.opcode == Opcode::TruncI)
-    return a;
-  if (instruction.opcode == Opcode::ExtUI)
-    return a->extremes(type.shape).first >= 0 ? a : std::nullopt;
-  Form b = instruction.operands.size() == 2 ? Affine::of(frame[instruction.operands[1]]) : Form();
-  return b ? binaryForm(instruction, *a, *b, type) : std::nullopt;
 }
 
 } // namespace
 
-[[gnu::flatten]] bool setAffineResult(Frame &frame, const Instruction &instruction) {
-  const TileType &type = frame.resultType(instruction);
-  Form form = formOf(frame, instruction, type);
-  std::optional<Tile> tile = form ? form->toTile(type.element, type.shape) : std::nullopt;
-  if (!tile)
+[[gnu::flatten, gnu::hot]] bool setAffineResult(Frame &frame, const Instruction &instruction) {
+  Opcode opcode = instruction.opcode;
+  const Tile &first = frame[instruction.operands.front()],
+             &last = frame[instruction.operands.back()];
+  const auto *flags = std::get_if<NoWrap>(&instruction.attribute);
+  // A shift may move the bits of a float, which keep its expression.
+  if (!Affine::describes(first) || !Affine::describes(last) || (flags && flags->asUnsigned) ||
+      (opcode == Opcode::ShlI && first.exprs))
     return false;
-  if (instruction.opcode == Opcode::AddPtr)
-    tile->origin = frame[instruction.operands[0]].origin;
-  frame.setResult(instruction, std::move(*tile));
+  const TileType &type = frame.resultType(instruction);
+  uint32_t origin = opcode == Opcode::AddPtr ? first.origin : Tile::anyBuffer;
+  Affine form = Affine::formOf(first);
+  bool isAffine =
+      opcode == Opcode::ExtSI || opcode == Opcode::TruncI ||
+      (opcode == Opcode::ExtUI ? form.extremes(type.shape).first >= 0
+                               : combine(form, Affine::formOf(last), instruction, type));
+  Tile &result = frame[instruction.results[0]];
+  if (!isAffine || !form.assignTo(result, type.element, type.shape))
+    return false;
+  result.origin = origin;
   return true;
 }
 

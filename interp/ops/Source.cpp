@@ -29,10 +29,8 @@ Status poison(Frame &frame, const Instruction &instruction) {
 Status iota(Frame &frame, const Instruction &instruction) {
   const TileType &type = frame.resultType(instruction);
   int64_t start = instruction.get<Start>().value;
-  std::optional<Tile> tile = Affine{start, {1}}.toTile(type.element, type.shape);
-  if (!tile)
+  if (!Affine{start, {1}}.assignTo(frame[instruction.results[0]], type.element, type.shape))
     return frame.fail(Failure::Kind::Undefined, instruction, "counts past the end of its type");
-  frame.setResult(instruction, std::move(*tile));
   return {};
 }
 

@@ -17,43 +17,41 @@ struct Affine {
   /// Zero along a dimension of length 1.
   std::array<int64_t, maxRank> strides{};
 
-  /// The form of a tile that has one and is certain. A splat has one.
-  static std::optional<Affine> of(const Tile &tile);
+  /// Whether the tile has a form and is certain. A splat has one.
+  static bool describes(const Tile &tile) {
+    return tile.isCertain() && !isFloat(tile.type) && (tile.affine || tile.count == 1);
+  }
+  /// Only for such a tile.
+  static Affine formOf(const Tile &tile) {
+    return tile.affine ? *tile.affine.as<Affine>() : Affine{tile.integer(0)};
+  }
+  static std::optional<Affine> of(const Tile &tile) {
+    return describes(tile) ? std::optional(formOf(tile)) : std::nullopt;
+  }
 
-  /// `this + other * factor`, unless a coefficient overflows.
-  std::optional<Affine> plus(const Affine &other, int64_t factor) const;
+  /// Adds `other * factor`. False if a coefficient overflows.
+  [[nodiscard]] bool add(const Affine &other, int64_t factor);
 
   bool isConstant() const { return strides == decltype(strides){}; }
   /// The smallest and the largest value over `shape`.
   std::pair<Int128, Int128> extremes(const Shape &shape) const;
 
-  /// The tile of this form, unless some value would wrap in `type`.
-  std::optional<Tile> toTile(Scalar type, const Shape &shape) const;
+  /// Makes `tile` that of this form. False, with no change, if some value would wrap in `type`.
+  [[nodiscard]] bool assignTo(Tile &tile, Scalar type, const Shape &shape) const;
 };
 
-// These are inline because a copy of a form through memory takes longer than its arithmetic.
+// These are inline and work in place, since a copy of a form takes longer than its arithmetic.
 
-inline std::optional<Affine> Affine::of(const Tile &tile) {
-  if (!tile.isCertain() || isFloat(tile.type))
-    return std::nullopt;
-  if (tile.affine)
-    return *tile.affine.as<Affine>();
-  if (tile.count == 1)
-    return Affine{tile.integer(0)};
-  return std::nullopt;
-}
-
-inline std::optional<Affine> Affine::plus(const Affine &other, int64_t factor) const {
+inline bool Affine::add(const Affine &other, int64_t factor) {
   bool overflows = false;
-  auto combine = [&](int64_t mine, int64_t theirs) {
+  auto addTo = [&](int64_t &mine, int64_t theirs) {
     overflows |= __builtin_mul_overflow(theirs, factor, &theirs);
     overflows |= __builtin_add_overflow(mine, theirs, &mine);
-    return mine;
   };
-  Affine sum{combine(base, other.base)};
+  addTo(base, other.base);
   for (size_t d = 0; d < maxRank; ++d)
-    sum.strides[d] = combine(strides[d], other.strides[d]);
-  return overflows ? std::nullopt : std::optional(sum);
+    addTo(strides[d], other.strides[d]);
+  return !overflows;
 }
 
 inline std::pair<Int128, Int128> Affine::extremes(const Shape &shape) const {
@@ -64,20 +62,26 @@ inline std::pair<Int128, Int128> Affine::extremes(const Shape &shape) const {
   return {lo, hi};
 }
 
-inline std::optional<Tile> Affine::toTile(Scalar type, const Shape &shape) const {
+inline bool Affine::assignTo(Tile &tile, Scalar type, const Shape &shape) const {
   auto [lo, hi] = extremes(shape);
   if (!fitsIn(lo, bitWidth(type)) || !fitsIn(hi, bitWidth(type)))
-    return std::nullopt;
-  if (lo == hi)
-    return Tile::scalar(type, base);
-  Tile tile{.type = type, .affine = Storage(sizeof(Affine))};
-  Affine &form = *new (tile.affine.as<Affine>()) Affine{base};
-  for (size_t d = 0; d < std::min(shape.size(), maxRank); ++d) {
-    form.strides[d] = shape[d] > 1 ? strides[d] : 0;
-    tile.varying |= Dimensions{form.strides[d] != 0} << d;
+    return false;
+  std::destroy_at(&tile);
+  std::construct_at(&tile)->type = type;
+  if (lo == hi) {
+    tile.values = Storage(laneBytes(type));
+    withIntLanes(type, [&]<typename T>() { *tile.lanes<T>() = static_cast<T>(base); });
+    return true;
   }
-  tile.count = storedCount(shape, tile.varying);
-  return tile;
+  tile.affine = Storage(sizeof(Affine));
+  Affine &form = *new (tile.affine.as<Affine>()) Affine{base};
+  for (size_t d = 0; d < std::min(shape.size(), maxRank); ++d)
+    if (shape[d] > 1 && strides[d] != 0) {
+      form.strides[d] = strides[d];
+      tile.varying |= Dimensions{1} << d;
+      tile.count *= shape[d];
+    }
+  return true;
 }
 
 /// Computes the values of a tile that so far has only its affine form.

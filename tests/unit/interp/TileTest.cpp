@@ -15,7 +15,8 @@ RC_GTEST_PROP(Tiles, AffineFormsGiveTheirFormula, ()) {
   for (size_t d = 0; d < shape.size(); ++d)
     form.strides[d] = *rc::gen::element<int64_t>(0, 1, -3, 40);
 
-  Tile compact = form.toTile(*rc::gen::element(Scalar::I32, Scalar::I64), shape).value();
+  Tile compact;
+  RC_ASSERT(form.assignTo(compact, *rc::gen::element(Scalar::I32, Scalar::I64), shape));
   if (!compact.values)
     fillValues(compact, shape);
   Tile tile = expand(compact, shape);
@@ -30,8 +31,9 @@ RC_GTEST_PROP(Tiles, AffineFormsGiveTheirFormula, ()) {
 }
 
 TEST(Tiles, AnAffineFormNeverWraps) {
-  EXPECT_TRUE((Affine{120, {1}}.toTile(Scalar::I8, {8})));
-  EXPECT_FALSE((Affine{121, {1}}.toTile(Scalar::I8, {8})));
+  Tile tile;
+  EXPECT_TRUE((Affine{120, {1}}.assignTo(tile, Scalar::I8, {8})));
+  EXPECT_FALSE((Affine{121, {1}}.assignTo(tile, Scalar::I8, {8})));
 }
 
 TEST(Tiles, ConcatenationKeepsRangesAndTaints) {
