@@ -97,6 +97,18 @@ int64_t endOf(const View &walk) {
 std::optional<View> subWalk(const View &walk, const Selection &selection,
                             llvm::ArrayRef<int64_t> offsets) {
   View result{walk.offset, {}};
+  // Most views are cut from evenly spaced elements, where each dimension is one axis.
+  if (walk.axes.size() == 1 && selection.shape.size() <= maxViewAxes) {
+    std::array<int64_t, maxViewAxes> strides{};
+    int64_t stride = walk.axes[0].stride;
+    for (size_t d = selection.shape.size(); d-- > 0; stride *= selection.shape[d]) {
+      strides[d] = stride;
+      result.offset += offsets[d] * stride;
+    }
+    for (unsigned d : selection.order)
+      append(result.axes, {selection.sizes[d], strides[d]});
+    return result;
+  }
   llvm::SmallVector<Axes, 4> dimensions(selection.shape.size());
   Axes rest = walk.axes;
   for (size_t d = dimensions.size(); d-- > 0;) {
