@@ -54,7 +54,6 @@ struct SparsePlane {
   Plane open();
 };
 
-/// Whether the ends of a result have to be doubles, as those of an operand are.
 inline bool hasWideEnds(const Tile &tile) {
   return tile.type == Scalar::F64 || (tile.ranges && tile.ranges->areWide);
 }
@@ -78,6 +77,12 @@ struct RangeWriter {
     return std::move(ends);
   }
 };
+
+/// Where an operand has loose ranges, so has the result.
+inline RangeWriter::Ends endsFor(std::span<const Tile> operands) {
+  return std::ranges::any_of(operands, hasWideEnds) ? RangeWriter::Ends::Wide
+                                                    : RangeWriter::Ends::AsValues;
+}
 
 /// New expressions for some lanes of a tile. Every lane of a plane that is added has to be written.
 struct ExprWriter {

@@ -141,15 +141,13 @@ void setRanges(Tile &result, Rule rule, RangeWriter::Ends width = RangeWriter::E
 }
 
 /// The same for a `rule` that takes either kind of vector, and reads the ranges of `operands`.
-/// Where they have loose ranges, so has the result.
 template <typename Rule>
 void setRanges(Tile &result, std::span<const Tile> operands, Rule rule) {
-  bool isWide = std::ranges::any_of(operands, hasWideEnds);
-  if (result.type == Scalar::F32 && !isWide)
+  RangeWriter::Ends width = endsFor(operands);
+  if (result.type == Scalar::F32 && width == RangeWriter::Ends::AsValues)
     setRanges<Floats>(result, rule);
   else
-    setRanges<Doubles>(result, rule,
-                       isWide ? RangeWriter::Ends::Wide : RangeWriter::Ends::AsValues);
+    setRanges<Doubles>(result, rule, width);
 }
 
 /// The range of each lane, and what it was before rounding where it is a product.

@@ -70,9 +70,9 @@ void mapRanges(const FloatOp &op, Tile &result, Rule rule) {
 
 void boundRemainder(const FloatOp &op, Tile &result) {
   RangeReader a(op.operands[0]), b(op.operands[1]);
-  setRanges<Doubles>(result, [&](Cursor<Doubles> at) HWY_ATTR {
-    return remainder(at.read(a), at.read(b), Limits::of(result.type));
-  });
+  auto rule = [&](Cursor<Doubles> at)
+                  HWY_ATTR { return remainder(at.read(a), at.read(b), Limits::of(result.type)); };
+  setRanges<Doubles>(result, rule, endsFor(op.operands));
 }
 
 void boundComparison(const FloatOp &op, Tile &result) {

@@ -36,7 +36,7 @@ AtEnds binaryPower(Doubles lo, Doubles hi) { return naturalPower(lo * ln2, hi * 
 /// It may also be exp2 of a rounded product.
 AtEnds loweredPower(Doubles lo, Doubles hi) {
   auto lowered = [](Doubles x) HWY_ATTR {
-    return roundTo(x * std::numbers::log2e_v<float>, Limits{.type = Scalar::F32}) * ln2;
+    return roundTo(x * std::numbers::log2e_v<float>, singleLimits) * ln2;
   };
   return naturalPower(least(lo, lowered(lo)), most(hi, lowered(hi)));
 }
@@ -96,31 +96,51 @@ Doubles cos(Doubles x) { return hn::Cos(Tag<double>(), x.raw); }
 
 enum class Underflow : bool { NeedsCare, GivesZero };
 
+/// Turns the true values at the ends into the legal results. `low` is NaN where they do not bound
+/// those.
+[[gnu::flatten, gnu::noinline]] void approximate(const double *lows, const double *highs,
+                                                 EndArrays<float> result, size_t lanes, int ulps,
+                                                 Underflow underflow) {
+  for (size_t first = 0; first < lanes; first += Doubles::width) {
+    Doubles low = Doubles::load(lows + first), high = Doubles::load(highs + first);
+    // The float nearest to each end is sure unless it lies this close to a tie.
+    auto nearest = [](Doubles x, double factor)
+                       HWY_ATTR { return roundTo(x * factor, singleLimits); };
+    Doubles lo = nearest(low, 1 - 0x1p-39), hi = nearest(high, 1 - 0x1p-39);
+    Mask isSure = (lo == nearest(low, 1 + 0x1p-39)) & (hi == nearest(high, 1 + 0x1p-39));
+    Mask isInside = (least(abs(low), abs(high)) > 0x1p-120) & (most(-low, high) < 0x1p120);
+    Mask isZero = Mask::of(underflow == Underflow::GivesZero) & (low <= high) & (high < 0x1p-154);
+    choose(isZero, 0.0, choose(isInside & isSure, lo, Doubles::nan()))
+        .write(result.lows + first, lanes - first);
+    hi.write(result.highs + first, lanes - first);
+  }
+  for (size_t first = 0; first < lanes; first += Floats::width) {
+    size_t left = lanes - first;
+    auto nearest = Range<Floats>::numbers(Floats::read(result.lows + first, left),
+                                          Floats::read(result.highs + first, left));
+    Range legal = choose(nearest.lo == 0.0, nearest, widenedByUlps(nearest, singleLimits, ulps));
+    legal.lo.write(result.lows + first, left);
+    legal.hi.write(result.highs + first, left);
+  }
+}
+
 template <AtEnds (*function)(Doubles, Doubles), Underflow underflow = Underflow::NeedsCare>
 [[gnu::flatten]] void boundUsual(EndArrays<const float> operand, EndArrays<float> result,
                                  size_t lanes, int ulps) {
-  static constexpr Limits single{Scalar::F32, true,   24, std::numeric_limits<float>::max(),
-                                 0x1p-126,    0x1p-23};
-  for (size_t first = 0; first < lanes; first += Doubles::width) {
-    size_t count = lanes - first;
-    Doubles lo = Doubles::read(operand.lows + first, count),
-            hi = Doubles::read(operand.highs + first, count);
-    AtEnds ends = function(lo, hi);
-    Doubles low = least(ends.first, ends.second), high = most(ends.first, ends.second);
-    // The float nearest to each end is sure unless it lies this close to a tie.
-    auto nearest = [](Doubles x, double factor) HWY_ATTR { return roundTo(x * factor, single); };
-    R range = R::numbers(nearest(low, 1 - 0x1p-39), nearest(high, 1 - 0x1p-39));
-    Mask isSure =
-        (range.lo == nearest(low, 1 + 0x1p-39)) & (range.hi == nearest(high, 1 + 0x1p-39));
-    // A subnormal operand may be flushed, and the function may be exact at a zero.
-    Mask isUsual = ends.isMonotone & (least(abs(lo), abs(hi)) >= 0x1p-126);
-    Mask isInside = (least(abs(low), abs(high)) > 0x1p-120) & (most(-low, high) < 0x1p120);
-    range = widenedByUlps(range, single, ulps);
-    range.lo = choose(isUsual & isInside & isSure, range.lo, Doubles::nan());
-    if (underflow == Underflow::GivesZero)
-      range = choose(isUsual & (high < 0x1p-154), R::numbers(0.0, 0.0), range);
-    range.lo.write(result.lows + first, count);
-    range.hi.write(result.highs + first, count);
+  constexpr size_t batch = 256;
+  double lows[batch], highs[batch];
+  for (size_t start = 0; start < lanes; start += batch) {
+    size_t count = std::min(batch, lanes - start);
+    for (size_t first = 0; first < count; first += Doubles::width) {
+      Doubles lo = Doubles::read(operand.lows + start + first, count - first);
+      Doubles hi = Doubles::read(operand.highs + start + first, count - first);
+      AtEnds ends = function(lo, hi);
+      // A subnormal operand may be flushed, and the function may be exact at a zero.
+      Mask isUsual = ends.isMonotone & (least(abs(lo), abs(hi)) >= 0x1p-126);
+      choose(isUsual, least(ends.first, ends.second), Doubles::nan()).store(lows + first);
+      most(ends.first, ends.second).store(highs + first);
+    }
+    approximate(lows, highs, {result.lows + start, result.highs + start}, count, ulps, underflow);
   }
 }
 

@@ -78,12 +78,6 @@ Range<V> exactProduct(const Range<V> &a, const Range<V> &b) {
 }
 
 template <typename V>
-Range<V> exactSquare(const Range<V> &a) {
-  Range<V> x = absolute(a);
-  return {x.lo * x.lo, x.hi * x.hi, x.mayBeNaN};
-}
-
-template <typename V>
 Range<V> exactQuotient(const Range<V> &a, const Range<V> &b) {
   auto over = [](V x, V y) HWY_ATTR { return x / y; };
   // The quotient is monotonic on each side of the divisor's zero.
@@ -105,7 +99,8 @@ Range<V> multiply(const Range<V> &a, const Range<V> &b, const Limits &limits) {
 }
 template <typename V>
 Range<V> square(const Range<V> &a, const Limits &limits) {
-  return rounded(exactSquare(a), limits);
+  Range<V> x = absolute(a);
+  return rounded(Range<V>{x.lo * x.lo, x.hi * x.hi, x.mayBeNaN}, limits);
 }
 template <typename V>
 Range<V> divide(const Range<V> &a, const Range<V> &b, const Limits &limits) {

@@ -29,25 +29,31 @@ struct DotSums {
   Doubles instructions;
   /// What a Float8Core loses, relative to the accumulator. 0 for the other units.
   Doubles float8Error;
+  /// 2 to the number of bits that the unit keeps of a sum, if that may be less than the format has.
+  Doubles kept;
 
   static constexpr auto fields() {
     return std::array{&DotSums::lo,       &DotSums::hi,           &DotSums::positive,
                       &DotSums::negative, &DotSums::extraError,   &DotSums::count,
-                      &DotSums::bit,      &DotSums::instructions, &DotSums::float8Error};
+                      &DotSums::bit,      &DotSums::instructions, &DotSums::float8Error,
+                      &DotSums::kept};
   }
 
+  /// Ends that go straight to a plane of the format are rounded by that.
+  enum class Ends : uint8_t { Rounded, AboutToBeRounded };
+
   /// Every result in the format when the products are added to `accumulator`.
-  R accumulate(const R &accumulator, const Limits &limits) const {
+  R accumulate(const R &accumulator, const Limits &limits, Ends ends = Ends::Rounded) const {
     R start = finitePart(accumulator, limits);
     Doubles reach = most(positive + most(start.hi, 0.0), negative + most(-start.lo, 0.0));
     Doubles error = errorOf(start, reach, limits);
     // Adding +0 makes a total of zero positive, as it is unless every addend is -0.
-    R result = rounded(
-        R{lo + start.lo - error + 0.0, hi + start.hi + error + 0.0, accumulator.mayBeNaN}, limits);
-    result.lo = choose((result.lo == 0.0) & start.mayBeMinusZero(), -0.0, result.lo);
+    R exact{lo + start.lo - error + 0.0, hi + start.hi + error + 0.0, accumulator.mayBeNaN};
     auto staysFinite = reach + error <= limits.max;
-    if (all(staysFinite & accumulator.hasFiniteEnds()))
-      return result;
+    if (all(staysFinite & accumulator.hasFiniteEnds() & ~start.mayBeMinusZero()))
+      return ends == Ends::Rounded ? rounded(exact, limits) : exact;
+    R result = rounded(exact, limits);
+    result.lo = choose((result.lo == 0.0) & start.mayBeMinusZero(), -0.0, result.lo);
     result.include(accumulator.lo, abs(accumulator.lo) == infinity);
     result.include(accumulator.hi, abs(accumulator.hi) == infinity);
     return choose(staysFinite | (~start.hasNumbers() & (reach <= limits.max)), result,
@@ -59,26 +65,30 @@ private:
   Doubles errorOf(const R &start, Doubles reach, const Limits &limits) const {
     // A tensor core loses an ulp of f32 on each addend, and may flush what is subnormal there. A
     // 16-bit accumulator is also rounded once for each instruction.
-    Doubles singleUlps = count + 2.0,
-            ownUlps = bitWidth(limits.type) < 32 ? instructions * 0.5 : 0.0;
-    Doubles fixed =
-        singleUlps * 0x1p-126 + float8Error * most(start.magnitude(), limits.leastNormal);
-    if (auto isScalar = instructions == 0.0; any(isScalar)) {
+    bool hasOwnUlps = bitWidth(limits.type) < 32;
+    Doubles singleUlps = count + 2.0, ownUlps = hasOwnUlps ? instructions * 0.5 : 0.0;
+    Doubles fixed = singleUlps * 0x1p-126;
+    if (auto isScalar = instructions == 0.0; any(isScalar | (float8Error > 0.0))) {
+      hasOwnUlps = true;
       singleUlps = choose(isScalar, 0.0, singleUlps);
       ownUlps = choose(isScalar, (count + 1.0) * 0.5, ownUlps);
-      fixed = choose(isScalar, (positive + negative) * (0.5 * limits.epsilon), fixed);
+      fixed = choose(isScalar, (positive + negative) * (0.5 * limits.epsilon),
+                     fixed + float8Error * most(start.magnitude(), limits.leastNormal));
     }
     fixed = fixed + extraError;
     auto errorAt = [&](Doubles size) HWY_ATTR {
-      return fixed + singleUlps * 0x1p-23 * most(binadeOf(size), 0x1p-126) +
-             ownUlps * ulpOf(size, limits);
+      Doubles error = fixed + singleUlps * 0x1p-23 * most(binadeOf(size), 0x1p-126);
+      return hasOwnUlps ? error + ownUlps * ulpOf(size, limits) : error;
     };
     // Earlier errors can lift a partial sum into the next binade.
     Doubles error = errorAt(reach + errorAt(reach));
+    if (!any(bit > 0.0))
+      return error;
 
     Doubles lowest = least(bit, lowestBit(start));
-    Doubles kept = least(choose(float8Error > 0.0, 0x1p13, infinity), 2 / limits.epsilon);
-    return choose((lowest >= limits.leastNormal) & (reach < lowest * kept), 0.0, error);
+    return choose((lowest >= limits.leastNormal) &
+                      (reach < lowest * least(kept, 2 / limits.epsilon)),
+                  0.0, error);
   }
 };
 

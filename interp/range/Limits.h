@@ -17,4 +17,7 @@ struct Limits {
   static const Limits &of(Scalar type);
 };
 
+/// For the loops that are compiled for f32 apart.
+inline constexpr Limits singleLimits{Scalar::F32, true, 24, 0x1.fffffep127, 0x1p-126, 0x1p-23};
+
 } // namespace tilecheck

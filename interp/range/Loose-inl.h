@@ -28,7 +28,10 @@ inline double roundoff(const Limits &limits) {
 inline Doubles::Mask isTrivial(const R &a, const R &b, const R &exact, const Limits &limits) {
   auto isWhole = [&](Doubles x)
                      HWY_ATTR { return (x == trunc(x)) & (abs(x) * limits.epsilon <= 2.0); };
-  return a.isZero() | b.isZero() |
+  auto hasZero = a.isZero() | b.isZero();
+  if (!any((a.lo == a.hi) & (b.lo == b.hi)))
+    return hasZero;
+  return hasZero |
          (a.isOneNumber() & b.isOneNumber() & isWhole(a.lo) & isWhole(b.lo) & isWhole(exact.lo));
 }
 
@@ -76,20 +79,15 @@ inline R subtract(const R &a, const R &b, const Limits &limits) {
                          : wide;
 }
 
-/// `exact` is the product of `a` and `b`.
-inline R widenedProduct(const R &a, const R &b, const R &exact, const Limits &limits) {
-  R wide = widenedRelatively(exact, 1, limits);
+inline R multiply(const R &a, const R &b, const Limits &limits) {
+  R exact = exactProduct(a, b), wide = widenedRelatively(exact, 1, limits);
   return hasPoints(a, b)
              ? choose(isTrivial(a, b, exact, limits) | isUnit(a) | isUnit(b), exact, wide)
              : wide;
 }
 
-inline R multiply(const R &a, const R &b, const Limits &limits) {
-  return widenedProduct(a, b, exactProduct(a, b), limits);
-}
-
 inline R square(const R &a, const Limits &limits) {
-  return widenedProduct(absolute(a), absolute(a), exactSquare(a), limits);
+  return loose::multiply(absolute(a), absolute(a), limits);
 }
 
 inline R divide(const R &a, const R &b, const Limits &limits) {

@@ -114,7 +114,7 @@ public:
         addUntouched(legal, before, after, end, run.offset + first * size);
         end = run.offset + first * size;
         if (result.showsWork && !((legal.taints | run.taints) & taint::undetermined) &&
-            countIfRight(legal.stored, run.part(end, end + length * size), after))
+            countIfRight(legal, run.part(end, end + length * size), after))
           end += length * size;
         else
           for (size_t lane = first; lane < first + length; ++lane)
@@ -140,7 +140,8 @@ private:
   static constexpr size_t chunk = 256;
 
   /// Counts a part of a run as `count` would, if all of it is legal and plainly narrow.
-  bool countIfRight(const StoredValues &stored, const StoredRun &run, const Buffer &after) {
+  bool countIfRight(const LegalBuffer &legal, const StoredRun &run, const Buffer &after) {
+    const StoredValues &stored = legal.stored;
     size_t length = run.count;
     const std::byte *actual = &after.bytes[run.offset];
     if (!run.isInPlanes() ||
@@ -156,16 +157,21 @@ private:
     std::array<double, chunk> inUlps;
     widenFloats(stored.rangesOf(run).low, low.data(), length, run.type);
     widenFloats(stored.rangesOf(run).high, high.data(), length, run.type);
+    auto areNarrowFor = [&](double scale) {
+      return allLanes<Vectors::Avx512>(
+          length, [lo = low.data(), hi = high.data(), to = inUlps.data(), scale,
+                   normal = smallestNormal(run.type), ulp = ulpOf(1, run.type)](size_t i) {
+            double width = double{hi[i]} - lo[i], least = std::max({0.0F, lo[i], -hi[i]});
+            double magnitude = std::max(std::abs(lo[i]), std::abs(hi[i]));
+            auto binade =
+                std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) & 0x7ffULL << 52);
+            double ulps = std::ceil(width / (std::max(binade, normal) * ulp));
+            to[i] = std::bit_cast<uint32_t>(lo[i]) == std::bit_cast<uint32_t>(hi[i]) ? -1 : ulps;
+            return width < std::max(least, scale);
+          });
+    };
     bool isRight =
-        allLanes(length, [lo = low.data(), hi = high.data(), to = inUlps.data(), scale = negligible,
-                          normal = smallestNormal(run.type), ulp = ulpOf(1, run.type)](size_t i) {
-          double width = double{hi[i]} - lo[i], least = std::max({0.0F, lo[i], -hi[i]});
-          double magnitude = std::max(std::abs(lo[i]), std::abs(hi[i]));
-          auto binade = std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) & 0x7ffULL << 52);
-          double ulps = std::ceil(width / (std::max(binade, normal) * ulp));
-          to[i] = std::bit_cast<uint32_t>(lo[i]) == std::bit_cast<uint32_t>(hi[i]) ? -1 : ulps;
-          return width < std::max(least, scale);
-        });
+        areNarrowFor(negligible) || areNarrowFor(std::max(negligible, typicalSize(legal)));
     for (size_t lane = 0; isRight && lane < length; ++lane) {
       ++(inUlps[lane] < 0 ? result.counts.exact : result.counts.bounded);
       if (inUlps[lane] >= 0)
@@ -174,11 +180,35 @@ private:
     return isRight;
   }
 
+  /// For at most a chunk of floats that lie in planes.
+  static double totalSureSize(const StoredValues &stored, const StoredRun &run) {
+    std::array<float, chunk> low{}, high{};
+    widenFloats(stored.rangesOf(run).low, low.data(), run.count, run.type);
+    widenFloats(stored.rangesOf(run).high, high.data(), run.count, run.type);
+    std::array<double, 16> totals{};
+    for (size_t first = 0; first < run.count; first += totals.size())
+      forLanes(totals.size(), [to = totals.data(), lo = &low[first], hi = &high[first]](size_t i) {
+        float size = std::max({0.0F, lo[i], -hi[i]});
+        to[i] += size < HUGE_VALF ? size : 0;
+      });
+    return std::accumulate(totals.begin(), totals.end(), 0.0);
+  }
+
   double typicalSize(const LegalBuffer &legal) {
     if (!knownTypicalSize) {
       double mean = 0;
-      for (const StoredValue &value : legal.stored)
-        mean += sureSize(value) / static_cast<double>(legal.stored.size());
+      auto count = static_cast<double>(legal.stored.size());
+      for (const StoredRun &run : legal.stored.runs()) {
+        bool areFloats = run.isInPlanes() && isFloat(run.type) && run.type != Scalar::F64;
+        for (size_t lane = 0; !areFloats && lane < run.count; ++lane)
+          mean += sureSize(legal.stored.at(run, lane)) / count;
+        for (size_t first = 0; areFloats && first < run.count; first += chunk)
+          mean +=
+              totalSureSize(legal.stored,
+                            run.part(run.offsetOf(first),
+                                     run.offsetOf(std::min<size_t>(first + chunk, run.count)))) /
+              count;
+      }
       knownTypicalSize = mean;
     }
     return *knownTypicalSize;

@@ -43,44 +43,58 @@ void put(LooseRows::Row &row, size_t lane, Doubles value, const R &range) {
   range.hi.store(row.highs + lane);
 }
 
-/// A vector's worth of the lanes of a slice, from `at` on.
-class SliceCursor {
+/// The lanes of a slice in one chunk.
+class SliceLanes {
 public:
-  SliceCursor(const Slice &slice, At at) : left(at.left) {
+  SliceLanes(const Slice &slice, size_t first, size_t count) : count(count) {
     size_t size = slice.whole.width, step = slice.step;
-    auto placeOf = [&](size_t lane) {
-      return (slice.first + lane / size * step) * size + lane % size;
-    };
-    isWhole = step == 1 || size % width == 0;
-    isEveryOther = size == 1 && step == 2;
-    places[0] = step == 1 || size == 1 ? slice.first * size + at.first * step : placeOf(at.first);
-    for (size_t lane = 1; !isWhole && !isEveryOther && lane < width; ++lane)
-      places[lane] = lane >= left ? places[0]
-                     : size == 1  ? places[0] + lane * step
-                                  : placeOf(at.first + lane);
+    stride = step == 1 || size % LooseRows::chunk == 0 ? 1 : size == 1 ? step : 0;
+    size_t element = size == 1 ? first : first / size, lane = size == 1 ? 0 : first % size;
+    for (size_t index = 0; index < (isEven() ? 1 : llvm::alignTo(count, width)); ++index) {
+      places[index] = index < count ? (slice.first + element * step) * size + lane : places[0];
+      lane = lane + 1 < size ? lane + 1 : 0;
+      element += lane == 0;
+    }
   }
 
-  Doubles read(Plane plane) const {
-    if (isWhole)
-      return At{places[0], left}.read(plane);
-#if HWY_TARGET != HWY_SCALAR
-    if (isEveryOther) {
-      size_t span = 2 * left - 1;
-      Doubles first = At{places[0], span}.read(plane);
-      Doubles second = span > width ? At{places[0] + width, span - width}.read(plane) : first;
-      return hn::ConcatEven(Tag<double>(), second.raw, first.raw);
-    }
-#endif
-    double lanes[width];
-    for (size_t lane = 0; lane < width; ++lane)
-      lanes[lane] = plane.isWide ? static_cast<double *>(plane.lanes)[places[lane]]
-                                 : static_cast<float *>(plane.lanes)[places[lane]];
-    return Doubles::load(lanes);
+  /// Fills whole vectors of `to`.
+  void copy(Plane from, double *to) const {
+    if (from.isWide)
+      copy(static_cast<const double *>(from.lanes), to);
+    else
+      copy(static_cast<const float *>(from.lanes), to);
   }
 
 private:
-  size_t left, places[width];
-  bool isWhole, isEveryOther;
+  bool isEven() const { return stride == 1 || (stride == 2 && width > 1); }
+
+  template <typename T>
+  [[gnu::flatten]] void copy(const T *from, double *to) const {
+    const T *start = from + places[0];
+    size_t lanes = count;
+    if (stride == 1)
+      for (size_t lane = 0; lane < lanes; lane += width)
+        Doubles::read(start + lane, lanes - lane).store(to + lane);
+#if HWY_TARGET != HWY_SCALAR
+    else if (stride == 2)
+      for (size_t lane = 0; lane < lanes; lane += width) {
+        size_t span = 2 * (lanes - lane) - 1;
+        Doubles first = Doubles::read(start + 2 * lane, span);
+        Doubles second =
+            span > width ? Doubles::read(start + 2 * lane + width, span - width) : first;
+        Doubles(hn::ConcatEven(Tag<double>(), second.raw, first.raw)).store(to + lane);
+      }
+#endif
+    else
+      for (size_t lane = 0, end = llvm::alignTo(lanes, width); lane < end; ++lane)
+        to[lane] = from[places[lane]];
+  }
+
+  size_t count;
+  /// Between neighbours, or 0 if they are not evenly spaced.
+  size_t stride;
+  /// Only the first if `isEven`.
+  size_t places[LooseRows::chunk];
 };
 
 /// Runs a body on one chunk of lanes at a time.
@@ -98,32 +112,30 @@ public:
     count = std::min(at.left, LooseRows::chunk);
   }
 
-  [[gnu::flatten]] void take(size_t parameter, const Slice &slice, const Tile &tile) {
-    LooseRows::Row &row = rows[parameter];
-    RangeReader ranges(tile);
-    Plane own = Plane::valuesOf(tile);
-    bool hasRanges = bool(tile.ranges);
-    auto areAlike = Doubles::Mask::of(!hasRanges);
-    Doubles first = 0.0;
-    for (size_t lane = 0; lane < count; lane += width) {
-      SliceCursor at(slice, {chunk.first + lane, chunk.left - lane});
-      Doubles value = at.read(own);
-      value.store(row.values + lane);
-      first = lane == 0 ? value[0] : first;
-      areAlike = areAlike & areIdentical(value, first);
-      if (hasRanges) {
-        at.read(ranges.lows).store(row.lows + lane);
-        at.read(ranges.highs).store(row.highs + lane);
+  /// Sets the parameters from `parameter` on.
+  void take(size_t parameter, const Slice &slice) {
+    SliceLanes lanes(slice, chunk.first, count);
+    for (const Tile &tile : slice.whole.rows) {
+      LooseRows::Row &row = rows[parameter];
+      lanes.copy(Plane::valuesOf(tile), row.values);
+      if (tile.ranges) {
+        RangeReader ranges(tile);
+        lanes.copy(ranges.lows, row.lows);
+        lanes.copy(ranges.highs, row.highs);
+        values[parameter++] = Value::in(row, ~size_t{0});
+        continue;
       }
+      bool areAlike = true;
+      for (size_t lane = 0; lane < count && areAlike; lane += width)
+        areAlike = all(areIdentical(Doubles::load(row.values + lane), row.values[0]));
+      values[parameter++] = {row.values, row.values, row.values, areAlike ? 0 : ~size_t{0}};
     }
-    size_t mask = all(areAlike) ? 0 : ~size_t{0};
-    values[parameter] =
-        hasRanges ? Value::in(row, mask) : Value{row.values, row.values, row.values, mask};
   }
 
   bool runSteps() {
-    return llvm::all_of(code.steps,
-                        [&](const Step &step) { return run(step, values, rows[step.result]); });
+    return llvm::all_of(code.steps, [&](const Step &step) {
+      return run(step, values, rows[step.result], Goal::RangesAndValues);
+    });
   }
 
   /// The results, narrowed at each pivot that has a range.
@@ -174,16 +186,44 @@ private:
       put(row, lane, wide.valueAt(lane), loose::pinned(wide.rangeAt(lane), end));
     });
     list[pivot] = Value::in(own[pivot], ~size_t{0});
-    return llvm::all_of(steps,
-                        [&](const Step *step) { return run(*step, list, own[step->result]); });
+    return llvm::all_of(
+        steps, [&](const Step *step) { return run(*step, list, own[step->result], Goal::Ranges); });
   }
 
-  bool run(const Step &step, Values &list, LooseRows::Row &row) const {
+  /// With a pivot pinned, only the ranges change.
+  enum class Goal : uint8_t { Ranges, RangesAndValues };
+
+  template <bool isSingle>
+  [[gnu::flatten, gnu::noinline]] static bool
+  compute(const Step &step, bool areSame, const Value &left, const Value &right,
+          LooseRows::Row &row, size_t lanes, Goal goal) {
+    const Limits limits = isSingle ? singleLimits : Limits::of(step.type);
+    const Value a = left, b = right;
+    bool holds = true;
+    loose::withRule(step.instruction->opcode, areSame, limits, [&](auto rule, auto op) HWY_ATTR {
+      for (size_t lane = 0; lane < lanes; lane += width) {
+        R range = rule(a.rangeAt(lane), b.rangeAt(lane));
+        range.lo.store(row.lows + lane);
+        range.hi.store(row.highs + lane);
+        holds &= !any(range.mayBeNaN & range.hasNumbers());
+        if (goal == Goal::Ranges)
+          continue;
+        Doubles x = a.valueAt(lane), y = b.valueAt(lane), value = roundTo(op(x, y), limits);
+        value.store(row.values + lane);
+        if (!all(isFinite(value))) [[unlikely]]
+          holds &= !any(loose::overflows(x, y, value));
+      }
+    });
+    return holds;
+  }
+
+  bool run(const Step &step, Values &list, LooseRows::Row &row, Goal goal) const {
     Value a = list[step.operands[0]], b = list[step.operands[1]];
     size_t mask = a.mask | b.mask | list[step.operands.back()].mask, lanes = mask ? count : 1;
     const Instruction &instruction = *step.instruction;
     bool areSame = instruction.operands[0] == instruction.operands[1], holds = true;
-    list[step.result] = Value::in(row, mask);
+    list[step.result] = {goal == Goal::Ranges ? values[step.result].values : row.values, row.lows,
+                         row.highs, mask};
 
     if (instruction.opcode == Opcode::Select) {
       forEachLane(lanes, [=, c = list[step.operands[2]], &row](size_t lane) HWY_ATTR {
@@ -202,16 +242,8 @@ private:
         choose(isTrue, 1.0, 0.0).store(row.values + lane);
       });
     } else {
-      const Limits &limits = Limits::of(step.type);
-      loose::withRule(instruction.opcode, areSame, limits, [&](auto rule, auto op) HWY_ATTR {
-        forEachLane(lanes, [=, &row, &holds, &limits](size_t lane) HWY_ATTR {
-          Doubles x = a.valueAt(lane), y = b.valueAt(lane), value = roundTo(op(x, y), limits);
-          R range = rule(a.rangeAt(lane), b.rangeAt(lane));
-          put(row, lane, value, range);
-          if (!all(isFinite(value) & ~range.mayBeNaN)) [[unlikely]]
-            holds &= !any(loose::overflows(x, y, value) | (range.mayBeNaN & range.hasNumbers()));
-        });
-      });
+      holds = (step.type == Scalar::F32 ? compute<true> : compute<false>)(step, areSame, a, b, row,
+                                                                          lanes, goal);
     }
     return holds;
   }
@@ -235,10 +267,8 @@ bool runLooseRows(const LooseRows &body, const Slice &left, const Slice &right, 
   Values values;
   for (size_t first = 0; first < count; first += LooseRows::chunk) {
     machine.begin({first, count - first});
-    for (size_t index = 0; index < arity; ++index) {
-      machine.take(index, left, left.whole.rows[index]);
-      machine.take(arity + index, right, right.whole.rows[index]);
-    }
+    machine.take(0, left);
+    machine.take(arity, right);
     if (!machine.runSteps() || !machine.finish(values))
       return false;
     for (size_t index = 0; index < arity; ++index)

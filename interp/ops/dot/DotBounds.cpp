@@ -48,7 +48,7 @@ public:
       addProductInAnyOrder(a.as<double>(), b.as<double>(), sum.as<double>(), size);
   }
 
-  /// For sums that are exact in every order, or only serve as a scale.
+  /// For sums that are exact in every order.
   Doubles raw(size_t row, At column) const { return (column + row * size.n).read({sum, true}); }
 
   /// The magnitudes of the terms add up to at most twice `scale`.
@@ -83,6 +83,36 @@ private:
   size_t termCount = 0;
 };
 
+/// The sum of the magnitudes of the products. It only gives the scale of the errors, so f32 is good
+/// enough. That leaves no room for a grid, and the order is fixed.
+class Magnitudes {
+public:
+  Magnitudes(DotFactor &a, DotFactor &b, ProductSize size, Products::Order order)
+      : columns(size.n), isWide(order == Products::Order::Fixed || !a.isModerate || !b.isModerate),
+        sum(size.m * size.n * (isWide ? sizeof(double) : sizeof(float))) {
+    if (isWide) {
+      a.describeLanes(DotFactor::Detail::Full);
+      b.describeLanes(DotFactor::Detail::Full);
+      multiplyAdd(a.magnitude.as<double>(), b.magnitude.as<double>(), nullptr, sum.as<double>(),
+                  size);
+    } else {
+      multiplyAdd(a.singleMagnitude.as<float>(), b.singleMagnitude.as<float>(), nullptr,
+                  sum.as<float>(), size);
+    }
+  }
+
+  /// With what adding up `count` products may have lost in f32.
+  Doubles at(size_t row, At column, Doubles count) const {
+    Doubles total = (column + row * columns).read({sum, isWide});
+    return isWide ? total : total * (count * 0x1.2p-24 + 1.0);
+  }
+
+private:
+  size_t columns;
+  bool isWide;
+  Storage sum;
+};
+
 /// The two factors of one matrix, and the exact totals of their products.
 struct Totals {
   DotFactor a, b;
@@ -90,14 +120,24 @@ struct Totals {
 
   Totals(const Tile &left, const Tile &right, size_t batch, ProductSize size,
          const DotMethod &method, DotPrecision precision, Products::Order order)
-      : a(left, batch, DotOperand::A, size, method, precision),
-        b(right, batch, DotOperand::B, size, method, precision), middle(size, order),
-        radius(size, order) {
+      : a(left, batch, DotOperand::A, size, method, precision, detailFor(left, right)),
+        b(right, batch, DotOperand::B, size, method, precision, detailFor(left, right)),
+        middle(size, order), radius(size, order) {
+    if (a.hasRadius || b.hasRadius || a.hasSubnormal || b.hasSubnormal ||
+        (a.hasZero && b.hasZero) || method.unit >= DotUnit::Float8Core) {
+      a.describeLanes(DotFactor::Detail::Full);
+      b.describeLanes(DotFactor::Detail::Full);
+    }
     middle.add(a.middle, b.middle);
     if (a.hasRadius)
       radius.add(a.radius, b.magnitude);
     if (b.hasRadius)
       radius.add(a.magnitude, b.radius);
+  }
+
+  /// A guess, which spares a second pass.
+  static DotFactor::Detail detailFor(const Tile &left, const Tile &right) {
+    return left.ranges || right.ranges ? DotFactor::Detail::Full : DotFactor::Detail::Brief;
   }
 
   R at(size_t row, At column, Doubles scale) const {
@@ -198,6 +238,9 @@ Storage alignedSubnormals(const DotFactor &a, const DotFactor &b, ProductSize si
   return error;
 }
 
+/// The loop over the elements is compiled apart for the usual later trips along K, into f32.
+enum class Paths : uint8_t { Usual, All };
+
 /// The bounds of one matrix of a dot.
 class MatrixBounds {
 public:
@@ -208,8 +251,7 @@ public:
         gridError(order == Products::Order::Any ? Products::gridError : 0),
         whole(a, b, batch, size, method, splitting.bits ? method.precision : DotPrecision::IEEE,
               order),
-        magnitude(size, order), count(size, order) {
-    magnitude.add(whole.a.magnitude, whole.b.magnitude);
+        magnitude(whole.a, whole.b, size, order), count(size, order) {
     // tf32 allows, and does not demand, that the operands are truncated.
     if (method.precision == DotPrecision::TF32)
       truncated.emplace(a, b, batch, size, method, DotPrecision::TF32, order);
@@ -228,29 +270,38 @@ public:
     // A tensor core takes 8 products or more in one instruction. A block of fp8 loses 2^-13 on each
     // product, on the accumulator and on the result.
     instructions = method.unit == DotUnit::Scalar ? 0 : std::ceil(double(size.k) / 8);
-    if (double block = method.blocks[0]; method.unit >= DotUnit::Float8Core)
+    if (double block = method.blocks[0]; method.unit == DotUnit::Float8Core)
       float8Error = std::ceil(double(size.k) / block) * (block + 2) * 0x1p-13;
   }
 
   bool hasSpecial() const { return whole.a.hasSpecial || whole.b.hasSpecial; }
 
+  /// Whether no element has any of what only `sumsAt<Paths::All>` looks for.
+  bool isUsual() const {
+    return !hasBits && !whole.a.hasZero && !whole.b.hasZero && !splitting.bits &&
+           method.unit < DotUnit::Float8Core;
+  }
+
+  template <Paths paths>
   DotSums sumsAt(size_t row, At column) const {
-    Doubles scale = magnitude.at(row, column, magnitude.raw(row, column));
+    constexpr bool isAny = paths == Paths::All;
+    Doubles terms = isAny ? countAt(row, column) : double(size.k);
+    Doubles scale = magnitude.at(row, column, terms),
+            bit = isAny && hasBits ? whole.bit(row, column) : 0.0;
     R total = whole.at(row, column, scale);
-    Doubles terms = countAt(row, column), bit = hasBits ? whole.bit(row, column) : 0.0;
     // Truncation makes no product larger.
     if (truncated) {
       R other = truncated->at(row, column, scale);
-      if (hasBits)
+      if (isAny && hasBits)
         bit = choose((total.lo == other.lo) & (total.hi == other.hi),
                      least(truncated->bit(row, column), bit), 0.0);
       total = R::numbers(least(total.lo, other.lo), most(total.hi, other.hi));
     }
     // The products above were rounded too, in doubles.
     Doubles error = scale * ((terms + 2.0) * 0x1p-53 + gridError);
-    if (splitting.bits)
+    if (isAny && splitting.bits)
       error = error + scale * (terms * 0x1p-29 + splitting.error);
-    if (method.unit >= DotUnit::Float8Core) {
+    if (isAny && method.unit >= DotUnit::Float8Core) {
       auto [shortest, longest] = method.blocks;
       Doubles lost = float8Loss(whole.a, whole.b, method.run, longest, row, column);
       if (shortest != longest)
@@ -264,9 +315,10 @@ public:
             .negative = most((scale - total.lo) * 0.5, 0.0),
             .extraError = error,
             .count = terms,
-            .bit = choose(terms == 0.0, infinity, bit),
+            .bit = isAny ? choose(terms == 0.0, infinity, bit) : bit,
             .instructions = instructions,
-            .float8Error = float8Error};
+            .float8Error = isAny ? float8Error : 0,
+            .kept = method.unit >= DotUnit::Float8Core ? 0x1p13 : infinity};
   }
 
   /// How far from finite the factors of each element are.
@@ -276,9 +328,9 @@ public:
 
   /// For the elements of which some factor is not finite.
   R boundSpecial(size_t row, At column, const R &start, const Limits &limits) const {
-    auto isSure = (stateAt(row, column) == DotFactor::isSurelySpecial) |
-                  ~finitePart(start, limits).hasNumbers();
-    if (!any(isSure))
+    auto isOpen =
+        (stateAt(row, column) == DotFactor::mayBeAnything) & finitePart(start, limits).hasNumbers();
+    if (all(isOpen))
       return R::anything();
     R range = whole.boundSpecial(row, column, start, limits);
     // A tiny number is truncated to a zero, which makes a NaN of an infinity.
@@ -286,7 +338,7 @@ public:
       range.include(truncated->boundSpecial(row, column, start, limits));
     // Splitting an infinity leaves a NaN in its lower parts.
     range.mayBeNaN |= Doubles::Mask::of(splitting.bits != 0);
-    return choose(isSure, range, R::anything());
+    return choose(isOpen, R::anything(), range);
   }
 
 private:
@@ -303,7 +355,8 @@ private:
   double gridError, instructions = 0, float8Error = 0;
   Totals whole;
   std::optional<Totals> truncated;
-  Products magnitude, count;
+  Magnitudes magnitude;
+  Products count;
   Storage aligned;
 };
 
@@ -327,24 +380,31 @@ void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size,
   for (size_t batch = 0, area = size.m * size.n; batch < result.count / area; ++batch) {
     const MatrixBounds matrix(a, b, batch, size, method,
                               isWide ? Products::Order::Fixed : Products::Order::Any, hasPoint);
-    forEachVector<Doubles>(
-        size.m, size.n,
-        [=, &matrix, &ranges, &dots, limits = Limits::of(result.type)](size_t row, At column)
-            HWY_ATTR {
-              At at = column + (batch * area + row * size.n);
-              R start = at.read(starts);
-              DotSums sums = matrix.sumsAt(row, column);
-              R range = sums.accumulate(start, limits);
-              auto isFinite = matrix.hasSpecial() ? matrix.stateAt(row, column) == 0.0
-                                                  : Doubles::Mask::of(true);
-              if (!all(isFinite)) [[unlikely]]
-                range = choose(isFinite, range, matrix.boundSpecial(row, column, start, limits));
-              at.write(ranges, range);
-              if (hasZero) {
-                at.writeRecord(dots.exprs, sums);
-                at.write(dots.kinds, choose(isFinite & start.isZero(), dots.exprs.present, 0.0));
-              }
-            });
+    auto bound = [&]<Paths paths>() HWY_ATTR {
+      auto boundElements = [=, &matrix, &ranges, &dots,
+                            given = Limits::of(result.type)](size_t row, At column) HWY_ATTR {
+        constexpr bool isAny = paths == Paths::All;
+        const Limits &limits = isAny ? given : singleLimits;
+        At at = column + (batch * area + row * size.n);
+        R start = at.read(starts);
+        DotSums sums = matrix.sumsAt<paths>(row, column);
+        R range = sums.accumulate(start, limits,
+                                  isAny ? DotSums::Ends::Rounded : DotSums::Ends::AboutToBeRounded);
+        auto isFinite = Doubles::Mask::of(true);
+        if (isAny && matrix.hasSpecial() && !all(isFinite = matrix.stateAt(row, column) == 0.0))
+          range = choose(isFinite, range, matrix.boundSpecial(row, column, start, limits));
+        at.write(ranges, range);
+        if (isAny && hasZero) {
+          at.writeRecord(dots.exprs, sums);
+          at.write(dots.kinds, choose(isFinite & start.isZero(), dots.exprs.present, 0.0));
+        }
+      };
+      forEachVector<Doubles>(size.m, size.n, boundElements);
+    };
+    if (matrix.isUsual() && result.type == Scalar::F32)
+      bound.template operator()<Paths::Usual>();
+    else
+      bound.template operator()<Paths::All>();
   }
   result.setEnds(ranges.take());
   dots.giveTo(result);

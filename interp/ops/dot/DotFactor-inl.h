@@ -73,38 +73,59 @@ public:
   using At = Cursor<Doubles>;
   using R = Range<Doubles>;
 
+  /// `radius` and `magnitude` are left out unless it is Full.
+  enum class Detail : uint8_t { Brief, Full };
+
+  /// Sums of products of magnitudes between these neither underflow nor overflow in f32.
+  static constexpr double leastModerate = 0x1p-60, mostModerate = 0x1p50;
   /// How far from finite a line is.
-  static constexpr double mayBeSpecial = 1, isSurelySpecial = 2;
+  static constexpr double mayBeSpecial = 1, mayBeAnything = 2, isSurelySpecial = 3;
 
   DotFactor(const Tile &tile, size_t batch, DotOperand which, ProductSize size,
-            const DotMethod &method, DotPrecision precision)
+            const DotMethod &method, DotPrecision precision, Detail detail)
       : lineCount(which == DotOperand::A ? size.m : size.n), length(size.k),
         lanes{RangeReader(tile), batch * lineCount * length, precision, method.flushLimit(which)},
         leastNormal(smallestNormal(method.formats[static_cast<size_t>(which)])), middle(bytes()),
-        radius(bytes()), magnitude(bytes()), tile(tile), which(which) {
-    forEachVector<Doubles>(lineCount * length,
-                           [this, in = lanes, least = leastNormal, middles = Plane(middle, true),
-                            radii = Plane(radius, true), sizes = Plane(magnitude, true)](At at)
-                               HWY_ATTR {
-                                 R x = in[at];
-                                 Doubles size = most(-x.lo, x.hi), centre = x.lo, reach = 0.0;
-                                 if (!all((size >= least) & x.isFinite())) {
-                                   hasSpecial |= !all(x.isFinite());
-                                   x = choose(x.isFinite(), x, R::numbers(0.0, 0.0));
-                                   size = x.magnitude();
-                                   centre = x.lo;
-                                   hasZero |= any(size == 0.0);
-                                   hasSubnormal |= any((size > 0.0) & (size < least));
-                                 }
-                                 if (any(x.lo != x.hi)) {
-                                   hasRadius = true;
-                                   centre = choose(x.lo == x.hi, x.lo, x.lo * 0.5 + x.hi * 0.5);
-                                   reach = most(x.hi - centre, centre - x.lo);
-                                 }
-                                 at.write(middles, centre);
-                                 at.write(radii, reach);
-                                 at.write(sizes, size);
-                               });
+        singleMagnitude(bytes() / 2), tile(tile), which(which) {
+    if (detail == Detail::Full || !takeOrdinaryPoints())
+      describeLanes(detail);
+  }
+
+  void describeLanes(Detail detail) {
+    if (magnitude)
+      return;
+    if (detail == Detail::Full) {
+      radius = Storage(bytes());
+      magnitude = Storage(bytes());
+    }
+    Plane middles(middle, true), singles(singleMagnitude, false), radii(radius, true),
+        sizes(magnitude, true);
+    double usual = std::max(leastNormal, leastModerate);
+    auto describe = [=, this, in = lanes](At at) HWY_ATTR {
+      R x = in[at];
+      Doubles size = most(-x.lo, x.hi), centre = x.lo, reach = 0.0;
+      if (!all((size >= usual) & (size <= mostModerate) & ~x.mayBeNaN)) [[unlikely]] {
+        hasSpecial |= !all(x.isFinite());
+        x = choose(x.isFinite(), x, R::numbers(0.0, 0.0));
+        size = x.magnitude();
+        centre = x.lo;
+        hasZero |= any(size == 0.0);
+        hasSubnormal |= any((size > 0.0) & (size < leastNormal));
+        isModerate &= !any((size > 0.0) & ((size < leastModerate) | (size > mostModerate)));
+      }
+      if (any(x.lo != x.hi)) {
+        hasRadius = true;
+        centre = choose(x.lo == x.hi, x.lo, x.lo * 0.5 + x.hi * 0.5);
+        reach = most(x.hi - centre, centre - x.lo);
+      }
+      at.write(middles, centre);
+      at.write(singles, size);
+      if (detail == Detail::Full) {
+        at.write(radii, reach);
+        at.write(sizes, size);
+      }
+    };
+    forEachVector<Doubles>(lineCount * length, describe);
   }
 
   /// Sets the three planes with an entry for each line.
@@ -127,8 +148,9 @@ public:
       for (size_t k = 0; k < length; ++k) {
         R x = in[at + k * lineCount];
         if (!all(x.isFinite())) [[unlikely]] {
-          state = most(state, choose((x.lo < infinity) & (x.hi > -infinity),
-                                     choose(x.isFinite(), 0.0, mayBeSpecial), isSurelySpecial));
+          state = most(state, choose(x.isFinite(), 0.0, mayBeSpecial));
+          state = most(state, choose((x.lo == -infinity) & (x.hi == infinity), mayBeAnything, 0.0));
+          state = choose((x.lo < infinity) & (x.hi > -infinity), state, isSurelySpecial);
           x = choose(x.isFinite(), x, R::numbers(0.0, 0.0));
         }
         Doubles bit = lowestBit(x);
@@ -156,14 +178,35 @@ public:
   size_t lineCount, length;
   FactorReader lanes;
   double leastNormal;
-  /// Doubles.
-  Storage middle, radius, magnitude;
+  /// Doubles, but for `singleMagnitude`.
+  Storage middle, singleMagnitude, radius, magnitude;
+  bool isModerate = true;
   bool hasRadius = false, hasZero = false, hasSubnormal = false, hasSpecial = false;
   /// For each line: the lowest bit of any lane, how many may differ from zero, and how far from
   /// finite it is.
   Storage lineBits, lineCounts, lineStates;
 
 private:
+  /// A short cut for `describeLanes`. False unless each lane is its own middle, and sets no flag.
+  [[gnu::flatten]] bool takeOrdinaryPoints() const {
+    if (tile.ranges || tile.type == Scalar::F64 || lanes.precision != DotPrecision::IEEE)
+      return false;
+    const float *from = tile.lanes<float>() + lanes.offset;
+    double *middles = middle.as<double>(),
+           least = std::max({leastNormal, leastModerate, lanes.flushLimit});
+    float *sizes = singleMagnitude.as<float>();
+    size_t count = lineCount * length;
+    auto areOrdinary = Floats::Mask::of(true);
+    for (size_t lane = 0; lane < count; lane += Floats::width) {
+      Floats size = abs(Floats::read(from + lane, count - lane));
+      size.write(sizes + lane, count - lane);
+      areOrdinary = areOrdinary & (size >= least) & (size <= mostModerate);
+    }
+    for (size_t lane = 0; lane < count; lane += Doubles::width)
+      Doubles::read(from + lane, count - lane).write(middles + lane, count - lane);
+    return all(areOrdinary);
+  }
+
   size_t bytes() const { return lineCount * length * sizeof(double); }
 
   const Tile &tile;

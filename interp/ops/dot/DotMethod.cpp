@@ -1,6 +1,6 @@
-// Which of a target's units compute a dot.
+#include "interp/ops/dot/DotMethod.h"
+
 #include "interp/engine/Frame.h"
-#include "interp/ops/dot/DotBounds.h"
 
 namespace tilecheck {
 namespace {

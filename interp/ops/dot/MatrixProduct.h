@@ -1,4 +1,4 @@
-// Dense matrix products. A BLAS would add in an order that depends on the host's caches.
+// Dense matrix products that give the same bits on every host, which those of Eigen do not.
 #pragma once
 
 #include <cstddef>

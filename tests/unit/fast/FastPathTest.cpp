@@ -299,8 +299,6 @@ TEST_F(FastPaths, AreTaken) {
       machine.keepShadow();
     EXPECT_TRUE(runBatches(machine, BatchMode::Revisit));
   }
-  // The ranges of a scan are left to its handler.
-  offered.erase(Opcode::Scan);
   EXPECT_EQ(taken, offered);
 }
 
