@@ -91,13 +91,14 @@ Result<LegalResults> findLegalResults(const Plan &plan, const Launch &launch,
   if (concrete->mode)
     results = TILECHECK_GET(runs.inBatches(*concrete->mode));
   // Only other schedules add the terms of atomics in other orders.
-  std::optional<BatchMode> mode = results && !runs.hasUpdates ? concrete->mode : std::nullopt;
+  if (!results || runs.hasUpdates)
+    concrete->mode.reset();
   if (!results) {
     results = TILECHECK_GET(runs.inOrder());
     TILECHECK_TRY(tryOtherSchedules(runs, *results));
   }
   results->witness = std::move(concrete->witness);
-  estimate(runs, *results, mode);
+  estimate(runs, *results, concrete->mode);
   TILECHECK_ASSERT(results->buffers.size() == launch.buffers.size());
   results->steps = concrete->steps;
   results->hasLimitedSums = !settings.freedoms.maySumInOneChain && hasLongSum(runs.executable);
@@ -112,7 +113,8 @@ std::optional<LegalResults> findWitness(const Plan &plan, const Launch &launch,
   if (!run || !*run || !(*run)->mode || !(*run)->isPlain)
     return std::nullopt;
   return LegalResults{.witness = std::move((*run)->witness),
-                      .warnings = std::move((*run)->warnings)};
+                      .warnings = std::move((*run)->warnings),
+                      .hazards = std::move((*run)->hazards)};
 }
 
 } // namespace tilecheck

@@ -17,8 +17,6 @@ struct BoundSettings {
   /// Whether ranges that are too wide may be narrowed by sampling.
   bool estimates = true;
   bool keepsWitness = false;
-  /// Whether `Hazards::atomics` is wanted though the kernel has no atomic of scope `sys`.
-  bool keepsAtomics = false;
 };
 
 struct LegalResults {
@@ -50,8 +48,9 @@ struct LegalResults {
 Result<LegalResults> findLegalResults(const Plan &plan, const Launch &launch,
                                       const BoundSettings &settings);
 
-/// Only the witness and the warnings, at a fraction of the cost, for a launch that leaves nothing
-/// open but rounding and has no hazard. Nothing for any other, nor for one that fails.
+/// Only the witness, the warnings and the atomics, at a fraction of the cost, for a launch that
+/// leaves nothing open but rounding and has no lapse. Nothing for any other, nor for one that
+/// fails.
 std::optional<LegalResults> findWitness(const Plan &plan, const Launch &launch,
                                         BoundSettings settings);
 

@@ -40,9 +40,6 @@ Runs::Runs(const Plan &plan, const Launch &launch, BoundSettings given)
   settings.run.findsNonFinite = false;
   Launch shared = launch.share();
   Machine machine(executable, shared, settings.run);
-  needsOrder = settings.keepsAtomics || llvm::any_of(plan.sites, [](const Site &site) {
-                 return site.ordering.scope == Ordering::Scope::System;
-               });
   for (uint32_t buffer = 0; buffer < launch.buffers.size(); ++buffer) {
     const Memory::Traits &traits = machine.memory.traitsOf(buffer);
     needsOrder |= traits.updateKind == AtomicKind::Swap;
@@ -62,6 +59,7 @@ ConcreteRun Runs::concreteRunOf(Machine &machine, Launch &scratch) const {
   return {.steps = machine.steps,
           .witness = settings.keepsWitness ? std::move(scratch.buffers) : std::vector<Buffer>(),
           .warnings = std::move(machine.warnings),
+          .hazards = std::move(machine.hazards),
           .isPlain = !machine.hasWarnedBesides(Check::MaskedOff)};
 }
 

@@ -17,6 +17,7 @@ struct ConcreteRun {
   uint64_t steps = 0;
   std::vector<Buffer> witness;
   std::vector<Warning> warnings;
+  Hazards hazards;
   /// Whether its warnings, if any, say nothing of what else is legal.
   bool isPlain = false;
 };

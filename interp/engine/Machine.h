@@ -90,6 +90,10 @@ public:
   void taintBuffer(uint32_t buffer, Taints taints);
   /// Whether loads from `buffer` can give anything but its first contents with certainty.
   bool tracks(uint32_t buffer) const { return history && memory.mayBeWritten(buffer); }
+  /// Whether the programs keep their `Fences`.
+  bool keepsTime() const { return history || claims; }
+  /// The time of an access or a barrier that begins.
+  uint32_t tick() { return history ? history->tick() : ++clock; }
   /// Whether accesses to `buffer` have to be claimed.
   bool claimsIn(uint32_t buffer) const { return claims && memory.mayBeWritten(buffer); }
 
@@ -156,6 +160,7 @@ public:
   uint32_t finishedPrograms = 0;
 
 private:
+  uint32_t clock = 0;
   std::set<std::pair<uint32_t, Check>> warned;
 };
 

@@ -14,8 +14,8 @@ void Frame::spawn(const Instruction &instruction) {
     onChip().agent(partitions.size()).known.add(agent().known);
     partitions.push_back({registers, taintedBranches, start, count});
   }
-  if (machine.history)
-    fences.lastBarrier = machine.history->tick();
+  if (machine.keepsTime())
+    fences.lastBarrier = machine.tick();
 }
 
 Status Frame::leave(const Instruction &instruction) {
@@ -30,8 +30,8 @@ Status Frame::leave(const Instruction &instruction) {
   for (unsigned other = 1; other < partitions.size(); ++other)
     agent().known.add(onChip().agent(other).known);
   partitions.clear();
-  if (machine.history)
-    fences.lastBarrier = machine.history->tick();
+  if (machine.keepsTime())
+    fences.lastBarrier = machine.tick();
   next = instruction.get<Destination>().label;
   return {};
 }

@@ -21,19 +21,20 @@ bool track(Frame &frame, const Instruction &instruction, const Lanes &lanes,
   Footprint footprint = lanes.footprint();
   if (!claimAccess(frame, instruction, footprint, lanes.count))
     return false;
-  if (!machine.tracks(footprint.buffer))
+  if (!machine.keepsTime() || !machine.memory.mayBeWritten(footprint.buffer))
     return true;
   Touch touch = beginAccess(frame, instruction, lanes.count);
   if (touch.isAtomic) {
     touch.kind = instruction.get<AtomicKind>();
     if (machine.memory.traitsOf(footprint.buffer).isPolled)
       return false;
-    if (machine.shadow && !footprint.stretches.empty())
+    if (!footprint.stretches.empty() &&
+        machine.plan.sites[touch.site].ordering.scope != Ordering::Scope::None)
       noteAtomicUse(frame, touch, footprint.buffer);
   }
   // The claims have shown that nothing but such atomics comes to these places.
   bool isAlone = touch.isAtomic && machine.claims;
-  if (!isAlone && !machine.history->enterQuietly(footprint, touch, stored))
+  if (machine.history && !isAlone && !machine.history->enterQuietly(footprint, touch, stored))
     return false;
   commitAccess(frame, touch, lanes.count);
   return true;

@@ -3,6 +3,7 @@
 #include "interp/ops/SharedValues.h"
 #include "interp/tile/Packing.h"
 #include "interp/tile/Rearrange.h"
+#include "support/Vectors.h"
 
 #include <cstring>
 
@@ -27,14 +28,86 @@ Taints *ownTaints(Tile &tile) {
   return (tile.taints = std::move(plane)).as<Taints>();
 }
 
-/// Taints the lanes whose places programs meet at, and gives whether there are any.
-bool taintContended(const History &history, const Footprint &footprint, Tile &tile) {
+/// Taints the lanes whose places programs meet at.
+void taintContended(const History &history, const Footprint &footprint, Tile &tile) {
   Taints *taints = nullptr;
   history.forEachContended(footprint, [&](size_t first, size_t count) {
     taints = taints ? taints : ownTaints(tile);
-    std::for_each_n(taints + first, count, [](Taints &lane) { lane |= taint::schedule; });
+    forLanes(count, [to = taints + first](size_t i) { to[i] |= taint::schedule; });
   });
-  return taints != nullptr;
+}
+
+SumPlanes planesOf(const Exprs &exprs) {
+  SumPlanes planes;
+  for (auto [plane, field] : llvm::zip_equal(planes, exprs.fields))
+    plane = field.as<double>();
+  return planes;
+}
+
+/// As `totalIn`, for the lanes of a load whose places depend on the schedule.
+void loadTotals(const Machine &machine, const Footprint &footprint, Tile &result) {
+  Storage kinds(result.count * sizeof(float));
+  float *kindOf = kinds.as<float>();
+  std::fill_n(kindOf, result.count, 0);
+  size_t found = 0;
+  auto mark = [&](size_t first, size_t count) {
+    forLanes(count, [=](size_t i) { kindOf[first + i] = setOf(ExprKind::Sum); });
+    found += count;
+  };
+  if (machine.history->isContendedAnywhere(footprint.buffer))
+    footprint.forEachStretch([&](const Stretch &each, size_t lane) { mark(lane, each.length); });
+  else
+    machine.history->forEachContended(footprint, mark);
+  if (!found)
+    return;
+
+  if (!isFloat(result.type) || result.type == Scalar::F64) {
+    std::vector<Place> places(result.count);
+    forEachLane(footprint, [&](size_t lane, Place place) { places[lane] = place; });
+    return result.setExprs([&](size_t lane) {
+      return kindOf[lane] != 0 ? totalIn(*machine.shadow, places[lane], footprint.type) : Expr();
+    });
+  }
+  Exprs totals{.present = setOf(ExprKind::Sum), .kinds = found < result.count ? kinds : Storage()};
+  for (Storage &field : totals.fields)
+    field = Storage(result.count * sizeof(double));
+  SumPlanes planes = planesOf(totals);
+  Bounds bounds = result.bounds().value();
+  startSums(planes, {bounds.low.as<float>(), bounds.high.as<float>()}, result.count, result.type);
+  footprint.forEachRun([&](uint64_t offset, size_t lane, size_t length) {
+    uint64_t begin = machine.memory.granuleAt({footprint.buffer, offset});
+    machine.shadow->totalsOf(footprint.buffer)
+        .read(begin, begin + length, result.type, planes, lane);
+  });
+  forLanes(result.count, [traits = totals.fields.back().as<uint64_t>()](size_t i) {
+    traits[i] |= Sum::IsShared;
+  });
+  result.takeExprs(std::move(totals));
+}
+
+/// As `keepTotal`, for the lanes of a store.
+void storeTotals(Machine &machine, const Footprint &footprint, const Tile &value) {
+  Shadow &shadow = *machine.shadow;
+  const Exprs &exprs = *value.exprs;
+  auto areTotals = [&](size_t first, size_t count) {
+    return isFloat(value.type) && value.mayHave(setOf(ExprKind::Sum)) &&
+           (!exprs.kinds || allLanes(count,
+                                     [kinds = exprs.kinds.as<float>() + first](size_t i) {
+                                       return kinds[i] == setOf(ExprKind::Sum);
+                                     })) &&
+           allLanes(count, [traits = exprs.fields.back().as<uint64_t>() + first](size_t i) {
+             return (traits[i] & Sum::IsShared) != 0;
+           });
+  };
+  footprint.forEachRun([&](uint64_t offset, size_t lane, size_t length) {
+    uint64_t begin = machine.memory.granuleAt({footprint.buffer, offset});
+    if (areTotals(lane, length))
+      return shadow.totalsOf(footprint.buffer)
+          .write(begin, begin + length, value.type, planesOf(exprs), lane);
+    for (size_t index = 0; index < length; ++index)
+      keepTotal(shadow, {footprint.buffer, offset + index * byteWidth(footprint.type)}, value,
+                lane + index);
+  });
 }
 
 } // namespace
@@ -51,7 +124,7 @@ std::optional<PackedEnds> PackedEnds::of(Frame &frame, Register operand, const S
   Tile whole = frame[operand];
   if (!whole.ranges)
     return PackedEnds{values, values};
-  if (!isFloat(whole.type) || whole.type == Scalar::F64)
+  if (!isFloat(whole.type))
     return std::nullopt;
   whole.exprs = {};
   whole = expand(whole, frame.typeOf(operand).shape);
@@ -90,20 +163,10 @@ void loadShadow(Frame &frame, const Lanes &lanes, Shadow::Survey survey, const S
     for (Taints *taints = ownTaints(result); const Stretch &stretch : footprint.stretches)
       std::for_each_n(taints + stretch.lane, stretch.length,
                       [](Taints &lane) { lane |= taint::schedule; });
-  else if (!taintContended(history, footprint, result))
-    return;
-  if (!machine.shadow || machine.perturbation)
-    return;
-  std::vector<std::optional<Place>> places(result.count);
-  forEachLane(footprint, [&](size_t lane, Place place) {
-    if (!(survey.taints & taint::schedule)
-            ? result.taintsAt(lane) & taint::schedule
-            : history.dependsOnSchedule(place, byteWidth(result.type)))
-      places[lane] = place;
-  });
-  result.setExprs([&](size_t lane) {
-    return places[lane] ? totalIn(*machine.shadow, *places[lane], footprint.type) : Expr();
-  });
+  else
+    taintContended(history, footprint, result);
+  if (machine.shadow && !machine.perturbation && result.taints)
+    loadTotals(machine, footprint, result);
 }
 
 bool canStoreShadow(const Frame &frame, const Lanes &lanes, Taints taints) {
@@ -132,16 +195,17 @@ void storeShadow(Frame &frame, const Instruction &store, const Lanes &lanes, con
   uint32_t item = isShared ? shadow.items.ofTicket(frame.program, 0, lanes.count) : 0;
   mark.item = item;
   shadow.store(footprint, ranges, taintsOf(marked), mark);
-  if (item)
+  if (item && !allLanes(value.count, [taints = value.taints.as<Taints>()](size_t i) {
+        return (taints[i] & taint::schedule) != 0;
+      }))
     forEachLane(footprint, [&](size_t lane, Place place) {
       if (!(value.taintsAt(lane) & taint::schedule))
         shadow.setItem(place, 0);
     });
   // Only these can be running totals, or hold a float in their bits.
-  if (!frame.asHeld(store.operands[1]).exprs || (isFloat(value.type) && !isShared))
-    return;
-  Tile whole = frame.dense(store.operands[1]);
-  forEachLane(footprint, [&](size_t lane, Place place) { keepTotal(shadow, place, whole, lane); });
+  if (frame[store.operands[1]].mayHave(setOf(ExprKind::Sum, ExprKind::PackedFloat)) &&
+      (!isFloat(value.type) || isShared))
+    storeTotals(machine, footprint, frame.dense(store.operands[1]));
 }
 
 } // namespace tilecheck

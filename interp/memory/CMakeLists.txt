@@ -1,2 +1,2 @@
 tilecheck_library(TilecheckMemory USES TilecheckTile)
-tilecheck_vectorise(Containment.cpp Footprint.cpp QuietAccess.cpp ShadowAccess.cpp)
+tilecheck_vectorise(Containment.cpp Footprint.cpp QuietAccess.cpp ShadowAccess.cpp Totals.cpp)

@@ -87,8 +87,13 @@ struct AtomicUse {
 
 struct Hazards {
   std::map<Lapse, Hazard> found;
-  /// With the site of the first. What the scope `sys` orders cannot be seen inside one launch.
+  /// With the lowest of their sites. What the scope `sys` orders cannot be seen inside one launch.
   std::map<AtomicUse, uint32_t> atomics;
+
+  void addAtomic(const AtomicUse &use, uint32_t site) {
+    uint32_t &lowest = atomics.try_emplace(use, site).first->second;
+    lowest = std::min(lowest, site);
+  }
 };
 
 } // namespace tilecheck

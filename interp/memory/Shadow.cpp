@@ -36,11 +36,9 @@ Legal Shadow::storedAt(Place place, const StoreMark &mark) const {
   const OfBuffer &buffer = buffers[place.buffer];
   if (mark.form != RangeForm::Total)
     return buffer.planes->read(place.offset, mark.type, mark.form);
-  const Sum &total = buffer.totals.find(memory.granuleAt(place))->total;
-  // NVIDIA's f32 atomic addition flushes subnormal numbers.
+  Sum total = buffer.totals.find(memory.granuleAt(place)).value().total;
   return additions == Additions::AtTheEnd ? total.roundedOnce(mark.type)
-         : mark.type == Scalar::F32       ? total.boundWithFlushing(mark.type)
-                                          : total.bound(mark.type);
+                                          : total.ofAtomics(mark.type);
 }
 
 IntRange Shadow::granuleBits(Place place) const {
@@ -165,16 +163,16 @@ void Shadow::accumulate(Place place, Scalar type, const Held &term, Author autho
     noteCandidate({storedAt(place, mark)});
 }
 
-const PackedFloat *Shadow::totalAt(Place place, Scalar type) const {
-  const PackedFloat *known = buffers[place.buffer].totals.find(memory.granuleAt(place));
+std::optional<PackedFloat> Shadow::totalAt(Place place, Scalar type) const {
+  std::optional<PackedFloat> known = buffers[place.buffer].totals.find(memory.granuleAt(place));
   return known && (memory.traitsOf(place.buffer).hasOneWidth() ||
                    byteWidth(markAt(place).type) == byteWidth(type))
              ? known
-             : nullptr;
+             : std::nullopt;
 }
 
 Sum Shadow::sumAt(Place place, Scalar type) const {
-  const PackedFloat *known = totalAt(place, type);
+  std::optional<PackedFloat> known = totalAt(place, type);
   return known && known->type == type ? known->total
                                       : Sum(std::get<Interval>(read(place, type).legal), type);
 }
@@ -188,7 +186,7 @@ void Shadow::settleValue(Place place, StoreMark mark) {
   auto add = [&](uint64_t offset, const StoreMark &field, const Legal &legal) {
     appendValue(buffer.runs, *buffer.planes, offset, field, legal);
   };
-  const PackedFloat *packed = isFloat(mark.type) ? nullptr : totalAt(place, mark.type);
+  std::optional<PackedFloat> packed = isFloat(mark.type) ? std::nullopt : totalAt(place, mark.type);
   if (!packed || packed->shift % bitWidth(packed->type) != 0)
     return add(place.offset, mark, whole);
   const auto &range = std::get<IntRange>(whole);
@@ -213,8 +211,13 @@ void Shadow::settle() {
       StoredRun run = StoredRun{mark}.part(first << shift, last << shift);
       if (mark.form != RangeForm::Total && (isFloat(mark.type) || buffer.totals.empty()))
         return appendRun(buffer.runs, run);
-      for (size_t value = 0; value < run.count; ++value)
-        settleValue({index, run.offsetOf(value)}, mark);
+      for (size_t start = 0; start < run.count; start += SumChunk::size) {
+        StoredRun part = run.part(run.offsetOf(start),
+                                  std::min(run.end(), run.offsetOf(start + SumChunk::size)));
+        if (mark.form != RangeForm::Total || !settleTotals(index, part))
+          for (size_t value = 0; value < part.count; ++value)
+            settleValue({index, part.offsetOf(value)}, mark);
+      }
     });
     buffer.marks = CellMap<StoreMark>(0);
     buffer.totals = {};

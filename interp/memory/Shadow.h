@@ -37,8 +37,8 @@ public:
 
   /// The running total at `place`: its terms if they were kept, else its value as one term.
   Sum sumAt(Place place, Scalar type) const;
-  /// What was kept with the value of `type` at `place`, or null.
-  const PackedFloat *totalAt(Place place, Scalar type) const;
+  /// What was kept with the value of `type` at `place`.
+  std::optional<PackedFloat> totalAt(Place place, Scalar type) const;
   /// Keeps the terms of the value that was just written, or of the float in it.
   void keepTotal(Place place, const PackedFloat &total) {
     buffers[place.buffer].totals.set(memory.granuleAt(place), total);
@@ -62,6 +62,10 @@ public:
   std::optional<Survey> survey(const Footprint &footprint) const;
   /// Sets the lanes that have a range, and adds to their taints. Any of the three may be null.
   void load(const Footprint &footprint, std::byte *low, std::byte *high, Taints *taints) const;
+
+  /// Each granule of such a buffer is one value.
+  const Totals &totalsOf(uint32_t buffer) const { return buffers[buffer].totals; }
+  Totals &totalsOf(uint32_t buffer) { return buffers[buffer].totals; }
 
   /// `mark` is complete but for its form. `taints` are those of the lanes, or null.
   void store(const Footprint &footprint, PackedRanges ranges, const Taints *taints, StoreMark mark);
@@ -119,7 +123,11 @@ private:
   template <typename Visit>
   void storeRanges(const Footprint &footprint, PackedRanges ranges, const Taints *taints,
                    StoreMark mark, Visit visit);
-  void addToTotals(Place place, size_t count, Scalar type, PackedRanges terms);
+  /// Without `start`, the places hold totals of `type` already.
+  void addToTotals(Place place, size_t count, Scalar type, PackedRanges terms,
+                   const std::byte *start);
+  /// False unless the ranges of these totals fit in the planes.
+  bool settleTotals(uint32_t index, StoredRun run);
   void settleValue(Place place, StoreMark mark);
 
   const Memory &memory;

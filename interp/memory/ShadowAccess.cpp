@@ -96,7 +96,10 @@ void Shadow::storeRanges(const Footprint &footprint, PackedRanges ranges, const 
   Taints common = mark.taints;
   footprint.forEachRun([&](uint64_t offset, size_t lane, size_t length) {
     for (size_t first = 0, last = 0; first < length; first = last) {
-      last = first + 1;
+      bool areAlike = first == 0 && allLanes(length, [own = taints + lane](size_t i) {
+                        return own[i] == own[0];
+                      });
+      last = areAlike ? length : first + 1;
       while (last < length && taints[lane + last] == taints[lane + first])
         ++last;
       mark.taints = common | (taints[lane + first] & taint::undetermined);
@@ -125,23 +128,46 @@ void Shadow::storeOnce(const Footprint &footprint, PackedRanges ranges, const Ta
   });
 }
 
-/// The places hold totals of `type` already.
-void Shadow::addToTotals(Place place, size_t count, Scalar type, PackedRanges terms) {
-  const Totals &totals = buffers[place.buffer].totals;
+void Shadow::addToTotals(Place place, size_t count, Scalar type, PackedRanges terms,
+                         const std::byte *start) {
+  Totals &totals = buffers[place.buffer].totals;
   size_t size = byteWidth(type);
-  std::array<float, chunk> lo, hi;
-  for (size_t first = 0; first < count; first += chunk) {
-    size_t length = std::min(chunk, count - first);
+  SumChunk sums;
+  std::array<float, SumChunk::size> lo, hi;
+  for (size_t first = 0; first < count; first += SumChunk::size) {
+    size_t length = std::min(SumChunk::size, count - first);
+    uint64_t begin = memory.granuleAt(place) + first;
+    if (start) {
+      widenFloats(start + first * size, lo.data(), length, type);
+      startSums(sums.planes, {lo.data(), lo.data()}, length, type);
+    } else {
+      totals.read(begin, begin + length, type, sums.planes, 0);
+    }
     widenFloats(terms.low + first * size, lo.data(), length, type);
     widenFloats(terms.high + first * size, hi.data(), length, type);
-    for (size_t lane = 0; lane < length; ++lane) {
-      Place at{place.buffer, place.offset + (first + lane) * size};
-      Interval term = std::isnan(lo[lane]) ? Interval::nan() : Interval{lo[lane], hi[lane]};
-      totals.find(memory.granuleAt(at))->total.merge(Sum(term, type));
-      if (!term.isFinite())
-        noteCandidate(read(at, type));
-    }
+    bool areFinite = addToSums(sums.planes, {lo.data(), hi.data()}, length, type);
+    totals.write(begin, begin + length, type, sums.planes, 0);
+    for (size_t lane = first; !areFinite && lane < first + length; ++lane)
+      noteCandidate(read({place.buffer, place.offset + lane * size}, type));
   }
+}
+
+bool Shadow::settleTotals(uint32_t index, StoredRun run) {
+  if (additions != Additions::InAnyOrder || run.type == Scalar::F64 ||
+      !memory.traitsOf(index).hasOneWidth())
+    return false;
+  OfBuffer &buffer = buffers[index];
+  SumChunk sums;
+  std::array<float, SumChunk::size> lo, hi;
+  uint64_t begin = memory.granuleAt({index, run.offset});
+  buffer.totals.read(begin, begin + run.count, run.type, sums.planes, 0);
+  if (!boundAtomicSums(sums.planes, lo.data(), hi.data(), run.count, run.type))
+    return false;
+  narrowFloats(lo.data(), &buffer.planes->low[run.offset], run.count, run.type);
+  narrowFloats(hi.data(), &buffer.planes->high[run.offset], run.count, run.type);
+  run.form = RangeForm::Ends;
+  appendRun(buffer.runs, run);
+  return true;
 }
 
 void Shadow::update(const Footprint &footprint, AtomicKind kind, PackedRanges operand,
@@ -180,16 +206,13 @@ void Shadow::update(const Footprint &footprint, AtomicKind kind, PackedRanges op
       return true;
     }
     setMarks(place, count * size, mark);
-    PackedRanges before{memory.at(place), memory.at(place)};
     if (keepsTerms) {
-      for (size_t index = 0; isFirst && index < count; ++index)
-        keepTotal({place.buffer, offset + index * size},
-                  {Sum(std::get<Interval>(rangeAt(before, index, type)), type), type});
-      addToTotals(place, count, type, {operand.low + lane * size, operand.high + lane * size});
+      addToTotals(place, count, type, {operand.low + lane * size, operand.high + lane * size},
+                  isFirst ? memory.at(place) : nullptr);
       return true;
     }
     if (isFirst)
-      std::memcpy(&buffer.planes->low[offset], before.low, count * size);
+      std::memcpy(&buffer.planes->low[offset], memory.at(place), count * size);
     Stretch stretch{offset, static_cast<int64_t>(size), static_cast<uint32_t>(lane),
                     static_cast<uint32_t>(count)};
     Footprint{place.buffer, type, stretch}.combine(buffer.planes->low.data(), kind, operand.low);

@@ -1,60 +1,60 @@
 // The terms of the running totals in a buffer, by granule.
 #pragma once
 
-#include "interp/range/Sum.h"
+#include "interp/range/SumPlanes.h"
 
 #include "llvm/ADT/DenseMap.h"
 
-#include <array>
 #include <memory>
+#include <optional>
 
 namespace tilecheck {
 
+/// Room for the sums of some lanes.
+struct SumChunk {
+  static constexpr size_t size = 256;
+
+  SumChunk();
+  SumChunk(const SumChunk &) = delete;
+
+  std::array<std::array<double, size>, std::tuple_size_v<SumPlanes>> fields;
+  SumPlanes planes;
+};
+
+/// A field that neighbouring totals have in common, as the count of their terms, is held once.
 class Totals {
 public:
   bool empty() const { return blocks.empty(); }
 
-  PackedFloat *find(uint64_t granule) const {
-    Block *block = blockOf(granule);
-    return block && block->used >> granule % blockSize & 1 ? &block->totals[granule % blockSize]
-                                                           : nullptr;
-  }
+  std::optional<PackedFloat> find(uint64_t granule) const;
+  void set(uint64_t granule, const PackedFloat &total);
+  void erase(uint64_t begin, uint64_t end);
 
-  void set(uint64_t granule, const PackedFloat &total) {
-    Block *block = blockOf(granule);
-    if (!block)
-      block = lastBlock = (blocks[granule / blockSize] = std::make_unique<Block>()).get();
-    block->used |= 1U << granule % blockSize;
-    block->totals[granule % blockSize] = total;
-  }
+  // These two are for plain floats of `type`, whose entries in the planes start at `lane`.
 
-  void erase(uint64_t begin, uint64_t end) {
-    for (uint64_t count = 0; !empty() && begin < end; begin += count) {
-      count = std::min(end - begin, blockSize - begin % blockSize);
-      if (Block *block = blockOf(begin))
-        block->used &= ~(~0U >> (blockSize - count) << begin % blockSize);
-    }
-  }
+  /// Leaves the lanes alone whose granules have no such total.
+  void read(uint64_t begin, uint64_t end, Scalar type, const SumPlanes &to, size_t lane) const;
+  void write(uint64_t begin, uint64_t end, Scalar type, const SumPlanes &from, size_t lane);
 
 private:
-  static constexpr uint64_t blockSize = 32;
+  static constexpr size_t blockSize = 64;
+  struct Field {
+    double common = 0;
+    std::unique_ptr<std::array<double, blockSize>> each;
+
+    double at(size_t index) const { return each ? (*each)[index] : common; }
+  };
   struct Block {
-    uint32_t used = 0;
-    std::array<PackedFloat, blockSize> totals;
+    /// A bit for each granule that has a total.
+    uint64_t used = 0;
+    std::array<Field, std::tuple_size_v<SumPlanes>> fields;
+    std::array<Scalar, blockSize> types{};
+    std::array<uint8_t, blockSize> shifts{};
   };
 
-  /// Neighbouring lanes look one block up.
-  Block *blockOf(uint64_t granule) const {
-    if (std::exchange(lastNumber, granule / blockSize) != granule / blockSize) {
-      auto found = blocks.find(lastNumber);
-      lastBlock = found == blocks.end() ? nullptr : found->second.get();
-    }
-    return lastBlock;
-  }
+  Block *findBlock(uint64_t number) const;
 
   llvm::DenseMap<uint64_t, std::unique_ptr<Block>> blocks;
-  mutable uint64_t lastNumber = 0;
-  mutable Block *lastBlock = nullptr;
 };
 
 } // namespace tilecheck

@@ -141,10 +141,9 @@ private:
     if (isOptional(lane))
       held.include(old);
     // An atomic that only polls leaves the float in its place as it was.
-    const PackedFloat *kept = machine.shadow->totalAt(place, type);
-    std::optional<PackedFloat> total;
-    if (kept && !effect.changesValue && held.legal == old.legal)
-      total = *kept;
+    std::optional<PackedFloat> total = !effect.changesValue && held.legal == old.legal
+                                           ? machine.shadow->totalAt(place, type)
+                                           : std::nullopt;
     machine.shadow->write(place, type, held, {instruction.site, frame.program});
     if (total)
       machine.shadow->keepTotal(place, *total);

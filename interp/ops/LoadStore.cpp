@@ -211,8 +211,8 @@ Status spill(Frame &frame, const Instruction &instruction) {
 }
 
 Status barrier(Frame &frame, const Instruction &) {
-  if (frame.machine.history)
-    frame.fences.lastBarrier = frame.machine.history->tick();
+  if (frame.machine.keepsTime())
+    frame.fences.lastBarrier = frame.machine.tick();
   return {};
 }
 

@@ -25,10 +25,10 @@ Touch beginAccess(Frame &frame, const Instruction &access, size_t lanes) {
   Fences &fences = frame.fences;
   if (std::exchange(fences.isBarrierDue, false) ||
       (ordering.releases && hasBarriers(machine, ordering)))
-    fences.lastBarrier = machine.history->tick();
+    fences.lastBarrier = machine.tick();
 
   Touch touch{.program = frame.program,
-              .time = machine.history->tick(),
+              .time = machine.tick(),
               .barrier = fences.lastBarrier,
               .polled = fences.lastPoll,
               .site = access.site};
@@ -81,7 +81,7 @@ void noteAtomicUse(Frame &frame, const Touch &touch, uint32_t buffer) {
                 .releases = releases,
                 .releasesAll = releases && frame.fences.lastWideWrite <= touch.barrier,
                 .scope = ordering.scope};
-  frame.machine.hazards.atomics.try_emplace(use, touch.site);
+  frame.machine.hazards.addAtomic(use, touch.site);
 }
 
 void noteHazard(Frame &frame, const Instruction &instruction, const Lapse &lapse, int64_t address,

@@ -5,7 +5,7 @@
 
 namespace tilecheck {
 
-/// The touch of an access with `lanes` lanes that begins now. The machine has a history.
+/// The touch of an access with `lanes` lanes that begins now. The machine keeps time.
 Touch beginAccess(Frame &frame, const Instruction &access, size_t lanes);
 /// Notes what that access means for the program's later ones, once it is sure to be carried out.
 void commitAccess(Frame &frame, const Touch &touch, size_t lanes);

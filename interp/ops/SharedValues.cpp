@@ -23,7 +23,7 @@ void keepSharedValue(Frame &frame, uint32_t site, const Targets &targets, const 
 
 Expr totalIn(const Shadow &shadow, Place place, Scalar type) {
   if (!isFloat(type)) {
-    const PackedFloat *packed = shadow.totalAt(place, type);
+    std::optional<PackedFloat> packed = shadow.totalAt(place, type);
     return packed ? Expr(*packed) : Expr();
   }
   Sum sum = shadow.sumAt(place, type);

@@ -77,10 +77,10 @@ Result<Targets> Targets::resolve(Frame &frame, const Instruction &instruction, s
     frame.notePoll(instruction);
   if (machine.claims && !targets.claim())
     return machine.giveUpBatches();
-  if (!machine.history)
+  if (!machine.keepsTime())
     return targets;
 
-  if (machine.shadow && machine.history->recordCount() > maxRecords)
+  if (machine.shadow && machine.history && machine.history->recordCount() > maxRecords)
     return frame.fail(
         Failure::Kind::Inconclusive, instruction,
         concat("goes past the limit of ", maxRecords,

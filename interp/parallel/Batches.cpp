@@ -162,6 +162,8 @@ private:
     memories.push_back(machine.memory);
     lead.steps += machine.steps;
     lead.hasSampledOrders |= machine.hasSampledOrders;
+    for (const auto &[use, site] : machine.hazards.atomics)
+      lead.hazards.addAtomic(use, site);
     for (auto &[lapse, hazard] : machine.hazards.found) {
       auto [known, isNew] = lead.hazards.found.try_emplace(lapse, hazard);
       if (!isNew && hazard.program < known->second.program)

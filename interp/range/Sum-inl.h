@@ -124,9 +124,11 @@ struct Sums {
     return result;
   }
 
-  /// The same where additions may flush subnormal numbers to zero.
-  R boundWithFlushing(const Limits &limits) const {
+  /// The same for atomic additions. Those of f32 flush subnormal numbers to zero on NVIDIA.
+  R ofAtomics(Scalar type, const Limits &limits) const {
     R result = bound(limits);
+    if (type != Scalar::F32)
+      return result;
     // Each term, and each partial sum, can lose all that it has below the smallest normal number.
     Doubles lost = count * (2 * limits.leastNormal);
     return choose(bit >= limits.leastNormal, result,

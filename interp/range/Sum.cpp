@@ -53,15 +53,14 @@ Sum::Fields Sum::fields() const {
   return inLane(*this).bound(Limits::of(type)).front();
 }
 
-[[gnu::flatten]] Interval Sum::boundWithFlushing(Scalar type) const {
-  return inLane(*this).boundWithFlushing(Limits::of(type)).front();
+[[gnu::flatten]] Interval Sum::ofAtomics(Scalar type) const {
+  return inLane(*this).ofAtomics(type, Limits::of(type)).front();
 }
 
 Interval Sum::roundedOnce(Scalar type) const {
   Sum exact = *this;
   exact.count = std::min(count, 2U);
-  // An atomic addition of f32 flushes, however it rounds.
-  return type == Scalar::F32 ? exact.boundWithFlushing(type) : exact.bound(type);
+  return exact.ofAtomics(type);
 }
 
 } // namespace tilecheck

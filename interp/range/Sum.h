@@ -41,8 +41,8 @@ public:
 
   /// Every result that adding the terms in `type`, with rounding to nearest, can give.
   Interval bound(Scalar type) const;
-  /// The same where additions may flush subnormal numbers to zero.
-  Interval boundWithFlushing(Scalar type) const;
+  /// The same for atomic additions, which may flush subnormal numbers to zero.
+  Interval ofAtomics(Scalar type) const;
   /// The total if only the last addition rounds.
   Interval roundedOnce(Scalar type) const;
 

@@ -1,1 +1,2 @@
 tilecheck_library(TilecheckSample USES TilecheckEngine)
+tilecheck_vectorise(Drift.cpp)

@@ -3,8 +3,11 @@
 #include "interp/memory/Containment.h"
 #include "interp/sample/Spread.h"
 #include "support/SplitMix.h"
+#include "support/Vectors.h"
 
 #include "llvm/ADT/DenseMap.h"
+
+#include <cstring>
 
 namespace tilecheck {
 namespace {
@@ -12,10 +15,32 @@ namespace {
 constexpr Taints otherTaints = taint::undetermined & ~taint::schedule;
 
 bool mayDrift(const StoredRun &run) {
-  return isFloat(run.type) && (run.taints & taint::undetermined) == taint::schedule;
+  return isFloat(run.type) && run.type != Scalar::F64 &&
+         (run.taints & taint::undetermined) == taint::schedule;
+}
+
+constexpr size_t chunk = 256;
+
+/// It does not depend on the order of the numbers.
+uint64_t hashSum(const float *numbers, size_t count) {
+  return vectorised<Vectors::Avx512>([=] {
+    uint64_t sum = 0;
+    for (size_t index = 0; index < count; ++index)
+      sum += scramble(std::bit_cast<uint32_t>(numbers[index]));
+    return sum;
+  });
 }
 
 } // namespace
+
+bool Drift::widen(Shift *shifts, const float *old, const float *now, size_t count) {
+  return allLanes(count, [=](size_t i) {
+    bool isSame = std::bit_cast<uint32_t>(now[i]) == std::bit_cast<uint32_t>(old[i]);
+    float distance = isSame ? 0 : now[i] - old[i];
+    shifts[i] = {std::max(shifts[i].down, -distance), std::max(shifts[i].up, distance)};
+    return std::isfinite(distance);
+  });
+}
 
 bool Drift::include(const Buffer &other) {
   if (shifts.empty() && holdsAll(first.stored, before, other,
@@ -31,23 +56,16 @@ bool Drift::include(const Buffer &other) {
   llvm::DenseMap<uint64_t, uint64_t> balances;
   Shift *shift = shifts.data();
   for (const StoredRun &run : first.stored.runs()) {
-    uint64_t balance = 0;
-    bool varies = false;
-    for (size_t index = 0, size = byteWidth(run.type); mayDrift(run) && index < run.count;
-         ++index) {
-      uint64_t old = after.bitsAt(run.offsetOf(index), size);
-      uint64_t now = other.bitsAt(run.offsetOf(index), size);
-      if (old == now)
-        continue;
-      double distance = decodeFloat(now, run.type) - decodeFloat(old, run.type);
-      if (!std::isfinite(distance))
+    for (size_t first = 0; mayDrift(run) && first < run.count; first += chunk) {
+      size_t count = std::min(chunk, run.count - first);
+      std::array<float, chunk> old, now;
+      widenFloats(&after.bytes[run.offsetOf(first)], old.data(), count, run.type);
+      widenFloats(&other.bytes[run.offsetOf(first)], now.data(), count, run.type);
+      if (!widen(shift + first, old.data(), now.data(), count))
         return false;
-      shift[index] = {std::max(shift[index].down, -distance), std::max(shift[index].up, distance)};
-      balance += scramble(now) - scramble(old);
-      varies = true;
+      if (run.item && std::memcmp(old.data(), now.data(), count * sizeof(float)) != 0)
+        balances[run.item] += hashSum(now.data(), count) - hashSum(old.data(), count);
     }
-    if (varies && run.item)
-      balances[run.item] += balance;
     shift += run.count;
   }
   return !llvm::is_contained(llvm::make_second_range(balances), 0);

@@ -24,8 +24,11 @@ public:
 private:
   /// How far a value has moved, down and up.
   struct Shift {
-    double down = 0, up = 0;
+    float down = 0, up = 0;
   };
+
+  /// False if a value has moved by more than a finite number.
+  static bool widen(Shift *shifts, const float *old, const float *now, size_t count);
 
   const LegalBuffer &first;
   const Buffer &before, &after;

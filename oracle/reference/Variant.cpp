@@ -143,9 +143,6 @@ BoundSettings variantSettings(const Reference &reference) {
   const Plan &original = reference.subject.plan;
   BoundSettings settings = reference.settings;
   settings.keepsWitness = true;
-  settings.keepsAtomics = llvm::any_of(reference.legal.hazards.atomics, [](const auto &each) {
-    return each.first.scope == Ordering::Scope::System;
-  });
   settings.run.original = {
       .threads = original.threads.value_or(settings.run.threadsPerProgram),
       .atomicsHaveBarriers =
@@ -240,7 +237,7 @@ std::optional<Verdict> findAgreement(Reference &reference, const Plan &plan) {
   Result<Launch> launch = launchFor(plan.signature, reference.subject);
   std::optional<LegalResults> results =
       launch ? findWitness(plan, *launch, variantSettings(reference)) : std::nullopt;
-  if (!results)
+  if (!results || findLostOrder(reference.legal.hazards, results->hazards, plan, *launch))
     return std::nullopt;
   Result<Verdict> verdict = reference.examine(results->witness, origin);
   if (!verdict || verdict->kind != Verdict::Kind::Agree)

@@ -64,6 +64,9 @@ std::string textOf(const Hazards &hazards) {
     for (auto [word, bits] : std::map<uint64_t, uint64_t>(words.begin(), words.end()))
       text += concat(" ", word, ":", bits);
   }
+  for (const auto &[use, site] : hazards.atomics)
+    text += concat("; site ", site, " on ", use.buffer, " ", int{use.writes}, int{use.acquires},
+                   int{use.releases}, int{use.releasesAll}, static_cast<int>(use.scope));
   return text;
 }
 
