@@ -195,6 +195,9 @@ Result<Invocation> parseCommandLine(int argc, const char *const *argv) {
   auto addCommand = [&]<typename Options>(Options defaults, const char *name, const char *job) {
     auto options = std::make_shared<Options>(std::move(defaults));
     CLI::App &command = *app.add_subcommand(name, job)->footer(helpFooter(name));
+    // The flags of all commands take a tenth of the time of a small run.
+    if (!llvm::is_contained(llvm::ArrayRef(argv, argc), std::string_view(name)))
+      return;
     command.callback([&invocation, options] { invocation.command = std::move(*options); });
     Flags flags(command, invocation.isJson, refusal);
     declare(flags, *options);
