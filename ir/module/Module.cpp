@@ -3,6 +3,7 @@
 #include "ir/dialect/Dialects.h"
 #include "ir/module/Forks.h"
 #include "ir/module/Origins.h"
+#include "ir/module/Readable.h"
 #include "ir/text/Prescan.h"
 #include "ir/upgrade/GpuOps.h"
 #include "ir/upgrade/Respell.h"
@@ -204,8 +205,29 @@ Module::Module(Module &&) noexcept = default;
 Module &Module::operator=(Module &&) noexcept = default;
 Module::~Module() = default;
 
+namespace {
+
+struct CheckedModule {
+  std::string bytes, fileName, target;
+  Module module;
+};
+
+/// Most input is read twice in a row: to see that it needs no repair, and then to be used.
+thread_local std::optional<CheckedModule> lastChecked;
+
+} // namespace
+
+Status checkReadable(std::string_view bytes, std::string_view fileName, std::string_view target) {
+  Module module = TILECHECK_GET(Module::read(bytes, fileName, target));
+  lastChecked = {std::string(bytes), std::string(fileName), std::string(target), std::move(module)};
+  return {};
+}
+
 Result<Module> Module::read(std::string_view bytes, std::string_view fileName,
                             std::string_view target) {
+  if (std::optional<CheckedModule> last = std::exchange(lastChecked, std::nullopt);
+      last && last->bytes == bytes && last->fileName == fileName && last->target == target)
+    return std::move(last->module);
   Source source = TILECHECK_GET(Source::fromBytes(bytes, fileName));
   TILECHECK_TRY(prescan(source));
   Meanings meanings = TILECHECK_GET(meaningsIn(source, target));

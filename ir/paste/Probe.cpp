@@ -1,14 +1,14 @@
-// The one step that needs MLIR.
-#include "ir/module/Module.h"
+// The one step that needs the reader.
+#include "ir/module/Readable.h"
 #include "ir/paste/Steps.h"
 
 namespace tilecheck::paste {
 
 std::optional<Position> firstFault(StringRef text, const Job &job) {
-  Result<Module> module = Module::read(text, "", job.target);
-  if (module)
+  Status status = checkReadable(text, job.fileName, job.target);
+  if (status)
     return std::nullopt;
-  return Position(module.failure().place.line, module.failure().place.column.value_or(0));
+  return Position(status.failure().place.line, status.failure().place.column.value_or(0));
 }
 
 } // namespace tilecheck::paste
