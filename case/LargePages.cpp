@@ -12,6 +12,8 @@ namespace {
 /// Where no thread can be started, the work is never done. So none of it may be needed.
 constexpr std::launch ifPossible = std::launch::async | std::launch::deferred;
 
+constexpr size_t mostHeldTwice = size_t{32} << 20;
+
 bool isLarge(const Bytes &bytes) { return bytes.size() >= largePageBytes; }
 
 /// For the small pages that lie wholly in `bytes`.
@@ -20,6 +22,13 @@ void advise(std::span<std::byte> bytes, int advice) {
   void *start = bytes.data();
   if (size_t size = bytes.size(); std::align(page, page, start, size))
     ::madvise(start, llvm::alignDown(size, page), advice);
+}
+
+/// One call takes less time than a fault for every few pages.
+void mapPages([[maybe_unused]] std::span<std::byte> bytes) {
+#ifdef MADV_POPULATE_READ
+  advise(bytes, MADV_POPULATE_READ);
+#endif
 }
 
 std::span<std::byte> pieceAt(Bytes &bytes, size_t offset) {
@@ -63,22 +72,22 @@ void moveToLargePages(Bytes &bytes, unsigned threads) {
     return;
   Bytes moved(bytes.size());
   forEachLargePage(bytes.size(), threads, [&](size_t offset, size_t size) {
+    mapPages({bytes.data() + offset, size});
     std::copy_n(bytes.data() + offset, size, moved.data() + offset);
-    // The buffer is never held twice.
-    advise({bytes.data() + offset, size}, MADV_DONTNEED);
+    // To drop pages interrupts the other threads, which only a huge buffer is worth.
+    if (bytes.size() > mostHeldTwice)
+      advise({bytes.data() + offset, size}, MADV_DONTNEED);
   });
   bytes = std::move(moved);
 }
 
-PagesAhead::PagesAhead([[maybe_unused]] const std::vector<Buffer> &buffers) {
-#ifdef MADV_POPULATE_READ
+PagesAhead::PagesAhead(const std::vector<Buffer> &buffers) {
   if (std::ranges::any_of(buffers, isLarge, &Buffer::bytes))
     helper = std::async(ifPossible, [this, shared = share(buffers)]() mutable {
       for (Buffer &buffer : shared)
         for (size_t offset = 0; isWanted && offset < buffer.bytes.size(); offset += largePageBytes)
-          advise(pieceAt(buffer.bytes, offset), MADV_POPULATE_READ);
+          mapPages(pieceAt(buffer.bytes, offset));
     });
-#endif
 }
 
 std::future<void> releaseAside(std::vector<Bytes> unwanted) {

@@ -1,5 +1,6 @@
 #include "oracle/reference/OpenCase.h"
 
+#include "case/LargePages.h"
 #include "case/Override.h"
 #include "compiler/triton/Diagnosis.h"
 #include "ir/paste/Origin.h"
@@ -106,6 +107,7 @@ Result<std::vector<OpenCase>> openCases(const CaseRequest &request, Notes &notes
 
   std::string path = source.kernelPath, entry = source.entry;
   std::string text = std::exchange(source.kernelText, {});
+  PagesAhead ahead(source.buffers);
   Paste paste = TILECHECK_GET(readPaste(text, path, targetOf(request, source)));
   if (!paste.repairs.empty())
     notes.push_back(concat("repaired ", path, ": ", llvm::join(paste.repairs, "; ")));

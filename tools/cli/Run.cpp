@@ -71,12 +71,8 @@ Result<Answer> perform(RunOptions options, Output &output) {
   Notes &notes = output.notes;
   options.run.progress = TaskProgress::countPrograms;
   Case source = TILECHECK_GET(openCase(options.request, notes));
-  std::optional<PagesAhead> ahead;
-  if (options.run.cores > 1)
-    ahead.emplace(source.buffers);
   Subject subject =
       TILECHECK_GET(prepare(std::move(source), options.request, CaseBuffers::Move, notes));
-  ahead.reset();
   if (!options.output.empty())
     TILECHECK_TRY(checkOutput(options.output, subject.source));
 
