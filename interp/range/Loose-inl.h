@@ -13,8 +13,7 @@
 #include "interp/range/Loose.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace tilecheck::HWY_NAMESPACE {
-namespace loose {
+namespace tilecheck::HWY_NAMESPACE::loose {
 
 using R = Range<Doubles>;
 
@@ -145,8 +144,7 @@ inline R enclose(const R &x, const Limits &limits) {
           choose(nearest.hi < x.hi, wider.hi, nearest.hi), x.mayBeNaN};
 }
 
-} // namespace loose
-} // namespace tilecheck::HWY_NAMESPACE
+} // namespace tilecheck::HWY_NAMESPACE::loose
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -105,6 +105,8 @@ struct Vector {
 
   Integers bits() const { return hn::BitCast(Tag<Integer>(), raw); }
   T operator[](size_t lane) const {
+    if constexpr (width == 1)
+      return hn::GetLane(raw);
     T lanes[width];
     store(lanes);
     return lanes[lane];
@@ -179,14 +181,14 @@ Vector<T> addToBits(Vector<T> x, Operand<T> steps) {
 template <typename T>
 Vector<T> least(Vector<T> a, Operand<T> b) {
   if constexpr (Vector<T>::width == 1)
-    return choose(a < b, a, b);
+    return a[0] < b[0] ? a[0] : b[0];
   else
     return hn::Min(a.raw, b.raw);
 }
 template <typename T>
 Vector<T> most(Vector<T> a, Operand<T> b) {
   if constexpr (Vector<T>::width == 1)
-    return choose(a > b, a, b);
+    return a[0] > b[0] ? a[0] : b[0];
   else
     return hn::Max(a.raw, b.raw);
 }

@@ -390,8 +390,9 @@ void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size,
         DotSums sums = matrix.sumsAt<paths>(row, column);
         R range = sums.accumulate(start, limits,
                                   isAny ? DotSums::Ends::Rounded : DotSums::Ends::AboutToBeRounded);
-        auto isFinite = Doubles::Mask::of(true);
-        if (isAny && matrix.hasSpecial() && !all(isFinite = matrix.stateAt(row, column) == 0.0))
+        bool hasSpecial = isAny && matrix.hasSpecial();
+        auto isFinite = hasSpecial ? matrix.stateAt(row, column) == 0.0 : Doubles::Mask::of(true);
+        if (hasSpecial && !all(isFinite))
           range = choose(isFinite, range, matrix.boundSpecial(row, column, start, limits));
         at.write(ranges, range);
         if (isAny && hasZero) {

@@ -152,13 +152,13 @@ protected:
 
   Value apply(const Instruction &instruction, const std::vector<Value> &pool, Scalar type,
               bool isLoose) {
-    std::vector<Tile> tiles;
+    llvm::SmallVector<Tile, 3> tiles;
     for (Register operand : instruction.operands)
       tiles.push_back(pool[operand].tile);
     bool isCoarse = below(2);
     Value result;
     for (size_t lane = 0; lane < tiles[0].count; ++lane) {
-      std::vector<judge::Lane> in;
+      llvm::SmallVector<judge::Lane, 3> in;
       for (Register operand : instruction.operands)
         in.push_back(pool[operand].lanes[lane]);
       result.lanes.push_back(
@@ -260,7 +260,8 @@ protected:
             oneOf<size_t>({1, 1, 2, 11})};
   }
 
-  std::mt19937_64 random;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come again.
+  std::mt19937_64 random{0};
   Style style = Style::Normal;
   double closeLanes = 0, totalExcess = 0;
 };
