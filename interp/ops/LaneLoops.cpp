@@ -7,6 +7,8 @@
 #include "interp/tile/Tile.h"
 #include "support/Vectors.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <cstring>
 
 namespace tilecheck {
