@@ -22,7 +22,7 @@ Bytes::Bytes(size_t size) {
   memory = {static_cast<std::byte *>(keeper.get()), size};
 }
 
-Bytes::Bytes(std::span<const std::byte> contents) : Bytes(contents.size()) {
+Bytes::Bytes(std::span<const std::byte> contents) : Bytes(uninitializedBytes(contents.size())) {
   std::ranges::copy(contents, data());
 }
 

@@ -3,6 +3,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <map>
+#include <mutex>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -37,7 +39,55 @@ std::span<std::byte> pieceAt(Bytes &bytes, size_t offset) {
 
 } // namespace
 
+namespace {
+
+struct Spares {
+  std::mutex mutex;
+  unsigned keepers = 0;
+  std::multimap<size_t, std::shared_ptr<void>> bySize;
+};
+
+/// It outlives any buffer that is released as the process ends.
+Spares &spares() {
+  static auto *instance = new Spares;
+  return *instance;
+}
+
+} // namespace
+
+SparePages::SparePages() {
+  std::scoped_lock lock(spares().mutex);
+  ++spares().keepers;
+}
+
+SparePages::~SparePages() {
+  std::scoped_lock lock(spares().mutex);
+  if (--spares().keepers == 0)
+    spares().bySize.clear();
+}
+
+std::shared_ptr<void> reuseLargePages(size_t size) {
+  std::unique_lock lock(spares().mutex);
+  auto spare = spares().bySize.extract(size);
+  lock.unlock();
+  std::shared_ptr<void> pages = spare ? std::move(spare.mapped()) : mapLargePages(size);
+  if (!pages)
+    return nullptr;
+  return {pages.get(), [pages, size](void *) {
+            std::scoped_lock held(spares().mutex);
+            if (spares().keepers)
+              spares().bySize.emplace(size, pages);
+          }};
+}
+
+Bytes uninitializedBytes(size_t size) {
+  std::shared_ptr<void> pages = size >= largePageBytes ? reuseLargePages(size) : nullptr;
+  return pages ? Bytes::borrow({static_cast<std::byte *>(pages.get()), size}, pages) : Bytes(size);
+}
+
 std::shared_ptr<void> mapLargePages(size_t size) {
+  if (std::scoped_lock lock(spares().mutex); !spares().bySize.empty())
+    spares().bySize.erase(std::prev(spares().bySize.end()));
   // Only whole and aligned stretches become large pages.
   size_t wanted = llvm::alignTo(size, largePageBytes), length = wanted + largePageBytes;
   void *start = length < size ? MAP_FAILED

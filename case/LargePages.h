@@ -15,6 +15,20 @@ constexpr size_t largePageBytes = size_t{2} << 20;
 /// Zeros, in large pages where the system has them. Null if there is no room.
 std::shared_ptr<void> mapLargePages(size_t size);
 
+/// The same with any contents, which spares the system the clearing while there are `SparePages`.
+std::shared_ptr<void> reuseLargePages(size_t size);
+/// For a caller that reads only what it has written.
+Bytes uninitializedBytes(size_t size);
+
+/// While one lasts, what `reuseLargePages` gave is kept for the next call. Each new mapping takes
+/// the place of the largest that is kept.
+class SparePages {
+public:
+  SparePages();
+  SparePages(const SparePages &) = delete;
+  ~SparePages();
+};
+
 /// Calls `visit(offset, bytes)` for each large page of `size` bytes, on up to so many threads.
 void forEachLargePage(size_t size, unsigned threads,
                       llvm::function_ref<void(size_t, size_t)> visit);

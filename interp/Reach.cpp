@@ -36,7 +36,7 @@ public:
 
   Status before(Frame &frame, const Instruction &instruction) override {
     auto isOpen = [&](size_t index) {
-      return frame.asHeld(instruction.operands[index]).anyTaints() & taint::open;
+      return frame[instruction.operands[index]].anyTaints() & taint::open;
     };
     if (instruction.opcode == Opcode::Branch || instruction.opcode == Opcode::Require)
       steersBranch |= isOpen(0) != 0;
@@ -81,7 +81,7 @@ private:
     if (!hasDoubt)
       return;
     tile.affine = {};
-    frame.asHeld(value) = std::move(tile);
+    frame[value] = std::move(tile);
   }
 
   void doubtRead(Frame &frame, const Instruction &access) const {

@@ -50,7 +50,6 @@ public:
     return typeOf(instruction.results[index]);
   }
 
-  Tile &asHeld(Register value) { return registers[value]; }
   /// The tile, perhaps only affine, perhaps shuffled.
   Tile &operator[](Register value) { return registers[value]; }
   /// The tile with its values. It may be shuffled.

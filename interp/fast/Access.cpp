@@ -86,7 +86,7 @@ struct Written {
   static std::optional<Written> of(Frame &frame, const Instruction &instruction,
                                    const Lanes &lanes) {
     Register source = instruction.operands[1];
-    Tile tile = frame.asHeld(source).values ? frame.asHeld(source) : frame.withValues(source);
+    Tile tile = frame[source].values ? frame[source] : frame.withValues(source);
     if (tile.shuffle)
       return std::nullopt;
     tile.dropRanges();

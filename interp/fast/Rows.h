@@ -26,7 +26,7 @@ struct Blocks {
 
 /// An operand as it is held. A reduction of a whole tile does not care how its lanes were shuffled.
 inline Tile combinedOperand(Frame &frame, const Instruction &instruction, Register operand) {
-  Tile tile = frame.asHeld(operand).values ? frame.asHeld(operand) : frame.withValues(operand);
+  Tile tile = frame[operand].values ? frame[operand] : frame.withValues(operand);
   if (tile.shuffle && instruction.opcode == Opcode::Reduce &&
       laneCount(frame.resultType(instruction).shape) == 1 && frame.commonShuffle(instruction))
     tile.shuffle = 0;

@@ -28,7 +28,7 @@ bool onOneLane(Frame &frame, const Step &step, const std::array<const Tile *, ar
   std::array<const void *, arity> lanes{};
   for (size_t index = 0; index < arity; ++index)
     lanes[index] = in[index]->template lanes<std::byte>();
-  Tile &result = frame.asHeld(step.result);
+  Tile &result = frame[step.result];
   // It is the result of this instruction, and so of its type.
   if (!result.values || result.values.isShared() || result.count != 1 || !hasOnlyValues(result))
     result = Tile::row(step.type, 1);
@@ -101,7 +101,7 @@ bool elementwise(Frame &frame, const Step &step) {
   std::array<const Tile *, arity> in{};
   bool isOneLane = true, isAffine = kind == Lanes::Integers;
   for (size_t index = 0; index < arity; ++index) {
-    const Tile &operand = *(in[index] = &frame.asHeld(step.operands[index]));
+    const Tile &operand = *(in[index] = &frame[step.operands[index]]);
     if (!hasOnlyValues(operand))
       return false;
     isOneLane &= operand.count == 1;
@@ -117,7 +117,7 @@ bool elementwise(Frame &frame, const Step &step) {
 
 /// The lanes of a narrow float are f32 already.
 bool widen(Frame &frame, const Step &step) {
-  const Tile &source = frame.asHeld(step.operands[0]);
+  const Tile &source = frame[step.operands[0]];
   if (frame.isBounded() || !hasOnlyValues(source))
     return false;
   frame.setResult(*step.instruction, {.type = step.type,

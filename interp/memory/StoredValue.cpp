@@ -1,5 +1,6 @@
 #include "interp/memory/StoredValue.h"
 
+#include "case/LargePages.h"
 #include "support/Assert.h"
 
 #include <algorithm>
@@ -37,6 +38,9 @@ bool StoredValue::holds(uint64_t bits) const {
     return range->contains(signExtend(bits, bitWidth(type)));
   return std::get<Interval>(legal).contains(decodeFloat(bits, type));
 }
+
+RangePlanes::RangePlanes(size_t bytes)
+    : low(uninitializedBytes(bytes)), high(uninitializedBytes(bytes)) {}
 
 RangeForm RangePlanes::write(uint64_t offset, Scalar type, const Legal &legal) {
   auto put = [&](Bytes &plane, uint64_t bits) {

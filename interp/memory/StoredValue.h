@@ -71,7 +71,7 @@ enum class RangeForm : uint8_t {
 /// memory only where they are written, and threads may write different places at once.
 class RangePlanes {
 public:
-  explicit RangePlanes(size_t bytes) : low(bytes), high(bytes) {}
+  explicit RangePlanes(size_t bytes);
 
   RangeForm write(uint64_t offset, Scalar type, const Legal &legal);
   Legal read(uint64_t offset, Scalar type, RangeForm form) const;
@@ -121,11 +121,13 @@ class StoredValues {
 public:
   /// It spells out each value that it comes to, which costs far more than to go by runs.
   struct Iterator {
+    // NOLINTBEGIN(readability-identifier-naming): the standard library looks for these.
     using value_type = StoredValue;
     using difference_type = ptrdiff_t;
     using iterator_category = std::input_iterator_tag;
     using pointer = void;
     using reference = StoredValue;
+    // NOLINTEND(readability-identifier-naming)
 
     StoredValue operator*() const { return values->at(*run, index); }
     Iterator &operator++() {

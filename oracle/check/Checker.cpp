@@ -1,5 +1,6 @@
 #include "oracle/check/Checker.h"
 
+#include "case/LargePages.h"
 #include "oracle/check/Executor.h"
 #include "oracle/check/Passes.h"
 #include "oracle/check/Strict.h"
@@ -64,6 +65,7 @@ Build &Checker::buildOf(const Reference &reference) {
 }
 
 Verdict Checker::check(const Subject &subject, Against against) {
+  SparePages forFurtherRuns;
   Result<Compilation> compilation = prepare(subject, against);
   if (!compilation)
     return givenBy(against, Verdict::of(compilation.failure()));

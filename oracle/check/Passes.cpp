@@ -2,8 +2,10 @@
 
 #include "interp/lower/Lower.h"
 #include "oracle/reference/Approximations.h"
+#include "oracle/reference/NormalForm.h"
 #include "oracle/reference/SamePlan.h"
 #include "oracle/reference/Variant.h"
+#include "support/Progress.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -11,6 +13,9 @@ namespace tilecheck {
 namespace {
 
 using Step = Trace::Step;
+
+/// To run a shorter launch takes less than to show that two plans do the same.
+constexpr uint64_t fewSteps = 4000;
 
 /// Ranges cost several runs. So they are found only after a pass that adds an approximate op, and
 /// at the end. If those at the end show anything new, the passes are followed again with ranges.
@@ -26,6 +31,7 @@ public:
     for (const Step &step : llvm::drop_begin(trace.steps)) {
       if (step.text.empty())
         continue;
+      ProgressStep shown("after " + step.pass);
       suspects.push_back(step.pass);
       Result<Verdict> verdict = examine(step);
       if (verdict && verdict->kind == Verdict::Kind::Mismatch)
@@ -66,11 +72,17 @@ private:
       plans.emplace(index, planOf(step));
     const Result<Plan> &plan = plans.at(index);
     TILECHECK_TRY(plan);
-    if (agreement && isSamePlan(*plan, *plans.at(good)))
+    if (agreement && doesTheSame(*plan, *plans.at(good)))
       return *agreement;
     const Plan &before = agreement ? *plans.at(good) : reference.subject.plan;
     return examineVariant(reference, *plan,
                           addsNoApproximation(*plan, before) ? leastScrutiny : Scrutiny::Ranges);
+  }
+
+  bool doesTheSame(const Plan &plan, const Plan &other) const {
+    return isSamePlan(plan, other) ||
+           (leastScrutiny == Scrutiny::Result && reference.legal.steps > fewSteps &&
+            isSamePlan(normalFormOf(plan), normalFormOf(other)));
   }
 
   /// The warnings of a further launch are not shown, so its ranges are of no more use.

@@ -79,6 +79,8 @@ bool hasLikeSites(const Plan &a, const Plan &b) {
 
 } // namespace
 
+bool isSameAttribute(const Attribute &a, const Attribute &b) { return isSame(a, b); }
+
 bool isSamePlan(const Plan &a, const Plan &b) {
   const auto &[signature, parameters, registers, code, sites, threads] = a;
   return threads == b.threads && registers == b.registers && isSame(code, b.code) &&

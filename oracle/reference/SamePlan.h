@@ -7,5 +7,6 @@ namespace tilecheck {
 
 /// If true, the two do the same on every launch. Only their names and places may differ.
 bool isSamePlan(const Plan &a, const Plan &b);
+bool isSameAttribute(const Attribute &a, const Attribute &b);
 
 } // namespace tilecheck

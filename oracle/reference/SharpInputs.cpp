@@ -1,5 +1,6 @@
 #include "oracle/reference/SharpInputs.h"
 
+#include "case/LargePages.h"
 #include "interp/plan/Analysis.h"
 #include "interp/plan/Opcode.h"
 #include "support/SplitMix.h"
@@ -44,6 +45,7 @@ void writeSomeFloats(Bytes &bytes, Scalar type, uint64_t key, uint64_t thinning,
                      auto valueAt) {
   if (thinning == 1)
     return writeFloats(bytes, type, valueAt);
+  std::memset(bytes.data(), 0, bytes.size());
   size_t count = bytes.size() / byteWidth(type);
   for (uint64_t group = 0; group * thinning * width < count; ++group) {
     size_t first = (group * thinning + drawAt(key, group) % thinning) * width;
@@ -268,7 +270,9 @@ void SharpInputs::markEdges(Bytes &bytes, const FloatBuffer &buffer, const Filli
 }
 
 Bytes SharpInputs::fill(const FloatBuffer &buffer, const Filling &filling, size_t recipe) const {
-  Bytes bytes(subject.launch.buffers[buffer.index].bytes.size());
+  Bytes bytes = uninitializedBytes(subject.launch.buffers[buffer.index].bytes.size());
+  // A buffer of bytes may end in a part of an element.
+  std::fill(bytes.begin() + buffer.count * byteWidth(buffer.type), bytes.end(), std::byte{});
   // Buffers have their values at the same places, so that products of them are not all zero.
   uint64_t places = scramble(recipe + 1), key = drawAt(places, ~buffer.index);
   if (!buffer.isRead) {

@@ -78,8 +78,8 @@ Status enterLate(Frame &frame, LateStore &store) {
   const Instruction &access = *store.access;
   size_t maskIndex = maskIndexOf(access).value();
   auto exchange = [&] {
-    std::swap(frame.asHeld(access.operands[0]), store.pointers);
-    std::swap(frame.asHeld(access.operands[maskIndex]), store.mask);
+    std::swap(frame[access.operands[0]], store.pointers);
+    std::swap(frame[access.operands[maskIndex]], store.mask);
   };
   exchange();
   Result<Targets> targets = Targets::resolve(frame, access, maskIndex);

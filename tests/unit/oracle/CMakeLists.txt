@@ -1,3 +1,4 @@
 tilecheck_unit_test(OracleTest
-  SOURCES OnChipTest.cpp Fixture.cpp HazardTest.cpp MemoryTest.cpp SampleTest.cpp ValueTest.cpp
+  SOURCES OnChipTest.cpp Fixture.cpp HazardTest.cpp MemoryTest.cpp NormalFormTest.cpp
+          SampleTest.cpp ValueTest.cpp
   USES TilecheckCheck)
