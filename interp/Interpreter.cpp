@@ -45,6 +45,9 @@ bool isSeen(const Plan &plan, const RunSettings &settings) {
                                }));
 }
 
+/// A smaller buffer is copied in any case, so that a fault leaves it as it was.
+constexpr size_t costlyBackup = 4 << 20;
+
 class Runner {
 public:
   Runner(const Plan &plan, Launch &launch, const RunSettings &settings)
@@ -120,7 +123,8 @@ private:
       return;
     for (uint32_t buffer : buffers)
       if (const Memory::Traits &traits = memory.traitsOf(buffer);
-          !traits.isLoaded && !traits.isUpdated && traits.hasOneWidth())
+          !traits.isLoaded && !traits.isUpdated && traits.hasOneWidth() &&
+          memory.buffer(buffer).bytes.size() >= costlyBackup)
         backup.leaveOut(buffer);
   }
 

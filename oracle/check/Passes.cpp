@@ -17,8 +17,8 @@ using Step = Trace::Step;
 /// To run a shorter launch takes less than to show that two plans do the same.
 constexpr uint64_t fewSteps = 4000;
 
-/// Ranges cost several runs. So they are found only after a pass that adds an approximate op, and
-/// at the end. If those at the end show anything new, the passes are followed again with ranges.
+/// Ranges cost several runs. So they are found only after a pass that may lose precision, and at
+/// the end. If those at the end show anything new, the passes are followed again with ranges.
 class Follower {
 public:
   Follower(Reference &reference, const Trace &trace, std::string logName, StagePlans &plans)
@@ -76,7 +76,7 @@ private:
       return *agreement;
     const Plan &before = agreement ? *plans.at(good) : reference.subject.plan;
     return examineVariant(reference, *plan,
-                          addsNoApproximation(*plan, before) ? leastScrutiny : Scrutiny::Ranges);
+                          mayLosePrecision(*plan, before) ? Scrutiny::Ranges : leastScrutiny);
   }
 
   bool doesTheSame(const Plan &plan, const Plan &other) const {

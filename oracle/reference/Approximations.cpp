@@ -2,11 +2,11 @@
 
 #include "interp/mathlib/Edges.h"
 #include "interp/memory/Containment.h"
+#include "interp/plan/Analysis.h"
 #include "interp/plan/Opcode.h"
+#include "oracle/reference/SamePlan.h"
 
 #include "llvm/ADT/STLExtras.h"
-
-#include <set>
 
 namespace tilecheck {
 namespace {
@@ -91,21 +91,25 @@ std::optional<Verdict> findMismatch(Reference &reference, const Plan &plan, Laun
 
 } // namespace
 
-bool addsNoApproximation(const Plan &plan, const Plan &other) {
-  using Kind = std::tuple<Opcode, Scalar, const LaneFunction *, DotPrecision>;
-  auto kindsIn = [](const Plan &each) {
-    std::multiset<Kind> kinds;
-    for (Label label : approximationsIn(each)) {
-      const Instruction &op = each.code[label];
-      const auto *callee = std::get_if<Callee>(&op.attribute);
-      const auto *accuracy = std::get_if<Accuracy>(&op.attribute);
-      kinds.emplace(op.opcode, each.registers[op.results[0]].element,
-                    callee ? callee->function.get() : nullptr,
-                    accuracy ? accuracy->precision : DotPrecision::IEEE);
-    }
-    return kinds;
+bool mayLosePrecision(const Plan &plan, const Plan &before) {
+  auto arithmeticOf = [](const Plan &each) {
+    std::vector<const Instruction *> ops;
+    for (auto [op, facts] : llvm::zip_equal(each.code, analyze(each)))
+      if (!facts.isDead &&
+          hasAny(op.opcode, trait::Elementwise | trait::Multiplies | trait::HasBody) &&
+          llvm::any_of(op.results, [&](Register x) { return isFloat(each.registers[x].element); }))
+        ops.push_back(&op);
+    return ops;
   };
-  return std::ranges::includes(kindsIn(other), kindsIn(plan));
+  auto isAlike = [&](const Instruction *op, const Instruction *old) {
+    return op->opcode == old->opcode &&
+           plan.registers[op->results[0]].element == before.registers[old->results[0]].element &&
+           (hasAny(op->opcode, trait::HasBody) || isSameAttribute(op->attribute, old->attribute)) &&
+           (!isApproximate(plan, *op) ||
+            plan.sites[op->site].source == before.sites[old->site].source);
+  };
+  return !approximationsIn(plan).empty() &&
+         !std::ranges::equal(arithmeticOf(plan), arithmeticOf(before), isAlike);
 }
 
 std::optional<Verdict> findLostPrecision(Reference &reference, const Plan &plan,

@@ -5,8 +5,9 @@
 
 namespace tilecheck {
 
-/// Whether each approximate op of `plan` is of a kind that `other` has at least as often.
-bool addsNoApproximation(const Plan &plan, const Plan &other);
+/// False if `plan` has no approximate op, or has just the float arithmetic of `before`, in its
+/// order.
+bool mayLosePrecision(const Plan &plan, const Plan &before);
 
 /// A mismatch that `plan`, whose legal results are `variant`, gives for `launch` when its
 /// approximate ops err as far as they may. Fusing and regrouping widen ranges too, but give none.

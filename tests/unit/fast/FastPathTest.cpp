@@ -118,10 +118,9 @@ protected:
     Result<LegalResults> fastRanges = findLegalResults(plan, launch, {fast, freedoms});
     ASSERT_EQ(outcomeOf(fastRun), outcomeOf(plainRun));
     ASSERT_EQ(outcomeOf(fastRanges), outcomeOf(plainRanges));
-    // After a fault, the buffers may hold any part of the results.
+    for (auto [mine, theirs] : llvm::zip_equal(actual.buffers, expected.buffers))
+      expectSameContents(mine, theirs);
     if (plainRun) {
-      for (auto [mine, theirs] : llvm::zip_equal(actual.buffers, expected.buffers))
-        expectSameContents(mine, theirs);
       EXPECT_EQ(fastRun->wasStored, plainRun->wasStored);
     }
     if (!plainRanges) {

@@ -1,4 +1,5 @@
 // What a plan says besides what it computes. The lit tests under run/ check its values.
+#include "interp/plan/Opcode.h"
 #include "tests/unit/ir/Kernels.h"
 
 #include <algorithm>
