@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(tilecheck VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TILECHECK_TESTS "Build the tests" ON)
-option(TILECHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TILECHECK_SANITIZE "Build with TILECHECK_SANITIZERS" OFF)
+set(TILECHECK_SANITIZERS address,undefined CACHE STRING "The value of -fsanitize")
 option(TILECHECK_FUZZ "Build the libFuzzer target, with Clang" OFF)
 option(TILECHECK_MODULE "Build the Python package" OFF)
 

@@ -4,7 +4,7 @@ BUILD ?= build
 # Set-up makes this folder only where the distribution has no MLIR 22.
 export PATH := $(CURDIR)/.deps/conda/bin:$(PATH)
 
-.PHONY: build setup wheel test demo sanitize fuzz-readers lint format install clean packages venv torch configure
+.PHONY: build setup wheel test demo sanitize sanitize-threads fuzz-readers lint format install clean packages venv torch configure
 .NOTPARALLEL:
 
 build: configure
@@ -28,6 +28,14 @@ sanitize:
 	ASAN_OPTIONS=allow_user_poisoning=0 UBSAN_OPTIONS=print_stacktrace=1 \
 	  $(MAKE) -o torch test BUILD=build-sanitize CMAKE_FLAGS="-DTILECHECK_SANITIZE=ON $(CMAKE_FLAGS)"
 
+# These suites run small launches on several threads.
+THREAD_FLAGS = -DTILECHECK_SANITIZE=ON -DTILECHECK_SANITIZERS=thread
+sanitize-threads: venv
+	@tools/setup/configure.sh build-threads $(THREAD_FLAGS) $(CMAKE_FLAGS)
+	cmake --build build-threads --target tilecheck FastPathTests EmulatorTests
+	ctest --test-dir build-threads --output-on-failure --no-tests=error -R 'FastPath|Emulator' \
+	  --parallel "$$(nproc)"
+
 FUZZ_SECONDS ?= 600
 FUZZ_FLAGS = -DTILECHECK_FUZZ=ON -DTILECHECK_SANITIZE=ON -DTILECHECK_TESTS=OFF \
   -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
@@ -49,7 +57,7 @@ install: build
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
 
 clean:
-	rm -rf build build-sanitize build-fuzz dist
+	rm -rf build build-sanitize build-threads build-fuzz dist
 
 packages:
 	@tools/setup/packages.sh

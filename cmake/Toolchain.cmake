@@ -29,8 +29,8 @@ add_compile_options(-fPIC -fvisibility=hidden)
 add_link_options(-Wl,--gc-sections)
 
 if(TILECHECK_SANITIZE)
-  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
+  add_compile_options(-O1 -g1 -fsanitize=${TILECHECK_SANITIZERS} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TILECHECK_SANITIZERS})
 endif()
 if(TILECHECK_FUZZ)
   # Optimising MLIR's templates with all this instrumentation takes longer than a run of the fuzzer.
