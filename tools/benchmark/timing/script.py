@@ -23,13 +23,21 @@ def time_launches(workload: Workload, against: str | None) -> dict[str, float]:
     arguments = [x.to("cuda") if torch.is_tensor(x) else x for x in workload.arguments]
     launch = partial(workload.kernel[workload.grid], *arguments)
     compiled = launch()
+
+    def check() -> float:
+        # A launch that finds its results in place shows no work, and so is followed by others.
+        for ours, given in zip(arguments, workload.arguments, strict=True):
+            if torch.is_tensor(ours):
+                ours.copy_(given)
+        return seconds(launch, runs=1)
+
     if against:
         tilecheck.enable(against=against, check_repeats=True)
     Path("/proc/self/clear_refs").write_text("5")  # This resets the peak.
     size = sum(tensor.nbytes for tensor in workload.tensors.values())
     others = resident_bytes("self", "VmRSS") - size
     if against:
-        times = {"first": seconds(launch, runs=1), "again": seconds(launch, runs=3)}
+        times = {"first": check(), "again": min(check(), check())}
     else:
         ir = compiled.asm["source" if workload.stage == "ttir" else workload.stage]
         given = zip(workload.kernel.params, arguments, strict=True)

@@ -39,7 +39,8 @@ SMALL = "small-add"
 
 def lines_of(module: str, *words: str, python: str = sys.executable, **variables: str) -> list[Any]:
     """What a module of this package prints, in a process of its own."""
-    paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    inherited = os.environ.get("PYTHONPATH") if python == sys.executable else None
+    paths = [str(Path(__file__).parents[1]), *filter(None, [inherited])]
     environment = {**os.environ, **variables, "PYTHONPATH": os.pathsep.join(paths)}
     command = [python, "-m", f"{__package__}.{module}", *words]
     done = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
