@@ -23,7 +23,8 @@ Bytes::Bytes(size_t size) {
 }
 
 Bytes::Bytes(std::span<const std::byte> contents) : Bytes(uninitializedBytes(contents.size())) {
-  std::ranges::copy(contents, data());
+  // GCC 12 makes a loop over single bytes of `std::ranges::copy`.
+  std::copy_n(contents.data(), contents.size(), data());
 }
 
 Bytes Bytes::borrow(std::span<std::byte> memory, std::shared_ptr<void> keeper) {
@@ -36,7 +37,7 @@ Bytes Bytes::borrow(std::span<std::byte> memory, std::shared_ptr<void> keeper) {
 void Bytes::resize(size_t size) {
   if (size > memory.size() + spare) {
     Bytes larger(std::max(size, 2 * memory.size()));
-    std::ranges::copy(memory, larger.data());
+    std::copy_n(memory.data(), memory.size(), larger.data());
     swap(larger);
   } else if (size < memory.size()) {
     memory = memory.first(size);

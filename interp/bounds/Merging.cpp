@@ -152,9 +152,34 @@ struct Addend {
   }
 };
 
+/// A short cut for `regroupSums`. False unless each lane of `total` is one that programs share, and
+/// `term` has no sum or dot.
+bool addToSharedTotal(const Tile &total, const Tile &term, Tile &result) {
+  constexpr ExprKinds kind = setOf(ExprKind::Sum);
+  if (!total.exprs || total.exprs->present != kind || total.exprs->kinds ||
+      term.mayHave(setOf(ExprKind::Sum, ExprKind::Dot)) ||
+      !allLanes(total.count, [traits = total.exprs->fields.back().as<uint64_t>()](size_t i) {
+        return (traits[i] & Sum::IsShared) != 0;
+      }))
+    return false;
+  ExprWriter sums(result, kind);
+  sums.addFields(Sums::fields().size());
+  setRanges<Doubles>(result, [&sums, &before = *total.exprs, terms = UnroundedReader(term),
+                              limits = Limits::of(result.type)](At at) HWY_ATTR {
+    Sums sum = at.record<Sums>(before);
+    sum.merge(Sums::of(terms[at], limits));
+    at.writeRecord(sums.exprs, sum);
+    return sum.bound(limits);
+  });
+  result.takeExprs(std::move(sums.exprs));
+  return true;
+}
+
 void regroupSums(const FloatOp &op, Tile &result) {
   constexpr ExprKinds kind = setOf(ExprKind::Sum);
-  if (!op.operands[0].mayHave(kind) && !op.operands[1].mayHave(kind))
+  if ((!op.operands[0].mayHave(kind) && !op.operands[1].mayHave(kind)) ||
+      addToSharedTotal(op.operands[0], op.operands[1], result) ||
+      addToSharedTotal(op.operands[1], op.operands[0], result))
     return;
   ExprWriter sums(result, kind);
   sums.addFields(Sums::fields().size());

@@ -13,6 +13,8 @@ namespace tilecheck {
 namespace {
 
 constexpr size_t maxTileBytes = size_t{4} << 30;
+/// The memory is looked at before an instruction of this cost, and whenever a program is suspended.
+constexpr uint32_t largeCost = 128;
 /// A polling loop that keeps changing memory lets others run after this many trips.
 constexpr uint32_t tripsPerTurn = 64;
 
@@ -108,6 +110,8 @@ Result<Frame::State> Frame::resume() {
   uint64_t before = steps;
   Result<State> state = run(next, Level::Kernel);
   machine.steps += steps - before;
+  if (state && *state != State::Finished)
+    TILECHECK_TRY(checkLimits(machine.plan.code[next]));
   if (!state || !onChipState)
     return state;
   if (*state == State::Finished)
@@ -145,7 +149,7 @@ Result<Frame::State> Frame::run(Label &label, Level level) {
       TILECHECK_TRY(observer->before(*this, instruction));
     steps += step.cost;
     bool isAtHand = step.isInvariant && reusesResults && isReusable(registers[step.result]);
-    if ((step.cost > 1 && !isAtHand) || steps > nextCheck)
+    if ((step.cost >= largeCost && !isAtHand) || steps > nextCheck)
       TILECHECK_TRY(checkLimits(instruction));
     if (isAtHand)
       continue;

@@ -16,7 +16,7 @@ Memory::Traits traitsOf(const Executable &executable, const Instruction &access)
   Memory::Traits traits{.granule = size, .widest = size};
   if (kind && !isUsed) {
     traits.isUpdated = true;
-    traits.updateKind = *kind;
+    traits.updateKinds = 1 << static_cast<int>(*kind);
     return traits;
   }
   traits.isLoaded = !access.results.empty();

@@ -213,7 +213,8 @@ Status NonFiniteFinder::checkWrite(Frame &frame, const Instruction &instruction)
 
 Status NonFiniteFinder::checkAtomicSum(Frame &frame, const Instruction &instruction) {
   const auto *kind = std::get_if<AtomicKind>(&instruction.attribute);
-  if (!kind || *kind != AtomicKind::FAdd)
+  // The sums in a journal are looked at when it is flushed.
+  if (!kind || *kind != AtomicKind::FAdd || frame.machine.journal)
     return {};
   Tile mask = maskOf(frame, instruction);
   Tile value = frame.dense(instruction.operands[1]);

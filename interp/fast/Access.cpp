@@ -14,9 +14,10 @@ namespace tilecheck {
 namespace {
 
 /// Claims the access and enters it in the history, where it belongs there. False if the handler has
-/// to, which can go over the same lanes again. `stored` is as for `History::enterQuietly`.
+/// to, which can go over the same lanes again. `stored` is as for `History::enterQuietly`, and
+/// `kind` as for a `Touch`.
 bool track(Frame &frame, const Instruction &instruction, const Lanes &lanes,
-           const std::byte *stored = nullptr) {
+           const std::byte *stored = nullptr, AtomicKind kind = AtomicKind::Swap) {
   Machine &machine = frame.machine;
   Footprint footprint = lanes.footprint();
   if (!claimAccess(frame, instruction, footprint, lanes.count))
@@ -25,7 +26,7 @@ bool track(Frame &frame, const Instruction &instruction, const Lanes &lanes,
     return true;
   Touch touch = beginAccess(frame, instruction, lanes.count);
   if (touch.isAtomic) {
-    touch.kind = instruction.get<AtomicKind>();
+    touch.kind = kind;
     if (machine.memory.traitsOf(footprint.buffer).isPolled)
       return false;
     if (!footprint.stretches.empty() &&
@@ -59,7 +60,11 @@ bool load(Frame &frame, const Instruction &instruction) {
   size_t size = byteWidth(result.type);
   Storage bytes = size >= 4 ? result.values : Storage(count * size);
   if (lanes->mask && hasOther) {
-    packLanes(frame.dense(instruction.operands[otherIndex]), 0, count, bytes.as<std::byte>());
+    const Tile &other = frame.withValues(instruction.operands[otherIndex]);
+    if (other.count == 1)
+      fillPacked(other, count, bytes.as<std::byte>());
+    else
+      packLanes(expand(other, lanes->shape), 0, count, bytes.as<std::byte>());
   } else if (lanes->mask) {
     std::memset(bytes.as<std::byte>(), 0, count * size);
     result.taints = Storage(count * sizeof(Taints));
@@ -122,9 +127,29 @@ bool store(Frame &frame, const Instruction &instruction) {
   return true;
 }
 
+/// Nothing if the history would not get the same for all active lanes.
+std::optional<AtomicKind> commutingKindOf(const Machine &machine, AtomicKind kind,
+                                          const Footprint &footprint, const Tile &operand) {
+  const Memory::Traits &traits = machine.memory.traitsOf(footprint.buffer);
+  if (!machine.history || machine.claims || isFloat(operand.type) || traits.updatesCommute())
+    return kind;
+  int64_t least = INT64_MAX, most = INT64_MIN;
+  for (const Stretch &stretch : footprint.stretches)
+    for (size_t lane = stretch.lane; lane < stretch.lane + stretch.length; ++lane) {
+      int64_t value = signExtend(operand.bits(lane), bitWidth(operand.type));
+      least = std::min(least, value);
+      most = std::max(most, value);
+    }
+  AtomicKind lowest = traits.commutingKind(kind, least, least);
+  return footprint.stretches.empty() || lowest == traits.commutingKind(kind, most, most)
+             ? std::optional(lowest)
+             : std::nullopt;
+}
+
 bool update(Frame &frame, const Instruction &instruction) {
   Machine &machine = frame.machine;
-  if (machine.executable.factsOf(instruction).isResultUsed || machine.settings.observer ||
+  if (machine.executable.factsOf(instruction).isResultUsed ||
+      (machine.settings.observer && !machine.journal) ||
       machine.plan.sites[instruction.site].ordering.scope == Ordering::Scope::Cta)
     return false;
   std::optional<Lanes> lanes = Lanes::of(frame, instruction);
@@ -132,7 +157,11 @@ bool update(Frame &frame, const Instruction &instruction) {
   // Other schedules take the lanes in another order.
   if (!value || (machine.schedule.kind != Schedule::Kind::Forward && !lanes->areAscending()) ||
       (machine.shadow && ((value->activeTaints & taint::undetermined) || frame.controlTaints())) ||
-      hasUnwritten(machine.memory, lanes->footprint()) || !track(frame, instruction, *lanes))
+      hasUnwritten(machine.memory, lanes->footprint()))
+    return false;
+  std::optional<AtomicKind> kind =
+      commutingKindOf(machine, instruction.get<AtomicKind>(), lanes->footprint(), value->tile);
+  if (!kind || !track(frame, instruction, *lanes, nullptr, *kind))
     return false;
   if (machine.schedule.kind == Schedule::Kind::Random)
     machine.random.next();

@@ -104,21 +104,14 @@ void Lanes::add(uint64_t address, uint64_t stride, size_t lane, size_t length) {
       static_cast<uint32_t>(lane), static_cast<uint32_t>(length)};
 }
 
-bool Lanes::follow(const Affine &form) {
-  View view{form.base, {}};
-  for (size_t d = 0; d < shape.size(); ++d) {
-    bool isLeftOut = mayLeaveOut && !mask && !form.strides[d];
-    view.axes.push_back({isLeftOut ? 1 : shape[d], form.strides[d]});
-    varying &= ~(Dimensions{isLeftOut} << d);
-  }
-  count = view.count();
+[[gnu::flatten]] bool Lanes::follow(const Affine &form) {
   // Most tiles lie in their buffer as a whole, and then no stretch needs checking.
   auto [lowest, highest] = form.extremes(shape);
   bool isInBounds = true;
   bool isInside = holds(lowest) && holds(highest) &&
                   llvm::none_of(form.strides, [&](int64_t stride) { return stride & (size - 1); });
   size_t done = 0;
-  view.forEachRun([&](int64_t address, size_t lanes, int64_t stride) {
+  auto followRun = [&](int64_t address, size_t lanes, int64_t stride) {
     forEachActive(done, done + lanes, [&](size_t first, size_t length) {
       uint64_t start = address + (first - done) * stride;
       add(start, stride, first, length);
@@ -126,21 +119,40 @@ bool Lanes::follow(const Affine &form) {
                                  (length == 1 || !(stride & (size - 1))));
     });
     done += lanes;
-  });
+  };
+  if (shape.empty() || (shape.size() == 1 && form.strides[0])) {
+    followRun(form.base, count, form.strides[0]);
+    return isInBounds;
+  }
+  View view{form.base, {}};
+  for (size_t d = 0; d < shape.size(); ++d) {
+    bool isLeftOut = mayLeaveOut && !mask && !form.strides[d];
+    view.axes.push_back({isLeftOut ? 1 : shape[d], form.strides[d]});
+    varying &= ~(Dimensions{isLeftOut} << d);
+  }
+  count = view.count();
+  view.forEachRun(followRun);
   return isInBounds;
 }
 
 bool Lanes::follow(const Tile &pointer) {
   const auto *addresses = pointer.lanes<uint64_t>();
+  uint64_t base = Memory::baseOf(buffer), bytes = memory.buffer(buffer).bytes.size();
   bool isInBounds = true;
-  forEachActive(0, count, [&](size_t first, size_t length) {
+  Stretch *next = space.as<Stretch>();
+  forEachActive(0, count, [&, size = size](size_t first, size_t length) {
+    isInBounds &= bytes >= size && allLanes(length, [=](size_t i) {
+                    uint64_t offset = addresses[first + i] - base;
+                    return (offset <= bytes - size) & !(offset & (size - 1));
+                  });
     for (size_t end = first + length, last = first; first < end; first = last) {
       for (++last; last < end && addresses[last] == addresses[last - 1] + size;)
         ++last;
-      add(addresses[first], size, first, last - first);
-      isInBounds &= holds(addresses[first]) && holds(addresses[last - 1]);
+      *next++ = {addresses[first] - base, static_cast<int64_t>(size), static_cast<uint32_t>(first),
+                 static_cast<uint32_t>(last - first)};
     }
   });
+  stretchCount = next - space.as<Stretch>();
   return isInBounds && !activeTaints(pointer);
 }
 

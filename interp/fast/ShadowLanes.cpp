@@ -72,13 +72,22 @@ void loadTotals(const Machine &machine, const Footprint &footprint, Tile &result
   for (Storage &field : totals.fields)
     field = Storage(result.count * sizeof(double));
   SumPlanes planes = planesOf(totals);
-  Bounds bounds = result.bounds().value();
-  startSums(planes, {bounds.low.as<float>(), bounds.high.as<float>()}, result.count, result.type);
-  footprint.forEachRun([&](uint64_t offset, size_t lane, size_t length) {
-    uint64_t begin = machine.memory.granuleAt({footprint.buffer, offset});
-    machine.shadow->totalsOf(footprint.buffer)
-        .read(begin, begin + length, result.type, planes, lane);
-  });
+  auto readKept = [&] {
+    size_t kept = 0;
+    footprint.forEachRun([&](uint64_t offset, size_t lane, size_t length) {
+      uint64_t begin = machine.memory.granuleAt({footprint.buffer, offset});
+      kept += machine.shadow->totalsOf(footprint.buffer)
+                  .read(begin, begin + length, result.type, planes, lane);
+    });
+    return kept;
+  };
+  // The other lanes start from their values.
+  if (size_t kept = readKept(); kept < result.count) {
+    Bounds bounds = result.bounds().value();
+    startSums(planes, {bounds.low.as<float>(), bounds.high.as<float>()}, result.count, result.type);
+    if (kept)
+      readKept();
+  }
   forLanes(result.count, [traits = totals.fields.back().as<uint64_t>()](size_t i) {
     traits[i] |= Sum::IsShared;
   });

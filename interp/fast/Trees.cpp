@@ -57,6 +57,27 @@ struct Tree {
   }
 };
 
+/// The extreme of each row, which no order changes. Integers rank floats in fewer instructions.
+template <bool isMax>
+Storage extremesOf(const Storage &operand, size_t rows, size_t length) {
+  Storage result(rows * sizeof(float));
+  vectorised<Vectors::Avx512>([=, lanes = operand.as<const float>(), out = result.as<float>()] {
+    // It is its own inverse.
+    auto flip = [](int32_t bits) { return bits ^ (bits >> 31 & INT32_MAX); };
+    constexpr int32_t sign = isMax ? 0 : INT32_MIN;
+    for (size_t row = 0; row < rows; ++row) {
+      int32_t best = INT32_MIN;
+      for (size_t i = 0; i < length; ++i) {
+        auto bits = std::bit_cast<int32_t>(lanes[row * length + i]);
+        int32_t isNaN = (0x7f800000 - (bits & INT32_MAX)) >> 31;
+        best = std::max(best, (flip(bits ^ sign) & ~isNaN) | (INT32_MIN & isNaN));
+      }
+      out[row] = best == INT32_MIN ? lanes[row * length] : std::bit_cast<float>(flip(best) ^ sign);
+    }
+  });
+  return result;
+}
+
 template <typename T>
 T add(T a, T b) {
   return a + b;
@@ -73,13 +94,18 @@ Storage combineRows(const RowCode &code, Opcode opcode, const Storage &lanes, si
     return Tree<T, apply>::combine(opcode, lanes, rows, length);
   };
   Scalar type = code.steps[0].type;
+  bool isLong = opcode == Opcode::Reduce && length >= 64;
   switch (code.steps[0].instruction->opcode) {
   case Opcode::AddI:
     return type == Scalar::I32 ? with.operator()<uint32_t, add<uint32_t>>() : Storage();
   case Opcode::AddF: return type == Scalar::F32 ? with.operator()<float, add<float>>() : Storage();
   // These two give one of their operands, and so need no rounding.
-  case Opcode::MinNumF: return with.operator()<float, floating::MinNum::apply<float>>();
-  case Opcode::MaxNumF: return with.operator()<float, floating::MaxNum::apply<float>>();
+  case Opcode::MinNumF:
+    return isLong ? extremesOf<false>(lanes, rows, length)
+                  : with.operator()<float, floating::MinNum::apply<float>>();
+  case Opcode::MaxNumF:
+    return isLong ? extremesOf<true>(lanes, rows, length)
+                  : with.operator()<float, floating::MaxNum::apply<float>>();
   default: return {};
   }
 }

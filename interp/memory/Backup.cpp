@@ -69,7 +69,7 @@ void Backup::keep(std::span<uint8_t> place) {
   pieces.push_back(piece);
   lock.unlock();
   if (needsCopy)
-    std::ranges::copy(place, piece.copy);
+    std::copy_n(place.data(), place.size(), piece.copy);
 }
 
 void Backup::savePage(uint32_t buffer, size_t page) {

@@ -4,30 +4,24 @@
 
 #include "llvm/Support/xxhash.h"
 
-#include <atomic>
+#include <thread>
 
 namespace tilecheck {
 namespace {
 
-// A thread sets its own plane before it looks at the others, all in one total order. So two claims
-// of one granule cannot both miss the other.
+/// Its upper bits mix all those of `number`.
+constexpr uint64_t spread(uint64_t number) { return number * 0x9e3779b97f4a7c15; }
 
-std::atomic_ref<uint64_t> wordOf(Bytes &plane, uint64_t word) {
-  return std::atomic_ref(reinterpret_cast<uint64_t *>(plane.data())[word]);
-}
-
-uint64_t bitsOf(Bytes &plane, uint64_t word) {
-  return plane.empty() ? 0 : wordOf(plane, word).load();
-}
+uint64_t bitsOf(const auto &plane, uint64_t word) { return plane ? plane.get()[word] : 0; }
 
 /// Gives those of the bits that were set before.
-uint64_t setBits(Bytes &plane, uint64_t word, uint64_t mask) {
-  std::atomic_ref bits = wordOf(plane, word);
+uint64_t setBits(const auto &plane, uint64_t word, uint64_t mask) {
+  uint64_t &bits = plane.get()[word];
+  uint64_t again = bits & mask;
   // A word that all threads come to is better not written.
-  uint64_t old = bits.load();
-  while (mask & ~old && !bits.compare_exchange_weak(old, old | mask))
-    ;
-  return old & mask;
+  if (again != mask)
+    bits |= mask;
+  return again;
 }
 
 uint64_t hashOf(const Footprint &footprint) {
@@ -44,9 +38,14 @@ ClaimTable::ClaimTable(const Memory &memory) : buffers(memory.bufferCount()) {
     const Memory::Traits &traits = memory.traitsOf(buffer);
     if (!traits.mayBeWritten() || traits.isOnlyUpdated())
       continue;
-    size_t size = (memory.granuleCount(buffer) / 64 + 1) * sizeof(uint64_t);
-    planes = {Bytes(traits.isStored ? size : 0), Bytes(traits.isUpdated ? size : 0),
-              Bytes(traits.isLoaded ? size : 0), Bytes(traits.isLoaded ? size : 0)};
+    auto planeIf = [words = memory.granuleCount(buffer) / 64 + 1](bool isSet) {
+      void *zeros = isSet ? std::calloc(words, sizeof(uint64_t)) : nullptr;
+      if (isSet && !zeros)
+        throw std::bad_alloc();
+      return Plane(static_cast<uint64_t *>(zeros));
+    };
+    planes = {planeIf(traits.isStored), planeIf(traits.isUpdated), planeIf(traits.isLoaded),
+              planeIf(traits.isLoaded)};
   }
 }
 
@@ -55,17 +54,58 @@ void Claims::startProgram() {
   own.clear();
 }
 
+/// Holds one lock at a time, so that a whole row of words costs one atomic instruction.
+class Claims::Guard {
+public:
+  Guard(ClaimTable &table, uint32_t buffer) : table(table), buffer(buffer) {}
+  Guard(const Guard &) = delete;
+  ~Guard() { release(); }
+
+  void cover(uint64_t word) {
+    constexpr uint64_t wordsPerLock = 64;
+    if (uint64_t wanted = word / wordsPerLock; wanted != stretch) [[unlikely]]
+      acquire(wanted);
+  }
+
+private:
+  void acquire(uint64_t wanted) {
+    release();
+    stretch = wanted;
+    held = &table.locks[spread(uint64_t{buffer} << 40 | stretch) >> (64 - ClaimTable::lockBits)];
+    constexpr unsigned spins = 1000;
+    while (held->isHeld.exchange(true, std::memory_order_acquire))
+      for (unsigned count = 0; held->isHeld.load(std::memory_order_relaxed); ++count)
+        if (count > spins)
+          std::this_thread::yield();
+  }
+
+  void release() {
+    if (held)
+      held->isHeld.store(false, std::memory_order_release);
+  }
+
+  ClaimTable &table;
+  uint32_t buffer;
+  uint64_t stretch = ~uint64_t{0};
+  ClaimTable::Lock *held = nullptr;
+};
+
 template <typename Claim>
-bool Claims::claimWords(const Footprint &footprint, Claim claim) {
+[[gnu::flatten]] bool Claims::claimWords(const Footprint &footprint, Claim claimGuarded) {
   int shift = memory.granuleShift(footprint.buffer);
   uint64_t conflicts = 0;
+  Guard guard(table, footprint.buffer);
+  auto claim = [&](uint64_t word, uint64_t mask) {
+    guard.cover(word);
+    return claimGuarded(word, mask);
+  };
   footprint.forEachRange([&](uint64_t offset, size_t size) {
     forEachWord(offset >> shift, (offset + size) >> shift, [&](uint64_t word, auto mask) {
       if (!~mask) {
         conflicts |= claim(word, mask);
         return;
       }
-      PendingWord &slot = pending[word * 0x9e3779b97f4a7c15 >> (64 - pendingBits)];
+      PendingWord &slot = pending[spread(word) >> (64 - pendingBits)];
       if (!slot.mask)
         pendingInUse.push_back(&slot);
       else if (slot.word != word || slot.mask & mask)
@@ -117,10 +157,10 @@ bool Claims::store(const Footprint &footprint) {
 
 bool Claims::update(const Footprint &footprint) {
   ClaimTable::Planes &planes = table.buffers[footprint.buffer];
-  return planes.updated.empty() || claimWords(footprint, [&](uint64_t word, uint64_t mask) {
-           setBits(planes.updated, word, mask);
-           return mask & (bitsOf(planes.read, word) | bitsOf(planes.written, word));
-         });
+  return !planes.updated || claimWords(footprint, [&](uint64_t word, uint64_t mask) {
+    setBits(planes.updated, word, mask);
+    return mask & (bitsOf(planes.read, word) | bitsOf(planes.written, word));
+  });
 }
 
 } // namespace tilecheck

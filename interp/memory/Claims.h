@@ -5,8 +5,10 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
 
 #include <array>
+#include <atomic>
 
 namespace tilecheck {
 
@@ -18,11 +20,19 @@ public:
 private:
   friend class Claims;
 
-  /// Each is empty where no access would set it.
+  /// Null where no access would set it. It takes memory only where it is touched.
+  using Plane = std::unique_ptr<uint64_t, llvm::FreeDeleter>;
   struct Planes {
-    Bytes written, updated, read, readByMany;
+    Plane written, updated, read, readByMany;
   };
+  /// It guards the words of some stretches of the buffers, in all planes.
+  struct alignas(64) Lock {
+    std::atomic<bool> isHeld = false;
+  };
+  static constexpr int lockBits = 7;
+
   std::vector<Planes> buffers;
+  std::array<Lock, 1 << lockBits> locks;
 };
 
 /// The claims of the program that one thread is running. It claims each place before it touches it,
@@ -65,9 +75,11 @@ private:
   };
   static constexpr int pendingBits = 6;
 
-  /// Calls `claim(word, mask)`, which gives the bits that conflict.
+  class Guard;
+
+  /// Calls `claim(word, mask)` under that word's lock. It gives the bits that conflict.
   template <typename Claim>
-  bool claimWords(const Footprint &footprint, Claim claim);
+  bool claimWords(const Footprint &footprint, Claim claimGuarded);
   Own &ownAt(uint32_t buffer, uint64_t word) { return own[uint64_t{buffer} << 40 | word]; }
 
   ClaimTable &table;

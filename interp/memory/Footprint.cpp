@@ -11,18 +11,45 @@
 namespace tilecheck {
 namespace {
 
-/// Calls `copy(place, lane, bytes)`, with offsets in bytes.
-template <typename Copy>
-void forEachPiece(const Footprint &footprint, Copy copy) {
+enum class Direction : uint8_t { FromMemory, ToMemory };
+
+/// Copies a row, and has the processor fetch the memory at `ahead`. The library's copy is slower
+/// for rows of these sizes, as it waits for one cache line after the other.
+void copyRow(std::byte *to, const std::byte *from, size_t size, uintptr_t ahead) {
+  using Line [[gnu::vector_size(64)]] = uint32_t;
+  size_t done = 0;
+  for (Line line{}; done + sizeof line <= size; done += sizeof line) {
+    __builtin_prefetch(std::bit_cast<const void *>(ahead + done));
+    std::memcpy(&line, from + done, sizeof line);
+    std::memcpy(to + done, &line, sizeof line);
+  }
+  if (done < size)
+    std::memcpy(to + done, from + done, size - done);
+}
+
+template <Direction direction>
+void copyLanes(const Footprint &footprint, std::byte *to, const std::byte *from) {
+  constexpr bool loads = direction == Direction::FromMemory;
+  // The next trip or program mostly goes on where a single row ends.
+  constexpr size_t farthest = 4096;
+  size_t reach = footprint.stretches.size() == 1 ? farthest : 0;
+  auto base = reinterpret_cast<uintptr_t>(loads ? from : to);
   withSize(byteWidth(footprint.type), [&](auto size) {
-    footprint.forEachPanel([&](Stretch first, size_t position, size_t width) {
-      if (first.stride == int64_t{size} && first.length > 1)
-        return copy(first.offset, position * size, first.length * size);
+    auto copyPanel = [=](Stretch first, size_t position, size_t width) {
+      auto copy = [=](size_t place, size_t lane) {
+        std::memcpy(to + (loads ? lane * size : place), from + (loads ? place : lane * size), size);
+      };
+      if (first.length == 1 && width == 1)
+        return copy(first.offset, position);
+      if (size_t bytes = first.length * size; first.stride == int64_t{size})
+        return copyRow(to + (loads ? position * size : first.offset),
+                       from + (loads ? first.offset : position * size), bytes,
+                       base + first.offset + std::min(bytes, reach));
       for (size_t index = 0; index < first.length; ++index)
         for (size_t row = 0; row < width; ++row)
-          copy(first.offsetOf(index) + row * size, (position + row * first.length + index) * size,
-               size);
-    });
+          copy(first.offsetOf(index) + row * size, position + row * first.length + index);
+    };
+    vectorised<Vectors::Avx512>([=] { footprint.forEachPanel(copyPanel); });
   });
 }
 
@@ -100,15 +127,11 @@ void noteChanges(const Footprint &footprint, Memory &memory) {
 } // namespace
 
 void Footprint::gather(const std::byte *base, std::byte *packed) const {
-  forEachPiece(*this, [=](size_t place, size_t lane, auto bytes) {
-    std::memcpy(packed + lane, base + place, bytes);
-  });
+  copyLanes<Direction::FromMemory>(*this, packed, base);
 }
 
 void Footprint::scatter(std::byte *base, const std::byte *packed) const {
-  forEachPiece(*this, [=](size_t place, size_t lane, auto bytes) {
-    std::memcpy(base + place, packed + lane, bytes);
-  });
+  copyLanes<Direction::ToMemory>(*this, base, packed);
 }
 
 bool Footprint::combine(std::byte *base, AtomicKind kind, const std::byte *packed) const {
@@ -143,6 +166,20 @@ bool Footprint::combine(std::byte *base, AtomicKind kind, const std::byte *packe
     });
   });
   return hasChanged;
+}
+
+bool Footprint::holdsFiniteFloats(const Memory &memory) const {
+  uint64_t exponent = encodeFloat(infinity, type);
+  bool areFinite = true;
+  withSize(byteWidth(type), [&](auto size) {
+    forEachRun([&](uint64_t offset, size_t, size_t length) {
+      auto isFinite = [=, first = memory.at({buffer, offset})](size_t index) {
+        return (~bitsAt(first, index, size) & exponent) != 0;
+      };
+      areFinite &= length == 1 ? isFinite(0) : allLanes(length, isFinite);
+    });
+  });
+  return areFinite;
 }
 
 void Footprint::store(Memory &memory, const std::byte *packed) const {

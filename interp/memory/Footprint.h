@@ -39,6 +39,8 @@ struct Footprint {
   void load(const Memory &memory, std::byte *packed) const {
     gather(memory.at({buffer, 0}), packed);
   }
+  /// For a format that has infinities.
+  bool holdsFiniteFloats(const Memory &memory) const;
   void store(Memory &memory, const std::byte *packed) const;
   /// An atomic read-modify-write whose result is dropped, of places that have been written.
   void update(Memory &memory, AtomicKind kind, const std::byte *packed) const;

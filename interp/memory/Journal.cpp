@@ -32,7 +32,8 @@ size_t Journal::byteCount() const {
   return entries.size() * sizeof(Entry) + stretches.size() * sizeof(Stretch) + bytes.size();
 }
 
-void Journal::flush(Memory &memory, Shadow *shadow) {
+void Journal::flush(Memory &memory, Shadow *shadow,
+                    llvm::function_ref<void(const Update &)> after) {
   const Stretch *next = stretches.data();
   for (auto &[update, stretchCount, values, low, high] : entries) {
     update.footprint.stretches = {std::exchange(next, next + stretchCount), stretchCount};
@@ -40,6 +41,7 @@ void Journal::flush(Memory &memory, Shadow *shadow) {
     update.values = bytes.data() + values;
     update.ranges = {bytes.data() + low, bytes.data() + high};
     update.apply(memory, shadow);
+    after(update);
   }
   entries.clear();
   stretches.clear();

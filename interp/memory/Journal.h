@@ -21,8 +21,8 @@ class Journal {
 public:
   void add(const Update &update);
   size_t byteCount() const;
-  /// Carries the updates out in their order, and forgets them.
-  void flush(Memory &memory, Shadow *shadow);
+  /// Carries the updates out in their order, and forgets them. `after` is called for each.
+  void flush(Memory &memory, Shadow *shadow, llvm::function_ref<void(const Update &)> after);
 
 private:
   struct Entry {

@@ -1,6 +1,7 @@
 #include "interp/memory/Memory.h"
 
 #include <algorithm>
+#include <array>
 
 namespace tilecheck {
 
@@ -16,8 +17,19 @@ void Memory::expectAccess(uint32_t buffer, const Traits &access) {
   known.isStored |= access.isStored;
   known.isUpdated |= access.isUpdated;
   known.isPolled |= access.isPolled;
-  if (std::optional<AtomicKind> kind = access.updateKind)
-    known.updateKind = known.updateKind.value_or(*kind) == *kind ? *kind : AtomicKind::Swap;
+  known.updateKinds |= access.updateKinds;
+}
+
+AtomicKind Memory::Traits::commutingKind(AtomicKind kind, int64_t least, int64_t most) const {
+  using enum AtomicKind;
+  // Real atomics on floats treat NaNs otherwise.
+  if (isPolled || !hasOneWidth() || isUpdatedWith(FMax) || isUpdatedWith(FMin))
+    return kind;
+  for (auto [plain, negative, both] : {std::array{Max, UMin, FMax}, std::array{Min, UMax, FMin}})
+    if (isUpdatedWith(plain) && isUpdatedWith(negative) &&
+        ((kind == plain && least >= 0) || (kind == negative && most < 0)))
+      return both;
+  return kind;
 }
 
 void Memory::copyWritten() {

@@ -55,9 +55,18 @@ public:
     bool isUpdated = false;
     /// By an atomic or a volatile load whose result is used.
     bool isPolled = false;
-    /// Of the updates, if they all commute with each other. Else Swap.
-    std::optional<AtomicKind> updateKind;
+    /// A bit for each `AtomicKind` among the updates.
+    uint16_t updateKinds = 0;
 
+    bool isUpdatedWith(AtomicKind kind) const { return updateKinds >> static_cast<int>(kind) & 1; }
+    bool updatesCommute() const {
+      return std::popcount(updateKinds) <= 1 && !isUpdatedWith(AtomicKind::Swap);
+    }
+    /// Atomics commute if this gives the same for them, other than Swap. Triton takes the maximum
+    /// of floats as `max` of the bits of those without a sign and `umin` of the others, so such
+    /// atomics count as FMax, and those of the minimum as FMin. `least` and `most` bound the
+    /// operand.
+    AtomicKind commutingKind(AtomicKind kind, int64_t least, int64_t most) const;
     bool mayBeWritten() const { return isStored || isUpdated; }
     bool isOnlyUpdated() const { return !isLoaded && !isStored; }
     bool hasOneWidth() const { return granule >= widest; }

@@ -60,12 +60,8 @@ private:
   size_t countAlike(uint64_t offset, size_t lane, size_t count, bool changesValue) const {
     size_t alike = 1;
     withSize(size, [&](auto width) {
-      using Bits = std::conditional_t<width == 8, uint64_t, uint32_t>;
       auto isAlike = [=, now = stored + lane * width, old = contents + offset](size_t index) {
-        Bits x = 0, y = 0;
-        std::memcpy(&x, now + index * width, width);
-        std::memcpy(&y, old + index * width, width);
-        return (x != y) == changesValue;
+        return (bitsAt(now, index, width) != bitsAt(old, index, width)) == changesValue;
       };
       constexpr size_t block = 128;
       for (; alike < count && isAlike(alike); ++alike)

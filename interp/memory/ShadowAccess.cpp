@@ -132,21 +132,22 @@ void Shadow::addToTotals(Place place, size_t count, Scalar type, PackedRanges te
                          const std::byte *start) {
   Totals &totals = buffers[place.buffer].totals;
   size_t size = byteWidth(type);
-  SumChunk sums;
-  std::array<float, SumChunk::size> lo, hi;
-  for (size_t first = 0; first < count; first += SumChunk::size) {
-    size_t length = std::min(SumChunk::size, count - first);
+  std::array<float, chunk> lo, hi, old;
+  for (size_t first = 0; first < count; first += chunk) {
+    size_t length = std::min(chunk, count - first);
     uint64_t begin = memory.granuleAt(place) + first;
-    if (start) {
-      widenFloats(start + first * size, lo.data(), length, type);
-      startSums(sums.planes, {lo.data(), lo.data()}, length, type);
-    } else {
-      totals.read(begin, begin + length, type, sums.planes, 0);
-    }
+    if (start)
+      widenFloats(start + first * size, old.data(), length, type);
     widenFloats(terms.low + first * size, lo.data(), length, type);
-    widenFloats(terms.high + first * size, hi.data(), length, type);
-    bool areFinite = addToSums(sums.planes, {lo.data(), hi.data()}, length, type);
-    totals.write(begin, begin + length, type, sums.planes, 0);
+    const float *highs = terms.arePoints() ? lo.data() : hi.data();
+    if (!terms.arePoints())
+      widenFloats(terms.high + first * size, hi.data(), length, type);
+    bool areFinite = true;
+    totals.update(begin, begin + length, type, [&](const SumPlanes &sums, size_t at, size_t lanes) {
+      if (start)
+        startSums(sums, {&old[at], &old[at]}, lanes, type);
+      areFinite &= addToSums(sums, {&lo[at], highs + at}, lanes, type);
+    });
     for (size_t lane = first; !areFinite && lane < first + length; ++lane)
       noteCandidate(read({place.buffer, place.offset + lane * size}, type));
   }

@@ -22,7 +22,7 @@ bool boundFloats(const LaneFunction &function, const Tile &operand, Tile &result
       !function.boundFloats({in->low.as<float>(), in->high.as<float>()}, {lows, highs}, count))
     return false;
   // The lanes that are left are mostly alike, as those of a mask are.
-  Legal to;
+  float low = 0, high = 0;
   std::optional<uint64_t> last;
   constexpr size_t stretch = 64;
   for (size_t first = 0; first < count; first += stretch) {
@@ -34,13 +34,17 @@ bool boundFloats(const LaneFunction &function, const Tile &operand, Tile &result
       if (!std::isnan(lows[lane]))
         continue;
       uint64_t key = uint64_t{in->low.as<uint32_t>()[lane]} << 32 | in->high.as<uint32_t>()[lane];
-      if (Legal from = operand.interval(lane); std::exchange(last, key) != key)
+      if (std::exchange(last, key) != key) {
+        Legal from = operand.interval(lane), to;
         function.bound({&from, 1}, {&to, 1});
-      const auto &y = std::get<Interval>(to);
-      if (y.mayBeNaN && y.hasNumbers())
-        return false;
-      lows[lane] = y.mayBeNaN ? NAN : static_cast<float>(y.lo);
-      highs[lane] = y.mayBeNaN ? NAN : static_cast<float>(y.hi);
+        const auto &y = std::get<Interval>(to);
+        if (y.mayBeNaN && y.hasNumbers())
+          return false;
+        low = y.mayBeNaN ? NAN : static_cast<float>(y.lo);
+        high = y.mayBeNaN ? NAN : static_cast<float>(y.hi);
+      }
+      lows[lane] = low;
+      highs[lane] = high;
     }
   }
   result.setEnds(std::move(ends));

@@ -120,7 +120,10 @@ private:
         totals[lane] = total;
       }
     }
-    Result<Conflict::Kind> conflict = targets.noteWrite(lane, kind, effect.changesValue);
+    IntRange operand = isFloat(type) ? IntRange::point(0) : value.intRange(lane);
+    Result<Conflict::Kind> conflict = targets.noteWrite(
+        lane, machine.memory.traitsOf(place.buffer).commutingKind(kind, operand.lo, operand.hi),
+        effect.changesValue);
     TILECHECK_TRY(conflict);
     if (!machine.shadow)
       return {};

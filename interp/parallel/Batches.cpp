@@ -26,9 +26,8 @@ public:
   BatchRunner(Machine &lead, BatchMode mode)
       : lead(lead), mode(mode),
         threadCount(deservesThreads(lead) ? std::min(lead.settings.cores, lead.programCount()) : 1),
-        table(lead.memory), turns(lead.programCount(), threadCount, [&lead](Journal &journal) {
-          journal.flush(lead.memory, lead.shadow ? &*lead.shadow : nullptr);
-        }) {}
+        table(lead.memory),
+        turns(lead.programCount(), threadCount, [this](Journal &journal) { flush(journal); }) {}
 
   Result<bool> run() {
     {
@@ -83,6 +82,15 @@ private:
     Contention contention{machine.memory.bufferCount()};
     Batch batch;
   };
+
+  /// Only a run in order can tell which addition has made a total that is not finite.
+  void flush(Journal &journal) {
+    journal.flush(lead.memory, lead.shadow ? &*lead.shadow : nullptr, [&](const Update &update) {
+      if (lead.settings.findsNonFinite && update.kind == AtomicKind::FAdd &&
+          !update.footprint.holdsFiniteFloats(lead.memory))
+        turns.stop();
+    });
+  }
 
   /// `goesOn` is called now and then, and stops the run by giving false.
   void work(llvm::function_ref<bool()> goesOn) {

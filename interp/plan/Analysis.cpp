@@ -26,9 +26,9 @@ bool mustRun(const Instruction &instruction) {
          std::holds_alternative<Body>(instruction.attribute);
 }
 
-/// Sets `fact` for each instruction that the operands of `users` depend on, except through `stop`.
+/// Sets `fact` for each instruction that the operands of `users` depend on, except through `stops`.
 void markProducers(const Plan &plan, const Writers &writers, const std::vector<Label> &users,
-                   bool InstructionFacts::*fact, Facts &facts, std::optional<Opcode> stop = {}) {
+                   bool InstructionFacts::*fact, Facts &facts, llvm::ArrayRef<Opcode> stops = {}) {
   std::vector<Register> pending;
   for (Label user : users)
     llvm::append_range(pending, plan.code[user].operands);
@@ -45,7 +45,7 @@ void markProducers(const Plan &plan, const Writers &writers, const std::vector<L
       if (writer.opcode == Opcode::Move)
         pending.push_back(
             writer.operands[llvm::find(writer.results, value) - writer.results.begin()]);
-      else if (writer.opcode != stop)
+      else if (!llvm::is_contained(stops, writer.opcode))
         llvm::append_range(pending, writer.operands);
     }
   }
@@ -71,6 +71,23 @@ void findSpreadResults(const Plan &plan, const Writers &writers, Facts &facts) {
       roots.push_back(label);
   // The threads that a reduction gathers from wait for each other.
   markProducers(plan, writers, roots, &InstructionFacts::isResultSpread, facts, Opcode::Reduce);
+}
+
+void findAddedResults(const Plan &plan, const Writers &writers, Facts &facts) {
+  using enum Opcode;
+  // Lanes are not followed through memory on the chip, as integers, or into a body that adds.
+  auto mayAdd = [](const Instruction &each) {
+    return llvm::is_contained({AddF, WriteOnChip, Bitcast}, each.opcode);
+  };
+  std::vector<Label> roots;
+  for (auto [label, instruction] : llvm::enumerate(plan.code)) {
+    const auto *body = std::get_if<Body>(&instruction.attribute);
+    if (instruction.opcode == Return ||
+        llvm::any_of(llvm::ArrayRef(plan.code).slice(label, body ? body->end - label : 1), mayAdd))
+      roots.push_back(label);
+  }
+  markProducers(plan, writers, roots, &InstructionFacts::isResultAdded, facts,
+                {Dot, DotScaled, Apply, ConvertF, Load});
 }
 
 /// For each instruction, one more than the start of the innermost stretch of code around it that
@@ -281,6 +298,7 @@ Facts analyze(const Plan &plan) {
   Writers writers = findWriters(plan);
   findDeadCode(plan, writers, facts);
   findSpreadResults(plan, writers, facts);
+  findAddedResults(plan, writers, facts);
   std::vector<Label> repeatStarts = findRepeatStarts(plan);
   findInvariants(plan, writers, repeatStarts, facts);
   findLastUses(plan, writers, repeatStarts, facts);

@@ -18,6 +18,9 @@ struct InstructionFacts {
   bool isResultUsed = false;
   /// Whether its result reaches a broadcast or a branch, and so matters in more threads than one.
   bool isResultSpread = false;
+  /// Whether its result may reach an addition of floats with no dot, function or rounding to
+  /// another format on the way. Only then can a compiler merge the two.
+  bool isResultAdded = false;
   /// For a Merge: whether its construct writes shared memory, tensor memory or a tensor map.
   bool writesOnChip = false;
   Invariance invariance = Invariance::None;

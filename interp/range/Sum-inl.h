@@ -180,8 +180,10 @@ private:
 template <typename Record>
   requires requires { Record::fields(); }
 Record choose(Doubles::Mask mask, const Record &yes, Record no) {
-  for (auto field : Record::fields())
-    no.*field = choose(mask, yes.*field, no.*field);
+  constexpr auto fields = Record::fields();
+#pragma GCC unroll 16
+  for (size_t index = 0; index < fields.size(); ++index)
+    no.*fields[index] = choose(mask, yes.*fields[index], no.*fields[index]);
   return no;
 }
 

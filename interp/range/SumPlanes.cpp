@@ -75,7 +75,8 @@ void startSums(const SumPlanes &sums, FloatEnds terms, size_t count, Scalar type
 }
 
 bool addToSums(const SumPlanes &sums, FloatEnds terms, size_t count, Scalar type) {
-  return TILECHECK_DISPATCH(addTerms)(sums, terms, count, Limits::of(type));
+  return (count == 1 ? N_SCALAR::addTerms : TILECHECK_DISPATCH(addTerms))(sums, terms, count,
+                                                                          Limits::of(type));
 }
 
 bool boundAtomicSums(const SumPlanes &sums, float *lo, float *hi, size_t count, Scalar type) {

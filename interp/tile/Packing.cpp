@@ -1,5 +1,7 @@
 #include "interp/tile/Packing.h"
 
+#include "support/Vectors.h"
+
 #include <cstring>
 
 namespace tilecheck {
@@ -50,6 +52,15 @@ void packLanes(const Tile &tile, size_t first, size_t count, std::byte *packed) 
                            tile.type == Scalar::I1 ? 1 : -1);
   else
     narrowIntegers<int16_t>(tile.lanes<int32_t>() + first, packed, count, -1);
+}
+
+void fillPacked(const Tile &splat, size_t count, std::byte *packed) {
+  packLanes(splat, 0, 1, packed);
+  withSize(byteWidth(splat.type), [&](auto size) {
+    forLanes<Vectors::Avx512>(count, [=, bits = bitsAt(packed, 0, size)](size_t lane) {
+      std::memcpy(packed + lane * size, &bits, size);
+    });
+  });
 }
 
 } // namespace tilecheck

@@ -240,6 +240,11 @@ void place(Tile &tile, const View &view, const Tile &row) {
 Tile expand(const Tile &tile, const Shape &shape, Dimensions varying) {
   if (tile.varying == varying)
     return tile;
+  if (tile.count == 1) {
+    Tile result = repeat(tile, storedCount(shape, varying));
+    result.varying = varying;
+    return result;
+  }
   View view = viewOf(shape, tile.varying);
   for (size_t d = 0; d < shape.size(); ++d)
     if (!(varying >> d & 1))
@@ -252,7 +257,9 @@ Tile expand(const Tile &tile, const Shape &shape, Dimensions varying) {
 Tile repeat(const Tile &tile, size_t count) {
   if (tile.count == count)
     return tile;
-  return mapPlanes(tile, count, [&](const auto *from, auto *to) { std::fill_n(to, count, *from); });
+  return mapPlanes(tile, count, [&](const auto *from, auto *to) {
+    forLanes<Vectors::Avx512>(count, [to, lane = *from](size_t i) { to[i] = lane; });
+  });
 }
 
 Tile concatenate(llvm::ArrayRef<Tile> parts) {

@@ -67,6 +67,27 @@ public:
     ++small[index];
   }
 
+  /// The same for many, of which the negative ones are left out. Gives how many those are.
+  size_t add(std::span<const double> many) {
+    auto [negatives, largest] = vectorised<Vectors::Avx512>([=] {
+      int64_t count = 0, most = 0;
+      for (double width : many) {
+        count += width < 0;
+        most = std::max(most, std::bit_cast<int64_t>(width));
+      }
+      return std::pair(count, std::bit_cast<double>(most));
+    });
+    if (negatives || largest >= static_cast<double>(small.size())) {
+      for (double width : many)
+        if (width >= 0)
+          add(width);
+    } else {
+      for (uint64_t *counts = small.data(); double width : many)
+        ++counts[static_cast<int32_t>(width)];
+    }
+    return negatives;
+  }
+
   /// The width that has `rank` others before it.
   double at(uint64_t rank) {
     uint64_t seen = 0;
@@ -113,8 +134,11 @@ public:
         size_t length = std::min(chunk, run.count - first), size = byteWidth(run.type);
         addUntouched(legal, before, after, end, run.offset + first * size);
         end = run.offset + first * size;
-        if (result.showsWork && !((legal.taints | run.taints) & taint::undetermined) &&
-            countIfRight(legal, run.part(end, end + length * size), after))
+        StoredRun part = run.part(end, end + length * size);
+        // Until one element shows work, each is looked at that may.
+        if (!((legal.taints | run.taints) & taint::undetermined) &&
+            (result.showsWork || isPlainlyLegal(legal, part, before)) &&
+            countIfRight(legal, part, after))
           end += length * size;
         else
           for (size_t lane = first; lane < first + length; ++lane)
@@ -139,13 +163,17 @@ public:
 private:
   static constexpr size_t chunk = 256;
 
+  static bool isPlainlyLegal(const LegalBuffer &legal, const StoredRun &run, const Buffer &buffer) {
+    const std::byte *actual = &buffer.bytes[run.offset];
+    return run.isInPlanes() &&
+           plainlyEncloses(legal.stored.rangesOf(run), {actual, actual}, run.count, run.type);
+  }
+
   /// Counts a part of a run as `count` would, if all of it is legal and plainly narrow.
   bool countIfRight(const LegalBuffer &legal, const StoredRun &run, const Buffer &after) {
     const StoredValues &stored = legal.stored;
     size_t length = run.count;
-    const std::byte *actual = &after.bytes[run.offset];
-    if (!run.isInPlanes() ||
-        !plainlyEncloses(stored.rangesOf(run), {actual, actual}, length, run.type))
+    if (!isPlainlyLegal(legal, run, after))
       return false;
     if (run.form == RangeForm::Point) {
       result.counts.exact += length;
@@ -165,17 +193,20 @@ private:
             double magnitude = std::max(std::abs(lo[i]), std::abs(hi[i]));
             auto binade =
                 std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) & 0x7ffULL << 52);
-            double ulps = std::ceil(width / (std::max(binade, normal) * ulp));
+            // Its exponent, negated, makes the reciprocal of a power of two.
+            auto perUlp = std::bit_cast<double>(
+                (0x7feULL << 52) - std::bit_cast<uint64_t>(std::max(binade, normal) * ulp));
+            double ulps = std::ceil(width * perUlp);
             to[i] = std::bit_cast<uint32_t>(lo[i]) == std::bit_cast<uint32_t>(hi[i]) ? -1 : ulps;
             return width < std::max(least, scale);
           });
     };
     bool isRight =
         areNarrowFor(negligible) || areNarrowFor(std::max(negligible, typicalSize(legal)));
-    for (size_t lane = 0; isRight && lane < length; ++lane) {
-      ++(inUlps[lane] < 0 ? result.counts.exact : result.counts.bounded);
-      if (inUlps[lane] >= 0)
-        widths.add(inUlps[lane]);
+    if (isRight) {
+      size_t exact = widths.add({inUlps.data(), length});
+      result.counts.exact += exact;
+      result.counts.bounded += length - exact;
     }
     return isRight;
   }

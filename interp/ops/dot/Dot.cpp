@@ -61,8 +61,8 @@ Tile truncatedToTF32(const Tile &tile) {
   return result;
 }
 
-Tile multiplyFloats(const Frame &frame, const Operands &in, DotMethod method,
-                    Edge edge = Edge::None) {
+Tile multiplyFloats(const Frame &frame, const Instruction &instruction, const Operands &in,
+                    DotMethod method, Edge edge = Edge::None) {
   Tile result = Tile::uninitialized(in.c.type, in.c.varying, in.c.count);
   if (in.a.type == Scalar::F64 || in.b.type == Scalar::F64 || result.type == Scalar::F64) {
     auto read = std::mem_fn(&Tile::number);
@@ -82,8 +82,11 @@ Tile multiplyFloats(const Frame &frame, const Operands &in, DotMethod method,
   normalize(result.lanes<std::byte>(), result.count, result.type);
   if (in.a.taints || in.b.taints || in.c.taints)
     spreadTaints(in, result, std::mem_fn(&Tile::taintsAt));
+  bool mayMerge = !frame.machine.settings.usesFastPaths ||
+                  frame.machine.executable.factsOf(instruction).isResultAdded;
   if (frame.isBounded() || edge != Edge::None)
-    boundDot(in.a, in.b, in.c, in.size, method, result);
+    boundDot(in.a, in.b, in.c, in.size, method, result,
+             mayMerge ? DotDetail::RangesAndExprs : DotDetail::Ranges);
   if (edge != Edge::None) {
     withFloatLanes(result.type, [&]<typename T>() {
       for (size_t lane = 0; lane < result.count; ++lane)
@@ -131,8 +134,9 @@ Status dot(Frame &frame, const Instruction &instruction) {
               frame.dense(instruction.operands[2]),
               sizeOf(frame.operandType(instruction, 0).shape, frame.resultType(instruction).shape)};
   if (isFloat(in.c.type))
-    frame.setResult(instruction, multiplyFloats(frame, in, methodOf(frame, instruction),
-                                                instruction.get<Accuracy>().edge));
+    frame.setResult(instruction,
+                    multiplyFloats(frame, instruction, in, methodOf(frame, instruction),
+                                   instruction.get<Accuracy>().edge));
   else if (bitWidth(in.a.type) <= 16 && bitWidth(in.b.type) <= 16)
     frame.setResult(instruction, multiplyIntegers(frame, in));
   else
@@ -170,7 +174,7 @@ Status dotScaled(Frame &frame, const Instruction &instruction) {
   if (in.size.n % 64 == 0)
     std::swap(problem.size.m, problem.size.n);
   DotMethod method = methodOf(problem, frame.machine.freedoms.dots);
-  frame.setResult(instruction, multiplyFloats(frame, in, method));
+  frame.setResult(instruction, multiplyFloats(frame, instruction, in, method));
   return {};
 }
 

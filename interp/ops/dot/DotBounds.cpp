@@ -360,16 +360,63 @@ private:
   Storage aligned;
 };
 
+/// The places of the binary digits in a tile of floats.
+struct Digits {
+  /// Every lane is a multiple of `bit`. `largest` is infinite if one is not finite, or is -0.
+  double bit = infinity, largest = 0;
+
+  [[gnu::flatten]] explicit Digits(const Tile &tile, bool allowsMinusZero) {
+    Floats bits = infinity, sizes = 0.0;
+    auto areUsual = Floats::Mask::of(true);
+    for (size_t lane = 0; lane < tile.count; lane += Floats::width) {
+      Floats x = Floats::read(tile.lanes<float>() + lane, tile.count - lane);
+      bits = least(choose(x == 0.0, infinity, lowestBit(x)), bits);
+      sizes = most(abs(x), sizes);
+      areUsual =
+          areUsual & isFinite(x) & (Floats::Mask::of(allowsMinusZero) | ~areIdentical(x, -0.0));
+    }
+    for (size_t lane = 0; lane < Floats::width; ++lane) {
+      bit = std::min<double>(bit, bits[lane]);
+      largest = all(areUsual) ? std::max<double>(largest, sizes[lane]) : infinity;
+    }
+  }
+};
+
+/// A short cut: whether the tiles show as wholes that `DotSums` would find no error in any element,
+/// as they do for the small integers of further launches.
+bool isPlainlyExact(const Tile &a, const Tile &b, const Tile &c, size_t depth,
+                    const DotMethod &method) {
+  if (a.ranges || b.ranges || c.ranges || a.type == Scalar::F64 || b.type == Scalar::F64 ||
+      c.type != Scalar::F32 || method.unit >= DotUnit::Float8Core)
+    return false;
+  Digits left(a, true), right(b, true);
+  auto isReadWhole = [&](const Digits &factor, DotOperand which) {
+    constexpr double shortestPart = 0x1p8;
+    return factor.bit >= std::max({smallestNormal(method.formats[static_cast<size_t>(which)]),
+                                   method.flushLimit(which), DotFactor::leastModerate}) &&
+           factor.largest <= DotFactor::mostModerate &&
+           (method.precision == DotPrecision::IEEE || factor.largest < factor.bit * shortestPart);
+  };
+  if (!isReadWhole(left, DotOperand::A) || !isReadWhole(right, DotOperand::B))
+    return false;
+  Digits start(c, false);
+  double bit = std::min(left.bit * right.bit, start.bit);
+  double reach = left.largest * right.largest * double(depth) + start.largest;
+  return bit >= singleLimits.leastNormal && reach < std::min(bit * 0x1p23, 0x1p120);
+}
+
 } // namespace
 
 void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size,
-              const DotMethod &method, Tile &result) {
+              const DotMethod &method, Tile &result, DotDetail detail) {
+  if (detail == DotDetail::Ranges && isPlainlyExact(a, b, c, size.k, method))
+    return;
   RangeReader starts(c);
   bool hasPoint = false, hasZero = false;
   forEachVector<Doubles>(c.count, [&, starts](At at) HWY_ATTR {
     if (R start = at.read(starts); any(start.lo == start.hi)) {
       hasPoint = true;
-      hasZero |= any(start.isZero());
+      hasZero |= detail == DotDetail::RangesAndExprs && any(start.isZero());
     }
   });
   RangeWriter ranges(result);
@@ -418,8 +465,8 @@ HWY_AFTER_NAMESPACE();
 namespace tilecheck {
 
 void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size, DotMethod method,
-              Tile &result) {
-  TILECHECK_DISPATCH(boundDot)(a, b, c, size, method, result);
+              Tile &result, DotDetail detail) {
+  TILECHECK_DISPATCH(boundDot)(a, b, c, size, method, result, detail);
 }
 
 } // namespace tilecheck

@@ -6,9 +6,12 @@
 
 namespace tilecheck {
 
+/// What is wanted of a dot's bounds.
+enum class DotDetail : uint8_t { Ranges, RangesAndExprs };
+
 /// Sets the ranges of `result`, which is `a * b + c`, and its expressions where `c` is zero. All
 /// four store every lane, of one or more matrices of `size`.
 void boundDot(const Tile &a, const Tile &b, const Tile &c, ProductSize size, DotMethod method,
-              Tile &result);
+              Tile &result, DotDetail detail = DotDetail::RangesAndExprs);
 
 } // namespace tilecheck

@@ -252,6 +252,19 @@ TEST_F(Batches, GiveUpOnAProgramThatAStaleLoadKeepsLooping) {
             std::nullopt);
 }
 
+TEST_F(Batches, LeaveOnlyAnAtomicSumThatOverflowsToTheSearchForNaNs) {
+  settings.findsNonFinite = true;
+  auto modeOfAdding = [&](const char *term) {
+    return modeOf(concat("%term = arith.constant ", term, R"( : f32
+      %total = tt.bitcast %x : !tt.ptr<i32> -> !tt.ptr<f32>
+      %old = tt.atomic_rmw fadd, relaxed, gpu, %total, %term : (!tt.ptr<f32>, f32) -> f32
+      )"),
+                  4);
+  };
+  EXPECT_EQ(modeOfAdding("8.0e37"), BatchMode::StoreOnce);
+  EXPECT_EQ(modeOfAdding("9.0e37"), std::nullopt);
+}
+
 TEST_F(Batches, GoOnWhenLaterProgramsUpdateFarMore) {
   settings.cores = 4;
   EXPECT_EQ(

@@ -105,7 +105,7 @@ private:
 
   std::string combiner(std::string_view op) {
     return concat("({\n^bb0(%a: f32, %b: f32):\n%c = arith.",
-                  oneOf(random, {"addf", "addf", "maxnumf", "minimumf", "mulf"}),
+                  oneOf(random, {"addf", "addf", "maxnumf", "minnumf", "minimumf", "mulf"}),
                   " %a, %b : f32\ntt.", op, ".return %c : f32\n})");
   }
 
@@ -226,9 +226,9 @@ Kernel randomAccesses(Random &random) {
     case 0: out.text += "gpu.barrier\n"; break;
     case 1:
       if (element != Scalar::I8)
-        out.add(concat("tt.atomic_rmw ", oneOf(random, {"add", "max", "exch"}), ", acq_rel, gpu, ",
-                       place, ", ", value, ", ", mask, " : (", pointers, ", $, ", tileOf("i1"),
-                       ") -> $"),
+        out.add(concat("tt.atomic_rmw ", oneOf(random, {"add", "max", "max", "umin", "exch"}),
+                       ", acq_rel, gpu, ", place, ", ", value, ", ", mask, " : (", pointers,
+                       ", $, ", tileOf("i1"), ") -> $"),
                 data);
       break;
     case 2:
@@ -250,14 +250,18 @@ Kernel randomAccesses(Random &random) {
 }
 
 void fillWithFloats(Buffer &buffer, Random &random) {
-  uint64_t style = random.below(6);
+  uint64_t style = random.below(7);
   size_t size = byteWidth(buffer.type);
+  // Products of these are on either side of being exact.
+  int digits = static_cast<int>(random.below(14)), place = oneOf(random, {0, 0, -20, -66, 50});
   for (size_t at = 0; at < buffer.bytes.size(); at += size) {
     double value = (static_cast<double>(random.below(1 << 26)) - (1 << 25)) * 0x1p-24;
     if (style == 0)
       value = std::round(value * 2);
     else if (style == 1)
       value = std::ldexp(value, static_cast<int>(random.below(280)) - 150);
+    else if (style == 4)
+      value = std::ldexp(std::round(std::ldexp(value, digits)), place);
     else if (style == 2 && random.below(16) == 0)
       value = oneOf<double>(random, {0.0, -0.0, 1, -1, 0x1p-140, -100, 100});
     else if (style == 3 && random.below(64) == 0)

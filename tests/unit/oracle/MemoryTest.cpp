@@ -135,6 +135,24 @@ TEST(Memory, AtomicsOfDifferentKindsDependOnTheSchedule) {
   EXPECT_EQ(kernel.verdict("[3]"), "inconclusive");
 }
 
+TEST(Memory, TheTwoHalvesOfAFloatMaximumCommute) {
+  auto kernelWith = [](const std::string &forMax, const std::string &forUMin) {
+    return Kernel{.type = "i32",
+                  .body = "%a = arith.constant " + forMax + " : i32\n%b = arith.constant " +
+                          forUMin + " : i32\n" + atomic("%first", "max", "%out", "%a") +
+                          atomic("%second", "umin", "%out", "%b"),
+                  .out = "[-1]",
+                  .programs = 2};
+  };
+  Verdict verdict = kernelWith("5", "-7").judged("[5]");
+  EXPECT_EQ(verdict.kind, Verdict::Kind::Agree);
+  EXPECT_EQ(verdict.elements.value().agreeingSchedules, 0U);
+  EXPECT_EQ(kernelWith("5", "-7").verdict("[-7]"), "mismatch");
+  // With other signs, the one that comes last decides.
+  EXPECT_GT(kernelWith("5", "3").judged("[3]").elements.value().agreeingSchedules, 0U);
+  EXPECT_GT(kernelWith("-3", "-7").judged("[-7]").elements.value().agreeingSchedules, 0U);
+}
+
 TEST(Memory, ASumUnderALockIsDetermined) {
   Kernel kernel{.type = "i32", .body = locked(addProgramId), .programs = 5};
   EXPECT_EQ(kernel.verdict("full(4, 10)"), "agree");
