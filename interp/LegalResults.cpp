@@ -114,7 +114,8 @@ std::optional<LegalResults> findWitness(const Plan &plan, const Launch &launch,
     return std::nullopt;
   return LegalResults{.witness = std::move((*run)->witness),
                       .warnings = std::move((*run)->warnings),
-                      .hazards = std::move((*run)->hazards)};
+                      .hazards = std::move((*run)->hazards),
+                      .steps = (*run)->steps};
 }
 
 } // namespace tilecheck

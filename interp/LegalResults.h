@@ -48,9 +48,9 @@ struct LegalResults {
 Result<LegalResults> findLegalResults(const Plan &plan, const Launch &launch,
                                       const BoundSettings &settings);
 
-/// Only the witness, the warnings and the atomics, at a fraction of the cost, for a launch that
-/// leaves nothing open but rounding and has no lapse. Nothing for any other, nor for one that
-/// fails.
+/// Only the witness, the warnings, the atomics and the steps, at a fraction of the cost, for a
+/// launch that leaves nothing open but rounding and has no lapse. Nothing for any other, nor for
+/// one that fails.
 std::optional<LegalResults> findWitness(const Plan &plan, const Launch &launch,
                                         BoundSettings settings);
 

@@ -48,8 +48,7 @@ Emulation::Emulation(SharedKernel compiled, const std::string &path)
   decodingSeconds = Seconds(Clock::now() - start).count();
 }
 
-Verdict Emulation::verdictOn(Failure failure, const Reference &reference,
-                             Emulated &emulated) const {
+Verdict Emulation::verdictOn(Failure failure, Reference &reference, Emulated &emulated) const {
   emulated.citedLine = failure.place.file == name ? failure.place.line : 0;
   if (failure.place == name && file == Emulated::File::None)
     failure.place = {};

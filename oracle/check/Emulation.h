@@ -24,7 +24,7 @@ private:
   /// Leaves `summary` as it is unless the launch ends.
   Verdict judgeRun(Reference &reference, const emulator::Configuration &configuration,
                    emulator::Summary &summary) const;
-  Verdict verdictOn(Failure failure, const Reference &reference, Emulated &emulated) const;
+  Verdict verdictOn(Failure failure, Reference &reference, Emulated &emulated) const;
 
   std::string name;
   Emulated::File file;

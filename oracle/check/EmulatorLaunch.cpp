@@ -87,11 +87,11 @@ Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulato
   emulator::GlobalMemory memory;
   std::vector<DeviceAddress> bases;
   bases.reserve(launch.buffers.size());
-  for (auto [buffer, legal] : llvm::zip_equal(launch.buffers, reference.legal.buffers)) {
+  for (auto [index, buffer] : llvm::enumerate(launch.buffers)) {
     using enum emulator::GlobalMemory::Use;
     // If the PTX changes a buffer that the kernel does not store to, the comparison shows it.
     bases.push_back(memory.allocate(printable(buffer.name), buffer.bytes.share(),
-                                    legal.stored.empty() && !legal.taints ? Read : ReadAndWritten));
+                                    reference.mayStoreTo(index) ? ReadAndWritten : Read));
   }
   std::vector<ParameterValue> values =
       TILECHECK_GET(packParameters(kernel, signature, launch, bases, encodeTensorMap));

@@ -180,14 +180,17 @@ private:
   std::vector<Warning> warnings;
 };
 
-/// None unless the IR is right at the start of the lowering, and at its last step that can be read.
+/// None unless the IR is right at the last step that can be read, and for `Ends` at the start of
+/// the lowering.
 std::optional<Result<Verdict>> followEnds(Reference &reference, const Trace &trace,
-                                          StagePlans &plans) {
+                                          StagePlans &plans, PassCoverage coverage) {
   // A crash would hide that the ends are not clear.
   Trace ends{std::vector<Step>(trace.steps.size()), {}, trace.triton};
   std::set<bool> phases;
   for (auto [kept, step] : llvm::zip(llvm::reverse(ends.steps), llvm::reverse(trace.steps)))
-    if (step.pass.empty() || (!step.text.empty() && phases.insert(step.isLowering).second))
+    if (step.pass.empty() ||
+        (!step.text.empty() &&
+         phases.insert(step.isLowering && coverage == PassCoverage::Ends).second))
       kept = step;
   Result<Verdict> verdict = Follower(reference, ends, {}, plans).run();
   if (!verdict || verdict->kind != Verdict::Kind::Agree ||
@@ -219,8 +222,8 @@ Verdict checkPasses(Reference &reference, Build &build, PassCoverage coverage) {
   if (!trace)
     return Verdict::of(trace.failure());
   std::optional<Result<Verdict>> verdict;
-  if (coverage == PassCoverage::Ends && !trace->steps.empty())
-    verdict = followEnds(reference, *trace, build.plans);
+  if (coverage != PassCoverage::Every && !trace->steps.empty())
+    verdict = followEnds(reference, *trace, build.plans, coverage);
   if (!verdict)
     verdict = Follower(reference, *trace, {}, build.plans).run();
   if (*verdict)

@@ -20,7 +20,7 @@ public:
 
   Result<Verdict> execute(Reference &reference) override {
     return checkPasses(reference, checker.buildOf(reference),
-                       reference.subject.isFurther ? PassCoverage::Ends : settings.passes);
+                       reference.subject.isFurther ? PassCoverage::Last : settings.passes);
   }
 
   std::optional<Verdict> findCrash(const Case &source) override {

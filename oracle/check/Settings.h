@@ -46,6 +46,8 @@ enum class PassCoverage : uint8_t {
   /// The IR at the start of the lowering and at its end, and the rest only if one of those is not
   /// right. This passes over a fault that a later pass has undone.
   Ends,
+  /// Likewise, with only the IR at the end.
+  Last,
 };
 
 struct CheckSettings {

@@ -76,18 +76,37 @@ void strikeChecked(UncheckedElements &open, const LegalBuffer &legal, const Elem
   });
 }
 
-/// None unless the kernel is as defined for these inputs as for its own, and about as quick.
-std::optional<Reference> findFurther(const Subject &subject, const Reference &first) {
+/// None unless the kernel is defined for these inputs, and about as quick as for its own.
+std::optional<Reference> findFurther(const Subject &subject, const Reference &first,
+                                     bool needsRanges) {
   RunSettings settings = first.settings.run;
   settings.print = nullptr;
   uint64_t limit = settings.maxSteps;
   settings.maxSteps =
       std::min(limit, llvm::SaturatingMultiplyAdd<uint64_t>(first.legal.steps, 4, 10'000));
-  Result<Reference> found = Reference::find(subject, first.compilation, settings);
-  if (!found || found->legal.warnings.size() > first.legal.warnings.size())
+  std::optional<Reference> further =
+      needsRanges ? std::nullopt : Reference::findLazily(subject, first.compilation, settings);
+  if (!further) {
+    Result<Reference> found = Reference::find(subject, first.compilation, settings);
+    if (!found)
+      return std::nullopt;
+    further.emplace(std::move(*found));
+  }
+  further->settings.run.maxSteps = limit;
+  return further;
+}
+
+/// None unless the kernel is as defined for the further inputs as for its own.
+std::optional<Verdict> examineFurther(Reference &further, const Reference &first,
+                                      llvm::function_ref<Verdict(Reference &)> examine) {
+  auto isAsDefined = [&] { return further.legal.warnings.size() <= first.legal.warnings.size(); };
+  if (!isAsDefined())
     return std::nullopt;
-  found->settings.run.maxSteps = limit;
-  return std::move(*found);
+  Verdict verdict = examine(further);
+  // The ranges may show that it is not, so nothing but an agreement goes without them.
+  if ((verdict.kind != Kind::Agree && !further.requireRanges()) || !isAsDefined())
+    return std::nullopt;
+  return verdict;
 }
 
 } // namespace
@@ -123,19 +142,23 @@ Verdict examineSharply(Reference &reference, llvm::function_ref<Verdict(Referenc
     launches.push_back({recipe.name});
     ProgressStep step("with " + recipe.name);
     Subject subject = inputs.subjectFor(index);
-    std::optional<Reference> further = findFurther(subject, reference);
     // Where a step overflows or underflows, a few samples say nothing of the other legal results.
     bool isExtreme = recipe.filling.values >= SharpInputs::Filling::Values::Subnormal;
+    bool needsRanges = isExtreme || schedules || !elements.showsWork || !elements.unchecked.empty();
+    std::optional<Reference> further = findFurther(subject, reference, needsRanges);
     if (!further || (isExtreme && further->legal.hasSampledOrders))
       continue;
+    std::optional<Verdict> examined = examineFurther(*further, reference, examine);
+    if (!examined)
+      continue;
     steps += further->legal.steps * std::max<uint64_t>(1, schedules * historyFactor);
-    Verdict other = examine(*further);
+    Verdict &other = *examined;
     // These inputs make the result depend on an order, so they check nothing.
     if (other.excuse && other.excuse->kind == Excuse::Kind::UnfixedOrder)
       continue;
     if (other.isBug() || other.isSuspicious || other.cause == Cause::Environment) {
       other.source.further = {recipe.name, std::make_shared<const Case>(subject.source)};
-      return other;
+      return std::move(other);
     }
     if (other.kind != Kind::Agree || !other.elements)
       continue;

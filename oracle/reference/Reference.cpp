@@ -97,16 +97,44 @@ unsigned threadsPerProgram(const Compilation &compilation) {
   return targetNamed(target).value_or(Target()).info().warpSize * std::clamp<int64_t>(warps, 1, 64);
 }
 
+Reference::Reference(const Subject &subject, Compilation given, const RunSettings &run)
+    : subject(subject), compilation(std::move(given)), settings{run, freedomsOf(compilation)} {
+  settings.run.threadsPerProgram = threadsPerProgram(compilation);
+  // Sharp inputs are no fair sample: their errors are meant to add up.
+  settings.estimates = !subject.isFurther;
+}
+
 Result<Reference> Reference::find(const Subject &subject, Compilation compilation,
                                   const RunSettings &settings) {
   ProgressStep step("finding the legal results");
-  Reference reference(subject, std::move(compilation));
-  reference.settings = {settings, freedomsOf(reference.compilation)};
-  reference.settings.run.threadsPerProgram = threadsPerProgram(reference.compilation);
-  // Sharp inputs are no fair sample: their errors are meant to add up.
-  reference.settings.estimates = !subject.isFurther;
+  Reference reference(subject, std::move(compilation), settings);
   TILECHECK_TRY(reference.findLegal());
   return reference;
+}
+
+std::optional<Reference> Reference::findLazily(const Subject &subject, Compilation compilation,
+                                               const RunSettings &settings) {
+  Reference reference(subject, std::move(compilation), settings);
+  std::optional<LegalResults> found = findWitness(subject.plan, subject.launch, reference.settings);
+  if (!found)
+    return std::nullopt;
+  reference.legal = std::move(*found);
+  reference.isLazy = true;
+  return reference;
+}
+
+Status Reference::requireRanges() {
+  if (isLazy && lateSearch) {
+    ProgressStep step("finding the legal results");
+    lateSearch = findLegal();
+    isLazy = !lateSearch;
+  }
+  return lateSearch;
+}
+
+bool Reference::mayStoreTo(size_t buffer) const {
+  return isLazy ? legal.witness[buffer].bytes.data() != subject.launch.buffers[buffer].bytes.data()
+                : !legal.buffers[buffer].stored.empty() || legal.buffers[buffer].taints;
 }
 
 Status Reference::findLegal() {
@@ -135,6 +163,10 @@ void Reference::freeScratch(LegalResults &results) const {
 
 Result<Verdict> Reference::examine(std::span<const Buffer> buffers, Origin origin) {
   TILECHECK_ASSERT(buffers.size() == subject.launch.buffers.size());
+  auto isSame = [](const Bytes &a, const Bytes &b) { return a.data() == b.data() || a == b; };
+  if (isLazy && std::ranges::equal(buffers, legal.witness, isSame, &Buffer::bytes, &Buffer::bytes))
+    return Verdict{.elements = Elements()};
+  TILECHECK_TRY(requireRanges());
   Comparison comparison = compareWithLegal(buffers);
   Verdict verdict = verdictOn(comparison, *this);
   // Other IR has no layouts to keep to, and may spell a sum as a loop.
@@ -168,7 +200,11 @@ Result<Verdict> Reference::examine(std::span<const Buffer> buffers, Origin origi
   return verdict;
 }
 
-void Reference::withholdBlame(Verdict &verdict, Origin origin) const {
+void Reference::withholdBlame(Verdict &verdict, Origin origin) {
+  if (Status found = requireRanges(); !found) {
+    verdict = Verdict::of(found.failure());
+    return;
+  }
   BugSignature fault = verdict.failure && verdict.failure->signature ? verdict.failure->signature
                                                                      : verdict.signature;
   if (std::optional<Excuse> excuse = findExcuseForFault(*this, origin, fault.kind()))

@@ -25,6 +25,14 @@ public:
   /// Fails as `findLegalResults` does. `subject` must outlive the reference.
   static Result<Reference> find(const Subject &subject, Compilation compilation,
                                 const RunSettings &settings);
+  /// One that has only a witness, until some result differs from that. An agreement with the
+  /// witness counts no elements. Nothing where `findWitness` gives nothing.
+  static std::optional<Reference> findLazily(const Subject &subject, Compilation compilation,
+                                             const RunSettings &settings);
+
+  /// Finds the ranges of a lazy one.
+  Status requireRanges();
+  bool mayStoreTo(size_t buffer) const;
 
   /// Says whether `buffers`, one for each of the launch's, hold a legal result. That agrees even if
   /// nothing could be compared, which is for `requireChecked` to refuse.
@@ -32,7 +40,7 @@ public:
 
   /// The compiler is blamed for a fault only where nothing else can explain it. Otherwise this
   /// makes `verdict` inconclusive.
-  void withholdBlame(Verdict &verdict, Origin origin = Origin::Machine) const;
+  void withholdBlame(Verdict &verdict, Origin origin = Origin::Machine);
 
   /// Makes anything legal in the scratch buffers.
   void freeScratch(LegalResults &results) const;
@@ -43,12 +51,14 @@ public:
   LegalResults legal;
 
 private:
-  Reference(const Subject &subject, Compilation compilation)
-      : subject(subject), compilation(std::move(compilation)) {}
+  Reference(const Subject &subject, Compilation given, const RunSettings &run);
 
   Status findLegal();
   Comparison compareWithLegal(std::span<const Buffer> buffers);
 
+  bool isLazy = false;
+  /// How the search for the ranges of a lazy one has ended.
+  Status lateSearch;
   /// Every result that lies plainly in `legal` has this comparison.
   std::optional<Comparison> plainAgreement;
 };

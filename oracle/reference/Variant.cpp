@@ -49,7 +49,7 @@ Loss findLoss(const LegalBuffer &before, const LegalBuffer &after) {
   return loss;
 }
 
-Verdict becomesUndefined(const Reference &reference, const Failure &failure) {
+Verdict becomesUndefined(Reference &reference, const Failure &failure) {
   Verdict verdict = Verdict::of(failure);
   verdict.kind = Verdict::Kind::Mismatch;
   verdict.cause = Cause::BecomesUndefined;
@@ -248,6 +248,7 @@ std::optional<Verdict> findAgreement(Reference &reference, const Plan &plan) {
 }
 
 Result<Verdict> examinePlan(Reference &reference, const Plan &plan) {
+  TILECHECK_TRY(reference.requireRanges());
   Launch launch = TILECHECK_GET(launchFor(plan.signature, reference.subject));
   Result<LegalResults> results = runVariant(reference, plan, launch);
   if (!results && results.failure().kind == Failure::Kind::Undefined)
