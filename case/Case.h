@@ -89,6 +89,8 @@ struct Case {
 
   /// A cheap copy, for compiling.
   Case withoutBuffers() const;
+  /// A whole copy with the same memory, for a holder that only reads the buffers.
+  Case share() const;
   std::optional<size_t> findBuffer(std::string_view name) const;
   /// `wanted`, with a number after it if a buffer cannot have that name.
   std::string freshBufferName(const std::string &wanted) const;

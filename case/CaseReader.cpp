@@ -273,6 +273,15 @@ Case Case::withoutBuffers() const {
           .sourceFiles = sourceFiles};
 }
 
+Case Case::share() const {
+  Case copy = withoutBuffers();
+  copy.buffers = tilecheck::share(buffers);
+  copy.otherKeys = otherKeys;
+  copy.launchIsChanged = launchIsChanged;
+  copy.kernelIsChanged = kernelIsChanged;
+  return copy;
+}
+
 std::optional<size_t> Case::findBuffer(std::string_view name) const {
   for (auto [index, buffer] : llvm::enumerate(buffers))
     if (buffer.name == name)

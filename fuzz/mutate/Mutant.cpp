@@ -107,7 +107,7 @@ std::optional<Mutant> Parent::mutate(unsigned count, const std::string &target,
   Result<Case> written = draft.write();
   if (!written)
     return std::nullopt;
-  mutant.launch = std::move(*written);
+  mutant.launch = *written; // Its data may be varied, so it needs a copy.
   return mutant;
 }
 

@@ -137,7 +137,7 @@ Draft::Copy &Draft::copy() {
   if (!made) {
     made = std::make_unique<Copy>();
     made->module = cast<ModuleOp>(base.module.root()->clone(made->mapping));
-    made->launch = base.source;
+    made->launch = base.source.share();
   }
   return *made;
 }
@@ -217,7 +217,7 @@ Result<Case> Draft::write() {
   std::string text;
   llvm::raw_string_ostream stream(text);
   module()->print(stream, OpPrintingFlags().assumeVerified());
-  Case result = launch();
+  Case result = launch().share();
   result.kernelText = TILECHECK_GET(printModule(text, result.kernelPath,
                                                 {.release = base.constraints.release,
                                                  .dropsLayouts = dropsLayouts,

@@ -45,7 +45,7 @@ public:
   mlir::Operation *operator[](mlir::Operation *op) { return copy().mapping.lookup(op); }
   mlir::ModuleOp module() { return *copy().module; }
   tt::FuncOp kernel() { return mlir::cast<tt::FuncOp>((*this)[tt::FuncOp(base.kernel)]); }
-  /// All but its kernel's text.
+  /// All but its kernel's text. It shares the snapshot's buffers, and so does what `write` gives.
   Case &launch() { return copy().launch; }
 
   /// A new parameter. Without `given`, it is passed a placeholder.

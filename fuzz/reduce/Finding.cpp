@@ -111,7 +111,8 @@ private:
     for (const Trace::Step &step : llvm::reverse(trace.steps))
       if (step.key.starts_with("ttir/") && !step.text.empty())
         optimised.push_back(step.text);
-    Finding finding{.against = Against::Passes, .source = source, .compiles = bool(trace.ending)};
+    Finding finding{
+        .against = Against::Passes, .source = source.share(), .compiles = bool(trace.ending)};
     finding.source.kernelText = request.text;
     finding.source.target = request.target.name();
     finding.source.firstStage = request.firstStage;
@@ -155,12 +156,13 @@ private:
     auto checkAndKeep = [&](const Subject &subject) {
       Verdict verdict = check(subject);
       if (verdict.isBug())
-        kernel = verdict.source.further ? *verdict.source.further->source : subject.source;
+        kernel = verdict.source.further ? verdict.source.further->source->share()
+                                        : subject.source.share();
       return verdict;
     };
     Notes chosen;
-    Verdict verdict = Verdict::of(
-        checkLaunches(kernel, settings.request, {.seeksOnlyBugs = true}, checkAndKeep, chosen));
+    Verdict verdict = Verdict::of(checkLaunches(kernel.share(), settings.request,
+                                                {.seeksOnlyBugs = true}, checkAndKeep, chosen));
     verdict.grounds.launches.clear();
     verdict.source.further.reset();
     if (verdict.isBug())
@@ -171,7 +173,7 @@ private:
   Found inLaunch(Against against, const std::string &target) {
     Clock::time_point start = Clock::now();
     Checker checker(settings.forTarget(target), notes);
-    Finding finding{against, source};
+    Finding finding{against, source.share()};
     finding.verdict = onLaunches(
         finding.source, [&](const Subject &subject) { return checker.check(subject, against); });
     finding.duration = Clock::now() - start;

@@ -2,10 +2,9 @@
 
 #include "ir/dialect/GpuTypes.h"
 #include "ir/dialect/Ops.h"
+#include "support/Vectors.h"
 
 #include "mlir/IR/Matchers.h"
-
-#include <bit>
 
 using namespace mlir;
 
@@ -37,6 +36,15 @@ uint64_t bitsOf(const CaseArgument &argument) {
   if (!(std::abs(value) < largest))
     return static_cast<uint64_t>(2 * largest);
   return static_cast<uint64_t>(std::abs(value)) + (value == std::trunc(value) ? 0 : 2);
+}
+
+uint64_t countOnes(const Buffer &buffer) {
+  return vectorised([&] {
+    uint64_t count = 0, offset = 0, size = buffer.bytes.size();
+    for (; offset + 8 <= size; offset += 8)
+      count += llvm::popcount(buffer.bitsAt(offset, 8));
+    return offset == size ? count : count + llvm::popcount(buffer.bitsAt(offset, size - offset));
+  });
 }
 
 } // namespace
@@ -84,8 +92,7 @@ Size measure(ModuleOp module, const Case &launch) {
     size.bits += bitsOf(argument);
   for (const Buffer &buffer : launch.buffers) {
     size.bytes += buffer.bytes.size();
-    for (std::byte byte : buffer.bytes)
-      size.bits += std::popcount(std::to_integer<unsigned>(byte));
+    size.bits += countOnes(buffer);
   }
   return size;
 }

@@ -23,7 +23,8 @@ void synthesizeLaunch(Case &source) {
 }
 
 /// Cut loose from the files that it came from.
-Case detached(Case source) {
+Case detached(const Case &whole) {
+  Case source = whole.share();
   source.kernelPath.clear();
   source.kernelPath = kernelFileName(source);
   source.folder.clear();
@@ -107,7 +108,7 @@ private:
     source.target = targetOf(settings.request, source);
     if (!source.folder.empty() || !settings.request.arguments.empty()) {
       constraints.needs = Needs::KernelAndLaunch;
-      Result<Subject> subject = prepare(source, settings.request, CaseBuffers::Keep, notes);
+      Result<Subject> subject = prepare(source.share(), settings.request, CaseBuffers::Keep, notes);
       if (!subject && subject.failure().kind == Failure::Kind::Error)
         return subject.failure();
       source = subject ? std::move(subject->source) : std::move(source);
@@ -119,8 +120,8 @@ private:
 
   /// An op that we do not know can be parsed only in generic form, which Triton can print.
   Result<Reducible> open() {
-    Case source = finding.source;
-    Result<Reducible> opened = Reducible::open(source, constraints);
+    Case source = finding.source.share();
+    Result<Reducible> opened = Reducible::open(source.share(), constraints);
     if (opened || opened.failure().kind != Failure::Kind::Inconclusive || !compiler.start())
       return opened;
     Result<std::string> generic =
@@ -137,7 +138,7 @@ private:
   /// The input as candidates are written, once it is sure to fail, and to fail every time.
   Result<Reducible> openFirst() {
     Reducible opened = TILECHECK_GET(open());
-    Case original = opened.source();
+    Case original = opened.source().share();
     original.kernelText = finding.source.kernelText;
     if (finding.isCommand())
       TILECHECK_TRY(checkCommand(original));
@@ -149,7 +150,7 @@ private:
       releases.push_back({newestRelease.major, minor});
     for (Release release : releases) {
       constraints.release = release;
-      Result<Reducible> each = Reducible::open(opened.source(), constraints);
+      Result<Reducible> each = Reducible::open(opened.source().share(), constraints);
       Result<Case> tidy = each ? each->tidied() : each.failure();
       if (!tidy && releases.size() == 1)
         return tidy.failure();
@@ -158,7 +159,7 @@ private:
       TILECHECK_TRY(outcome);
       if (*outcome) {
         firstReproduction = std::move(**outcome);
-        return Reducible::open(detached(std::move(*tidy)), constraints);
+        return Reducible::open(detached(*tidy), constraints);
       }
     }
     return badInput(finding.source.kernelPath,
@@ -183,11 +184,12 @@ private:
   }
 
   Status checkCommand(const Case &original) {
-    Case empty = original;
+    Case empty = original.share();
     empty.kernelText.clear();
     Clock::time_point start = Clock::now();
-    std::vector<std::optional<Reproduction>> reproductions = TILECHECK_GET(tester->testAll(
-        std::array{Trial{original, {}, fullLimit()}, Trial{empty, {}, fullLimit()}}));
+    std::vector<std::optional<Reproduction>> reproductions =
+        TILECHECK_GET(tester->testAll(std::array{Trial{original.share(), {}, fullLimit()},
+                                                 Trial{std::move(empty), {}, fullLimit()}}));
     finding.duration = Clock::now() - start;
     if (reproductions.back())
       return badInput("--test",
@@ -200,14 +202,17 @@ private:
 
   Status checkSteady(const Case &original) {
     size_t repeats = finding.duration < quick ? 4 : 2;
-    Trial trial{original, {PassChoice::IR::None}, confirmingLimit()};
+    Trial trial{original.share(), {PassChoice::IR::None}, confirmingLimit()};
+    std::vector<Trial> trials(repeats);
+    std::ranges::generate(trials,
+                          [&] { return Trial{original.share(), trial.passes, trial.limit}; });
     size_t late = tester->lateCount();
-    std::vector<std::optional<Reproduction>> reproductions =
-        TILECHECK_GET(tester->testAll(std::vector<Trial>(repeats, trial)));
+    std::vector<std::optional<Reproduction>> reproductions = TILECHECK_GET(tester->testAll(trials));
     size_t shown = isFirstAccepted +
                    llvm::count_if(reproductions, [](const auto &each) { return each.has_value(); });
     if (shown == 0)
-      TILECHECK_TRY(tester->test({.source = original, .limit = fullLimit(), .mustShow = true}));
+      TILECHECK_TRY(
+          tester->test({.source = original.share(), .limit = fullLimit(), .mustShow = true}));
     // Tests that run side by side slow each other, so a late one gets another try alone.
     size_t retries =
         shown == 0 ? 0 : std::min(tester->lateCount() - late + isFirstLate, repeats + 1 - shown);
@@ -232,7 +237,7 @@ private:
       return writeBest(settings.folder, finding, detached(search.best.source()),
                        search.reproduction);
     };
-    Trial trial{first.source(),
+    Trial trial{first.source().withoutBuffers(),
                 {PassChoice::IR::None, finding.steps.empty() ? "" : finding.steps.back().key},
                 limit};
     Clock::time_point searchStart = Clock::now();

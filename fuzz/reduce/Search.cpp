@@ -26,7 +26,7 @@ Status Search::offer(std::span<const std::string> kernels, std::string_view name
   std::vector<Proposal> proposals;
   for (const std::string &text : kernels)
     proposals.push_back({0, [&]() -> std::optional<Case> {
-                           Case other = best.source();
+                           Case other = best.source().share();
                            other.kernelText = text;
                            Result<Reducible> opened =
                                Reducible::open(std::move(other), constraints);

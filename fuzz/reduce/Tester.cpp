@@ -3,6 +3,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/ThreadPool.h"
+#include "llvm/Support/xxhash.h"
 
 namespace tilecheck::reduce {
 namespace {
@@ -18,12 +19,12 @@ std::string digestOf(const Trial &trial) {
     else if (const auto *number = std::get_if<Number>(&argument.value))
       launch += " " + spell(*number);
   }
-  llvm::BLAKE3 hash;
   for (const Buffer &buffer : source.buffers) {
-    launch += concat(" ", buffer.bytes.size());
-    hash.update(
-        llvm::StringRef(reinterpret_cast<const char *>(buffer.bytes.data()), buffer.bytes.size()));
+    auto [low, high] = llvm::xxh3_128bits(
+        {reinterpret_cast<const uint8_t *>(buffer.bytes.data()), buffer.bytes.size()});
+    launch += concat(" ", buffer.bytes.size(), " ", low, " ", high);
   }
+  llvm::BLAKE3 hash;
   hash.update(launch);
   hash.update(source.kernelText);
   return llvm::toStringRef(hash.final()).str();

@@ -59,8 +59,8 @@ Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buf
 
 Result<Subject> subjectOf(const Case &source) {
   Plan plan = TILECHECK_GET(planKernel(kernelOf(source)));
-  Launch launch = TILECHECK_GET(bind(source, plan.signature));
-  return Subject{source, std::move(plan), std::move(launch)};
+  Launch launch = TILECHECK_GET(bind(source.share(), plan.signature));
+  return Subject{source.share(), std::move(plan), std::move(launch)};
 }
 
 } // namespace tilecheck

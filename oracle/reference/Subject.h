@@ -27,7 +27,7 @@ enum class CaseBuffers : uint8_t {
 /// and the case is saved if the request says so.
 Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buffers, Notes &notes);
 
-/// For a case that needs nothing more.
+/// For a case that needs nothing more. The subject shares its buffers.
 Result<Subject> subjectOf(const Case &source);
 
 } // namespace tilecheck

@@ -93,8 +93,12 @@ void simplifyValues(const Snapshot &base, Edits &edits) {
   for (int digits : {0, 2}) {
     size_t first = edits.size();
     addRuns(edits, stretchesOf(base.source), [digits](Draft &draft, const Stretch &stretch) {
+      Buffer &buffer = draft.launch().buffers[stretch.buffer];
+      const Bytes &shared = draft.base.source.buffers[stretch.buffer].bytes;
+      if (buffer.bytes.data() == shared.data())
+        buffer.bytes = shared;
       for (size_t index = stretch.begin; index < stretch.end; ++index)
-        simplify(draft.launch().buffers[stretch.buffer], index, digits);
+        simplify(buffer, index, digits);
     });
     for (Edit &edit : llvm::drop_begin(edits, first))
       edit.rank += round << 48;
