@@ -6,7 +6,6 @@ import functools
 import json
 import shutil
 import sys
-import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,7 +14,7 @@ import triton
 from safetensors.torch import load_file, save_file
 from triton.backends.compiler import GPUTarget
 
-from .clock import Usage, measure, seconds
+from .clock import Usage, let_pytorch_rest, measure, seconds
 from .workloads import Workload
 
 POINTERS = {
@@ -83,7 +82,7 @@ class Case:
             save_file({"out": result}, self.scratch / "pytorch.safetensors")
 
         taken = seconds(work)
-        time.sleep(0.3)  # PyTorch's threads keep the cores busy for a while after their work.
+        let_pytorch_rest()
         return taken
 
     def record(self, workload: Workload) -> None:
@@ -93,4 +92,4 @@ class Case:
         share = max(1e-3, 2 * torch.finfo(ours.dtype).eps)
         torch.testing.assert_close(ours.float(), theirs, rtol=0, atol=share * theirs.abs().max())
         shutil.copy(self.result, self.folder / "outputs.safetensors")
-        time.sleep(0.1)
+        let_pytorch_rest()

@@ -14,6 +14,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 
+def let_pytorch_rest() -> None:
+    """Its threads keep the cores busy for a while after their work."""
+    time.sleep(0.3)
+
+
 def seconds(work: Callable[[], object], runs: int = 7) -> float:
     """The median. Work that takes long is repeated less often."""
     times: list[float] = []

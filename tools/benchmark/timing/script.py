@@ -14,7 +14,7 @@ import torch
 
 import tilecheck
 
-from .clock import resident_bytes, seconds
+from .clock import let_pytorch_rest, resident_bytes, seconds
 from .workloads import Workload, make
 
 
@@ -29,6 +29,7 @@ def time_launches(workload: Workload, against: str | None) -> dict[str, float]:
         for ours, given in zip(arguments, workload.arguments, strict=True):
             if torch.is_tensor(ours):
                 ours.copy_(given)
+        let_pytorch_rest()
         return seconds(launch, runs=1)
 
     if against:
