@@ -5,6 +5,7 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <map>
+#include <mutex>
 
 namespace tilecheck {
 namespace {
@@ -47,8 +48,10 @@ LaneFunctionPtr find(Call call) {
 
 Result<LaneFunctionPtr> findLibraryFunction(std::string_view name, std::span<const Scalar> operands,
                                             Scalar result) {
-  // One object for each function lets plans be compared.
-  thread_local std::map<std::tuple<std::string, std::vector<Scalar>, Scalar>, LaneFunctionPtr> made;
+  // One object for each function lets plans be compared, whichever threads have made them.
+  static std::map<std::tuple<std::string, std::vector<Scalar>, Scalar>, LaneFunctionPtr> made;
+  static std::mutex mutex;
+  std::lock_guard lock(mutex);
   if (LaneFunctionPtr function =
           find({.name = name, .operands = {operands.data(), operands.size()}, .result = result}))
     return made

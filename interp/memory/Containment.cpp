@@ -20,17 +20,21 @@ bool encloses(PackedRanges outer, PackedRanges inner, size_t count, Scalar type)
       std::memcpy(&bits, floats + lane * sizeof bits, sizeof bits);
       return Bits(bits ^ (bits >> (8 * sizeof bits - 1) & std::numeric_limits<Bits>::max()));
     };
+    auto isNaN = [=](Bits rank) { return (rank < Bits(~highest)) | (rank > highest); };
     Bits low = rankIn(outer.low), high = rankIn(outer.high);
-    return (Bits(~highest) <= low) & (low <= rankIn(inner.low)) & (rankIn(inner.high) <= high) &
-           (high <= highest);
+    Bits least = rankIn(inner.low), most = rankIn(inner.high);
+    return ((Bits(~highest) <= low) & (low <= least) & (least <= most) & (most <= high) &
+            (high <= highest)) |
+           (isNaN(low) & isNaN(high) & isNaN(least) & isNaN(most));
   });
 }
 
 } // namespace
 
 bool plainlyEncloses(PackedRanges outer, PackedRanges inner, size_t count, Scalar type) {
-  if (outer.arePoints() && inner.arePoints())
-    return std::memcmp(outer.low, inner.low, count * byteWidth(type)) == 0;
+  if (outer.arePoints() && inner.arePoints() &&
+      std::memcmp(outer.low, inner.low, count * byteWidth(type)) == 0)
+    return true;
   switch (type) {
   case Scalar::F16:
   case Scalar::BF16: return encloses<int16_t>(outer, inner, count, type);

@@ -6,8 +6,8 @@
 
 namespace tilecheck {
 
-/// Whether all of `count` values of `inner` plainly lie in `outer`. It may miss NaNs, and the
-/// ranges of 8-bit floats.
+/// Whether all of `count` values of `inner` plainly lie in `outer`. It may miss those of 8-bit
+/// floats.
 bool plainlyEncloses(PackedRanges outer, PackedRanges inner, size_t count, Scalar type);
 
 /// Whether `after` has values of `stored` in their places, and is `before` elsewhere. The values of

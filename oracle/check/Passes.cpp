@@ -75,8 +75,10 @@ private:
     if (agreement && doesTheSame(*plan, *plans.at(good)))
       return *agreement;
     const Plan &before = agreement ? *plans.at(good) : reference.subject.plan;
-    return examineVariant(reference, *plan,
-                          mayLosePrecision(*plan, before) ? Scrutiny::Ranges : leastScrutiny);
+    // A pass that only merges or moves ops leaves the normal form's arithmetic as it was.
+    bool needsRanges = mayLosePrecision(*plan, before) &&
+                       mayLosePrecision(normalFormOf(*plan), normalFormOf(before));
+    return examineVariant(reference, *plan, needsRanges ? Scrutiny::Ranges : leastScrutiny);
   }
 
   bool doesTheSame(const Plan &plan, const Plan &other) const {

@@ -69,36 +69,42 @@ uint8_t racesOf(const Hazards &hazards, uint32_t site) {
   return kinds;
 }
 
-/// Marks more than the reference warns of. A layout may give two accesses of one lane to different
-/// threads, and two values that are equal in the reference may be rounded differently.
+/// Marks more than the reference warns of, in one buffer. A layout may give two accesses of one
+/// lane to different threads, and two values that are equal in the reference may be rounded
+/// differently.
 class RaceWatcher : public Observer {
 public:
-  RaceWatcher(size_t bufferCount, const Hazards &hazards)
-      : races(bufferCount), hazards(hazards), visitors(bufferCount) {}
+  RaceWatcher(uint32_t buffer, const Hazards &hazards) : buffer(buffer), hazards(hazards) {}
 
   Status before(Frame &frame, const Instruction &instruction) override {
     Opcode opcode = instruction.opcode;
     if (opcode == Opcode::Barrier || opcode == Opcode::Return)
       sinceBarrier.erase(frame.program);
     granules.clear();
+    releasingLanes = 0;
     if (!accessesMemory(opcode) || opcode == Opcode::Spill)
+      return {};
+    bool releases = isAtomic(instruction) && writesMemory(opcode), mayTouch = false;
+    frame.machine.forEachBuffer(frame.machine.executable.factsOf(instruction).roots,
+                                [&](uint32_t each) { mayTouch |= each == buffer; });
+    if (!releases && !mayTouch)
       return {};
     size_t maskIndex = opcode == Opcode::Load ? 1 : opcode == Opcode::AtomicCAS ? 3 : 2;
     Targets targets = TILECHECK_GET(Targets::resolve(frame, instruction, maskIndex));
-    lanes = targets.count();
     const Memory &memory = frame.machine.memory;
     for (size_t lane = 0; lane < targets.count(); ++lane) {
-      if (!targets.isActive(lane) || !memory.mayBeWritten(targets.place(lane).buffer))
+      if (!targets.isActive(lane))
         continue;
-      Place place = targets.place(lane);
-      for (size_t part = 0; part < targets.size; part += memory.granule(place.buffer))
-        granules.push_back({place.buffer, place.offset + part});
+      releasingLanes = releases ? targets.count() : 0;
+      if (Place place = targets.place(lane); place.buffer == buffer && memory.mayBeWritten(buffer))
+        for (size_t part = 0; part < targets.size; part += memory.granule(buffer))
+          granules.push_back({buffer, place.offset + part});
     }
     return {};
   }
 
   Status after(Frame &frame, const Instruction &instruction) override {
-    if (granules.empty())
+    if (granules.empty() && !releasingLanes)
       return {};
     const Memory &memory = frame.machine.memory;
     // A launch has no history if its programs never meet.
@@ -108,15 +114,14 @@ public:
     SinceBarrier &accesses = sinceBarrier[frame.program];
     if (!isAtomic(instruction))
       llvm::append_range(writes ? accesses.writes : accesses.reads, granules);
-    else if (writes)
+    else if (releasingLanes)
       handOver(accesses, memory);
+    size_t size = memory.granule(buffer);
     for (Place place : granules) {
-      size_t size = memory.granule(place.buffer);
-      size_t total = memory.buffer(place.buffer).bytes.size();
       uint8_t kinds = ofOp | accesses.uses[Memory::addressOf(place)].add(writes);
       if (history && !isAtomic(instruction)) {
-        visitors[place.buffer].resize(total / size);
-        bool meets = visitors[place.buffer][place.offset / size].add(frame.program, writes);
+        visitors.resize(memory.buffer(buffer).bytes.size() / size);
+        bool meets = visitors[place.offset / size].add(frame.program, writes);
         if ((meets && frame.fences.lastPoll == 0) || history->isRacy(place, size, frame.program))
           kinds |= unordered;
       }
@@ -125,13 +130,12 @@ public:
     return {};
   }
 
-  std::vector<std::vector<uint8_t>> races;
+  std::vector<uint8_t> races;
 
 private:
   void mark(const Memory &memory, Place place, uint8_t kinds) {
-    std::vector<uint8_t> &bytes = races[place.buffer];
-    bytes.resize(memory.buffer(place.buffer).bytes.size());
-    for (uint8_t &each : std::span(bytes).subspan(place.offset, memory.granule(place.buffer)))
+    races.resize(memory.buffer(buffer).bytes.size());
+    for (uint8_t &each : std::span(races).subspan(place.offset, memory.granule(buffer)))
       each |= kinds;
   }
 
@@ -141,22 +145,24 @@ private:
     for (Place place : std::exchange(accesses.reads, {}))
       mark(memory, place, bitOf(ReadThenHandover));
     for (Place place : std::exchange(accesses.writes, {}))
-      mark(memory, place, lanes > 1 ? bitOf(BetweenBlocks) : 0);
+      mark(memory, place, releasingLanes > 1 ? bitOf(BetweenBlocks) : 0);
   }
 
+  uint32_t buffer;
   /// The reference's, for the whole launch.
   const Hazards &hazards;
-  /// Of the instruction in hand: its lanes, and what it touches of buffers that may be written.
-  size_t lanes = 0;
+  /// Of the instruction in hand: its lanes if it is an atomic that writes to any buffer, and what
+  /// it touches of this one.
+  size_t releasingLanes = 0;
   std::vector<Place> granules;
   /// By program.
   llvm::DenseMap<uint32_t, SinceBarrier> sinceBarrier;
-  std::vector<std::vector<Visitors>> visitors;
+  std::vector<Visitors> visitors;
 };
 
-std::vector<std::vector<uint8_t>> findRaces(const Reference &reference, RunSettings settings) {
+std::vector<uint8_t> findRaces(const Reference &reference, uint32_t buffer, RunSettings settings) {
   Launch launch = reference.subject.launch;
-  RaceWatcher watcher(launch.buffers.size(), reference.legal.hazards);
+  RaceWatcher watcher(buffer, reference.legal.hazards);
   settings.observer = &watcher;
   settings.checksRaces = true;
   settings.print = nullptr;
@@ -173,13 +179,13 @@ bool SourceRaces::has(const Race &race) {
     return false;
   if (race.mayBeWidened && byteWidth(buffers[race.allocation].type) < sizeof(uint32_t))
     return true;
+  auto &[isFound, bytes] = kinds[race.allocation];
   std::call_once(isFound, [&] {
     RunSettings settings = reference.settings.run;
     if (std::this_thread::get_id() != caller)
       settings.progress = nullptr;
-    kinds = findRaces(reference, std::move(settings));
+    bytes = findRaces(reference, race.allocation, std::move(settings));
   });
-  const std::vector<uint8_t> &bytes = kinds[race.allocation];
   return race.offset < bytes.size() && (bytes[race.offset] & bitOf(race.kind)) != 0;
 }
 

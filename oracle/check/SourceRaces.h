@@ -11,7 +11,8 @@ namespace tilecheck {
 
 class SourceRaces {
 public:
-  explicit SourceRaces(const Reference &reference) : reference(reference) {}
+  explicit SourceRaces(const Reference &reference)
+      : reference(reference), kinds(reference.subject.launch.buffers.size()) {}
 
   /// The launch's buffers must be the emulator's first allocations, in their order. Any thread may
   /// ask.
@@ -21,10 +22,9 @@ private:
   const Reference &reference;
   /// Only this one may report progress.
   const std::thread::id caller = std::this_thread::get_id();
-  std::once_flag isFound;
-  /// For each buffer and byte, a bit for each kind of race. It takes a run of the
-  /// kernel, so it is found when it is first needed.
-  std::vector<std::vector<uint8_t>> kinds;
+  /// For each buffer and byte, a bit for each kind of race. A buffer's take a run of the kernel, so
+  /// they are found when they are first needed.
+  std::vector<std::pair<std::once_flag, std::vector<uint8_t>>> kinds;
 };
 
 } // namespace tilecheck

@@ -197,8 +197,9 @@ private:
             auto perUlp = std::bit_cast<double>(
                 (0x7feULL << 52) - std::bit_cast<uint64_t>(std::max(binade, normal) * ulp));
             double ulps = std::ceil(width * perUlp);
-            to[i] = std::bit_cast<uint32_t>(lo[i]) == std::bit_cast<uint32_t>(hi[i]) ? -1 : ulps;
-            return width < std::max(least, scale);
+            bool isExact = std::bit_cast<uint32_t>(lo[i]) == std::bit_cast<uint32_t>(hi[i]);
+            to[i] = isExact ? -1 : ulps;
+            return isExact | (width < std::max(least, scale));
           });
     };
     bool isRight =

@@ -126,6 +126,7 @@ std::optional<Reference> Reference::findLazily(const Subject &subject, Compilati
 Status Reference::requireRanges() {
   if (isLazy && lateSearch) {
     ProgressStep step("finding the legal results");
+    legal.witness.clear();
     lateSearch = findLegal();
     isLazy = !lateSearch;
   }
@@ -133,8 +134,10 @@ Status Reference::requireRanges() {
 }
 
 bool Reference::mayStoreTo(size_t buffer) const {
-  return isLazy ? legal.witness[buffer].bytes.data() != subject.launch.buffers[buffer].bytes.data()
-                : !legal.buffers[buffer].stored.empty() || legal.buffers[buffer].taints;
+  if (!isLazy)
+    return !legal.buffers[buffer].stored.empty() || legal.buffers[buffer].taints;
+  return !lateSearch ||
+         legal.witness[buffer].bytes.data() != subject.launch.buffers[buffer].bytes.data();
 }
 
 Status Reference::findLegal() {

@@ -104,6 +104,8 @@ TEST(Containment, TakesNoNaNForAnEnd) {
   EXPECT_FALSE(encloses(0, 1, -0.0F));
   EXPECT_FALSE(encloses(-most, most, nan));
   EXPECT_FALSE(encloses(-nan, nan, 1));
+  EXPECT_TRUE(encloses(nan, nan, -nan));
+  EXPECT_FALSE(encloses(nan, nan, most));
 }
 
 } // namespace
