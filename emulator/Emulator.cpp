@@ -54,6 +54,23 @@ bool isOfOrder(const Failure &failure) {
              failure.signature.kind());
 }
 
+// Each way to run is slower than the one before, and decides what that one has left open.
+Result<Summary> runQuickest(const Program &program, const Configuration &configuration,
+                            GlobalMemory &memory) {
+  if (!configuration.takesShortcuts)
+    return runInOrder(program, configuration, memory, Comparison::OfAllWrites);
+  if (configuration.blockCount() > 1 && !configuration.interleavesBlocks && !program.readsTime) {
+    if (std::optional<Summary> summary =
+            TILECHECK_GET(runSideBySide(program, configuration, memory)))
+      return std::move(*summary);
+  }
+  Result<Summary> summary =
+      runInOrder(program, configuration, memory, Comparison::OfUnorderedWrites);
+  if (summary || !isOfOrder(summary.failure()))
+    return summary;
+  return runInOrder(program, configuration, memory, Comparison::OfAllWrites);
+}
+
 } // namespace
 
 Result<Kernel> Kernel::load(std::string_view ptx, const std::string &path, const std::string &entry,
@@ -68,21 +85,12 @@ Result<Kernel> Kernel::load(std::string_view ptx, const std::string &path, const
 
 const Interface &Kernel::interface() const { return program->interface; }
 
-// Each way to run is slower than the one before, and decides what that one has left open.
 Result<Summary> Kernel::run(const Configuration &configuration, GlobalMemory &memory) const {
   TILECHECK_TRY(check(configuration, *program));
-  if (!configuration.takesShortcuts)
-    return runInOrder(*program, configuration, memory, Comparison::OfAllWrites);
-  if (configuration.blockCount() > 1 && !configuration.interleavesBlocks && !program->readsTime) {
-    if (std::optional<Summary> summary =
-            TILECHECK_GET(runSideBySide(*program, configuration, memory)))
-      return std::move(*summary);
-  }
-  Result<Summary> summary =
-      runInOrder(*program, configuration, memory, Comparison::OfUnorderedWrites);
-  if (summary || !isOfOrder(summary.failure()))
-    return summary;
-  return runInOrder(*program, configuration, memory, Comparison::OfAllWrites);
+  for (;;)
+    if (Result<Summary> summary = runQuickest(*program, configuration, memory);
+        !summary || !memory.expectWrites())
+      return summary;
 }
 
 } // namespace tilecheck::emulator

@@ -28,6 +28,14 @@ void GlobalMemory::reset(unsigned cores) {
       each.makeCopy(cores);
 }
 
+bool GlobalMemory::expectWrites() {
+  bool isNew = false;
+  for (Allocation &each : allocations)
+    if (each.hasBeenWritten)
+      isNew |= std::exchange(each.use, Use::ReadAndWritten) == Use::Read;
+  return isNew;
+}
+
 std::span<const std::byte> GlobalMemory::from(uint64_t address) {
   Allocation *allocation = find(address);
   return allocation ? allocation->bytes().subspan(offsetOf(address)) : std::span<std::byte>();

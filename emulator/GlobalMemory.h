@@ -10,7 +10,7 @@ namespace tilecheck::emulator {
 
 class GlobalMemory {
 public:
-  /// Where it is known that nothing is written, no race is looked for.
+  /// Where no write is expected, no race is looked for.
   enum class Use : uint8_t { Read, ReadAndWritten };
 
   struct Allocation {
@@ -20,6 +20,7 @@ public:
     Use use;
     /// In whole words, since the rest of the last one can be touched too. Empty until it is needed.
     Bytes copy;
+    bool hasBeenWritten = false;
 
     std::span<std::byte> bytes() {
       return {(copy.empty() ? original : copy).data(), original.size()};
@@ -31,6 +32,8 @@ public:
   uint64_t allocate(std::string name, Bytes contents, Use use = Use::ReadAndWritten);
   /// Before a run: gives the allocations that it writes a copy of what they held at first.
   void reset(unsigned cores);
+  /// After a run: expects writes wherever it has made one. Gives whether that changes anything.
+  bool expectWrites();
 
   /// Counted in the order of `allocate`.
   static size_t indexOf(uint64_t address) { return (address >> regionBits) - 1; }

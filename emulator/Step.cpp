@@ -164,6 +164,7 @@ Status Step::makeWritable(Place &place) {
   if (block.device.claims)
     return meetsOtherBlock();
   if (GlobalMemory::Allocation *allocation = block.device.memory.find(place.address)) {
+    allocation->hasBeenWritten = true;
     if (allocation->copy.empty())
       allocation->makeCopy(block.device.configuration.cores);
     place.bytes = allocation->copy.data() + GlobalMemory::offsetOf(place.address);

@@ -42,7 +42,7 @@ Runs::Runs(const Plan &plan, const Launch &launch, BoundSettings given)
   Machine machine(executable, shared, settings.run);
   for (uint32_t buffer = 0; buffer < launch.buffers.size(); ++buffer) {
     const Memory::Traits &traits = machine.memory.traitsOf(buffer);
-    needsOrder |= !traits.updatesCommute();
+    needsOrder |= !traits.updatesCommute() || (traits.isUpdated && !traits.hasOneWidth());
     hasUpdates |= traits.isUpdated;
     hasPolls |= traits.isPolled;
   }

@@ -89,7 +89,6 @@ Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulato
   bases.reserve(launch.buffers.size());
   for (auto [index, buffer] : llvm::enumerate(launch.buffers)) {
     using enum emulator::GlobalMemory::Use;
-    // If the PTX changes a buffer that the kernel does not store to, the comparison shows it.
     bases.push_back(memory.allocate(printable(buffer.name), buffer.bytes.share(),
                                     reference.mayStoreTo(index) ? ReadAndWritten : Read));
   }

@@ -1,7 +1,7 @@
 #include "oracle/check/Passes.h"
 
 #include "interp/lower/Lower.h"
-#include "oracle/reference/Approximations.h"
+#include "oracle/reference/Dataflow.h"
 #include "oracle/reference/NormalForm.h"
 #include "oracle/reference/SamePlan.h"
 #include "oracle/reference/Variant.h"
@@ -17,8 +17,8 @@ using Step = Trace::Step;
 /// To run a shorter launch takes less than to show that two plans do the same.
 constexpr uint64_t fewSteps = 4000;
 
-/// Ranges cost several runs. So they are found only after a pass that may lose precision, and at
-/// the end. If those at the end show anything new, the passes are followed again with ranges.
+/// Ranges cost several runs. So they are found only after a pass that may leave more open, and for
+/// the last IR that agrees. If those show anything new, the passes are followed again with ranges.
 class Follower {
 public:
   Follower(Reference &reference, const Trace &trace, std::string logName, StagePlans &plans)
@@ -35,7 +35,7 @@ public:
       suspects.push_back(step.pass);
       Result<Verdict> verdict = examine(step);
       if (verdict && verdict->kind == Verdict::Kind::Mismatch)
-        return blame(step, std::move(*verdict));
+        return hasRangesToShow() ? runWithRanges() : blame(step, std::move(*verdict));
       if (verdict && verdict->kind == Verdict::Kind::Agree) {
         accept(step, std::move(*verdict));
       } else if (step.isLowering && (!verdict || !verdict->wrongElements())) {
@@ -47,14 +47,16 @@ public:
     }
     if (!trace.ending)
       return verdictOnEnding(trace);
-    if (!hasRangesToShow())
-      return summarize();
+    return hasRangesToShow() ? runWithRanges() : summarize();
+  }
+
+private:
+  Result<Verdict> runWithRanges() {
     Follower again(reference, trace, logName, plans);
     again.leastScrutiny = Scrutiny::Ranges;
     return again.run();
   }
 
-private:
   Result<Plan> planOf(const Step &step) const {
     std::string name = !logName.empty()    ? logName
                        : step.pass.empty() ? "<Triton's input>"
@@ -75,10 +77,8 @@ private:
     if (agreement && doesTheSame(*plan, *plans.at(good)))
       return *agreement;
     const Plan &before = agreement ? *plans.at(good) : reference.subject.plan;
-    // A pass that only merges or moves ops leaves the normal form's arithmetic as it was.
-    bool needsRanges = mayLosePrecision(*plan, before) &&
-                       mayLosePrecision(normalFormOf(*plan), normalFormOf(before));
-    return examineVariant(reference, *plan, needsRanges ? Scrutiny::Ranges : leastScrutiny);
+    return examineVariant(reference, *plan,
+                          mayLeaveMoreOpen(*plan, before) ? Scrutiny::Ranges : leastScrutiny);
   }
 
   bool doesTheSame(const Plan &plan, const Plan &other) const {

@@ -2,9 +2,7 @@
 
 #include "interp/mathlib/Edges.h"
 #include "interp/memory/Containment.h"
-#include "interp/plan/Analysis.h"
 #include "interp/plan/Opcode.h"
-#include "oracle/reference/SamePlan.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -91,26 +89,7 @@ std::optional<Verdict> findMismatch(Reference &reference, const Plan &plan, Laun
 
 } // namespace
 
-bool mayLosePrecision(const Plan &plan, const Plan &before) {
-  auto arithmeticOf = [](const Plan &each) {
-    std::vector<const Instruction *> ops;
-    for (auto [op, facts] : llvm::zip_equal(each.code, analyze(each)))
-      if (!facts.isDead &&
-          hasAny(op.opcode, trait::Elementwise | trait::Multiplies | trait::HasBody) &&
-          llvm::any_of(op.results, [&](Register x) { return isFloat(each.registers[x].element); }))
-        ops.push_back(&op);
-    return ops;
-  };
-  auto isAlike = [&](const Instruction *op, const Instruction *old) {
-    return op->opcode == old->opcode &&
-           plan.registers[op->results[0]].element == before.registers[old->results[0]].element &&
-           (hasAny(op->opcode, trait::HasBody) || isSameAttribute(op->attribute, old->attribute)) &&
-           (!isApproximate(plan, *op) ||
-            plan.sites[op->site].source == before.sites[old->site].source);
-  };
-  return !approximationsIn(plan).empty() &&
-         !std::ranges::equal(arithmeticOf(plan), arithmeticOf(before), isAlike);
-}
+bool hasApproximations(const Plan &plan) { return !approximationsIn(plan).empty(); }
 
 std::optional<Verdict> findLostPrecision(Reference &reference, const Plan &plan,
                                          const Launch &launch, const LegalResults &variant) {

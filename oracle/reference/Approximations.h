@@ -5,9 +5,7 @@
 
 namespace tilecheck {
 
-/// False if `plan` has no approximate op, or has just the float arithmetic of `before`, in its
-/// order.
-bool mayLosePrecision(const Plan &plan, const Plan &before);
+bool hasApproximations(const Plan &plan);
 
 /// A mismatch that `plan`, whose legal results are `variant`, gives for `launch` when its
 /// approximate ops err as far as they may. Fusing and regrouping widen ranges too, but give none.

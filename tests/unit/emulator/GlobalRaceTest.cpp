@@ -40,6 +40,13 @@ TEST(GlobalRaces, ALockNeedsItsOrdersItsScopesAndItsBarriers) {
   EXPECT_EQ(faultOf(locked("mov.b32 a, 0;", ""), threeBlocks), race());
 }
 
+TEST(GlobalRaces, AreFoundInAnInputThatIsPutBackAsItWas) {
+  EXPECT_EQ(faultOf("ld.global.b32 r0, [in]; bar.sync 0; @!leads bra done; st.global.b32 [in], 7;"
+                    "st.global.b32 [in], r0; done:",
+                    threeBlocks),
+            race());
+}
+
 TEST(GlobalRaces, ALockThatDoesNotWaitShowsOnceBlocksAreInterleaved) {
   Shape shape{.threads = 64, .blocks = 9, .interleavesBlocks = true};
   std::string body = locked(take(".acquire"), give(".release"));

@@ -41,7 +41,7 @@ Result<Outcome> runBody(std::string_view body, const Shape &shape, std::vector<s
     data = bytesOf(words);
   }
   GlobalMemory memory;
-  std::array addresses{memory.allocate("in", data),
+  std::array addresses{memory.allocate("in", data, GlobalMemory::Use::Read),
                        memory.allocate("out", std::vector<std::byte>(32 * threads)),
                        memory.allocate("scratch", std::vector<std::byte>(1024))};
   Configuration configuration{.blocks = {shape.blocks, 1, 1},
