@@ -20,7 +20,7 @@ struct Origin {
   uint64_t number = 0;
 
   bool isData() const { return kind == Kind::Data; }
-  bool operator==(const Origin &) const = default;
+  auto operator<=>(const Origin &) const = default;
 };
 
 /// An op that takes or makes data: a float, a parameter of a combiner, or what follows from those.
@@ -39,33 +39,63 @@ struct Node {
 };
 
 /// For a plan in normal form, in which merging and moving ops changes nothing.
-std::vector<Node> dataflowOf(const Plan &plan) {
-  using enum Opcode;
+class Dataflow {
+public:
+  explicit Dataflow(const Plan &plan)
+      : plan(plan), origins(plan.registers.size()), writers(plan.registers.size()) {
+    for (const Instruction &op : plan.code)
+      for (Register result : op.results)
+        ++writers[result];
+    for (const Instruction &op : plan.code)
+      follow(op);
+  }
+
   std::vector<Node> nodes;
-  std::vector<Origin> origins(plan.registers.size());
-  uint64_t made = 0;
-  auto make = [&](Register value) { origins[value] = {Origin::Kind::Data, made++}; };
-  for (const Instruction &op : plan.code) {
-    Node node{&op};
+
+private:
+  void follow(const Instruction &op) {
+    using enum Opcode;
+    std::vector<Origin> operands;
+    operands.reserve(op.operands.size());
     for (Register operand : op.operands)
-      node.operands.push_back(origins[operand]);
-    for (Register result : op.results)
-      node.results.push_back(plan.registers[result].element);
-    const auto *body = std::get_if<Body>(&op.attribute);
+      operands.push_back(origins[operand]);
     if (op.opcode == Constant) {
       origins[op.results[0]] = {Origin::Kind::Constant, op.get<ConstantBits>().lanes[0]};
-    } else if (llvm::is_contained({Broadcast, Reshape, Trans, Hint}, op.opcode)) {
-      origins[op.results[0]] = node.operands[0];
-    } else if (body || llvm::any_of(node.results, isFloat) ||
-               std::ranges::any_of(node.operands, &Origin::isData) || op.opcode == ReadOnChip) {
-      llvm::for_each(op.results, make);
-      if (body)
-        llvm::for_each(body->parameters, make);
-      nodes.push_back(std::move(node));
+    } else if (llvm::is_contained({Move, Broadcast, Reshape, Trans, Hint}, op.opcode)) {
+      // A register with several writers is where the paths of a branch or a loop meet.
+      for (auto [origin, result] : llvm::zip(operands, op.results))
+        if (writers[result] == 1)
+          origins[result] = origin;
+        else
+          add(op, {origin, origins[result]}, result);
+    } else if (op.opcode != Merge) {
+      if (llvm::is_contained({AddF, MulF, AddI, MulI, AndI, OrI, XorI}, op.opcode))
+        std::ranges::sort(operands);
+      add(op, std::move(operands), op.results);
     }
   }
-  return nodes;
-}
+
+  void add(const Instruction &op, std::vector<Origin> operands, llvm::ArrayRef<Register> results) {
+    Node node{&op, std::move(operands)};
+    for (Register result : results)
+      node.results.push_back(plan.registers[result].element);
+    const auto *body = std::get_if<Body>(&op.attribute);
+    if (!body && op.opcode != Opcode::ReadOnChip && llvm::none_of(node.results, isFloat) &&
+        std::ranges::none_of(node.operands, &Origin::isData))
+      return;
+    nodes.push_back(std::move(node));
+    for (llvm::ArrayRef<Register> values :
+         {results, body ? llvm::ArrayRef(body->parameters) : llvm::ArrayRef<Register>()})
+      for (Register value : values)
+        origins[value] = {Origin::Kind::Data, made++};
+  }
+
+  const Plan &plan;
+  /// By register.
+  std::vector<Origin> origins;
+  std::vector<unsigned> writers;
+  uint64_t made = 0;
+};
 
 bool hasOpenCombiner(const Plan &plan) {
   return llvm::any_of(llvm::enumerate(plan.code), [&](const auto &each) {
@@ -80,7 +110,7 @@ bool hasOpenCombiner(const Plan &plan) {
 
 bool mayLeaveMoreOpen(const Plan &plan, const Plan &before) {
   return (hasApproximations(plan) || hasOpenCombiner(plan)) &&
-         dataflowOf(normalFormOf(plan)) != dataflowOf(normalFormOf(before));
+         Dataflow(normalFormOf(plan)).nodes != Dataflow(normalFormOf(before)).nodes;
 }
 
 } // namespace tilecheck
