@@ -63,7 +63,8 @@ std::optional<Buffer> observe(const Snapshot &base, Value value) {
       planKernel({.text = written->kernelText, .entry = written->entry, .target = written->target});
   if (!plan)
     return std::nullopt;
-  Result<Launch> launch = bind(std::move(*written), plan->signature);
+  // The run writes to its buffers, so it needs a copy.
+  Result<Launch> launch = bind(*written, plan->signature);
   if (!launch || !interpret(*plan, *launch, {}))
     return std::nullopt;
   return std::move(launch->buffers.back());
