@@ -70,7 +70,7 @@ struct MockGpu {
     return !binary.empty();
   }
 
-  void run(void **parameters) {
+  std::vector<uint64_t> wordsOf(void **parameters) const {
     std::vector<uint64_t> words;
     for (size_t index = 0;
          index < binary.size() && binary[index] != '\xff' && binary[index] != '\xfe'; ++index) {
@@ -78,6 +78,12 @@ struct MockGpu {
       words.resize(at + (size + 7) / 8);
       std::memcpy(&words[at], parameters[index], size);
     }
+    return words;
+  }
+
+  /// A reduced kernel has fewer parameters than its binary says, so only those in use are read.
+  void run(void **parameters) {
+    auto second = [&] { return *static_cast<int64_t *>(parameters[1]); };
     char *first = *static_cast<char **>(parameters[0]);
     // The first launches are slow, and so is every seventh.
     ++launches;
@@ -87,19 +93,20 @@ struct MockGpu {
     } else if (kernel == "slow") {
       clock += 600;
     } else if (kernel == "echo") {
+      std::vector<uint64_t> words = wordsOf(parameters);
       words.insert(words.begin(), launch.begin(), launch.end());
       std::memcpy(first, words.data(), words.size() * sizeof(uint64_t));
     } else if (kernel == "state") {
-      words = {static_cast<uint64_t>(getpid()), held, stackBytes};
+      std::vector<uint64_t> words{static_cast<uint64_t>(getpid()), held, stackBytes};
       std::memcpy(first, words.data(), words.size() * sizeof(uint64_t));
     } else if (kernel == "spill") {
       std::fputs("spilling\n", stderr);
       stackBytes = 8192;
     } else if (kernel == "poke") {
       bool isWrong = flaw() == 'w' || (flaw() == 'u' && loads % 5 == 1);
-      first[static_cast<int64_t>(words[1])] = isWrong ? 6 : 7;
+      first[second()] = isWrong ? 6 : 7;
     } else if (kernel == "poke_scratch") {
-      (*static_cast<char **>(parameters[2]))[words[1]] = 7;
+      (*static_cast<char **>(parameters[2]))[second()] = 7;
     } else if (kernel == "abort") {
       std::fputs("memory access fault\n", stderr);
       std::abort();
