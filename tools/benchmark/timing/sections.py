@@ -157,7 +157,8 @@ class Benchmark:
         heading("Once and ten times the data, with Triton's time left out (ms)")
         for name in (name for name in GROWING if name in self.names):
             rows = []
-            for factor in (1, 10):
+            # With less data, a check would be lost in the noise of Triton's time.
+            for factor in (4, 40):
                 workload = GROWING[name](factor)
                 with self.case(name, workload) as case:
                     usages = {"run": case.run()}
