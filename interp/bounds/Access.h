@@ -98,7 +98,8 @@ struct ExprWriter {
 
   /// For the lanes that have been given a kind.
   void giveTo(Tile &tile) {
-    if ((exprs.kinds = std::move(kinds.storage)))
+    exprs.kinds = std::move(kinds.storage);
+    if (exprs.kinds)
       tile.takeExprs(std::move(exprs));
   }
 };

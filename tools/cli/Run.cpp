@@ -108,7 +108,7 @@ Result<Answer> perform(RunOptions options, Output &output) {
       stored.push_back(&buffer);
     else if (options.run.cores > 1)
       inputs.push_back(std::move(buffer.bytes));
-  std::future<void> released = releaseAside(std::move(inputs));
+  [[maybe_unused]] std::future<void> released = releaseAside(std::move(inputs));
   if (!options.output.empty())
     TILECHECK_TRY(writeSafetensors(options.output, stored));
   for (const Buffer *buffer : stored)

@@ -31,7 +31,8 @@ Storage includeIntegers(Tile &row, const Tile &other) {
       !std::memcmp(row.lanes<char>(), other.lanes<char>(), count * laneBytes(row.type)))
     return {};
   Storage apart(count * sizeof(float));
-  row.setRanges([&, before = row](size_t lane) {
+  const Tile before = row;
+  row.setRanges([&](size_t lane) {
     IntRange x = before.intRange(lane), y = other.intRange(lane);
     apart.as<float>()[lane] = x.lo <= y.hi && y.lo <= x.hi ? 0 : 1;
     return hull(x, y);

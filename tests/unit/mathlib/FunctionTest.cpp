@@ -179,6 +179,7 @@ TEST(Evaluate, ExponentialsDoNotDependOnNeighboursOrOnVectors) {
   for (int step = 0; step < 60'001; ++step)
     operands.push_back(
         encodeFloat(step % 977 ? static_cast<float>(step * 0.0053 - 159) : NAN, F32));
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come again.
   std::ranges::shuffle(operands.begin() + 30'000, operands.end(), std::mt19937());
   for (const char *name : {"math.exp", "math.exp2"}) {
     Subject subject = library(name, {F32}, F32);

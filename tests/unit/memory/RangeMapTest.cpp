@@ -20,6 +20,7 @@ std::pair<size_t, size_t> anyRange(std::mt19937_64 &random) {
 }
 
 TEST(CellMap, HoldsWhatAnArrayDoes) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come again.
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 40; ++trial) {
     CellMap<int> map(size);
@@ -52,6 +53,7 @@ TEST(CellMap, KeepsFewRecordsForALongPiece) {
 }
 
 TEST(SparseBits, HoldWhatAnArrayDoes) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come again.
   std::mt19937_64 random(2);
   for (int trial = 0; trial < 200; ++trial) {
     SparseBits set;
@@ -82,6 +84,7 @@ TEST(StoredValues, GiveBackEveryKindOfRange) {
       {Scalar::F64, Interval{-infinity, 0.1}}, {Scalar::I8, IntRange::point(-3)},
       {Scalar::I64, IntRange::between(-1, 9)}, {Scalar::BF16, Interval()}};
   std::vector<StoredValue> values;
+  values.reserve(ranges.size());
   for (const auto &[type, legal] : ranges)
     values.push_back({.legal = legal, .offset = 8 * values.size(), .type = type});
   StoredValues stored(values);
