@@ -67,7 +67,7 @@ def watch(command: Sequence[str]) -> Usage:
 def measure(command: Sequence[str], runs: int = 7) -> Usage:
     """Watching slows a short command down, so that is timed apart."""
     first = watch(command)
-    if first.seconds > 0.5:
+    if first.seconds > 2:
         return first
     quiet = subprocess.DEVNULL
     taken = seconds(lambda: subprocess.run(command, check=True, stdout=quiet, stderr=quiet), runs)
