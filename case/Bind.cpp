@@ -55,7 +55,9 @@ Result<Argument> bindArgument(const Case &source, const CaseArgument &given,
   if (address->padsWithNaN && !(isDescriptor && isFloat(parameter.type)))
     return bad(" cannot pad with NaN, as only a descriptor of floats can; remove \"padding\"");
   size_t buffer = TILECHECK_GET(source.locate(*address, given.place));
-  return Argument{buffer, address->offset, 0, address->padsWithNaN, address->view};
+  if (Status fits = checkIm2col(address->im2col, parameter); !fits)
+    return badInput(given.place, fits.failure().message);
+  return Argument{buffer, address->offset, 0, address->padsWithNaN, address->view, address->im2col};
 }
 
 /// Bytes stand for anything, and a type for any other of its width. One fitting use clears a
@@ -89,6 +91,33 @@ std::string describe(const Parameter &parameter) {
   constexpr std::array<std::string_view, 3> kinds{"", "a pointer to ", "a descriptor of "};
   return concat(printable(parameter.name), " (", kinds[static_cast<size_t>(parameter.kind)],
                 nameOf(parameter.type), ")");
+}
+
+// The limits are those that cuda.h lists for cuTensorMapEncodeIm2col.
+Status checkIm2col(const std::optional<Im2col> &given, const Parameter &parameter) {
+  auto bad = [&](const auto &...words) {
+    return badInput("", concat(describe(parameter), words...));
+  };
+  size_t rank = parameter.im2colRank;
+  if (rank == 0)
+    return given ? bad(" is no descriptor in im2col mode; remove \"im2col\"") : Status();
+  if (rank < 3 || rank > 5)
+    return bad(" is in im2col mode, so its tensor must have 3 to 5 dimensions");
+  if (!given)
+    return bad(R"( is in im2col mode; give it "im2col" in case.json)");
+  auto holds = [](const std::vector<int64_t> &list, size_t count, int64_t low, int64_t high) {
+    return list.size() == count &&
+           llvm::all_of(list, [&](int64_t each) { return low <= each && each <= high; });
+  };
+  // The corners of all the dimensions of space share 16 bits.
+  int64_t end = int64_t{1} << (16 / (rank - 2) - 1);
+  for (const std::vector<int64_t> *corner : {&given->lowerCorner, &given->upperCorner})
+    if (!holds(*corner, rank - 2, -end, end - 1))
+      return bad(": each corner must have ", plural(rank - 2, "number"), " from ", -end, " to ",
+                 end - 1);
+  if (!holds(given->elementStrides, rank, 1, 8))
+    return bad(": its element strides must be ", rank, " numbers from 1 to 8");
+  return {};
 }
 
 Result<Launch> bind(Case source, const Signature &signature) {

@@ -22,6 +22,10 @@ constexpr uint64_t maxKernelBytes = uint64_t{64} << 20;
 /// CUDA's limits.
 constexpr Grid maxGrid{0x7fffffff, 65535, 65535};
 
+/// The stages that a kernel can be the input of. Gluon's frontend makes the input of `glir`.
+constexpr const char *gluonStage = "glir";
+constexpr std::array<const char *, 4> firstStages{"ttir", "ttgir", gluonStage, "llir"};
+
 constexpr const char *caseFileName = "case.json";
 constexpr const char *inputsFileName = "inputs.safetensors";
 constexpr const char *outputsFileName = "outputs.safetensors";
@@ -43,6 +47,7 @@ struct CaseArgument {
     int64_t offset = 0;
     bool padsWithNaN = false;
     std::optional<TensorView> view;
+    std::optional<Im2col> im2col;
     bool operator==(const Address &) const = default;
   };
 
@@ -72,7 +77,7 @@ struct Case {
   /// As written, such as `cuda:90`. May be empty.
   std::string target;
   CompileOptions options;
-  /// The compiler's stage that the kernel is the input of. Empty means that its layouts tell.
+  /// One of `firstStages`. Empty means that the kernel's layouts tell.
   std::string firstStage;
   std::optional<Recording> recorded;
   std::vector<Buffer> buffers;
@@ -87,6 +92,7 @@ struct Case {
   /// The files that it was read from or that belong to it, which no output may replace.
   std::vector<std::string> sourceFiles;
 
+  bool isGluon() const { return firstStage == gluonStage; }
   /// A cheap copy, for compiling.
   Case withoutBuffers() const;
   /// A whole copy with the same memory, for a holder that only reads the buffers.
@@ -104,6 +110,9 @@ Result<Case> loadCase(const std::string &input, const std::string &kernel = {});
 
 /// "x (a pointer to f32)", for messages.
 std::string describe(const Parameter &parameter);
+
+/// Success if `given` is there just for a descriptor in im2col mode, and a GPU's driver takes it.
+Status checkIm2col(const std::optional<Im2col> &given, const Parameter &parameter);
 
 /// Checks the arguments against the kernel's parameters. The launch has the case's buffers, in
 /// their order; move the case in to save copying them.

@@ -89,8 +89,8 @@ private:
 
   Status readFirstStage() {
     const json::Value *stage = take("first_stage");
-    if (stage && *stage != "ttir" && *stage != "ttgir" && *stage != "llir")
-      return expected("first_stage", R"("ttir", "ttgir" or "llir")", stage);
+    if (stage && !llvm::is_contained(firstStages, stage->getAsString().value_or("")))
+      return expected("first_stage", R"("ttir", "ttgir", "glir" or "llir")", stage);
     return readString(stage, "first_stage", result.firstStage);
   }
 
@@ -176,12 +176,12 @@ private:
     // A misspelt "offset" would launch something else than was recorded.
     for (const auto &[name, unused] : *fields)
       if (!llvm::is_contained<llvm::StringRef>(
-              {"buffer", "offset", "sizes", "strides", "cut", "padding", "value", "name"},
+              {"buffer", "offset", "sizes", "strides", "cut", "padding", "im2col", "value", "name"},
               llvm::StringRef(name)))
         return badInput(concat(path, ": ", key),
                         concat("the key \"", printable(name.str()),
                                R"(" is unknown; use "buffer", "offset", "sizes", "strides", )",
-                               R"("cut", "padding" or "value")"));
+                               R"("cut", "padding", "im2col" or "value")"));
     if (!value)
       return readAddress(*fields, key, argument.value.emplace<CaseArgument::Address>());
     std::optional<Number> number = numberOf(*value);
@@ -206,8 +206,21 @@ private:
         return expected(key + ".padding", R"("zero" or "nan")", padding);
       address.padsWithNaN = *padding == "nan";
     }
+    if (const json::Value *im2col = fields.get("im2col"))
+      TILECHECK_TRY(readIm2col(*im2col, key + ".im2col", address.im2col.emplace()));
     if (fields.get("sizes") || fields.get("strides") || fields.get("cut"))
       return readView(fields, key, address.view.emplace());
+    return {};
+  }
+
+  Status readIm2col(const json::Value &value, const std::string &key, Im2col &im2col) {
+    json::Path::Root root;
+    json::ObjectMapper fields(value, root);
+    if (!fields || !fields.map("lower_corner", im2col.lowerCorner) ||
+        !fields.map("upper_corner", im2col.upperCorner) ||
+        !fields.map("element_strides", im2col.elementStrides))
+      return expected(key, R"(the lists "lower_corner", "upper_corner" and "element_strides")",
+                      &value);
     return {};
   }
 

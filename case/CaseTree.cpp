@@ -18,7 +18,8 @@ class Lister {
 public:
   void visit(const std::string &path, const std::string &name) {
     if (!isFolder(path)) {
-      if (path.ends_with(".ttir") || path.ends_with(".ttgir") || path.ends_with(".mlir"))
+      if (path.ends_with(".ttir") || path.ends_with(".ttgir") || path.ends_with(".glir") ||
+          path.ends_with(".mlir"))
         tree.entries.push_back({TreeEntry::Kind::Kernel, path, name});
       return;
     }

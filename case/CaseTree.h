@@ -26,9 +26,9 @@ struct CaseTree {
   bool hasCampaign = false;
 };
 
-/// The folders with a case.json, and the .ttir, .ttgir and .mlir files outside them, in the order
-/// of their names. Hidden names are left out, and a folder that links lead to is entered once. Of a
-/// campaign, only the findings count.
+/// The folders with a case.json, and the .ttir, .ttgir, .glir and .mlir files outside them, in the
+/// order of their names. Hidden names are left out, and a folder that links lead to is entered
+/// once. Of a campaign, only the findings count.
 Result<CaseTree> listCaseTree(const std::string &root);
 
 } // namespace tilecheck

@@ -23,10 +23,17 @@ std::string viewText(const TensorView &view) {
                              jsonLiteral(TensorView::cutNames[static_cast<size_t>(view.cut)])));
 }
 
+std::string im2colText(const Im2col &im2col) {
+  return concat(R"(, "im2col": {"lower_corner": )", indexText(im2col.lowerCorner),
+                ", \"upper_corner\": ", indexText(im2col.upperCorner),
+                ", \"element_strides\": ", indexText(im2col.elementStrides), "}");
+}
+
 std::string argumentText(const CaseArgument &argument) {
   if (const auto *address = std::get_if<CaseArgument::Address>(&argument.value))
     return concat("{\"buffer\": ", jsonLiteral(address->buffer), ", \"offset\": ", address->offset,
                   address->padsWithNaN ? R"(, "padding": "nan")" : "",
+                  address->im2col ? im2colText(*address->im2col) : "",
                   address->view ? viewText(*address->view) : "", "}");
   if (const auto *number = std::get_if<Number>(&argument.value))
     return concat("{\"value\": ",
@@ -78,7 +85,9 @@ bool isSameCase(const Case &a, const Case &b) {
 std::string kernelFileName(const Case &source) {
   llvm::StringRef text = source.kernelText;
   bool hasLayouts = text.contains("#ttg.") || text.contains("#triton_gpu.");
-  return hasLayouts || source.kernelPath.ends_with(".ttgir") ? "kernel.ttgir" : "kernel.ttir";
+  return hasLayouts || text.contains("#gluon.") || source.kernelPath.ends_with(".ttgir")
+             ? "kernel.ttgir"
+             : "kernel.ttir";
 }
 
 json::Object toJson(const CompileOptions &options) {

@@ -69,6 +69,18 @@ struct TensorView {
   bool operator==(const TensorView &) const = default;
 };
 
+/// How a descriptor in im2col mode walks over the pixels of its tensor, whose dimensions are the
+/// batch, one to three of space, and the channels. Each list has the outermost dimension first.
+struct Im2col {
+  /// For each dimension of space: how far the box of pixels starts after the tensor's first pixel,
+  /// and ends after its last.
+  std::vector<int64_t> lowerCorner, upperCorner;
+  /// For each dimension of the tensor.
+  std::vector<int64_t> elementStrides;
+
+  bool operator==(const Im2col &) const = default;
+};
+
 /// What is passed for one parameter.
 struct Argument {
   /// For a pointer or a descriptor: an index into the launch's buffers. None is a null pointer.
@@ -81,6 +93,8 @@ struct Argument {
   bool padsWithNaN = false;
   /// Without one, a pointer stands for its whole buffer.
   std::optional<TensorView> view;
+  /// Just for a descriptor in im2col mode.
+  std::optional<Im2col> im2col;
 };
 
 using Grid = std::array<uint32_t, 3>;

@@ -52,7 +52,8 @@ public:
     TILECHECK_TRY(checkBufferBytes(total, place));
 
     buffer.name = reusesSlot ? before.buffer : target.freshBufferName(parameter.name);
-    target.arguments[position] = {Address{buffer.name, 0, before.padsWithNaN}, place};
+    target.arguments[position] = {Address{buffer.name, 0, before.padsWithNaN, {}, before.im2col},
+                                  place};
     target.launchIsChanged |=
         !reusesSlot || before.offset != 0 || target.buffers[*replaced].bytes != buffer.bytes;
     (reusesSlot ? target.buffers[*replaced] : target.buffers.emplace_back()) = std::move(buffer);

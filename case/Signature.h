@@ -22,6 +22,10 @@ struct Parameter {
   uint64_t divisibility = 1;
   /// The block of a descriptor.
   std::vector<int64_t> blockShape;
+  /// For a descriptor in im2col mode, whose block is pixels by channels: the rank of its tensor.
+  size_t im2colRank = 0;
+
+  size_t rank() const { return im2colRank ? im2colRank : blockShape.size(); }
 };
 
 struct Signature {

@@ -83,7 +83,7 @@ public:
 
   Result<ParameterValue> encodeTensorMap(const TensorMapLayout &layout,
                                          const DescribedTensor &tensor) override {
-    if (!cuTensorMapEncodeTiled)
+    if (!cuTensorMapEncodeTiled || (tensor.im2col && !cuTensorMapEncodeIm2col))
       return badInput("", "descriptors need a driver for CUDA 12 or later");
     // The driver counts dimensions from the innermost, and takes no stride for that one.
     std::vector<uint64_t> sizes(tensor.sizes.rbegin(), tensor.sizes.rend());
@@ -100,16 +100,27 @@ public:
 
     static_assert(sizeof(CUtensorMap) == tensorMapBytes);
     ParameterValue map;
-    TILECHECK_TRY(check(cuTensorMapEncodeTiled(
-                            reinterpret_cast<CUtensorMap *>(map.bytes.data()),
-                            static_cast<CUtensorMapDataType>(layout.dataType), sizes.size(),
-                            std::bit_cast<void *>(tensor.base), sizes.data(), &strides[1],
-                            box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-                            static_cast<CUtensorMapSwizzle>(layout.swizzle),
-                            CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-                            tensor.padsWithNaN ? CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA
-                                               : CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
-                        "the driver refuses the descriptor",
+    auto *result = reinterpret_cast<CUtensorMap *>(map.bytes.data());
+    auto type = static_cast<CUtensorMapDataType>(layout.dataType);
+    auto swizzle = static_cast<CUtensorMapSwizzle>(layout.swizzle);
+    auto fill = tensor.padsWithNaN ? CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA
+                                   : CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE;
+    void *base = std::bit_cast<void *>(tensor.base);
+    CUresult code = CUDA_SUCCESS;
+    if (const std::optional<Im2col> &im2col = tensor.im2col) {
+      std::vector<int> lower(im2col->lowerCorner.rbegin(), im2col->lowerCorner.rend());
+      std::vector<int> upper(im2col->upperCorner.rbegin(), im2col->upperCorner.rend());
+      steps.assign(im2col->elementStrides.rbegin(), im2col->elementStrides.rend());
+      code = cuTensorMapEncodeIm2col(result, type, sizes.size(), base, sizes.data(), &strides[1],
+                                     lower.data(), upper.data(), box[0], box[1], steps.data(),
+                                     CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
+                                     CU_TENSOR_MAP_L2_PROMOTION_L2_128B, fill);
+    } else {
+      code = cuTensorMapEncodeTiled(result, type, sizes.size(), base, sizes.data(), &strides[1],
+                                    box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+                                    swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, fill);
+    }
+    TILECHECK_TRY(check(code, "the driver refuses the descriptor",
                         "; its sizes must be positive, and its base and outer strides multiples of "
                         "16 bytes"));
     // Drivers up to CUDA 13.1 set bit 85 wrongly for a tensor under 128 KiB. Newer Triton
@@ -238,6 +249,7 @@ private:
   TILECHECK_IMPORT(Optional, cuEventDestroy);
   TILECHECK_IMPORT(Optional, cuEventRecord);
   TILECHECK_IMPORT(Optional, cuTensorMapEncodeTiled);
+  TILECHECK_IMPORT(Optional, cuTensorMapEncodeIm2col);
   /// The header of CUDA 13 renames this one to a version that drivers before 12.8 lack.
   decltype(&::cuEventElapsedTime) cuEventElapsedTime =
       library.find<decltype(::cuEventElapsedTime)>("cuEventElapsedTime", Library::Need::Optional);

@@ -42,6 +42,17 @@ private:
       return std::ranges::all_of(list, [this](auto &each) { return this->pass(each); });
   }
 
+  template <typename Optional>
+  bool passOptional(Optional &optional) {
+    bool isThere = optional.has_value();
+    if (!pass(isThere))
+      return false;
+    if constexpr (direction == Direction::Receive)
+      if (isThere)
+        optional.emplace();
+    return !optional || pass(*optional);
+  }
+
   template <typename T>
   bool pass(T &value) {
     Passage &all = *this;
@@ -55,13 +66,17 @@ private:
                  value.isCooperative, value.isDependentLaunch, value.parameterBytes,
                  value.scratchBytes, value.tensorMaps);
     else if constexpr (Is<T, Parameter>)
-      return all(value.kind, value.type, value.name, value.blockShape);
+      return all(value.kind, value.type, value.name, value.blockShape, value.im2colRank);
     else if constexpr (Is<T, Signature>)
       return all(value.name, value.parameters);
     else if constexpr (Is<T, Buffer>)
       return all(value.name, value.bytes);
     else if constexpr (Is<T, Argument>)
-      return all(value.buffer, value.offset, value.bits, value.padsWithNaN);
+      return all(value.buffer, value.offset, value.bits, value.padsWithNaN, value.im2col);
+    else if constexpr (Is<T, std::optional<Im2col>>)
+      return passOptional(value);
+    else if constexpr (Is<T, Im2col>)
+      return all(value.lowerCorner, value.upperCorner, value.elementStrides);
     else if constexpr (Is<T, Launch>)
       return all(value.grid, value.buffers, value.arguments);
     else

@@ -55,11 +55,12 @@ private:
 
   Status addDescriptor(size_t index) {
     const Parameter &parameter = signature.parameters[index];
-    size_t rank = parameter.blockShape.size();
+    size_t rank = parameter.rank();
     if (rank == 0 || index + 2 * rank >= signature.parameters.size())
       return inconclusive("", describe(parameter) + " is not followed by its sizes and strides");
     DescribedTensor tensor{.base = addressOf(launch.arguments[index]),
-                           .padsWithNaN = launch.arguments[index].padsWithNaN};
+                           .padsWithNaN = launch.arguments[index].padsWithNaN,
+                           .im2col = launch.arguments[index].im2col};
     for (size_t next = 1; next <= 2 * rank; ++next)
       (next <= rank ? tensor.sizes : tensor.strides)
           .push_back(signExtend(launch.arguments[index + next].bits,
@@ -74,7 +75,7 @@ private:
 
   Status addTensorMap(const Parameter &parameter, const DescribedTensor &tensor) {
     if (mapCount >= kernel.tensorMaps.size() ||
-        kernel.tensorMaps[mapCount].box.size() != tensor.sizes.size())
+        kernel.tensorMaps[mapCount].box.size() != parameter.blockShape.size())
       return misfit();
     if (tensor.strides.back() != 1)
       return badInput("", "its last stride must be 1");

@@ -23,6 +23,8 @@ struct DescribedTensor {
   /// In elements.
   std::vector<int64_t> strides;
   bool padsWithNaN = false;
+  /// With it, the layout's box is pixels by channels, whatever the rank.
+  std::optional<Im2col> im2col;
 };
 
 using TensorMapEncoder =

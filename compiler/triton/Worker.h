@@ -37,7 +37,8 @@ struct CompileRequest {
   Target target;
   CompileOptions options;
   Seconds timeLimit{45};
-  /// `ttgir` starts there, and skips the conversion for TTGIR. Otherwise the layouts decide.
+  /// `ttgir` starts there, and skips the conversion for TTGIR. `glir` takes Gluon's ttgir stage in
+  /// place of Triton's. Otherwise the layouts decide.
   std::string firstStage;
   PassChoice passes;
   /// A crash that says too little is run again to find its stack. This saves the first run.

@@ -73,7 +73,10 @@ std::vector<JsonMember> caseOf(const Finding &finding, const Summary &summary) {
   add("target", jsonString(source.target));
   add("warp_size", targetNamed(source.target).value_or(Target()).info().warpSize);
   add("options", toJson(source.options));
-  add("first_stage", source.firstStage == "ttgir" ? "ttgir" : hasLayouts ? "llir" : "ttir");
+  add("first_stage", source.firstStage == "ttgir" || source.isGluon() ? "ttgir"
+                     : hasLayouts                                     ? "llir"
+                                                                      : "ttir");
+  add("language", source.isGluon() ? "GLUON" : "TRITON");
   if (finding.isCrash()) {
     add("signature", jsonString(verdict.signature.text()));
     add("last_stage", summary.passes.empty() ? json::Value(nullptr) : "llir");

@@ -14,7 +14,7 @@ struct PastedSettings {
   std::string target;
   /// Triton's compile options.
   std::map<std::string, int64_t> options;
-  /// The stage whose pipeline a crash reproducer holds: `ttir`, `ttgir` or `llir`.
+  /// The stage whose pipeline a crash reproducer holds: `ttir`, `ttgir`, `glir` or `llir`.
   std::string firstStage;
 };
 
@@ -57,6 +57,10 @@ Result<Paste> readPaste(std::string_view bytes, std::string_view fileName, std::
 /// The text of a kernel may be several modules, each with aliases of its own, as in a test for
 /// `triton-opt -split-input-file`. This gives each of them, or else the text as it is.
 Result<std::vector<PastedKernel>> splitPaste(std::string_view text, std::string_view fileName);
+
+/// Whether the kernel shows, by itself or by the name of its file, that Gluon's frontend has made
+/// it and that Gluon's ttgir stage is still to come.
+bool isFromGluon(const PastedKernel &kernel, std::string_view fileName);
 
 /// `text` without the colour codes of a terminal.
 std::string withoutColours(std::string_view text);

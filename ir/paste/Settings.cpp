@@ -78,6 +78,20 @@ bool hasLayouts(StringRef module) {
          (attributesIn(module).contains("num-warps") && !module.contains("tensor<"));
 }
 
+/// Gluon's ttgir stage starts by inlining, and then resolves the automatic layouts. In Triton's
+/// pipeline the inliner comes before there are layouts.
+bool showsGluon(StringRef module) {
+  if (module.contains("#gluon.") || module.contains("gluon.set_auto_layout"))
+    return true;
+  return hasLayouts(module) && !module.contains("tt.descriptor_") &&
+         llvm::any_of(llvm::split(module, '\n'), [](StringRef line) {
+           return line.contains("func private") && line.contains("noinline = false");
+         });
+}
+
+/// Triton 3.4 has the other name.
+bool startsGluon(StringRef pass) { return pass == "gluon-inline" || pass == "tritongpu-inline"; }
+
 /// A pipeline is a whole stage, or only the pass that failed. Every stage has passes such as `cse`,
 /// so only the IR can place those.
 const char *stageOf(const std::vector<std::string> &passes, StringRef module) {
@@ -87,6 +101,8 @@ const char *stageOf(const std::vector<std::string> &passes, StringRef module) {
   };
   if (anyHas("llvm") || startsLowering(passes.front()))
     return "llir";
+  if (anyHas("gluon") || startsGluon(passes.front()) || showsGluon(module))
+    return "glir";
   return anyHas("gpu") || hasLayouts(module) ? "ttgir" : "ttir";
 }
 
@@ -104,7 +120,7 @@ PastedSettings settingsOfReport(StringRef report, StringRef module) {
               value.getAsBoolean() ? *value.getAsBoolean() : value.getAsInteger())
         settings.options.emplace(name.str(), *number);
   addSettings(withoutBlanks(attributesIn(module)), settings);
-  if (!llvm::is_contained({"ttir", "ttgir", "llir"}, settings.firstStage))
+  if (!llvm::is_contained({"ttir", "ttgir", "glir", "llir"}, settings.firstStage))
     settings.firstStage = hasLayouts(module) ? "llir" : "ttir";
   return settings;
 }
@@ -125,6 +141,13 @@ PastedSettings settingsIn(StringRef paste, StringRef module) {
 } // namespace tilecheck::paste
 
 namespace tilecheck {
+
+bool isFromGluon(const PastedKernel &kernel, std::string_view fileName) {
+  // Triton's cache has the frontend's IR as NAME.source.
+  bool isFirst = fileName.ends_with(".glir") || fileName.ends_with(".source") ||
+                 (!kernel.dumps.empty() && paste::startsGluon(kernel.dumps.front().pass));
+  return (isFirst && paste::hasLayouts(kernel.text)) || paste::showsGluon(kernel.text);
+}
 
 std::vector<std::string> passesIn(llvm::StringRef text) {
   std::vector<std::string> passes;

@@ -47,6 +47,8 @@ Stage Build::firstStage() {
     return Stage::Llir;
   if (request->firstStage.empty())
     return readinessOf(request->text, target).hasLayouts ? Stage::Llir : Stage::Ttir;
+  if (request->firstStage == gluonStage)
+    return readinessOf(request->text, target).hasLayouts ? Stage::Ttgir : Stage::Ttir;
   return request->firstStage == "ttir" ? Stage::Ttir : Stage::Ttgir;
 }
 

@@ -16,7 +16,7 @@ std::optional<Trace> crashOfLonePass(Compiler &compiler, const Case &source, con
   Result<CompileRequest> request = compiler.requestFor(source, target);
   if (!request || request->firstStage.empty())
     return std::nullopt;
-  std::string key = concat(request->firstStage, "/", pass->name, "/1");
+  std::string key = concat(source.isGluon() ? "ttgir" : request->firstStage, "/", pass->name, "/1");
   request->passes = {ir, key, {key}};
   Result<Trace> trace = compiler.worker().trace(*request);
   if (!trace || trace->ending || trace->ending.failure().kind != Failure::Kind::Crash ||
@@ -77,7 +77,16 @@ Result<CompileRequest> Compiler::requestFor(const Case &source, const Target &ta
     reading = worker().read(request);
     TILECHECK_TRY(reading);
   }
-  if (*reading == Reading::OtherLayouts) {
+  // Without its layouts it would be a kernel of Triton's, and take other passes.
+  if (*reading == Reading::OtherLayouts && source.isGluon()) {
+    std::optional<std::string> moved = retargeted(request.text, target);
+    if (!moved)
+      return inconclusive(source.kernelPath,
+                          concat("the layouts or the ops of this Gluon kernel are not for ",
+                                 target.name(), "; run its script with --target ", target.name()));
+    request.text = std::move(*moved);
+    note = concat("set the target of the Gluon kernel to ", target.name());
+  } else if (*reading == Reading::OtherLayouts) {
     note = concat("dropped the layouts, which are not for ", target.name());
     if (Status dropped = translate(request, source, {.dropsLayouts = true}); !dropped)
       return dropped.failure().within(

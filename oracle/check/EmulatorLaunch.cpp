@@ -25,7 +25,8 @@ Result<ParameterValue> encodeTensorMap(const TensorMapLayout &layout,
   auto refuse = [](std::string_view rule) {
     return badInput("", concat("a GPU's driver would refuse the descriptor: ", rule));
   };
-  if (layout.isPaddedFp4 || layout.swizzle > widestSwizzle || layout.elementBytes == 0 ||
+  if (tensor.im2col || layout.isPaddedFp4 || layout.swizzle > widestSwizzle ||
+      layout.elementBytes == 0 ||
       layout.dataType > static_cast<uint32_t>(TensorMap::Element::Tf32Flushed))
     return inconclusive("", "this kind of tensor map is not emulated");
   size_t rank = tensor.sizes.size();

@@ -44,7 +44,7 @@ Status fitParameters(CompiledKernel &kernel, const std::vector<uint32_t> &sizes,
   // Only the sizes matter here, so the descriptors are made ones that cannot be refused.
   Launch launch{.arguments = subject.launch.arguments};
   for (auto [index, parameter] : llvm::enumerate(signature.parameters))
-    if (size_t last = index + 2 * parameter.blockShape.size();
+    if (size_t last = index + 2 * parameter.rank();
         parameter.kind == Parameter::Kind::Descriptor && last < launch.arguments.size()) {
       launch.arguments[index].padsWithNaN = false;
       launch.arguments[last].bits = 1;

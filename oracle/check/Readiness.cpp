@@ -28,4 +28,20 @@ Readiness readinessOf(std::string_view text, const Target &target) {
   return readiness;
 }
 
+std::optional<std::string> retargeted(std::string_view text, const Target &target) {
+  llvm::StringRef ir = text;
+  constexpr llvm::StringRef key = "ttg.target = \"";
+  auto [before, rest] = ir.split(key);
+  auto [name, after] = rest.split('"');
+  std::optional<Target> written = targetNamed(name);
+  constexpr std::array special{"ttng.",        "amdg.",       "amdgpu.",
+                               "#ttg.nvidia_", "#ttg.nvmma_", "#ttg.amd_",
+                               "ttg.async_",   "inline_asm",  "warp_specialize"};
+  if (!written || written->backend != target.backend ||
+      written->info().warpSize != target.info().warpSize ||
+      llvm::any_of(special, [&](const char *word) { return ir.contains(word); }))
+    return std::nullopt;
+  return (before + key + target.name() + "\"" + after).str();
+}
+
 } // namespace tilecheck

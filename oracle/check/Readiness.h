@@ -17,4 +17,8 @@ struct Readiness {
 /// `text` is in the syntax of Triton 3.3 or later.
 Readiness readinessOf(std::string_view text, const Target &target);
 
+/// The IR that Gluon's frontend would make for `target`, where it made `text` for another GPU of
+/// the same vendor. Nothing if the kernel has ops or layouts that only some of those GPUs may have.
+std::optional<std::string> retargeted(std::string_view text, const Target &target);
+
 } // namespace tilecheck

@@ -61,6 +61,8 @@ Status adopt(Case &source, const PastedKernel &kernel, bool isReport, const Case
   }
   if (!request.firstStage.empty())
     source.firstStage = request.firstStage;
+  if (source.firstStage.empty() && isFromGluon(kernel, source.kernelPath))
+    source.firstStage = gluonStage;
   return checkSettings(source);
 }
 

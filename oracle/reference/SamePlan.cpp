@@ -16,7 +16,10 @@ struct Anything {
 template <typename T>
 auto membersOf(const T &value) {
   constexpr Anything x;
-  if constexpr (requires { T{x, x, x, x, x}; }) {
+  if constexpr (requires { T{x, x, x, x, x, x}; }) {
+    const auto &[a, b, c, d, e, f] = value;
+    return std::tie(a, b, c, d, e, f);
+  } else if constexpr (requires { T{x, x, x, x, x}; }) {
     const auto &[a, b, c, d, e] = value;
     return std::tie(a, b, c, d, e);
   } else if constexpr (requires { T{x, x, x, x}; }) {

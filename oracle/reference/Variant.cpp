@@ -215,7 +215,7 @@ Result<Launch> launchFor(const Signature &signature, const Subject &subject) {
       continue;
     }
     pass(Parameter::Kind::Pointer, parameter.type, given[index]);
-    for (size_t part = index + 1; part <= index + 2 * parameter.blockShape.size(); ++part)
+    for (size_t part = index + 1; part <= index + 2 * parameter.rank(); ++part)
       pass(Parameter::Kind::Value, Scalar::I64,
            {.bits = static_cast<uint64_t>(
                 signExtend(given[part].bits, bitWidth(original[part].type)))});

@@ -45,16 +45,22 @@ Result<Argument> bindArgument(nb::handle given, const Parameter &parameter, cons
   if (given.is_none() && parameter.kind == Parameter::Kind::Pointer)
     return Argument{};
   using ViewFields = std::tuple<std::vector<int64_t>, std::vector<int64_t>, std::string_view>;
-  std::tuple<size_t, int64_t, bool, std::optional<ViewFields>> address;
+  using Im2colFields = std::array<std::vector<int64_t>, 3>;
+  std::tuple<size_t, int64_t, bool, std::optional<ViewFields>, std::optional<Im2colFields>> address;
   if (!nb::try_cast(given, address) || std::get<0>(address) >= launch.buffers.size())
     return badInput("", concat(describe(parameter), " takes an array or a tensor"));
-  auto &[buffer, offset, padsWithNaN, view] = address;
+  auto &[buffer, offset, padsWithNaN, view, im2col] = address;
   Argument argument{buffer, offset, 0, padsWithNaN};
   if (view) {
     auto &[sizes, strides, cut] = *view;
     auto index = llvm::find(TensorView::cutNames, cut) - TensorView::cutNames.begin();
     argument.view = {std::move(sizes), std::move(strides), static_cast<TensorView::Cut>(index)};
   }
+  if (im2col) {
+    auto &[lower, upper, strides] = *im2col;
+    argument.im2col = {std::move(lower), std::move(upper), std::move(strides)};
+  }
+  TILECHECK_TRY(checkIm2col(argument.im2col, parameter));
   return argument;
 }
 

@@ -68,8 +68,10 @@ Result<Kernel> Kernel::read(std::string_view text, const std::string &path,
     Paste paste = TILECHECK_GET(readPaste(text, path, target));
     auto named = llvm::find_if(paste.kernels, [&](const auto &one) { return one.name == entry; });
     PastedKernel &pasted = named == paste.kernels.end() ? paste.kernels.front() : *named;
-    kernel.source.kernelText = std::move(pasted.text);
+    kernel.source.kernelText = pasted.text;
     kernel.source.firstStage = pasted.settings.firstStage;
+    if (kernel.source.firstStage.empty() && isFromGluon(pasted, path))
+      kernel.source.firstStage = gluonStage;
   }
   kernel.plan = TILECHECK_GET(planKernel({.text = kernel.source.kernelText,
                                           .path = path,

@@ -198,6 +198,9 @@ void define(nb::module_ &module) {
                   })
       .def_prop_ro("name", [](const Kernel &kernel) { return decode(kernel.source.entry); })
       .def_prop_ro("text", [](const Kernel &kernel) { return decode(kernel.source.kernelText); })
+      .def_prop_rw(
+          "first_stage", [](const Kernel &kernel) { return kernel.source.firstStage; },
+          [](Kernel &kernel, const std::string &stage) { kernel.source.firstStage = stage; })
       .def_prop_ro("parameters", &parametersOf)
       .def_prop_ro("files", &filesOf)
       .def_ro("takes_addresses", &Kernel::takesAddresses)

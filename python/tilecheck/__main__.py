@@ -32,7 +32,7 @@ COMMANDS = (
     "replay",
     "doctor",
 )
-IR_SUFFIXES = (".ttir", ".ttgir", ".mlir")
+IR_SUFFIXES = (".ttir", ".ttgir", ".glir", ".mlir")
 
 
 def make_parser() -> argparse.ArgumentParser:

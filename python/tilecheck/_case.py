@@ -29,6 +29,8 @@ class Source:
     text: str
     target: str
     options: Mapping[str, object]
+    #: `glir` for the IR of Gluon's frontend. Empty where the layouts tell.
+    first_stage: str = ""
 
     @functools.cached_property
     def digest(self) -> bytes:
@@ -52,6 +54,8 @@ def entry_of(argument: Argument, names: Sequence[str]) -> object:
     if isinstance(argument, Address):
         padding = {"padding": "nan"} if argument.pads_with_nan else {}
         entry = {"buffer": names[argument.buffer], "offset": argument.offset, **padding}
+        if argument.im2col:
+            entry["im2col"] = argument.im2col._asdict()
         if argument.view:
             entry["sizes"], entry["strides"], cut = argument.view
             entry |= {} if cut == "part" else {"cut": cut}
@@ -72,7 +76,7 @@ def fill_folder(
     for buffer in launch.buffers:
         names.append(f"{buffer.name}_{len(names)}" if buffer.name in names else buffer.name)
     dtypes = [buffer.dtype for buffer in launch.buffers]
-    has_layouts = "#ttg." in source.text or "#triton_gpu." in source.text
+    has_layouts = any(mark in source.text for mark in ("#ttg.", "#triton_gpu.", "#gluon."))
     kernel = "kernel.ttgir" if has_layouts else "kernel.ttir"
     case = {
         "format": 1,
@@ -83,6 +87,8 @@ def fill_folder(
         "target": source.target,
         "options": source.options,
     }
+    if source.first_stage:
+        case["first_stage"] = source.first_stage
     if scratch := launch.workspaces(_session.settings.scratch or ()):
         case["scratch_buffers"] = scratch
     (folder / kernel).write_text(source.text, encoding="utf-8")

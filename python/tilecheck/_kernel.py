@@ -53,6 +53,7 @@ class Kernel:
         target: str = "",
         release: str = "",
         options: Mapping[str, object] | None = None,
+        first_stage: str = "",
     ) -> None:
         """`release` is that of the Triton that wrote the text. Without one, it may be as pasted."""
         assignments = [f"{name}={json.dumps(value)}" for name, value in (options or {}).items()]
@@ -60,6 +61,8 @@ class Kernel:
             self.native = _native.Kernel.read(text, path, entry, target, release, assignments)
         except _native.Refusal as refusal:
             raise error_of(*refusal.args) from None
+        if first_stage:
+            self.native.first_stage = first_stage
         self.name = self.native.name
         #: None without a source in Python.
         self.debugging: Debugging | None = None

@@ -16,11 +16,20 @@ MOST_PROGRAMS = (2**31 - 1, 65535, 65535)
 SPECIALISED_ALIGNMENT = 16
 
 
+class Im2col(NamedTuple):
+    """How a descriptor in im2col mode walks over its pixels. A case has the same keys."""
+
+    lower_corner: tuple[int, ...]
+    upper_corner: tuple[int, ...]
+    element_strides: tuple[int, ...]
+
+
 class Address(NamedTuple):
     buffer: int
     offset: int
     pads_with_nan: bool
     view: View | None = None
+    im2col: Im2col | None = None
 
 
 Argument = Address | int | float | None
@@ -115,6 +124,14 @@ def descriptor_parts(name: str, descriptor: Any) -> list[tuple[str, str, Any]]:
     return [(name, "descriptor", descriptor), *sizes]
 
 
+def im2col_of(descriptor: Any) -> Im2col | None:
+    if getattr(descriptor, "mode", "") != "im2col":
+        return None
+    lower, upper = descriptor.pixel_box_lower_corner, descriptor.pixel_box_upper_corner
+    strides = descriptor.element_strides or [1] * len(descriptor.shape)
+    return Im2col(*(tuple(map(int, numbers)) for numbers in (lower, upper, strides)))
+
+
 def add_buffer(buffers: list[Buffer], new: Buffer) -> None:
     """Allocations that overlap become one, under the earliest name."""
     end = new.start + new.size
@@ -151,7 +168,8 @@ def bind(grid: Grid, given: Iterable[tuple[str, str, Any]]) -> Launch:
             is_whole = kind == "descriptor" and hasattr(value, "block_shape")
             buffer, address, view = locate(name, value.base if is_whole else value)
             pads_with_nan = is_whole and getattr(value, "padding", "") == "nan"
-            pointers.append((len(arguments), buffer, address, pads_with_nan, view))
+            im2col = im2col_of(value) if is_whole else None
+            pointers.append((len(arguments), buffer, address, pads_with_nan, view, im2col))
             add_buffer(buffers, buffer)
         arguments.append(value)
 
@@ -162,7 +180,7 @@ def bind(grid: Grid, given: Iterable[tuple[str, str, Any]]) -> Launch:
         if excess and address % SPECIALISED_ALIGNMENT == 0:
             buffers[index].start -= excess
             buffers[index].size += excess
-    for index, (position, _, address, pads, view) in zip(indexes, pointers, strict=True):
-        arguments[position] = Address(index, address - buffers[index].start, pads, view)
+    for index, (position, _, address, pads, view, im2col) in zip(indexes, pointers, strict=True):
+        arguments[position] = Address(index, address - buffers[index].start, pads, view, im2col)
     views = [(position, buffer.name, buffer.dtype) for position, buffer, *_ in pointers]
     return Launch(grid, buffers, arguments, views)

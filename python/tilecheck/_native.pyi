@@ -57,6 +57,7 @@ class Kernel:
     parameters: list[tuple[str, str, str, bool, bool]]
     # The source files of its ops. Its own comes first.
     files: list[str]
+    first_stage: str
     takes_addresses: bool
 
     @staticmethod

@@ -87,7 +87,7 @@ void Flags::compileTimeout(CompilerSettings &compiler) {
 void Flags::compilation(CaseRequest &request, CompilerSettings &compiler) {
   value("--first-stage", request.firstStage, "TEXT",
         "The stage of Triton to start at (default: the one that the IR is ready for)")
-      ->check(CLI::IsMember({"ttir", "ttgir", "llir"}));
+      ->check(CLI::IsMember(std::vector<std::string>(firstStages.begin(), firstStages.end())));
   compileTimeout(compiler);
 }
 

@@ -35,6 +35,7 @@ class Compilation:
         self.request = request
         self.target = Target(**request["target"])
         self.backend, self.context = tools_for(self.target)
+        self.is_gluon = False
 
     def parse(self) -> Any:
         from triton._C.libtriton import ir
@@ -86,7 +87,8 @@ class Compilation:
         """What TTGIR has already fixed. Nothing for TTIR."""
         text = str(module)
         warps = module.get_int_attr("ttg.num-warps")
-        if "#ttg." not in text and (warps is None or "tensor<" in text):
+        # All the layouts of Gluon's IR may still be automatic.
+        if not self.is_gluon and "#ttg." not in text and (warps is None or "tensor<" in text):
             return {}
         if warps is None:
             raise RefusalError("layouts", 'this TTGIR lacks the module attribute "ttg.num-warps"')
@@ -119,10 +121,14 @@ class Compilation:
 
         stages: Json = {}
         if "language" in inspect.signature(self.backend.add_stages).parameters:
-            self.backend.add_stages(stages, options, compiler.Language.TRITON)
-        else:
+            language = compiler.Language.GLUON if self.is_gluon else compiler.Language.TRITON
+            self.backend.add_stages(stages, options, language)
+        elif not self.is_gluon:
             self.backend.add_stages(stages, options)
-        first = self.request["first_stage"]
+        if "ttgir" not in stages:
+            raise RefusalError("inconclusive", f"this Triton has no Gluon for {self.target.name}")
+        # The releases that have a `glir` stage do nothing in it.
+        first = "ttgir" if self.is_gluon else self.request["first_stage"]
         if self.request["passes"]["only"]:
             return stages
         if has_layouts:
@@ -163,6 +169,8 @@ class Compilation:
         if self.request["job"] == "generic":
             return {"ir": self.generic_form()}
         module, entry = self.isolate_entry(self.parse())
+        has_warps = module.get_int_attr("ttg.num-warps") is not None
+        self.is_gluon = has_warps and self.request["first_stage"] == "glir"
         fixed = self.options_in_layouts(module)
         enter_stage("options")
         options = self.parse_options(chosen | fixed)

@@ -33,7 +33,7 @@ def parameter_bytes(llvm_ir: str, name: str) -> list[int]:
 
 
 def tensor_map(layout: Json) -> Json:
-    if "swizzle" not in layout or layout.get("is_im2col"):
+    if "swizzle" not in layout:
         raise RefusalError("inconclusive", "tilecheck cannot pass this kind of descriptor")
     return {
         "data_type": DRIVER_DATA_TYPES.get(layout["elem_type"], layout["elem_type"]),

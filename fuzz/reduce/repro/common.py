@@ -50,7 +50,8 @@ def run_stages(last: str | None = None) -> str:
 
     stages: dict[str, Any] = {}
     has_language = "language" in inspect.signature(backend.add_stages).parameters
-    backend.add_stages(stages, options, *([backends.Language.TRITON] if has_language else []))
+    language = [backends.Language[CASE["language"]]] if has_language else []
+    backend.add_stages(stages, options, *language)
     names = list(stages)
     metadata = dict(options.__dict__, target=TARGET)
     for name in names[names.index(CASE["first_stage"]) : names.index(last or names[-1]) + 1]:

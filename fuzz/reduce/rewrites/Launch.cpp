@@ -63,7 +63,7 @@ void shrinkScalars(const Snapshot &base, Edits &edits) {
                        }});
     };
     if (const auto *address = std::get_if<CaseArgument::Address>(&argument.value))
-      add(CaseArgument::Address{address->buffer, 0, address->padsWithNaN});
+      add(CaseArgument::Address{address->buffer, 0, address->padsWithNaN, {}, address->im2col});
     const auto *number = std::get_if<Number>(&argument.value);
     if (!number || std::holds_alternative<bool>(*number))
       continue;

@@ -98,6 +98,7 @@ class InterpretedKernel(compiler.CompiledKernel):
             target=source.target,
             release=triton.__version__ if self.signature else "",
             options=source.options,
+            first_stage=source.first_stage,
         )
 
     @functools.cached_property
@@ -213,7 +214,8 @@ def compile_file(path: str, target: Any, given: dict[str, Any]) -> InterpretedKe
         given["num_warps"] = int(warps[1])
     backend = compiler.make_backend(target)
     options = backend.parse_options(given)
-    source = Source(read.name, text, name_of(target), case_options(backend, options))
+    stated = case_options(backend, options)
+    source = Source(read.name, text, name_of(target), stated, read.native.first_stage)
     return InterpretedKernel(path, target, options, source, path)
 
 

@@ -76,7 +76,10 @@ def translate(src: Any, target: Any, options: Any) -> Source:
         compiler.filter_traceback(error)
         raise
     name = module.get_entry_func_name()
-    return Source(name, str(module), name_of(target), case_options(backend, options))
+    # Triton 3.3 has one language.
+    is_gluon = hasattr(src, "language") and src.language.name == "GLUON"
+    stated = case_options(backend, options)
+    return Source(name, str(module), name_of(target), stated, "glir" if is_gluon else "")
 
 
 def number_of(name: str, kind: str, value: Any) -> int | float:

@@ -22,7 +22,7 @@ def launch(path, values, target="cuda:90", options=()):
     buffers, arguments = [], []
     for value in values:
         if isinstance(value, array):
-            arguments.append((len(buffers), 0, False, None))
+            arguments.append((len(buffers), 0, False, None, None))
             size = len(value) * value.itemsize
             buffers.append(
                 (f"b{len(buffers)}", DTYPES[value.typecode], value.buffer_info()[0], size, 0, "")
