@@ -98,6 +98,8 @@ class Rescale<string name, dag attributes, string syntax = "`scale` $scale"> : A
 
 def AMDG_ScaledUpcastFp4Op : Rescale<"scaled_upcast_fp4", (ins I32Attr:$axis)>;
 def AMDG_ScaledUpcastFp8Op : Rescale<"scaled_upcast_fp8", (ins)>;
+def AMDG_ScaledDowncastFp4Op : Rescale<"scaled_downcast_fp4", (ins I32Attr:$axis)>;
+def AMDG_ScaledDowncastFp8Op : Rescale<"scaled_downcast_fp8", (ins I32Attr:$axis)>;
 def AMDG_UpcastMxfpOp : Rescale<"upcast_mxfp", (ins ScaledFormat:$fp_type, BoolAttr:$fastMath),
                                 "`,` $scale `fp_type` `=` $fp_type">;
 

@@ -93,7 +93,7 @@ void loadDialects(MLIRContext &context) {
   context.allowUnregisteredDialects();
   context.loadDialect<arith::ArithDialect, cf::ControlFlowDialect, math::MathDialect,
                       scf::SCFDialect, ub::UBDialect>();
-  constexpr std::array<StringLiteral, 8> names{"tt",   "ttg",   "ttng", "nvws",
+  constexpr std::array<StringLiteral, 9> names{"tt",   "ttg",   "ttng", "nvws", "gluon",
                                                "amdg", "rocdl", "gpu",  "llvm"};
   static const std::array<SelfOwningTypeID, names.size()> ids;
   for (size_t i = 0; i < names.size(); ++i) {

@@ -1,4 +1,5 @@
-// The `ttg` dialect: the ops of TTGIR that all targets share. `ttg.barrier` is in ForeignOps.td.
+// The `ttg` dialect: the ops of TTGIR that all targets share, and the one op of `gluon`.
+// `ttg.barrier` is in ForeignOps.td.
 
 include "GpuBase.td"
 
@@ -10,6 +11,9 @@ def TTG_ConvertLayoutOp : LayoutChangeOp<TTG, "convert_layout"> {
   let arguments = (ins Tile:$source, UnitAttr:$force_warp_shuffle);
   let assemblyFormat = "$source attr-dict `:` custom<Arrow>(type($source), type($result))";
 }
+
+// Gives a layout to a tensor of `#gluon.auto_encoding`.
+def Gluon_SetAutoLayoutOp : LayoutChangeOp<GpuDialect<"gluon">, "set_auto_layout">;
 
 def TTG_Fp4ToFpOp : TTGOp<"fp4_to_fp"> {
   let arguments = (ins TileOf<[I8], "i8">:$source, I32Attr:$axis);

@@ -130,7 +130,8 @@ bool doesNothingInTTIR(Operation *op) {
 }
 
 void replaceRegisterOp(Operation *op) {
-  if (isOneOf(op, {"ttg.convert_layout", "amdg.in_thread_transpose", "ttng.warp_group_dot_wait"}))
+  if (isOneOf(op, {"ttg.convert_layout", "gluon.set_auto_layout", "amdg.in_thread_transpose",
+                   "ttng.warp_group_dot_wait"}))
     Rewriting(op).replace(op->getOperands());
   else if (isOneOf(op, {"amdg.buffer_load", "amdg.buffer_store", "amdg.buffer_atomic_rmw",
                         "amdg.buffer_atomic_cas"}))

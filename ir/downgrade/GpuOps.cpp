@@ -20,7 +20,7 @@ struct Dated {
 
 /// The first entry that has an op's name counts.
 constexpr Dated opDates[] = {
-    {"ttg.inline_asm ttng.clc_try_cancel_sync", {{3, 9}}},
+    {"ttg.inline_asm ttng.clc_try_cancel_sync amdg.scaled_downcast_*", {{3, 9}}},
     {"ttg.local_atomic_scatter_rmw ttng.async_shared_store ttng.clc_* ttng.cluster_barrier "
      "ttng.packed_arith amdg.update_tensor_descriptor",
      {{3, 8}}},
@@ -32,7 +32,7 @@ constexpr Dated opDates[] = {
      "amdg.init_barrier amdg.wait_barrier amdg.arrive_barrier",
      {{3, 6}}},
     {"ttng.async_copy_mbarrier_arrive ttng.tc_gen5_commit nvws.descriptor_* nvws.warp_group.yield "
-     "amdg.buffer_atomic_cas amdg.local_load_packed_tranposed",
+     "amdg.buffer_atomic_cas amdg.local_load_packed_tranposed gluon.set_auto_layout",
      {{3, 5}}},
     {"ttg.memdesc_reshape ttg.memdesc_reinterpret ttg.predicate_stage ttg.mask ttng.arrive_barrier "
      "ttng.async_tma_reduce ttng.tmem_subslice nvws.* amdg.concat amdg.in_thread_transpose",
@@ -153,7 +153,7 @@ public:
       spellOutLayoutChange(op);
       return success();
     }
-    if (!op->isRegistered() || !isAmong(op, "ttg.* ttng.* nvws.* amdg.* gpu.*"))
+    if (!op->isRegistered() || !isAmong(op, "ttg.* ttng.* nvws.* amdg.* gluon.* gpu.*"))
       return success();
     if (isAmong(op, "gpu.barrier ttg.barrier")) {
       rewriteBarrier(op);

@@ -137,11 +137,15 @@ Registers constants(Builder &builder, ArrayRef<int32_t> values) {
       values, [&](int32_t value) { return builder.constant(numbers(Scalar::I32), value); });
 }
 
+/// Without `dim`, Triton 3.9 slices the second dimension, and earlier releases the last.
 Status lowerTmemSubslice(Lowering &lowering, ttng::TmemSubsliceOp op) {
-  SmallVector<int32_t> offsets(op.getSource().getType().getRank());
-  TILECHECK_TRY(lowering.expect(offsets.size() >= 2 && op.getDim().value_or(1) < 2, op,
-                                "can slice only the rows or the columns of a matrix"));
-  offsets[offsets.size() - 2 + op.getDim().value_or(1)] = static_cast<int32_t>(op.getOffset());
+  ArrayRef<int64_t> from = op.getSource().getType().getShape(), to = op.getType().getShape();
+  TILECHECK_TRY(lowering.expect(from.size() >= 2 && from.size() == to.size() &&
+                                    op.getDim().value_or(1) < from.size(),
+                                op, "needs a dimension of a matrix, or of its stages"));
+  SmallVector<int32_t> offsets(from.size());
+  offsets[op.getDim().value_or(from[1] != to[1] ? 1 : from.size() - 1)] =
+      static_cast<int32_t>(op.getOffset());
   return takeBox(lowering, op, op.getSource(), constants(lowering, offsets), op.getResult());
 }
 
@@ -307,6 +311,10 @@ void bindIdleToken(Lowering &lowering, Value token) {
 
 void addBufferRules(Rules &rules) {
   rules.add(lowerConversion);
+  rules.add(+[](Lowering &lowering, gluon::SetAutoLayoutOp op) {
+    lowering.bind(op.getResult(), lowering[op.getSource()]);
+    return Status();
+  });
   rules.add(lowerAlloc<ttg::LocalAllocOp>);
   rules.add(lowerAlloc<ttng::TmemAllocOp>);
   rules.addDirect<ttg::LocalDeallocOp>(Opcode::Free);
