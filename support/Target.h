@@ -40,6 +40,8 @@ struct TargetInfo {
     CoarseF8Conversion = 1 << 3,
     /// Every supported Triton compiles for it, and it is tried where no target is named.
     Common = 1 << 4,
+    /// Its emulator has not been held against such a GPU.
+    Unconfirmed = 1 << 5,
   };
 
   std::string_view name;

@@ -1,1 +1,1 @@
-tilecheck_library(TilecheckAccuracy USES TilecheckEmulator TilecheckProvenance)
+tilecheck_library(TilecheckAccuracy USES TilecheckPtx TilecheckProvenance)

@@ -1,6 +1,6 @@
 #include "interp/accuracy/Dots.h"
 
-#include "emulator/TensorCore.h"
+#include "emulator/ptx/TensorCore.h"
 #include "interp/ops/dot/AnyOrderProduct.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -106,17 +106,17 @@ Lanes DotModel::onTensorCores(const Product &product) const {
 
   Lanes totals = product.c;
   for (size_t start = 0; start < k; start += run) {
-    emulator::Matrix sums({types[2]}, m, n);
+    ptx::Matrix sums({types[2]}, m, n);
     for (size_t lane = 0; !addsApart && lane < totals.size(); ++lane)
       sums.bits[lane] = encodeFloat(totals[lane], types[2]);
     for (size_t first = start, end = std::min(k, start + run); first < end; first += block) {
       size_t depth = std::min(block, end - first);
-      emulator::Matrix a({readAs(types[0])}, m, depth), b({readAs(types[1])}, depth, n);
+      ptx::Matrix a({readAs(types[0])}, m, depth), b({readAs(types[1])}, depth, n);
       for (auto [lane, bits] : llvm::enumerate(a.bits))
         bits = encodeFloat(product.a[lane / depth * k + first + lane % depth], a.type.scalar);
       for (auto [lane, bits] : llvm::enumerate(b.bits))
         bits = encodeFloat(product.b[first * n + lane], b.type.scalar);
-      emulator::multiplyAndAdd(a, b, sums, /*saturates=*/false);
+      ptx::multiplyAndAdd(a, b, sums, {});
     }
     for (auto [total, bits] : llvm::zip_equal(totals, sums.bits)) {
       double sum = decodeFloat(bits, types[2]);

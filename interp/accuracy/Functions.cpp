@@ -1,6 +1,6 @@
 #include "interp/accuracy/Functions.h"
 
-#include "emulator/Estimates.h"
+#include "emulator/ptx/Estimates.h"
 #include "interp/mathlib/RealFunction.h"
 #include "interp/plan/Opcode.h"
 
@@ -139,7 +139,7 @@ std::vector<float> Function::onTarget(llvm::ArrayRef<std::vector<float>> operand
     for (auto [index, operand] : llvm::enumerate(operands))
       for (size_t lane = 0; lane < count; ++lane)
         registers[index][lane] = std::bit_cast<uint32_t>(operand[first + lane] * estimate->before);
-    emulator::estimateSingles(operation, registers[0], registers[1], registers[0]);
+    ptx::estimateSingles(operation, registers[0], registers[1], registers[0]);
     for (size_t lane = 0; lane < count; ++lane)
       results[first + lane] = std::bit_cast<float>(registers[0][lane]) * estimate->after;
   }

@@ -1,7 +1,7 @@
 // Inline PTX in decoded form, with the places of its operands and results.
 #pragma once
 
-#include "emulator/ptx/Branches.h"
+#include "emulator/ptx/lanes/Branches.h"
 #include "interp/mathlib/LaneFunction.h"
 #include "interp/range/IntRules.h"
 

@@ -1,6 +1,6 @@
 // Binds inline PTX to its operands as Triton and LLVM do, and runs it on tiles.
-#include "emulator/ptx/Decoder.h"
-#include "emulator/ptx/Execute.h"
+#include "emulator/ptx/lanes/Decoder.h"
+#include "emulator/ptx/lanes/Execute.h"
 #include "interp/mathlib/Assembly.h"
 #include "interp/mathlib/Call.h"
 #include "support/Text.h"
@@ -93,7 +93,7 @@ private:
     for (size_t spent = 0; spent < maxAssemblyOperations; spent += code.size()) {
       for (const ptx::Operation &operation : code)
         ptx::execute(operation, registers, active);
-      active &= assembly.repeats ? ptx::lanesWhere(*assembly.repeats, registers) : 0;
+      active &= assembly.repeats ? ptx::lanesPassing(*assembly.repeats, registers) : 0;
       if (!active)
         return true;
       code = std::span(assembly.code).subspan(assembly.restart);

@@ -1,6 +1,6 @@
 // The legal results of one PTX operation. The operation itself is run at the few points where it
 // can have its extremes, and the result is widened by what the instruction may be off by.
-#include "emulator/ptx/Execute.h"
+#include "emulator/ptx/lanes/Execute.h"
 #include "interp/mathlib/Assembly.h"
 #include "interp/mathlib/Samples.h"
 #include "interp/range/FloatRules.h"

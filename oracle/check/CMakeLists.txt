@@ -1,2 +1,2 @@
 tilecheck_library(TilecheckCheck
-  USES TilecheckReference TilecheckGpu TilecheckEmulator)
+  USES TilecheckReference TilecheckGpu TilecheckPtx)

@@ -1,7 +1,7 @@
 // Holds the atomics that the emulator has run against those of the source kernel.
 #pragma once
 
-#include "emulator/Emulator.h"
+#include "emulator/core/Launch.h"
 #include "oracle/reference/Reference.h"
 
 namespace tilecheck {

@@ -1,5 +1,6 @@
 #include "oracle/check/Emulation.h"
 
+#include "emulator/ptx/Loader.h"
 #include "oracle/check/EmulatedAtomics.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -44,7 +45,7 @@ Emulation::Emulation(SharedKernel compiled, const std::string &path)
   Status served = checkEmulated(*kernel);
   bool mayFuse = allowsFusion(kernel->options);
   program =
-      served ? emulator::Kernel::load(kernel->ptx, name, kernel->name, mayFuse) : served.failure();
+      served ? emulator::ptx::load(kernel->ptx, name, kernel->name, mayFuse) : served.failure();
   decodingSeconds = Seconds(Clock::now() - start).count();
 }
 
@@ -105,7 +106,7 @@ Verdict Emulation::judgeRun(Reference &reference, const emulator::Configuration 
   const Subject &subject = reference.subject;
   Clock::time_point start = Clock::now();
   Result<EmulatorRun> run =
-      program ? launchInEmulator(*kernel, *program, reference, configuration) : program.failure();
+      program ? launchInEmulator(*kernel, **program, reference, configuration) : program.failure();
   if (run)
     summary = run->summary;
   Emulated emulated{.ptx = kernel->ptx,

@@ -29,7 +29,7 @@ private:
   std::string name;
   Emulated::File file;
   double decodingSeconds = 0;
-  Result<emulator::Kernel> program = Failure();
+  Result<emulator::SharedProgram> program = Failure();
 };
 
 } // namespace tilecheck

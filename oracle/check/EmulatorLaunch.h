@@ -2,14 +2,14 @@
 #pragma once
 
 #include "compiler/kernel/CompiledKernel.h"
-#include "emulator/Emulator.h"
+#include "emulator/core/Launch.h"
 #include "oracle/reference/Reference.h"
 
 namespace tilecheck {
 
 /// Inconclusive, by name, for a target that is not emulated.
 Status checkEmulated(const Target &target);
-/// The same, and for clusters, and for a block that the target cannot hold.
+/// The same, and for a block that the target cannot hold.
 Status checkEmulated(const CompiledKernel &kernel);
 
 struct EmulatorRun {
@@ -20,9 +20,9 @@ struct EmulatorRun {
 };
 
 /// `program` is the PTX of `kernel`, which has passed `checkEmulated`. `configuration` has the
-/// limit and the schedule. Fails as `emulator::Kernel::run` does, and as a GPU's driver would for a
+/// limit and the schedule. Fails as `emulator::launch` does, and as a GPU's driver would for a
 /// descriptor or another signature.
-Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulator::Kernel &program,
+Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulator::Program &program,
                                      const Reference &reference,
                                      emulator::Configuration configuration);
 

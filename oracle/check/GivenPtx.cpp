@@ -1,6 +1,7 @@
 #include "oracle/check/GivenPtx.h"
 
 #include "compiler/kernel/Parameters.h"
+#include "emulator/ptx/Loader.h"
 #include "support/List.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -87,10 +88,11 @@ Result<CompiledKernel> readGivenPtx(const std::string &path, const Subject &subj
   CompiledKernel kernel{.name = subject.plan.signature.name,
                         .options = source.options,
                         .ptx = withoutMarkdown(withoutColours(text))};
-  emulator::Kernel program = TILECHECK_GET(emulator::Kernel::load(kernel.ptx, name, kernel.name));
-  const emulator::Interface &interface = program.interface();
+  emulator::SharedProgram program =
+      TILECHECK_GET(emulator::ptx::load(kernel.ptx, name, kernel.name));
+  const emulator::Interface &interface = program->interface;
 
-  Result<Target> target = parseTarget(concat("cuda:", interface.capability));
+  Result<Target> target = parseTarget(interface.target);
   if (!target)
     return badInput(name, "this PTX names no target; it needs a line such as `.target sm_90a`");
   kernel.target = *target;
@@ -101,6 +103,7 @@ Result<CompiledKernel> readGivenPtx(const std::string &path, const Subject &subj
   TILECHECK_TRY(checkEmulated(*target));
   if (auto blocks = source.options.find("num_ctas"); blocks != source.options.end())
     kernel.cluster[0] = blocks->second.getAsInteger().value_or(1);
+  kernel.cluster = interface.cluster.value_or(kernel.cluster);
   kernel.threads =
       interface.threads
           ? interface.threads

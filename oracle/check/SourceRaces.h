@@ -1,7 +1,7 @@
 // Tells which races in a kernel's PTX the kernel has itself, so that no compiler is to blame.
 #pragma once
 
-#include "emulator/Emulator.h"
+#include "emulator/core/Launch.h"
 #include "oracle/reference/Reference.h"
 
 #include <mutex>

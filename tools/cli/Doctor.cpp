@@ -21,7 +21,7 @@ Result<Answer> perform(const DoctorOptions &options, Output &) {
       worker ? concat(worker->tritonVersion(), ", in ", python) : worker.failure().summary(),
       "\nGPU: ",
       device ? concat(device->name, " (", device->target.name(), ")") : device.failure().summary(),
-      "\nEmulator: built in, for cuda:80 to cuda:90\n");
+      "\nEmulator: built in, for cuda:80 to cuda:90, cuda:100, cuda:103 and cuda:120\n");
   answer.json = json::Object{{"version", TILECHECK_VERSION},
                              {"triton", worker ? jsonString(worker->tritonVersion()) : nullptr},
                              {"device", device ? jsonString(device->name) : nullptr},

@@ -1,5 +1,5 @@
 tilecheck_unit_test(EmulatorTests
   SOURCES FaultTest.cpp FenceTest.cpp FragmentProductTest.cpp GlobalRaceTest.cpp HardwareTest.cpp
           Harness.cpp ProgramTest.cpp RowCodeTest.cpp ShortcutTest.cpp
-  USES TilecheckEmulator)
+  USES TilecheckPtx)
 target_compile_definitions(EmulatorTests PRIVATE TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")

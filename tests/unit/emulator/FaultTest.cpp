@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-namespace tilecheck::emulator {
+namespace tilecheck::emulator::ptx {
 namespace {
 
 using testing::HasSubstr;
@@ -309,4 +309,4 @@ TEST(Traps, OnlyInLanesThatComeToThem) {
 }
 
 } // namespace
-} // namespace tilecheck::emulator
+} // namespace tilecheck::emulator::ptx

@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-namespace tilecheck::emulator {
+namespace tilecheck::emulator::ptx {
 namespace {
 
 std::string missing() { return textOf(Fault::MissingFence); }
@@ -94,4 +94,4 @@ TEST(ProductRegisters, AreNotOverwrittenBeforeTheWait) {
 }
 
 } // namespace
-} // namespace tilecheck::emulator
+} // namespace tilecheck::emulator::ptx

@@ -1,6 +1,6 @@
 // The products in vectors against the scalar model of a tensor core.
-#include "emulator/FragmentProduct.h"
-#include "emulator/TensorCore.h"
+#include "emulator/ptx/FragmentProduct.h"
+#include "emulator/ptx/TensorCore.h"
 #include "tests/unit/emulator/Harness.h"
 
 #include <gtest/gtest.h>
@@ -8,10 +8,9 @@
 #include <cmath>
 #include <random>
 
-namespace tilecheck::emulator {
+namespace tilecheck::emulator::ptx {
 namespace {
 
-using ptx::Type;
 using Source = std::function<uint64_t(Type)>;
 
 /// Says whether the vectors took the product.
@@ -37,18 +36,18 @@ bool compare(Type left, Type right, Type sum, const Source &factor, const Source
   std::vector<const Row *> pointers;
   for (unsigned index = 0; index < addends.size(); ++index) {
     pointers.push_back(&addends[index]);
-    for (unsigned lane = 0; lane < warpSize; ++lane)
+    for (unsigned lane = 0; lane < rowLanes; ++lane)
       sumAt(index, lane) = addends[index][lane] = addend(sum);
   }
-  multiplyAndAdd(a, b, c, saturates);
+  multiplyAndAdd(a, b, c, {saturates});
 
   bool isTaken = true;
   forEachVectors([&] {
     std::vector<Row> results(addends.size());
-    isTaken = multiplyInVectors({left, right, sum, rowsOfA, rowsOfB, pointers, saturates},
+    isTaken = multiplyInVectors({left, right, sum, rowsOfA, rowsOfB, {saturates}}, pointers,
                                 results.data());
-    for (unsigned i = 0; isTaken && i < results.size() * warpSize; ++i)
-      ASSERT_EQ(results[i / warpSize][i % warpSize], sumAt(i / warpSize, i % warpSize))
+    for (unsigned i = 0; isTaken && i < results.size() * rowLanes; ++i)
+      ASSERT_EQ(results[i / rowLanes][i % rowLanes], sumAt(i / rowLanes, i % rowLanes))
           << nameOf(left.scalar) << " times " << nameOf(right.scalar);
   });
   return isTaken;
@@ -111,4 +110,4 @@ TEST(FragmentProduct, WrapsOrSaturatesIntegers) {
 }
 
 } // namespace
-} // namespace tilecheck::emulator
+} // namespace tilecheck::emulator::ptx

@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-namespace tilecheck::emulator {
+namespace tilecheck::emulator::ptx {
 namespace {
 
 using testing::HasSubstr;
@@ -180,4 +180,4 @@ TEST(GlobalRaces, TheReportHasBothBlocksAndBothLines) {
 }
 
 } // namespace
-} // namespace tilecheck::emulator
+} // namespace tilecheck::emulator::ptx

@@ -8,7 +8,7 @@
 #include <map>
 #include <sstream>
 
-namespace tilecheck::emulator {
+namespace tilecheck::emulator::ptx {
 namespace {
 
 /// The segments of `tanh.approx` are not known, so only the size of its error is Hopper's.
@@ -59,4 +59,4 @@ void compareProbes() {
 TEST(Hardware, GivesTheSameBits) { forEachVectors(compareProbes); }
 
 } // namespace
-} // namespace tilecheck::emulator
+} // namespace tilecheck::emulator::ptx

@@ -1,5 +1,6 @@
 #include "tests/unit/emulator/Harness.h"
 
+#include "emulator/ptx/Loader.h"
 #include "support/Text.h"
 #include "support/Vectors.h"
 
@@ -9,7 +10,7 @@
 #include <numeric>
 #include <sstream>
 
-namespace tilecheck::emulator {
+namespace tilecheck::emulator::ptx {
 namespace {
 
 template <typename T>
@@ -30,8 +31,9 @@ Result<Outcome> runBody(std::string_view body, const Shape &shape, std::vector<s
                         std::string_view before) {
   std::string text = readTestFile("frame.ptx");
   text.replace(text.find("// BODY"), 7, body);
+  text.replace(text.find("sm_90a"), 6, shape.target);
   text.insert(text.find(".visible .entry"), before);
-  Result<Kernel> kernel = Kernel::load(text, "frame.ptx", "");
+  Result<SharedProgram> kernel = load(text, "frame.ptx", "");
   TILECHECK_TRY(kernel);
 
   size_t threads = size_t{shape.threads} * shape.blocks;
@@ -44,9 +46,10 @@ Result<Outcome> runBody(std::string_view body, const Shape &shape, std::vector<s
   std::array addresses{memory.allocate("in", data, GlobalMemory::Use::Read),
                        memory.allocate("out", std::vector<std::byte>(32 * threads)),
                        memory.allocate("scratch", std::vector<std::byte>(1024))};
-  Configuration configuration{.blocks = {shape.blocks, 1, 1},
+  Configuration configuration{.grid = {shape.blocks / shape.cluster, 1, 1},
+                              .cluster = {shape.cluster, 1, 1},
                               .threads = shape.threads,
-                              .sharedBytes = 8192,
+                              .sharedBytes = shape.sharedBytes,
                               .maxInstructions = 1 << 22,
                               .interleavesBlocks = shape.interleavesBlocks,
                               .isSourceRace = shape.isSourceRace,
@@ -56,7 +59,7 @@ Result<Outcome> runBody(std::string_view body, const Shape &shape, std::vector<s
                               .progress = shape.progress};
   for (uint64_t address : addresses)
     configuration.parameters.push_back(bytesOf(std::vector{address}));
-  Result<Summary> summary = kernel->run(configuration, memory);
+  Result<Summary> summary = launch(**kernel, configuration, memory);
   TILECHECK_TRY(summary);
   Outcome outcome{*summary, std::vector<uint32_t>(8 * threads)};
   std::memcpy(outcome.words.data(), memory.from(addresses[1]).data(), 32 * threads);
@@ -93,4 +96,4 @@ void expectNeeded(std::string body, std::string_view guard, std::string_view fau
   EXPECT_EQ(faultOf(body.erase(at, guard.size()), shape), fault) << body;
 }
 
-} // namespace tilecheck::emulator
+} // namespace tilecheck::emulator::ptx

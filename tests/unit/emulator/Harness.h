@@ -1,9 +1,9 @@
 // Runs a few instructions within frame.ptx.
 #pragma once
 
-#include "emulator/Emulator.h"
+#include "emulator/core/Launch.h"
 
-namespace tilecheck::emulator {
+namespace tilecheck::emulator::ptx {
 
 struct Shape {
   uint32_t threads = 32;
@@ -14,6 +14,10 @@ struct Shape {
   unsigned cores = 1;
   bool takesShortcuts = true;
   std::function<bool(uint64_t, uint64_t)> progress;
+  /// It divides `blocks`.
+  uint32_t cluster = 1;
+  uint32_t sharedBytes = 8192;
+  std::string target = "sm_90a";
 };
 
 inline const Shape twoWarps{.threads = 64};
@@ -45,4 +49,4 @@ void forEachVectors(const std::function<void()> &check);
 /// The whole of a file in this folder.
 std::string readTestFile(std::string_view name);
 
-} // namespace tilecheck::emulator
+} // namespace tilecheck::emulator::ptx

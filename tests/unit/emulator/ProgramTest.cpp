@@ -1,10 +1,11 @@
 // Modules, calls and the order in which warps and blocks run.
+#include "emulator/ptx/Loader.h"
 #include "support/Text.h"
 #include "tests/unit/emulator/Harness.h"
 
 #include <gmock/gmock.h>
 
-namespace tilecheck::emulator {
+namespace tilecheck::emulator::ptx {
 namespace {
 
 using testing::ElementsAre;
@@ -52,11 +53,11 @@ TEST(Directives, LeaveTheRestOfTheirLine) {
   Outcome outcome = run(".loc 1 2 3 mov.b32 r0, 5; .loc 1 2 3, function_name $L__a + 4,"
                         "inlined_at 1 7 0 mov.b32 r1, 6;");
   EXPECT_THAT(std::span(outcome.words).first(2), ElementsAre(5, 6));
-  Result<Kernel> kernel =
-      Kernel::load(".version 8.7 .target sm_90a, debug .entry k() .reqntid 64, 1 {}", "k.ptx", "k");
+  Result<SharedProgram> kernel =
+      load(".version 8.7 .target sm_90a, debug .entry k() .reqntid 64, 1 {}", "k.ptx", "k");
   ASSERT_TRUE(kernel);
-  EXPECT_EQ(kernel->interface().capability, 90);
-  EXPECT_EQ(kernel->interface().threads, 64);
+  EXPECT_EQ((*kernel)->interface.target, "cuda:90");
+  EXPECT_EQ((*kernel)->interface.threads, 64);
 }
 
 TEST(Variables, AParametersAddressFitsIn32Bits) {
@@ -117,8 +118,9 @@ TEST(Summary, NamesWhatMayDifferFromAGpu) {
 
 TEST(Refusals, NameTheInstructionOnceAThreadComesToIt) {
   for (std::string statement :
-       {"tcgen05.commit.cta_group::1.b64 [s]", "barrier.cluster.arrive", "ld.global.b128 d0, [in]",
-        "ld.global.odd.b32 r0, [in]", "shfl.sync.bfly.b32 r0, x0, 1", "mov.b32 r0, %nothing",
+       {"tcgen05.commit.cta_group::1.b64 [s]", "multimem.st.b32 [in], r0",
+        "ld.global.b128 d0, [in]", "ld.global.odd.b32 r0, [in]", "shfl.sync.bfly.b32 r0, x0, 1",
+        "mov.b32 r0, %nothing",
         "mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32 {r0}, {x0}, {x1}, {x2}", "call far, ()",
         "call deep, ()", "brx.idx t, nowhere"}) {
     const char *deep = ".func deep() { call deep, (); }";
@@ -132,11 +134,12 @@ TEST(Refusals, NameTheInstructionOnceAThreadComesToIt) {
 
 TEST(Refusals, IncludeWhatTheTargetLacks) {
   for (const char *target : {"sm_80", "sm_90a"}) {
-    Result<Kernel> kernel = Kernel::load(
-        concat(".target ", target, "\n.entry k() { fence.proxy.async; }"), "k.ptx", "k");
+    Result<SharedProgram> kernel =
+        load(concat(".target ", target, "\n.entry k() { fence.proxy.async; }"), "k.ptx", "k");
     ASSERT_TRUE(kernel);
     GlobalMemory memory;
-    EXPECT_EQ(bool(kernel->run({.threads = 32}, memory)), kernel->interface().capability == 90);
+    EXPECT_EQ(bool(launch(**kernel, {.threads = 32}, memory)),
+              (*kernel)->interface.target == "cuda:90");
   }
 }
 
@@ -153,9 +156,8 @@ TEST(Refusals, TellWhatIsWrongWithAModule) {
            {head + "{\n\nadd.u32 a, (1 << 2); }", Inconclusive, "k.ptx:4: cannot read"},
            {head + "{ add.u32\ta,", Inconclusive, "`add.u32 a,`, within which the text ends"},
            {".address_size 32\n" + head + "{}", Inconclusive, "`.address_size 64`"},
-           {head + ".reqnctapercluster 2\n{}", Inconclusive, "clusters"},
            {head + "{ .local .b8 huge[4000000000]; }", Inconclusive, "16 MiB"}}) {
-    Result<Kernel> kernel = Kernel::load(text, "k.ptx", "k");
+    Result<SharedProgram> kernel = load(text, "k.ptx", "k");
     ASSERT_FALSE(kernel) << text;
     EXPECT_EQ(kernel.failure().kind, kind) << text;
     EXPECT_THAT(kernel.failure().summary(), HasSubstr(words));
@@ -163,4 +165,4 @@ TEST(Refusals, TellWhatIsWrongWithAModule) {
 }
 
 } // namespace
-} // namespace tilecheck::emulator
+} // namespace tilecheck::emulator::ptx

@@ -1,6 +1,6 @@
-// The loops of row code against the scalar rules of `ptx::execute`, for every form of instruction.
-#include "emulator/rows/RowCode.h"
-#include "emulator/ptx/Decoder.h"
+// The loops of row code against the scalar rules of `execute`, for every form of instruction.
+#include "emulator/ptx/rows/RowCode.h"
+#include "emulator/ptx/lanes/Decoder.h"
 #include "support/Text.h"
 #include "tests/unit/emulator/Harness.h"
 
@@ -8,7 +8,7 @@
 
 #include <random>
 
-namespace tilecheck::emulator {
+namespace tilecheck::emulator::ptx {
 namespace {
 
 using Words = std::initializer_list<const char *>;
@@ -22,7 +22,7 @@ std::vector<std::string> allForms() {
                   ".lt",     ".geu.ftz",      ".ne.and", ".eq"};
   std::vector<std::string> forms;
   auto add = [&](const std::string &name) {
-    if (ptx::findForm(name))
+    if (findForm(name))
       forms.push_back(name);
   };
   for (const char *modifier : modifiers)
@@ -38,7 +38,7 @@ std::vector<std::string> allForms() {
 }
 
 /// Mostly near the ends of the type's range, ties and powers of two.
-uint64_t randomElement(ptx::Type type, std::mt19937_64 &random) {
+uint64_t randomElement(Type type, std::mt19937_64 &random) {
   unsigned width = type.width();
   uint64_t nudge = random() % 3 - 1;
   switch (random() % 6) {
@@ -57,23 +57,22 @@ uint64_t randomElement(ptx::Type type, std::mt19937_64 &random) {
 }
 
 /// `statement` has the registers `d` and `s0` to `s3` of `types`, and the predicate `p`.
-void compare(const std::string &statement, std::vector<ptx::PackedType> types,
-             std::mt19937_64 &random) {
-  ptx::Decoder decoder;
+void compare(const std::string &statement, std::vector<PackedType> types, std::mt19937_64 &random) {
+  Decoder decoder;
   for (size_t i = 0; i < types.size(); ++i)
     decoder.declare(i == 0 ? "d" : concat("s", i - 1), types[i].width());
   decoder.declare("p", 1);
-  std::vector<ptx::Operation> operations;
-  Result<std::vector<ptx::Statement>> read = ptx::readStatements(statement);
+  std::vector<Operation> operations;
+  Result<std::vector<Statement>> read = readStatements(statement);
   ASSERT_TRUE(read) << statement;
   if (!decoder.decode(read->front(), operations))
     return;
   std::vector<uint8_t> widths;
-  std::vector<ptx::Operand> wholes;
+  std::vector<Operand> wholes;
   for (uint32_t index = 0; index < decoder.registerCount(); ++index) {
     widths.push_back(decoder.widthOf(index));
     wholes.push_back(
-        {ptx::findType(widths.back() == 1 ? "pred" : concat("b", +widths.back()))->element, index});
+        {findType(widths.back() == 1 ? "pred" : concat("b", +widths.back()))->element, index});
   }
   types.resize(widths.size(), {{Scalar::I64}});
   RowCode code(operations, widths);
@@ -85,17 +84,17 @@ void compare(const std::string &statement, std::vector<ptx::PackedType> types,
     for (uint32_t active : {allLanes, allLanes, allLanes, static_cast<uint32_t>(random())}) {
       std::vector<WarpRegister> before(widths.size());
       for (size_t index = 0; index < widths.size(); ++index) {
-        ptx::Type type = types[index].element;
+        Type type = types[index].element;
         for (uint64_t &bits : before[index])
           bits = zeroExtend(randomElement(type, random), type.width()) |
                  (type.width() < 64 ? randomElement(type, random) << type.width() : 0);
         registers.write(wholes[index], before[index], allLanes);
       }
       std::vector<WarpRegister> expected = before;
-      for (const ptx::Operation &operation : operations)
-        ptx::execute(operation, expected, active);
+      for (const Operation &operation : operations)
+        execute(operation, expected, active);
       code.run(0, operations.size(), registers, active);
-      for (const ptx::Operand &whole : wholes) {
+      for (const Operand &whole : wholes) {
         WarpRegister actual = registers.read(whole), wanted = ptx::read(whole, expected);
         size_t lane = std::ranges::mismatch(actual, wanted).in1 - actual.begin();
         ASSERT_EQ(lane, warpSize) << statement << std::hex << " gives " << actual[lane] << ", not "
@@ -112,10 +111,10 @@ TEST(RowCode, GivesWhatTheScalarRulesGive) {
   std::vector<std::string> forms = allForms();
   EXPECT_GT(forms.size(), 1000);
   for (const std::string &name : forms) {
-    ptx::Form form = ptx::findForm(name).value();
+    Form form = findForm(name).value();
     std::vector types{form.result};
     std::string operands;
-    for (ptx::PackedType type : form.sources) {
+    for (PackedType type : form.sources) {
       operands += concat(type.width() == 1 && random() % 2 == 0 ? ", !s" : ", s", types.size() - 1);
       types.push_back(type);
     }
@@ -130,7 +129,7 @@ TEST(RowCode, GivesWhatTheScalarRulesGive) {
 TEST(RowCode, TakesFieldsAndConstants) {
   // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must come again.
   std::mt19937_64 random;
-  ptx::PackedType half{{Scalar::I16}}, word{{Scalar::I32}};
+  PackedType half{{Scalar::I16}}, word{{Scalar::I32}};
   for (const char *statement :
        {"mov.b64 d, {s0, s1};", "mov.b64 d, {s2, s3, 7, s2};", "mov.b64 {s0, s1}, d;",
         "mov.b64 {s2, _, _, s3}, d;", "@p mov.b32 {s2, s3}, s0;", "mov.b32 s0, {s3, s2};",
@@ -141,4 +140,4 @@ TEST(RowCode, TakesFieldsAndConstants) {
 }
 
 } // namespace
-} // namespace tilecheck::emulator
+} // namespace tilecheck::emulator::ptx

@@ -8,7 +8,7 @@
 #include <random>
 #include <thread>
 
-namespace tilecheck::emulator {
+namespace tilecheck::emulator::ptx {
 namespace {
 
 /// All that a caller can learn of a run.
@@ -148,4 +148,4 @@ TEST(Progress, ComesOnTheCallingThreadAndCanStopALaunch) {
 }
 
 } // namespace
-} // namespace tilecheck::emulator
+} // namespace tilecheck::emulator::ptx

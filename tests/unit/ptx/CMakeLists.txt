@@ -1,2 +1,2 @@
 # What each instruction computes is judged against a GPU's results in ../mathlib.
-tilecheck_unit_test(PtxTests SOURCES PtxTest.cpp USES TilecheckPtx)
+tilecheck_unit_test(PtxTests SOURCES PtxTest.cpp USES TilecheckPtxLanes)

@@ -1,13 +1,13 @@
 // Reading, decoding and running PTX, as an emulator would use them.
-#include "emulator/ptx/Decoder.h"
-#include "emulator/ptx/Execute.h"
+#include "emulator/ptx/lanes/Decoder.h"
+#include "emulator/ptx/lanes/Execute.h"
 
 #include <gmock/gmock.h>
 
 #include <bit>
 #include <numeric>
 
-namespace tilecheck::ptx {
+namespace tilecheck::emulator::ptx {
 namespace {
 
 using testing::HasSubstr;
@@ -187,4 +187,4 @@ TEST(Execute, ComputesPairsOfF32) {
 }
 
 } // namespace
-} // namespace tilecheck::ptx
+} // namespace tilecheck::emulator::ptx

@@ -1,0 +1,1 @@
+tilecheck_library(TilecheckPtxLanes USES TilecheckSupport)
