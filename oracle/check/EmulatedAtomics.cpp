@@ -56,9 +56,9 @@ std::optional<Failure> findWeakenedAtomic(const Reference &reference,
                                           std::span<const StrongAccess> accesses,
                                           const std::string &path) {
   auto uses = llvm::make_first_range(reference.legal.hazards.atomics);
+  const std::vector<Buffer> &buffers = reference.subject.launch.buffers;
   auto fault = [&](Fault kind, const AtomicUse &wanted, const StrongAccess *access) {
-    std::string atomic = concat("the kernel's atomic on ",
-                                printable(reference.subject.launch.buffers[wanted.buffer].name));
+    std::string atomic = concat("the kernel's atomic on ", printable(buffers[wanted.buffer].name));
     Failure failure{.kind = Failure::Kind::Crash,
                     .message = concat("synchronisation is lost: nothing stands for ", atomic),
                     .place = path,
@@ -79,6 +79,19 @@ std::optional<Failure> findWeakenedAtomic(const Reference &reference,
         llvm::none_of(alike, [&](const AtomicUse &use) { return lackOf(access, use).empty(); }) &&
         !suitsOtherAtomic(reference, access))
       return fault(Fault::MissingFence, *alike.begin(), &access);
+    // Strong writes race with none of their kind, so whichever came last would pass for the store.
+    if (access.writes && access.allocation < buffers.size() &&
+        llvm::none_of(
+            uses, [&](const AtomicUse &use) { return use.buffer == access.allocation; }) &&
+        !suitsOtherAtomic(reference, access)) {
+      Failure failure = inconclusive(
+          {path, access.quote.line},
+          concat(
+              "the PTX updates ", printable(buffers[access.allocation].name),
+              " atomically and the kernel does not, so another order could give another result"));
+      failure.quotes = {access.quote};
+      return failure;
+    }
   }
   for (AtomicUse wanted : uses) {
     // In a loop, one atomic may have a barrier before it only some of the time.

@@ -115,7 +115,8 @@ Verdict Emulation::judgeRun(Reference &reference, const emulator::Configuration 
                     .sourceFiles = subject.source.sourceFiles,
                     .seconds = decodingSeconds + Seconds(Clock::now() - start).count(),
                     .compileSeconds = kernel->compileSeconds,
-                    .instructionLimit = configuration.maxInstructions};
+                    .instructionLimit = configuration.maxInstructions,
+                    .isConfirmed = !kernel->target.info().has(TargetInfo::Unconfirmed)};
   Verdict verdict = run ? Verdict::of(reference.examine(run->buffers))
                         : verdictOn(run.failure(), reference, emulated);
   if (run)

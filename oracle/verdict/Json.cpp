@@ -77,7 +77,8 @@ void add(json::Object &object, const Blame &blame) {
 void add(json::Object &object, const Emulated &emulated) {
   json::Object figures{{"seconds", emulated.seconds},
                        {"compile_seconds", emulated.compileSeconds},
-                       {"instruction_limit", emulated.instructionLimit}};
+                       {"instruction_limit", emulated.instructionLimit},
+                       {"held_against_hardware", emulated.isConfirmed}};
   if (const std::optional<Emulated::Completion> &completion = emulated.completion) {
     figures["instructions"] = completion->instructions;
     figures["approximate"] = json::Array(completion->approximate);

@@ -256,6 +256,8 @@ std::string detailOf(const Verdict &verdict) {
     lines += concat("the ", op->first, " at ", op->second,
                     " is approximate; these results have it err as far as it may\n");
   std::string origin = linesOf(verdict.source.origin.value_or(Recording()));
+  if (verdict.emulated && !verdict.emulated->isConfirmed && verdict.checked.hasRunCode())
+    origin += "the emulator has not been held against a GPU of this kind; it follows the manuals\n";
   lines += passLines(verdict) +
            (verdict.emulated ? origin + blameLines(verdict) : blameLines(verdict) + origin);
   if (const Blame &blame = verdict.blame; !blame.assemblers.empty())

@@ -136,6 +136,8 @@ struct Emulated {
   double seconds = 0;
   double compileSeconds = 0;
   uint64_t instructionLimit = 0;
+  /// Whether the emulator has been held against a GPU of this kind.
+  bool isConfirmed = true;
   /// None if the launch did not end.
   std::optional<Completion> completion;
 };
