@@ -92,17 +92,18 @@ Result<RunReport> Kernel::run(Launch &launch, RunSettings settings) const {
 
 Judge::Judge(Against against, const std::string &python)
     : against(against),
-      checker({.compiler = {.python = python},
-               .run = {.cores = coreCount(), .progress = TaskProgress::countPrograms}},
-              notes) {}
+      checker({.compiler = {.python = python}, .run = {.cores = coreCount()}}, notes) {}
 
 Report Judge::check(const Kernel &kernel, Launch launch, const std::vector<std::string> &scratch,
-                    bool isStrict) {
+                    bool isStrict, const Stop *stop) {
   std::scoped_lock lock(mutex);
   Subject subject{kernel.source, kernel.plan, std::move(launch)};
   subject.source.grid = subject.launch.grid;
   subject.source.scratch = {scratch.begin(), scratch.end()};
   checker.settings.isStrict = isStrict;
+  checker.settings.run.progress = [stop](uint64_t finished, uint64_t total) {
+    return TaskProgress::countPrograms(finished, total) && !(stop && stop->isAsked);
+  };
   Verdict verdict = checker.check(subject, against);
   return {std::move(verdict), std::exchange(notes, {})};
 }

@@ -5,6 +5,7 @@
 #include "interp/Interpreter.h"
 #include "oracle/check/Checker.h"
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 
@@ -47,6 +48,11 @@ struct Report {
   std::string_view check;
 };
 
+/// Lets another thread end a check whose verdict nobody waits for any more.
+struct Stop {
+  std::atomic<bool> isAsked = false;
+};
+
 /// Holds a compiler's results against the legal ones. It keeps Triton running between launches.
 class Judge {
 public:
@@ -55,7 +61,7 @@ public:
   /// Leaves the buffers as they are. The case's arguments are those of `launch`.
   /// The buffers that are named in `scratch` are not compared.
   Report check(const Kernel &kernel, Launch launch, const std::vector<std::string> &scratch,
-               bool isStrict);
+               bool isStrict, const Stop *stop);
   /// Why the kernel's target cannot launch it. Empty if it can, or if compiling fails otherwise.
   std::string misfitOf(const Kernel &kernel);
 

@@ -208,21 +208,28 @@ void define(nb::module_ &module) {
            nb::arg(), nb::arg(), nb::arg().none())
       .def("rerun", &rerun);
 
+  nb::class_<Stop>(module, "Stop").def(nb::init()).def("ask", [](Stop &stop) {
+    stop.isAsked = true;
+  });
+
   nb::class_<Judge>(module, "Judge")
       .def("__init__",
            [](Judge *judge, std::string_view against, const std::string &python) {
              new (judge) Judge(orRefuse(parseAgainst(against, Command::Python, "against")), python);
            })
-      .def("check",
-           [](Judge &judge, const Kernel &kernel, const Grid &grid,
-              const std::vector<BufferFields> &buffers, const nb::list &arguments,
-              const std::vector<std::string> &scratch, bool isStrict) {
-             Launch launch = bindLaunch(kernel, grid, buffers, arguments);
-             LaunchProgress progress(kernel.source.entry);
-             progress.begin();
-             return withoutGil(
-                 [&] { return judge.check(kernel, std::move(launch), scratch, isStrict); });
-           })
+      .def(
+          "check",
+          [](Judge &judge, const Kernel &kernel, const Grid &grid,
+             const std::vector<BufferFields> &buffers, const nb::list &arguments,
+             const std::vector<std::string> &scratch, bool isStrict, const Stop *stop) {
+            Launch launch = bindLaunch(kernel, grid, buffers, arguments);
+            LaunchProgress progress(kernel.source.entry);
+            progress.begin();
+            return withoutGil(
+                [&] { return judge.check(kernel, std::move(launch), scratch, isStrict, stop); });
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+          nb::arg("stop").none() = nb::none())
       .def("misfit_of", [](Judge &judge, const Kernel &kernel) {
         return decode(withoutGil([&] { return judge.misfitOf(kernel); }));
       });

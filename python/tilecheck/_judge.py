@@ -8,7 +8,7 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 
 from . import _native
@@ -89,9 +89,16 @@ def ask_judge(kernel: Kernel, source: Source, before: Launch, settings: Settings
     scratch = before.workspaces(settings.scratch or ())
     # The judge knows of no waivers.
     strict = settings.strict and not before.waived
-    verdict = thread.submit(
-        judge.check, kernel.native, before.grid, buffers, before.arguments, scratch, strict
-    ).result()
+    stop = _native.Stop()
+    check = thread.submit(
+        judge.check, kernel.native, before.grid, buffers, before.arguments, scratch, strict, stop
+    )
+    try:
+        verdict = check.result()
+    finally:
+        # After Ctrl-C or a test's timeout, it must not delay the next check or outlive its buffers.
+        stop.ask()
+        wait([check])
     if settings.strict and verdict.kind == "agree":
         standing = (v for v in verdict.refused_warnings if not is_waived(kernel, before, v))
         verdict = next(standing, verdict)

@@ -120,6 +120,9 @@ class Stepper:
     # For each register: its shape, 8 bytes of bits for each lane, and 2 of taints.
     def parts_of(self, value: int, /) -> list[tuple[list[int], bytes, bytes]]: ...
 
+class Stop:
+    def ask(self) -> None: ...
+
 class Judge:
     def __init__(self, against: str, python: str, /) -> None: ...
     def check(
@@ -131,6 +134,7 @@ class Judge:
         scratch: Sequence[str],
         strict: bool,
         /,
+        stop: Stop | None = None,
     ) -> Verdict: ...
     # Why the kernel's target cannot launch it, or an empty string.
     def misfit_of(self, kernel: Kernel, /) -> str: ...

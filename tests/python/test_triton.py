@@ -260,6 +260,21 @@ def test_a_recording_holds_the_results_of_the_real_launcher(command, tmp_path):
     assert reports[0]["origin"]["triton"] == triton.__version__
 
 
+def test_an_interrupted_check_ends_with_its_launch(monkeypatch):
+    tilecheck.enable(against="emulator")
+    x, checks = torch.ones(2**16, device="cuda"), []
+
+    def interrupt(check):
+        checks.append(check)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("concurrent.futures.Future.result", interrupt)
+        add[(2**9,)](x, x, torch.empty_like(x), 2**16, BLOCK=128)
+    assert checks[0].result(timeout=0).kind != "agree"
+    add[(2**9,)](x, x, torch.empty_like(x), 2**16, BLOCK=128)
+
+
 def test_checking_against_a_gpu_needs_one(command):
     if command("doctor")["device"]:
         pytest.skip("this machine has a GPU")
