@@ -114,6 +114,29 @@ StringRef causeIn(StringRef output) {
   return "";
 }
 
+/// In Gluon the author chooses the instructions, and Triton passes most of them on to LLVM whether
+/// or not the target has them.
+StringRef missingInstructionIn(StringRef output, const Target &target) {
+  unsigned capability = target.capability();
+  const std::pair<StringRef, bool> familiesAndPresence[] = {
+      {"nvvm.wgmma", capability == 90},
+      {"nvvm.tcgen05", capability >= 100 && capability < 120},
+      {"nvvm.clusterlaunchcontrol", capability >= 100},
+      {"nvvm.(cp.async.bulk|setmaxnreg|fence.proxy|barrier.cluster|mapa)", capability >= 90},
+      {"nvvm.(cp.async|mbarrier)", capability >= 80},
+      // Each architecture has its own shapes and types.
+      {"amdgcn.(mfma|wmma)", false}};
+  for (auto [family, isPresent] : familiesAndPresence)
+    if (StringRef line =
+            capture(concat("(Cannot select: intrinsic %llvm.", family.str(), ".*)"), output);
+        !isPresent && !line.empty())
+      return line;
+  return target.isCuda() ? ""
+                         : capture("(Warp specialization is only supported on .*|failed to "
+                                   "legalize operation 'ttg.warp_specialize')",
+                                   output);
+}
+
 /// The words with which Triton, LLVM and ptxas decline what a target does not have.
 StringRef missingFeatureIn(StringRef output, const CompileRequest &request) {
   for (StringRef pattern : {
@@ -121,12 +144,18 @@ StringRef missingFeatureIn(StringRef output, const CompileRequest &request) {
            "(Implicit conversion of CUDA __nv_[^ ]* device function has been dropped)",
            "(Unsupported conversion from .*f8E.*)",
            "(warp-specialized kernels requires? num_warps to be .*)",
+           // Gluon's automatic layouts must follow from those that the author has stated.
+           "op (Failed to infer (return|block argument) type|found conflicting encodings)",
+           "(Functions (taking|returning) auto encoding must be fully inlined)",
            "ptxas.*: (.* requires \\.target sm_.*)",
            "ptxas.*: (.* not supported on \\.target .*)",
            "ptxas.*: (.*Insufficient registers.*)",
            "ptxas.*: (.* uses too much .*)",
        })
     if (StringRef line = capture(pattern, output); !line.empty())
+      return line;
+  if (request.firstStage == gluonStage)
+    if (StringRef line = missingInstructionIn(output, request.target); !line.empty())
       return line;
   // Inline assembly is written for one vendor.
   if (StringRef(request.text).contains("tt.elementwise_inline_asm"))

@@ -12,7 +12,7 @@ from typing import Any
 from .assemblers import assemble_otherwise, tritons_command
 from .launch import describe, parameter_bytes
 from .options import backend_for, checked_options, options_in_effect, switched
-from .protocol import SOURCE_NAME, Json, RefusalError, Target, enter_stage
+from .protocol import SOURCE_NAME, Json, RefusalError, Target, enter_stage, triton_release
 from .tracing import LOCATION, StopError, Tracer
 
 
@@ -25,6 +25,12 @@ def tools_for(target: Target) -> tuple[Any, Any]:
     ir.load_dialects(context)
     backend.load_dialects(context)
     return backend, context
+
+
+def check_gluon_ops(module: Any) -> None:
+    """A kernel from a later release may have an op that this one reads, but not in Gluon."""
+    if triton_release() < (3, 6) and "tt.make_tensor_descriptor" in str(module):
+        raise RefusalError("inconclusive", "Gluon cannot make descriptors before Triton 3.6")
 
 
 class Compilation:
@@ -171,6 +177,8 @@ class Compilation:
         module, entry = self.isolate_entry(self.parse())
         has_warps = module.get_int_attr("ttg.num-warps") is not None
         self.is_gluon = has_warps and self.request["first_stage"] == "glir"
+        if self.is_gluon:
+            check_gluon_ops(module)
         fixed = self.options_in_layouts(module)
         enter_stage("options")
         options = self.parse_options(chosen | fixed)

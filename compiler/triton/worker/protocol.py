@@ -5,6 +5,7 @@ The copy may crash at any time, so it leaves all that it has to say in files of 
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +29,12 @@ class RefusalError(Exception):
     def __init__(self, outcome: str, message: str) -> None:
         super().__init__(message)
         self.outcome = outcome
+
+
+def triton_release() -> tuple[int, ...]:
+    import triton
+
+    return tuple(map(int, re.findall(r"\d+", getattr(triton, "__version__", ""))[:2]))
 
 
 def enter_stage(name: str) -> None:

@@ -30,7 +30,7 @@ from typing import Any, NoReturn
 
 from .compilation import Compilation, tools_for
 from .options import backend_for
-from .protocol import SOURCE_NAME, Json, RefusalError, Target, enter_stage
+from .protocol import SOURCE_NAME, Json, RefusalError, Target, enter_stage, triton_release
 from .stack import read_frames, watch_for_faults
 
 OLDEST_TRITON = (3, 3)
@@ -254,7 +254,7 @@ def greeting() -> Json:
             return {"problem": "this Python has no Triton"}
         return {"problem": f"Triton cannot be imported ({type(error).__name__}: {error})"}
     version = getattr(triton, "__version__", "of unknown version")
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_TRITON:
+    if triton_release() < OLDEST_TRITON:
         return {"problem": f"Triton {version} is not supported: 3.3 is the oldest that is"}
     return {"triton": version}
 
