@@ -4,7 +4,7 @@ BUILD ?= build
 # Set-up makes this folder only where the distribution has no MLIR 22.
 export PATH := $(CURDIR)/.deps/conda/bin:$(PATH)
 
-.PHONY: build setup wheel test demo sanitize sanitize-threads fuzz-readers lint format install clean packages venv torch configure
+.PHONY: build setup wheel test demo sanitize sanitize-threads fuzz-readers lint format install clean packages venv torch newest configure
 .NOTPARALLEL:
 
 build: configure
@@ -16,7 +16,7 @@ setup: venv build
 wheel: setup
 	tools/setup/wheel.sh $(BUILD) dist
 
-test: venv torch configure
+test: venv torch newest configure
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel "$$(nproc)"
 
@@ -26,7 +26,7 @@ demo: venv build
 # MLIR's archives are not instrumented, so they would trip over what its inline allocators poison.
 sanitize:
 	ASAN_OPTIONS=allow_user_poisoning=0 UBSAN_OPTIONS=print_stacktrace=1 \
-	  $(MAKE) -o torch test BUILD=build-sanitize CMAKE_FLAGS="-DTILECHECK_SANITIZE=ON $(CMAKE_FLAGS)"
+	  $(MAKE) -o torch -o newest test BUILD=build-sanitize CMAKE_FLAGS="-DTILECHECK_SANITIZE=ON $(CMAKE_FLAGS)"
 
 # These suites run small launches on several threads.
 THREAD_FLAGS = -DTILECHECK_SANITIZE=ON -DTILECHECK_SANITIZERS=thread
@@ -67,6 +67,9 @@ venv: packages
 
 torch: venv
 	@tools/setup/torch.sh
+
+newest: venv
+	@tools/setup/venv.sh .deps/newest tools/setup/newest.txt
 
 configure: packages
 	@tools/setup/configure.sh $(BUILD) $(CMAKE_FLAGS)

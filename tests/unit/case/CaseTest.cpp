@@ -78,6 +78,28 @@ TEST_F(Cases, AFolderBecomesALaunch) {
   EXPECT_EQ(loadCase("c/case.json")->kernelText, "module {}\r\n");
 }
 
+TEST_F(Cases, ADescriptorInIm2colModeKeepsItsWalk) {
+  auto entry = [](const char *lower, const char *strides) {
+    return concat(R"({"buffer": "a", "im2col": {"lower_corner": )", lower,
+                  R"(, "upper_corner": [2, 127], "element_strides": )", strides, "}}");
+  };
+  Parameter tiled{Parameter::Kind::Descriptor, F32, "d", 1, {16, 8}}, walked = tiled;
+  walked.im2colRank = 4;
+  std::string good = entry("[-128, 0]", "[1, 8, 2, 1]");
+  ASSERT_TRUE(succeeds(saveCase(*load(good), "saved")));
+  Result<Launch> bound = bind(*loadCase("saved"), {"f", {walked}});
+  ASSERT_TRUE(succeeds(bound));
+  EXPECT_EQ(bound->arguments[0].im2col, (Im2col{{-128, 0}, {2, 127}, {1, 8, 2, 1}}));
+
+  EXPECT_TRUE(failsWith(launch(good, {tiled}), "is no descriptor in im2col mode"));
+  EXPECT_TRUE(failsWith(launch(R"({"buffer": "a"})", {walked}), "is in im2col mode"));
+  EXPECT_TRUE(failsWith(load(R"({"buffer": "a", "im2col": {}})"), "lower_corner"));
+  for (const char *lower : {"[-129, 0]", "[0]"})
+    EXPECT_TRUE(failsWith(launch(entry(lower, "[1, 1, 1, 1]"), {walked}), "from -128 to 127"));
+  for (const char *strides : {"[1, 0, 1, 1]", "[1, 9, 1, 1]", "[1, 1]"})
+    EXPECT_TRUE(failsWith(launch(entry("[0, 0]", strides), {walked}), "4 numbers from 1 to 8"));
+}
+
 TEST_F(Cases, AnotherKernelCanStandIn) {
   ASSERT_TRUE(succeeds(load("")));
   put("other.ttir", "other");

@@ -294,6 +294,18 @@ TEST_F(MockLaunch, ADescriptorBecomesATensorMap) {
   EXPECT_TRUE(failsWith(run("echo"), "Triton has cut its block to rows of 8 bytes", crash));
 }
 
+TEST_F(MockLaunch, TheDriverGetsIm2colFromTheInnermostDimension) {
+  add({Kind::Descriptor, F32, "d", 1, {16, 8}, 4},
+      {.buffer = 0, .im2col = Im2col{{-1, -2}, {3, 4}, {1, 5, 6, 1}}}, {128});
+  for (uint64_t size : {2, 3, 4, 8})
+    add({Kind::Value, I32}, {.bits = size}, {4});
+  for (uint64_t step : {96, 32, 8, 1})
+    add({Kind::Value, I64}, {.bits = step}, {8});
+  kernel.tensorMaps = {{.dataType = 7, .elementBytes = 4, .box = {16, 8}}};
+  EXPECT_THAT(echo(launchWords + 3, 12),
+              ElementsAre(8, 2, 32, 384, ~uint64_t{1}, ~uint64_t{0}, 4, 3, 8, 16, 6, 5));
+}
+
 TEST_P(EitherGpu, ADescriptorIsSpelledOutWithTheFlagsOfItsTriton) {
   addDescriptor({8, 8, 8, 8, 8, 1, 1});
   Words words = echo(launchWords, 12);

@@ -140,6 +140,20 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuui
                  promotion == CU_TENSOR_MAP_L2_PROMOTION_L2_128B);
 }
 
+/// Likewise for a tensor with two dimensions of space.
+CUresult cuTensorMapEncodeIm2col(CUtensorMap *map, CUtensorMapDataType, cuuint32_t rank, void *base,
+                                 const cuuint64_t *sizes, const cuuint64_t *strides,
+                                 const int *lower, const int *upper, cuuint32_t channels,
+                                 cuuint32_t pixels, const cuuint32_t *steps, CUtensorMapInterleave,
+                                 CUtensorMapSwizzle, CUtensorMapL2promotion,
+                                 CUtensorMapFloatOOBfill) {
+  auto word = [](int number) { return static_cast<cuuint64_t>(number); };
+  *map = {{std::bit_cast<cuuint64_t>(base), 0, sizes[0], sizes[3], strides[0], strides[2],
+           word(lower[0]), word(lower[1]), word(upper[0]), word(upper[1]), channels, pixels,
+           steps[1], steps[2]}};
+  return validIf(rank == 4);
+}
+
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction, void **parameters, void **) {
   unsigned cluster = 1;
   bool isCooperative = false, isDependent = false, isSpread = false;
