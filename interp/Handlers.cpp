@@ -9,10 +9,10 @@ namespace tilecheck {
 namespace {
 
 Handler handlerOf(Opcode opcode) {
-  for (auto family :
-       {sourceHandler, integerHandler, floatHandler, conversionHandler, selectHandler, applyHandler,
-        shapeHandler, indexingHandler, loadStoreHandler, atomicHandler, dotHandler, combineHandler,
-        checkHandler, onChipBufferHandler, queueHandler, phaseHandler, tensorMapHandler})
+  for (auto family : {sourceHandler, integerHandler, floatHandler, conversionHandler, selectHandler,
+                      applyHandler, shapeHandler, indexingHandler, loadStoreHandler, atomicHandler,
+                      dotHandler, combineHandler, checkHandler, onChipBufferHandler, queueHandler,
+                      phaseHandler, tensorMapHandler, scatterHandler, launchControlHandler})
     if (Handler handler = family(opcode))
       return handler;
   return nullptr;

@@ -27,6 +27,16 @@ Memory::Traits traitsOf(const Executable &executable, const Instruction &access)
 
 } // namespace
 
+std::vector<uint32_t> Machine::laneOrder(size_t count) {
+  if (schedule.kind == Schedule::Kind::Random)
+    return Random(random.next()).permutation(count);
+  std::vector<uint32_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  if (schedule.kind == Schedule::Kind::Backward)
+    std::ranges::reverse(order);
+  return order;
+}
+
 uint64_t Random::next() { return scramble(state += 0x9e3779b97f4a7c15); }
 
 std::vector<uint32_t> Random::permutation(size_t count) {

@@ -83,6 +83,9 @@ public:
   /// Ends a run of programs side by side, which has come to something that takes a run in order.
   Failure giveUpBatches() const;
 
+  /// The order in which the lanes of an atomic take their turns.
+  std::vector<uint32_t> laneOrder(size_t count);
+
   /// Calls `visit` with each buffer that the parameters in `roots` point into.
   void forEachBuffer(const llvm::SmallBitVector &roots,
                      llvm::function_ref<void(uint32_t)> visit) const;
@@ -141,6 +144,8 @@ public:
   OnChipLog onChipLog{plan};
   /// Takes the instructions that the executable has handed over.
   Interceptor *interceptor = nullptr;
+  /// Takes the next program that has not started out of the launch. Only a scheduler sets this.
+  std::function<std::optional<uint32_t>()> cancelNext;
   Freedoms freedoms;
   /// Whether combiners are tried in many orders, and not only in a few.
   bool isThorough = false;

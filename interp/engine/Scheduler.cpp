@@ -4,6 +4,8 @@
 #include "interp/engine/Observer.h"
 #include "interp/plan/Opcode.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace tilecheck {
 namespace {
 
@@ -49,6 +51,12 @@ public:
   }
 
   Status run() {
+    llvm::SaveAndRestore canceller(machine.cancelNext, {[this]() -> std::optional<uint32_t> {
+                                     if (started == total)
+                                       return std::nullopt;
+                                     ++machine.finishedPrograms;
+                                     return takeNext();
+                                   }});
     while (started < total || !suspended.empty()) {
       std::unique_ptr<Frame> frame = shouldStartAnother() ? startNext() : takeSuspended();
       uint64_t version = machine.memory.version;
@@ -88,11 +96,15 @@ private:
     return canStartAnother() && (toRetry == 0 || (isRandom() && suspended.size() < interleaved));
   }
 
-  std::unique_ptr<Frame> startNext() {
-    std::unique_ptr<Frame> frame = spare ? std::move(spare) : std::make_unique<Frame>(machine);
+  uint32_t takeNext() {
     uint32_t index = started++;
     bool isBackward = machine.schedule.kind == Schedule::Kind::Backward;
-    frame->start(isRandom() ? order[index] : isBackward ? total - 1 - index : index);
+    return isRandom() ? order[index] : isBackward ? total - 1 - index : index;
+  }
+
+  std::unique_ptr<Frame> startNext() {
+    std::unique_ptr<Frame> frame = spare ? std::move(spare) : std::make_unique<Frame>(machine);
+    frame->start(takeNext());
     return frame;
   }
 

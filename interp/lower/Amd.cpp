@@ -6,9 +6,6 @@
 #include "interp/plan/Opcode.h"
 #include "ir/dialect/AmdOps.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "llvm/ADT/SetVector.h"
-
 using namespace mlir;
 
 namespace tilecheck::lower {
@@ -129,20 +126,6 @@ Status lowerLayoutChange(Lowering &lowering, amdg::InThreadTransposeOp op) {
 
 //===--- Scheduling --------------------------------------------------------------------------===//
 
-/// Ping-pong scheduling reads a thread's number to hold back half of the warps. A program has no
-/// threads here, so the number may decide nothing else.
-Status lowerThreadId(Lowering &lowering, rocdl::ThreadIdOp op) {
-  SetVector<Operation *> users(op->user_begin(), op->user_end());
-  for (size_t index = 0; index < users.size(); ++index) {
-    Operation *user = users[index];
-    if (!isa<amdg::CondBarrierOp>(user) &&
-        !isa_and_present<arith::ArithDialect>(user->getDialect()))
-      return lowering.unsupported(user, "use of `rocdl.workitem.id.x`, which differs by thread");
-    users.insert(user->user_begin(), user->user_end());
-  }
-  return lowering.direct(op, Opcode::Poison);
-}
-
 // A wait on the counter of global loads may finish some async copies. Which ones depends on how
 // many instructions each became.
 constexpr const char *countedWait = "wait for a number of load instructions";
@@ -188,7 +171,6 @@ void addAmdRules(Rules &rules) {
   rules.add(lowerExtractSlice);
   rules.add(lowerConcat);
   rules.add(lowerLayoutChange);
-  rules.add(lowerThreadId);
   rules.add(lowerCounterWait);
   rules.add(lowerWaitCount);
   addHints<amdg::CondBarrierOp, amdg::SchedHintOp, rocdl::BarrierOp, rocdl::SetPrioOp,

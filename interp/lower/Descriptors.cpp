@@ -77,13 +77,18 @@ MaskedAccess DescriptorAccess::footprintIn(const Window &descriptor) {
   return locateInDescriptor(lowering, descriptor, indices, offsets.back(), element);
 }
 
+Register paddingIn(Lowering &lowering, const Window &descriptor, RankedTensorType block) {
+  TileType type = numbers(scalarOf(tt::withoutSign(block.getElementType())));
+  Register zero = lowering.constant(type, 0);
+  if (!isFloat(type.element))
+    return zero;
+  Register padsWithNaN = descriptor.rest.front();
+  return lowering.compute(Opcode::Select,
+                          {padsWithNaN, paddingOf(lowering, block, tt::Padding::NaN), zero}, type);
+}
+
 Register DescriptorAccess::read(const Shape &shape) {
-  Register padding = lowering.constant(numbers(element), 0);
-  if (isFloat(element)) {
-    Register padsWithNaN = window.rest.front();
-    Register nan = paddingOf(lowering, block, tt::Padding::NaN);
-    padding = lowering.compute(Opcode::Select, {padsWithNaN, nan, padding}, numbers(element));
-  }
+  Register padding = paddingIn(lowering, window, block);
   return emitLoad(lowering, numbers(element, shape), footprintIn(window), padding);
 }
 

@@ -5,6 +5,9 @@
 
 namespace tilecheck::lower {
 
+/// The scalar that a load gives outside the tensor.
+Register paddingIn(Lowering &lowering, const Window &descriptor, mlir::RankedTensorType block);
+
 /// One op's access: a block, or the rows of a gather or a scatter.
 class DescriptorAccess {
 public:

@@ -4,6 +4,7 @@
 #include "interp/lower/Outliner.h"
 #include "interp/lower/Window.h"
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/lower/onchip/Im2Col.h"
 #include "interp/plan/Opcode.h"
 #include "ir/text/ChangedMeanings.h"
 #include "ir/text/Limits.h"
@@ -120,22 +121,33 @@ bool isDescribed(ArrayRef<Type> types, size_t index, size_t rank) {
          llvm::all_of(after.slice(rank, rank), [](Type type) { return type.isInteger(64); });
 }
 
+/// Only the number of its sizes tells the rank of an im2col descriptor.
+size_t im2colRankOf(ArrayRef<Type> types, size_t index) {
+  size_t sizes =
+      types.drop_front(index + 1).take_while([](Type type) { return type.isInteger(32); }).size();
+  return std::clamp<size_t>(sizes, 3, 5);
+}
+
 Status declareParameter(Lowering &lowering, tt::FuncOp kernel, unsigned index, std::string name) {
   Type type = kernel.getArgumentTypes()[index];
   TILECHECK_TRY(lowering.checkType(kernel, type));
   Parameter parameter{.name = std::move(name)};
   ParameterRegisters registers;
-  if (auto descriptor = dyn_cast<tt::DescriptorType>(type)) {
+  auto im2col = dyn_cast<ttng::Im2ColDescriptorType>(type);
+  if (auto descriptor = im2col ? tt::DescriptorType::get(type.getContext(), im2col.getBlock())
+                               : dyn_cast<tt::DescriptorType>(type)) {
     parameter.kind = Parameter::Kind::Descriptor;
-    parameter.type = pointeeOf(type);
+    parameter.type = pointeeOf(descriptor);
     parameter.blockShape = descriptor.getBlock().getShape();
-    if (!isDescribed(kernel.getArgumentTypes(), index, parameter.blockShape.size()))
+    parameter.im2colRank = im2col ? im2colRankOf(kernel.getArgumentTypes(), index) : 0;
+    if (!isDescribed(kernel.getArgumentTypes(), index, parameter.rank()))
       return lowering.unsupported(kernel, concat("parameter `", parameter.name,
                                                  "`: a descriptor must be followed by its i32 "
                                                  "sizes and its i64 strides"));
     registers = {lowering.newRegister({.element = Scalar::I64, .isPointer = true}),
                  lowering.newRegister(numbers(Scalar::I1))};
-  } else if (isa<ShapedType, ttg::MemDescType, ttg::AsyncTokenType>(type) || tt::blockOf(type)) {
+  } else if (isa<ShapedType, ttg::MemDescType, ttg::AsyncTokenType>(type) || tt::blockOf(type) ||
+             !findScalar(type)) {
     return lowering.unsupported(
         kernel, concat("parameter `", parameter.name,
                        "`: a launch passes only numbers, pointers and descriptors"));
@@ -165,11 +177,11 @@ Registers receiveArguments(Lowering &lowering) {
       parts.push_back(values[index]);
       continue;
     }
-    size_t rank = parameter.blockShape.size();
+    size_t rank = parameter.rank();
     RegisterList after = RegisterList(values).drop_front(index + 1);
-    parts.append(makeDescriptor(lowering, values[index], after.take_front(rank),
-                                after.slice(rank, rank), *padsWithNaN, parameter.type)
-                     .parts());
+    Window window = makeDescriptor(lowering, values[index], after.take_front(rank),
+                                   after.slice(rank, rank), *padsWithNaN, parameter.type);
+    parts.append(parameter.im2colRank ? makeIm2Col(lowering, window, index) : window.parts());
   }
   return parts;
 }
@@ -187,10 +199,11 @@ Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel, const KernelSo
   lowering.waitsForTmaWrites = waitsForTmaWrites(lowering.writer, source.text);
   lowering.plan.threads = threadsOf(module);
   lowering.threads = lowering.plan.threads.value_or(1);
-  lowering.hasTensorMaps =
-      module.root()
-          ->walk([](ttng::ReinterpretDescriptorOp) { return WalkResult::interrupt(); })
-          .wasInterrupted();
+  lowering.hasTensorMaps = hasOp<ttng::ReinterpretDescriptorOp>(module);
+  lowering.reinterprets = hasOp<ttg::MemDescReinterpretOp>(module);
+  module.root()->walk([&](Operation *op) {
+    lowering.pairsBlocks |= isa_and_present<UnitAttr>(op->getAttr("two_ctas"));
+  });
   lowering.enter(kernel);
   std::optional<Outliner> outliner;
   if (outline) {
@@ -201,8 +214,11 @@ Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel, const KernelSo
     TILECHECK_TRY(declareParameter(lowering, kernel, index, name));
   for (Type type : kernel.getResultTypes())
     TILECHECK_TRY(lowering.checkType(kernel, type));
-  TILECHECK_TRY(
-      lowering.lowerRegion(kernel.getBody(), receiveArguments(lowering), kernel.getResultTypes()));
+  Registers arguments = receiveArguments(lowering);
+  TILECHECK_TRY(emitUnlessCancelled(lowering, [&]() -> Status {
+    TILECHECK_TRY(lowering.lowerRegion(kernel.getBody(), arguments, kernel.getResultTypes()));
+    return {};
+  }));
   if (outliner)
     outliner->endOp(kernel);
   lowering.site = 0;

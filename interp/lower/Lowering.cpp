@@ -3,6 +3,7 @@
 #include "interp/lower/Outliner.h"
 #include "interp/lower/Window.h"
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/lower/onchip/Im2Col.h"
 #include "interp/plan/Opcode.h"
 #include "ir/dialect/ChannelOps.h"
 #include "ir/dialect/GpuOps.h"
@@ -10,6 +11,8 @@
 #include "support/Text.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -55,8 +58,20 @@ bool misusesSlots(Operation *op) {
          op->getName().getDialectNamespace() != "nvws" && !isa<ttg::WarpSpecializeOp>(op);
 }
 
+bool isResponse(Type type) { return type.isSignlessInteger(128); }
+
+/// Besides the ops of launch control, only those that pass values on can take a response.
+bool misusesResponse(Operation *op) {
+  return (llvm::any_of(op->getOperandTypes(), isResponse) ||
+          llvm::any_of(op->getResultTypes(), isResponse)) &&
+         !op->getName().getStringRef().starts_with("ttng.clc_") &&
+         !isa<scf::IfOp, scf::WhileOp, tt::CallOp, ttg::WarpSpecializeOp, arith::SelectOp,
+              ub::PoisonOp>(op) &&
+         !(isa<scf::ForOp>(op) && !isResponse(op->getOperand(0).getType()));
+}
+
 bool isOnChip(Type type) {
-  return isa<ttg::MemDescType, ttg::AsyncTokenType>(type) || isSlots(type);
+  return isa<ttg::MemDescType, ttg::AsyncTokenType>(type) || isSlots(type) || isResponse(type);
 }
 
 bool isSupported(Type type) {
@@ -64,6 +79,9 @@ bool isSupported(Type type) {
     return isSupportedBuffer(buffer);
   if (isOnChip(type))
     return true;
+  if (auto im2col = dyn_cast<ttng::Im2ColDescriptorType>(type))
+    return im2col.getBlock().getRank() == 2 &&
+           isSupported(tt::DescriptorType::get(type.getContext(), im2col.getBlock()));
   if (RankedTensorType block = tt::blockOf(type)) {
     Type element = tt::withoutSign(block.getElementType());
     return block.getRank() > 0 && element.isIntOrFloat() && isSupportedLane(element);
@@ -73,7 +91,12 @@ bool isSupported(Type type) {
   return isSupportedLane(type);
 }
 
+/// Whether a value takes several registers.
+bool hasParts(Type type) { return tt::blockOf(type) || isa<ttng::Im2ColDescriptorType>(type); }
+
 std::vector<TileType> partTypesOf(Type type) {
+  if (isa<ttng::Im2ColDescriptorType>(type))
+    return im2colTypes();
   RankedTensorType block = tt::blockOf(type);
   if (!block)
     return {tileTypeOf(type)};
@@ -81,15 +104,19 @@ std::vector<TileType> partTypesOf(Type type) {
                                        : Window::blockPointerTypes(block.getRank());
 }
 
-bool isTile(Type type) { return isa<ShapedType>(type) || tt::blockOf(type) || isOnChip(type); }
+bool isTile(Type type) { return isa<ShapedType>(type) || hasParts(type) || isOnChip(type); }
 
-/// To ask for a scalar's type, TorchInductor's combiners make a tensor of it and drop it. Such an
-/// op can be left out of a body: whatever could observe its results is refused there.
-bool isOmissibleTile(Operation *op) {
-  bool isPure = isa<tt::SplatOp, tt::BroadcastOp, tt::ExpandDimsOp, tt::FpToFpOp>(op) ||
+/// Whether `op` makes or takes a tensor, and can be set aside in a body.
+bool isTileArithmetic(Operation *op) {
+  bool isPure = isa<tt::SplatOp, tt::UnsplatOp, tt::BroadcastOp, tt::ExpandDimsOp, tt::FpToFpOp,
+                    tt::MakeRangeOp, tt::ReshapeOp, tt::JoinOp, tt::SplitOp, tt::BitcastOp,
+                    ttg::ConvertLayoutOp, gluon::SetAutoLayoutOp, ttng::PackedArithOp>(op) ||
                 isa<arith::ArithDialect>(op->getDialect());
-  return isPure && llvm::all_of(op->getResultTypes(), isTile);
+  return isPure && (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<RankedTensorType>) ||
+                    llvm::any_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>));
 }
+
+constexpr const char *tensorInBody = "use of a tensor in the body of a reduce, scan or map";
 
 /// Triton never sets these. They would make results legal that the oracle knows nothing of.
 bool hasFastMath(Operation *op) {
@@ -145,6 +172,8 @@ std::optional<Scalar> findScalar(Type type) {
 Scalar scalarOf(Type type) { return findScalar(type).value(); }
 
 TileType tileTypeOf(Type type) {
+  if (isResponse(type))
+    return responseType();
   if (isOnChip(type))
     return isa<ttg::AsyncTokenType>(type) ? numbers(Scalar::I64) : viewType();
   return {scalarOf(type), tt::isAddress(tt::elementOf(type)), tt::shapeOf(type).vec()};
@@ -196,6 +225,11 @@ Lowering::Lowering(const Module &module) : module(module) {
   addUpcastRules(rules);
   addControlRules(rules);
   addBufferRules(rules);
+  addViewRules(rules);
+  addIndexedRules(rules);
+  addLaunchControlRules(rules);
+  addPackedRules(rules);
+  addThreadRules(rules);
   addCopyRules(rules);
   addBarrierRules(rules);
   addTmaRules(rules);
@@ -223,14 +257,14 @@ Status Lowering::lowerOp(Operation *op) {
     return unsupported(op, "`fastmath` flags");
   if (misusesSlots(op))
     return unsupported(op, "use of `!nvws.token` outside the ops of its channel");
+  if (misusesResponse(op))
+    return unsupported(op, "type `i128`");
   // The rule for a channel checks its buffers, and nothing can pass a channel on.
   if (!isa<nvws::ArefCreateOp>(op))
     for (Type type : op->getResultTypes())
       TILECHECK_TRY(checkType(op, type));
-  if (isInBody && isOmissibleTile(op)) {
-    define(op->getResults());
-    return {};
-  }
+  if (isInBody && isTileArithmetic(op))
+    return lowerTileInBody(*rule, op);
   if (!isa<tt::CallOp>(op))
     TILECHECK_TRY(checkFitsBody(op));
 
@@ -247,12 +281,28 @@ Status Lowering::lowerOp(Operation *op) {
   return {};
 }
 
+Status Lowering::lowerTileInBody(const Rules::Rule &rule, Operation *op) {
+  enter(op);
+  Label first = nextLabel();
+  TILECHECK_TRY(rule(*this, op));
+  bodyTiles.setAside(*this, first);
+  for (Value result : op->getResults()) {
+    if (isTile(result.getType()))
+      continue;
+    std::optional<Register> scalar = bodyTiles.compute(*this, (*this)[result]);
+    if (!scalar)
+      return unsupported(op, tensorInBody);
+    bind(result, *scalar);
+  }
+  return {};
+}
+
 void Lowering::lowerHints(Operation *op) {
   DictionaryAttr attributes = op->getRawDictionaryAttrs();
   if (attributes.empty() || op->getNumResults() != 1)
     return;
   Value value = op->getResult(0);
-  if (tt::blockOf(value.getType()) || isOnChip(value.getType()) ||
+  if (hasParts(value.getType()) || isOnChip(value.getType()) ||
       (isInBody && isTile(value.getType())))
     return;
   TileType type = tileTypeOf(value.getType());
@@ -310,7 +360,7 @@ Status Lowering::checkType(Operation *op, Type type) const {
 Status Lowering::checkFitsBody(Operation *op) const {
   if (isInBody &&
       (llvm::any_of(op->getOperandTypes(), isTile) || llvm::any_of(op->getResultTypes(), isTile)))
-    return unsupported(op, "use of a tensor in the body of a reduce, scan or map");
+    return unsupported(op, tensorInBody);
   if (isInBody && llvm::is_contained({"ttng", "nvws"}, op->getName().getDialectNamespace()))
     return unsupported(op, "use of asynchronous work in the body of a reduce, scan or map");
   return {};
@@ -345,7 +395,7 @@ Registers Lowering::newRegisters(TypeRange types) {
 
 void Lowering::bind(ValueRange values, RegisterList parts) {
   for (Value value : values) {
-    size_t count = tt::blockOf(value.getType()) ? partTypesOf(value.getType()).size() : 1;
+    size_t count = hasParts(value.getType()) ? partTypesOf(value.getType()).size() : 1;
     bound[value] = Registers(parts.take_front(count));
     parts = parts.drop_front(count);
   }

@@ -1,7 +1,7 @@
 // The state of lowering one kernel, and the table that says how each op is lowered.
 #pragma once
 
-#include "interp/lower/Builder.h"
+#include "interp/lower/BodyTiles.h"
 #include "interp/lower/Sites.h"
 #include "ir/module/Module.h"
 #include "ir/text/Release.h"
@@ -50,6 +50,11 @@ void addAmdRules(Rules &rules);
 void addUpcastRules(Rules &rules);
 void addControlRules(Rules &rules);
 void addBufferRules(Rules &rules);
+void addViewRules(Rules &rules);
+void addIndexedRules(Rules &rules);
+void addLaunchControlRules(Rules &rules);
+void addPackedRules(Rules &rules);
+void addThreadRules(Rules &rules);
 void addCopyRules(Rules &rules);
 void addBarrierRules(Rules &rules);
 void addTmaRules(Rules &rules);
@@ -87,6 +92,10 @@ public:
   unsigned threads = 1;
   /// Whether a descriptor may stand for a tensor map in memory.
   bool hasTensorMaps = false;
+  /// Whether a buffer may be laid over the bytes of another.
+  bool reinterprets = false;
+  /// Whether the dots of tensor memory take the blocks of a cluster in pairs.
+  bool pairsBlocks = false;
   /// Null unless an outline is wanted.
   Outliner *outliner = nullptr;
 
@@ -119,10 +128,12 @@ public:
 
 private:
   Status lowerOp(mlir::Operation *op);
+  Status lowerTileInBody(const Rules::Rule &rule, mlir::Operation *op);
   Status checkFitsBody(mlir::Operation *op) const;
   void lowerHints(mlir::Operation *op);
 
   Rules rules;
+  BodyTiles bodyTiles;
   /// No function is inlined into itself, so a later call can overwrite what an earlier one bound.
   llvm::DenseMap<mlir::Value, Registers> bound;
   llvm::DenseMap<mlir::Location, Origin> origins;

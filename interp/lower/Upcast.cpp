@@ -31,6 +31,12 @@ Register withConstant(Builder &builder, Opcode opcode, Register value, uint64_t 
   return builder.binary(opcode, value, builder.constantLike(value, bits));
 }
 
+Register compareWith(Builder &builder, Register value, FloatPredicate predicate, double number) {
+  return builder.compute(Opcode::CmpF,
+                         {value, builder.constantLike(value, std::bit_cast<uint64_t>(number))},
+                         numbers(Scalar::I1, builder.shapeOf(value)), predicate);
+}
+
 /// The e2m1 numbers in the bytes of `packed`, low nibble first, as f32 of `shape`. None if `shape`
 /// is not that of the bytes, doubled along `axis`.
 std::optional<Register> unpack(Builder &builder, Register packed, size_t axis, const Shape &shape) {
@@ -118,6 +124,65 @@ Status lowerScaledUpcast(Lowering &lowering, Op op) {
   return rescale(lowering, op, axis, scales);
 }
 
+/// The e2m1 codes nearest to the f64 `values`, as bytes. Ties go to the even code.
+Register encodeFp4(Builder &builder, Register values) {
+  constexpr std::array midpoints{0.25, 0.75, 1.25, 1.75, 2.5, 3.5, 5.0};
+  auto asByte = [&](Register flag) { return builder.resize(flag, Scalar::I8, /*isSigned=*/false); };
+  Register bits = bitcast(builder, values, Scalar::I64);
+  Register isNegative = builder.compare(IntPredicate::SLT, bits, builder.constantLike(bits, 0));
+  Register codes = withConstant(builder, Opcode::ShlI, asByte(isNegative), 3);
+  Register size = builder.compute(Opcode::AbsF, values, builder.typeOf(values));
+  for (auto [below, midpoint] : llvm::enumerate(midpoints))
+    codes = builder.binary(
+        Opcode::AddI, codes,
+        asByte(compareWith(builder, size, {.equal = below % 2 == 1, .greater = true}, midpoint)));
+  return codes;
+}
+
+/// The hardware divides exactly and rounds once. What it makes of a NaN or an infinity, and of an
+/// overflow of fp8, depends on a mode of the wave, so those lanes are left open.
+template <typename Op>
+Status lowerScaledDowncast(Lowering &lowering, Op op) {
+  constexpr bool isPacked = std::is_same_v<Op, amdg::ScaledDowncastFp4Op>;
+  TileType from = tileTypeOf(op.getSource().getType()), to = tileTypeOf(op.getType());
+  Shape unpacked = to.shape;
+  if (isPacked && op.getAxis() < unpacked.size())
+    unpacked[op.getAxis()] *= 2;
+  std::optional<Register> scales = stretch(lowering, lowering[op.getScale()], from.shape);
+  if (!scales || lowering.typeOf(*scales).element != Scalar::I8 || !isFloat(from.element) ||
+      op.getAxis() >= unpacked.size() || unpacked != from.shape ||
+      !(isPacked ? to.element == Scalar::I8
+                 : to.element == Scalar::F8E4M3FN || to.element == Scalar::F8E5M2))
+    return lowering.unsupported(op, "shapes or types of a downcast");
+
+  Register exponents = lowering.resize(*scales, Scalar::I64, /*isSigned=*/false);
+  Register inverse = lowering.binary(
+      Opcode::SubI, lowering.constant(lowering.typeOf(exponents), 1023 + 127), exponents);
+  Register quotients = lowering.binary(
+      Opcode::MulF, convert(lowering, lowering[op.getSource()], Scalar::F64),
+      bitcast(lowering, withConstant(lowering, Opcode::ShlI, inverse, 52), Scalar::F64));
+  Register codes = isPacked ? encodeFp4(lowering, quotients)
+                            : bitcast(lowering,
+                                      lowering.compute(Opcode::ConvertF, quotients, to,
+                                                       Conversion{.overflow = Overflow::Saturate}),
+                                      Scalar::I8);
+
+  // Up to half a step above the largest number, rounding gives that number.
+  double limit = isPacked                         ? std::numeric_limits<double>::infinity()
+                 : to.element == Scalar::F8E4M3FN ? 464
+                                                  : 61440;
+  Register size = lowering.compute(Opcode::AbsF, quotients, lowering.typeOf(quotients));
+  Register isFixed = lowering.binary(
+      Opcode::AndI, compareWith(lowering, size, {.less = true}, limit),
+      lowering.compare(IntPredicate::NE, exponents, lowering.constantLike(exponents, 255)));
+  Register open = lowering.binary(Opcode::XorI, codes,
+                                  lowering.compute(Opcode::Unspecified, {}, numbers(Scalar::I8)));
+  codes = lowering.compute(Opcode::Select, {isFixed, codes, open}, lowering.typeOf(codes));
+  lowering.bind(op.getResult(), isPacked ? packNibbles(lowering, codes, op.getAxis(), to.shape)
+                                         : bitcast(lowering, codes, to.element));
+  return {};
+}
+
 /// The layout tells which operand of a dot this is. The scales of either have K last.
 Status lowerUpcastMxfp(Lowering &lowering, amdg::UpcastMxfpOp op) {
   std::optional<ttg::Layout> layout = ttg::Layout::of(op.getSource().getType().getEncoding());
@@ -151,7 +216,21 @@ Register alternate(Builder &builder, Register first, Register second, size_t axi
   return builder.reshape(builder.transpose(pairs, {0, 2, 1}), {runs * 2 * run});
 }
 
+Register packNibbles(Builder &builder, Register nibbles, size_t axis, const Shape &shape) {
+  int64_t run = llvm::product_of(ArrayRef(shape).drop_front(axis + 1));
+  int64_t runs = static_cast<int64_t>(laneCount(shape)) / run;
+  TileType half = numbers(Scalar::I8, {runs, run});
+  Registers halves{builder.newRegister(half), builder.newRegister(half)};
+  builder.emit(Opcode::Split,
+               builder.transpose(builder.reshape(nibbles, {runs, 2, run}), {0, 2, 1}), halves);
+  return builder.reshape(
+      builder.binary(Opcode::OrI, halves[0], withConstant(builder, Opcode::ShlI, halves[1], 4)),
+      shape);
+}
+
 void addUpcastRules(Rules &rules) {
+  rules.add(lowerScaledDowncast<amdg::ScaledDowncastFp4Op>);
+  rules.add(lowerScaledDowncast<amdg::ScaledDowncastFp8Op>);
   rules.add(lowerFp4ToFp);
   rules.add(lowerScaledUpcast<amdg::ScaledUpcastFp4Op>);
   rules.add(lowerScaledUpcast<amdg::ScaledUpcastFp8Op>);

@@ -64,15 +64,16 @@ Registers blockIndices(Builder &builder, RegisterList offsets, llvm::ArrayRef<in
 }
 
 MaskedAccess locate(Builder &builder, const Window &window, RegisterList indices, Scalar element,
-                    llvm::ArrayRef<int32_t> checked) {
+                    llvm::ArrayRef<int32_t> checked, Pairing pairing) {
   builder.plan.sites[builder.site].hasCoordinates = true;
   MaskedAccess access{window.base, std::nullopt};
   // The tiles grow by one dimension at a time, so that only the last step has every lane.
-  Shape shape(indices.size(), 1);
+  Shape shape(pairing == Pairing::None ? indices.size() : 2, 1);
   for (size_t axis = 0; axis < indices.size(); ++axis) {
     Register index = indices[axis];
-    Shape along(indices.size(), 1);
-    along[axis] = shape[axis] = builder.shapeOf(index).front();
+    Shape along(shape.size(), 1);
+    size_t d = pairing == Pairing::None ? axis : (axis + 1) / indices.size();
+    along[d] = shape[d] = builder.shapeOf(index).front();
     auto spread = [&](Register line) {
       return builder.broadcast(builder.reshape(line, along), shape);
     };
@@ -115,14 +116,14 @@ void requireWholeRows(Builder &builder, int64_t length, Scalar element) {
 }
 
 MaskedAccess locateInDescriptor(Builder &builder, const Window &descriptor, RegisterList indices,
-                                Register lastOffset, Scalar element) {
+                                Register lastOffset, Scalar element, Pairing pairing) {
   requireAligned(builder, lastOffset, byteWidth(element),
                  "the offset in the last dimension of a tensor descriptor");
   for (Register size : descriptor.sizes)
     builder.require(builder.compare(IntPredicate::SGT, size, builder.constantLike(size, 0)),
                     "a size of a tensor descriptor is not positive");
   auto everyAxis = llvm::to_vector(llvm::seq(static_cast<int32_t>(indices.size())));
-  return locate(builder, descriptor, indices, element, everyAxis);
+  return locate(builder, descriptor, indices, element, everyAxis, pairing);
 }
 
 Window withWholeGroups(Builder &builder, Window descriptor, Scalar element) {

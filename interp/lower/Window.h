@@ -34,9 +34,12 @@ Registers widen(Builder &builder, RegisterList values);
 /// For each dimension, the i64 indices of a block of `shape` that starts at `offsets`.
 Registers blockIndices(Builder &builder, RegisterList offsets, llvm::ArrayRef<int64_t> shape);
 
+/// Which lists of indices are walked together. The others span a dimension of the access each.
+enum class Pairing : uint8_t { None, AllButLast };
+
 /// `indices` has a tile of rank 1 for each dimension. The mask tests those in `checked`.
 MaskedAccess locate(Builder &builder, const Window &window, RegisterList indices, Scalar element,
-                    llvm::ArrayRef<int32_t> checked);
+                    llvm::ArrayRef<int32_t> checked, Pairing pairing = Pairing::None);
 
 /// A descriptor, after checking what Triton's manual asks of `make_tensor_descriptor`.
 Window makeDescriptor(Builder &builder, Register base, RegisterList sizes, RegisterList strides,
@@ -47,7 +50,8 @@ void requireWholeRows(Builder &builder, int64_t length, Scalar element);
 
 /// `locate` for a descriptor. `lastOffset` is where the access starts in the last dimension.
 MaskedAccess locateInDescriptor(Builder &builder, const Window &descriptor, RegisterList indices,
-                                Register lastOffset, Scalar element);
+                                Register lastOffset, Scalar element,
+                                Pairing pairing = Pairing::None);
 
 /// The descriptor with its rows lengthened to a multiple of 16 bytes, which is what TMA writes.
 Window withWholeGroups(Builder &builder, Window descriptor, Scalar element);

@@ -10,16 +10,12 @@ namespace {
 /// Each access looks through those that are on record.
 constexpr size_t maxRecords = 4096;
 
-/// As `sharedLanes`, without the elements that a mask leaves alone.
-llvm::BitVector commonLanes(const OnChipAccess &access, const OnChipAccess &other) {
-  llvm::BitVector lanes = sharedLanes(access.walk, other.walk);
-  for (const llvm::BitVector *skipped : {&access.skipped, &other.skipped})
-    if (!lanes.empty() && !skipped->empty())
-      forEachElement(access.walk, [&](size_t lane, int64_t element) {
-        if (skipped->test(element))
-          lanes.reset(lane);
-      });
-  return lanes.any() ? lanes : llvm::BitVector();
+bool hasSameElements(const OnChipAccess &a, const OnChipAccess &b) {
+  return a.walk == b.walk && a.alias == b.alias;
+}
+
+bool mayRace(const OnChipAccess &earlier, const OnChipAccess &access, const Clock &known) {
+  return !known.has(earlier.event) && !(earlier.isAtomic && access.isAtomic);
 }
 
 } // namespace
@@ -35,18 +31,47 @@ Phrase describe(const Plan &plan, Actor actor) {
 }
 
 void Allocation::renew() {
-  const Extent &extent = log.plan.code[label].get<Extent>();
-  Tile unwritten = Tile::scalar(extent.element, 0);
-  unwritten.addTaints(taint::poison);
-  contents.fill(std::move(unwritten), laneCount(extent.shape));
+  contents.clear();
   freer.reset();
   spoiler.reset();
   for (Write &write : writes)
     write.poisonSite.reset();
 }
 
+OnChipAccess Allocation::wholeAccess() const {
+  return {.walk = wholeWalk(laneCount(log.plan.code[label].get<Extent>().shape))};
+}
+
+llvm::BitVector Allocation::commonLanes(const OnChipAccess &access,
+                                        const OnChipAccess &other) const {
+  bool isOneBuffer = access.alias == other.alias;
+  llvm::BitVector lanes = isOneBuffer ? sharedLanes(access.walk, other.walk)
+                                      : contents.overlap(access.alias, access.walk, other.alias,
+                                                         other.walk, other.skipped);
+  auto leaveOut = [&](const llvm::BitVector &skipped) {
+    if (!lanes.empty() && !skipped.empty())
+      forEachElement(access.walk, [&](size_t lane, int64_t element) {
+        if (skipped.test(element))
+          lanes.reset(lane);
+      });
+  };
+  leaveOut(access.skipped);
+  if (isOneBuffer)
+    leaveOut(other.skipped);
+  return lanes.any() ? lanes : llvm::BitVector();
+}
+
+Result<Tile> Allocation::readContents(const OnChipAccess &access) {
+  if (std::optional<Tile> row = contents.read(access.alias, access.walk))
+    return std::move(*row);
+  const Site &site = log.plan.sites[access.actor.site];
+  return inconclusive(site.place(),
+                      concat(site.op, " is not supported for reinterpreted memory in which the "
+                                      "copies of an element differ between blocks or warps"));
+}
+
 Result<Tile> Allocation::read(const OnChipAccess &access, const Clock &known) {
-  Tile row = contents.read(access.walk);
+  Tile row = TILECHECK_GET(readContents(access));
   // Other elements may be all that the plane was there for.
   row.removeTaints(0);
   if (row.anyTaints() & taint::poison)
@@ -54,18 +79,22 @@ Result<Tile> Allocation::read(const OnChipAccess &access, const Clock &known) {
 
   for (const auto &overwrite : log.overwrites.foreseenAt({program, label, access.event.timeline}))
     if (access.event.tick > overwrite.after && access.event.tick <= overwrite.last)
-      poison(row, sharedLanes(access.walk, overwrite.walk),
+      poison(row,
+             commonLanes(
+                 access,
+                 {.walk = overwrite.walk, .skipped = overwrite.skipped, .alias = overwrite.alias}),
              Phrase(describeRead(access), ", which ", overwrite.by,
                     ": no wait for the read comes between"));
   for (const Write &write : writes)
-    if (!known.has(write.event))
+    if (mayRace(write, access, known))
       if (llvm::BitVector lanes = commonLanes(access, write); !lanes.empty())
         poison(row, lanes,
                Phrase(describeRead(access), " while ", describe(log.plan, write.actor),
                       " may be unfinished"));
 
   std::erase_if(reads, [&](const OnChipAccess &read) {
-    return read.event.timeline == access.event.timeline && read.walk == access.walk;
+    return read.event.timeline == access.event.timeline && hasSameElements(read, access) &&
+           read.isAtomic == access.isAtomic;
   });
   reads.push_back(access);
   TILECHECK_TRY(checkSize(reads.size()));
@@ -77,7 +106,7 @@ Status Allocation::write(const OnChipAccess &access, const Clock &known, Tile ro
     return Phrase(describe(log.plan, access.actor), " may already have overwritten");
   }));
   for (const Write &write : writes)
-    if (!known.has(write.event))
+    if (mayRace(write, access, known))
       if (llvm::BitVector lanes = commonLanes(access, write); !lanes.empty())
         poison(row, lanes,
                Phrase("what ", describe(log.plan, access.actor), " writes while ",
@@ -85,7 +114,7 @@ Status Allocation::write(const OnChipAccess &access, const Clock &known, Tile ro
 
   // Whatever comes after this write comes after these too.
   auto isCovered = [&](const OnChipAccess &earlier) {
-    return earlier.walk == access.walk &&
+    return hasSameElements(earlier, access) && (earlier.isAtomic || !access.isAtomic) &&
            (access.skipped.empty() || access.skipped == earlier.skipped);
   };
   auto isSuperseded = [&](const OnChipAccess &earlier) {
@@ -94,8 +123,8 @@ Status Allocation::write(const OnChipAccess &access, const Clock &known, Tile ro
   std::erase_if(reads, isSuperseded);
   // One record stands for the finished writes of a timeline, however their masks differ.
   auto isEarlierAlike = [&](const Write &write) {
-    return !access.skipped.empty() && known.has(write.event) && write.walk == access.walk &&
-           write.event.timeline == access.event.timeline;
+    return !access.skipped.empty() && known.has(write.event) && hasSameElements(write, access) &&
+           write.isAtomic == access.isAtomic && write.event.timeline == access.event.timeline;
   };
   if (auto kept = llvm::find_if(llvm::reverse(writes), isEarlierAlike); kept != writes.rend()) {
     for (const Write &write : llvm::make_filter_range(writes, isEarlierAlike))
@@ -116,11 +145,12 @@ Status Allocation::write(const OnChipAccess &access, const Clock &known, Tile ro
     forEachElement(access.walk, [&](size_t lane, int64_t element) {
       sources[lane] = access.skipped.test(element) ? row.count + lane : lane;
     });
-    row = pick(concatenate({row, contents.read(access.walk)}), sources);
+    Tile kept = TILECHECK_GET(readContents(access));
+    row = pick(concatenate({row, kept}), sources);
   }
-  if (access.walk == wholeWalk(contents.size()))
+  if (spoiler && hasSameElements(access, wholeAccess()))
     spoiler.reset();
-  contents.write(access.walk, std::move(row));
+  contents.write(access.alias, access.walk, std::move(row));
   return checkSize(writes.size());
 }
 
@@ -157,10 +187,11 @@ std::optional<Actor> Allocation::pendingWrite(const Clock &known) const {
 Status Allocation::overwriteReads(const OnChipAccess &change, const Clock &known,
                                   llvm::function_ref<Phrase()> by) {
   for (const OnChipAccess &read : reads) {
-    if (known.has(read.event) || commonLanes(read, change).empty())
+    if (!mayRace(read, change, known) || commonLanes(read, change).empty())
       continue;
     auto &found = log.overwrites.foundAt({program, label, read.event.timeline});
-    found.push_back({known[read.event.timeline], read.event.tick, change.walk, by()});
+    found.push_back({known[read.event.timeline], read.event.tick, change.walk, change.alias,
+                     change.skipped, by()});
     TILECHECK_TRY(checkSize(found.size()));
   }
   return {};

@@ -1,15 +1,12 @@
 // One buffer in shared or tensor memory: what it holds, and which accesses may be under way.
 #pragma once
 
+#include "interp/onchip/AliasedContents.h"
 #include "interp/onchip/Clock.h"
-#include "interp/onchip/Contents.h"
-#include "interp/onchip/Views.h"
 #include "support/Phrase.h"
 #include "support/Result.h"
 
 namespace tilecheck {
-
-class OnChipLog;
 
 /// An op of one partition.
 struct Actor {
@@ -29,15 +26,18 @@ struct OnChipAccess {
   /// Its end.
   Event event;
   Unit unit = Unit::Threads;
-  /// For a write with a mask: the elements of the allocation that it leaves alone.
+  /// For a write with a mask: the elements of its buffer that it leaves alone.
   llvm::BitVector skipped;
+  Alias alias;
+  /// Two atomics do not race.
+  bool isAtomic = false;
 };
 
 /// An op that allocates gives the same memory each time that it runs, as on a GPU.
 class Allocation {
 public:
   Allocation(OnChipLog &log, uint32_t program, Label label)
-      : log(log), program(program), label(label) {}
+      : log(log), program(program), label(label), contents(log, label) {}
 
   /// Forgets the contents, but not the accesses.
   void renew();
@@ -58,6 +58,10 @@ public:
   /// A write that may be unfinished, if there is one.
   std::optional<Actor> pendingWrite(const Clock &known) const;
   void addTaints(Taints taints) { contents.addTaints(taints); }
+  /// Where `view` begins. The allocation's placement must be known.
+  uint32_t addressOf(const OnChipView &view) const {
+    return contents.addressOf(view.alias, view.walk.offset);
+  }
 
 private:
   struct Write : OnChipAccess {
@@ -68,7 +72,10 @@ private:
   /// Notes the reads that may be unfinished during `change`, which `by` words.
   Status overwriteReads(const OnChipAccess &change, const Clock &known,
                         llvm::function_ref<Phrase()> by);
-  OnChipAccess wholeAccess() const { return {.walk = wholeWalk(contents.size())}; }
+  OnChipAccess wholeAccess() const;
+  /// For each lane of `access`, whether `other` touches it too. Empty if it touches none.
+  llvm::BitVector commonLanes(const OnChipAccess &access, const OnChipAccess &other) const;
+  Result<Tile> readContents(const OnChipAccess &access);
   /// Why `access` read the poison that memory holds.
   uint32_t blameContents(const OnChipAccess &access) const;
   void poison(Tile &row, const llvm::BitVector &lanes, const Phrase &cause) const;
@@ -78,7 +85,7 @@ private:
   OnChipLog &log;
   uint32_t program;
   Label label;
-  Contents contents;
+  AliasedContents contents;
   std::optional<Actor> freer;
   /// The op that has spoiled it since it was last renewed or wholly written.
   std::optional<Actor> spoiler;

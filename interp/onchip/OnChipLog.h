@@ -1,6 +1,7 @@
 // What the shared and tensor memories of all programs leave for their run.
 #pragma once
 
+#include "interp/onchip/AddressMap.h"
 #include "interp/onchip/Overwrites.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -25,12 +26,18 @@ public:
     return poisonSite > plan.sites.size() ? &causes[poisonSite - plan.sites.size()] : nullptr;
   }
 
+  /// That of the buffer of an Allocate or a Reinterpret, whose placement is known.
+  const AddressMap &addressMap(Label label) {
+    return addressMaps.try_emplace(label, plan.code[label].get<Extent>()).first->second;
+  }
+
   const Plan &plan;
   Overwrites overwrites;
 
 private:
   llvm::UniqueVector<Phrase> causes;
   llvm::DenseMap<std::pair<uint32_t, unsigned>, uint32_t> bySite;
+  std::map<Label, AddressMap> addressMaps;
 };
 
 } // namespace tilecheck

@@ -15,7 +15,9 @@ Agent &OnChipState::agent(unsigned partition) {
 }
 
 MBarrier &OnChipState::barrier(const OnChipView &view) {
-  auto [entry, isNew] = barriers.try_emplace({view.allocation, view.walk.offset}, timelineCount);
+  bool isPlaced = log.plan.code[view.allocation].get<Extent>().placement.stageBytes != 0;
+  int64_t place = isPlaced ? allocation(view.allocation).addressOf(view) : view.walk.offset;
+  auto [entry, isNew] = barriers.try_emplace({view.allocation, place}, timelineCount);
   timelineCount += isNew;
   return entry->second;
 }

@@ -90,6 +90,9 @@ public:
   std::map<int64_t, TensorMap> tensorMaps;
   /// Grows whenever a partition that waits may be able to go on.
   uint64_t version = 0;
+  /// How many programs this one has cancelled, and whether a request has failed.
+  unsigned cancelled = 0;
+  bool hasFailedToCancel = false;
 
 private:
   OnChipLog &log;

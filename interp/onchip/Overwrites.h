@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interp/onchip/Clock.h"
-#include "interp/tile/Rearrange.h"
+#include "interp/onchip/Views.h"
 #include "support/Phrase.h"
 
 #include <map>
@@ -20,6 +20,9 @@ public:
     uint64_t after = 0;
     uint64_t last = 0;
     View walk;
+    Alias alias;
+    /// The elements that a mask leaves alone.
+    llvm::BitVector skipped;
     /// Such as "the ttg.local_store at k.py:3:1 may already have overwritten".
     Phrase by;
   };

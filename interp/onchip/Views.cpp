@@ -64,6 +64,8 @@ Tile OnChipView::toTile() const {
   auto *lane = tile.lanes<int64_t>();
   std::fill_n(lane, tile.count, 0);
   *lane++ = allocation;
+  *lane++ = alias.reinterpret;
+  *lane++ = alias.origin;
   *lane++ = walk.offset;
   *lane++ = static_cast<int64_t>(walk.axes.size());
   for (View::Axis axis : walk.axes) {
@@ -75,9 +77,11 @@ Tile OnChipView::toTile() const {
 
 OnChipView OnChipView::fromTile(const Tile &tile) {
   const auto *lane = tile.lanes<int64_t>();
-  OnChipView view{static_cast<Label>(lane[0]), {lane[1], {}}};
-  for (int64_t axis = 0; axis < lane[2]; ++axis)
-    view.walk.axes.push_back({lane[3 + 2 * axis], lane[4 + 2 * axis]});
+  OnChipView view{static_cast<Label>(lane[0]),
+                  {lane[3], {}},
+                  {static_cast<Label>(lane[1]), static_cast<uint32_t>(lane[2])}};
+  for (int64_t axis = 0; axis < lane[4]; ++axis)
+    view.walk.axes.push_back({lane[5 + 2 * axis], lane[6 + 2 * axis]});
   return view;
 }
 

@@ -8,11 +8,23 @@
 
 namespace tilecheck {
 
+/// The buffer that a Reinterpret lays over the bytes of an allocation. The default is the
+/// allocation's own.
+struct Alias {
+  Label reinterpret = 0;
+  /// The address of its first element.
+  uint32_t origin = 0;
+
+  auto operator<=>(const Alias &) const = default;
+};
+
 struct OnChipView {
   /// The instruction that allocates.
   Label allocation = 0;
   /// With no stride below 1, and no more axes than it needs.
   View walk;
+  /// The buffer whose elements it walks over.
+  Alias alias;
 
   /// To and from a tile of `viewType()`.
   Tile toTile() const;

@@ -6,20 +6,8 @@
 #include "interp/range/AtomicRules.h"
 
 #include <cstring>
-#include <numeric>
-
 namespace tilecheck {
 namespace {
-
-std::vector<uint32_t> laneOrder(Machine &machine, size_t count) {
-  if (machine.schedule.kind == Schedule::Kind::Random)
-    return Random(machine.random.next()).permutation(count);
-  std::vector<uint32_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  if (machine.schedule.kind == Schedule::Kind::Backward)
-    std::ranges::reverse(order);
-  return order;
-}
 
 class Atomic {
 public:
@@ -33,7 +21,7 @@ public:
   Status run() {
     if (machine.history)
       olds.assign(targets.count(), {legalPoint(0, targets.type)});
-    for (uint32_t lane : laneOrder(machine, targets.count())) {
+    for (uint32_t lane : machine.laneOrder(targets.count())) {
       if (!targets.isCertain(lane) && !isOptional(lane))
         targets.taintBuffers(lane);
       if (targets.isActive(lane)) {

@@ -23,6 +23,8 @@ Handler onChipBufferHandler(Opcode opcode);
 Handler queueHandler(Opcode opcode);
 Handler phaseHandler(Opcode opcode);
 Handler tensorMapHandler(Opcode opcode);
+Handler scatterHandler(Opcode opcode);
+Handler launchControlHandler(Opcode opcode);
 
 /// Takes the place of the handler of an access to global memory, in a plan with asynchronous
 /// copies.

@@ -1,4 +1,4 @@
-// Ops without operands: constants, ranges and program ids.
+// Ops without operands: constants, ranges, and what the launch tells.
 #include "interp/engine/Frame.h"
 #include "interp/ops/Handler.h"
 #include "interp/plan/Opcode.h"
@@ -26,6 +26,13 @@ Status poison(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
+Status unspecified(Frame &frame, const Instruction &instruction) {
+  Tile tile = Tile::scalar(frame.resultType(instruction).element, 0);
+  tile.addTaints(taint::open);
+  frame.setResult(instruction, std::move(tile));
+  return {};
+}
+
 Status iota(Frame &frame, const Instruction &instruction) {
   const TileType &type = frame.resultType(instruction);
   int64_t start = instruction.get<Start>().value;
@@ -41,15 +48,30 @@ Status gridQuery(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
+Status pixelBox(Frame &frame, const Instruction &instruction) {
+  const std::optional<Im2col> &box =
+      frame.machine.launch.arguments[instruction.get<Axis>().index].im2col;
+  if (!box || box->elementStrides.front() != 1 || box->elementStrides.back() != 1)
+    return frame.fail(Failure::Kind::Inconclusive, instruction,
+                      "takes an im2col descriptor that has no box, or skips images or channels");
+  size_t result = 0;
+  for (size_t d = 0; d < box->lowerCorner.size(); ++d)
+    for (int64_t field : {box->lowerCorner[d], box->upperCorner[d], box->elementStrides[d + 1]})
+      frame.setResult(instruction, Tile::scalar(Scalar::I64, field), result++);
+  return {};
+}
+
 } // namespace
 
 Handler sourceHandler(Opcode opcode) {
   switch (opcode) {
   case Opcode::Constant: return constant;
   case Opcode::Poison: return poison;
+  case Opcode::Unspecified: return unspecified;
   case Opcode::Iota: return iota;
   case Opcode::ProgramId:
   case Opcode::NumPrograms: return gridQuery;
+  case Opcode::PixelBox: return pixelBox;
   default: return nullptr;
   }
 }

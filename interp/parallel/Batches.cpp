@@ -220,7 +220,9 @@ bool canRunInBatches(const Machine &machine) {
     if (machine.memory.mayBeWritten(buffer) && machine.memory.traitsOf(buffer).isPolled)
       return false;
   auto prints = [](const Instruction &each) { return each.opcode == Opcode::Print; };
+  auto cancels = [](const Instruction &each) { return each.opcode == Opcode::Cancel; };
   return settings.usesFastPaths && !settings.observer &&
+         llvm::none_of(machine.plan.code, cancels) &&
          !((settings.print || settings.watch) && llvm::any_of(machine.plan.code, prints)) &&
          checkLaunch(machine);
 }

@@ -22,7 +22,8 @@ Writers findWriters(const Plan &plan) {
 /// A load counts: an access out of bounds is a fault whether or not its value is used.
 bool mustRun(const Instruction &instruction) {
   return instruction.results.empty() || accessesMemory(instruction.opcode) ||
-         llvm::is_contained({Opcode::Hint, Opcode::Commit, Opcode::Await}, instruction.opcode) ||
+         llvm::is_contained({Opcode::Hint, Opcode::Commit, Opcode::Await, Opcode::Cancel},
+                            instruction.opcode) ||
          std::holds_alternative<Body>(instruction.attribute);
 }
 

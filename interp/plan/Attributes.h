@@ -154,12 +154,33 @@ struct Fork {
   Label merge = 0;
 };
 
+/// Where the elements of a buffer lie on the chip. Memory is a number of *lines*: the shared memory
+/// of each block of a cluster, or each row of each block's tensor memory. A line has *slots* as
+/// wide as an element. Each bit of the number of a slot or a line flips some bits of the row-major
+/// number of the element, as in Triton's linear layouts.
+struct Placement {
+  /// No line is longer than this many bits can count.
+  static constexpr unsigned byteBits = 20;
+
+  /// A bit that flips none leads to padding.
+  std::vector<uint32_t> slotBits;
+  /// A bit that flips none leads to a copy, unless it is among `unusedLines`.
+  std::vector<uint32_t> lineBits;
+  uint32_t unusedLines = 0;
+  /// How far apart the stages of a pipeline lie in a line. 0 if the placement is not known.
+  uint32_t stageBytes = 0;
+
+  bool operator==(const Placement &) const = default;
+};
+
 struct Extent {
   Scalar element = Scalar::I8;
   std::vector<int64_t> shape;
   /// Bytes that it surely takes on the chip. None until a pass has placed it.
   int64_t begin = 0;
   int64_t end = 0;
+  /// Only in a kernel that reinterprets memory.
+  Placement placement;
 };
 
 /// How a tensor map describes its elements and its box, or what a copy needs of that.
@@ -192,11 +213,18 @@ enum class Unit : uint8_t {
 inline constexpr size_t unitCount = 6;
 
 struct Transfer {
+  /// How a write chooses its elements. The read of an atomic is marked too.
+  enum class Indexing : uint8_t { None, Scatter, Atomic };
+
   Unit unit = Unit::Threads;
   /// The bytes that it takes off its barrier if it has one, else the instructions that it takes.
   uint32_t weight = 1;
-  /// Whether a write has a mask, and leaves the other lanes alone.
+  /// Whether a copy has a mask, and leaves the other lanes alone.
   bool isMasked = false;
+  Indexing indexing = Indexing::None;
+
+  /// Whether a write has a mask as its last operand.
+  bool hasMask() const { return isMasked || indexing != Indexing::None; }
 };
 
 /// How much of a unit's latest work a wait leaves unfinished.

@@ -40,7 +40,7 @@ struct TileType {
 /// The most evenly spaced runs, one inside the other, that a view of on-chip memory is made of.
 inline constexpr int64_t maxViewAxes = 14;
 /// A view is a row of numbers, so that it passes through loops and selects like any tile.
-inline TileType viewType() { return {.element = Scalar::I64, .shape = {3 + 2 * maxViewAxes}}; }
+inline TileType viewType() { return {.element = Scalar::I64, .shape = {5 + 2 * maxViewAxes}}; }
 
 /// What an atomic orders. The one result of a run does not depend on it.
 struct Ordering {

@@ -55,8 +55,11 @@ std::optional<Source> Flow::findOnChip(Lane read) const {
   int64_t element = elementOf(view->walk, read.index);
   for (auto at = llvm::lower_bound(writes->second, read.step); at != writes->second.begin();) {
     uint32_t step = *--at;
-    std::optional<size_t> lane = laneOf(viewAt(tape, step)->walk, element);
-    if (lane && (!tape.instructionOf(step)->get<Transfer>().isMasked ||
+    OnChipView written = viewAt(tape, step).value();
+    if (written.alias != view->alias)
+      break;
+    std::optional<size_t> lane = laneOf(written.walk, element);
+    if (lane && (!tape.instructionOf(step)->get<Transfer>().hasMask() ||
                  tape.bitsOf(tape.operand(step, 2, *lane))))
       return Source{tape.operand(step, 1, *lane)};
   }

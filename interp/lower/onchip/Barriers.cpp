@@ -1,6 +1,7 @@
 // Barriers in shared memory, and fences. The blocks of a cluster run as one program, so each
 // barrier stands for its like in all of them.
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/lower/onchip/Placement.h"
 #include "interp/plan/Opcode.h"
 
 using namespace mlir;
@@ -27,15 +28,14 @@ Status lowerInit(Lowering &lowering, ttng::InitBarrierOp op) {
   return lowering.direct(op, Opcode::InitBarrier, Arrival{op.getCount()});
 }
 
+/// `fromCTA` says which block makes the arrival, and each barrier still gets one.
 Status lowerExpect(Lowering &lowering, ttng::BarrierExpectOp op) {
-  if (op.getFromCTA())
-    return lowering.unsupported(op, "`fromCTA` on `ttng.barrier_expect`");
   return arriveIf(lowering, op.getPred(), op.getBarrier(), {.bytes = op.getSize()});
 }
 
 Status lowerArrive(Lowering &lowering, ttng::ArriveBarrierOp op) {
-  if (op.getFromCTA() || op.getMulticastCTA())
-    return lowering.unsupported(op, "`ttng.arrive_barrier` between the blocks of a cluster");
+  if (op.getMulticastCTA().value_or(0) != 0)
+    return lowering.unsupported(op, "`multicastCTA` on `ttng.arrive_barrier`");
   TILECHECK_TRY(expectCount(lowering, op, op.getCount()));
   return arriveIf(lowering, op.getPred(), op.getBarrier(), {op.getCount()});
 }
@@ -47,9 +47,8 @@ Status lowerCopyArrive(Lowering &lowering, ttng::AsyncCopyArriveOp op) {
 }
 
 Status lowerMmaCommit(Lowering &lowering, ttng::MmaCommitOp op) {
-  if (!op.getBuffers().empty())
-    return lowering.unsupported(op, "`ttng.tc_gen5_commit` to several blocks of a cluster");
-  return arriveIf(lowering, op.getPred(), op.getBarrier(), {.after = Unit::Pipeline});
+  return arriveIf(lowering, op.getPred(), op.getBarrier(),
+                  {.count = committersOf(lowering, op.getBuffers()), .after = Unit::Pipeline});
 }
 
 Status lowerWait(Lowering &lowering, ttng::WaitBarrierOp op) {
@@ -60,6 +59,17 @@ Status lowerWait(Lowering &lowering, ttng::WaitBarrierOp op) {
 }
 
 } // namespace
+
+/// Of a pair of CTAs, only the first commits.
+uint32_t committersOf(const Lowering &lowering, ValueRange buffers) {
+  constexpr uint32_t mostBlocks = 16;
+  uint32_t count = 1;
+  for (uint32_t block = 1; block < mostBlocks; ++block)
+    count += !(lowering.pairsBlocks && block % 2) && llvm::any_of(buffers, [&](Value buffer) {
+      return (block & ~spreadOf(cast<ttg::MemDescType>(buffer.getType())).copied) == 0;
+    });
+  return count;
+}
 
 void addBarrierRules(Rules &rules) {
   rules.add(lowerInit);

@@ -1,12 +1,13 @@
-// Layouts, buffers in shared and tensor memory, their views, and accesses that finish at once.
+// Layouts, buffers in shared and tensor memory, and accesses that finish at once.
 #include "interp/lower/onchip/Buffers.h"
+
+#include "interp/lower/Upcast.h"
+#include "interp/lower/onchip/Placement.h"
 #include "interp/plan/Opcode.h"
 #include "ir/dialect/AmdOps.h"
 #include "ir/dialect/Layout.h"
 
-#include "llvm/ADT/Sequence.h"
-
-#include <numeric>
+#include <bit>
 
 using namespace mlir;
 
@@ -18,10 +19,17 @@ Status expectContents(Lowering &lowering, Operation *op, Value buffer, const Til
                          "needs a buffer and a tensor of one shape and element type");
 }
 
-Status expectSameElements(Lowering &lowering, Operation *op, Value source, Value result) {
-  return lowering.expect(cast<ttg::MemDescType>(source.getType()).getElementType() ==
-                             cast<ttg::MemDescType>(result.getType()).getElementType(),
-                         op, "cannot change the element type");
+/// How the bits lie matters only where another buffer can see them.
+Scalar slotTypeOf(const Lowering &lowering, Value buffer) {
+  return lowering.reinterprets ? lower::slotTypeOf(cast<ttg::MemDescType>(buffer.getType()))
+                               : contentsOf(buffer).element;
+}
+
+/// The nibble of each i16 of `value` at bit `from`, at bit `to`.
+Register moveNibble(Builder &builder, Register value, unsigned from, unsigned to) {
+  Register low = builder.binary(Opcode::ShrUI, value, builder.constantLike(value, from));
+  low = builder.binary(Opcode::AndI, low, builder.constantLike(value, 15));
+  return builder.binary(Opcode::ShlI, low, builder.constantLike(value, to));
 }
 
 /// Triton lets a conversion that moves no data take the result of an unfinished dot. One from the
@@ -69,8 +77,10 @@ Status lowerAlloc(Lowering &lowering, Op op) {
   Value buffer = op->getResult(0);
   TileType contents = contentsOf(buffer);
   auto bytes = static_cast<int64_t>(lanesPerBlock(buffer) * bitWidth(contents.element) / 8);
-  lowering.emit(Opcode::Allocate, {}, lowering.define(buffer),
-                placed(lowering, op, {contents.element, contents.shape}, bytes));
+  Extent extent = placed(lowering, op, {slotTypeOf(lowering, buffer), contents.shape}, bytes);
+  if (lowering.reinterprets)
+    extent.placement = placementOf(cast<ttg::MemDescType>(buffer.getType()));
+  lowering.emit(Opcode::Allocate, {}, lowering.define(buffer), std::move(extent));
   if constexpr (requires { op.getToken(); })
     bindIdleToken(lowering, op.getToken());
   return op.getValue() ? writeBuffer(lowering, op, buffer, lowering[op.getValue()]) : Status();
@@ -84,11 +94,36 @@ Status lowerLoad(Lowering &lowering, Op op) {
   return {};
 }
 
+/// The extreme of each row of what the op has loaded.
+Status reduceRows(Lowering &lowering, ttng::TmemLoadOp op) {
+  auto modifier = dyn_cast_if_present<OpaqueAttr>(op.getRedOpAttr());
+  StringRef kind = modifier ? modifier.getAttrData() : "";
+  TileType type = tileTypeOf(op.getResult().getType());
+  if ((kind != "redOp<min>" && kind != "redOp<max>") || !isFloat(type.element))
+    return lowering.unsupported(op, "kind of reduction in `ttng.tmem_load`");
+  TILECHECK_TRY(
+      lowering.expect(type.shape.size() == 2 && tileTypeOf(op.getReduced().getType()) ==
+                                                    numbers(type.element, {type.shape[0]}),
+                      op, "needs a matrix, and a result for each of its rows"));
+  Register terms = lowering[op.getResult()];
+  if (op.getAbs().value_or(false))
+    terms = lowering.compute(Opcode::AbsF, terms, type);
+  bool isMax = kind == "redOp<max>";
+  Opcode extreme = op.getNaN().value_or(false) ? (isMax ? Opcode::MaximumF : Opcode::MinimumF)
+                                               : (isMax ? Opcode::MaxNumF : Opcode::MinNumF);
+  Register lhs = lowering.newRegister(numbers(type.element));
+  Register rhs = lowering.newRegister(numbers(type.element));
+  Label head = lowering.emit(Opcode::Reduce, terms, lowering.define(op.getReduced()),
+                             Body{.parameters = {lhs, rhs}, .axis = 1});
+  lowering.emit(Opcode::Return, lowering.binary(extreme, lhs, rhs), {});
+  lowering.attributeAt<Body>(head).end = lowering.nextLabel();
+  return {};
+}
+
 Status lowerTmemLoad(Lowering &lowering, ttng::TmemLoadOp op) {
-  if (op.getReduced())
-    return lowering.unsupported(op, "reduction in `ttng.tmem_load`");
   bindIdleToken(lowering, op.getToken());
-  return lowerLoad(lowering, op);
+  TILECHECK_TRY(lowerLoad(lowering, op));
+  return op.getReduced() ? reduceRows(lowering, op) : Status();
 }
 
 Status lowerTmemStore(Lowering &lowering, ttng::TmemStoreOp op) {
@@ -118,82 +153,12 @@ Status lowerRepackingLoad(Lowering &lowering, amdg::LocalLoadPackedOp op) {
                        {lowering.binary(Opcode::AndI, bytes, lowering.constantLike(bytes, 15)),
                         lowering.binary(Opcode::ShrUI, bytes, four)},
                        numbers(Scalar::I8, {rows, columns, 2}));
-  if (columns < to.shape.back())
-    pairs = lowering.reshape(pairs, {rows / 2, 2, 2 * columns});
-  Shape paired = to.shape;
-  paired.push_back(2);
-  Registers halves{lowering.newRegister(to), lowering.newRegister(to)};
-  lowering.emit(Opcode::Split, lowering.reshape(lowering.transpose(pairs, {0, 2, 1}), paired),
-                halves);
-  lowering.bind(op.getResult(), lowering.binary(Opcode::OrI, halves[0],
-                                                lowering.binary(Opcode::ShlI, halves[1], four)));
+  bool packsRows = columns < to.shape.back();
+  if (!packsRows)
+    pairs = lowering.transpose(pairs, {0, 2, 1});
+  size_t axis = to.shape.size() - (packsRows ? 2 : 1);
+  lowering.bind(op.getResult(), packNibbles(lowering, pairs, axis, to.shape));
   return {};
-}
-
-//===--- Views -------------------------------------------------------------------------------===//
-
-Registers constants(Builder &builder, ArrayRef<int32_t> values) {
-  return llvm::map_to_vector(
-      values, [&](int32_t value) { return builder.constant(numbers(Scalar::I32), value); });
-}
-
-/// Without `dim`, Triton 3.9 slices the second dimension, and earlier releases the last.
-Status lowerTmemSubslice(Lowering &lowering, ttng::TmemSubsliceOp op) {
-  ArrayRef<int64_t> from = op.getSource().getType().getShape(), to = op.getType().getShape();
-  TILECHECK_TRY(lowering.expect(from.size() >= 2 && from.size() == to.size() &&
-                                    op.getDim().value_or(1) < from.size(),
-                                op, "needs a dimension of a matrix, or of its stages"));
-  SmallVector<int32_t> offsets(from.size());
-  offsets[op.getDim().value_or(from[1] != to[1] ? 1 : from.size() - 1)] =
-      static_cast<int32_t>(op.getOffset());
-  return takeBox(lowering, op, op.getSource(), constants(lowering, offsets), op.getResult());
-}
-
-Status lowerTrans(Lowering &lowering, ttg::MemDescTransOp op) {
-  TILECHECK_TRY(expectSameElements(lowering, op, op.getSource(), op.getResult()));
-  Shape shape = contentsOf(op.getSource()).shape;
-  std::vector<unsigned> order(op.getOrder().begin(), op.getOrder().end());
-  TILECHECK_TRY(lowering.expect(
-      std::ranges::is_permutation(order, llvm::to_vector(llvm::seq<unsigned>(shape.size()))) &&
-          llvm::equal(llvm::map_range(order, [&](unsigned d) { return shape[d]; }),
-                      op.getType().getShape()),
-      op, "needs an order that permutes the source's shape into the result's"));
-  return lowering.direct(op, Opcode::Subview, Selection{shape, shape, order});
-}
-
-Status lowerReshape(Lowering &lowering, ttg::MemDescReshapeOp op) {
-  TILECHECK_TRY(expectSameElements(lowering, op, op.getSource(), op.getResult()));
-  TILECHECK_TRY(lowering.expect(laneCount(contentsOf(op.getSource()).shape) ==
-                                    laneCount(contentsOf(op.getResult()).shape),
-                                op, "cannot change the number of elements"));
-  lowering.bind(op.getResult(), lowering[op.getSource()]);
-  return {};
-}
-
-Status lowerReinterpret(Lowering &lowering, ttg::MemDescReinterpretOp op) {
-  if (contentsOf(op.getSource()) != contentsOf(op.getResult()) ||
-      op.getSource().getType().getLayout() != op.getType().getLayout())
-    return lowering.unsupported(op, "`ttg.memdesc_reinterpret` to another shape, element type or "
-                                    "layout: its result depends on where the bytes lie");
-  lowering.bind(op.getResult(), lowering[op.getSource()]);
-  return {};
-}
-
-void addViewRules(Rules &rules) {
-  rules.add(+[](Lowering &lowering, ttg::MemDescIndexOp op) {
-    return takeSlot(lowering, op, op.getSource(), lowering[op.getIndex()], op.getResult());
-  });
-  rules.add(+[](Lowering &lowering, ttg::MemDescSubsliceOp op) {
-    return takeBox(lowering, op, op.getSource(), constants(lowering, op.getOffsets()),
-                   op.getResult());
-  });
-  rules.add(+[](Lowering &lowering, ttg::MemDescSubviewOp op) {
-    return takeBox(lowering, op, op.getSource(), lowering.partsOf(op.getOffsets()), op.getResult());
-  });
-  rules.add(lowerTmemSubslice);
-  rules.add(lowerTrans);
-  rules.add(lowerReshape);
-  rules.add(lowerReinterpret);
 }
 
 } // namespace
@@ -226,13 +191,13 @@ TileType contentsOf(Value buffer) {
 }
 
 size_t lanesPerBlock(Value buffer) {
-  size_t lanes = laneCount(contentsOf(buffer).shape);
-  if (auto layout = ttg::Layout::of(cast<ttg::MemDescType>(buffer.getType()).getLayout()))
-    for (StringRef field : {"CGALayout", "block"})
-      for (const ttg::Layout::Integers &basis : layout->rows(field))
-        if (lanes > 1 && llvm::any_of(basis, [](int64_t step) { return step != 0; }))
-          lanes /= 2;
-  return lanes;
+  Spread spread = spreadOf(cast<ttg::MemDescType>(buffer.getType()));
+  return std::max<size_t>(laneCount(contentsOf(buffer).shape) >> std::popcount(spread.split), 1);
+}
+
+Transfer countedTransfer(Value buffer) {
+  return {.weight =
+              static_cast<uint32_t>(lanesPerBlock(buffer) * byteWidth(contentsOf(buffer).element))};
 }
 
 /// Its size follows from layouts, so only the first byte counts.
@@ -248,41 +213,29 @@ void writeScratch(Lowering &lowering, Operation *op) {
 }
 
 Register readBuffer(Lowering &lowering, Value buffer, Transfer transfer) {
-  return lowering.compute(Opcode::ReadOnChip, lowering[buffer], contentsOf(buffer), transfer);
+  TileType type = contentsOf(buffer);
+  Scalar element = std::exchange(type.element, slotTypeOf(lowering, buffer));
+  Register value = lowering.compute(Opcode::ReadOnChip, lowering[buffer], type, transfer);
+  if (element == type.element)
+    return value;
+  Register low = moveNibble(lowering, value, 2, 0);
+  return lowering.resize(lowering.binary(Opcode::OrI, low, moveNibble(lowering, value, 10, 4)),
+                         element);
 }
 
 Status writeBuffer(Lowering &lowering, Operation *op, Value buffer, Register value,
                    Transfer transfer, Value extra) {
   TILECHECK_TRY(expectContents(lowering, op, buffer, lowering.typeOf(value)));
+  if (Scalar slot = slotTypeOf(lowering, buffer); slot != lowering.typeOf(value).element) {
+    value = lowering.resize(value, slot);
+    Register low = moveNibble(lowering, value, 0, 2);
+    value = lowering.binary(Opcode::OrI, low, moveNibble(lowering, value, 4, 10));
+  }
   Registers operands{lowering[buffer], value};
   if (extra)
     operands.push_back(lowering[extra]);
   lowering.emit(Opcode::WriteOnChip, operands, {}, transfer);
   return {};
-}
-
-Status takeBox(Lowering &lowering, Operation *op, Value source, RegisterList offsets,
-               Value result) {
-  TILECHECK_TRY(expectSameElements(lowering, op, source, result));
-  Selection box{contentsOf(source).shape, contentsOf(result).shape, {}};
-  size_t rank = box.shape.size();
-  TILECHECK_TRY(lowering.expect(offsets.size() == rank, op, "needs an offset for each dimension"));
-  box.sizes.insert(box.sizes.begin(), rank - std::min(rank, box.sizes.size()), 1);
-  TILECHECK_TRY(lowering.expect(std::ranges::equal(box.sizes, box.shape, std::less_equal()), op,
-                                "needs a result that fits in its source"));
-  box.order.resize(rank);
-  std::iota(box.order.begin(), box.order.end(), 0);
-  Registers operands{lowering[source]};
-  llvm::append_range(operands, offsets);
-  lowering.emit(Opcode::Subview, operands, lowering.define(result), std::move(box));
-  return {};
-}
-
-Status takeSlot(Lowering &lowering, Operation *op, Value source, Register index, Value result) {
-  Registers offsets{index};
-  offsets.resize(std::max<size_t>(contentsOf(source).shape.size(), 1),
-                 lowering.constantLike(index, 0));
-  return takeBox(lowering, op, source, offsets, result);
 }
 
 Status emitIf(Lowering &lowering, Value predicate, llvm::function_ref<Status()> emit) {
@@ -322,11 +275,14 @@ void addBufferRules(Rules &rules) {
   rules.add(+[](Lowering &lowering, ttg::LocalStoreOp op) {
     return writeBuffer(lowering, op, op.getBuffer(), lowering[op.getValue()]);
   });
+  rules.add(+[](Lowering &lowering, ttng::AsyncSharedStoreOp op) {
+    return writeBuffer(lowering, op, op.getBuffer(), lowering[op.getValue()],
+                       countedTransfer(op.getBuffer()), op.getBarrier());
+  });
   rules.add(lowerRepackingLoad);
   rules.add(lowerTmemLoad);
   rules.add(lowerTmemStore);
   rules.add(lowerToNothing<ttng::TmemWaitOp>);
-  addViewRules(rules);
 }
 
 } // namespace tilecheck::lower

@@ -84,8 +84,9 @@ Result<Register> readScales(Lowering &lowering, Operation *op, Value buffer, int
   return lowering.reshape(lowering.transpose(blocks, {0, 3, 2, 1, 4}), {rows, count / rows});
 }
 
-void arriveAfterPipeline(Lowering &lowering, Value barrier) {
-  lowering.emit(Opcode::Arrive, lowering[barrier], {}, Arrival{.after = Unit::Pipeline});
+void arriveAfterPipeline(Lowering &lowering, Value barrier, ValueRange multicast = {}) {
+  lowering.emit(Opcode::Arrive, lowering[barrier], {},
+                Arrival{.count = committersOf(lowering, multicast), .after = Unit::Pipeline});
 }
 
 Status lowerCopy(Lowering &lowering, ttng::TmemCopyOp op) {
@@ -149,8 +150,12 @@ Result<Register> productOf(Lowering &lowering, ttng::MmaScaledOp op, Registers o
 
 template <typename Op>
 Status lowerMma(Lowering &lowering, Op op) {
-  if (op.getMulticast())
-    return lowering.unsupported(op, "dot that arrives at the barriers of several blocks");
+  SmallVector<Value> multicast;
+  if (op.getMulticast()) {
+    multicast = {op.getA(), op.getB()};
+    if constexpr (requires { op.getAScale(); })
+      multicast.append({op.getAScale(), op.getBScale()});
+  }
   bindIdleToken(lowering, op.getToken());
   return emitIf(lowering, op.getPred(), [&]() -> Status {
     auto read = [&](Value buffer) { return readBuffer(lowering, buffer, inPipeline); };
@@ -160,7 +165,7 @@ Status lowerMma(Lowering &lowering, Op op) {
     TILECHECK_TRY(writeBuffer(lowering, op, op.getD(), result, inPipeline));
     for (auto [barrier, predicate] : llvm::zip_equal(op.getBarriers(), op.getBarrierPreds()))
       TILECHECK_TRY(emitIf(lowering, predicate, [&] {
-        arriveAfterPipeline(lowering, barrier);
+        arriveAfterPipeline(lowering, barrier, multicast);
         return Status();
       }));
     if (!op.getIsAsync())

@@ -1,6 +1,7 @@
 // Copies between descriptors and shared memory, and the tensor maps behind descriptors.
 #include "interp/lower/Descriptors.h"
 #include "interp/lower/onchip/Buffers.h"
+#include "interp/lower/onchip/Im2Col.h"
 #include "interp/plan/Opcode.h"
 #include "ir/dialect/Layout.h"
 #include "ir/text/ChangedMeanings.h"
@@ -124,24 +125,28 @@ Status withAccess(Lowering &lowering, Op op, llvm::function_ref<Status(Descripto
 
 template <typename Op>
 Status copyToBuffer(Lowering &lowering, Op op, Transfer transfer, Value barrier) {
-  return withAccess(lowering, op, [&](DescriptorAccess &access) {
-    Register value = access.read(contentsOf(op.getBuffer()).shape);
+  auto deliver = [&](Register value) {
     if (barrier)
       beginCopy(lowering, transfer.unit, barrier);
     return writeBuffer(lowering, op, op.getBuffer(), value, transfer, barrier);
+  };
+  if constexpr (requires { op.getIm2colOffsets(); }) {
+    if (isa<ttng::Im2ColDescriptorType>(op.getDescriptor().getType())) {
+      Register value = TILECHECK_GET(readIm2Col(lowering, op));
+      return deliver(value);
+    }
+    TILECHECK_TRY(lowering.expect(op.getIm2colOffsets().empty(), op,
+                                  "needs an im2col descriptor for its `offsets`"));
+  }
+  return withAccess(lowering, op, [&](DescriptorAccess &access) {
+    return deliver(access.read(contentsOf(op.getBuffer()).shape));
   });
 }
 
 template <typename Op>
 Status lowerLoad(Lowering &lowering, Op op) {
-  if constexpr (requires { op.getIm2colOffsets(); })
-    if (!op.getIm2colOffsets().empty())
-      return lowering.unsupported(op, "TMA copy in im2col mode");
   return emitIf(lowering, op.getPred(), [&] {
-    // A barrier counts what its own block of a cluster gets.
-    auto bytes = static_cast<uint32_t>(lanesPerBlock(op.getBuffer()) *
-                                       byteWidth(contentsOf(op.getBuffer()).element));
-    return copyToBuffer(lowering, op, {.weight = bytes}, op.getBarrier());
+    return copyToBuffer(lowering, op, countedTransfer(op.getBuffer()), op.getBarrier());
   });
 }
 

@@ -52,7 +52,7 @@ Status subview(Frame &frame, const Instruction &instruction) {
     if (!walk)
       return frame.fail(Failure::Kind::Inconclusive, instruction,
                         "is not supported for a view whose elements are not evenly spaced");
-    result = OnChipView{view.allocation, *walk}.toTile();
+    result = OnChipView{view.allocation, *walk, view.alias}.toTile();
   }
   result.addTaints(taints);
   result.poisonSite = poisonSite;
@@ -60,17 +60,51 @@ Status subview(Frame &frame, const Instruction &instruction) {
   return {};
 }
 
+Status reinterpret(Frame &frame, const Instruction &instruction) {
+  Tile result = frame[instruction.operands[0]];
+  if (!(result.taintsAt(0) & taint::poison)) {
+    OnChipView view = OnChipView::fromTile(result);
+    OnChipLog &log = frame.machine.onChipLog;
+    if (log.plan.code[view.allocation].get<Extent>().placement.stageBytes == 0)
+      return frame.fail(Failure::Kind::Inconclusive, instruction,
+                        "is not supported for an allocation of this layout");
+    Alias alias{frame.machine.executable.labelOf(instruction),
+                frame.onChip().allocation(view.allocation).addressOf(view)};
+    const AddressMap &whole = log.addressMap(view.allocation);
+    const AddressMap &part = log.addressMap(alias.reinterpret);
+    if (part.lineCount != whole.lineCount || (AddressMap::lineOf(alias.origin) & part.usedLines) ||
+        AddressMap::byteOf(alias.origin) + part.lineBytes > whole.lineBytes ||
+        alias.origin % part.elementBytes != 0)
+      return frame.fail(
+          Failure::Kind::Inconclusive, instruction,
+          "is not supported for a result that is misaligned, or reaches out of its allocation");
+    View walk = wholeWalk(laneCount(instruction.get<Extent>().shape));
+    Taints taints = choiceTaints(result);
+    result = OnChipView{view.allocation, walk, alias}.toTile();
+    result.addTaints(taints);
+  }
+  frame.setResult(instruction, std::move(result));
+  return {};
+}
+
 /// An access that starts now, and what it comes after.
 std::pair<OnChipAccess, Clock> issue(Frame &frame, const Instruction &instruction,
-                                     const View &walk) {
-  auto [unit, weight, isMasked] = instruction.get<Transfer>();
+                                     const OnChipView &view) {
+  auto [unit, weight, isMasked, indexing] = instruction.get<Transfer>();
   Agent &agent = frame.agent();
   Clock known = unit == Unit::Pipeline ? agent.knownAfter(unit) : agent.known;
   Event &event = agent.queue(unit).issued;
   event.tick += weight;
   if (unit == Unit::Threads)
     agent.known.add(event);
-  return {OnChipAccess{actorOf(frame, instruction), walk, event, unit}, std::move(known)};
+  return {OnChipAccess{actorOf(frame, instruction),
+                       view.walk,
+                       event,
+                       unit,
+                       {},
+                       view.alias,
+                       indexing == Transfer::Indexing::Atomic},
+          std::move(known)};
 }
 
 Status read(Frame &frame, const Instruction &instruction) {
@@ -84,7 +118,7 @@ Status read(Frame &frame, const Instruction &instruction) {
     return {};
   }
   OnChipView view = OnChipView::fromTile(operand);
-  auto [access, known] = issue(frame, instruction, view.walk);
+  auto [access, known] = issue(frame, instruction, view);
   Tile row = TILECHECK_GET(frame.onChip().allocation(view.allocation).read(access, known));
   row.addTaints(choiceTaints(operand));
   frame.setResult(instruction, shaped(std::move(row), type.shape));
@@ -101,10 +135,18 @@ Tile rowToWrite(Frame &frame, Register value) {
   return row;
 }
 
-/// Has `access` leave alone the lanes that are off in `mask`.
-void applyMask(const Tile &mask, size_t elements, OnChipAccess &access, Tile &row) {
+/// Has `access` leave alone the lanes that are off in the mask of `write`. A copy has a value for
+/// a lane that may or may not be off, and a scatter has none.
+void applyMask(Frame &frame, const Instruction &write, const OnChipView &view, OnChipAccess &access,
+               Tile &row) {
+  Tile mask = frame.dense(write.operands.back());
+  Label buffer = view.alias == Alias() ? view.allocation : view.alias.reinterpret;
+  size_t elements = laneCount(frame.machine.plan.code[buffer].get<Extent>().shape);
+  bool isCopy = write.get<Transfer>().isMasked;
+  if (Taints doubt = isCopy ? 0 : mask.anyTaints())
+    frame.onChip().allocation(view.allocation).addTaints(doubt);
   forEachElement(access.walk, [&](size_t lane, int64_t element) {
-    if (!mask.isCertainAt(lane)) {
+    if (isCopy && !mask.isCertainAt(lane)) {
       row.addTaints(lane, taint::open);
     } else if (!mask.integer(lane)) {
       access.skipped.resize(elements);
@@ -115,8 +157,7 @@ void applyMask(const Tile &mask, size_t elements, OnChipAccess &access, Tile &ro
 
 Status write(Frame &frame, const Instruction &instruction) {
   constexpr size_t barrierIndex = 2;
-  constexpr size_t maskIndex = 2;
-  bool isMasked = instruction.get<Transfer>().isMasked;
+  bool isMasked = instruction.get<Transfer>().hasMask();
   OnChipView view = TILECHECK_GET(viewOperand(frame, instruction, 0));
   TILECHECK_TRY(checkNotFreed(frame, instruction, view));
   OnChipState &onChip = frame.onChip();
@@ -127,16 +168,15 @@ Status write(Frame &frame, const Instruction &instruction) {
     MBarrier *barrier = TILECHECK_GET(barrierOperand(frame, instruction, barrierIndex));
     const Clock &known = frame.agent().known;
     OnChipAccess access{actorOf(frame, instruction), view.walk, barrier->phaseEnd()};
+    access.alias = view.alias;
     TILECHECK_TRY(allocation.write(access, known, std::move(row)));
     TILECHECK_TRY(onChip.overwriteNeighbours(view.allocation, access.actor, known));
     barrier->deliver(instruction.get<Transfer>().weight, known);
     ++onChip.version;
   } else {
-    auto [access, known] = issue(frame, instruction, view.walk);
+    auto [access, known] = issue(frame, instruction, view);
     if (isMasked)
-      applyMask(frame.dense(instruction.operands[maskIndex]),
-                laneCount(frame.machine.plan.code[view.allocation].get<Extent>().shape), access,
-                row);
+      applyMask(frame, instruction, view, access, row);
     TILECHECK_TRY(allocation.write(access, known, std::move(row)));
     TILECHECK_TRY(onChip.overwriteNeighbours(view.allocation, access.actor, known));
   }
@@ -156,6 +196,7 @@ Handler onChipBufferHandler(Opcode opcode) {
   case Opcode::Allocate: return allocate;
   case Opcode::Free: return deallocate;
   case Opcode::Subview: return subview;
+  case Opcode::Reinterpret: return reinterpret;
   case Opcode::ReadOnChip: return read;
   case Opcode::WriteOnChip: return write;
   default: return nullptr;
