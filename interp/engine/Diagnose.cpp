@@ -107,21 +107,23 @@ Status Frame::observeTaints(const Instruction &instruction, std::optional<size_t
     return machine.findTaint(*this, instruction, *index, position, topic);
   };
   if (taints & taint::fatal) {
-    if (const Phrase *cause = machine.onChipLog.causeOf(tile.poisonSite))
-      return fail(Failure::Kind::Undefined, instruction,
-                  Phrase("depends, in ", part(), ", on ", *cause), where());
-    if (const Failure *race = machine.history ? machine.history->raceAt(tile.poisonSite) : nullptr)
+    const Phrase *cause = machine.onChipLog.causeOf(tile.poisonSite);
+    if (const Failure *race =
+            machine.history && !cause ? machine.history->raceAt(tile.poisonSite) : nullptr)
       return *race;
     // A tile keeps one site, though its lanes may have their poison from several. So a lane that
     // has no origin may be that of a racy read, and nothing can be done with a view that is poison.
     bool mayBeRacy = machine.history && machine.history->hasRaces() && !originOf(taint::poison);
     bool isWaivable = !mayBeRacy && !(taints & taint::unfinished) && (index || tile.count == 1);
     if (!isWaivable || !isWaived(Check::Poison, instruction)) {
-      uint32_t site = originOf(taint::poison).value_or(LaneOrigin{tile.poisonSite}).site;
-      Failure failure =
-          fail(Failure::Kind::Undefined, instruction,
-               Phrase("has poison in ", part(), ", made by ", mention(machine.plan.sites[site])),
-               where());
+      auto maker = [&] {
+        uint32_t site = originOf(taint::poison).value_or(LaneOrigin{tile.poisonSite}).site;
+        return mention(machine.plan.sites[site]);
+      };
+      Failure failure = fail(Failure::Kind::Undefined, instruction,
+                             cause ? Phrase("depends, in ", part(), ", on ", *cause)
+                                   : Phrase("has poison in ", part(), ", made by ", maker()),
+                             where());
       return isWaivable ? waivableAs(Check::Poison, failure) : failure;
     }
   }
