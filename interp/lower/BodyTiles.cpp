@@ -13,21 +13,32 @@ public:
 
   std::optional<Register> laneOf(Register value, size_t lane) {
     constexpr size_t mostDepth = 128;
-    auto maker = tiles.makers.find(value);
-    if (maker == tiles.makers.end())
+    std::optional<Instruction> maker = makerOf(value);
+    if (!maker)
       return builder.shapeOf(value).empty() ? std::optional(value) : std::nullopt;
     if (auto known = emitted.find({value, lane}); known != emitted.end())
       return known->second;
     llvm::SaveAndRestore nested(depth, depth + 1);
-    llvm::SaveAndRestore site(builder.site, maker->second.site);
-    std::optional<Register> made =
-        depth < mostDepth ? emit(maker->second, value, lane) : std::nullopt;
+    llvm::SaveAndRestore site(builder.site, maker->site);
+    std::optional<Register> made = depth < mostDepth ? emit(*maker, value, lane) : std::nullopt;
     if (made)
       emitted[{value, lane}] = *made;
     return made;
   }
 
 private:
+  /// Passes move the constants of a body out of it.
+  std::optional<Instruction> makerOf(Register value) const {
+    if (auto maker = tiles.makers.find(value); maker != tiles.makers.end())
+      return maker->second;
+    if (!builder.shapeOf(value).empty())
+      for (const Instruction &each : builder.plan.code)
+        if (llvm::is_contained({Opcode::Constant, Opcode::Iota}, each.opcode) &&
+            each.results[0] == value)
+          return each;
+    return std::nullopt;
+  }
+
   /// The lane of `source` that a broadcast to `shape` puts at `lane`.
   static size_t sourceOf(const Shape &source, const Shape &shape, size_t lane) {
     size_t found = 0, stride = 1;

@@ -31,12 +31,12 @@ SmallVector<Integers> blockStepsOf(const Layout &layout, ArrayRef<int64_t> shape
     return layout.rows("block");
   SmallVector<Integers> steps = layout.rows("CGALayout");
   for (size_t d = 0; d < shape.size(); ++d) {
-    int64_t share = shape[d];
+    int64_t share = std::max<int64_t>(shape[d], 1);
     for (const Integers &step : steps)
       share /= d < step.size() && step[d] != 0 && share > 1 ? 2 : 1;
     for (Integers &step : steps)
       if (d < step.size())
-        step[d] = step[d] * share < shape[d] ? step[d] * share : 0;
+        step[d] = step[d] < shape[d] / share ? step[d] * share : 0;
   }
   return steps;
 }

@@ -12,9 +12,13 @@ body = f"""%auto = ttg.convert_layout %x : {T} -> {AUTO}
   %result = gluon.set_auto_layout %auto : {AUTO} -> {T}"""
 check(body, x, x=x)
 
-for name, expected in dict(
-    add=x + y, sub=x - y, mul=x * y, min=np.minimum(x, y), max=np.maximum(x, y)
-).items():
+for name, expected in {
+    "add": x + y,
+    "sub": x - y,
+    "mul": x * y,
+    "min": np.minimum(x, y),
+    "max": np.maximum(x, y),
+}.items():
     check(f"%result = ttng.packed_arith {name} %x, %y : ({T}, {T}) -> {T}", expected, x=x, y=y)
 check(f"%result = ttng.packed_arith fma %x, %y, %x : ({T}, {T}, {T}) -> {T}", x * y + x, x=x, y=y)
 HALF = tile(x.shape, "f16")
@@ -23,10 +27,10 @@ body = f"""%h = arith.truncf %x : {T} to {HALF}
 run(body, x.shape, "inconclusive", "mixed types", x=x)
 
 # A combiner may make pairs of its scalars.
-body = f"""%sums:2 = "tt.reduce"(%x, %y) <{{axis = 1 : i32}}> ({{
+body = f"""%zero = arith.constant dense<0> : tensor<2xi32>
+  %sums:2 = "tt.reduce"(%x, %y) <{{axis = 1 : i32}}> ({{
   ^bb0(%a: f32, %b: f32, %c: f32, %d: f32):
     %lane = tt.make_range {{start = 0 : i32, end = 2 : i32}} : tensor<2xi32>
-    %zero = arith.constant dense<0> : tensor<2xi32>
     %isFirst = arith.cmpi eq, %lane, %zero : tensor<2xi32>
     %as = tt.splat %a : f32 -> tensor<2xf32>
     %bs = tt.splat %b : f32 -> tensor<2xf32>

@@ -1,12 +1,14 @@
 # Gathers, scatters and atomics in shared memory, against NumPy.
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t
 import numpy as np
-from kernels import check, run, tile
+from kernels import check, judge, run, tile
 
 random = np.random.default_rng(0)
 x = random.integers(-9, 9, (4, 8)).astype(np.float32)
 WHOLE = tile(x.shape, "f32")
-BUFFER = "!ttg.memdesc<4x8xf32, #ttg.swizzled_shared<{order = [1, 0]}>, #ttg.shared_memory, mutable>"
+BUFFER = (
+    "!ttg.memdesc<4x8xf32, #ttg.swizzled_shared<{order = [1, 0]}>, #ttg.shared_memory, mutable>"
+)
 FILLED = f"%b = ttg.local_alloc %x : ({WHOLE}) -> {BUFFER}\n"
 LOADED = f"\n%result = ttg.local_load %b : {BUFFER} -> {WHOLE}"
 
@@ -54,6 +56,16 @@ total = x.copy()
 np.add.at(total, (np.arange(4)[:, None], i), v)
 i[v == 0] = 99
 check(FILLED + add(1, i.shape, "%old") + LOADED, total, x=x, i=i, v=v)
+
+# Either order of two floats is legal, in the sum and in what each of them finds.
+meeting = {"x": np.full((4, 8), 1e8, np.float32), "i": np.zeros((4, 2), np.int32)}
+meeting["v"] = np.float32([[-1e8, 1]] * 4)
+for first, verdict in [(0, "agree"), (1, "agree"), (1000, "mismatch")]:
+    sums = meeting["x"].copy()
+    sums[:, 0] = first
+    judge(verdict, FILLED + add(1, (4, 2), "%old") + LOADED, sums, **meeting)
+for found in ([1e8, 0], [1e8, 1e8]):
+    judge("inconclusive", FILLED + add(1, (4, 2), "%result"), [found] * 4, **meeting)
 
 # The atomics of two partitions do not race with each other, as a scatter does with them.
 PARTITIONS = """ttg.warp_specialize(%b, %i, %v)

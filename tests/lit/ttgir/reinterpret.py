@@ -1,7 +1,7 @@
 # Buffers that are laid over the bytes of others. The swizzles are those of the PTX manual.
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t
 import numpy as np
-from kernels import check, run, tile
+from kernels import check, judge, run, tile
 
 
 def shared(shape, element, layout, whole=""):
@@ -29,7 +29,7 @@ def as_bytes_lie(x, layout):
       %result = ttg.local_load %line : {flat(x.size)} -> {tile([x.size], "f32")}"""
 
 
-# Columns come in panels as wide as the swizzle, which XORs an address's bits from 7 onto those from 4.
+# Columns come in panels as wide as the swizzle, which XORs address bits from 7 onto those from 4.
 x = counting(2, 16, 64)
 for swizzle in (32, 64, 128):
     for transposed in (False, True):
@@ -51,6 +51,13 @@ LINEAR = "shared_linear<{offset = [[0, 1], [0, 2], [1, 2], [2, 0]]}, alignment =
 check(as_bytes_lie(x, LINEAR), swapped, x=x)
 for layout in ("padded_shared<[4:+1] {order = [1, 0], shape = [4, 4]}>", "unheard_of_shared<{}>"):
     run(as_bytes_lie(x, layout), [16], "inconclusive", "ttg.memdesc_reinterpret", x=x)
+
+# A float keeps its range through another layout.
+x = counting(4, 4) / 8
+body = "%y = math.exp %x : tensor<4x4xf32>\n" + as_bytes_lie(x, PAIRS).replace("%x", "%y")
+powers = np.exp(x, dtype=np.float64).ravel()[swapped]
+judge("agree", body, powers, x=x)
+judge("mismatch", body, powers * 1.001, x=x)
 
 # Bytes make up wider numbers, low byte first. Only those that were written can be read.
 HALF = flat(16, "i8", ", 32")

@@ -27,22 +27,57 @@ def row_major(name, shape):
       %{name}_at = tt.reshape %{name}_line : tensor<{count}xi32> -> {tile(shape, "i32")}"""
 
 
-def run(body, shape, verdict="agree", text="", **inputs):
-    """All buffers after `body`, which finds `%NAME` loaded from `%NAME_base` and sets `%result`."""
-    parameters, lines, flags = [], [], []
-    for name, array in (inputs | {"out": np.zeros(shape, np.float32)}).items():
+def write(body, shape, inputs):
+    """Saves a kernel in which `body` finds `%NAME` loaded from `%NAME_base`, and sets `%result`."""
+    parameters, lines = [], []
+    for name, array in inputs.items():
         element = NAMES[array.dtype.name]
-        np.save(scratch / name, array)
-        flags += ["--arg", f"{name}_base={scratch / name}.npy"]
         parameters.append(f"%{name}_base: !tt.ptr<{element}>")
         load = f"amdg.buffer_load %{name}_base[%{name}_at] : {tile(array.shape, element)}"
         lines += [row_major(name, array.shape), f"%{name} = {load}"]
     lines += [body, f"amdg.buffer_store %result, %out_base[%out_at] : {tile(shape, 'f32')}"]
-    kernel, output = scratch / "kernel.ttgir", scratch / "out.safetensors"
     statements = "\n".join(lines)
+    kernel = scratch / "kernel.ttgir"
     kernel.write_text(
         f"{LAYOUT}tt.func public @k({', '.join(parameters)}) {{{statements}\ntt.return\n}}\n"
     )
+    return kernel
+
+
+def save_tensors(path, arrays):
+    header, data = {}, b""
+    for name, array in arrays.items():
+        span = [len(data), len(data) + array.nbytes]
+        dtype = NAMES[array.dtype.name].upper()
+        header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": span}
+        data += array.tobytes()
+    text = json.dumps(header).encode()
+    path.write_bytes(struct.pack("<Q", len(text)) + text + data)
+
+
+def judge_case(verdict, kernel, grid, inputs, outputs, *flags):
+    """Holds `outputs` against all the results that are legal."""
+    arguments = [{"buffer": name} for name in inputs]
+    fields = {"format": 1, "kernel": kernel.name, "grid": grid, "args": arguments}
+    (scratch / "case.json").write_text(json.dumps(fields))
+    save_tensors(scratch / "inputs.safetensors", inputs)
+    save_tensors(scratch / "outputs.safetensors", outputs)
+    expect(verdict, "", "diff", scratch, "--against", "recorded", *flags)
+
+
+def judge(verdict, body, actual, **inputs):
+    actual = np.asarray(actual, np.float32)
+    inputs["out"] = np.zeros_like(actual)
+    judge_case(verdict, write(body, actual.shape, inputs), [1], inputs, {"out": actual})
+
+
+def run(body, shape, verdict="agree", text="", **inputs):
+    """All buffers after `body`."""
+    inputs["out"] = np.zeros(shape, np.float32)
+    kernel, output, flags = write(body, shape, inputs), scratch / "out.safetensors", []
+    for name, array in inputs.items():
+        np.save(scratch / name, array)
+        flags += ["--arg", f"{name}_base={scratch / name}.npy"]
     expect(verdict, text, "run", kernel, "--grid", 1, "-o", output, *flags)
     if verdict != "agree":
         return {}
