@@ -68,7 +68,7 @@ std::vector<Chunk> splitChunks(StringRef text) {
 bool isNested(StringRef outer, const Chunk &chunk, StringRef squeezed) {
   StringRef pass = chunk.pass();
   if (outer == "inline" || outer == "gluon-inline")
-    return pass == "canonicalize" && StringRef(chunk.header).contains("func'operation");
+    return pass.ends_with("canonicalize") && StringRef(chunk.header).contains("func'operation");
   if (outer == "tritongpu-optimize-dot-operands")
     return pass == "canonicalize";
   if (outer == "tritongpu-automatic-warp-specialization")

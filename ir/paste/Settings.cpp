@@ -89,8 +89,8 @@ bool showsGluon(StringRef module) {
          });
 }
 
-/// Triton 3.4 has the other name.
-bool startsGluon(StringRef pass) { return pass == "gluon-inline" || pass == "tritongpu-inline"; }
+/// Gluon has its own from Triton 3.5 on.
+bool isInliner(StringRef pass) { return pass == "gluon-inline" || pass == "inline"; }
 
 /// A pipeline is a whole stage, or only the pass that failed. Every stage has passes such as `cse`,
 /// so only the IR can place those.
@@ -101,7 +101,7 @@ const char *stageOf(const std::vector<std::string> &passes, StringRef module) {
   };
   if (anyHas("llvm") || startsLowering(passes.front()))
     return "llir";
-  if (anyHas("gluon") || startsGluon(passes.front()) || showsGluon(module))
+  if (anyHas("gluon") || (isInliner(passes.front()) && hasLayouts(module)) || showsGluon(module))
     return "glir";
   return anyHas("gpu") || hasLayouts(module) ? "ttgir" : "ttir";
 }
@@ -145,7 +145,7 @@ namespace tilecheck {
 bool isFromGluon(const PastedKernel &kernel, std::string_view fileName) {
   // Triton's cache has the frontend's IR as NAME.source.
   bool isFirst = fileName.ends_with(".glir") || fileName.ends_with(".source") ||
-                 (!kernel.dumps.empty() && paste::startsGluon(kernel.dumps.front().pass));
+                 (!kernel.dumps.empty() && paste::isInliner(kernel.dumps.front().pass));
   return (isFirst && paste::hasLayouts(kernel.text)) || paste::showsGluon(kernel.text);
 }
 

@@ -114,6 +114,36 @@ def scratch():
     assert torch.equal(out, x.roll(16, 0))
 
 
+@gluon.jit
+def im2col_kernel(images, out, layout: gl.constexpr):
+    tile = gl.allocate_shared_memory(gl.float16, [32, 16], images.layout)
+    barrier = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+    mbarrier.init(barrier, count=1)
+    mbarrier.expect(barrier, images.block_type.nbytes)
+    tma.async_load_im2col(images, [0, -1, 0, 0], [0, 1], barrier, tile)
+    mbarrier.wait(barrier, 0)
+    gl.store(out + offsets(32, 16, layout), tile.load(layout))
+
+
+def im2col():
+    """What the tap (0, 1) of a 3 x 2 filter meets, with a row of padding and every other column.
+    Triton 3.6 has no such descriptors."""
+    x, out = small_numbers(2, 4, 8, 16), small_numbers(32, 16)
+    layout = gl.NVMMASharedLayout.get_default_for([32, 16], gl.float16)
+    images = host.TensorDescriptorIm2Col.from_tensor(
+        x,
+        [32, 16],
+        layout,
+        element_strides=[1, 1, 2, 1],
+        pixel_box_lower_corner=[-1, 0],
+        pixel_box_upper_corner=[-1, -1],
+    )
+    im2col_kernel[(1,)](images, out, by_rows())
+    planes = x.permute(0, 3, 1, 2).float()
+    taps = torch.nn.functional.unfold(planes, (3, 2), padding=(1, 0), stride=(1, 2))
+    assert torch.equal(out.float(), taps.view(2, 16, 6, 16)[:, :, 1].mT.reshape(32, 16))
+
+
 def cluster():
     x, out = torch.randn(256, device="cuda"), torch.zeros(256, device="cuda")
     layout = gl.BlockedLayout([1], [32], [4], [0], cga_layout=[[1]])

@@ -94,7 +94,7 @@ def test_the_triton_is_the_one_that_is_meant():
 @pytest.mark.parametrize(
     ("target", "against", "names", "stages"),
     [
-        ("cuda:90", "emulator", "skew automatic wgmma scratch", "ttgir, llir, ptx"),
+        ("cuda:90", "emulator", "skew automatic wgmma scratch cluster", "ttgir, llir, ptx"),
         ("cuda:90", "passes", "skew automatic wgmma scratch cluster", "ttgir"),
         ("cuda:100", "passes", "tcgen05 cluster", "ttgir"),
         ("hip:gfx950", "passes", "skew automatic mfma", "ttgir"),
@@ -126,6 +126,23 @@ def test_a_recorded_case(record, command, diff, tmp_path):
     assert [each["swizzle"] for each in described["tensor_maps"]] == [3, 2]
     answer = command("diff", case, "--compiled", tmp_path / "compiled", "--against", "emulator")
     assert answer["verdict"] == "agree", answer
+
+
+@pytest.mark.skipif(not hasattr(kernels.host, "TensorDescriptorIm2Col"), reason="from 3.7 on")
+def test_a_recorded_im2col_descriptor(record, diff):
+    case = record(kernels.im2col)
+    assert json.loads((case / "case.json").read_text())["args"][0]["im2col"] == {
+        "lower_corner": [-1, 0],
+        "upper_corner": [-1, -1],
+        "element_strides": [1, 1, 2, 1],
+    }
+    assert diff(case, "--against", "emulator")["verdict"] == "agree"
+
+
+def test_only_the_frontends_instrumentation_is_checked(record, diff):
+    case = record(kernels.wgmma)
+    for mode, verdict in ("iisan", "agree"), ("consan", "inconclusive"):
+        assert diff(case, "--option", f"instrumentation_mode={mode}")["verdict"] == verdict
 
 
 def test_another_target(record, diff):

@@ -82,7 +82,8 @@ def checked_value(name: str, value: Any, default: Any) -> Any:
     """Triton takes any value for an option and fails later, as if the kernel were to blame."""
     is_count = type(value) is int and 0 <= value < 2**31
     wanted = None
-    if name == "instrumentation_mode" and value != default:
+    # iisan only has the frontend add assertions, which the IR then holds.
+    if name == "instrumentation_mode" and value not in (default, "iisan"):
         raise RefusalError("inconclusive", f"code with instrumentation ({value}) is not checked")
     if name in FIXED_OPTIONS and value != default:
         wanted = "left as it is"
