@@ -26,8 +26,8 @@ Result<Registers> lowerOnlyBlock(Lowering &lowering, Region &region, RegisterLis
 
 bool leavesRegion(Operation *op) {
   return isa<tt::ReturnOp, tt::ReduceReturnOp, tt::ScanReturnOp, tt::MapReturnOp, ttg::MaskReturnOp,
-             ttg::WarpYieldOp, ttg::WarpReturnOp, nvws::WarpGroupYieldOp, nvws::WarpGroupReturnOp>(
-      op);
+             ttg::WarpYieldOp, ttg::WarpReturnOp, nvws::WarpGroupYieldOp, nvws::WarpGroupReturnOp,
+             scf::YieldOp>(op);
 }
 
 /// A region whose blocks branch to each other, as one construct with others inside it.
@@ -237,6 +237,12 @@ void addControlRules(Rules &rules) {
   rules.add(lowerIf);
   rules.add(lowerFor);
   rules.add(lowerWhile);
+  rules.add(+[](Lowering &lowering, scf::ExecuteRegionOp op) -> Status {
+    Registers results =
+        TILECHECK_GET(lowering.lowerRegion(op.getRegion(), {}, op.getResultTypes()));
+    lowering.bind(op.getResults(), results);
+    return {};
+  });
   rules.add(lowerPrint);
   rules.add(+[](Lowering &lowering, tt::AssertOp op) {
     return requireAsserted(lowering, op.getCondition(), op.getMessage());

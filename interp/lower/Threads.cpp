@@ -51,9 +51,9 @@ Registers takeApart(Builder &builder, Register value, const Distribution &distri
   Register row = builder.reshape(builder.toNumbers(value), {lanes});
   Registers rows;
   for (uint32_t first : distribution.byRegister) {
-    std::vector<uint64_t> positions;
-    for (uint32_t flips : distribution.byThread)
-      positions.push_back(first ^ flips);
+    std::vector<uint64_t> positions(distribution.byThread.begin(), distribution.byThread.end());
+    for (uint64_t &position : positions)
+      position ^= first;
     rows.push_back(gatherRow(builder, row, std::move(positions)));
   }
   return rows;

@@ -26,6 +26,13 @@ body = f"""%h = arith.truncf %x : {T} to {HALF}
   %result = ttng.packed_arith add %h, %x : ({HALF}, {T}) -> {T}"""
 run(body, x.shape, "inconclusive", "mixed types", x=x)
 
+# AMD's warp pipeline puts each of its stages in a region.
+body = f"""%result = scf.execute_region -> {T} no_inline {{
+    %difference = arith.subf %x, %y : {T}
+    scf.yield %difference : {T}
+  }}"""
+check(body, x - y, x=x, y=y)
+
 # A combiner may make pairs of its scalars.
 body = f"""%zero = arith.constant dense<0> : tensor<2xi32>
   %sums:2 = "tt.reduce"(%x, %y) <{{axis = 1 : i32}}> ({{

@@ -116,8 +116,9 @@ TEST(Lower, ABodyHoldsOnlyScalars) {
                              use, " tt.reduce.return %a : f32 }) : (tensor<4xf32>) -> f32"));
   };
   EXPECT_TRUE(all(planOf(reduction("")), Opcode::AddF).empty());
-  expectRefusal(reduction("%s = tt.unsplat %u : tensor<1xf32>"), Failure::Kind::Inconclusive,
-                "tensor in the body");
+  EXPECT_EQ(all(planOf(reduction("%s = tt.unsplat %u : tensor<1xf32>")), Opcode::AddF).size(), 1U);
+  expectRefusal(reduction("%s = tt.cat %u, %u : tensor<1xf32> -> tensor<2xf32>"),
+                Failure::Kind::Inconclusive, "tensor in the body");
 }
 
 TEST(Lower, ControlFlowKeepsThePlansInvariants) {
