@@ -51,7 +51,7 @@ bool isHip(StringRef target) { return !targetNamed(target).value().isCuda(); }
 
 /// Whether the frontend emits `op` for `to` if it does so for `from`.
 bool carriesOver(Operation *op, StringRef from, StringRef to) {
-  if (hasLayouts(op) || hasFloat8(op) || isa<tt::InlineAsmOp, tt::DotScaledOp>(op) ||
+  if (hasFloat8(op) || isa<tt::InlineAsmOp, tt::DotScaledOp>(op) ||
       isa<tt::DescriptorGatherOp, tt::DescriptorScatterOp, tt::DescriptorReduceOp>(op) ||
       isa<tt::GridWaitOp, tt::GridLaunchOp>(op) || op->hasAttr("tt.warp_specialize"))
     return false;
@@ -63,6 +63,11 @@ bool carriesOver(Operation *op, StringRef from, StringRef to) {
                ? llvm::is_contained(precisionsOf(targetNamed(to).value()), dot.getInputPrecision())
                : !isHip(from);
   return true;
+}
+
+/// A Gluon kernel may keep all its tiles in shared memory, and have no tensor with a layout.
+bool isTtgir(const reduce::Snapshot &snapshot) {
+  return snapshot.module.root()->hasAttr("ttg.num-warps") || llvm::any_of(snapshot.ops, hasLayouts);
 }
 
 } // namespace
@@ -77,7 +82,8 @@ bool Parent::suits(const std::string &target) const {
   if (target == source.target)
     return true;
   auto clusters = source.options.find("num_ctas");
-  if (clusters != source.options.end() && clusters->second.getAsInteger() != 1)
+  if (isTtgir(*snapshot) ||
+      (clusters != source.options.end() && clusters->second.getAsInteger() != 1))
     return false;
   return llvm::all_of(snapshot->ops,
                       [&](Operation *op) { return carriesOver(op, source.target, target); });
@@ -86,7 +92,7 @@ bool Parent::suits(const std::string &target) const {
 std::optional<Mutant> Parent::mutate(unsigned count, const std::string &target,
                                      generate::Random &random) const {
   constexpr unsigned drawsPerRule = 20;
-  bool isLaidOut = llvm::any_of(snapshot->ops, hasLayouts);
+  bool isLaidOut = isTtgir(*snapshot);
   reduce::Draft draft(*snapshot);
   draft.launch().target = target;
   Mutant mutant;

@@ -154,6 +154,13 @@ def test_another_target(record, diff):
         assert answer["verdict"] == "inconclusive" and f"not for {target}" in answer["message"]
 
 
+def test_mutants_keep_their_target_and_language(record, command, tmp_path):
+    cases, out = record(kernels.scratch).parent, tmp_path / "mutants"
+    command("gen", "--mutate", cases, "--seed", 0, "--count", 8, "-o", out)
+    mutants = [json.loads(path.read_text()) for path in out.glob("*/case.json")]
+    assert {(each["target"], each["first_stage"]) for each in mutants} == {("cuda:90", "glir")}
+
+
 def test_a_wrong_pass_is_blamed_and_reduced(record, command, patched_python, tmp_path):
     case, python, out = record(kernels.skew), patched_python(WRONG_PASS), tmp_path / "reduced"
     guilty = "mismatch", "gluon-inline"
