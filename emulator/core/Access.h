@@ -16,6 +16,9 @@ enum class Proxy : uint8_t {
   TensorMapFence,
   /// Mbarriers and `cp.async`, which Hopper orders with the async proxy without a fence.
   Any,
+  /// The address that an allocation of tensor memory writes. Triton reads it, and gives its bytes
+  /// to a copy with no fence.
+  Allocation,
 };
 
 /// Later ones are wider.

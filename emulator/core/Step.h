@@ -150,11 +150,7 @@ private:
   void acquire(const Place &place, uint32_t size, Ordering ordering);
   bool hasAcquired(uint32_t other, Moment moment, Search search) override;
   bool isSourceRace(const Access &earlier, uint64_t address) override;
-  void noteVisit(const Place &place) {
-    if (cluster.blockCount() > 1 && place.space != Space::Global &&
-        window::rankOf(place.address) != block.rank)
-      cluster.blockAt(window::rankOf(place.address)).noteVisit(access);
-  }
+  void beginTouch(const Place &place);
   Failure describe(const Conflict &conflict, Space space) const;
 
   Block &block;

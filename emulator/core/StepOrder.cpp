@@ -66,13 +66,27 @@ bool Step::isSourceRace(const Access &earlier, uint64_t address) {
          isKnownAs(writesBy(read) < writesBy(write) ? ReadThenWrite : WriteThenRead);
 }
 
+// A block's own shared memory takes a warp's accesses and its arrivals in order, so there a relaxed
+// barrier is enough. The manual does not promise that, but Triton relies on it.
+[[gnu::always_inline]] inline void Step::beginTouch(const Place &place) {
+  if (cluster.blockCount() == 1)
+    return;
+  bool isOnChip = place.space != Space::Global;
+  uint32_t owner = window::rankOf(place.address);
+  if (!access.isAsynchronous && access.proxy != Proxy::Any)
+    access.end.agent =
+        agentOf(warp.number, isOnChip && owner == block.rank ? Agent::Control : Agent::Warp);
+  if (isOnChip && owner != block.rank)
+    cluster.blockAt(owner).noteVisit(access);
+}
+
 Status Step::touch(const Place &place, uint32_t size, const std::byte *written) {
   if (place.isReadOnly && !Access::reads(access.kind))
     return fault(Fault::IllegalOperand,
                  concat(verbOf(access.kind), " a parameter of the kernel or a constant"));
   if (!place.history)
     return {};
-  noteVisit(place);
+  beginTouch(place);
   std::optional<Conflict> conflict = place.history->touch(*this, place, size, written);
   return conflict ? describe(*conflict, place.space) : Status();
 }
@@ -80,13 +94,13 @@ Status Step::touch(const Place &place, uint32_t size, const std::byte *written) 
 Status Step::touch(const Places &places, const std::byte *written) {
   if (!places.origin.history)
     return touch(places.origin, places.size);
-  noteVisit(places.origin);
+  beginTouch(places.origin);
   std::optional<Conflict> conflict = places.origin.history->touch(*this, places, written);
   return conflict ? describe(*conflict, places.origin.space) : Status();
 }
 
 Status Step::touch(const Place &origin, std::span<const AccessHistory::Stretch> stretches) {
-  noteVisit(origin);
+  beginTouch(origin);
   std::optional<Conflict> conflict = origin.history->touch(*this, origin, stretches);
   return conflict ? describe(*conflict, origin.space) : Status();
 }

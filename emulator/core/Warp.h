@@ -80,7 +80,7 @@ struct Warp {
   /// Passes all the accesses that it knows of on to another proxy.
   void fenceProxy(Agent fence, uint32_t warpCount) {
     for (uint32_t warp = warpCount; warp-- > 0;)
-      clock.see({agentOf(warp, fence), clock.timeOf(agentOf(warp))});
+      clock.see({agentOf(warp, fence), clock.timeOf(agentOf(warp, Agent::Control))});
     tick();
   }
 };

@@ -101,6 +101,7 @@ void Block::resetWarp(Warp &warp) {
   warp.living = lanes >= warpSize ? allLanes : (uint32_t{1} << lanes) - 1;
   warp.strands = {{0, warp.living}};
   warp.productRegisters = {};
+  warp.collected.reset();
   warp.awaitsPeer = false;
   for (const SpecialRegister &special : program.specials)
     setSpecial(warp, special);

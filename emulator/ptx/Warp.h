@@ -46,6 +46,8 @@ struct Warp : emulator::Warp {
   /// The instruction that has last added to the queues of bulk copies.
   uint32_t lastBulkStore = 0;
   ProductRegisters productRegisters;
+  /// What tells the A that its last `tcgen05.mma` has left in the collector from any other.
+  std::optional<std::pair<uint64_t, uint32_t>> collected;
   /// Whether it waits for the other block of its pair to allocate or free tensor memory.
   bool awaitsPeer = false;
 

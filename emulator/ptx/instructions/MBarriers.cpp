@@ -81,7 +81,7 @@ Action decodeArrival(Syntax &syntax, Space space, bool drops, bool releases) {
       int64_t number = std::exchange(values[lane], barrier.phase);
       int64_t arrivals = expectsBytes ? 1 : number;
       barrier.expectedArrivals -= drops ? arrivals : 0;
-      if (releases)
+      if (releases || step.cluster.blockCount() == 1)
         step.warp.release(barrier.arrived);
       else
         step.warp.releaseControl(barrier.arrived, step.warp.fenced.forBlock,

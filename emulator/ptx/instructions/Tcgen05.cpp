@@ -31,7 +31,7 @@ Result<Flow> allocateColumns(Step &step, const Address &result, uint32_t count) 
   unsigned lane = *step.lanes();
   Place place = TILECHECK_GET(step.locate(result.space, step.read(result)[lane], sizeof(uint32_t),
                                           sizeof(uint32_t), lane, "writes"));
-  step.beginAccess({Access::Kind::Write});
+  step.beginAccess({Access::Kind::Write, Proxy::Allocation});
   TILECHECK_TRY(step.store(place, std::as_bytes(std::span(&allocation.first, 1))));
   return Flow::Next;
 }

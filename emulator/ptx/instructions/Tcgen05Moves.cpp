@@ -193,9 +193,16 @@ Action decodeTensorStore(Syntax &syntax) {
       return Flow::Next;
     Cell first = TILECHECK_GET(readUniformly(step, address));
     auto patches = TILECHECK_GET(layout.locate(step, first, "writes"));
-    step.beginAccess({Access::Kind::Write}, step.warp.queue(Work::TensorStores).issue(allLanes));
+    Moment end = step.warp.queue(Work::TensorStores).issue(allLanes);
+    step.beginAccess({Access::Kind::Write}, end);
+    Clock known;
     std::array<uint32_t, TensorMemory::columnCount * rowLanes> words;
     for (auto [part, patch] : llvm::enumerate(patches)) {
+      // Where the halves overlap, they do not race with each other.
+      if (part == 1 && layout.secondHalf < patch.columns) {
+        (known = step.warp.clock).see(end);
+        step.orderAfter(known);
+      }
       if (layout.isPacked)
         std::copy_n(patch.words(), (patch.columns - 1) * rowLanes + patch.lanes, words.begin());
       for (auto [index, source] : llvm::enumerate(sources))

@@ -22,6 +22,9 @@ struct Statics {
   Kind kind = Kind::F16;
   unsigned ctaGroup = 1;
   Scales scales;
+  /// Whether A may come from the collector, and whether it is left there.
+  bool reusesLeft = false;
+  bool keepsLeft = false;
 };
 
 struct Factor {
@@ -144,6 +147,7 @@ public:
 
   Status run() {
     TILECHECK_TRY(checkAddresses());
+    TILECHECK_TRY(followCollector());
     // Each block has a part of B.
     size_t part = product.n / 4 / statics.ctaGroup;
     work.readShared(step);
@@ -167,6 +171,19 @@ private:
                                " of tensor memory, and A at lane ", arguments.left->lane));
     if (arguments.left && product.left.isTransposed)
       return step.fault(Fault::IllegalOperand, "transposes an A that lies in tensor memory");
+    return {};
+  }
+
+  /// The hardware may or may not read A again, so it must be the one that was kept.
+  Status followCollector() const {
+    std::pair<uint64_t, uint32_t> left(arguments.left
+                                           ? arguments.left->lane << 16 | arguments.left->column
+                                           : arguments.leftDescriptor,
+                                       product.m << 1 | (product.left.isTransposed ? 1 : 0));
+    auto kept =
+        std::exchange(step.warp.collected, statics.keepsLeft ? std::optional(left) : std::nullopt);
+    if (statics.reusesLeft && kept != left)
+      return step.fault(Fault::IllegalOperand, "reuses an A that the collector does not hold");
     return {};
   }
 
@@ -317,6 +334,10 @@ Action decodeTensorProduct(Syntax &syntax) {
     constexpr std::array<StringRef, 4> names{"kind::f16", "kind::tf32", "kind::i8", "kind::f8f6f4"};
     statics.kind = static_cast<Kind>(llvm::find(names, syntax.takeOne(names)) - names.begin());
   }
+  StringRef collector = syntax.takeAny({"collector::a::fill", "collector::a::use",
+                                        "collector::a::lastuse", "collector::a::discard"});
+  statics.reusesLeft = collector.ends_with("use");
+  statics.keepsLeft = collector.ends_with("fill") || collector.ends_with("::use");
   TensorAddress sums(syntax);
   bool isLeftInShared = !syntax.nextIsAddress();
   TensorAddress left = isLeftInShared ? TensorAddress() : TensorAddress(syntax);

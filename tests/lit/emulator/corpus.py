@@ -7,6 +7,7 @@ for family, flags in (
     ("var_mean", ()),
     ("mma-reduce", ()),
     ("mma-reduce", ("--target", "cuda:80")),
+    ("mma-reduce", ("--target", "cuda:100")),
 ):
     cases = sorted((corpus / family).iterdir())
     result = answer("replay", corpus / family, "--against", "emulator", "-j", 2, *flags)
@@ -22,6 +23,8 @@ for name in (
     "language/host_descriptor_fp64_rank3",
     "language/host_descriptor_matmul",
     "language/device_descriptor_pad_nan",
+    "language/two_ctas_dot",
+    "language/two_ctas_program_ids",
 ):
     out = folder / name.replace("/", "-")
     result = expect("agree", "legal", "diff", corpus / name, "--against", "emulator", "-o", out)

@@ -1,23 +1,7 @@
 # Freshly compiled PTX is damaged, and `--ptx` catches it with no Triton.
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus
-import re
-
-from emulating import cited, corpus, no_triton, ptx_of, saved, var_mean
-from harness import answer, expect
-
-
-def damaged(case, ptx, pattern, replacement, *flags, count=1):
-    text, changes = re.subn(pattern, replacement, ptx, count=count)
-    assert changes, pattern
-    return answer("diff", case, "--ptx", saved("damaged.ptx", text), *flags, env=no_triton)
-
-
-def check_fault(result, fault, instruction, verdict="mismatch"):
-    assert (result["verdict"], result["signature"]) == (verdict, f"{fault} in the PTX"), result
-    assert re.search(instruction, cited(result)), result
-    assert re.search(r"\.py:\d+", result["source_line"]), result
-    assert result["source_line"] in result["detail"], result
-
+from emulating import check_fault, corpus, damaged, no_triton, ptx_of, saved, var_mean
+from harness import expect
 
 for case in (var_mean, corpus / "mma-reduce/max_min_tf32_128x16x16_axis0_warps4"):
     ptx = ptx_of(case)

@@ -10,11 +10,13 @@ assert expect("agree", "legal", "diff", var_mean)["against"] == "recorded"
 result = expect("agree", "legal", "diff", var_mean, "--target", "cuda:80")
 assert result["against"] == "emulator" and result["passes"]["compared"] >= 2, result
 assert expect("mismatch", "wrong", "diff", ring, *ring_launch)["below_ttgir"]
+for target in ("cuda:100", "cuda:103", "cuda:120"):
+    result = expect("agree", "legal", "diff", var_mean, "--target", target)
+    assert result["against"] == "emulator" and not result["emulator"]["held_against_hardware"]
+    assert "has not been held against a GPU" in result["detail"], result
 
 for cause, *flags in (
     ("AMD", "--target", "hip:gfx942"),
-    ("Blackwell", "--target", "cuda:100"),
-    ("clusters", "--target", "cuda:90", "--option", "num_ctas=2"),
     ("instructions", "--target", "cuda:90", "--max-instructions", 10),
 ):
     words = "diff", ring, *ring_launch, *flags
@@ -51,12 +53,12 @@ assert fuzz("agree", "amd", "--count", 1, "--target", "hip:gfx942")["setup"]["ag
 result = fuzz(
     "agree", "clusters", "--count", 1, *mutants, "--target", "cuda:90", "--option", "num_ctas=2"
 )
-assert [reason["verdict"] for reason in result["totals"]["reasons"]] == ["unemulated"], result
+assert result["totals"]["verdicts"] == {"agree": 1} and not result["totals"]["reasons"], result
 
 fuzz("agree", "old", "--count", 1, *mutants, "--against", "passes")
 assert fuzz("agree", "old", "--count", 2, *mutants)["setup"]["against"] == "passes"
-result = fuzz("inconclusive", "refused", "--against", "emulator", "--target", "cuda:100")
-assert "Blackwell" in result["message"] and not (folder / "refused").exists(), result
+result = fuzz("inconclusive", "refused", "--against", "emulator", "--target", "hip:gfx942")
+assert "AMD" in result["message"] and not (folder / "refused").exists(), result
 
 # (1 + 2^-12)^2 - 1 keeps its 2^-24 only if the product is not rounded.
 square = saved(

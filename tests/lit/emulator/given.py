@@ -45,7 +45,7 @@ given("error", "is for cuda:90, not cuda:80", ptx, "--target", "cuda:80")
 given("error", "--ptx needs", ptx, "--against", "passes")
 given("error", "a recording is of hardware", ptx, "--record")
 given("error", "excludes", ptx, "--compiled", kept)
-given("inconclusive", "Blackwell", ptx.replace("sm_90a", "sm_100a"))
+given("inconclusive", "cuda:107 is not emulated", ptx.replace("sm_90a", "sm_107a"))
 expect("error", "absent.ptx", "diff", var_mean, "--ptx", folder / "absent.ptx")
 expect("error", "kernel.cubin", "diff", var_mean, "--ptx", kept / "kernel.cubin")
 described = corpus / "language/host_descriptor_fp32_pad_zero"

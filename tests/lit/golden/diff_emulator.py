@@ -65,7 +65,7 @@ def given(check):
     emulate("race", re.sub(r"bar\.sync\s+0;", "", ptx), "-o given")
     emulate("endless", ptx.replace("ret;", "AGAIN: bra AGAIN;"), "--max-instructions 1e5")
     emulate("unknown-instruction", unknown)
-    emulate("blackwell", ptx.replace("sm_90a", "sm_100a"))
+    emulate("unemulated", ptx.replace("sm_90a", "sm_107a"))
     emulate("empty", "")
     emulate("quoted", repr(ptx))
     emulate("no-target", re.sub(r"\.target .*", "", ptx))

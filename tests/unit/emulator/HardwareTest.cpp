@@ -35,7 +35,7 @@ void compareProbes() {
   size_t line = 0;
   Shape shape;
   for (std::string data, body;
-       std::getline(index >> data >> shape.threads >> shape.blocks, body);) {
+       std::getline(index >> data >> shape.threads >> shape.blocks >> shape.cluster, body);) {
     const Buffer &recorded = values.at(concat(++line));
     std::string probe = concat("line ", line, ", on ", data, ":", body);
     const Bytes &bytes = values.at(data).bytes;

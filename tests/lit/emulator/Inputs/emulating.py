@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
-from harness import expect
+from harness import answer, expect
 
 folder, corpus = map(Path, sys.argv[1:3])
 ring = Path(__file__).with_name("ring.ttir")
@@ -37,6 +38,19 @@ def cited(result):
     """The line of PTX that a verdict names, from the file that it names."""
     assert f"{result['ptx_file']}:{result['ptx_line']}" in result["message"], result
     return Path(result["ptx_file"]).read_text().splitlines()[result["ptx_line"] - 1]
+
+
+def damaged(case, ptx, pattern, replacement, *flags, count=1):
+    text, changes = re.subn(pattern, replacement, ptx, count=count)
+    assert changes, pattern
+    return answer("diff", case, "--ptx", saved("damaged.ptx", text), *flags, env=no_triton)
+
+
+def check_fault(result, fault, instruction, verdict="mismatch"):
+    assert (result["verdict"], result["signature"]) == (verdict, f"{fault} in the PTX"), result
+    assert re.search(instruction, cited(result)), result
+    assert re.search(r"\.py:\d+", result["source_line"]), result
+    assert result["source_line"] in result["detail"], result
 
 
 def tensors(path):

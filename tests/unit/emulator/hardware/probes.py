@@ -13,6 +13,7 @@ class Probe:
     data: str = "bits"
     threads: int = 32
     blocks: int = 1
+    cluster: int = 1
 
 
 def vector(name: str, first: int, count: int) -> str:
@@ -391,7 +392,47 @@ def estimates() -> Iterator[Probe]:
         yield Probe(f"{PAIRS} {body} {UNPAIR}", data, blocks=4)
 
 
+def clusters() -> Iterator[Probe]:
+    meet = "barrier.cluster.arrive; barrier.cluster.wait;"
+    # `b` is a thread's place in its own block, and `c` the same in the next block.
+    places = (
+        "mov.u32 a, %cluster_ctarank; add.u32 a, a, 1; mov.u32 b, %cluster_nctarank;"
+        " rem.u32 r7, a, b; mad.lo.u32 b, t, 16, s; mapa.shared::cluster.u32 c, b, r7;"
+    )
+    prepare = (
+        "@leads mbarrier.init.shared.b64 [s + 4096], 1; fence.mbarrier_init.release.cluster;"
+        f" fence.proxy.async; {meet} mapa.shared::cluster.u32 a, s, r7;"
+        " @leads mbarrier.arrive.expect_tx.shared.b64 _, [s + 4096], 512;"
+    )
+    receive = (
+        "AGAIN: mbarrier.try_wait.parity.acquire.cluster.shared.b64 p, [s + 4096], 0;"
+        " @!p bra AGAIN; ld.shared.v4.b32 {r0, r1, r2, r3}, [b];"
+    )
+    signals = "mbarrier::complete_tx::bytes"
+    bodies = [
+        "mov.u32 r0, %cluster_ctarank; mov.u32 r1, %clusterid.x; mov.u32 r2, %nclusterid.x;"
+        " mov.u32 r3, %cluster_ctaid.x; mov.u32 r4, %nctaid.x; mov.u32 r5, s; mov.u32 r6, c;",
+        f"st.shared.b32 [b], x0; {meet} ld.shared::cluster.b32 r0, [c]; xor.b32 a, b, 0x1000000;"
+        " ld.shared::cluster.b32 r1, [a]; cvt.u64.u32 d0, b; cvta.shared.u64 d0, d0;"
+        " mapa.u64 d1, d0, r7; ld.b32 r2, [d1]; ld.b32 r3, [d0];",
+        f"st.shared.b32 [b], x0; {meet} atom.shared::cluster.add.u32 r0, [c], x1;"
+        f" st.shared::cluster.b32 [c + 4], x2; {meet} ld.shared.v2.b32 {{r1, r2}}, [b];",
+        f"{prepare} st.async.shared::cluster.{signals}.v4.b32 [c], {{x0, x1, x2, x3}}, [a + 4096];"
+        f" {receive}",
+        f"st.shared.v4.b32 [b + 1024], {{x0, x1, x2, x3}}; {prepare} @leads"
+        f" cp.async.bulk.shared::cluster.shared::cta.{signals} [a], [s + 1024], 512, [a + 4096];"
+        f" {receive}",
+        f"{prepare} mov.u32 a, %cluster_nctarank; bmsk.clamp.b32 a, 0, a; cvt.u16.u32 h0, a;"
+        " setp.eq.and.u32 q, r7, 0, leads;"
+        f" @q cp.async.bulk.shared::cluster.global.{signals}.multicast::cluster"
+        f" [s], [d0], 512, [s + 4096], h0; {receive}",
+    ]
+    for body, size in product(bodies, (2, 4)):
+        yield Probe(f"{places} {body} {meet}", blocks=4, cluster=size)
+
+
 def all_probes() -> list[Probe]:
     families = (composites, exchanges, matrix_moves, contested_stores, atomics, fusions)
     families += (warp_products, group_products, plain_copies, tensor_copies, nans, estimates)
+    families += (clusters,)
     return [probe for family in families for probe in family()]

@@ -1,8 +1,8 @@
 """Runs every probe on a Hopper GPU, for HardwareTest.cpp to compare the emulator with.
 
 Needs NumPy, ml_dtypes and safetensors. It writes index.tsv, with a line for each probe (its data,
-threads, blocks and body), and values.safetensors, with the data by name and each probe's output by
-the number of its line.
+threads, blocks, blocks of a cluster, and body), and values.safetensors, with the data by name and
+each probe's output by the number of its line.
 """
 
 import argparse
@@ -78,14 +78,18 @@ class Gpu:
         self.call(name, ctypes.byref(handle), *arguments)
         return handle
 
-    def launch(self, body: str, data: np.ndarray, threads: int, blocks: int) -> np.ndarray:
-        """The output of the frame around `body`."""
+    def launch(self, probe: Probe) -> np.ndarray:
+        """The output of the frame around its body."""
+        data, threads, blocks = data_named(probe.data), probe.threads, probe.blocks
+        text = FRAME.replace("// BODY", probe.body)
+        if probe.cluster > 1:
+            text = text.replace("third)", f"third) .reqnctapercluster {probe.cluster}")
 
         def span(array: np.ndarray) -> tuple[ctypes.c_void_p, ctypes.c_size_t]:
             return ctypes.c_void_p(array.ctypes.data), ctypes.c_size_t(array.nbytes)
 
         out = np.zeros(8 * threads * blocks, np.uint32)
-        module = self.made("cuModuleLoadData", FRAME.replace("// BODY", body).encode())
+        module = self.made("cuModuleLoadData", text.encode())
         buffers = []
         for array in (data, out, np.zeros(256, np.uint32)):
             buffers.append(self.made("cuMemAlloc_v2", span(array)[1]))
@@ -103,8 +107,7 @@ def launch_all(probes: list[Probe]):
     outputs = []
     for probe in probes:
         try:
-            data = data_named(probe.data)
-            outputs.append(gpu.launch(probe.body, data, probe.threads, probe.blocks))
+            outputs.append(gpu.launch(probe))
         except RuntimeError as error:
             print(f"{error} for: {probe.body}", file=sys.stderr)
             break
@@ -120,7 +123,8 @@ def main():
         with ProcessPoolExecutor(1) as process:
             outputs = process.submit(launch_all, waiting).result()
         for probe, output in zip(waiting, outputs, strict=False):
-            lines.append(f"{probe.data}\t{probe.threads}\t{probe.blocks}\t{probe.body}\n")
+            fields = probe.data, probe.threads, probe.blocks, probe.cluster, probe.body
+            lines.append("\t".join(map(str, fields)) + "\n")
             values[probe.data] = data_named(probe.data)
             values[str(len(lines))] = output
         failures += len(outputs) < len(waiting)
