@@ -96,6 +96,7 @@ def test_the_triton_is_the_one_that_is_meant():
     [
         ("cuda:90", "emulator", "skew automatic wgmma scratch cluster", "ttgir, llir, ptx"),
         ("cuda:90", "passes", "skew automatic wgmma scratch cluster", "ttgir"),
+        ("cuda:100", "emulator", "tcgen05 cluster", "ttgir, llir, ptx"),
         ("cuda:100", "passes", "tcgen05 cluster", "ttgir"),
         ("hip:gfx950", "passes", "skew automatic mfma", "ttgir"),
     ],
