@@ -26,7 +26,7 @@ demo: venv build
 # MLIR's archives are not instrumented, so they would trip over what its inline allocators poison.
 sanitize:
 	ASAN_OPTIONS=allow_user_poisoning=0 UBSAN_OPTIONS=print_stacktrace=1 \
-	  $(MAKE) -o torch -o newest test BUILD=build-sanitize CMAKE_FLAGS="-DTILECHECK_SANITIZE=ON $(CMAKE_FLAGS)"
+	  $(MAKE) -o torch test BUILD=build-sanitize CMAKE_FLAGS="-DTILECHECK_SANITIZE=ON $(CMAKE_FLAGS)"
 
 # These suites run small launches on several threads.
 THREAD_FLAGS = -DTILECHECK_SANITIZE=ON -DTILECHECK_SANITIZERS=thread

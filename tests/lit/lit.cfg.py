@@ -27,5 +27,6 @@ config.substitutions += [
     ("%tilecheck", shlex.quote(config.binary)),
     ("%mock_cuda", shlex.quote(config.mock_cuda)),
     ("%python", shlex.quote(sys.executable)),
+    ("%newest", shlex.quote(str(here.parents[1] / ".deps/newest/bin/python"))),
     ("%corpus", shlex.quote(str(here.parents[1] / "corpus"))),
 ]

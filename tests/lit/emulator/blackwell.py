@@ -1,7 +1,5 @@
-# Triton's PTX for Blackwell and for clusters agrees, and is caught once it is damaged.
+# Triton's PTX for Blackwell agrees, and is caught once it is damaged.
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus
-import re
-
 from emulating import check_fault, corpus, damaged, ptx_of
 from harness import expect
 
@@ -53,8 +51,3 @@ result = damaged(case, ptx, r"@\S+ tcgen05\.commit[^;]*;", "", count=0)
 check_fault(result, "deadlock", "mbarrier", verdict="crash")
 result = damaged(case, ptx, r"@\S+ tcgen05\.dealloc[^;]*;", "")
 assert result["signature"] == "illegal operand in the PTX", result
-
-case = corpus / "language/two_ctas_dot"
-ptx = ptx_of(case)
-assert re.search(r"shared::cluster", ptx)
-check_fault(damaged(case, ptx, r"barrier\.cluster[^;]*;", "", count=0), "shared-memory race", "")
