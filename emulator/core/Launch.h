@@ -76,6 +76,8 @@ struct Configuration {
   /// Whether the kernel that the code was made from has this race too. It is then no fault. Any
   /// thread may ask.
   std::function<bool(const Race &)> isSourceRace;
+  /// Whether a block may end while a copy reads its shared memory.
+  bool allowsUnawaitedStores = false;
   /// How many threads may run blocks. Results do not depend on it.
   unsigned cores = 1;
   /// A launch that looks shorter than this stays on one thread.

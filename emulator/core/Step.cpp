@@ -145,11 +145,8 @@ Status Step::store(Places &places, const std::byte *written) {
 }
 
 Status Step::storeUpwards(Places &places, const std::byte *written) {
-  if (places.lastAtEachPlace(0) == places.lanes)
-    return store(places, written);
-  for (unsigned lane : Lanes(places.lanes))
-    TILECHECK_TRY(store(places[lane], {written + lane * places.size, places.size}));
-  return {};
+  places.keep(places.lastAtEachPlace(0));
+  return store(places, written);
 }
 
 Failure Step::fault(Fault kind, std::string_view deed, std::optional<uint32_t> other) const {

@@ -89,7 +89,7 @@ public:
   /// `touch`, and the write itself. The lanes must have different places.
   Status store(Place place, std::span<const std::byte> written);
   Status store(Places &places, const std::byte *written);
-  /// Of several lanes at one place, the highest wins.
+  /// Of several lanes at one place, the highest wins, and only its bytes count for races.
   Status storeUpwards(Places &places, const std::byte *written);
   /// What a strong load or an atomic does.
   enum class Strength : uint8_t { Load, Atomic, AtomicWithoutResult };

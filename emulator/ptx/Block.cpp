@@ -275,7 +275,7 @@ Result<bool> Block::takeTurn(emulator::Warp &base) {
 
 Status Block::checkLeftovers() {
   for (Warp &warp : states)
-    if (!hasSeen(warp.queue(Work::BulkReads).last()))
+    if (!device.configuration.allowsUnawaitedStores && !hasSeen(warp.queue(Work::BulkReads).last()))
       return Step(*this, warp, warp.lastBulkStore, 0)
           .fault(Fault::UnfinishedAsyncWork,
                  "starts a copy from shared memory, and the block ends without a wait for it");

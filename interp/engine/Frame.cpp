@@ -114,10 +114,19 @@ Result<Frame::State> Frame::resume() {
     TILECHECK_TRY(checkLimits(machine.plan.code[next]));
   if (!state || !onChipState)
     return state;
-  if (*state == State::Finished)
-    TILECHECK_TRY(onChipState->finish());
-  else
+  if (*state != State::Finished) {
     switchPartition();
+    return state;
+  }
+  // An H100 keeps a block's shared memory until such a store is done. No manual promises that.
+  if (std::optional<Actor> store = onChipState->pendingStore();
+      store && machine.isNewWarning(store->site, Check::Synchronization))
+    warn(
+        Check::Synchronization,
+        *std::ranges::find(machine.plan.code, store->site, &Instruction::site),
+        Phrase(
+            "may still be reading shared memory when the program ends, since nothing waits for it"),
+        describeSelf());
   return state;
 }
 

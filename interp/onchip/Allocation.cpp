@@ -170,11 +170,11 @@ Status Allocation::spoil(Actor actor, const Clock &known) {
   });
 }
 
-Status Allocation::abandon(const Clock &known) {
-  // Of the reads that outlast a program, only a store's can still reach memory.
-  std::erase_if(reads, [](const OnChipAccess &read) { return read.unit != Unit::Stores; });
-  return overwriteReads(wholeAccess(), known,
-                        [] { return "the end of the program may already have freed"; });
+std::optional<Actor> Allocation::pendingStore(const Clock &known) const {
+  for (const OnChipAccess &read : reads)
+    if (read.unit == Unit::Stores && !known.has(read.event))
+      return read.actor;
+  return std::nullopt;
 }
 
 std::optional<Actor> Allocation::pendingWrite(const Clock &known) const {

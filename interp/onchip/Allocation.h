@@ -52,9 +52,9 @@ public:
   Status free(Actor actor, const Clock &known);
   /// `actor` writes to another buffer that shares bytes with this one.
   Status spoil(Actor actor, const Clock &known);
-  /// The program ends, and another may get its memory.
-  Status abandon(const Clock &known);
 
+  /// A TMA store whose read may be unfinished, if there is one.
+  std::optional<Actor> pendingStore(const Clock &known) const;
   /// A write that may be unfinished, if there is one.
   std::optional<Actor> pendingWrite(const Clock &known) const;
   void addTaints(Taints taints) { contents.addTaints(taints); }

@@ -50,10 +50,11 @@ void OnChipState::taintContents(Taints taints) {
     map.parts.front().addTaints(taints);
 }
 
-Status OnChipState::finish() {
+std::optional<Actor> OnChipState::pendingStore() {
   for (auto &[label, allocation] : allocations)
-    TILECHECK_TRY(allocation.abandon(agent(0).known));
-  return {};
+    if (std::optional<Actor> store = allocation.pendingStore(agent(0).known))
+      return store;
+  return std::nullopt;
 }
 
 } // namespace tilecheck

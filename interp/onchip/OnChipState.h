@@ -80,8 +80,8 @@ public:
   Status overwriteNeighbours(Label written, Actor actor, const Clock &known);
   /// Notes that a write may or may not have gone anywhere.
   void taintContents(Taints taints);
-  /// Called when the program ends.
-  Status finish();
+  /// A TMA store that may still be reading its buffer, if there is one.
+  std::optional<Actor> pendingStore();
 
   GlobalCopies copies;
   /// Oldest first. Kept only in a run with a history.

@@ -136,6 +136,12 @@ Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulato
   SourceRaces races(reference);
   configuration.threads = kernel.threads;
   configuration.sharedBytes = kernel.sharedBytes;
+  // The last wait is then the author's business, and the reference warns if it is missing.
+  configuration.allowsUnawaitedStores =
+      llvm::any_of(reference.subject.plan.code, [](const Instruction &each) {
+        const auto *transfer = std::get_if<Transfer>(&each.attribute);
+        return transfer && transfer->unit == Unit::Stores;
+      });
   configuration.isSourceRace = [&](const emulator::Race &race) { return races.has(race); };
   for (auto [value, size] : llvm::zip_equal(values, sizes))
     configuration.parameters.emplace_back(value.bytes.begin(), value.bytes.begin() + size);

@@ -44,13 +44,27 @@ public:
         .getAsInteger(10, registerCount);
     registerCount *= shape->registers;
     syntax.require(registerCount <= maxRegisters, "this form of it is not known");
+    columns = registerCount * (isSplit() ? 1 : rowLanes / shape->lanes) * (isPacked ? 2 : 1);
     for (unsigned thread = 0; thread < warpSize; ++thread)
       threadOffsets[thread] = offsetOf(shape->ofThread(thread));
   }
 
-  bool isSplit() const { return shape->name == "16x32bx2"; }
-  /// The threads of each half of a split shape have a patch of their own.
-  uint32_t threadsOf(unsigned part) const { return isSplit() ? 0xffffU << 16 * part : allLanes; }
+  /// The offset of a split shape. Halves that overlap are one patch, since they do not race.
+  void takeSecondHalf(Syntax &syntax) {
+    if (!isSplit())
+      return;
+    secondHalf = std::min<uint64_t>(syntax.constant(), TensorMemory::columnCount);
+    if (secondHalf > columns) {
+      patchCount = 2;
+      return;
+    }
+    columns += secondHalf;
+    for (uint32_t &offset : std::span(threadOffsets).last(warpSize / 2))
+      offset += secondHalf * rowLanes;
+  }
+  uint32_t threadsOf(unsigned patch) const {
+    return patchCount == 2 ? 0xffffU << 16 * patch : allLanes;
+  }
 
   Result<llvm::SmallVector<Patch, 2>> locate(Step &step, Cell first, std::string_view verb) const {
     uint32_t own = step.warp.index % 4 * rowLanes;
@@ -58,10 +72,8 @@ public:
       return step.fault(Fault::OutOfBounds,
                         concat(verb, " ", first.name(), ", and can reach only lanes ", own, " to ",
                                own + rowLanes - 1));
-    uint32_t columns =
-        registerCount * (isSplit() ? 1 : rowLanes / shape->lanes) * (isPacked ? 2 : 1);
     llvm::SmallVector<Patch, 2> patches;
-    for (uint32_t part = 0; part < (isSplit() ? 2 : 1); ++part)
+    for (uint32_t part = 0; part < patchCount; ++part)
       patches.push_back(TILECHECK_GET(locatePatch(
           step, step.block, first + Cell{0, part * secondHalf}, shape->lanes, columns, verb)));
     return patches;
@@ -99,16 +111,19 @@ public:
 
   const bool isPacked;
   unsigned registerCount = 1;
-  /// For a split shape: the column of the second patch, from that of the first.
-  uint32_t secondHalf = 0;
 
 private:
+  bool isSplit() const { return shape->name == "16x32bx2"; }
   bool isContiguous() const { return shape->lanes == rowLanes && !isPacked; }
   uint32_t offsetOf(Cell cell) const {
     return cell.column * (isPacked ? 2 : 1) * rowLanes + cell.lane;
   }
 
   const Shape *shape;
+  uint32_t patchCount = 1;
+  /// Of a patch, and from the first to the second.
+  uint32_t columns = 0;
+  uint32_t secondHalf = 0;
   std::array<uint32_t, warpSize> threadOffsets;
 };
 
@@ -146,11 +161,6 @@ Result<Cell> readUniformly(const Step &step, const TensorAddress &address) {
   return Cell::at(all[0]);
 }
 
-void takeSecondHalf(Syntax &syntax, Layout &layout) {
-  if (layout.isSplit())
-    layout.secondHalf = std::min<uint64_t>(syntax.constant(), TensorMemory::columnCount);
-}
-
 Action decodeTensorLoad(Syntax &syntax) {
   Layout layout(syntax, /*loads=*/true);
   std::optional<Reduction> reduction;
@@ -162,7 +172,7 @@ Action decodeTensorLoad(Syntax &syntax) {
   if (reduction)
     reduction->target = syntax.destination(b32);
   TensorAddress address(syntax);
-  takeSecondHalf(syntax, layout);
+  layout.takeSecondHalf(syntax);
   // The hardware makes a use of the registers wait, so only the memory needs `tcgen05.wait::ld`.
   return [=](Step &step) -> Result<Flow> {
     if (step.active == 0)
@@ -186,23 +196,16 @@ Action decodeTensorStore(Syntax &syntax) {
   Layout layout(syntax, /*loads=*/false);
   syntax.takeOne({"b32"});
   TensorAddress address(syntax);
-  takeSecondHalf(syntax, layout);
+  layout.takeSecondHalf(syntax);
   Operands sources = syntax.sources(b32, layout.registerCount);
   return [=](Step &step) -> Result<Flow> {
     if (step.active == 0)
       return Flow::Next;
     Cell first = TILECHECK_GET(readUniformly(step, address));
     auto patches = TILECHECK_GET(layout.locate(step, first, "writes"));
-    Moment end = step.warp.queue(Work::TensorStores).issue(allLanes);
-    step.beginAccess({Access::Kind::Write}, end);
-    Clock known;
+    step.beginAccess({Access::Kind::Write}, step.warp.queue(Work::TensorStores).issue(allLanes));
     std::array<uint32_t, TensorMemory::columnCount * rowLanes> words;
     for (auto [part, patch] : llvm::enumerate(patches)) {
-      // Where the halves overlap, they do not race with each other.
-      if (part == 1 && layout.secondHalf < patch.columns) {
-        (known = step.warp.clock).see(end);
-        step.orderAfter(known);
-      }
       if (layout.isPacked)
         std::copy_n(patch.words(), (patch.columns - 1) * rowLanes + patch.lanes, words.begin());
       for (auto [index, source] : llvm::enumerate(sources))

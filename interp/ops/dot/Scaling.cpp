@@ -37,6 +37,9 @@ Number elementAt(const ScaledFactor &factor, size_t lane, unsigned nibble) {
 
 /// A byte e stands for 2^(e - 127), and 255 for NaN.
 Number scaleAt(const Tile &scales, size_t lane, bool fastMath) {
+  // Blackwell's tensor cores ignore the sign of such a scale, and a dot in software does not.
+  if (scales.type == Scalar::F8E4M3FN)
+    return {scales.number(lane), hull(scales.interval(lane), absolute(scales.interval(lane)))};
   if (isFloat(scales.type))
     return {scales.number(lane), scales.interval(lane)};
   Number scale = decodeLane(scales, lane, [](uint64_t exponent) {

@@ -1,6 +1,6 @@
 # Triton's PTX for Blackwell agrees, and is caught once it is damaged.
 # RUN: rm -rf %t && mkdir %t && env PYTHONPATH=%S/Inputs:%S/../cli/Inputs %python %s %t %corpus
-from emulating import check_fault, corpus, damaged, ptx_of
+from emulating import check_fault, corpus, damaged, ptx_of, ring
 from harness import expect
 
 for name, target in (
@@ -16,6 +16,10 @@ for name, target in (
 ):
     case = corpus / "language" / name
     expect("agree", "legal", "diff", case, "--against", "emulator", "--target", target)
+
+# The tensor cores ignore the sign of an e4m3 scale. The further launches have negative ones.
+scaled = "diff", ring.with_name("nvfp4.ttir"), "--against", "emulator", "--target", "cuda:100"
+expect("agree", "legal", *scaled, "--arg", "scales=full(1024,1)", "--arg", "out=zeros(16384)")
 
 case = corpus / "language/host_descriptor_matmul"
 expect("agree", "legal", "diff", case, "--against", "emulator", "--target", "cuda:100")

@@ -308,5 +308,12 @@ TEST(Traps, OnlyInLanesThatComeToThem) {
   expectNeeded("setp.eq.u32 p, t, 99; @p call __assertfail, ();", "@p", textOf(Fault::Trap));
 }
 
+TEST(Races, CountOnlyTheRowThatWinsInAMatrixStore) {
+  // All rows have one address, and each has other values.
+  std::string store = "stmatrix.sync.aligned.m8n8.x1.shared.b16 [s], {a};";
+  EXPECT_EQ(faultOf("mov.u32 a, %laneid;" + store), "none");
+  EXPECT_EQ(faultOf("mov.u32 a, t;" + store), textOf(Fault::Race));
+}
+
 } // namespace
 } // namespace tilecheck::emulator::ptx

@@ -58,6 +58,7 @@ TEST(TensorMemory, GivesEachShapeItsCells) {
   EXPECT_EQ(cellsOf("16x64b.x4", "", 55), "45:1 45:3 45:5 45:7 ");
   EXPECT_EQ(cellsOf("16x128b.x2", "", 55), "37:3 45:3 37:7 45:7 ");
   EXPECT_EQ(cellsOf("16x256b.x1", "", 55), "37:6 37:7 45:6 45:7 ");
+  EXPECT_EQ(cellsOf("16x32bx2.x4", ", 2", 55), "39:2 39:3 39:4 39:5 ");
   EXPECT_EQ(cellsOf("16x32bx2.x4", ", 8", 55), "39:8 39:9 39:10 39:11 ");
 }
 
@@ -74,6 +75,17 @@ TEST(TensorMemory, PacksAndReduces) {
   EXPECT_EQ(outcome->result(1, 3), 21);
   EXPECT_EQ(outcome->result(1, 4), 9);
   EXPECT_EQ(outcome->result(1, 5), 7);
+}
+
+TEST(TensorMemory, TakesTheSameStoreFromTwoWarpsThoughItsHalvesOverlap) {
+  Shape twoGroups = block;
+  twoGroups.threads = 256;
+  auto storing = [](std::string_view value) {
+    return within(
+        concat("tcgen05.st.sync.aligned.16x32bx2.x1.b32 [b], 0, {", value, "};", awaitStores));
+  };
+  EXPECT_EQ(faultOf(storing("%laneid"), twoGroups), "none");
+  EXPECT_EQ(faultOf(storing("t"), twoGroups), unfinished);
 }
 
 TEST(TensorMemory, NeedsItsWaits) {
