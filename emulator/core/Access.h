@@ -16,9 +16,9 @@ enum class Proxy : uint8_t {
   TensorMapFence,
   /// Mbarriers and `cp.async`, which Hopper orders with the async proxy without a fence.
   Any,
-  /// The address that an allocation of tensor memory writes. Triton reads it, and gives its bytes
-  /// to a copy with no fence.
-  Allocation,
+  /// The generic one, for bytes that only pass on a tensor map or the address of tensor memory.
+  /// Their use is over before a copy can start, and Triton gives them to one with no fence.
+  Scratch,
 };
 
 /// Later ones are wider.

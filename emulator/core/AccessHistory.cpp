@@ -161,7 +161,8 @@ std::optional<Conflict> AccessHistory::findMissingFence(Accessor &accessor, Acce
   const Access &current = accessor.access;
   bool isAsync = current.proxy == Proxy::Async && memory == Memory::Shared;
   bool usesMap = current.proxy == Proxy::TensorMap && current.kind == Read;
-  if ((!isAsync && !usesMap) || (!past.empty() && past.front().proxy == Proxy::Allocation))
+  if ((!isAsync && !usesMap) ||
+      llvm::is_contained(llvm::map_range(past, std::mem_fn(&Access::proxy)), Proxy::Scratch))
     return std::nullopt;
   auto isPassedOn = [&](const Access &each) {
     return isFenced(accessor, each, isAsync ? Agent::AsyncFence : Agent::TensorMapFence);

@@ -48,6 +48,8 @@ struct StrongAccess {
   /// Counted in the order of `GlobalMemory::allocate`.
   uint32_t allocation = 0;
   bool writes = false;
+  /// Whether what it writes does not depend on what was there.
+  bool overwrites = false;
   Scope scope = Scope::None;
   /// How far it acquires and releases, by itself or with a fence.
   Scope acquires = Scope::None;

@@ -103,9 +103,12 @@ public:
   /// After a strong write.
   void release(const Place &place, uint32_t size, Ordering ordering, bool isAtomic);
   void fence(Ordering ordering);
-  /// After a strong access by all lanes: notes its strength, and whom it may contend with. `reads`
-  /// says whether it has a result.
-  void noteStrongAccess(const Addresses &addresses, Ordering ordering, bool reads);
+  struct Effect {
+    bool hasResult = false;
+    bool overwrites = false;
+  };
+  /// After a strong access by all lanes: notes its strength, and whom it may contend with.
+  void noteStrongAccess(const Addresses &addresses, Ordering ordering, Effect effect);
   /// After a read that suits waiting for another block.
   void notePoll(const Addresses &addresses);
   /// After a plain store by all lanes.

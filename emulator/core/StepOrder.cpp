@@ -249,7 +249,7 @@ void Step::fence(Ordering ordering) {
   warp.tick();
 }
 
-void Step::noteStrongAccess(const Addresses &addresses, Ordering ordering, bool reads) {
+void Step::noteStrongAccess(const Addresses &addresses, Ordering ordering, Effect effect) {
   bool writes = !Access::reads(access.kind);
   if (writes && warp.hasStoredSinceBarrier && cluster.warpCount() > 1)
     device.record.aheadOfBarrier.insert(access.instruction);
@@ -271,14 +271,15 @@ void Step::noteStrongAccess(const Addresses &addresses, Ordering ordering, bool 
   StrongAccess &noted = device.record.strongAccesses[{access.instruction, allocation}];
   noted.allocation = allocation;
   noted.writes = writes;
+  noted.overwrites = effect.overwrites;
   noted.scope = ordering.scope;
   if (writes)
     noted.releases = ordering.releases
                          ? ordering.scope
                          : std::max(noted.releases, std::min(ordering.scope, warp.fenced.scope));
-  if (reads && ordering.acquires)
+  if (effect.hasResult && ordering.acquires)
     noted.acquires = ordering.scope;
-  else if (reads && !llvm::is_contained(warp.unfencedReads, &noted))
+  else if (effect.hasResult && !llvm::is_contained(warp.unfencedReads, &noted))
     warp.unfencedReads.push_back(&noted);
 }
 

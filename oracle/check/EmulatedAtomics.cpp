@@ -80,14 +80,14 @@ std::optional<Failure> findWeakenedAtomic(const Reference &reference,
         !suitsOtherAtomic(reference, access))
       return fault(Fault::MissingFence, *alike.begin(), &access);
     // Strong writes race with none of their kind, so whichever came last would pass for the store.
-    if (access.writes && access.allocation < buffers.size() &&
+    if (access.overwrites && access.allocation < buffers.size() &&
         llvm::none_of(
             uses, [&](const AtomicUse &use) { return use.buffer == access.allocation; }) &&
         !suitsOtherAtomic(reference, access)) {
       Failure failure = inconclusive(
           {path, access.quote.line},
           concat(
-              "the PTX updates ", printable(buffers[access.allocation].name),
+              "the PTX overwrites ", printable(buffers[access.allocation].name),
               " atomically and the kernel does not, so another order could give another result"));
       failure.quotes = {access.quote};
       return failure;

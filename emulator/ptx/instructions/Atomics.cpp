@@ -43,6 +43,7 @@ Action decodeAtomic(Syntax &syntax) {
   Operands sources = syntax.sources(type, count);
   if (hasPolicy)
     syntax.skipOperand();
+  Step::Effect effect{.hasResult = !targets.empty(), .overwrites = name == "exch"};
 
   return [=](Step &step) -> Result<Flow> {
     Device &device = step.device;
@@ -90,7 +91,7 @@ Action decodeAtomic(Syntax &syntax) {
     TILECHECK_TRY(step.orderLanes(addresses, size));
     if (isShared(space))
       return Flow::Next;
-    step.noteStrongAccess(addresses, ordering, !targets.empty());
+    step.noteStrongAccess(addresses, ordering, effect);
     ++device.reads;
     if (polls)
       step.notePoll(addresses);

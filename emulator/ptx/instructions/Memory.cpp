@@ -155,7 +155,7 @@ Action decodeLoad(Syntax &syntax) {
     if (!transfer.yields)
       return Flow::Next;
     if (isStrong) {
-      step.noteStrongAccess(addresses, transfer.ordering, /*reads=*/true);
+      step.noteStrongAccess(addresses, transfer.ordering, {.hasResult = true});
       step.notePoll(addresses);
     }
     ++step.device.reads;
@@ -191,7 +191,7 @@ Action decodeStore(Syntax &syntax) {
         }));
     TILECHECK_TRY(step.orderLanes(addresses, transfer.bytes()));
     if (transfer.yields && transfer.ordering.isStrong)
-      step.noteStrongAccess(addresses, transfer.ordering, /*reads=*/false);
+      step.noteStrongAccess(addresses, transfer.ordering, {.overwrites = true});
     else if (transfer.yields)
       step.noteStore(addresses);
     return transfer.flow();

@@ -31,7 +31,7 @@ Result<Flow> allocateColumns(Step &step, const Address &result, uint32_t count) 
   unsigned lane = *step.lanes();
   Place place = TILECHECK_GET(step.locate(result.space, step.read(result)[lane], sizeof(uint32_t),
                                           sizeof(uint32_t), lane, "writes"));
-  step.beginAccess({Access::Kind::Write, Proxy::Allocation});
+  step.beginAccess({Access::Kind::Write, Proxy::Scratch});
   TILECHECK_TRY(step.store(place, std::as_bytes(std::span(&allocation.first, 1))));
   return Flow::Next;
 }
@@ -166,7 +166,8 @@ void PipelinedWork::useTensorMemory(Step &step, Access::Kind kind) const {
 Result<uint64_t> readDescriptor(const Step &step, const Operand &operand, unsigned lane) {
   uint64_t bits = step.read(operand)[lane];
   unsigned mode = bits >> 61;
-  if ((bits >> 46 & 7) != 1 || (bits >> 53 & 0xff) != 0 || (mode % 2 != 0 && mode != 1))
+  // The manual wants a version of 1. Up to 3.5, Triton gives 0.
+  if ((bits >> 46 & 7) > 1 || (bits >> 53 & 0xff) != 0 || (mode % 2 != 0 && mode != 1))
     return step.fault(Fault::IllegalOperand,
                       "has a matrix descriptor whose fixed bits or swizzle are wrong");
   if (mode == 1 || (bits >> 52 & 1) != 0)

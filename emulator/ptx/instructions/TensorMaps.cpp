@@ -54,7 +54,7 @@ Action decodeMapCopy(Syntax &syntax) {
       return Flow::Next;
     Place source = TILECHECK_GET(locateMap(step, from, *step.lanes()));
     Place target = TILECHECK_GET(locateMap(step, to, *step.lanes()));
-    step.beginAccess({Access::Kind::Read});
+    step.beginAccess({Access::Kind::Read, Proxy::Scratch});
     TILECHECK_TRY(step.touch(source, sizeof(TensorMap)));
     step.beginAccess({Access::Kind::Write, Proxy::TensorMap});
     TILECHECK_TRY(step.store(target, {source.bytes, sizeof(TensorMap)}));

@@ -34,6 +34,11 @@ check_fault(result, "deadlock", "mbarrier", verdict="crash")
 result = damaged(case, ptx_of(case), r"(tensormap\.replace\.tile\.global_dim.*), \S+;", r"\1, 0;")
 check_fault(result, "illegal operand", "bulk.tensor")
 
+# Exchanges race with nothing, so the last to come could hide one that is wrong.
+store = r"st\.global\.b32 (\[[^\]]*\]), \{ (%r\d+) \}"
+result = damaged(var_mean, ptx_of(var_mean), store, r"atom.global.exch.b32 _, \1, \2", count=0)
+assert result["verdict"] == "inconclusive" and "atomically" in result["message"], result
+
 # An endless loop meets a limit.
 result = damaged(
     var_mean, ptx_of(var_mean), r"\bret;", "AGAIN: bra AGAIN;", "--max-instructions", 1e5

@@ -15,12 +15,14 @@ for path in sorted(corpus.glob("findings/*/finding.json")):
     known = json.loads(path.read_text())
     if version("triton") not in known["releases"]:
         continue
+    if "ptx" in known:
+        emulated = {"wrong": "mismatch", "right": "agree"}[known["ptx"]]
+        assert answer("diff", path.parent, "--against", "emulator")["verdict"] == emulated, path
     if known["against"] == "gpu":
         # What only a GPU shows is replayed from its recording. A fault leaves none.
         if known["verdict"] == "mismatch":
             assert answer("diff", path.parent, "--against", "recorded")["verdict"] == "mismatch"
-        emulated = {"wrong": "mismatch", "right": "agree", None: "inconclusive"}[known.get("ptx")]
-        assert answer("diff", path.parent, "--against", "emulator")["verdict"] == emulated, path
+        assert "ptx" in known, path
         continue
     flags = ["--against", known["against"], "--target", known["target"]]
     if known["signature"].startswith("hang"):

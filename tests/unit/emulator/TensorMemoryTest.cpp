@@ -179,7 +179,7 @@ TEST(TensorCores, RefuseWhatTheManualDoesNotAllow) {
   for (uint32_t descriptor : {describe(32, 8), describe(256, 8), describe(128, 0),
                               describe(128, 8) | 1 << 6, describe(128, 8) ^ 1 << 7})
     EXPECT_EQ(faultWith(multiply(descriptor)), illegal) << descriptor;
-  EXPECT_EQ(faultWith("xor.b64 d1, d1, 0x400000000000;" + multiply()), illegal);
+  EXPECT_EQ(faultWith("xor.b64 d1, d1, 0x800000000000;" + multiply()), illegal);
   auto collecting = [](const std::string &use, std::string_view left = "d1") {
     return replaced(multiply(describe(128, 8), left), "tf32", "tf32.collector::a::" + use);
   };
