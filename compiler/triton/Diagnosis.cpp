@@ -147,6 +147,7 @@ StringRef missingFeatureIn(StringRef output, const CompileRequest &request) {
            // Gluon's automatic layouts must follow from those that the author has stated.
            "op (Failed to infer (return|block argument) type|found conflicting encodings)",
            "(Functions (taking|returning) auto encoding must be fully inlined)",
+           "(TMA barrier cga_layout must be .*)",
            "ptxas.*: (.* requires \\.target sm_.*)",
            "ptxas.*: (.* not supported on \\.target .*)",
            "ptxas.*: (.*Insufficient registers.*)",

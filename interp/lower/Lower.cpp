@@ -11,6 +11,7 @@
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -233,12 +234,22 @@ Result<Plan> lowerKernel(const Module &module, tt::FuncOp kernel, const KernelSo
 namespace tilecheck {
 
 KernelSource kernelOf(const Case &source) {
-  return {source.kernelText, source.kernelPath, source.entry, source.target};
+  return {.text = source.kernelText,
+          .path = source.kernelPath,
+          .entry = source.entry,
+          .target = source.target,
+          .isGluon = source.isGluon()};
 }
 
 Result<Plan> planKernel(const KernelSource &source, Outline *outline) {
   Module module = TILECHECK_GET(Module::read(source.text, source.path, source.target));
   tt::FuncOp kernel = TILECHECK_GET(module.findKernel(source.entry));
+  // The pass that makes a product wait for itself is not among those that Gluon runs.
+  if (source.isGluon)
+    module.root()->walk([](Operation *op) {
+      llvm::TypeSwitch<Operation *>(op).Case<ttng::MmaOp, ttng::MmaScaledOp>(
+          [](auto product) { product.setIsAsync(true); });
+    });
   return lower::lowerKernel(module, kernel, source, outline);
 }
 

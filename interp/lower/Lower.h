@@ -21,6 +21,7 @@ struct KernelSource {
   std::string_view target;
   /// That of the Triton that wrote the text, such as `3.6.0`, where it is known.
   std::string_view release;
+  bool isGluon = false;
 };
 
 /// The result points into `source`.

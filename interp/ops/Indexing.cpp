@@ -16,14 +16,15 @@ Status gather(Frame &frame, const Instruction &instruction) {
   unsigned axis = instruction.get<Axis>().index;
   int64_t length = frame.operandType(instruction, 0).shape[axis];
   size_t inner = laneCount(Shape(shape.begin() + axis + 1, shape.end()));
-  auto isInRange = [&](int64_t index) { return index >= 0 && index < length; };
-  auto position = [&](size_t lane, int64_t index) {
+  // The lowering extends a narrow index with zeros.
+  auto isInRange = [&](size_t lane) { return std::cmp_less(indices.bits(lane), length); };
+  auto position = [&](size_t lane, size_t index) {
     return (lane / inner / shape[axis] * length + index) * inner + lane % inner;
   };
 
   std::vector<uint32_t> positions(indices.count);
   for (size_t lane = 0; lane < indices.count; ++lane)
-    positions[lane] = position(lane, isInRange(indices.integer(lane)) ? indices.integer(lane) : 0);
+    positions[lane] = position(lane, isInRange(lane) ? indices.bits(lane) : 0);
   Tile result = shaped(pick(source, positions), shape);
 
   result.inheritPoisonSite(indices);
@@ -31,7 +32,7 @@ Status gather(Frame &frame, const Instruction &instruction) {
     result.addTaints(lane, taint::mixed(indices.taintsAt(lane)));
     if (!indices.intRange(lane).isPoint())
       result.addTaints(lane, taint::open);
-    if (!isInRange(indices.integer(lane))) {
+    if (!isInRange(lane)) {
       result.addTaints(lane, taint::poison);
       result.poisonSite = instruction.site;
     }

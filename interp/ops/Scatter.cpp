@@ -91,6 +91,9 @@ private:
       for (uint32_t lane : lanes)
         sum.merge(Sum(values.interval(lane), type));
       cell.legal = sum.ofAtomics(type);
+      // The terms of other partitions may come in between, and are not known here.
+      if (frame.onChip().hasPartitions())
+        cell.taints |= taint::open;
     }
     if (lanes.size() < 2)
       return;

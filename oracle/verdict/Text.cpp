@@ -169,6 +169,8 @@ std::string blameLines(const Verdict &verdict) {
   if (passes->kind != Kind::Agree)
     return concat("no pass could be blamed or cleared: ", messageOf(*passes), "\n");
   std::string lines = "every pass keeps the results legal, so the fault lies below TTGIR\n";
+  if (verdict.checked.first == Stage::Ttgir)
+    lines += "or the kernel lacks a fence or a barrier that is left to its author, as in Gluon\n";
   if (verdict.blame.culprit == Blame::Culprit::Lowering)
     lines +=
         concat("the PTX is wrong in the emulator too: ", reasonOf(*verdict.grounds.emulator), "\n");

@@ -72,6 +72,9 @@ public:
       return step.fault(Fault::OutOfBounds,
                         concat(verb, " ", first.name(), ", and can reach only lanes ", own, " to ",
                                own + rowLanes - 1));
+    // The manual does not say so. Hardware faults, as triton-lang/triton#10321 reports.
+    if (isPacked && (first.column | secondHalf) % 2 != 0)
+      return step.fault(Fault::Misaligned, concat(verb, " pairs of 16 bits at an odd column"));
     llvm::SmallVector<Patch, 2> patches;
     for (uint32_t part = 0; part < patchCount; ++part)
       patches.push_back(TILECHECK_GET(locatePatch(

@@ -33,7 +33,7 @@ Status lowerGather(Lowering &lowering, ttg::LocalGatherOp op) {
 template <typename Op>
 Register positionsOf(Lowering &lowering, Op op, Register mask) {
   Shape whole = contentsOf(op.getBuffer()).shape;
-  Register index = lowering.resize(lowering[op.getIndices()], Scalar::I64);
+  Register index = lowering.resize(lowering[op.getIndices()], Scalar::I64, /*isSigned=*/false);
   Shape shape = lowering.shapeOf(index);
   Register isInside =
       lowering.compare(IntPredicate::ULT, index, lowering.constantLike(index, whole[op.getAxis()]));
@@ -93,6 +93,13 @@ Status lowerAtomic(Lowering &lowering, ttg::LocalAtomicOp op) {
   if (kind != AtomicKind::Swap &&
       (type.isPointer || (kind == AtomicKind::FAdd) != isFloat(type.element)))
     return lowering.unsupported(op, "update for this element type");
+  // No schedule changes the order of the partitions, and any of them may have come last.
+  if (kind == AtomicKind::Swap && op->getParentOfType<ModuleOp>()
+                                      .walk([](ttg::WarpSpecializeOp) {
+                                        return WalkResult::interrupt();
+                                      })
+                                      .wasInterrupted())
+    return lowering.unsupported(op, "exchange in shared memory in a kernel with partitions");
   Transfer transfer{.indexing = Transfer::Indexing::Atomic};
   Value old = op.getResult();
   if (old.use_empty()) {

@@ -49,6 +49,20 @@ for axis, shape in enumerate([(2, 8), (4, 2)]):
     run(FILLED + gather(axis, shape), shape, "undefined", "ttg.local_gather", x=x, i=i)
     run(FILLED + scatter(axis, shape) + LOADED, x.shape, "undefined", "bounds", x=x, i=i, v=v)
 
+# An index of eight bits has no sign.
+WIDE, BYTES = tile((1, 256), "f32"), tile((1, 256), "i8")
+TABLE = BUFFER.replace("4x8", "1x256")
+NARROWED = f"""%b = ttg.local_alloc %x : ({WIDE}) -> {TABLE}
+  %n = arith.trunci %i : {tile((1, 256), "i32")} to {BYTES}\n"""
+ramp = np.arange(256, dtype=np.float32)[None]
+for body in (
+    f"%result = tt.gather %x[%n] {{axis = 1 : i32}} : ({WIDE}, {BYTES}) -> {WIDE}",
+    f"%result = ttg.local_gather %b[%n] {{axis = 1 : i32}} : {TABLE}, {BYTES} -> {WIDE}",
+    f"""ttg.local_scatter %b[%n], %x {{axis = 1 : i32}} : {TABLE}, {BYTES}, {WIDE}
+      %result = ttg.local_load %b : {TABLE} -> {WIDE}""",
+):
+    check(NARROWED + body, 255 - ramp, x=ramp, i=(255 - ramp).astype(np.int32))
+
 # Lanes that meet all count. One that is off goes nowhere.
 i = random.integers(0, 8, (4, 16)).astype(np.int32)
 v = random.integers(0, 4, (4, 16)).astype(np.float32)
@@ -78,5 +92,8 @@ other = add(1, i.shape, "%old").replace("%b[%i]", "%b0[%i0]").replace("%v", "%v0
 i[v == 0] = 0
 both = PARTITIONS.format(add(1, i.shape, "%old"), other, types=types)
 check(FILLED + both + LOADED, 2 * total - x, x=x, i=i, v=v)
+# The order of the partitions decides how a sum rounds, and whose exchange comes last.
+judge("inconclusive", FILLED + both + LOADED, 2 * total - x + 1, x=x, i=i, v=v)
+run(FILLED + both.replace("fadd", "exch") + LOADED, x.shape, "inconclusive", "exchange", x=x, i=i, v=v)
 racing = PARTITIONS.format(scatter(1, i.shape), other, types=types)
 run(FILLED + racing + LOADED, x.shape, "undefined", "may be unfinished", x=x, i=i, v=v)

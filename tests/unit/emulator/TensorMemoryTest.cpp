@@ -62,6 +62,19 @@ TEST(TensorMemory, GivesEachShapeItsCells) {
   EXPECT_EQ(cellsOf("16x32bx2.x4", ", 8", 55), "39:8 39:9 39:10 39:11 ");
 }
 
+TEST(TensorMemory, UnpacksAtEvenColumnsOnly) {
+  auto faultOf = [](const std::string &place) {
+    Result<Outcome> outcome = runBody(
+        within("tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32 " + place + ", {t};" +
+               awaitStores),
+        block);
+    return outcome ? "none" : outcome.failure().summary();
+  };
+  EXPECT_EQ(faultOf("[b + 2], 2"), "none");
+  EXPECT_NE(faultOf("[b + 2], 1").find("odd column"), std::string::npos);
+  EXPECT_NE(faultOf("[b + 1], 2").find("odd column"), std::string::npos);
+}
+
 TEST(TensorMemory, PacksAndReduces) {
   Result<Outcome> outcome = runBody(
       within(store + awaitStores +
