@@ -103,6 +103,7 @@ void Block::resetWarp(Warp &warp) {
   warp.productRegisters = {};
   warp.collected.reset();
   warp.awaitsPeer = false;
+  warp.hasSeenRefusal = false;
   for (const SpecialRegister &special : program.specials)
     setSpecial(warp, special);
 }

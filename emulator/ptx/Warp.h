@@ -50,6 +50,8 @@ struct Warp : emulator::Warp {
   std::optional<std::pair<uint64_t, uint32_t>> collected;
   /// Whether it waits for the other block of its pair to allocate or free tensor memory.
   bool awaitsPeer = false;
+  /// In an answer to `try_cancel`.
+  bool hasSeenRefusal = false;
 
   Queue &queue(Work work) { return queues[static_cast<size_t>(work)]; }
   const Queue &queue(Work work) const { return queues[static_cast<size_t>(work)]; }

@@ -40,6 +40,8 @@ Action decodeCancel(Syntax &syntax) {
   Address mbarrier = syntax.address(space);
   return [=](Step &step) -> Result<Flow> {
     for (unsigned lane : step.lanes()) {
+      if (step.warp.hasSeenRefusal)
+        return step.fault(Fault::IllegalOperand, "asks for work after it has seen a refusal");
       Response response = TILECHECK_GET(requestWork(step));
       Place own = TILECHECK_GET(step.locate(space, step.read(to)[lane], sizeof response,
                                             sizeof response, lane, "writes"));
@@ -53,7 +55,7 @@ Action decodeCancel(Syntax &syntax) {
                                                 sizeof response, 1, lane, "writes"));
         step.beginAccess({Access::Kind::Write, Proxy::Async}, barrier->endOfPhase());
         TILECHECK_TRY(step.store(place, std::as_bytes(std::span(&response, 1))));
-        barrier->complete(step.warp, sizeof response);
+        TILECHECK_TRY(completeBytes(step, *barrier, sizeof response));
       }
     }
     return Flow::Yield;
@@ -77,6 +79,7 @@ Action decodeCancelQuery(Syntax &syntax) {
         value = static_cast<uint32_t>(value >> word % 2 * 32);
         value = isTest ? static_cast<uint64_t>(value == Response::isCancelled) : value;
       }
+      step.warp.hasSeenRefusal |= isTest && step.active != 0 && values[*step.lanes()] == 0;
       step.write(target, values);
       ++word;
     }
@@ -154,7 +157,7 @@ Action decodeAsyncStore(Syntax &syntax) {
         return step.fault(Fault::IllegalOperand, "stores to another block than its mbarrier's");
       step.beginAccess({Access::Kind::Write, Proxy::Any}, barrier->endOfPhase());
       TILECHECK_TRY(step.store(place, {values.data() + lane * size, size}));
-      barrier->complete(step.warp, size);
+      TILECHECK_TRY(completeBytes(step, *barrier, size));
     }
     return Flow::Next;
   };

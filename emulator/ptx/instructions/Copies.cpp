@@ -134,8 +134,7 @@ Status BulkCopy::run(Step &step, unsigned lane, uint64_t bytes, uint32_t shared,
     TILECHECK_TRY(writeUntil(barrier->endOfPhase(), shared));
     if (window::rankOf(signalled) / ctaGroup != window::rankOf(shared) / ctaGroup)
       return step.fault(Fault::IllegalOperand, "copies to another block than its mbarrier's");
-    barrier->complete(warp, bytes);
-    return {};
+    return completeBytes(step, *barrier, bytes);
   }
   Moment endOfRead = warp.queue(Work::MulticastReads).issue(1U << lane);
   TILECHECK_TRY(readUntil(endOfRead));
@@ -146,7 +145,7 @@ Status BulkCopy::run(Step &step, unsigned lane, uint64_t bytes, uint32_t shared,
         TILECHECK_GET(findMBarrier(step, Space::Cluster, window::inBlock(signalled, owner), lane));
     TILECHECK_TRY(writeUntil(barrier->endOfPhase(), window::inBlock(shared, rank)));
     barrier->arrived.see(endOfRead);
-    barrier->complete(warp, bytes);
+    TILECHECK_TRY(completeBytes(step, *barrier, bytes));
   }
   return {};
 }

@@ -52,6 +52,8 @@ Action decodeCopyArrival(Syntax &syntax);
 Result<MBarrier *> findMBarrier(Step &step, Space space, uint64_t address, unsigned lane);
 /// An arrival that comes once the work in the warp's queue is complete.
 Status arriveAfter(Step &step, MBarrier &barrier, Work work, int arrivals);
+/// After asynchronous work whose accesses end with the barrier's phase.
+Status completeBytes(Step &step, MBarrier &barrier, uint32_t bytes);
 
 // Clusters.cpp
 Action decodeClusterBarrier(Syntax &syntax);

@@ -28,8 +28,23 @@ Status count(Step &step, MBarrier &barrier, int64_t arrivals, int64_t bytes) {
   barrier.pendingArrivals -= arrivals;
   if (barrier.pendingArrivals < 0 || std::abs(barrier.pendingBytes) > maxCount)
     return step.fault(Fault::IllegalOperand, "counts more on an mbarrier than its phase can take");
-  barrier.settle();
+  if (barrier.pendingArrivals != 0 || barrier.pendingBytes != 0)
+    return {};
+  for (const auto &[warp, wait] : barrier.waits)
+    if (!barrier.arrived.hasSeen(wait.moment))
+      return step.fault(Fault::Race,
+                        concat("ends a phase of an mbarrier while warp ", warp,
+                               " may still be waiting for the one before, and would miss it"),
+                        wait.instruction);
+  barrier.endPhase();
   return {};
+}
+
+/// Asynchronous work uses its mbarrier until its `end`.
+Status keepInUse(Step &step, const MBarrier &barrier, Moment end) {
+  Place place = TILECHECK_GET(locateMBarrier(step, Space::Cluster, barrier.address, *step.lanes()));
+  step.beginAccess({Access::Kind::Read, Proxy::Any}, end);
+  return step.touch(place, mbarrierBytes);
 }
 
 /// Runs `rule(lane, its mbarrier)` for each lane.
@@ -60,8 +75,12 @@ Action setUp(Address address, std::optional<Operand> arrivals) {
                           concat("sets an mbarrier to ", counts[lane], " arrivals"));
       if (arrivals)
         std::memcpy(place.bytes, &mbarrierMark, mbarrierBytes);
-      MBarrier &barrier = mbarriersAround(step, place)[place.address];
-      barrier = {.isValid = arrivals.has_value(), .agent = step.cluster.addAgent()};
+      // The mbarriers that follow each other in one place are one agent, so the clocks stay short.
+      auto [entry, isNew] = mbarriersAround(step, place).try_emplace(place.address);
+      MBarrier &barrier = entry->second;
+      Moment past = isNew ? Moment{step.cluster.addAgent()} : barrier.endOfPhase();
+      barrier = {.isValid = arrivals.has_value(), .address = entry->first, .agent = past.agent};
+      barrier.released.see(past);
       barrier.pendingArrivals = barrier.expectedArrivals = counts[lane];
     }
     return Flow::Next;
@@ -111,10 +130,13 @@ Action decodePhaseTest(Syntax &syntax, Space space) {
         delayed = &barrier;
         values[lane] = 0;
       }
-      if (values[lane] == 0)
+      if (values[lane] == 0) {
         flow = Flow::Idle;
-      else if (std::exchange(joined, &barrier) != &barrier)
-        step.warp.clock.join(barrier.released);
+      } else if (std::exchange(joined, &barrier) != &barrier) {
+        barrier.waits[step.warp.index] = {step.warp.now(Agent::Control), step.instructionIndex};
+        if (barrier.isToldApartBy(step.warp))
+          step.warp.clock.join(barrier.released);
+      }
       return Status();
     }));
     step.warp.laneOrder.synchronize();
@@ -168,9 +190,18 @@ Action decodeMBarrier(Syntax &syntax) {
 }
 
 Status arriveAfter(Step &step, MBarrier &barrier, Work work, int arrivals) {
+  Moment end = step.warp.queue(work).last();
+  TILECHECK_TRY(keepInUse(step, barrier, end));
   step.warp.release(barrier.arrived);
-  barrier.arrived.see(step.warp.queue(work).last());
+  barrier.arrived.see(end);
   return count(step, barrier, arrivals, 0);
+}
+
+Status completeBytes(Step &step, MBarrier &barrier, uint32_t bytes) {
+  TILECHECK_TRY(keepInUse(step, barrier, barrier.endOfPhase()));
+  step.warp.release(barrier.arrived);
+  barrier.arrived.see(barrier.endOfPhase());
+  return count(step, barrier, 0, -int64_t{bytes});
 }
 
 Action decodeCopyArrival(Syntax &syntax) {

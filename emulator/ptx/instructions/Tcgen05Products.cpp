@@ -205,6 +205,11 @@ private:
     Patch patch =
         TILECHECK_GET(locatePatch(step, block, first + Cell{quarter * uint32_t{rowLanes}, 0}, lanes,
                                   count, Access::reads(kind) ? "reads" : "writes"));
+    const Cell &sums = arguments.sums;
+    if (Access::reads(kind) && first.lane == sums.lane && first.column < sums.column + columns &&
+        sums.column < first.column + count)
+      return step.fault(Fault::Race, concat("reads ", plural(count, "column"), " from ",
+                                            first.name(), ", which its accumulator overlaps"));
     work.useTensorMemory(step, kind);
     TILECHECK_TRY(patch.touch(step));
     return patch;

@@ -93,7 +93,15 @@ i[v == 0] = 0
 both = PARTITIONS.format(add(1, i.shape, "%old"), other, types=types)
 check(FILLED + both + LOADED, 2 * total - x, x=x, i=i, v=v)
 # The order of the partitions decides how a sum rounds, and whose exchange comes last.
-judge("inconclusive", FILLED + both + LOADED, 2 * total - x + 1, x=x, i=i, v=v)
-run(FILLED + both.replace("fadd", "exch") + LOADED, x.shape, "inconclusive", "exchange", x=x, i=i, v=v)
+judge("inconclusive", FILLED + both + LOADED, 2 * total - x + (total != x), x=x, i=i, v=v)
+run(
+    FILLED + both.replace("fadd", "exch") + LOADED,
+    x.shape,
+    "inconclusive",
+    "exchange",
+    x=x,
+    i=i,
+    v=v,
+)
 racing = PARTITIONS.format(scatter(1, i.shape), other, types=types)
 run(FILLED + racing + LOADED, x.shape, "undefined", "may be unfinished", x=x, i=i, v=v)

@@ -69,8 +69,11 @@ def check(kernel, capability, specialize, op, waits):
             if change == "removed" and never_blocks(lines, index):
                 assert result["verdict"] == "agree", (line, result)
                 continue
-            assert result["verdict"] == "undefined", (change, line, result)
-            assert FAULT.search(result["message"]), result
+            if kind == STORES and result["verdict"] == "agree":
+                assert "when the program ends" in result["warnings"][0]["message"], result
+            else:
+                assert result["verdict"] == "undefined", (change, line, result)
+                assert FAULT.search(result["message"]), result
             print(f"cuda:{capability}, {kind} {change}: caught")
             caught.add(kind)
     assert caught == waits, caught

@@ -64,10 +64,10 @@ TEST(TensorMemory, GivesEachShapeItsCells) {
 
 TEST(TensorMemory, UnpacksAtEvenColumnsOnly) {
   auto faultOf = [](const std::string &place) {
-    Result<Outcome> outcome = runBody(
-        within("tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32 " + place + ", {t};" +
-               awaitStores),
-        block);
+    Result<Outcome> outcome =
+        runBody(within("tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32 " + place + ", {t};" +
+                       awaitStores),
+                block);
     return outcome ? "none" : outcome.failure().summary();
   };
   EXPECT_EQ(faultOf("[b + 2], 2"), "none");
