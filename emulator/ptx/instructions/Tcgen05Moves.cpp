@@ -173,7 +173,7 @@ Action decodeTensorLoad(Syntax &syntax) {
     syntax.takeOne({"b32"});
   Operands targets = syntax.destinations(b32, layout.registerCount);
   if (reduction)
-    reduction->target = syntax.destination(b32);
+    reduction->target = syntax.destinations(b32, 1).front();
   TensorAddress address(syntax);
   layout.takeSecondHalf(syntax);
   // The hardware makes a use of the registers wait, so only the memory needs `tcgen05.wait::ld`.

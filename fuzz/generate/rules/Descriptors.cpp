@@ -31,7 +31,8 @@ void addDescriptorRows(TextDraft &draft) {
   int64_t height = type.shape[0], width = type.shape[1];
   Type rowType{I32, {height}};
   Value column = integer(draft, 0);
-  if (random.percent(60)) {
+  // `cuda:120` cannot scatter.
+  if (random.percent(60) || draft.profile.target.capability() == 120) {
     Value base = inputBuffer(draft, type.element, exactBits(type.element) - 1, Alignment::Required);
     Value table = newBuffer(draft, I32, {0, 2.0 * height});
     Values operands{makeDescriptor(draft, base, {2 * height, width}, {1, width}),

@@ -115,6 +115,8 @@ TEST(Blackwell, DoesTheWorkOfEachClusterOnceWithLaunchControl) {
     EXPECT_EQ(outcome.scratch[4 * block], block < 7 ? std::byte{1} : std::byte{0});
   EXPECT_GT(outcome.result(0), 1);
   expectNeeded(body, wait, textOf(Fault::UnfinishedAsyncWork), seven);
+  body.replace(body.find("@q bra"), 2, "mov.u32 a, 0; setp.lt.u32 q, r0, 5; @q");
+  EXPECT_EQ(faultOf(body, seven), textOf(Fault::IllegalOperand));
 }
 
 TEST(Blackwell, ScalesTheProductOfAWarp) {

@@ -79,7 +79,7 @@ TEST(TensorMemory, PacksAndReduces) {
   Result<Outcome> outcome = runBody(
       within(store + awaitStores +
              "tcgen05.ld.sync.aligned.32x32b.x1.pack::16b.b32 {r0}, [b + 2];"
-             "tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32 {r1, r2}, r3, [b + 4];" +
+             "tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32 {r1, r2}, {r3}, [b + 4];" +
              awaitLoads + "tcgen05.st.sync.aligned.32x32b.x1.unpack::16b.b32 [b], {0x00070009};" +
              awaitStores + "tcgen05.ld.sync.aligned.32x32b.x2.b32 {r4, r5}, [b];"),
       block);
@@ -177,6 +177,35 @@ TEST(TensorCores, NeedTheirCommitTheirWaitAndTheirFence) {
       unfinished);
   expectNeeded(within(store + awaitStores + factors + multiply() + commit + await), awaitStores,
                unfinished, block);
+}
+
+TEST(TensorCores, NeedAWaitForEachPhase) {
+  std::string second = replaced(replaced(replaced(await, "], 0", "], 1"), "W:", "V:"), "W;", "V;");
+  std::string first = factors + multiply() + commit;
+  std::string rest = multiply() + commit + second + load;
+  EXPECT_EQ(faultOf(within(first + await + "bar.sync 3;" + rest), block), "none");
+  // A wait for the second phase passes at once while the first goes on.
+  EXPECT_EQ(faultOf(within(first + rest), block), unfinished);
+  // A slow warp would find both phases over, and wait for a third.
+  EXPECT_NE(faultOf(within(first + await + rest), block), "none");
+}
+
+TEST(TensorCores, UseTheirMBarrierUntilTheyEnd) {
+  std::string elsewhere = replaced(commit, "8200", "8208");
+  std::string start = "@leads mbarrier.init.shared.b64 [s + 8208], 1;" + factors + multiply();
+  std::string end = "@leads mbarrier.inval.shared.b64 [s + 8208];";
+  EXPECT_EQ(faultOf(within(start + elsewhere + commit + await + end), block), "none");
+  EXPECT_EQ(faultOf(within(start + elsewhere + commit + end + await), block), unfinished);
+}
+
+TEST(TensorCores, KeepTheirAccumulatorApartFromA) {
+  auto faultWith = [](unsigned n) {
+    return faultOf(within(factors + "@leads tcgen05.cp.cta_group::1.128x256b [c + 8], d1;" +
+                          multiply(describe(128, n), "[c + 8]") + commit + await),
+                   block);
+  };
+  EXPECT_EQ(faultWith(8), "none");
+  EXPECT_EQ(faultWith(16), textOf(Fault::Race));
 }
 
 TEST(TensorCores, RunTheWorkOfTwoWarpsInTheOrderOfItsStarts) {
