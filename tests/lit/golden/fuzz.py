@@ -20,7 +20,7 @@ def scenarios(check):
     fuzz("resumed-otherwise", "--count 3 --launches 3", folder="default")
     fuzz("emulator", f"{mutants} --count 2 --against emulator")
     fuzz("amd", "--seed 0 --count 1 --target hip:gfx942 --features loops --every-pass")
-    fuzz("unemulated", f"{mutants} --count 1 --target cuda:90 --option num_ctas=2")
+    fuzz("clusters", f"{mutants} --count 1 --target cuda:90 --option num_ctas=2")
     for index in range(2):
         words = f"{mutants} --count 3 --against passes --launches 1 --shard {index}/3"
         fuzz(f"shard-{index}", words, folder=f"shards/{index}")
@@ -29,7 +29,7 @@ def scenarios(check):
 
     fuzz("no-triton", "--seed 0 --count 1", NO_TRITON)
     fuzz("no-gpu", "--seed 0 --count 1 --against gpu")
-    fuzz("not-emulated", "--seed 0 --count 1 --against emulator --target cuda:100")
+    fuzz("not-emulated", "--seed 0 --count 1 --against emulator --target hip:gfx1100")
     fuzz("bad-against", "--seed 0 --count 1 --against recorded")
     fuzz("bad-option", "--seed 0 --count 1 --option frobnicate=1")
     fuzz("bad-time", "--seed 0 --time soon")

@@ -60,7 +60,7 @@ def scenarios(check):
 
     reduce("does-not-fail", "right")
     reduce("does-not-fail-for-amd", "right --target hip:gfx942")
-    reduce("not-emulated", "right --against emulator --target cuda:100")
+    reduce("not-emulated", "right --against emulator --target hip:gfx1100")
     reduce("no-gpu", "right --against gpu")
     reduce("no-recording", "right --against recorded")
     reduce("no-triton", "right", NO_TRITON)
