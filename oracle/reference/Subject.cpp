@@ -36,7 +36,8 @@ Result<Subject> prepare(Case source, const CaseRequest &request, CaseBuffers buf
   Plan plan = TILECHECK_GET(planKernel({.text = source.kernelText,
                                         .path = source.kernelPath,
                                         .entry = source.entry,
-                                        .target = targetOf(request, source)}));
+                                        .target = targetOf(request, source),
+                                        .isGluon = source.isGluon()}));
   for (const std::string &argument : request.arguments)
     TILECHECK_TRY(applyArgument(source, plan.signature, argument));
   Synthesized synthesized = TILECHECK_GET(completeBareKernel(source, plan, request));

@@ -58,7 +58,8 @@ unsigned coreCount() {
 
 Result<Kernel> Kernel::read(std::string_view text, const std::string &path,
                             const std::string &entry, const std::string &target,
-                            std::string_view release, std::span<const std::string> options) {
+                            std::string_view release, std::span<const std::string> options,
+                            const std::string &firstStage) {
   Kernel kernel{{.kernelPath = path, .kernelText = std::string(text), .target = target}};
   if (!target.empty())
     TILECHECK_TRY(parseTarget(target));
@@ -73,11 +74,14 @@ Result<Kernel> Kernel::read(std::string_view text, const std::string &path,
     if (kernel.source.firstStage.empty() && isFromGluon(pasted, path))
       kernel.source.firstStage = gluonStage;
   }
+  if (!firstStage.empty())
+    kernel.source.firstStage = firstStage;
   kernel.plan = TILECHECK_GET(planKernel({.text = kernel.source.kernelText,
                                           .path = path,
                                           .entry = entry,
                                           .target = target,
-                                          .release = release}));
+                                          .release = release,
+                                          .isGluon = kernel.source.isGluon()}));
   kernel.source.entry = kernel.plan.signature.name;
   studyAccesses(kernel);
   return kernel;

@@ -24,10 +24,11 @@ Plan withNames(Plan plan, const Names &names);
 
 struct Kernel {
   /// `text` may be as pasted. `release` is that of the Triton that wrote it, or empty. `options`
-  /// are compile options, as `--option` spells them.
+  /// are compile options, as `--option` spells them. `firstStage` is empty where the text tells.
   static Result<Kernel> read(std::string_view text, const std::string &path,
                              const std::string &entry, const std::string &target,
-                             std::string_view release, std::span<const std::string> options);
+                             std::string_view release, std::span<const std::string> options,
+                             const std::string &firstStage);
 
   /// Buffers that no argument points into can be reached by their addresses.
   Result<RunReport> run(Launch &launch, RunSettings settings) const;

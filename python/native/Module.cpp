@@ -190,17 +190,15 @@ void define(nb::module_ &module) {
       .def_static("read",
                   [](const nb::bytes &text, const std::string &path, const std::string &entry,
                      const std::string &target, std::string_view release,
-                     const std::vector<std::string> &options) {
+                     const std::vector<std::string> &options, const std::string &firstStage) {
                     std::string_view bytes(text.c_str(), text.size());
                     return orRefuse(withoutGil([&] {
-                      return Kernel::read(bytes, path, entry, target, release, options);
+                      return Kernel::read(bytes, path, entry, target, release, options, firstStage);
                     }));
                   })
       .def_prop_ro("name", [](const Kernel &kernel) { return decode(kernel.source.entry); })
       .def_prop_ro("text", [](const Kernel &kernel) { return decode(kernel.source.kernelText); })
-      .def_prop_rw(
-          "first_stage", [](const Kernel &kernel) { return kernel.source.firstStage; },
-          [](Kernel &kernel, const std::string &stage) { kernel.source.firstStage = stage; })
+      .def_prop_ro("first_stage", [](const Kernel &kernel) { return kernel.source.firstStage; })
       .def_prop_ro("parameters", &parametersOf)
       .def_prop_ro("files", &filesOf)
       .def_ro("takes_addresses", &Kernel::takesAddresses)

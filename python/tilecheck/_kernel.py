@@ -58,11 +58,11 @@ class Kernel:
         """`release` is that of the Triton that wrote the text. Without one, it may be as pasted."""
         assignments = [f"{name}={json.dumps(value)}" for name, value in (options or {}).items()]
         try:
-            self.native = _native.Kernel.read(text, path, entry, target, release, assignments)
+            self.native = _native.Kernel.read(
+                text, path, entry, target, release, assignments, first_stage
+            )
         except _native.Refusal as refusal:
             raise error_of(*refusal.args) from None
-        if first_stage:
-            self.native.first_stage = first_stage
         self.name = self.native.name
         #: None without a source in Python.
         self.debugging: Debugging | None = None

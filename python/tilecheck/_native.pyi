@@ -62,7 +62,14 @@ class Kernel:
 
     @staticmethod
     def read(
-        text: bytes, path: str, entry: str, target: str, release: str, options: Sequence[str], /
+        text: bytes,
+        path: str,
+        entry: str,
+        target: str,
+        release: str,
+        options: Sequence[str],
+        first_stage: str,
+        /,
     ) -> Kernel: ...
     def run(
         self,

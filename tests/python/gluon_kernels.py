@@ -152,23 +152,29 @@ def cluster():
 
 
 @gluon.jit
-def tcgen05_kernel(a, b, out):
+def tcgen05_kernel(a, b, out, waits: gl.constexpr):
     columns: gl.constexpr = blackwell.TensorMemoryLayout([128, 32], col_stride=1)
     layout: gl.constexpr = gl.BlockedLayout([1, 32], [32, 1], [4, 1], [0, 1])
     product = blackwell.allocate_tensor_memory(gl.float32, [128, 32], columns)
     barrier = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
     mbarrier.init(barrier, count=1)
     left, right = fetch(a, [0, 0]), fetch(b, [0, 0])
-    blackwell.tcgen05_mma(left, right, product, use_acc=False, mbarriers=[barrier])
-    mbarrier.wait(barrier, 0, deps=[left, right])
+    blackwell.tcgen05_mma(left, right, product, use_acc=False)
+    if waits:
+        blackwell.tcgen05_commit(barrier)
+        mbarrier.wait(barrier, 0, deps=[left, right])
     mbarrier.invalidate(barrier)
     gl.store(out + offsets(128, 32, layout), product.load(layout))
 
 
-def tcgen05():
+def tcgen05(waits=True):
     a, b, out = small_numbers(128, 64), small_numbers(64, 32), torch.zeros(128, 32, device="cuda")
-    tcgen05_kernel[(1,)](described(a, [128, 64]), described(b, [64, 32]), out)
+    tcgen05_kernel[(1,)](described(a, [128, 64]), described(b, [64, 32]), out, waits)
     assert torch.equal(out, a.float() @ b.float())
+
+
+def tcgen05_without_wait():
+    tcgen05(waits=False)
 
 
 @gluon.jit

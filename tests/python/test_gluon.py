@@ -110,6 +110,12 @@ def test_a_script_agrees(target, against, names, stages):
     assert f"of {count} that agree, stages executed: {stages};" in done.stderr
 
 
+def test_a_product_does_not_wait_for_itself():
+    flags = ["-m", "tilecheck", "--target", "cuda:100"]
+    done = run_alone(sys.executable, *flags, SCRIPT, "tcgen05_without_wait")
+    assert done.returncode != 0 and "may be unfinished" in done.stderr, done.stderr
+
+
 def test_a_launch_gives_the_real_code():
     compiled = kernels.skew()
     assert "tt.call" in compiled.asm["source"] and "tt.call" not in compiled.asm["ttgir"]

@@ -35,7 +35,8 @@ Result<debug::Listing> listingOf(const InterpreterOptions &options, const Subjec
   TILECHECK_TRY(planKernel({.text = source.kernelText,
                             .path = source.kernelPath,
                             .entry = source.entry,
-                            .target = targetOf(options.request, source)},
+                            .target = targetOf(options.request, source),
+                            .isGluon = source.isGluon()},
                            &outline));
   std::string text = TILECHECK_GET(decodeText(source.kernelText, source.kernelPath));
   sources.add(source.kernelPath, text);

@@ -18,7 +18,7 @@ DTYPES = {"b": "I8", "i": "I32", "f": "F32", "H": "F16"}
 
 def launch(path, values, target="cuda:90", options=()):
     """The kernel, grid, buffers and arguments for one program."""
-    kernel = _native.Kernel.read(Path(path).read_bytes(), path, "", target, "", options)
+    kernel = _native.Kernel.read(Path(path).read_bytes(), path, "", target, "", options, "")
     buffers, arguments = [], []
     for value in values:
         if isinstance(value, array):
