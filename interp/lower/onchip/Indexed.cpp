@@ -94,10 +94,7 @@ Status lowerAtomic(Lowering &lowering, ttg::LocalAtomicOp op) {
       (type.isPointer || (kind == AtomicKind::FAdd) != isFloat(type.element)))
     return lowering.unsupported(op, "update for this element type");
   // No schedule changes the order of the partitions, and any of them may have come last.
-  if (kind == AtomicKind::Swap &&
-      op->getParentOfType<ModuleOp>()
-          .walk([](ttg::WarpSpecializeOp) { return WalkResult::interrupt(); })
-          .wasInterrupted())
+  if (kind == AtomicKind::Swap && hasOp<ttg::WarpSpecializeOp>(lowering.module))
     return lowering.unsupported(op, "exchange in shared memory in a kernel with partitions");
   Transfer transfer{.indexing = Transfer::Indexing::Atomic};
   Value old = op.getResult();
