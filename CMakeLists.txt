@@ -22,7 +22,7 @@ include(cmake/Targets.cmake)
 foreach(folder
     support case
     ir/text ir/dialect ir/upgrade ir/downgrade ir/module ir/paste
-    emulator/core emulator/ptx/lanes emulator/ptx
+    emulator/core emulator/ptx/lanes emulator/ptx emulator/amdgcn
     interp/plan interp/range interp/tile interp/bounds interp/mathlib interp/lower interp/memory
     interp/onchip interp/engine interp/explain interp/arguments interp/ops interp/fast interp/sample
     interp/parallel interp interp/debug interp/provenance interp/accuracy interp/synthesize

@@ -29,7 +29,7 @@ enum class DotHardware : uint8_t {
 /// A row of the table in Target.cpp.
 struct TargetInfo {
   /// The instruction set in which tilecheck can run its code.
-  enum class Emulator : uint8_t { None, Ptx };
+  enum class Emulator : uint8_t { None, Ptx, Amdgcn };
 
   enum Feature : uint8_t {
     Tf32 = 1 << 0,

@@ -1,0 +1,1 @@
+tilecheck_library(TilecheckAmdgcn FOLDERS instructions USES TilecheckEmulator)
