@@ -1,6 +1,7 @@
 #include "support/BugSignature.h"
 
 #include "support/Assert.h"
+#include "support/GeneratedCode.h"
 #include "support/List.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -22,18 +23,22 @@ constexpr auto openings = std::to_array<std::pair<BugSignature::Kind, std::strin
     {UndefinedKernel, "undefined kernel"},
     {UndeterminedResult, "undetermined result"},
     {OnGpu, "failure on the GPU"},
-    {OutOfBounds, "out-of-bounds access in the PTX"},
-    {Misaligned, "misaligned access in the PTX"},
-    {Race, "shared-memory race in the PTX"},
-    {GlobalRace, "global-memory race in the PTX"},
-    {MissingFence, "missing fence in the PTX"},
-    {UnfinishedAsyncWork, "use of unfinished async work in the PTX"},
-    {Deadlock, "deadlock in the PTX"},
-    {Trap, "trap in the PTX"},
-    {IllegalOperand, "illegal operand in the PTX"},
+    {OutOfBounds, "out-of-bounds access in the "},
+    {Misaligned, "misaligned access in the "},
+    {Race, "shared-memory race in the "},
+    {GlobalRace, "global-memory race in the "},
+    {MissingFence, "missing fence in the "},
+    {UnfinishedAsyncWork, "use of unfinished async work in the "},
+    {Deadlock, "deadlock in the "},
+    {Trap, "trap in the "},
+    {IllegalOperand, "illegal operand in the "},
 });
 constexpr std::string_view faultLead = "a fault in ", callerLead = ", called from ",
                            silenceLead = "it gave no reason", signalLead = "signal ";
+
+std::string_view openingOf(BugSignature::Kind kind) {
+  return llvm::find_if(openings, [&](const auto &each) { return each.first == kind; })->second;
+}
 
 std::string consumeName(StringRef &text) {
   StringRef name = text.take_while([](char c) { return llvm::isAlnum(c) || c == '-' || c == '_'; });
@@ -67,13 +72,16 @@ std::string lastingPartOf(StringRef cause) {
 
 BugSignature::BugSignature(Kind kind, std::vector<std::string> places, std::string reason)
     : type(kind), where(std::move(places)), cause(std::move(reason)) {
-  TILECHECK_ASSERT(kind != None && (kind == Failure || cause.empty()));
+  TILECHECK_ASSERT(kind != None && (kind == Kind::Failure || cause.empty()));
   TILECHECK_ASSERT(isOfCompiler() ? where.size() == 1
                                   : where.empty() || isWrongResult() || kind == OnGpu);
-  spelling = llvm::find_if(openings, [&](const auto &each) { return each.first == kind; })->second;
+  spelling = openingOf(kind);
+  // `signatureIn` names any other language.
+  if (isEmulatorFault())
+    spelling += codeNames.front().language;
   if (!where.empty())
     spelling += isOfCompiler() ? where.front() : " after " + listOf(where);
-  if (kind == Failure)
+  if (kind == Kind::Failure)
     spelling += ": " + cause;
 }
 
@@ -90,10 +98,19 @@ BugSignature BugSignature::parse(std::string_view text) {
   } else if (signature.isWrongResult() || signature.type == OnGpu) {
     for (bool hasMore = rest.consume_front(" after "); hasMore; hasMore = rest.consume_front(", "))
       signature.where.push_back(consumeName(rest));
+  } else if (signature.isEmulatorFault() && llvm::none_of(codeNames, [&](const CodeNames &names) {
+               return rest.starts_with(names.language);
+             })) {
+    signature.type = None;
   }
   if (llvm::is_contained(signature.where, ""))
     signature.type = None;
   return signature;
+}
+
+BugSignature signatureIn(Target::Backend backend, BugSignature::Kind fault) {
+  TILECHECK_ASSERT(BugSignature(fault).isEmulatorFault());
+  return BugSignature::parse(concat(openingOf(fault), codeNamesOf(backend).language));
 }
 
 bool BugSignature::isOutsidePasses() const {

@@ -14,7 +14,8 @@ using enum TargetInfo::Emulator;
 using enum TargetInfo::Feature;
 
 /// Each backend's rows are in ascending order. Shared memory is from the CUDA programming guide's
-/// table of compute capabilities, and from LLVM's AMDGPU back end.
+/// table of compute capabilities, and from LLVM's AMDGPU back end. Machine code differs between
+/// any two of AMD's architectures, so the row after an emulated one only ends its range.
 // clang-format off
 constexpr auto table = std::to_array<TargetInfo>({
     // name       lanes  KiB  CTAs MFMA dots   emulator features
@@ -31,8 +32,10 @@ constexpr auto table = std::to_array<TargetInfo>({
     {"cuda:120",    32,   99,  16,  0,  Plain,   Ptx,  Tf32 | F8E4M3FN | Unconfirmed},
     {"hip:gfx908",  64,   64,   1,  1,  Cdna,    None, F8E4M3FN},
     {"hip:gfx90a",  64,   64,   1,  2,  Cdna2,   None, F8E4M3FN},
-    {"hip:gfx942",  64,   64,   1,  3,  Cdna,    None, Tf32 | F8E4M3FN | F8Fnuz | Common},
-    {"hip:gfx950",  64,  160,   1,  4,  Cdna,    None, F8E4M3FN | Common},
+    {"hip:gfx942",  64,   64,   1,  3,  Cdna,  Amdgcn, Tf32 | F8E4M3FN | F8Fnuz | Common | Unconfirmed},
+    {"hip:gfx943",  64,   64,   1,  3,  Cdna,    None, Tf32 | F8E4M3FN | F8Fnuz},
+    {"hip:gfx950",  64,  160,   1,  4,  Cdna,  Amdgcn, F8E4M3FN | Common | Unconfirmed},
+    {"hip:gfx951",  64,  160,   1,  4,  Cdna,    None, F8E4M3FN},
     {"hip:gfx1010", 32,   64,   1,  0,  Unknown, None, F8E4M3FN},
     {"hip:gfx1250", 32,  320,  16,  0,  Unknown, None, F8E4M3FN},
 });

@@ -30,10 +30,6 @@ namespace {
 constexpr int64_t folderFormat = 1;
 constexpr uint64_t maxBinaryBytes = uint64_t{1} << 30;
 
-std::string binaryFileName(const Target &target) {
-  return target.backend == Target::Backend::Cuda ? "kernel.cubin" : "kernel.hsaco";
-}
-
 /// The fields that are written as they are, for reading and writing alike.
 template <typename Kernel, typename Visit>
 bool visitFields(Kernel &kernel, Visit visit) {
@@ -110,7 +106,7 @@ Status saveCompiledKernel(const CompiledKernel &kernel, const std::string &path)
     write("ptx_sha256", hashOf(kernel.ptx));
     TILECHECK_TRY(folder.add(ptxFileName, kernel.ptx));
   }
-  TILECHECK_TRY(folder.add(binaryFileName(kernel.target), kernel.binary));
+  TILECHECK_TRY(folder.add(codeNamesOf(kernel.target.backend).binaryFile, kernel.binary));
   TILECHECK_TRY(folder.add(compiledFileName, jsonText(members)));
   return folder.commit();
 }
@@ -131,7 +127,7 @@ Result<CompiledKernel> loadCompiledKernel(const std::string &folder, std::string
     return badInput(folder, "this was compiled from other IR than the case's kernel; compile it "
                             "again");
 
-  std::string binaryPath = joinPath(folder, binaryFileName(kernel.target));
+  std::string binaryPath = joinPath(folder, codeNamesOf(kernel.target.backend).binaryFile);
   kernel.binary = TILECHECK_GET(readFile(binaryPath, maxBinaryBytes));
   if (fields.getString("binary_sha256") != hashOf(kernel.binary))
     return badInput(binaryPath, concat("the file is damaged: its hash is not the one in ",

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "case/Case.h"
+#include "support/GeneratedCode.h"
 #include "support/Result.h"
 #include "support/Target.h"
 
@@ -13,7 +14,7 @@
 namespace tilecheck {
 
 inline constexpr const char *compiledFileName = "kernel.json";
-inline constexpr const char *ptxFileName = "kernel.ptx";
+inline constexpr const char *ptxFileName = codeNamesOf(Target::Backend::Cuda).listingFile;
 inline constexpr uint64_t maxPtxBytes = uint64_t{256} << 20;
 
 /// How a descriptor that is passed as a CUtensorMap is encoded, in the CUDA driver's terms.

@@ -133,6 +133,7 @@ Result<Answer> Worker::ask(const char *job, const CompileRequest &request) {
   Channel &channel = process->channel();
   channel.setTimeLimit(request.timeLimit + lateness);
   constexpr std::array irNames{"none", "nameless", "plain", "located"};
+  constexpr std::array optimisationNames{"full", "ir", "none"};
   const PassChoice &passes = request.passes;
   json::Object fields{
       {"job", job},
@@ -141,6 +142,8 @@ Result<Answer> Worker::ask(const char *job, const CompileRequest &request) {
                               {"only", json::Array(passes.only)}}},
       {"stack", request.expectsFault},
       {"path", jsonString(request.path)},
+      {"cited_path", jsonString(request.citedPath.empty() ? request.path : request.citedPath)},
+      {"optimisation", optimisationNames[static_cast<size_t>(request.optimisation)]},
       {"entry", jsonString(request.entry)},
       {"target", describe(request.target)},
       {"other_vendor", describe(defaultTarget(request.target.isCuda() ? Target::Backend::Hip

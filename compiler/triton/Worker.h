@@ -27,6 +27,9 @@ struct PassChoice {
   std::vector<std::string> only;
 };
 
+/// What LLVM does for AMD, where it has passes on its IR and then a code generator.
+enum class Optimisation : uint8_t { Full, OnlyOfIr, None };
+
 struct CompileRequest {
   /// Names the IR in messages.
   std::string path;
@@ -43,6 +46,10 @@ struct CompileRequest {
   PassChoice passes;
   /// A crash that says too little is run again to find its stack. This saves the first run.
   bool expectsFault = false;
+  /// Where the IR has no locations, generated code cites the lines of `text`. This names it there,
+  /// if `path` would not be true.
+  std::string citedPath;
+  Optimisation optimisation = Optimisation::Full;
 };
 
 /// What Triton makes of a text, before any pass.

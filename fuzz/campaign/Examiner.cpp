@@ -135,7 +135,7 @@ Status Examiner::examine(const Task &task, Outcome &outcome) {
   const LaunchVerdict &chosen = *std::ranges::max_element(
       verdicts, {}, [&](const Verdict &each) { return std::pair(isNew(each), rankOf(each)); });
   outcome.verdict = chosen.isSuspicious ? Ending::Suspicious : endingOf(chosen.kind);
-  // Only a finding keeps its PTX, and its detail has the line.
+  // Only a finding keeps its code, and its detail has the line.
   outcome.message = reasonOf(chosen);
   outcome.signature = chosen.signature;
   outcome.pass = chosen.blame.pass();

@@ -11,8 +11,8 @@ namespace {
 
 namespace fs = llvm::sys::fs;
 
-constexpr std::array derivedFiles{reportFileName, "repro.py",    "before.ttir", "before.ttgir",
-                                  "after.ttir",   "after.ttgir", ptxFileName,   emulatedFileName};
+constexpr std::array derivedFiles{reportFileName, "repro.py",    "before.ttir",   "before.ttgir",
+                                  "after.ttir",   "after.ttgir", emulatedFileName};
 
 } // namespace
 
@@ -53,8 +53,10 @@ json::Object findingFields(std::optional<Against> against, const Case &source,
       fields[key] = jsonString(text);
   if (!verdict.blame.assemblers.empty())
     fields["ptxas"] = toJson(verdict.blame.assemblers);
+  if (verdict.blame.llvm)
+    fields["llvm"] = toJson(*verdict.blame.llvm);
   if (verdict.emulated && verdict.emulated->citedLine)
-    fields["ptx_line"] = verdict.emulated->citedLine;
+    fields[concat(verdict.emulated->names().stage, "_line")] = verdict.emulated->citedLine;
   return fields;
 }
 
@@ -73,7 +75,7 @@ Status writeReproduction(const std::string &path, std::optional<Against> against
   for (const StageFile &stage : stageFilesOf(verdict.blame))
     TILECHECK_TRY(folder.add(stage.name, stage.text));
   if (const Emulated *emulated = verdict.emulated.get()) {
-    TILECHECK_TRY(folder.add(ptxFileName, emulated->ptx));
+    TILECHECK_TRY(addCode(folder, *emulated));
     if (emulated->completion)
       TILECHECK_TRY(saveOutputs(*emulated->completion, joinPath(path, emulatedFileName)));
   }
@@ -87,6 +89,9 @@ Status writeBest(const std::string &folder, const Finding &finding, const Case &
   TILECHECK_TRY(marker.commit());
   for (const char *name : derivedFiles)
     std::ignore = fs::remove(joinPath(folder, name));
+  for (const CodeNames &names : codeNames)
+    for (const char *name : {names.listingFile, names.givenFile})
+      std::ignore = fs::remove(joinPath(folder, name));
   TILECHECK_TRY(writeReproduction(folder, finding.against, source, reproduction));
   std::ignore = fs::remove(
       joinPath(folder, kernelFileName(source) == "kernel.ttir" ? "kernel.ttgir" : "kernel.ttir"));

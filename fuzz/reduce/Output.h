@@ -34,7 +34,7 @@ struct Summary {
 /// Success if `folder` is new, empty, or that of an earlier reduction, and is no part of `input`.
 Status checkFolder(const std::string &folder, const Case &input);
 
-/// Writes the case with its outputs, finding.json, and the IR around the guilty pass or the PTX.
+/// Writes the case with its outputs, finding.json, and the IR around the guilty pass or the code.
 Status writeReproduction(const std::string &folder, std::optional<Against> against, Case source,
                          const Reproduction &reproduction);
 

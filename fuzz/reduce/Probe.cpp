@@ -108,7 +108,7 @@ private:
     constexpr int launchesOnGpu = 3;
     Verdict verdict;
     for (int left = against == Against::Gpu ? launchesOnGpu : 1; left; --left) {
-      checker.settings.gpu.triesOtherAssemblers = trial.provesBlame && left == 1;
+      checker.settings.triesOtherBuilds = trial.provesBlame && left == 1;
       verdict = checker.examine(reference, against);
       if (!shows(verdict))
         return otherwise;

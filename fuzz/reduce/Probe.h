@@ -14,7 +14,7 @@ struct Trial {
   Seconds limit;
   /// Whether a command that does not accept the case is an error, with its output.
   bool mustShow = false;
-  /// Whether a failure on the GPU is tried with other assemblers, which takes seconds.
+  /// Whether code that fails is built in other ways too, which takes seconds.
   bool provesBlame = false;
 };
 

@@ -86,9 +86,9 @@ std::string reportText(const Finding &finding, const Summary &summary,
   if (finding.against == Against::Recorded)
     text += "These values were recorded from the whole kernel. This part of it has not run on a "
             "GPU.\n\n";
-  if (isEmulated)
-    text +=
-        "This is what `kernel.ptx` does, as tilecheck emulates it. It has not run on a GPU.\n\n";
+  if (isEmulated && verdict.emulated)
+    text += concat("This is what ", code(verdict.emulated->names().listingFile),
+                   " does, as tilecheck emulates it. It has not run on a GPU.\n\n");
   if (isCommand)
     return text;
 

@@ -100,7 +100,10 @@ std::vector<JsonMember> caseOf(const Finding &finding, const Summary &summary) {
   add("buffers", std::move(buffers));
   add("ir_before", jsonString(verdict.blame.irBefore));
   add("ir_after", jsonString(verdict.blame.irAfter));
-  add("ptx", jsonString(verdict.emulated ? verdict.emulated->ptx : ""));
+  const Emulated *emulated = verdict.emulated.get();
+  bool isPtx = emulated && emulated->backend == Target::Backend::Cuda;
+  add("ptx", jsonString(isPtx ? emulated->listing : ""));
+  add("hsaco", llvm::toHex(emulated ? emulated->codeObject : "", /*LowerCase=*/true));
   return members;
 }
 

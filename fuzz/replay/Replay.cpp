@@ -25,7 +25,8 @@ void dropBulk(Verdict &verdict) {
   verdict.grounds.launches.clear();
   if (verdict.emulated) {
     Emulated figures = *verdict.emulated;
-    std::string().swap(figures.ptx);
+    std::string().swap(figures.listing);
+    std::string().swap(figures.codeObject);
     if (figures.completion)
       figures.completion->outputs.clear();
     verdict.emulated = std::make_shared<const Emulated>(std::move(figures));
@@ -45,7 +46,7 @@ public:
     } catch (const std::bad_alloc &) {
       verdict = Verdict::of(inconclusive(entry.path, "this machine ran out of memory"));
     }
-    if (Status saved = savePtxIfCited(verdict); !saved)
+    if (Status saved = saveCodeIfCited(verdict); !saved)
       verdict.warnings.push_back({saved.failure().place, saved.failure().message});
     dropBulk(verdict);
     std::optional<FindingStatus> status = known ? std::optional(statusOf(verdict)) : std::nullopt;

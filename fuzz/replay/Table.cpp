@@ -144,7 +144,7 @@ void addJson(json::Object &fields, const Outcome &outcome) {
     json::Array results;
     for (auto [index, cell] : llvm::enumerate(row.cells)) {
       Answer answer = render(cell.verdict);
-      answer.detail += savedPtxLine(cell.verdict);
+      answer.detail += savedCodeLine(cell.verdict);
       answer.notes = cell.notes;
       json::Object result = toJson(answer);
       if (cell.status)

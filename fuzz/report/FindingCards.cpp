@@ -86,7 +86,8 @@ json::Array files(const Bug &bug) {
     addFirstOf({"kernel.ttir", "kernel.ttgir"}, "The IR, which is not reduced");
   addFirstOf({"before.ttir", "before.ttgir"}, "IR before the pass");
   addFirstOf({"after.ttir", "after.ttgir"}, "IR after the pass");
-  addFirstOf({"kernel.ptx"}, "PTX");
+  for (const CodeNames &names : codeNames)
+    addFirstOf({names.listingFile}, names.language);
   addFirstOf({"report.md"}, "Text for a bug tracker");
   return files;
 }

@@ -220,6 +220,10 @@ Result<Actual> runAfterPass(Reference &reference, const std::string &folder,
   return Actual{origin + ".", std::move(results->witness), std::move(results->buffers)};
 }
 
+const CodeNames &codeNamesFor(const Reference &reference) {
+  return codeNamesOf(targetNamed(reference.subject.source.target).value_or(Target()).backend);
+}
+
 Result<Actual> readEmulated(Reference &reference, const std::string &path) {
   std::vector<Buffer> changed = TILECHECK_GET(readSafetensors(path));
   std::vector<Buffer> buffers = reference.subject.launch.buffers;
@@ -230,7 +234,8 @@ Result<Actual> readEmulated(Reference &reference, const std::string &path) {
     buffer->bytes = std::move(each.bytes);
   }
   TILECHECK_TRY(expectMismatch(reference.examine(buffers), reduce::emulatedFileName));
-  return Actual{"Actual values are those of the PTX, as tilecheck emulates it. No GPU gave them.",
+  return Actual{concat("Actual values are those of the ", codeNamesFor(reference).language,
+                       ", as tilecheck emulates it. No GPU gave them."),
                 std::move(buffers)};
 }
 
@@ -242,7 +247,7 @@ Result<Actual> findActual(Reference &reference, const std::string &folder,
   if (std::string path = joinPath(folder, reduce::emulatedFileName); exists(path))
     return readEmulated(reference, path);
   const Case &source = reference.subject.source;
-  if (!hasOutputs(source) && exists(joinPath(folder, ptxFileName)))
+  if (!hasOutputs(source) && exists(joinPath(folder, codeNamesFor(reference).listingFile)))
     return inconclusive("", "the emulator stopped at the fault, so there is no result to draw");
   if (!hasOutputs(source))
     return inconclusive("", "the folder has neither the IR after a pass nor recorded outputs");

@@ -32,10 +32,10 @@ void launchRepeatedly(AssemblerTrial &trial, const CompiledKernel &kernel, Refer
 } // namespace
 
 void tryOtherAssemblers(Verdict &verdict, Reference &reference, Checker &checker) {
-  TILECHECK_ASSERT(verdict.isBug() && verdict.blame.culprit != Blame::Culprit::Lowering);
+  TILECHECK_ASSERT(verdict.isBug() && verdict.blame.culprit != Blame::Culprit::WrongInEmulator);
   Build &build = checker.buildOf(reference);
   Result<SharedKernel> compiled = build.binary();
-  if (!compiled || !build.target.isCuda())
+  if (!compiled)
     return;
   CompiledKernel kernel = **compiled;
   Result<std::vector<AssembledPtx>> assemblies =
@@ -58,7 +58,7 @@ void tryOtherAssemblers(Verdict &verdict, Reference &reference, Checker &checker
   // A failure that comes and goes may be a race in the PTX, which any other code can hide. Where
   // the emulator has found none, it need only be too common for the others to be right by chance.
   const AssemblerTrial &own = trials.front();
-  bool isSteady = verdict.blame.culprit == Blame::Culprit::Assembler
+  bool isSteady = verdict.blame.culprit == Blame::Culprit::RightInEmulator
                       ? 2 * own.wrongLaunches >= own.launches
                       : own.wrongLaunches == own.launches;
   if (own.outcome() != Outcome::Wrong || !isSteady ||

@@ -1,5 +1,6 @@
-// Finds the stage that has made generated code wrong: a pass, the lowering to PTX, or ptxas.
+// Finds the stage that has made generated code wrong: a pass, the lowering, LLVM or ptxas.
 #include "oracle/check/Assemblers.h"
+#include "oracle/check/LessOptimised.h"
 #include "oracle/check/Passes.h"
 
 namespace tilecheck {
@@ -20,14 +21,20 @@ void Checker::findBlame(Verdict &verdict, Reference &reference) {
   if (passes.kind != Verdict::Kind::Agree)
     return;
   verdict.blame.culprit = Blame::Culprit::BelowTtgir;
-  if (verdict.emulated)
+  if (!verdict.emulated) {
+    Verdict emulated =
+        build.emulation().judge(reference, {.limit = EmulatorSettings::Limit::Tight});
+    if (emulated.isBug() || emulated.kind == Verdict::Kind::Agree)
+      verdict.blame.culprit =
+          emulated.isBug() ? Blame::Culprit::WrongInEmulator : Blame::Culprit::RightInEmulator;
+    verdict.grounds.emulator = std::move(emulated).share();
+  }
+  if (!settings.triesOtherBuilds)
     return;
-  Verdict emulated = build.emulation().judge(reference, {.limit = EmulatorSettings::Limit::Tight});
-  if (emulated.isBug() || emulated.kind == Verdict::Kind::Agree)
-    verdict.blame.culprit = emulated.isBug() ? Blame::Culprit::Lowering : Blame::Culprit::Assembler;
-  bool mayBeRight = !emulated.isBug() && !emulated.isSuspicious;
-  verdict.grounds.emulator = std::move(emulated).share();
-  if (mayBeRight && settings.gpu.triesOtherAssemblers)
+  const Verdict &emulated = verdict.emulated ? verdict : *verdict.grounds.emulator;
+  if (!build.target.isCuda() && emulated.isBug())
+    verdict.blame.llvm = tryLessOptimised(emulated, reference, build);
+  if (build.target.isCuda() && !emulated.isBug() && !emulated.isSuspicious)
     tryOtherAssemblers(verdict, reference, *this);
 }
 

@@ -25,9 +25,9 @@ const Result<Trace> &Build::trace() {
 Result<SharedKernel> Build::binary() {
   if (compiled)
     return compiled;
-  Result<CompiledKernel> kernel = compiler.compile(source, target, timeLimit);
+  Result<SharedKernel> kernel = binaryWith(Optimisation::Full);
   if (kernel)
-    return compiled = std::make_shared<const CompiledKernel>(std::move(*kernel));
+    return compiled = *kernel;
   // A whole pipeline names the guilty pass by its class, or not at all. Only a trace names it as
   // every other command does.
   const Failure &failure = kernel.failure();
@@ -37,6 +37,11 @@ Result<SharedKernel> Build::binary() {
   named.detail = failure.detail;
   named.frames = failure.frames;
   return named.kind == Failure::Kind::Crash && !named.pass.empty() ? named : failure;
+}
+
+Result<SharedKernel> Build::binaryWith(Optimisation optimisation) {
+  CompiledKernel kernel = TILECHECK_GET(compiler.compile(source, target, timeLimit, optimisation));
+  return std::make_shared<const CompiledKernel>(std::move(kernel));
 }
 
 Stage Build::firstStage() {

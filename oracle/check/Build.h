@@ -20,6 +20,8 @@ public:
   const Result<Trace> &trace();
   /// A crash names its pass as that of a trace does.
   Result<SharedKernel> binary();
+  /// This one is made anew each time.
+  Result<SharedKernel> binaryWith(Optimisation optimisation);
   /// These two only once there is a binary.
   Stage firstStage();
   const Emulation &emulation();

@@ -1,2 +1,2 @@
 tilecheck_library(TilecheckCheck
-  USES TilecheckReference TilecheckGpu TilecheckPtx)
+  USES TilecheckReference TilecheckGpu TilecheckPtx TilecheckAmdgcn)

@@ -111,16 +111,17 @@ Result<CompileRequest> Compiler::requestFor(const Case &source, const Target &ta
   return request;
 }
 
-Result<CompiledKernel> Compiler::compile(const Case &source, const Target &target, Seconds limit) {
+Result<CompiledKernel> Compiler::compile(const Case &source, const Target &target, Seconds limit,
+                                         Optimisation optimisation) {
   CompileRequest request = TILECHECK_GET(requestFor(source, target));
   if (std::optional<Trace> crash = crashOfLonePass(*this, source, target, PassChoice::IR::None))
     return crash->ending.failure();
   request.timeLimit = limit;
+  request.optimisation = optimisation;
+  if (request.text != source.kernelText)
+    request.citedPath = "<rewritten IR>";
   CompiledKernel kernel = TILECHECK_GET(worker().compile(request));
   kernel.sourceHash = hashOf(source.kernelText);
-  // Where the IR has no locations, the PTX counts the lines of the text that Triton was given.
-  if (std::string name = concat('"', source.kernelPath, '"'); request.text != source.kernelText)
-    kernel.ptx = llvm::join(llvm::split(kernel.ptx, name), "\"<rewritten IR>\"");
   return kernel;
 }
 

@@ -29,7 +29,8 @@ public:
   /// So that a failure can be confirmed.
   void forgetBuild() { last.reset(); }
 
-  Result<CompiledKernel> compile(const Case &source, const Target &target, Seconds limit);
+  Result<CompiledKernel> compile(const Case &source, const Target &target, Seconds limit,
+                                 Optimisation optimisation = Optimisation::Full);
   Result<Trace> trace(const Case &source, const Target &target, Seconds limit);
   /// With the kernel as this Triton reads it.
   Result<CompileRequest> requestFor(const Case &source, const Target &target);

@@ -54,7 +54,8 @@ bool suitsOtherAtomic(const Reference &reference, const StrongAccess &access) {
 
 std::optional<Failure> findWeakenedAtomic(const Reference &reference,
                                           std::span<const StrongAccess> accesses,
-                                          const std::string &path) {
+                                          const emulator::Program &program) {
+  const std::string &path = program.path;
   auto uses = llvm::make_first_range(reference.legal.hazards.atomics);
   const std::vector<Buffer> &buffers = reference.subject.launch.buffers;
   auto fault = [&](Fault kind, const AtomicUse &wanted, const StrongAccess *access) {
@@ -87,7 +88,7 @@ std::optional<Failure> findWeakenedAtomic(const Reference &reference,
       Failure failure = inconclusive(
           {path, access.quote.line},
           concat(
-              "the PTX overwrites ", printable(buffers[access.allocation].name),
+              "the ", program.language, " overwrites ", printable(buffers[access.allocation].name),
               " atomically and the kernel does not, so another order could give another result"));
       failure.quotes = {access.quote};
       return failure;

@@ -6,10 +6,10 @@
 
 namespace tilecheck {
 
-/// A fault, if the PTX orders less than the kernel asks for, though no race may show in this
-/// launch. The launch's buffers must be the emulator's first allocations. `path` names the PTX.
+/// A fault, if `program` orders less than the kernel asks for, though no race may show in this
+/// launch. The launch's buffers must be the emulator's first allocations.
 std::optional<Failure> findWeakenedAtomic(const Reference &reference,
                                           std::span<const emulator::StrongAccess> accesses,
-                                          const std::string &path);
+                                          const emulator::Program &program);
 
 } // namespace tilecheck

@@ -1,6 +1,5 @@
 #include "oracle/check/Emulation.h"
 
-#include "emulator/ptx/Loader.h"
 #include "oracle/check/EmulatedAtomics.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -38,14 +37,17 @@ void markEmulated(Verdict &verdict, const CompiledKernel &kernel) {
 } // namespace
 
 Emulation::Emulation(SharedKernel compiled, const std::string &path)
-    : kernel(std::move(compiled)), name(path.empty() ? ptxFileName : displayName(path)),
-      file(path != "-" && fs::is_regular_file(path) ? Emulated::File::Given
-                                                    : Emulated::File::None) {
+    : kernel(std::move(compiled)), name(codeNamesOf(kernel->target.backend).listingFile),
+      isGiven(!path.empty()) {
+  // A code object has no lines to cite.
+  if (isGiven && kernel->target.isCuda()) {
+    name = displayName(path);
+    if (path != "-" && fs::is_regular_file(path))
+      file = Emulated::File::Given;
+  }
   Clock::time_point start = Clock::now();
   Status served = checkEmulated(*kernel);
-  bool mayFuse = allowsFusion(kernel->options);
-  program =
-      served ? emulator::ptx::load(kernel->ptx, name, kernel->name, mayFuse) : served.failure();
+  decoded = served ? decode(*kernel, name) : DecodedKernel{served.failure(), kernel->ptx};
   decodingSeconds = Seconds(Clock::now() - start).count();
 }
 
@@ -53,9 +55,11 @@ Verdict Emulation::verdictOn(Failure failure, Reference &reference, Emulated &em
   emulated.citedLine = failure.place.file == name ? failure.place.line : 0;
   if (failure.place == name && file == Emulated::File::None)
     failure.place = {};
+  if (failure.signature)
+    failure.signature = signatureIn(kernel->target.backend, failure.signature.kind());
   Verdict verdict = Verdict::of(failure);
-  // ptxas has taken this text, so it is no bad input.
-  if (!program && !kernel->binary.empty())
+  // An assembler has taken or made this code, so it is no bad input.
+  if (!decoded.program && !kernel->binary.empty())
     verdict.kind = Verdict::Kind::Inconclusive;
   if (failure.kind != Failure::Kind::Crash)
     return verdict;
@@ -80,7 +84,8 @@ Verdict Emulation::judge(Reference &reference, const EmulatorSettings &settings)
   Verdict verdict = judgeRun(reference, configuration, summary);
   if (verdict.isBug() || summary.instructions == 0)
     return verdict;
-  std::optional<Failure> weakened = findWeakenedAtomic(reference, summary.strongAccesses, name);
+  std::optional<Failure> weakened =
+      findWeakenedAtomic(reference, summary.strongAccesses, **decoded.program);
   // While blocks run one after another none has to wait, so a lock or a flag that does not make it
   // wait would pass.
   if (summary.mayHaveWaited && reference.subject.launch.grid != Grid{1, 1, 1}) {
@@ -105,11 +110,14 @@ Verdict Emulation::judgeRun(Reference &reference, const emulator::Configuration 
                             emulator::Summary &summary) const {
   const Subject &subject = reference.subject;
   Clock::time_point start = Clock::now();
+  const Result<emulator::SharedProgram> &program = decoded.program;
   Result<EmulatorRun> run =
       program ? launchInEmulator(*kernel, **program, reference, configuration) : program.failure();
   if (run)
     summary = run->summary;
-  Emulated emulated{.ptx = kernel->ptx,
+  Emulated emulated{.backend = kernel->target.backend,
+                    .listing = decoded.listing,
+                    .codeObject = isGiven || kernel->target.isCuda() ? "" : kernel->binary,
                     .path = name,
                     .file = file,
                     .sourceFiles = subject.source.sourceFiles,
@@ -123,7 +131,7 @@ Verdict Emulation::judgeRun(Reference &reference, const emulator::Configuration 
     emulated.completion = {run->summary.instructions, run->summary.approximate,
                            run->summary.dependsOnSchedule,
                            changedAmong(std::move(run->buffers), subject.launch)};
-  if (!kernel->ptx.empty())
+  if (!decoded.listing.empty())
     verdict.emulated = std::make_shared<const Emulated>(std::move(emulated));
   if (verdict.judgesResults())
     markEmulated(verdict, *kernel);

@@ -1,6 +1,7 @@
-// Judges a kernel's PTX by running it in the emulator.
+// Judges a kernel's generated code by running it in the emulator.
 #pragma once
 
+#include "oracle/check/Decoding.h"
 #include "oracle/check/EmulatorLaunch.h"
 #include "oracle/check/Settings.h"
 #include "oracle/reference/Reference.h"
@@ -12,10 +13,10 @@ using SharedKernel = std::shared_ptr<const CompiledKernel>;
 /// A kernel that is decoded once, for any number of launches.
 class Emulation {
 public:
-  /// `path` is where its PTX was read from, if anywhere.
+  /// `path` is where its PTX or its code object was read from, if anywhere.
   explicit Emulation(SharedKernel kernel, const std::string &path = {});
 
-  /// A fault of the PTX is a mismatch, and a deadlock is a crash.
+  /// A fault of the code is a mismatch, and a deadlock is a crash.
   Verdict judge(Reference &reference, const EmulatorSettings &settings) const;
 
   const SharedKernel kernel;
@@ -26,10 +27,12 @@ private:
                    emulator::Summary &summary) const;
   Verdict verdictOn(Failure failure, Reference &reference, Emulated &emulated) const;
 
+  /// Of the listing.
   std::string name;
-  Emulated::File file;
+  Emulated::File file = Emulated::File::None;
+  bool isGiven;
   double decodingSeconds = 0;
-  Result<emulator::SharedProgram> program = Failure();
+  DecodedKernel decoded;
 };
 
 } // namespace tilecheck

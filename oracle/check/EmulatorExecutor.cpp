@@ -1,6 +1,7 @@
-// The executors that run PTX on the CPU: by itself, or after the passes where it can be run.
+// The executors that run generated code on the CPU: by itself, or after the passes where it can be
+// run.
 #include "oracle/check/Executor.h"
-#include "oracle/check/GivenPtx.h"
+#include "oracle/check/GivenCode.h"
 #include "oracle/verdict/Render.h"
 #include "support/File.h"
 
@@ -30,13 +31,15 @@ public:
 
 private:
   Status openGiven(const Subject &subject) {
-    const std::string &folder = settings.compiledFolder, &file = settings.emulator.ptxFile;
+    const std::string &folder = settings.compiledFolder;
+    const std::optional<CodeFile> &file = settings.emulator.code;
     CompiledKernel kernel =
-        TILECHECK_GET(folder.empty() ? readGivenPtx(file, subject, checker.compiler)
-                                     : loadCompiledKernel(folder, subject.source.kernelText));
+        TILECHECK_GET(file ? readGivenCode(*file, subject, checker.compiler)
+                           : loadCompiledKernel(folder, subject.source.kernelText));
     TILECHECK_TRY(checkEmulated(kernel.target));
-    std::string path = folder.empty() ? file : joinPath(folder, ptxFileName);
-    if (kernel.ptx.empty())
+    std::string path =
+        file ? file->path : joinPath(folder, codeNamesOf(kernel.target.backend).givenFile);
+    if (kernel.target.isCuda() && kernel.ptx.empty())
       return badInput(path, exists(path) ? "this is not the PTX that was compiled; give edited PTX "
                                            "with --ptx"
                                          : "the folder has no PTX; compile the kernel again");

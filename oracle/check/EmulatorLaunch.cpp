@@ -92,9 +92,7 @@ Result<ParameterValue> encodeTensorMap(const TensorMapLayout &layout,
 Status checkEmulated(const Target &target) {
   if (target.isEmulated())
     return {};
-  return inconclusive("", target.isCuda()
-                              ? concat(target.name(), " is not emulated")
-                              : concat("AMD targets (", target.name(), ") are not emulated"));
+  return inconclusive("", concat(target.name(), " is not emulated"));
 }
 
 Status checkEmulated(const CompiledKernel &kernel) {
@@ -131,7 +129,8 @@ Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulato
     sizes.push_back(sizeof(DeviceAddress));
   }
   if (sizes != program.interface.parameterBytes)
-    return inconclusive("", "the PTX does not have the parameters that Triton declares");
+    return inconclusive(
+        "", concat("the ", program.language, " does not have the parameters that Triton declares"));
 
   SourceRaces races(reference);
   configuration.threads = kernel.threads;

@@ -19,7 +19,7 @@ struct EmulatorRun {
   emulator::Summary summary;
 };
 
-/// `program` is the PTX of `kernel`, which has passed `checkEmulated`. `configuration` has the
+/// `program` is the code of `kernel`, which has passed `checkEmulated`. `configuration` has the
 /// limit and the schedule. Fails as `emulator::launch` does, and as a GPU's driver would for a
 /// descriptor or another signature.
 Result<EmulatorRun> launchInEmulator(const CompiledKernel &kernel, const emulator::Program &program,

@@ -23,6 +23,12 @@ std::vector<StageFile> stageFilesOf(const Blame &blame) {
   return files;
 }
 
+Status addCode(OutputFolder &folder, const Emulated &emulated) {
+  if (!emulated.codeObject.empty())
+    TILECHECK_TRY(folder.add(emulated.names().binaryFile, emulated.codeObject));
+  return folder.add(emulated.names().listingFile, emulated.listing);
+}
+
 Status makeFolderIfNone(std::string &folder) {
   if (!folder.empty())
     return {};
@@ -36,17 +42,17 @@ Status makeFolderIfNone(std::string &folder) {
   return {};
 }
 
-Status savePtx(Verdict &verdict, const std::string &folder) {
+Status saveCode(Verdict &verdict, const std::string &folder) {
   TILECHECK_ASSERT(verdict.emulated);
   Emulated emulated = *verdict.emulated;
-  std::string path = joinPath(folder, ptxFileName);
+  std::string path = joinPath(folder, emulated.names().listingFile);
   bool hasFile = emulated.file != Emulated::File::None;
   if (hasFile && fs::equivalent(path, emulated.path))
     return {};
   if (exists(joinPath(folder, compiledFileName)))
     return badInput(folder, "this is the folder of a compiled kernel; give -o another");
   OutputFolder output(folder);
-  TILECHECK_TRY(output.add(ptxFileName, emulated.ptx));
+  TILECHECK_TRY(addCode(output, emulated));
   TILECHECK_TRY(output.commit());
   if (hasFile)
     return {};
@@ -59,17 +65,18 @@ Status savePtx(Verdict &verdict, const std::string &folder) {
   return {};
 }
 
-Status savePtxIfCited(Verdict &verdict, std::string folder) {
+Status saveCodeIfCited(Verdict &verdict, std::string folder) {
   if (!verdict.emulated || verdict.emulated->file != Emulated::File::None ||
       !verdict.emulated->citedLine)
     return {};
   TILECHECK_TRY(makeFolderIfNone(folder));
-  return savePtx(verdict, folder);
+  return saveCode(verdict, folder);
 }
 
-std::string savedPtxLine(const Verdict &verdict) {
+std::string savedCodeLine(const Verdict &verdict) {
   bool isWritten = verdict.emulated && verdict.emulated->file == Emulated::File::Written;
-  return isWritten ? concat("PTX: ", verdict.emulated->path, "\n") : "";
+  return isWritten ? concat(verdict.emulated->names().language, ": ", verdict.emulated->path, "\n")
+                   : "";
 }
 
 Status saveFurtherLaunch(Verdict &verdict, const std::string &folder) {

@@ -23,19 +23,22 @@ struct GpuSettings {
   bool records = false;
   /// Whether a launch that agrees is timed. The checkers of a process that do so take turns.
   bool profiles = false;
-  /// Whether PTX that may be right is assembled and launched in other ways, if its launch has
-  /// failed.
-  bool triesOtherAssemblers = true;
   /// Processes with the same file launch one at a time, and hold no context on the GPU in between.
   std::string turnFile;
+};
+
+/// PTX, or a code object for AMD.
+struct CodeFile {
+  Target::Backend backend = Target::Backend::Cuda;
+  std::string path;
 };
 
 struct EmulatorSettings {
   /// Under a tight one, an endless loop costs only seconds.
   enum class Limit : uint8_t { Generous, Tight };
 
-  /// If not empty, the PTX to run.
-  std::string ptxFile;
+  /// What to run in place of a fresh compile.
+  std::optional<CodeFile> code;
   /// For one launch. 0 means a limit that grows with the reference's work.
   uint64_t maxInstructions = 0;
   Limit limit = Limit::Generous;
@@ -58,6 +61,9 @@ struct CheckSettings {
   /// Whether a warning makes the kernel undefined.
   bool isStrict = false;
   PassCoverage passes = PassCoverage::Every;
+  /// Whether code that fails below TTGIR is built in other ways, to split the blame: by other
+  /// assemblers after NVIDIA's GPU, and with less optimisation for AMD.
+  bool triesOtherBuilds = true;
   /// If not empty, a folder from `tilecheck compile` to run, so that Triton is not needed.
   std::string compiledFolder;
   /// For `Against::Log` and `Against::File`.
@@ -65,7 +71,7 @@ struct CheckSettings {
   std::optional<Case> otherKernel;
 
   /// Whether the code to run is the user's, so that no pass can be blamed for it.
-  bool isCodeGiven() const { return !compiledFolder.empty() || !emulator.ptxFile.empty(); }
+  bool isCodeGiven() const { return !compiledFolder.empty() || emulator.code; }
 };
 
 } // namespace tilecheck

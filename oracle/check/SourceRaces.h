@@ -1,4 +1,4 @@
-// Tells which races in a kernel's PTX the kernel has itself, so that no compiler is to blame.
+// Tells which races in a kernel's code the kernel has itself, so that no compiler is to blame.
 #pragma once
 
 #include "emulator/core/Launch.h"

@@ -34,7 +34,7 @@ bool addsManyFloats(const Plan &plan) {
 }
 
 bool mayFlush(const Verdict &verdict) {
-  return verdict.emulated && llvm::StringRef(verdict.emulated->ptx).contains(".ftz");
+  return verdict.emulated && llvm::StringRef(verdict.emulated->listing).contains(".ftz");
 }
 
 /// Whether an approximate instruction has run whose name starts so.

@@ -58,7 +58,6 @@ void add(json::Object &object, const LostDeterminacy &lost) {
 }
 
 void add(json::Object &object, const Blame &blame) {
-  using enum Blame::Culprit;
   addText(object, "pass", blame.pass());
   if (blame.passes.size() > 1)
     object["suspects"] = json::Array(blame.passes);
@@ -66,12 +65,10 @@ void add(json::Object &object, const Blame &blame) {
   addText(object, "ir_after", blame.irAfter);
   if (!blame.assemblers.empty())
     object["ptxas"] = toJson(blame.assemblers);
-  if (blame.culprit >= BelowTtgir)
+  if (blame.culprit >= Blame::Culprit::BelowTtgir)
     object["below_ttgir"] = true;
-  addText(object, "ptx",
-          blame.culprit == Lowering    ? "wrong"
-          : blame.culprit == Assembler ? "right"
-                                       : "");
+  if (blame.llvm)
+    object["llvm"] = toJson(*blame.llvm);
 }
 
 void add(json::Object &object, const Emulated &emulated) {
@@ -88,9 +85,9 @@ void add(json::Object &object, const Emulated &emulated) {
   if (emulated.fault)
     object["fault"] = emulated.fault->text();
   if (emulated.citedLine)
-    object["ptx_line"] = emulated.citedLine;
+    object[concat(emulated.names().stage, "_line")] = emulated.citedLine;
   if (emulated.citedLine || emulated.file == Emulated::File::Written)
-    object["ptx_file"] = jsonString(emulated.path);
+    object[concat(emulated.names().stage, "_file")] = jsonString(emulated.path);
 }
 
 void add(json::Object &object, const Recording &origin) {
@@ -139,6 +136,9 @@ Answer render(const Verdict &verdict) {
     addText(object, "place", verdict.failure->place.text());
   addText(object, "source_line", verdict.citedSource());
   add(object, verdict.blame);
+  if (const SharedVerdict &consulted = verdict.grounds.emulator;
+      verdict.blame.culprit > Blame::Culprit::BelowTtgir)
+    object[consulted->emulated->names().stage] = consulted->isBug() ? "wrong" : "right";
   addIfAny(verdict.elements);
   if (const Elements *wrong = verdict.wrongElements())
     addMismatches(object, *wrong);

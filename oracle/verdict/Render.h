@@ -7,7 +7,7 @@ namespace tilecheck {
 
 /// One line.
 std::string messageOf(const Verdict &verdict);
-/// The same without a line of PTX, for where that file is not kept.
+/// The same without a line of generated code, for where that file is not kept.
 std::string reasonOf(const Verdict &verdict);
 /// Further lines, each with its end.
 std::string detailOf(const Verdict &verdict);

@@ -156,6 +156,12 @@ std::string passLines(const Verdict &verdict) {
                     : "");
 }
 
+std::string unconfirmedLine(const Verdict &verdict) {
+  return verdict.emulated && !verdict.emulated->isConfirmed && verdict.checked.hasRunCode()
+             ? "the emulator has not been held against a GPU of this kind; it follows the manuals\n"
+             : "";
+}
+
 /// What the passes say of a verdict on generated code.
 std::string blameLines(const Verdict &verdict) {
   const Verdict *passes = verdict.grounds.passes.get();
@@ -171,12 +177,14 @@ std::string blameLines(const Verdict &verdict) {
   std::string lines = "every pass keeps the results legal, so the fault lies below TTGIR\n";
   if (verdict.checked.first == Stage::Ttgir)
     lines += "or the kernel lacks a fence or a barrier that is left to its author, as in Gluon\n";
-  if (verdict.blame.culprit == Blame::Culprit::Lowering)
-    lines +=
-        concat("the PTX is wrong in the emulator too: ", reasonOf(*verdict.grounds.emulator), "\n");
-  if (verdict.blame.culprit == Blame::Culprit::Assembler)
-    lines += "the PTX is right in the emulator\n";
-  return lines;
+  if (verdict.blame.culprit > Blame::Culprit::BelowTtgir) {
+    const Verdict &consulted = *verdict.grounds.emulator;
+    lines += concat("the ", consulted.emulated->names().language,
+                    consulted.isBug() ? " is wrong in the emulator too: " + reasonOf(consulted)
+                                      : " is right in the emulator",
+                    "\n", unconfirmedLine(consulted));
+  }
+  return verdict.blame.llvm ? lines + linesOf(*verdict.blame.llvm) : lines;
 }
 
 std::string furtherLines(const Verdict &verdict) {
@@ -241,8 +249,8 @@ std::string coverOf(const Verdict &verdict) {
 }
 
 std::string reasonOf(const Verdict &verdict) {
-  bool citesPtx = verdict.emulated && verdict.emulated->citedLine && !verdict.excuse;
-  return citesPtx ? verdict.failure->message : messageOf(verdict);
+  bool citesCode = verdict.emulated && verdict.emulated->citedLine && !verdict.excuse;
+  return citesCode ? verdict.failure->message : messageOf(verdict);
 }
 
 std::string detailOf(const Verdict &verdict) {
@@ -257,9 +265,8 @@ std::string detailOf(const Verdict &verdict) {
   if (const auto &op = verdict.source.approximation)
     lines += concat("the ", op->first, " at ", op->second,
                     " is approximate; these results have it err as far as it may\n");
-  std::string origin = linesOf(verdict.source.origin.value_or(Recording()));
-  if (verdict.emulated && !verdict.emulated->isConfirmed && verdict.checked.hasRunCode())
-    origin += "the emulator has not been held against a GPU of this kind; it follows the manuals\n";
+  std::string origin =
+      linesOf(verdict.source.origin.value_or(Recording())) + unconfirmedLine(verdict);
   lines += passLines(verdict) +
            (verdict.emulated ? origin + blameLines(verdict) : blameLines(verdict) + origin);
   if (const Blame &blame = verdict.blame; !blame.assemblers.empty())

@@ -5,6 +5,7 @@
 #include "oracle/verdict/Against.h"
 #include "oracle/verdict/AssemblerTrial.h"
 #include "oracle/verdict/Elements.h"
+#include "oracle/verdict/LlvmTrial.h"
 
 #include <memory>
 #include <set>
@@ -21,10 +22,10 @@ struct Blame {
     Pass,
     /// Every pass keeps the results legal.
     BelowTtgir,
-    /// So they do, and the PTX is wrong in the emulator as on the GPU.
-    Lowering,
-    /// So they do, and the PTX is right in the emulator.
-    Assembler,
+    /// So they do, and the code is wrong in the emulator as on the GPU.
+    WrongInEmulator,
+    /// So they do, and the code is right in the emulator.
+    RightInEmulator,
   };
 
   Culprit culprit = Culprit::Unknown;
@@ -38,6 +39,8 @@ struct Blame {
   /// For a failure on the GPU: Triton's own binary, and then the same PTX assembled in other ways.
   /// If these prove the fault to be ptxas's, that stands in `passes`.
   std::vector<AssemblerTrial> assemblers;
+  /// For AMD code that is wrong in the emulator. It leaves the signature as it is.
+  std::optional<LlvmTrial> llvm;
 
   /// Empty unless one pass is guilty.
   std::string pass() const { return passes.size() == 1 ? passes.front() : ""; }
@@ -124,8 +127,12 @@ struct Emulated {
   };
   enum class File : uint8_t { None, Given, Written };
 
-  std::string ptx;
-  /// What the verdict calls the PTX, and whether that can be opened.
+  Target::Backend backend = Target::Backend::Cuda;
+  /// The PTX, or the disassembly of AMD's code object.
+  std::string listing;
+  /// That code object, unless the user has it.
+  std::string codeObject;
+  /// What the verdict calls the listing, and whether that can be opened.
   std::string path;
   File file = File::None;
   /// As for a case: no output may replace these.
@@ -140,6 +147,8 @@ struct Emulated {
   bool isConfirmed = true;
   /// None if the launch did not end.
   std::optional<Completion> completion;
+
+  const CodeNames &names() const { return codeNamesOf(backend); }
 };
 
 struct Verdict {
@@ -205,7 +214,7 @@ struct Verdict {
   }
   /// The comparison that has its mismatches, or null.
   const Elements *wrongElements() const;
-  /// The `file:line:column` that the cited line of PTX was compiled from. May be empty.
+  /// The `file:line:column` that the cited line of code was compiled from. May be empty.
   std::string citedSource() const;
   /// Makes it inconclusive and suspicious.
   void withholdBlame(Excuse reason);

@@ -20,10 +20,12 @@ Result<std::optional<Against>> askedAgainst(const DiffOptions &options) {
   if (!compiled.empty() && !(options.request.target.empty() && options.request.options.empty()))
     return badInput("--compiled", "the folder fixes the target and the options; give --target and "
                                   "--option to `tilecheck compile`");
-  bool hasPtx = !options.check.emulator.ptxFile.empty(), records = options.check.gpu.records;
-  if (hasPtx && against.value_or(Emulator) != Emulator)
-    return badInput("--against", "--ptx needs `--against emulator`");
-  if (records && (hasPtx || against.value_or(Gpu) != Gpu))
+  const std::optional<CodeFile> &code = options.check.emulator.code;
+  bool records = options.check.gpu.records;
+  if (code && against.value_or(Emulator) != Emulator)
+    return badInput("--against",
+                    concat(codeNamesOf(code->backend).flag, " needs `--against emulator`"));
+  if (records && (code || against.value_or(Gpu) != Gpu))
     return badInput("--against", "--record needs `--against gpu`: a recording is of hardware");
   if (!compiled.empty() && against && against != Gpu && against != Emulator)
     return badInput("--against", "--compiled needs `--against gpu` or `--against emulator`");
@@ -31,8 +33,12 @@ Result<std::optional<Against>> askedAgainst(const DiffOptions &options) {
     TILECHECK_TRY(refuseCompilerFlags(options.request, options.check));
   if (against || !(records || options.check.isCodeGiven()))
     return against;
+  auto lacksOnlyGpu = [&](Target::Backend backend) {
+    return exists(joinPath(compiled, codeNamesOf(backend).givenFile)) && !findDevice(backend);
+  };
   bool isEmulated =
-      hasPtx || (!records && exists(joinPath(compiled, ptxFileName)) && !findDevice());
+      code ||
+      (!records && (lacksOnlyGpu(Target::Backend::Cuda) || lacksOnlyGpu(Target::Backend::Hip)));
   return std::optional(isEmulated ? Emulator : Gpu);
 }
 
@@ -98,16 +104,19 @@ public:
       check(writeStages(folder, stages), "the IR was");
     if (verdict.source.further && !(folder.empty() && options.isBisecting))
       check(writeLaunch(folder), "the launch was");
-    if (verdict.emulated && !options.output.empty()) {
-      check(savePtx(verdict, folder), "the PTX was");
+    if (!verdict.emulated)
+      return stages;
+    std::string codeWas = concat("the ", verdict.emulated->names().language, " was");
+    if (!options.output.empty()) {
+      check(saveCode(verdict, folder), codeWas);
       check(writeOutputs(folder, outputs), "the emulated outputs were");
     }
-    check(savePtxIfCited(verdict, options.output.empty() ? folder : ""), "the PTX was");
-    return stages + savedPtxLine(verdict) + outputs;
+    check(saveCodeIfCited(verdict, options.output.empty() ? folder : ""), codeWas);
+    return stages + savedCodeLine(verdict) + outputs;
   }
 
 private:
-  void check(const Status &written, const char *what) {
+  void check(const Status &written, std::string_view what) {
     if (!written)
       verdict.warnings.push_back(
           {written.failure().place, concat(what, " not written: ", written.failure().message)});
@@ -213,7 +222,7 @@ Result<Answer> bisect(DiffOptions options, OpenCase opened, Output &output) {
       options.check.isCodeGiven() || !options.request.saveFolder.empty())
     return badInput(
         "--git-bisect",
-        "it does not go with --against recorded, --record, --compiled, --ptx or --save");
+        "it does not go with --against recorded, --record, --compiled, --ptx, --hsaco or --save");
 
   Verdict verdict = TILECHECK_GET(diffOne(options, std::move(opened), &known, output.notes));
   replay::Commit commit = TILECHECK_GET(replay::classify(verdict, known));

@@ -31,7 +31,8 @@ public:
   }
   /// `parse` takes the text, and gives a Result.
   template <typename T>
-  CLI::Option *parsed(const char *name, T &target, const char *type, const char *help, auto parse) {
+  CLI::Option *parsed(const char *name, T &target, const char *type, const std::string &help,
+                      auto parse) {
     auto store = [&target, parse, &refusal = refusal](const std::string &text) {
       if (auto result = parse(text))
         target = std::move(*result);

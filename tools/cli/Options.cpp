@@ -42,21 +42,32 @@ void declare(Flags &add, DiffOptions &options) {
   add.parsed(
       "--against", options.against, "gpu|recorded|emulator|passes|FILE",
       "gpu: compile with Triton and launch; recorded: the case's stored outputs; "
-      "emulator: run Triton's PTX on the CPU; passes: the IR after each pass of Triton, "
+      "emulator: run Triton's PTX or AMD machine code on the CPU; passes: the IR after each pass "
+      "of Triton, "
       "or of a dump log; or another IR file (default: a dump log's own passes; else a GPU that "
       "runs the target; else the recording, unless --target, --arg, --grid, --python or "
       "--first-stage is given; else the passes and then the emulator)",
       nameOrFile);
   add.value("-o,--output", options.output, "DIR",
             "Where to write the IR before and after a guilty pass, a further launch that fails, "
-            "and the emulator's PTX and "
+            "and the emulator's code and "
             "outputs (default: a new temporary folder, if there is something to look at)");
   add.flag("--record", check.gpu.records, "Store the GPU's results in the case");
   add.value("--compiled", check.compiledFolder, "DIR",
             "Launch or emulate this folder from `tilecheck compile`; needs no Triton");
-  add.value("--ptx", check.emulator.ptxFile, "FILE",
-            "Emulate this PTX in place of a fresh compile; implies --against emulator")
-      ->excludes("--compiled");
+  auto addCode = [&](Target::Backend backend) {
+    const CodeNames &names = codeNamesOf(backend);
+    return add
+        .parsed(names.flag, check.emulator.code, "FILE",
+                concat("Emulate this ", names.given,
+                       " in place of a fresh compile; implies --against emulator"),
+                [backend](const std::string &path) -> Result<CodeFile> {
+                  return CodeFile{backend, path};
+                })
+        ->excludes("--compiled");
+  };
+  addCode(Target::Backend::Cuda);
+  addCode(Target::Backend::Hip)->excludes("--ptx");
   add.count("--max-instructions", check.emulator.maxInstructions, 1, 1e18,
             "Give up on the emulator after this many instructions of warps (default: in proportion "
             "to the kernel's work)");
@@ -207,7 +218,7 @@ Result<Invocation> parseCommandLine(int argc, const char *const *argv) {
   addCommand(DebugOptions(), "debug",
              "Step through a kernel and look at its tiles; `help` lists the commands");
   addCommand(DiffOptions(), "diff",
-             "Say whether the compiler keeps a kernel's results legal: on a GPU, in the PTX "
+             "Say whether the compiler keeps a kernel's results legal: on a GPU, in the "
              "emulator, or pass by pass");
   addCommand(CompileCommandOptions(), "compile", "Compile a kernel with Triton; needs no GPU");
   addCommand(ReduceOptions(), "reduce", "Shrink a crash or a wrong result to a small reproducer");

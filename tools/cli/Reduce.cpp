@@ -20,8 +20,11 @@ Result<Answer> perform(ReduceOptions options, Output &output) {
                                   joinPath(options.folder, reduce::reportFileName)),
                 .detail = summary.reproduction.message() + "\n",
                 .json = reduce::findingFields(summary.against, summary.source, failure)};
-  if (failure.emulated)
-    answer.detail += concat("PTX: ", joinPath(options.folder, ptxFileName), "\n");
+  if (failure.emulated) {
+    const CodeNames &names = failure.emulated->names();
+    answer.detail +=
+        concat(names.language, ": ", joinPath(options.folder, names.listingFile), "\n");
+  }
   answer.json["failure"] = summary.against ? jsonString(nameOf(failure.kind)) : nullptr;
   answer.json["ops"] = json::Object{{"before", summary.opsBefore}, {"after", summary.opsAfter}};
   answer.json["tests"] = summary.tests;

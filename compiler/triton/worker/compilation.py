@@ -14,6 +14,7 @@ from .launch import describe, parameter_bytes
 from .options import backend_for, checked_options, options_in_effect, switched
 from .protocol import SOURCE_NAME, Json, RefusalError, Target, enter_stage, triton_release
 from .tracing import LOCATION, StopError, Tracer
+from .unoptimised import skip_passes_on_ir, without_optimised_codegen
 
 
 @functools.cache
@@ -150,6 +151,12 @@ class Compilation:
         if missing:
             raise RefusalError("inconclusive", f"{self.target.name} has no function {missing[1]}")
 
+    def with_cited_path(self, assembly: str) -> str:
+        """IR without locations gets them from its file, whose name is put right here. A string in
+        PTX has no escapes."""
+        path = re.sub(r'["\\\x00-\x1f]', "?", self.request["cited_path"])
+        return assembly.replace(SOURCE_NAME, path)
+
     def assemble(self, chosen: Json) -> Json:
         ptx = Path(SOURCE_NAME).read_text(encoding="utf-8")
         stage = self.stages(self.backend.parse_options(chosen), has_layouts=True)["cubin"]
@@ -186,6 +193,8 @@ class Compilation:
             return {}
         if self.request["job"] == "trace":
             Tracer(module, self.request["passes"]).install()
+        if self.request["optimisation"] == "none":
+            skip_passes_on_ir()
         metadata = dict(options.__dict__, target=self.backend.target)
 
         stages = self.stages(options, bool(fixed))
@@ -202,8 +211,12 @@ class Compilation:
             if name == "llir":
                 self.check_linked(module)
                 llvm_ir = module
+                if self.request["optimisation"] != "full":
+                    module = without_optimised_codegen(module)
             elif name == "ptx":
-                Path("ptx").write_text(module, encoding="utf-8")
+                Path("ptx").write_text(self.with_cited_path(module), encoding="utf-8")
+            elif name == "amdgcn":
+                module = self.with_cited_path(module)
         enter_stage("metadata")
         Path("binary").write_bytes(module)
         return describe(

@@ -14,7 +14,6 @@ import inspect
 import json
 import math
 import os
-import re
 import resource
 import select
 import shutil
@@ -108,13 +107,6 @@ def read_steps(path: Path, source_path: str) -> list[Json]:
             steps.append({})
         steps[-1] |= step
     return steps
-
-
-def read_ptx(path: Path, source_path: str) -> str:
-    """Nothing for AMD. IR without locations gets them from its file, whose name is put right here.
-    A string in PTX has no escapes."""
-    text = path.read_text(encoding="utf-8") if path.exists() else ""
-    return text.replace(SOURCE_NAME, re.sub(r'["\\\x00-\x1f]', "?", source_path))
 
 
 class Server:
@@ -214,7 +206,8 @@ class Server:
                 answer["frames"] = read_frames(folder / "stack")
                 if answer["outcome"] == "done" and request["job"] == "compile":
                     binary = (folder / "binary").read_bytes()
-                    answer["ptx"] = read_ptx(folder / "ptx", request["path"])
+                    if (ptx := folder / "ptx").exists():
+                        answer["ptx"] = ptx.read_text(encoding="utf-8")
         except OSError as error:
             answer = {"outcome": "environment", "message": f"{error}; check the space in $TMPDIR"}
         for key in answer.keys() & {"message", "output"}:

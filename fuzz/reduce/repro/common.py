@@ -28,7 +28,7 @@ TARGET = backends.GPUTarget(VENDOR, int(ARCH) if VENDOR == "cuda" else ARCH, CAS
 FOLDER = tempfile.TemporaryDirectory()
 
 
-def run_stages(last: str | None = None) -> str:
+def run_stages(last: str | None = None) -> Any:
     """Compiles the kernel up to and with a stage. `triton.compile` would skip the first."""
     print(f"Triton {triton.__version__}, for {CASE['target']}", flush=True)
     backend = make_backend(TARGET)
@@ -56,4 +56,4 @@ def run_stages(last: str | None = None) -> str:
     metadata = dict(options.__dict__, target=TARGET)
     for name in names[names.index(CASE["first_stage"]) : names.index(last or names[-1]) + 1]:
         module = stages[name](module, metadata)
-    return str(module)
+    return module if isinstance(module, bytes) else str(module)

@@ -3,6 +3,7 @@ import difflib
 import importlib.util
 import os
 import re
+import struct
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import triton
 from .common import CASE, FOLDER, TARGET, run_stages
 
 LOCATION = re.compile(r"^#loc.*\n| loc\((?:[^()]|\([^()]*\))*\)", re.MULTILINE)
+EXECUTABLE = 4
 
 
 def has_gpu() -> bool:
@@ -84,25 +86,39 @@ def instructions_of(ptx: str) -> list[str]:
     return code.split()
 
 
-def makes_wrong_ptx() -> bool:
-    """Whether Triton still makes the PTX that was emulated."""
-    if instructions_of(run_stages("ptx")) != instructions_of(CASE["ptx"]):
+def machine_code_of(elf: bytes) -> list[bytes]:
+    """Its executable sections. Others name the files that it was compiled from."""
+    table, header_size, count = struct.unpack_from("<Q10xHH", elf, 40)
+    headers = [struct.unpack_from("<8xQ8xQQ", elf, table + i * header_size) for i in range(count)]
+    return [elf[start : start + size] for flags, start, size in headers if flags & EXECUTABLE]
+
+
+def makes_wrong_code() -> bool:
+    """Whether Triton still makes the code that was emulated."""
+    if CASE["ptx"]:
+        is_same = instructions_of(run_stages("ptx")) == instructions_of(CASE["ptx"])
+    else:
+        is_same = machine_code_of(run_stages()) == machine_code_of(bytes.fromhex(CASE["hsaco"]))
+    if not is_same:
         return False
     print(CASE["message"])
     return True
 
 
+emulated = "PTX" if CASE["ptx"] else "AMDGCN" if CASE["hsaco"] else None
 launches = CASE["can_launch"] and has_gpu()
 if launches and is_wrong_on_gpu():
     sys.exit("The bug shows on this GPU.")
 if CASE["ir_after"] and makes_wrong_ir():
     sys.exit("The bug shows in the IR.")
-if CASE["ptx"] and makes_wrong_ptx():
-    sys.exit("The bug shows in the PTX: it is the one that tilecheck's emulator found wrong.")
+if emulated and makes_wrong_code():
+    sys.exit(
+        f"The bug shows in the {emulated}: it is the one that tilecheck's emulator found wrong."
+    )
 if launches:
     sys.exit(0)
-if CASE["ptx"]:
-    print("The PTX has changed, so only `tilecheck diff . --against emulator` can tell.")
+if emulated:
+    print(f"The {emulated} has changed, so only `tilecheck diff . --against emulator` can tell.")
 else:
     print("The IR does not show the bug, so only a launch can tell. That needs PyTorch and a GPU.")
 print("Where it was found:", CASE["message"])

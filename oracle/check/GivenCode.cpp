@@ -1,10 +1,11 @@
-#include "oracle/check/GivenPtx.h"
+#include "oracle/check/GivenCode.h"
 
 #include "compiler/kernel/Parameters.h"
-#include "emulator/ptx/Loader.h"
 #include "support/List.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/BinaryFormat/ELF.h"
+#include "llvm/Support/Endian.h"
 
 namespace tilecheck {
 namespace {
@@ -25,8 +26,37 @@ std::string withoutMarkdown(StringRef text) {
   return kept;
 }
 
-/// How much a block needs is not stated, so it gets plenty. A parameter that is named only where it
-/// is declared needs none.
+/// The `e_machine` of an ELF file.
+std::optional<uint16_t> machineOf(StringRef bytes) {
+  if (bytes.size() < sizeof(llvm::ELF::Elf64_Ehdr) || !bytes.starts_with(llvm::ELF::ElfMagic))
+    return std::nullopt;
+  return llvm::support::endian::read16le(bytes.data() + offsetof(llvm::ELF::Elf64_Ehdr, e_machine));
+}
+
+Result<std::string> asPtx(std::string bytes, const std::string &name) {
+  if (machineOf(bytes) == llvm::ELF::EM_AMDGPU)
+    return badInput(name, "this is a code object for AMD, not PTX; give it with --hsaco");
+  std::string text = withPlainSpaces(TILECHECK_GET(decodeText(std::move(bytes), name)));
+  // Its lines could be restored, but a verdict could not cite them.
+  if (StringRef(text).contains("\\n.target"))
+    return badInput(name, "this is PTX as a quoted string; save what `print` gives for it");
+  return withoutMarkdown(withoutColours(text));
+}
+
+Status checkCodeObject(StringRef bytes, const std::string &name) {
+  std::optional<uint16_t> machine = machineOf(bytes);
+  if (machine == llvm::ELF::EM_AMDGPU)
+    return {};
+  if (machine == llvm::ELF::EM_CUDA)
+    return badInput(name, "this is a cubin, which is not emulated; give its PTX with --ptx");
+  if (!machine && bytes.contains(".target sm_"))
+    return badInput(name, "this is PTX, not a code object for AMD; give it with --ptx");
+  return badInput(name, "this is not a code object for AMD; give the binary kernel.hsaco from "
+                        "`tilecheck compile` or from Triton's cache");
+}
+
+/// How much a block needs is not stated, so it gets plenty. A parameter that PTX names only where
+/// it is declared needs none.
 uint32_t scratchBytesOf(const CompiledKernel &kernel, size_t parameter, const Grid &grid) {
   constexpr uint64_t total = 16 << 20, least = 2 << 10, most = 1 << 20;
   if (StringRef(kernel.ptx).count(concat(kernel.name, "_param_", parameter)) == 1)
@@ -35,7 +65,7 @@ uint32_t scratchBytesOf(const CompiledKernel &kernel, size_t parameter, const Gr
   return std::clamp(total / blocks, least, most);
 }
 
-/// Splits the PTX's parameters into the kernel's own and the pointers that Triton adds, of which
+/// Splits the code's parameters into the kernel's own and the pointers that Triton adds, of which
 /// the number depends on its release.
 Status fitParameters(CompiledKernel &kernel, const std::vector<uint32_t> &sizes,
                      const Subject &subject, const std::string &name) {
@@ -60,12 +90,14 @@ Status fitParameters(CompiledKernel &kernel, const std::vector<uint32_t> &sizes,
       llvm::transform(sizes, std::back_inserter(has), [](uint32_t size) { return concat(size); });
       llvm::transform(signature.parameters, std::back_inserter(wanted),
                       [](const Parameter &parameter) { return describe(parameter); });
+      const char *given = codeNamesOf(kernel.target.backend).given;
       return Failure{Failure::Kind::Error,
-                     concat("this PTX was not compiled from ", subject.source.kernelPath,
+                     concat("this ", given, " was not compiled from ", subject.source.kernelPath,
                             ": its parameters are not those of @", signature.name),
                      name,
-                     concat("the PTX takes, in bytes: ", listOf(has), "\nthe kernel takes: ",
-                            listOf(wanted), "\nTriton adds up to two pointers to those\n")};
+                     concat("the ", given, " takes, in bytes: ", listOf(has),
+                            "\nthe kernel takes: ", listOf(wanted),
+                            "\nTriton adds up to two pointers to those\n")};
     }
     kernel.parameterBytes.pop_back();
     kernel.scratchBytes.insert(
@@ -77,19 +109,21 @@ Status fitParameters(CompiledKernel &kernel, const std::vector<uint32_t> &sizes,
 
 } // namespace
 
-Result<CompiledKernel> readGivenPtx(const std::string &path, const Subject &subject,
-                                    Compiler &compiler) {
-  std::string text = TILECHECK_GET(readText(path, maxPtxBytes));
+Result<CompiledKernel> readGivenCode(const CodeFile &file, const Subject &subject,
+                                     Compiler &compiler) {
+  std::string bytes = TILECHECK_GET(readFile(file.path, maxPtxBytes));
   const Case &source = subject.source;
-  std::string name = displayName(path);
-  // Its lines could be restored, but a verdict could not cite them.
-  if (StringRef(text).contains("\\n.target"))
-    return badInput(name, "this is PTX as a quoted string; save what `print` gives for it");
+  std::string name = displayName(file.path);
   CompiledKernel kernel{.name = subject.plan.signature.name,
-                        .options = source.options,
-                        .ptx = withoutMarkdown(withoutColours(text))};
-  emulator::SharedProgram program =
-      TILECHECK_GET(emulator::ptx::load(kernel.ptx, name, kernel.name));
+                        .target = defaultTarget(file.backend),
+                        .options = source.options};
+  if (kernel.target.isCuda()) {
+    kernel.ptx = TILECHECK_GET(asPtx(std::move(bytes), name));
+  } else {
+    TILECHECK_TRY(checkCodeObject(bytes, name));
+    kernel.binary = std::move(bytes);
+  }
+  emulator::SharedProgram program = TILECHECK_GET(decode(kernel, name).program);
   const emulator::Interface &interface = program->interface;
 
   Result<Target> target = parseTarget(interface.target);
