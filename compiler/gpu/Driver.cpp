@@ -7,18 +7,24 @@
 
 namespace tilecheck {
 
-Library::Library(const char *variable, std::vector<const char *> names, std::string_view what) {
-  const char *named = std::getenv(variable);
-  if (named && *named)
+Library::Library(const char *variable, std::vector<std::string> names, std::string_view what,
+                 std::optional<Release> oldest) {
+  if (const char *named = std::getenv(variable); named && *named) {
     names = {named};
+    oldest.reset();
+  }
   std::string reason;
-  for (const char *name : names) {
+  for (const std::string &name : names) {
     path = name;
-    handle = ::dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    if (handle)
+    handle = ::dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle && (!oldest || ::dlsym(handle, oldest->function)))
       return;
-    if (reason.empty())
+    if (handle) {
+      reason = concat(name, " is older than ", oldest->name);
+      ::dlclose(std::exchange(handle, nullptr));
+    } else if (reason.empty()) {
       reason = ::dlerror();
+    }
   }
   status = badInput("", concat(what, " cannot be loaded (", printable(reason),
                                "); install it, or set ", variable, " to its path"));

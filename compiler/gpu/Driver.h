@@ -46,8 +46,16 @@ std::unique_ptr<Driver> makeHipDriver();
 /// A shared library that stays loaded.
 class Library {
 public:
-  /// The file that the environment variable `variable` names, or else the first of `names` found.
-  Library(const char *variable, std::vector<const char *> names, std::string_view what);
+  /// The oldest release that will do, and a function that is new in it.
+  struct Release {
+    const char *name;
+    const char *function;
+  };
+
+  /// The file that the environment variable `variable` names, or else the first of `names` that is
+  /// found and is not older than `oldest`.
+  Library(const char *variable, std::vector<std::string> names, std::string_view what,
+          std::optional<Release> oldest = {});
 
   enum class Need : uint8_t { Required, Optional };
   /// Null if the library lacks the function.

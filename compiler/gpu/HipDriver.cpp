@@ -1,4 +1,5 @@
 #include "compiler/gpu/Driver.h"
+#include "compiler/gpu/HipSearch.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringRef.h"
@@ -139,10 +140,9 @@ private:
     return Failure{kindOf(code), concat(what, ": ", hipGetErrorName(code), cure)};
   }
 
-  Library library{"TILECHECK_HIP_LIBRARY",
-                  {"libamdhip64.so.7", "libamdhip64.so.6", "/opt/rocm/lib/libamdhip64.so",
-                   "libamdhip64.so", "libamdhip64.so.5"},
-                  "the HIP runtime"};
+  /// An old runtime is told by a function, since it states its version only if it knows the GPU.
+  Library library{"TILECHECK_HIP_LIBRARY", hipCandidates(), "the HIP runtime",
+                  Library::Release{"HIP 6, which Triton needs", "hipGetDevicePropertiesR0600"}};
   TILECHECK_IMPORT(Required, hipInit);
   TILECHECK_IMPORT(Required, hipGetErrorName);
   TILECHECK_IMPORT(Required, hipGetDeviceProperties);

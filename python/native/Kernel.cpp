@@ -1,6 +1,7 @@
 #include "python/native/Kernel.h"
 
 #include "case/Override.h"
+#include "compiler/gpu/HipSearch.h"
 #include "compiler/kernel/Resources.h"
 #include "interp/lower/Lower.h"
 #include "interp/plan/Analysis.h"
@@ -96,7 +97,9 @@ Result<RunReport> Kernel::run(Launch &launch, RunSettings settings) const {
 
 Judge::Judge(Against against, const std::string &python)
     : against(against),
-      checker({.compiler = {.python = python}, .run = {.cores = coreCount()}}, notes) {}
+      checker({.compiler = {.python = python}, .run = {.cores = coreCount()}}, notes) {
+  searchHipIn(findPython(python));
+}
 
 Report Judge::check(const Kernel &kernel, Launch launch, const std::vector<std::string> &scratch,
                     bool isStrict, const Stop *stop) {

@@ -1,5 +1,6 @@
 #include "tools/cli/Flags.h"
 
+#include "compiler/gpu/HipSearch.h"
 #include "llvm/Support/Threading.h"
 
 namespace tilecheck {
@@ -22,7 +23,8 @@ void Flags::json() { flag("--json", isJson, "Write the answer as one JSON object
 void Flags::python(std::string &python) {
   value("--python", python, "PATH",
         "The Python that has Triton (default: $TILECHECK_PYTHON, then the one that set-up made, "
-        "then python3)");
+        "then python3)")
+      ->each(searchHipIn);
   json();
 }
 

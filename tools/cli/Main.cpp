@@ -1,4 +1,5 @@
 // The `tilecheck` program: how answers are printed, and how it exits.
+#include "compiler/gpu/HipSearch.h"
 #include "interp/debug/Sources.h"
 #include "support/FolderLock.h"
 #include "support/Progress.h"
@@ -138,6 +139,7 @@ int runMain(std::span<char *> words) {
   // A write past the limit on file sizes then fails, and leaves no partial file.
   std::signal(SIGXFSZ, SIG_IGN);
   cleanUpOnSignals();
+  searchHipIn(findPython());
   Result<Invocation> parsed = parseCommandLine(static_cast<int>(words.size()), words.data());
   auto hasWord = [&](std::string_view word) { return llvm::is_contained(words, word); };
   Invocation invocation = parsed ? std::move(*parsed) : Invocation{.isJson = hasWord("--json")};

@@ -113,7 +113,7 @@ TEST_P(EitherGpu, TheDeviceIsFoundWithoutLoadingItsDriverHere) {
     EXPECT_EQ(dlopen(library, RTLD_NOW | RTLD_NOLOAD), nullptr);
 }
 
-TEST_P(EitherGpu, ArgumentsArriveInOrderWithTheHiddenPointersLast) {
+TEST_F(MockLaunch, ArgumentsArriveInOrderWithTheHiddenPointersLast) {
   add({Kind::Value, I1}, {.bits = 1}, {1});
   add({Kind::Value, F16}, {.bits = 0x3c00}, {2});
   add({Kind::Value, I64}, {.bits = ~uint64_t{1}}, {8});
@@ -157,7 +157,7 @@ TEST_P(EitherGpu, TheGeometryArrives) {
   EXPECT_TRUE(succeeds(run("fault"))) << "an empty grid is not launched";
 }
 
-TEST_P(EitherGpu, AWriteJustOutsideABufferIsACrash) {
+TEST_F(MockLaunch, AWriteJustOutsideABufferIsACrash) {
   launch.arguments[0].buffer = 1;
   add({Kind::Value, I64}, {.bits = 3}, {8});
   EXPECT_TRUE(failsWith(run("poke"), "outside other on the GPU: at byte 3 of its 3", crash));

@@ -12,7 +12,8 @@ namespace {
 
 using tilecheck::MockGpu;
 
-MockGpu gpu;
+/// Its memory is the host's.
+MockGpu gpu{.onHost = [](uint64_t address) { return std::bit_cast<char *>(address); }};
 unsigned allowedSharedBytes = 0, largestCluster = 0;
 
 CUresult validIf(bool condition) { return condition ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; }
@@ -110,13 +111,16 @@ extern "C" CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUeve
 }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
-  *address = std::bit_cast<CUdeviceptr>(gpu.allocate(bytes));
-  return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+  if (bytes > MockGpu::memoryBytes)
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  ++gpu.held;
+  return give(address,
+              std::bit_cast<CUdeviceptr>(std::malloc(bytes + MockGpu::skew)) + MockGpu::skew);
 }
 
 CUresult cuMemFree(CUdeviceptr address) {
-  gpu.free(std::bit_cast<void *>(address));
-  return CUDA_SUCCESS;
+  std::free(gpu.onHost(address - MockGpu::skew));
+  return validIf(gpu.held-- > 0);
 }
 
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {

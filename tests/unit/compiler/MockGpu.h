@@ -1,11 +1,12 @@
-// The GPU behind both mock drivers. Its memory is the host's, a kernel's name says what it does,
-// and its binary is the size of each parameter, one byte each.
+// The made-up kernels of both mock drivers. A kernel's name says what it does, and its binary is
+// the size of each parameter, one byte each.
 #pragma once
 
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <string>
 #include <unistd.h>
 #include <vector>
@@ -17,7 +18,11 @@ struct MockGpu {
   static constexpr int sharedBytes = 100000;
   static constexpr size_t memoryBytes = 1 << 20;
   static constexpr int localBytes = 24;
+  /// Allocations are badly aligned on purpose.
+  static constexpr size_t skew = 3;
 
+  /// Where the host finds a place of the device.
+  std::function<char *(uint64_t address)> onHost;
   std::string binary, kernel;
   /// What the kernel `echo` writes before its parameters.
   std::vector<uint64_t> launch;
@@ -43,18 +48,6 @@ struct MockGpu {
     return mark == std::string::npos ? '\0' : binary[mark + 1];
   }
   int registers() const { return 32 * slowness(); }
-
-  /// Badly aligned on purpose.
-  void *allocate(size_t bytes) {
-    auto *start = static_cast<char *>(bytes > memoryBytes ? nullptr : std::malloc(bytes + 3));
-    ++held;
-    return start ? start + 3 : nullptr;
-  }
-
-  void free(void *address) {
-    std::free(static_cast<char *>(address) - 3);
-    --held;
-  }
 
   bool load(const void *image) {
     binary = static_cast<const char *>(image);
@@ -84,7 +77,7 @@ struct MockGpu {
   /// A reduced kernel has fewer parameters than its binary says, so only those in use are read.
   void run(void **parameters) {
     auto second = [&] { return *static_cast<int64_t *>(parameters[1]); };
-    char *first = *static_cast<char **>(parameters[0]);
+    char *first = onHost(*static_cast<uint64_t *>(parameters[0]));
     // The first launches are slow, and so is every seventh.
     ++launches;
     clock += launches <= 5 || launches % 7 == 0 ? 4 : 0.25 * slowness();
@@ -106,7 +99,7 @@ struct MockGpu {
       bool isWrong = flaw() == 'w' || (flaw() == 'u' && loads % 5 == 1);
       first[second()] = isWrong ? 6 : 7;
     } else if (kernel == "poke_scratch") {
-      (*static_cast<char **>(parameters[2]))[second()] = 7;
+      onHost(*static_cast<uint64_t *>(parameters[2]))[second()] = 7;
     } else if (kernel == "abort") {
       std::fputs("memory access fault\n", stderr);
       std::abort();
