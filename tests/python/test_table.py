@@ -407,13 +407,19 @@ def test_a_kernel_that_needs_too_much_shared_memory_on_one_target(facts):
     ]
 
 
-def test_a_target_without_an_emulator_never_agrees(facts):
+def test_each_vendors_code_is_emulated(facts):
     tilecheck.enable(all_configs=True, against="emulator", target=BOTH)
+    add_one(tuned([16, 32]))
+    assert verdicts_in(facts) == verdicts_in(facts, "hip:gfx942") == {"16": "agree", "32": "agree"}
+
+
+def test_a_target_without_an_emulator_never_agrees(facts):
+    tilecheck.enable(all_configs=True, against="emulator", target=["cuda:90", "hip:gfx90a"])
     kernel = tuned([16, 32])
-    with pytest.warns(tilecheck.KernelWarning, match="not checked on hip:gfx942"):
+    with pytest.warns(tilecheck.KernelWarning, match="not checked on hip:gfx90a"):
         add_one(kernel)
         add_one(kernel)
-    on_amd = [c.verdict for c in facts if isinstance(c, Cell) and c.target == "hip:gfx942"]
+    on_amd = [c.verdict for c in facts if isinstance(c, Cell) and c.target == "hip:gfx90a"]
     assert on_amd == ["inconclusive"] * 4
     assert Counter(checks_in(facts)) == {"agree": 2, "repeat": 2, "inconclusive": 4}
     tilecheck.enable(all_configs=True, against="emulator", strict=True)

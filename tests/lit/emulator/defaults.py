@@ -10,13 +10,13 @@ assert expect("agree", "legal", "diff", var_mean)["against"] == "recorded"
 result = expect("agree", "legal", "diff", var_mean, "--target", "cuda:80")
 assert result["against"] == "emulator" and result["passes"]["compared"] >= 2, result
 assert expect("mismatch", "wrong", "diff", ring, *ring_launch)["below_ttgir"]
-for target in ("cuda:100", "cuda:103", "cuda:120"):
+for target in ("cuda:100", "cuda:103", "cuda:120", "hip:gfx942", "hip:gfx950"):
     result = expect("agree", "legal", "diff", var_mean, "--target", target)
     assert result["against"] == "emulator" and not result["emulator"]["held_against_hardware"]
     assert "has not been held against a GPU" in result["detail"], result
 
 for cause, *flags in (
-    ("AMD", "--target", "hip:gfx942"),
+    ("not emulated", "--target", "hip:gfx90a"),
     ("instructions", "--target", "cuda:90", "--max-instructions", 10),
 ):
     words = "diff", ring, *ring_launch, *flags
@@ -32,7 +32,7 @@ for flags in (("--target", "cuda:90"), ("--against", "emulator")):
 hoisted = corpus / "findings/flatten-hoisted-load"
 assert expect("mismatch", "becomes undefined", "diff", hoisted, "--target", "cuda:90")["pass"]
 words = "reduce", ring, "--against", "emulator", "-o", folder / "none"
-expect("inconclusive", "AMD", *words, "--target", "hip:gfx942")
+expect("inconclusive", "not emulated", *words, "--target", "hip:gfx90a")
 expect("crash", "", "diff", corpus / "findings/amd-buffer-exchange", "--against", "emulator")
 result = expect("agree", "reduced", "reduce", bug, "--against", "emulator", "-o", folder / "pass")
 assert (result["against"], result["pass"]) == ("passes", "triton-loop-unroll"), result
@@ -49,7 +49,9 @@ mutants = "--mutate", folder / "kernels"
 result = fuzz("agree", "mixed", "--count", 4, *mutants)
 assert result["setup"]["against"] == "emulator+passes", result
 assert result["totals"]["verdicts"] == {"agree": 4}, result
-assert fuzz("agree", "amd", "--count", 1, "--target", "hip:gfx942")["setup"]["against"] == "passes"
+for arch, against in (("gfx90a", "passes"), ("gfx942", "emulator+passes")):
+    result = fuzz("agree", arch, "--count", 1, *mutants, "--target", f"hip:{arch}")
+    assert result["setup"]["against"] == against and not result["totals"]["reasons"], result
 result = fuzz(
     "agree", "clusters", "--count", 1, *mutants, "--target", "cuda:90", "--option", "num_ctas=2"
 )
@@ -57,8 +59,8 @@ assert result["totals"]["verdicts"] == {"agree": 1} and not result["totals"]["re
 
 fuzz("agree", "old", "--count", 1, *mutants, "--against", "passes")
 assert fuzz("agree", "old", "--count", 2, *mutants)["setup"]["against"] == "passes"
-result = fuzz("inconclusive", "refused", "--against", "emulator", "--target", "hip:gfx942")
-assert "AMD" in result["message"] and not (folder / "refused").exists(), result
+result = fuzz("inconclusive", "refused", "--against", "emulator", "--target", "hip:gfx90a")
+assert "not emulated" in result["message"] and not (folder / "refused").exists(), result
 
 # (1 + 2^-12)^2 - 1 keeps its 2^-24 only if the product is not rounded.
 square = saved(

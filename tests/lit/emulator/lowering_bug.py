@@ -75,7 +75,7 @@ assert status() == ("emulator", "fixed") and bisect() == 0
 
 # A campaign draws only targets that are emulated, whatever the case says.
 for_amd = shutil.copytree(out, folder / "amd")
-(for_amd / "case.json").write_text((out / "case.json").read_text().replace("cuda:90", "hip:gfx942"))
+(for_amd / "case.json").write_text((out / "case.json").read_text().replace("cuda:90", "hip:gfx90a"))
 assert run(command("campaign", 1, [for_amd], against="emulator"))["verdict"] == "mismatch"
 (finding,) = checked("campaign")["findings"]
 assert finding["against"] == "emulator" and finding["reduced"], finding
@@ -88,7 +88,7 @@ for text in (
 ):
     assert text in page, text
 
-# The default finds it too, beside a guilty pass, and has the passes judge what is for AMD.
+# The default finds it too, beside a guilty pass, and has the passes judge what is not emulated.
 cases = [out, corpus / "findings/unroll-reversed-bounds", for_amd]
 totals = run(command("default", 3, cases, against="", suppress="wrong result*"))["totals"]
 assert totals["verdicts"] == {"agree": 1, "mismatch": 2}, totals

@@ -3,6 +3,7 @@
 #include "tests/unit/compiler/MockGpu.h"
 
 #include <bit>
+#include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 
 struct ihipEvent_t {
@@ -43,7 +44,10 @@ const char *hipGetErrorName(hipError_t) { return "mock error"; }
 hipError_t hipDeviceSynchronize() { return gpu.hasFaulted ? hipErrorIllegalAddress : hipSuccess; }
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int) {
-  std::snprintf(properties->name, sizeof properties->name, "Mock GPU");
+  Dl_info library{};
+  bool tellsPath = std::getenv("MOCK_TELLS_PATH") && ::dladdr(&gpu, &library);
+  std::snprintf(properties->name, sizeof properties->name, "%s",
+                tellsPath ? library.dli_fname : "Mock GPU");
   std::snprintf(properties->gcnArchName, sizeof properties->gcnArchName, "gfx942:sramecc+:xnack-");
   properties->maxThreadsPerBlock = MockGpu::threads;
   properties->sharedMemPerBlock = MockGpu::sharedBytes;

@@ -1,4 +1,5 @@
 #include "support/BugSignature.h"
+#include "support/GeneratedCode.h"
 
 #include <gmock/gmock.h>
 
@@ -30,6 +31,8 @@ TEST(BugSignature, IsSpelledAndReadAsFormat1HasIt) {
            {BugSignature(UnfinishedAsyncWork), "use of unfinished async work in the PTX"},
            {BugSignature(Deadlock), "deadlock in the PTX"},
            {BugSignature(Trap), "trap in the PTX"},
+           {signatureIn(Target::Backend::Cuda, Trap), "trap in the PTX"},
+           {signatureIn(Target::Backend::Hip, Trap), "trap in the AMDGCN"},
            {BugSignature(IllegalOperand), "illegal operand in the PTX"}}) {
     EXPECT_EQ(signature.text(), text);
     EXPECT_EQ(BugSignature::parse(text).kind(), signature.kind()) << text;
@@ -38,7 +41,8 @@ TEST(BugSignature, IsSpelledAndReadAsFormat1HasIt) {
 }
 
 TEST(BugSignature, KeepsATextThatIsNone) {
-  for (const char *text : {"", "a crash", "failure in ", "wrong result after , a"}) {
+  for (const char *text :
+       {"", "a crash", "failure in ", "trap in the road", "wrong result after , a"}) {
     EXPECT_FALSE(BugSignature::parse(text)) << text;
     EXPECT_EQ(BugSignature::parse(text).text(), text);
   }

@@ -31,6 +31,14 @@ TEST(Target, IsNotCommonForTakingTheRowOfOneThatIs) {
                                    named("hip:gfx942"), named("hip:gfx950")));
 }
 
+TEST(Target, OfAmdIsNotEmulatedForComingAfterOneThatIs) {
+  for (const char *name : {"hip:gfx942", "hip:gfx950"})
+    EXPECT_TRUE(named(name).isEmulated() && named(name).info().has(TargetInfo::Unconfirmed));
+  for (const char *name : {"hip:gfx90a", "hip:gfx940", "hip:gfx941", "hip:gfx943", "hip:gfx94f",
+                           "hip:gfx951", "hip:gfx960", "hip:gfx1100"})
+    EXPECT_FALSE(named(name).isEmulated()) << name;
+}
+
 TEST(Target, RunsOnALaterGpuOnlyOfItsMajorVersionAndBeforeHopper) {
   EXPECT_TRUE(named("cuda:80").runsOn(named("cuda:86")));
   EXPECT_FALSE(named("cuda:86").runsOn(named("cuda:80")));

@@ -25,7 +25,7 @@ def saved(name, text, encoding="utf-8"):
 
 def compiled(case, target="cuda:90"):
     """The folder that `tilecheck compile` writes."""
-    out = folder / f"{case.name}-{target[5:]}"
+    out = folder / f"{case.name}-{target.split(':')[1]}"
     expect("agree", "compiled", "compile", case, "--target", target, "-o", out)
     return out
 
@@ -34,10 +34,15 @@ def ptx_of(case, target="cuda:90"):
     return (compiled(case, target) / "kernel.ptx").read_text()
 
 
+def stage_of(result):
+    return "amdgcn" if "amdgcn_line" in result else "ptx"
+
+
 def cited(result):
-    """The line of PTX that a verdict names, from the file that it names."""
-    assert f"{result['ptx_file']}:{result['ptx_line']}" in result["message"], result
-    return Path(result["ptx_file"]).read_text().splitlines()[result["ptx_line"] - 1]
+    """The line of code that a verdict names, from the file that it names."""
+    file, line = (result[f"{stage_of(result)}_{key}"] for key in ("file", "line"))
+    assert f"{file}:{line}" in result["message"], result
+    return Path(file).read_text().splitlines()[line - 1]
 
 
 def damaged(case, ptx, pattern, replacement, *flags, count=1):
@@ -47,7 +52,8 @@ def damaged(case, ptx, pattern, replacement, *flags, count=1):
 
 
 def check_fault(result, fault, instruction, verdict="mismatch"):
-    assert (result["verdict"], result["signature"]) == (verdict, f"{fault} in the PTX"), result
+    signature = f"{fault} in the {stage_of(result).upper()}"
+    assert (result["verdict"], result.get("signature")) == (verdict, signature), result
     assert re.search(instruction, cited(result)), result
     assert re.search(r"\.py:\d+", result["source_line"]), result
     assert result["source_line"] in result["detail"], result
