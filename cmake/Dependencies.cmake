@@ -44,6 +44,18 @@ target_include_directories(LLVMSupportStatic SYSTEM INTERFACE ${LLVM_INCLUDE_DIR
 target_link_libraries(LLVMSupportStatic INTERFACE
   ${llvm_support} ${llvm_demangle} Threads::Threads ${CMAKE_DL_LIBS})
 
+# The AMDGPU disassembler, and the readers of code objects.
+set(llvm_amdgpu AMDGPUDisassembler AMDGPUDesc AMDGPUUtils AMDGPUInfo MCDisassembler MC MCParser
+                DebugInfoDWARF DebugInfoDWARFLowLevel Object BinaryFormat CodeGenTypes TargetParser
+                Core Remarks BitReader BitstreamReader IRReader AsmParser TextAPI Support Demangle)
+list(TRANSFORM llvm_amdgpu REPLACE ".+" "${LLVM_LIBRARY_DIR}/libLLVM\\0.a")
+list(JOIN llvm_amdgpu "," llvm_amdgpu)
+find_library(ZLIB_ARCHIVE libz.a REQUIRED)
+find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
+add_library(LLVMAmdgpuStatic INTERFACE)
+target_link_libraries(LLVMAmdgpuStatic INTERFACE
+  "-Wl,--start-group,${llvm_amdgpu},--end-group" ${ZLIB_ARCHIVE} ${ZSTD_ARCHIVE} LLVMSupportStatic)
+
 # tilecheck_mlir_archives(NAME libraries...) declares NAME as the archives of these MLIR libraries
 # and of all that they use, again without libLLVM.so.
 function(tilecheck_mlir_archives name)

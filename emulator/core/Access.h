@@ -19,6 +19,8 @@ enum class Proxy : uint8_t {
   /// The generic one, for bytes that only pass on a tensor map or the address of tensor memory.
   /// Their use is over before a copy can start, and Triton gives them to one with no fence.
   Scratch,
+  /// AMD's scalar cache, which the writes of the launch do not reach.
+  Scalar,
 };
 
 /// Later ones are wider.

@@ -159,6 +159,10 @@ std::optional<Conflict> AccessHistory::findSecondUpdate(Accessor &accessor, Past
 std::optional<Conflict> AccessHistory::findMissingFence(Accessor &accessor, Accesses past,
                                                         uint64_t address) const {
   const Access &current = accessor.access;
+  for (const Access &earlier : current.proxy == Proxy::Scalar ? past : Accesses())
+    if (!Access::reads(earlier.kind) && earlier.end.time != 0 &&
+        accessor.hasSeen(earlier.cluster, earlier.end))
+      return Conflict{earlier, address, Lack::Coherence};
   bool isAsync = current.proxy == Proxy::Async && memory == Memory::Shared;
   bool usesMap = current.proxy == Proxy::TensorMap && current.kind == Read;
   if ((!isAsync && !usesMap) ||

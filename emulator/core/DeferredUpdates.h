@@ -7,6 +7,9 @@
 
 namespace tilecheck::emulator {
 
+/// What an update has made of memory. Later ones say more.
+enum class Change : uint8_t { None, OnlyToZero, Any };
+
 /// The operation of an atomic.
 class Update {
 public:

@@ -26,6 +26,8 @@ Summary Record::summarize(const Program &program) const {
   Summary summary{.instructions = instructions, .dependsOnSchedule = dependsOnSchedule};
   for (const auto &[key, noted] : strongAccesses) {
     StrongAccess &access = summary.strongAccesses.emplace_back(noted);
+    access.acquires = std::max(access.acquires, program.impliedOrder);
+    access.releases = std::max(access.releases, program.impliedOrder);
     // A poll that times out goes round its fence.
     for (auto [index, acquires] : program.fences)
       if (!access.writes && index > key.first && hasRun[index] == 0)

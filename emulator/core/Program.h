@@ -42,14 +42,17 @@ struct Program {
   /// What a block of the instruction set holds, beside its shared and local memory.
   virtual uint64_t bytesOfBlock(uint32_t threads) const = 0;
   virtual CodeQuote quote(uint32_t instruction, std::string lead = {}) const = 0;
-  /// For messages: the fence that is lacking, or the load that needs memory to stay as it is.
+  /// For messages: what orders a block's shared memory, the fence that is lacking, or the load that
+  /// needs memory to stay as it is.
   virtual std::string_view nameOf(Conflict::Lack lack) const = 0;
-  virtual std::string nameInTensorMemory(uint32_t offset) const = 0;
+  virtual std::string nameInTensorMemory(uint32_t) const { return {}; }
 
   /// For messages, such as "PTX".
   std::string_view language;
   /// 32 or 64.
   uint32_t warpSize = rowLanes;
+  /// How far every strong access acquires and releases, with no fence.
+  Scope impliedOrder = Scope::None;
   Interface interface;
   std::string path;
 

@@ -56,8 +56,18 @@ public:
     }
     return {};
   }
-  /// If `address` is of a word in which a buffer ends, how many bytes of it the buffer has. Else 0.
-  size_t bytesOfLastWord(Space space, uint64_t address, uint64_t size) const;
+  /// The lanes whose compare-and-swap would change nothing past the end of its buffer.
+  template <typename Values>
+  uint32_t lanesThatKeepRest(const Request &request, const Values &expected,
+                             const Values &values) const {
+    uint32_t keeping = 0;
+    for (unsigned lane : lanes())
+      if (size_t owned =
+              bytesOfLastWord(request.addresses.space, request.addresses[lane], request.size);
+          owned != 0 && static_cast<uint32_t>(expected[lane] ^ values[lane]) >> 8 * owned == 0)
+        keeping |= laneBits[lane];
+    return keeping;
+  }
   /// Before a write. It moves `place` if its buffer was not expected to be written.
   Status makeWritable(Place &place);
 
@@ -80,6 +90,8 @@ public:
     beginAccess({kind, Proxy::Any});
     access.end = warp.now(Agent::Control);
   }
+  /// For an access that others can know of only once the warp has waited for `end`.
+  void endAccessAt(Moment end) { access.end = end; }
   /// The accesses that follow come after all that `known` has seen. It must last.
   void orderAfter(const Clock &known) { clock = &known; }
   /// Checks for races, before the access is made. `written` is as for `AccessHistory::touch`.
@@ -144,6 +156,8 @@ private:
     }
   };
 
+  /// If `address` is of a word in which a buffer ends, how many bytes of it the buffer has. Else 0.
+  size_t bytesOfLastWord(Space space, uint64_t address, uint64_t size) const;
   Region regionOf(Space space, uint64_t address, unsigned lane) const;
   Failure describe(const Region &region, uint64_t address, uint64_t size, uint32_t alignment,
                    unsigned lane, std::string_view verb) const;

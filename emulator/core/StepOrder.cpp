@@ -19,11 +19,11 @@ std::string_view verbOf(Access::Kind kind) {
 }
 
 /// What is missing between two accesses that race.
-std::string_view cureFor(const Access &earlier, const Access &later) {
+std::string_view cureFor(const Access &earlier, const Access &later, std::string_view barrier) {
   if (!Access::clash(earlier.kind, later.kind))
     return "a scope that includes both blocks, or a release and an acquire";
   if (earlier.scopeWith(later) == Scope::Block)
-    return earlier.isAsynchronous ? "a wait and a barrier" : "a barrier";
+    return earlier.isAsynchronous ? "a wait and a barrier" : barrier;
   if (earlier.scopeWith(later) == Scope::Cluster)
     return earlier.isAsynchronous ? "a wait and a cluster barrier" : "a cluster barrier";
   return earlier.isAsynchronous ? "a wait, a release and an acquire" : "a release and an acquire";
@@ -330,7 +330,8 @@ Failure Step::describe(const Conflict &conflict, Space space) const {
   case Conflict::Lack::TensorMapRelease:
   case Conflict::Lack::TensorMapAcquire: cure = device.program.nameOf(conflict.lack); break;
   case Conflict::Lack::Order:
-    cure = cureFor(earlier, access);
+    cure = cureFor(earlier, access,
+                   space == Space::Shared ? device.program.nameOf(conflict.lack) : "a barrier");
     kind = space == Space::Global ? Fault::GlobalRace : Fault::Race;
     if (earlier.isAsynchronous)
       kind = Fault::UnfinishedAsyncWork;

@@ -119,7 +119,7 @@ void Combiner::combine(const std::byte *olds, const std::byte *values, std::byte
 }
 
 /// The lanes must have different places.
-Combiner::Change Combiner::updateAtOnce(const Places &places, const std::byte *values,
+Change Combiner::updateAtOnce(const Places &places, const std::byte *values,
                                         LaneBytes &olds) const {
   LaneBytes combined;
   uint32_t rowCount = places.rowCount();
@@ -143,7 +143,7 @@ Combiner::Change Combiner::updateAtOnce(const Places &places, const std::byte *v
   return change;
 }
 
-Combiner::Change Combiner::update(const Places &places, const std::byte *values, LaneBytes &olds,
+Change Combiner::update(const Places &places, const std::byte *values, LaneBytes &olds,
                                   const WarpRegister *expected) const {
   Change change = Change::None;
   uint32_t rest = places.lanes;

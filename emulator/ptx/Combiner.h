@@ -22,8 +22,6 @@ public:
   /// Whether many updates give the same in any order.
   bool commutes() const;
 
-  /// What an update has made of memory. Later ones say more.
-  enum class Change : uint8_t { None, OnlyToZero, Any };
   /// Combines each lane's part of `values` into its place, from the lowest lane, and gives what was
   /// there to `olds`. With `expected`, a lane leaves any other value as it is.
   Change update(const Places &places, const std::byte *values, LaneBytes &olds,

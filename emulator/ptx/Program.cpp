@@ -44,6 +44,7 @@ CodeQuote Program::quote(uint32_t index, std::string lead) const {
 
 std::string_view Program::nameOf(Conflict::Lack lack) const {
   switch (lack) {
+  case Conflict::Lack::Order: return "a barrier";
   case Conflict::Lack::AsyncFence: return "a `fence.proxy.async`";
   case Conflict::Lack::TensorMapRelease: return "a fence that releases the tensor map";
   case Conflict::Lack::TensorMapAcquire: return "a fence that acquires the tensor map";

@@ -5,21 +5,6 @@
 #include "llvm/ADT/STLExtras.h"
 
 namespace tilecheck::emulator::ptx {
-namespace {
-
-/// The lanes whose `cas` would change nothing past the end of its buffer.
-uint32_t lanesThatKeepRest(const Step &step, const Request &request, const WarpRegister &expected,
-                           const WarpRegister &values) {
-  uint32_t lanes = 0;
-  for (unsigned lane : step.lanes())
-    if (size_t owned =
-            step.bytesOfLastWord(request.addresses.space, request.addresses[lane], request.size);
-        owned != 0 && static_cast<uint32_t>(expected[lane] ^ values[lane]) >> 8 * owned == 0)
-      lanes |= laneBits[lane];
-  return lanes;
-}
-
-} // namespace
 
 Action decodeAtomic(Syntax &syntax) {
   Space space = syntax.takeSpace();
@@ -57,7 +42,7 @@ Action decodeAtomic(Syntax &syntax) {
     WarpRegister wanted;
     if (expected && step.active != 0) {
       wanted = step.read(*expected);
-      request.widenedLanes = lanesThatKeepRest(step, request, wanted, step.read(sources[0]));
+      request.widenedLanes = step.lanesThatKeepRest(request, wanted, step.read(sources[0]));
     }
     LaneBytes values, olds;
     readLanes(step, sources, type, values);
@@ -76,8 +61,8 @@ Action decodeAtomic(Syntax &syntax) {
       TILECHECK_TRY(step.touchStrongly(places, ordering,
                                        targets.empty() ? Step::Strength::AtomicWithoutResult
                                                        : Step::Strength::Atomic));
-      using enum Combiner::Change;
-      Combiner::Change change =
+      using enum Change;
+      Change change =
           combiner->update(places, values.data(), olds, expected ? &wanted : nullptr);
       if (isGlobal && change != None) {
         ++device.changes;

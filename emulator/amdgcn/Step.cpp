@@ -1,0 +1,51 @@
+#include "emulator/amdgcn/Step.h"
+
+#include "support/Text.h"
+
+namespace tilecheck::emulator::amdgcn {
+
+Status Step::issue(Traffic traffic, const Operand &loaded) {
+  bool writes = traffic == Traffic::Scalar || wave.exec() != 0;
+  if (auto early = wave.counters.issue(traffic, index, writes ? loaded.span() : RegisterSpan()))
+    return describeEarlyUse(*early);
+  // LDS takes a wave's own accesses in order. A barrier passes on only those that have ended.
+  if (traffic == Traffic::Lds)
+    wave.clock.see(endOf(traffic));
+  else
+    noteFinished();
+  return {};
+}
+
+void Step::wait(Traffic traffic, uint32_t left) {
+  wave.counters.wait(traffic, left);
+  noteFinished();
+}
+
+void Step::noteFinished() {
+  uint32_t finished = wave.counters.finished(Traffic::Vector);
+  wave.clock.see({wave.directAgent, finished});
+  if (wave.writeBack != 0 && wave.writeBack <= finished) {
+    wave.writeBack = 0;
+    whole().fence({.isStrong = true, .releases = true, .scope = wave.writeBackScope});
+  }
+}
+
+Failure Step::describeEarlyUse(unsigned number) const {
+  const Counters::Load &load = wave.counters.loadOf(number);
+  return whole().fault(Fault::UnfinishedAsyncWork,
+                       concat("uses ", block.program.nameOfRegister(number),
+                              " before an `s_waitcnt` of ",
+                              load.traffic == Traffic::Vector ? "vmcnt" : "lgkmcnt",
+                              " covers the load that writes it"),
+                       load.instruction);
+}
+
+Result<Flow> Step::jumpTo(uint64_t address) {
+  std::optional<uint32_t> target = block.program.indexAt(address);
+  if (!target)
+    return whole().fault(Fault::IllegalOperand, "jumps to where no instruction starts");
+  wave.next = *target;
+  return Flow::Next;
+}
+
+} // namespace tilecheck::emulator::amdgcn

@@ -1,0 +1,43 @@
+// One instruction of a wave that reaches beyond its registers, or that can fail.
+#pragma once
+
+#include "emulator/amdgcn/Block.h"
+#include "emulator/core/Step.h"
+
+namespace tilecheck::emulator::amdgcn {
+
+using RowStep = emulator::Step;
+
+class Step {
+public:
+  Step(Block &block, Wave &wave, uint32_t index) : block(block), wave(wave), index(index) {}
+
+  /// The core's step for those of `lanes` that are in a row.
+  RowStep inRow(unsigned row, uint64_t lanes) const {
+    return {block, wave, index, lanesOfRow(lanes, row), static_cast<unsigned>(row * rowLanes)};
+  }
+  /// For what the wave does as a whole, and for failures.
+  RowStep whole() const { return inRow(0, 1); }
+
+  /// Counts its access for `s_waitcnt`. `loaded` are the registers that get its result.
+  Status issue(Traffic traffic, const Operand &loaded = {});
+  /// Until at most `left` are unfinished.
+  void wait(Traffic traffic, uint32_t left);
+  /// The end of the access that was issued last, for the races in LDS.
+  Moment endOf(Traffic traffic) const {
+    return {traffic == Traffic::Lds ? wave.ldsAgent : wave.directAgent,
+            wave.counters.issued(traffic)};
+  }
+
+  Failure describeEarlyUse(unsigned number) const;
+  Result<Flow> jumpTo(uint64_t address);
+
+  Block &block;
+  Wave &wave;
+  const uint32_t index;
+
+private:
+  void noteFinished();
+};
+
+} // namespace tilecheck::emulator::amdgcn
