@@ -14,7 +14,8 @@ U64 onFloats(U64 old, U64 value) {
 template <Scalar type>
 U64 addPairs(U64 old, U64 value) {
   auto sumAt = [&](unsigned shift) {
-    double sum = decodeFloat(old >> shift & 0xffff, type) + decodeFloat(value >> shift & 0xffff, type);
+    double sum =
+        decodeFloat(old >> shift & 0xffff, type) + decodeFloat(value >> shift & 0xffff, type);
     return encodeFloat(roundTo(sum, type), type) << shift;
   };
   return sumAt(0) | sumAt(16);

@@ -156,7 +156,8 @@ private:
         if (symbol.getType() == elf::STT_FUNC) {
           object.functions.emplace(symbol.st_value, name);
           endOfFunctions = std::max<uint64_t>(
-              endOfFunctions, symbol.st_size == 0 ? maxImageBytes : symbol.st_value + symbol.st_size);
+              endOfFunctions,
+              symbol.st_size == 0 ? maxImageBytes : symbol.st_value + symbol.st_size);
         } else if (name == descriptorName) {
           std::memcpy(&object.descriptor,
                       TILECHECK_GET(inImage(symbol.st_value, sizeof object.descriptor)),
@@ -167,7 +168,8 @@ private:
     }
     // The rest is padding. A stripped file does not name all functions.
     if (llvm::any_of(sections, [](const auto &each) { return each.sh_type == elf::SHT_SYMTAB; }))
-      object.code.bytes = std::min<uint64_t>(object.code.bytes, endOfFunctions - object.code.offset);
+      object.code.bytes =
+          std::min<uint64_t>(object.code.bytes, endOfFunctions - object.code.offset);
     if (object.entry - object.code.offset >= object.code.bytes)
       return damage("its kernel has no descriptor, or no code");
     return {};

@@ -38,8 +38,8 @@ void layOutDispatch(Program &program) {
   program.vectorRegisters =
       8 * (1 + AMDHSA_BITS_GET(descriptor.compute_pgm_rsrc1,
                                COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT));
-  program.firstAccumulator =
-      4 * (1 + AMDHSA_BITS_GET(descriptor.compute_pgm_rsrc3, COMPUTE_PGM_RSRC3_GFX90A_ACCUM_OFFSET));
+  program.firstAccumulator = 4 * (1 + AMDHSA_BITS_GET(descriptor.compute_pgm_rsrc3,
+                                                      COMPUTE_PGM_RSRC3_GFX90A_ACCUM_OFFSET));
   program.staticSharedBytes = std::min(descriptor.group_segment_fixed_size, maxMemoryBytes);
   program.localBytes =
       llvm::alignTo(std::min(descriptor.private_segment_fixed_size, maxMemoryBytes), 4);
@@ -112,14 +112,16 @@ void startWave(const Program &program, const Device &device, uint32_t block, Wav
     next += words;
   };
   enable(KERNEL_CODE_PROPERTY_ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER, 4);
-  enable(KERNEL_CODE_PROPERTY_ENABLE_SGPR_DISPATCH_PTR, 2, window::statics + program.dispatchOffset);
+  enable(KERNEL_CODE_PROPERTY_ENABLE_SGPR_DISPATCH_PTR, 2,
+         window::statics + program.dispatchOffset);
   enable(KERNEL_CODE_PROPERTY_ENABLE_SGPR_QUEUE_PTR, 2);
   enable(KERNEL_CODE_PROPERTY_ENABLE_SGPR_KERNARG_SEGMENT_PTR, 2,
          window::statics + program.argumentsOffset);
   enable(KERNEL_CODE_PROPERTY_ENABLE_SGPR_DISPATCH_ID, 2, 0);
   enable(KERNEL_CODE_PROPERTY_ENABLE_SGPR_FLAT_SCRATCH_INIT, 2);
   enable(KERNEL_CODE_PROPERTY_ENABLE_SGPR_PRIVATE_SEGMENT_SIZE, 1);
-  uint32_t users = AMDHSA_BITS_GET(descriptor.compute_pgm_rsrc2, COMPUTE_PGM_RSRC2_GFX6_GFX120_USER_SGPR_COUNT);
+  uint32_t users =
+      AMDHSA_BITS_GET(descriptor.compute_pgm_rsrc2, COMPUTE_PGM_RSRC2_GFX6_GFX120_USER_SGPR_COUNT);
   uint32_t word = AMDHSA_BITS_GET(descriptor.kernarg_preload, KERNARG_PRELOAD_SPEC_OFFSET);
   for (uint32_t end = word + preloadedWords(descriptor);
        word < end && next < users && 4 * word < descriptor.kernarg_size; ++word)

@@ -47,7 +47,8 @@ private:
       wanted.insert(span.first + i);
   }
   bool remove(RegisterSpan span) {
-    return std::erase_if(wanted, [&](unsigned each) { return each - span.first < span.count; }) != 0;
+    return std::erase_if(wanted, [&](unsigned each) { return each - span.first < span.count; }) !=
+           0;
   }
 
   std::set<unsigned> wanted;

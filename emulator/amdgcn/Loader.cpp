@@ -13,9 +13,8 @@ namespace {
 constexpr size_t maxInstructions = 2'000'000;
 
 Action faultOf(const char *deed) {
-  return [=](Step &step) -> Result<Flow> {
-    return step.whole().fault(Fault::IllegalOperand, deed);
-  };
+  return
+      [=](Step &step) -> Result<Flow> { return step.whole().fault(Fault::IllegalOperand, deed); };
 }
 
 void decodeInto(Instruction &instruction, Syntax &syntax) {
@@ -74,7 +73,8 @@ Result<Disassembly> load(std::string_view bytes, const std::string &path,
     return inconclusive(path, "a kernel without the IEEE and DX10_CLAMP modes is not emulated");
   decodeAll(*program);
   if (program->instructions.size() > maxInstructions + 1)
-    return inconclusive(path, "the code has more than the emulator's limit of 2 million instructions");
+    return inconclusive(path,
+                        "the code has more than the emulator's limit of 2 million instructions");
   std::optional<uint32_t> first = program->indexAt(entryAddressOf(program->object));
   if (!first)
     return badInput(path, "this code object is damaged: its kernel starts at no instruction");

@@ -58,7 +58,8 @@ Vector itemOf(const Factor &factor, unsigned item) {
 
 template <typename T>
 void layOut(const MatrixProduct &product, const Factor &factor, Elements<T> &elements) {
-  // A lane has neighbours in the sum, but of 32 bytes the second half is from the sum's second half.
+  // A lane has neighbours in the sum, but of 32 bytes the second half is from the sum's second
+  // half.
   unsigned items = product.itemsPerLane(), lines = product.side * product.blocks;
   unsigned run = factor.bits() == 8 ? std::min(items, 16U) : items;
   unsigned index = 0;
@@ -81,7 +82,8 @@ void readPlain(const MatrixProduct &product, const Factor &factor, Elements<T> &
       forWave([&](unsigned lane) { values[lane] = loop::read<double>(words.data(), lane); });
     } else {
       forWave([&, bits = itemOf(factor, item)](unsigned lane) {
-        values[lane] = std::is_integral_v<T> ? static_cast<int8_t>(bits[lane]) : std::bit_cast<T>(bits[lane]);
+        values[lane] =
+            std::is_integral_v<T> ? static_cast<int8_t>(bits[lane]) : std::bit_cast<T>(bits[lane]);
       });
     }
   }
@@ -91,12 +93,15 @@ void readPlain(const MatrixProduct &product, const Factor &factor, Elements<T> &
 template <typename T>
 bool readFloats(const MatrixProduct &product, const Factor &factor, Elements<T> &elements) {
   layOut(product, factor, elements);
-  float smallest = factor.fp6Fraction == 0 ? smallestNormal(factor.type) : factor.fp6Fraction == 3 ? 1 : 0.25;
+  float smallest = factor.fp6Fraction == 0   ? smallestNormal(factor.type)
+                   : factor.fp6Fraction == 3 ? 1
+                                             : 0.25;
   unsigned count = product.itemsPerLane() * waveSize;
   for (unsigned item = 0; item < product.itemsPerLane(); ++item) {
     Vector bits = itemOf(factor, item);
     if (factor.fp6Fraction != 0)
-      forWave([&](unsigned lane) { bits[lane] = bitsOf(decodeFp6(bits[lane], factor.fp6Fraction)); });
+      forWave(
+          [&](unsigned lane) { bits[lane] = bitsOf(decodeFp6(bits[lane], factor.fp6Fraction)); });
     else if (factor.type == Scalar::F32)
       forWave([&](unsigned lane) { bits[lane] &= ~uint32_t{0x1fff}; });
     else
@@ -118,7 +123,8 @@ bool readFloats(const MatrixProduct &product, const Factor &factor, Elements<T> 
     }
   U32 extremes = 0;
   for (unsigned i = 0; i < count; ++i)
-    extremes |= (elements.powers[i] != 0) & !((elements.powers[i] > T{0x1p-50}) & (elements.powers[i] < T{0x1p50}));
+    extremes |= (elements.powers[i] != 0) &
+                !((elements.powers[i] > T{0x1p-50}) & (elements.powers[i] < T{0x1p50}));
   for (unsigned lane = 0; factor.scales && lane < waveSize; ++lane)
     extremes |= (*factor.scales)[lane] < 64;
   return extremes == 0;
@@ -170,7 +176,8 @@ Partial<T> addProducts(const Terms<T> &terms, unsigned first) {
     T power = 0;
 #pragma GCC unroll 8
     for (unsigned index = 0; index < count * stride; index += stride)
-      power = std::max(terms.powerOfA(first + index) * terms.powersOfB(first + index)[column], +power);
+      power =
+          std::max(terms.powerOfA(first + index) * terms.powersOfB(first + index)[column], +power);
     T scale = power == 0 ? 0 : inverseOf(power) * T{0x1p24};
     I32 units = 0;
 #pragma GCC unroll 8
@@ -215,7 +222,8 @@ void addAligned(const Terms<T> &terms, unsigned depth, Columns<float> &sums) {
       Partial<T> even = addProducts<8, 2>(terms, first), odd = addProducts<8, 2>(terms, first + 1);
       forColumns([&](size_t column) {
         double power = std::max<double>(std::max(even.power[column], odd.power[column]), 0x1p-900);
-        double products = cut<24>(even.valueAt(column), power) + cut<24>(odd.valueAt(column), power);
+        double products =
+            cut<24>(even.valueAt(column), power) + cut<24>(odd.valueAt(column), power);
         sums[column] = accumulate<true>(products, power, addends[column]);
       });
     } else {
@@ -240,7 +248,8 @@ void forEachSum(const MatrixProduct &product, const Elements<T> &a, const Elemen
   for (unsigned item = 0; item < product.wordsOfSums() / words; ++item)
     for (size_t first = 0; first < waveSize; first += width) {
       unsigned group = item / height * groupsPerItem + first / side;
-      unsigned block = group / groupsPerBlock, row = group % groupsPerBlock * height + item % height;
+      unsigned block = group / groupsPerBlock,
+               row = group % groupsPerBlock * height + item % height;
       if (words == 2 && side == 4) {
         block = first / side % product.blocks;
         row = first / columns;
@@ -253,7 +262,8 @@ void forEachSum(const MatrixProduct &product, const Elements<T> &a, const Elemen
         for (size_t column = 0; column < width; ++column)
           body(column);
       };
-      forWidth([&](size_t column) { sums[column] = loop::read<Sum>(places.data(), first + column); });
+      forWidth(
+          [&](size_t column) { sums[column] = loop::read<Sum>(places.data(), first + column); });
       add(Terms<T>{a, b, block * side + row, block * side + first % side}, sums);
       forWidth([&](size_t column) { loop::write(places.data(), first + column, sums[column]); });
     }

@@ -30,8 +30,7 @@ uint64_t Program::bytesOfBlock(uint32_t threads) const {
 CodeQuote Program::quote(uint32_t index, std::string lead) const {
   const Instruction &instruction = instructions[index];
   auto origin = object.origins.upper_bound(instruction.offset);
-  return {std::move(lead), instruction.line,
-          textOf(index).str(),
+  return {std::move(lead), instruction.line, textOf(index).str(),
           origin == object.origins.begin() ? "" : printable(std::prev(origin)->second)};
 }
 

@@ -51,7 +51,10 @@ struct Program final : emulator::Program {
 
   bool isCdna4() const { return object.arch == "gfx950"; }
   llvm::StringRef textOf(uint32_t index) const {
-    return llvm::StringRef(listing).substr(instructions[index].textOffset).split(" //").first.trim();
+    return llvm::StringRef(listing)
+        .substr(instructions[index].textOffset)
+        .split(" //")
+        .first.trim();
   }
   /// Of the instruction that starts at an address.
   std::optional<uint32_t> indexAt(uint64_t address) const;

@@ -132,7 +132,9 @@ Operand Syntax::source(Scalar type, bool isSigned, unsigned count) {
   bool isWide = bitWidth(type) == 64;
   require(operand.isRegister() ? operand.count == count : operand.kind != Kind::Off);
   if (operand.kind == Kind::Real) {
-    Scalar format = isWide ? Scalar::F64 : isFloat(type) && bitWidth(type) == 16 ? type : Scalar::F32;
+    Scalar format = isWide                                  ? Scalar::F64
+                    : isFloat(type) && bitWidth(type) == 16 ? type
+                                                            : Scalar::F32;
     operand.bits = encodeFloat(roundTo(std::bit_cast<double>(operand.bits), format), format);
   } else if (operand.kind == Kind::Literal && isWide) {
     require(operand.bits >> 32 == 0);
@@ -179,7 +181,8 @@ Operand Syntax::implied(unsigned first, unsigned count) {
 }
 
 const StringRef *Syntax::find(StringRef modifier) const {
-  return llvm::find_if(modifiers, [&](StringRef each) { return each.split(':').first == modifier; });
+  return llvm::find_if(modifiers,
+                       [&](StringRef each) { return each.split(':').first == modifier; });
 }
 
 std::optional<StringRef> Syntax::takeText(StringRef modifier) {

@@ -149,8 +149,8 @@ Status Transfer::update(const Atomic &atomic, const Vector *values, const Vector
       continue;
     LaneBytes operands, wanted, olds;
     readRow(values, row, width, operands);
-    RowStep part = begin(row, lanes,
-                         {.kind = Access::Kind::Update, .mayBeWidened = expected && width.bytes == 4});
+    RowStep part = begin(
+        row, lanes, {.kind = Access::Kind::Update, .mayBeWidened = expected && width.bytes == 4});
     Request request{rows[row], part.active, width.bytes, "updates"};
     if (expected) {
       readRow(expected, row, width, wanted);
@@ -163,7 +163,8 @@ Status Transfer::update(const Atomic &atomic, const Vector *values, const Vector
                                    : part.defer(places, ordering, atomic, operands);
       TILECHECK_TRY(part.makeWritable(places.origin));
       TILECHECK_TRY(part.touchStrongly(places, ordering, RowStep::Strength::Atomic));
-      Change change = atomic.update(places, operands.data(), expected ? wanted.data() : nullptr, olds);
+      Change change =
+          atomic.update(places, operands.data(), expected ? wanted.data() : nullptr, olds);
       if (isGlobal && change != Change::None) {
         ++device.changes;
         device.takes += results || change == Change::Any ? 1 : 0;
@@ -174,7 +175,8 @@ Status Transfer::update(const Atomic &atomic, const Vector *values, const Vector
     }));
     if (traffic)
       continue;
-    part.noteStrongAccess(rows[row], ordering, {.hasResult = true, .overwrites = atomic.overwrites});
+    part.noteStrongAccess(rows[row], ordering,
+                          {.hasResult = true, .overwrites = atomic.overwrites});
     if (results)
       part.notePoll(rows[row]);
   }

@@ -34,7 +34,9 @@ struct Mode {
 };
 
 struct Wave : Warp {
-  uint64_t pair(unsigned first) const { return uint64_t{scalars[first + 1]} << 32 | scalars[first]; }
+  uint64_t pair(unsigned first) const {
+    return uint64_t{scalars[first + 1]} << 32 | scalars[first];
+  }
   void setPair(unsigned first, uint64_t value) {
     scalars[first] = value;
     scalars[first + 1] = value >> 32;

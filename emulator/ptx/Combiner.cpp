@@ -120,7 +120,7 @@ void Combiner::combine(const std::byte *olds, const std::byte *values, std::byte
 
 /// The lanes must have different places.
 Change Combiner::updateAtOnce(const Places &places, const std::byte *values,
-                                        LaneBytes &olds) const {
+                              LaneBytes &olds) const {
   LaneBytes combined;
   uint32_t rowCount = places.rowCount();
   if (places.lanes != allLanes)
@@ -144,7 +144,7 @@ Change Combiner::updateAtOnce(const Places &places, const std::byte *values,
 }
 
 Change Combiner::update(const Places &places, const std::byte *values, LaneBytes &olds,
-                                  const WarpRegister *expected) const {
+                        const WarpRegister *expected) const {
   Change change = Change::None;
   uint32_t rest = places.lanes;
   if (onWords && !places.isUniform) {

@@ -29,16 +29,17 @@ Opcodes comparisonOpcodes() {
                                   "u", "nge", "nlg", "ngt", "nle", "neq", "nlt", "tru"};
   constexpr std::array integerTests{"f", "lt", "eq", "le", "gt", "ne", "ge", "t"};
   const Opcodes byType{
-      {"f16", {"m:hhc", loopOf<compare<float>>()}}, {"f32", {"m:ffc", loopOf<compare<float>>()}},
+      {"f16", {"m:hhc", loopOf<compare<float>>()}},  {"f32", {"m:ffc", loopOf<compare<float>>()}},
       {"f64", {"m:ddc", loopOf<compare<double>>()}}, {"i16", {"m:ssc", loopOf<compare<I32>>()}},
-      {"u16", {"m:uuc", loopOf<compare<U32>>()}},   {"i32", {"m:wwc", loopOf<compare<I32>>()}},
-      {"u32", {"m:wwc", loopOf<compare<U32>>()}},   {"i64", {"m:llc", loopOf<compare<I64>>()}},
+      {"u16", {"m:uuc", loopOf<compare<U32>>()}},    {"i32", {"m:wwc", loopOf<compare<I32>>()}},
+      {"u32", {"m:wwc", loopOf<compare<U32>>()}},    {"i64", {"m:llc", loopOf<compare<I64>>()}},
       {"u64", {"m:qqc", loopOf<compare<U64>>()}}};
   Opcodes table;
   for (std::string stem : {"v_cmp_", "v_cmpx_"}) {
     for (const auto &[type, opcode] : byType) {
       U32 wanted = 0;
-      for (const char *test : type[0] == 'f' ? std::span<const char *const>(floatTests) : integerTests)
+      for (const char *test :
+           type[0] == 'f' ? std::span<const char *const>(floatTests) : integerTests)
         table[stem + test + "_" + type.str()] = {opcode.types, opcode.loop, nullptr, wanted++};
     }
     // As bits, an f32 is not flushed.

@@ -31,11 +31,12 @@ constexpr auto controls = std::to_array<Control>({
 Dpp::Dpp(Syntax &syntax) {
   int64_t rows = syntax.takeNumber("row_mask", 0xf), banks = syntax.takeNumber("bank_mask", 0xf);
   readsZero = syntax.take("bound_ctrl");
-  const auto *control = llvm::find_if(controls, [&](Control each) { return syntax.has(each.name); });
+  const auto *control =
+      llvm::find_if(controls, [&](Control each) { return syntax.has(each.name); });
   syntax.require(control != controls.end());
   if (control == controls.end())
     return;
-  int count = control == controls.begin()          ? syntax.takeList(control->name, 0, 2)
+  int count = control == controls.begin()         ? syntax.takeList(control->name, 0, 2)
               : control->name.ends_with("mirror") ? syntax.take(control->name)
                                                   : syntax.takeNumber(control->name);
   for (unsigned lane = 0; lane < waveSize; ++lane) {

@@ -11,7 +11,9 @@ public:
   /// Takes the control, the masks and `bound_ctrl`.
   explicit Dpp(Syntax &syntax);
 
-  uint64_t writtenLanes(uint64_t exec) const { return exec & enabled & (readsZero ? wholeWave : fed(exec)); }
+  uint64_t writtenLanes(uint64_t exec) const {
+    return exec & enabled & (readsZero ? wholeWave : fed(exec));
+  }
   /// `to` may be `from`.
   void permute(const Vector &from, uint64_t exec, Vector &to) const;
 

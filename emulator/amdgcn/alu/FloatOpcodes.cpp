@@ -3,7 +3,8 @@
 namespace tilecheck::emulator::amdgcn {
 namespace {
 
-// An f32 has more than twice the digits of an f16, so rounding a sum or a product twice does no harm.
+// An f32 has more than twice the digits of an f16, so rounding a sum or a product twice does no
+// harm.
 // clang-format off
 constexpr Loop same     = loopOf([](float a) { return a; });
 constexpr Loop add      = loopOf([](float a, float b) { return a + b; });

@@ -137,8 +137,8 @@ Float fixUpDivision(Float quotient, Float denominator, Float numerator) {
   return isOrdinary ? size * sign : numerator / denominator;
 }
 
-// The approximate instructions flush subnormal f32 numbers, whatever the mode. The manual gives only
-// the size of their errors.
+// The approximate instructions flush subnormal f32 numbers, whatever the mode. The manual gives
+// only the size of their errors.
 
 inline float estimateExp2(float value) {
   double limited = std::clamp<double>(value, -160, 160), whole = std::floor(limited + 0.5);

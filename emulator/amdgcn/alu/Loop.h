@@ -57,7 +57,8 @@ constexpr Loop of(Value (*)(Sources...)) {
       [&]<size_t... i>(std::index_sequence<i...>) {
         forWave([&](unsigned lane) {
           write(results, lane,
-                Rule()(read<Sources>(sources + std::integral_constant<size_t, starts[i]>(), lane)...));
+                Rule()(
+                    read<Sources>(sources + std::integral_constant<size_t, starts[i]>(), lane)...));
         });
       }(std::index_sequence_for<Sources...>());
     });

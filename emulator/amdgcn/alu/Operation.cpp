@@ -11,7 +11,9 @@ constexpr size_t maxSourceVectors = 8;
 /// Two words and a flag.
 constexpr size_t maxResultVectors = 3;
 
-constexpr unsigned wordsOf(Scalar type) { return type == Scalar::I64 || type == Scalar::F64 ? 2 : 1; }
+constexpr unsigned wordsOf(Scalar type) {
+  return type == Scalar::I64 || type == Scalar::F64 ? 2 : 1;
+}
 constexpr bool isNarrowFloat(Scalar type) { return isFloat(type) && type < Scalar::F32; }
 /// Whether the MODE register says how to round it, and what becomes of its subnormal numbers.
 constexpr bool followsMode(Scalar type) { return type == Scalar::F16 || type >= Scalar::F32; }
@@ -163,7 +165,8 @@ private:
     Field field = destination.field;
     uint32_t mask = field.mask() & (destination.type == Scalar::I16 ? 0xffff : ~uint32_t{0});
     uint32_t sign = destination.rest == Destination::Rest::Sign ? field.mask() / 2 + 1 : 0;
-    uint32_t kept = destination.rest == Destination::Rest::Kept ? ~(field.mask() << field.shift) : 0;
+    uint32_t kept =
+        destination.rest == Destination::Rest::Kept ? ~(field.mask() << field.shift) : 0;
     setLanes(words[0], lanes, [=, shift = uint32_t{field.shift}](unsigned lane) {
       return (((results[0][lane] & mask) ^ sign) - sign) << shift | (words[0][lane] & kept);
     });

@@ -20,7 +20,8 @@ Action decodeReadFirstLane(Syntax &syntax) {
 
 // These two ignore EXEC.
 Action decodeReadLane(Syntax &syntax) {
-  Operand target = syntax.scalars(1), source = syntax.vectors(1), lane = syntax.uniform(Scalar::I32);
+  Operand target = syntax.scalars(1), source = syntax.vectors(1),
+          lane = syntax.uniform(Scalar::I32);
   return [=](Wave &wave) { wave.write(target, wordIn(wave, source, wave.read(lane) % waveSize)); };
 }
 

@@ -8,9 +8,9 @@ namespace {
 using Kind = Operand::Kind;
 
 Transfer transferAt(Step &step, const Operand &address, uint32_t offset) {
-  Transfer transfer(step, Space::Shared, [=, &words = step.wave.vectors[address.index]](size_t lane) {
-    return words[lane] + offset;
-  });
+  Transfer transfer(
+      step, Space::Shared,
+      [=, &words = step.wave.vectors[address.index]](size_t lane) { return words[lane] + offset; });
   transfer.traffic = Traffic::Lds;
   return transfer;
 }
@@ -52,7 +52,8 @@ Action decodeWrite(Syntax &syntax, StringRef form, Width width) {
   return [=](Step &step) -> Result<Flow> {
     TILECHECK_TRY(step.issue(Traffic::Lds));
     for (auto [offset, source] : llvm::zip(offsets, sources))
-      TILECHECK_TRY(transferAt(step, address, offset).store(width, &step.wave.vectors[source.index]));
+      TILECHECK_TRY(
+          transferAt(step, address, offset).store(width, &step.wave.vectors[source.index]));
     return Flow::Next;
   };
 }
@@ -75,7 +76,9 @@ void transpose(const std::array<Vector, 2> &read, Vector *targets) {
 }
 
 Action decodeTransposedRead(Syntax &syntax, StringRef element) {
-  auto *rearrange = element == "b16" ? transpose<16> : element == "b8" ? transpose<8> : transpose<4>;
+  auto *rearrange = element == "b16"  ? transpose<16>
+                    : element == "b8" ? transpose<8>
+                                      : transpose<4>;
   Operand target = syntax.loaded(Kind::Vector, 2), address = syntax.vectors(1);
   return [=, offset = syntax.takeNumber("offset")](Step &step) -> Result<Flow> {
     if (step.wave.exec() != wholeWave && step.wave.exec() != 0)

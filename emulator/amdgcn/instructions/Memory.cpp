@@ -39,7 +39,10 @@ private:
     }
     // The same bits stand for cache modifiers, which mostly come with `nt`.
     if (isLoad ? sc1 || (sc0 && !isStreaming) : (sc0 || sc1) && !isStreaming)
-      ordering = {.isStrong = true, .scope = !sc1 ? Scope::Block : sc0 ? Scope::System : Scope::Device};
+      ordering = {.isStrong = true,
+                  .scope = !sc1  ? Scope::Block
+                           : sc0 ? Scope::System
+                                 : Scope::Device};
     return isLoad && !isDirect;
   }
 
@@ -79,7 +82,9 @@ private:
   Result<Flow> run(Step &step) const {
     Wave &wave = step.wave;
     std::array<Vector, 4> staged;
-    Vector *targets = isDirect ? staged.data() : result.isVector() ? &wave.vectors[result.index] : nullptr;
+    Vector *targets = isDirect            ? staged.data()
+                      : result.isVector() ? &wave.vectors[result.index]
+                                          : nullptr;
     TILECHECK_TRY(isBuffer ? runInBuffer(step, targets) : runAtAddresses(step, targets));
     if (ordering.isStrong && (isLoad || atomic))
       wave.lastStrongRead = wave.counters.issued(Traffic::Vector);
@@ -117,8 +122,9 @@ private:
     if (!hostcall::contains(first))
       return move(step, transfer, width, 0, targets);
     for (unsigned word = 0; targets && word < width.words(); ++word)
-      setLanes(targets[word], transfer.lanes,
-               [&](unsigned lane) { return hostcall::wordAt(transfer.addressOf(lane) + 4 * word); });
+      setLanes(targets[word], transfer.lanes, [&](unsigned lane) {
+        return hostcall::wordAt(transfer.addressOf(lane) + 4 * word);
+      });
     return {};
   }
 
@@ -167,11 +173,13 @@ private:
       return transfer.load(moved, targets + word);
     const Vector *sources = &step.wave.vectors[data.index + word];
     if (atomic)
-      return transfer.update(*atomic, sources, compares ? sources + moved.words() : nullptr, targets);
+      return transfer.update(*atomic, sources, compares ? sources + moved.words() : nullptr,
+                             targets);
     // A store that writes through looks like an atomic one of the system's scope.
     transfer.overwrites = ordering.scope != Scope::System;
     transfer.ordering.isStrong &= transfer.overwrites || step.block.program.synchronizes;
-    step.wave.hasStoredSinceBarrier |= !transfer.ordering.isStrong && std::popcount(transfer.lanes) > 1;
+    step.wave.hasStoredSinceBarrier |=
+        !transfer.ordering.isStrong && std::popcount(transfer.lanes) > 1;
     return transfer.store(moved, sources);
   }
 

@@ -9,8 +9,11 @@ namespace {
 using Factor = MatrixProduct::Factor;
 
 /// As `cbsz` and `blgp` number them.
-constexpr auto smallFormats = std::to_array<Factor>(
-    {{Scalar::F8E4M3FN}, {Scalar::F8E5M2}, {Scalar::F4E2M1, 3}, {Scalar::F4E2M1, 2}, {Scalar::F4E2M1}});
+constexpr auto smallFormats = std::to_array<Factor>({{Scalar::F8E4M3FN},
+                                                     {Scalar::F8E5M2},
+                                                     {Scalar::F4E2M1, 3},
+                                                     {Scalar::F4E2M1, 2},
+                                                     {Scalar::F4E2M1}});
 
 class MfmaInstruction {
 public:
@@ -77,7 +80,8 @@ private:
 
   void takeOperands(Syntax &syntax) {
     target = syntax.vectors(product.wordsOfSums());
-    factors = {syntax.vectors(product.wordsOf(product.a)), syntax.vectors(product.wordsOf(product.b))};
+    factors = {syntax.vectors(product.wordsOf(product.a)),
+               syntax.vectors(product.wordsOf(product.b))};
     addend = syntax.source(product.a.type == Scalar::F64 ? Scalar::F64 : Scalar::F32, false,
                            product.wordsOfSums());
     syntax.require(!addend.isScalar() && !addend.isModified());

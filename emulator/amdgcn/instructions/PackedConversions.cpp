@@ -76,7 +76,8 @@ Action decodePackedConversion(Syntax &syntax) {
   unsigned selection = syntax.takeList("op_sel"), fromPart = 0, toPart = 0;
   unsigned last = 1 + hasTwoSources + isScaled;
   if (fromWidth < 16) {
-    fromPart = syntax.isSdwa() ? takeField(syntax, "src0_sel").shift / (count * fromWidth) : selection;
+    fromPart =
+        syntax.isSdwa() ? takeField(syntax, "src0_sel").shift / (count * fromWidth) : selection;
     syntax.require(fromPart * count * fromWidth < 32);
   } else if (toWidth < 16) {
     unsigned first = toWidth == 4 ? 2 : last;
@@ -89,7 +90,8 @@ Action decodePackedConversion(Syntax &syntax) {
   Operation operation{.loop = !isScaled ? same : toWidth < fromWidth ? scaleDown : scaleUp};
   for (unsigned index = 0; index < count; ++index) {
     Operation::Part &part = operation.parts.emplace_back();
-    unsigned element = hasTwoSources ? from == to && isIn(selection, index) : fromPart * count + index;
+    unsigned element =
+        hasTwoSources ? from == to && isIn(selection, index) : fromPart * count + index;
     part.sources.emplace_back(sources[index], from, Field::at(element, fromWidth));
     if (isScaled)
       part.sources.emplace_back(scale, Scalar::I32);

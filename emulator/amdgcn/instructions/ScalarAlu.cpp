@@ -35,7 +35,9 @@ uint64_t extract(T value, uint64_t field) {
   constexpr unsigned bits = 8 * sizeof value;
   unsigned width = std::min<unsigned>(field >> 16 & 0x7f, bits);
   T shifted = value >> field % bits;
-  return width == 0 ? 0 : std::is_signed_v<T> ? signExtend(shifted, width) : zeroExtend(shifted, width);
+  return width == 0            ? 0
+         : std::is_signed_v<T> ? signExtend(shifted, width)
+                               : zeroExtend(shifted, width);
 }
 
 #define RULE(...)                                                                                  \

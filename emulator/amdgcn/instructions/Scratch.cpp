@@ -32,7 +32,8 @@ void moveVectors(Wave &wave, uint32_t offset, unsigned count, Vector *words, boo
       Vector stored;
       std::memcpy(&stored, place, sizeof stored);
       const Vector &from = isLoad ? stored : words[word];
-      setLanes(isLoad ? words[word] : stored, wave.exec(), [&](unsigned lane) { return from[lane]; });
+      setLanes(isLoad ? words[word] : stored, wave.exec(),
+               [&](unsigned lane) { return from[lane]; });
       std::memcpy(place, &stored, sizeof stored);
     }
   });
@@ -69,11 +70,11 @@ Action decodeScratch(Syntax &syntax) {
         continue;
       uint32_t offset = start + (address.isVector() ? wave.vectors[address.index][lane] : 0);
       if (!fits(offset))
-        return step.whole().fault(
-            Fault::OutOfBounds,
-            concat(isLoad ? "reads " : "writes ", plural(width.bytes, "byte"), " in lane ", lane,
-                   " out of bounds, at byte ", static_cast<int32_t>(offset),
-                   " of scratch memory, which has ", plural(size, "byte")));
+        return step.whole().fault(Fault::OutOfBounds,
+                                  concat(isLoad ? "reads " : "writes ", plural(width.bytes, "byte"),
+                                         " in lane ", lane, " out of bounds, at byte ",
+                                         static_cast<int32_t>(offset),
+                                         " of scratch memory, which has ", plural(size, "byte")));
       moveLane(wave, lane, offset, width, words, isLoad);
     }
     return Flow::Next;

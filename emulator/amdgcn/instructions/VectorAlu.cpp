@@ -73,7 +73,8 @@ private:
         if (isWide)
           part.sources.emplace_back(wordOf(operand, isHigh), type);
         else
-          part.sources.emplace_back(operand, typeOf(letter), Field::at(isHigh, 16), isSigned(letter));
+          part.sources.emplace_back(operand, typeOf(letter), Field::at(isHigh, 16),
+                                    isSigned(letter));
       }
     }
     for (auto [half, part] : llvm::enumerate(operation.parts))
@@ -138,7 +139,8 @@ private:
       break;
     }
     default:
-      part.sources.emplace_back(syntax.source(type, isSigned(letter)), type, field, isSigned(letter));
+      part.sources.emplace_back(syntax.source(type, isSigned(letter)), type, field,
+                                isSigned(letter));
     }
   }
 

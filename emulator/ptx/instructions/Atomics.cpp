@@ -62,8 +62,7 @@ Action decodeAtomic(Syntax &syntax) {
                                        targets.empty() ? Step::Strength::AtomicWithoutResult
                                                        : Step::Strength::Atomic));
       using enum Change;
-      Change change =
-          combiner->update(places, values.data(), olds, expected ? &wanted : nullptr);
+      Change change = combiner->update(places, values.data(), olds, expected ? &wanted : nullptr);
       if (isGlobal && change != None) {
         ++device.changes;
         // A lock may be taken with no look at the result, and is mostly freed with a zero.
