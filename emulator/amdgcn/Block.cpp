@@ -14,6 +14,7 @@ Block::Block(const Program &program, Cluster &cluster, uint32_t rank)
 }
 
 void Block::reset() {
+  hasStored = false;
   for (Wave &wave : waves) {
     startWave(program, device, cluster.number, wave);
     wave.counters.reset();

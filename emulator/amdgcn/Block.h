@@ -14,6 +14,8 @@ public:
   llvm::SmallVector<uint32_t> positionsOf(const Warp &warp) const override;
 
   const Program &program;
+  /// To global memory.
+  bool hasStored = false;
 
 private:
   void reset() override;

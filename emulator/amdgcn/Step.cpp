@@ -21,6 +21,15 @@ void Step::wait(Traffic traffic, uint32_t left) {
   noteFinished();
 }
 
+// LLVM before 22 leaves out the wait for it. Where that loses a store of the launch, a race shows.
+// The host can miss one only if the block has stored something.
+void Step::startWriteBack(Scope scope) {
+  wave.writeBack = wave.counters.issued(Traffic::Vector);
+  wave.writeBackScope = scope;
+  wave.fenced.scope =
+      std::max(wave.fenced.scope, block.hasStored ? std::min(scope, Scope::Device) : scope);
+}
+
 void Step::noteFinished() {
   uint32_t finished = wave.counters.finished(Traffic::Vector);
   wave.clock.see({wave.directAgent, finished});

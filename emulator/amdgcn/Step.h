@@ -29,6 +29,9 @@ public:
             wave.counters.issued(traffic)};
   }
 
+  /// For the `buffer_wbl2` that was issued last.
+  void startWriteBack(Scope scope);
+
   Failure describeEarlyUse(unsigned number) const;
   Result<Flow> jumpTo(uint64_t address);
 

@@ -79,13 +79,12 @@ Action decodeFence(Syntax &syntax) {
   program.fences.emplace_back(syntax.index(), acquires ? scope : Scope::None);
   return [=](Step &step) -> Result<Flow> {
     Wave &wave = step.wave;
-    if (!acquires) {
-      TILECHECK_TRY(step.issue(Traffic::Vector));
-      wave.writeBack = wave.counters.issued(Traffic::Vector);
-      wave.writeBackScope = scope;
-    } else if (wave.lastStrongRead <= wave.counters.finished(Traffic::Vector)) {
+    bool hasRead = wave.lastStrongRead <= wave.counters.finished(Traffic::Vector);
+    TILECHECK_TRY(step.issue(Traffic::Vector));
+    if (!acquires)
+      step.startWriteBack(scope);
+    else if (hasRead)
       step.whole().fence({.isStrong = true, .acquires = true, .scope = scope});
-    }
     return Flow::Next;
   };
 }

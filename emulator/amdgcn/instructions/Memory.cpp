@@ -8,6 +8,11 @@ namespace {
 
 using Kind = Operand::Kind;
 
+constexpr uint32_t mostLdsBytes = 160 << 10;
+
+/// Where a direct load writes.
+uint32_t ldsAddressOf(const Wave &wave) { return zeroExtend(wave.scalars[m0Register], 18); }
+
 class MemoryInstruction {
 public:
   static Action decode(Syntax &syntax) {
@@ -81,6 +86,11 @@ private:
 
   Result<Flow> run(Step &step) const {
     Wave &wave = step.wave;
+    // Triton switches a direct load off with an address that no LDS reaches.
+    if (isDirect && ldsAddressOf(wave) >= mostLdsBytes) {
+      TILECHECK_TRY(step.issue(Traffic::Vector));
+      return Flow::Next;
+    }
     std::array<Vector, 4> staged;
     Vector *targets = isDirect            ? staged.data()
                       : result.isVector() ? &wave.vectors[result.index]
@@ -180,14 +190,14 @@ private:
     transfer.ordering.isStrong &= transfer.overwrites || step.block.program.synchronizes;
     step.wave.hasStoredSinceBarrier |=
         !transfer.ordering.isStrong && std::popcount(transfer.lanes) > 1;
+    step.block.hasStored |= transfer.lanes != 0;
     return transfer.store(moved, sources);
   }
 
   /// The lanes' words go one after the other, from where M0 says.
   Status storeInLds(Step &step, const Vector *words) const {
-    constexpr unsigned addressBits = 18;
     Wave &wave = step.wave;
-    uint32_t start = zeroExtend(wave.scalars[m0Register], addressBits) + offset;
+    uint32_t start = ldsAddressOf(wave) + offset;
     Transfer transfer(step, Space::Shared, [=, stride = width.bytes > 4 ? 16U : 4U](uint32_t lane) {
       return start + lane * stride;
     });
