@@ -1,6 +1,7 @@
 # A bug below TTGIR is planted in each stage for AMD. It is blamed, reduced, replayed and drawn.
 # RUN: rm -rf %t && mkdir %t
-# RUN: env PYTHONPATH=%S/Inputs:%S/../cli/Inputs:%S/../replay/Inputs:%S/../fuzz/Inputs %python %s %t %corpus
+# RUN: env PYTHONPATH=%S/Inputs:%S/../cli/Inputs:%S/../replay/Inputs:%S/../fuzz/Inputs \
+# RUN:   %python %s %t %corpus
 import json
 import os
 import subprocess

@@ -1,6 +1,7 @@
 # `diff --against gpu` for AMD from end to end: the mock runtime runs Triton's code in the emulator.
 # RUN: rm -rf %t && mkdir %t
-# RUN: env PYTHONPATH=%S/Inputs:%S/../cli/Inputs:%S/../replay/Inputs %python %s %t %corpus %mock_cuda
+# RUN: env PYTHONPATH=%S/Inputs:%S/../cli/Inputs:%S/../replay/Inputs \
+# RUN:   %python %s %t %corpus %mock_cuda
 import hashlib
 import json
 import os
@@ -33,7 +34,8 @@ for case in (
 scalars = saved(
     "scalars.ttir",
     """
-tt.func public @scalars(%flag: i1, %byte: i8, %p: !tt.ptr<i64>, %short: i16, %long: i64, %real: f32) {
+tt.func public @scalars(%flag: i1, %byte: i8, %p: !tt.ptr<i64>, %short: i16,
+                        %long: i64, %real: f32) {
   %a = arith.extsi %byte : i8 to i64
   %b = arith.extsi %short : i16 to i64
   %c = arith.fptosi %real : f32 to i64
@@ -96,7 +98,9 @@ assert result["amdgcn"] == "right" and not {"llvm", "pass", "ptx", "ptxas"} & re
 assert "has not been held" in result["detail"] and "ptx" not in result["detail"].lower(), result
 WRONG = """from triton.backends.amd.compiler import HIPBackend
 generate = HIPBackend.make_amdgcn
-HIPBackend.make_amdgcn = staticmethod(lambda text, *rest: generate(text.replace("fsub", "fadd"), *rest))
+def make_amdgcn(text, *rest):
+    return generate(text.replace("fsub", "fadd"), *rest)
+HIPBackend.make_amdgcn = staticmethod(make_amdgcn)
 """
 result = launch("mismatch", "wrong", var_mean, "--python", write_python(folder / "wrong", WRONG))
 assert (result["amdgcn"], result["llvm"]["suspect"]) == ("wrong", "lowering"), result
