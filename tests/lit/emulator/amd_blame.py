@@ -55,7 +55,7 @@ racing = planted(
     old="call void @llvm.amdgcn.s.barrier()",
     new="call void @llvm.donothing()",
 )
-result = expect("mismatch", "race", "diff", var_mean, *emulated, "--python", racing)
+result = expect("mismatch", "shared memory", "diff", var_mean, *emulated, "--python", racing)
 assert result["llvm"] == {"suspect": "llvm-codegen"} and "ds_" in cited(result), result
 assert result["signature"] == "shared-memory race in the AMDGCN", result
 

@@ -26,10 +26,13 @@ for case, arch in itertools.product((var_mean, mma_reduce), ("gfx942", "gfx950")
     result = code.damaged(far, r"v_add_u32 \2, 0x100000, \2\n\1, \2", count=1)
     check_fault(result, "out-of-bounds access", "ds_read")
 
-    for counter in ("vmcnt", "lgkmcnt"):
-        result = code.damaged(rf"{counter}\((\d)\)", lambda m, c=counter: f"{c}({int(m[1]) + 1})")
+    for wait in (r"(vmcnt)\((\d)\)", r"(lgkmcnt)\((\d)\)(?!\s+s_barrier)"):
+        result = code.damaged(wait, lambda found: f"{found[1]}({int(found[2]) + 1})")
         check_fault(result, "use of unfinished async work", r"\b[sv]\[?\d")
 
+    # A barrier does not finish the stores before it.
+    result = code.damaged(r"lgkmcnt\(0\)(?=\s+s_barrier)", "lgkmcnt(1)")
+    check_fault(result, "shared-memory race", "ds_")
     check_fault(code.damaged("s_barrier", ""), "shared-memory race", "ds_")
 
 result = code.damaged(

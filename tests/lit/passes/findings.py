@@ -15,9 +15,9 @@ for path in sorted(corpus.glob("findings/*/finding.json")):
     known = json.loads(path.read_text())
     if version("triton") not in known["releases"]:
         continue
-    if "ptx" in known:
-        emulated = {"wrong": "mismatch", "right": "agree"}[known["ptx"]]
-        assert answer("diff", path.parent, "--against", "emulator")["verdict"] == emulated, path
+    if code := known.get("ptx") or known.get("amdgcn"):
+        result = answer("diff", path.parent, "--against", "emulator", "--target", known["target"])
+        assert result["verdict"] == {"wrong": "mismatch", "right": "agree"}[code], path
     if known["against"] == "gpu":
         # What only a GPU shows is replayed from its recording. A fault leaves none.
         if known["verdict"] == "mismatch":
