@@ -15,8 +15,8 @@ std::string linesOf(const LlvmTrial &trial) {
                   trial.finding, "\n");
   return concat(
       "the same LLVM IR is right with no optimisation",
-      trial.suspect == Optimizer
-          ? ", and wrong after LLVM's passes on the IR, which points to those"
+      trial.suspect == Optimizer ? ", and wrong after LLVM's passes on the IR, which points to "
+                                   "those, or to how its code generator treats what they make"
       : trial.suspect == CodeGenerator
           ? ", and after LLVM's passes on the IR, which points to its code generator"
           : ", which points to LLVM",

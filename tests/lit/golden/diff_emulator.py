@@ -36,6 +36,7 @@ def compiling(check):
         ("crash-in-ptxas", DOUBLE, broken_ptxas()),
         ("undefined", f"{DOUBLE} --arg n=7", None),
         ("amd", f"{DOUBLE} --target hip:gfx942", None),
+        ("not-emulated", f"{DOUBLE} --target hip:gfx90a", None),
         ("instruction-limit", f"{DOUBLE} --max-instructions 10", None),
         ("no-triton", DOUBLE, NO_TRITON),
     ]:
