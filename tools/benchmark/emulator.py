@@ -14,6 +14,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+HOPPER = "cuda:90"
+
 
 def tensors(path: Path) -> dict[str, bytes]:
     data = path.read_bytes() if path.exists() else struct.pack("<Q", 2) + b"{}"
@@ -23,34 +25,37 @@ def tensors(path: Path) -> dict[str, bytes]:
     return {name: data[start:][slice(*entry["data_offsets"])] for name, entry in header.items()}
 
 
-def emulate(tilecheck: Path, case: Path) -> tuple[dict[str, Any], bool]:
+def emulate(tilecheck: Path, case: Path, target: str) -> tuple[dict[str, Any], bool]:
     """The answer of `diff`, and whether the outputs are the recording's, bit for bit."""
     with tempfile.TemporaryDirectory() as folder:
-        flags = ["--against", "emulator", "--target", "cuda:90", "--json", "-o", folder]
+        flags = ["--against", "emulator", "--target", target, "--json", "-o", folder]
         ran = subprocess.run([tilecheck.resolve(), "diff", case, *flags], capture_output=True)
         before = tensors(case / "inputs.safetensors")
         emulated = before | tensors(Path(folder, "outputs.safetensors"))
     return json.loads(ran.stdout), emulated == before | tensors(case / "outputs.safetensors")
 
 
-def report_cases(tilecheck: Path, folder: Path) -> bool:
+def report_cases(tilecheck: Path, folder: Path, target: str) -> bool:
+    """Only Hopper's code must give the bits of the recordings."""
     verdicts: Counter[str] = Counter()
     kinds: Counter[tuple[str, bool]] = Counter()
     runs = []
     for path in sorted(folder.rglob("outputs.safetensors")):
-        answer, is_same = emulate(tilecheck, path.parent)
+        answer, is_same = emulate(tilecheck, path.parent, target)
         verdicts[answer["verdict"]] += 1
         run = answer.get("emulator", {})
         if "instructions" not in run:
             print(f"{path.parent}: {answer['message']}")
             continue
         runs.append(run)
+        if target != HOPPER:
+            continue
         kind = "approximate" if run["approximate"] else "exact"
         kinds["scheduled" if run["depends_on_schedule"] else kind, is_same] += 1
         if kind == "exact" and not run["depends_on_schedule"] and not is_same:
             print(f"{path.parent}: differs from its recording")
     print(f"verdicts: {dict(verdicts)}")
-    for kind in ("exact", "approximate", "scheduled"):
+    for kind in ("exact", "approximate", "scheduled") if kinds else ():
         total = kinds[kind, True] + kinds[kind, False]
         print(f"{kind}: {kinds[kind, True]} of {total} equal their recording")
     running: float = statistics.median(run["seconds"] for run in runs)
@@ -86,12 +91,13 @@ def main() -> int:
     cases = commands.add_parser("cases", help="cases that were recorded on a Hopper GPU")
     cases.add_argument("tilecheck", type=Path)
     cases.add_argument("folder", type=Path)
+    cases.add_argument("--target", default=HOPPER)
     programs = commands.add_parser("programs", help="two campaigns over the same seeds")
     programs.add_argument("on_gpu", type=Path)
     programs.add_argument("emulated", type=Path)
     flags = parser.parse_args()
     if flags.command == "cases":
-        return 0 if report_cases(flags.tilecheck, flags.folder) else 1
+        return 0 if report_cases(flags.tilecheck, flags.folder, flags.target) else 1
     return 0 if report_programs(flags.on_gpu, flags.emulated) else 1
 
 

@@ -30,12 +30,13 @@ def main() -> int:
     parser.add_argument("--cases", type=Path, metavar="DIR", help="also time the cases below DIR")
     parser.add_argument("--ttsem", metavar="PYTHON", help="a Python that has ttsem, as a peer")
     parser.add_argument("--cores", type=int, help="only compare this many cores with one")
+    parser.add_argument("--target", default="cuda:90", help="what to compile for")
     options = parser.parse_args()
     found = sorted(options.cases.rglob("case.json")) if options.cases else []
     if options.cases and not found:
         parser.error(f"there is no case below {options.cases}")
 
-    benchmark = Benchmark(options.tilecheck, options.kernel, options.ttsem)
+    benchmark = Benchmark(options.tilecheck, options.kernel, options.ttsem, options.target)
     if options.cores:
         benchmark.cores(options.cores)
     for section in () if options.cores else options.section:

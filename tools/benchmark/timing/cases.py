@@ -26,8 +26,9 @@ POINTERS = {
 }
 
 
-def write_case(folder: Path, workload: Workload) -> None:
-    """The kernel is specialised as a launch would have it."""
+def write_case(folder: Path, workload: Workload, target: str) -> None:
+    """The kernel is specialised as a launch would have it. TTGIR is always Hopper's."""
+    target = target if workload.stage == "ttir" else "cuda:90"
     signature, constants, promises = {}, {}, {}
     arguments: list[object] = []
     for parameter, value in zip(workload.kernel.params, workload.arguments, strict=True):
@@ -39,12 +40,14 @@ def write_case(folder: Path, workload: Workload) -> None:
         arguments.append({"value": value} if is_number else {"buffer": parameter.name, "offset": 0})
         if not is_number or value % 16 == 0:
             promises[parameter.num,] = [["tt.divisibility", 16]]
+        if not is_number and target.startswith("hip"):
+            promises[parameter.num,].append(["tt.pointer_range", 32])
     source = triton.compiler.ASTSource(workload.kernel, signature, constants, promises)
     compiled = triton.compile(source, target=GPUTarget("cuda", 90, 32))
     kernel = f"kernel.{workload.stage}"
     folder.mkdir()
     (folder / kernel).write_text(compiled.asm[workload.stage])
-    fields = {"format": 1, "kernel": kernel, "target": "cuda:90", "grid": workload.grid}
+    fields = {"format": 1, "kernel": kernel, "target": target, "grid": workload.grid}
     (folder / "case.json").write_text(json.dumps({**fields, "args": arguments}))
     save_file(workload.tensors, folder / "inputs.safetensors")
 

@@ -1,6 +1,6 @@
 """Times launches from a script, in a process of its own. Prints a line of JSON for each.
 
-usage: python -m timing.script plain|passes|emulator NAME...
+usage: python -m timing.script TARGET plain|passes|emulator NAME...
 """
 
 from __future__ import annotations
@@ -18,8 +18,8 @@ from .clock import let_pytorch_rest, resident_bytes, seconds
 from .workloads import Workload, make
 
 
-def time_launches(workload: Workload, against: str | None) -> dict[str, float]:
-    tilecheck.enable()
+def time_launches(workload: Workload, target: str, against: str | None) -> dict[str, float]:
+    tilecheck.enable(target=target)
     arguments = [x.to("cuda") if torch.is_tensor(x) else x for x in workload.arguments]
     launch = partial(workload.kernel[workload.grid], *arguments)
     compiled = launch()
@@ -33,7 +33,7 @@ def time_launches(workload: Workload, against: str | None) -> dict[str, float]:
         return seconds(launch, runs=1)
 
     if against:
-        tilecheck.enable(against=against, check_repeats=True)
+        tilecheck.enable(target=target, against=against, check_repeats=True)
     Path("/proc/self/clear_refs").write_text("5")  # This resets the peak.
     size = sum(tensor.nbytes for tensor in workload.tensors.values())
     others = resident_bytes("self", "VmRSS") - size
@@ -51,6 +51,7 @@ def time_launches(workload: Workload, against: str | None) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    mode, *names = sys.argv[1:]
+    target, mode, *names = sys.argv[1:]
     for name in names:
-        print(json.dumps(time_launches(make(name), None if mode == "plain" else mode)), flush=True)
+        times = time_launches(make(name), target, None if mode == "plain" else mode)
+        print(json.dumps(times), flush=True)

@@ -54,6 +54,7 @@ class Benchmark:
     names: list[str]
     #: A Python that has ttsem.
     ttsem: str | None
+    target: str
     report: Report = field(default_factory=Report)
 
     @contextlib.contextmanager
@@ -72,7 +73,7 @@ class Benchmark:
             if isinstance(source, Path):
                 shutil.copytree(source, folder)
             else:
-                write_case(folder, source)
+                write_case(folder, source, self.target)
             yield Case(self.tilecheck, folder, Path(scratch))
 
     def add_peaks(self, name: str, case: Case, usages: dict[str, Usage]) -> int:
@@ -114,7 +115,7 @@ class Benchmark:
 
     def script(self) -> None:
         heading("A launch from a script and `tilecheck.run`, beside PyTorch in memory (ms)")
-        for name, ours in zip(self.names, lines_of("script", "plain", *self.names), strict=True):
+        for name, ours in zip(self.names, lines_of("script", self.target, "plain", *self.names), strict=True):
             workload = make(name)
             tensors = SimpleNamespace(**workload.tensors)
             in_pytorch = seconds(
@@ -132,14 +133,14 @@ class Benchmark:
     def compiler(self) -> None:
         heading("Checks of the compiler, less Triton's time, from a script and by `diff` (ms)")
         names = [name for name in self.names if make(name).stage == "ttir"]
-        plain = dict(zip(names, lines_of("script", "plain", *names), strict=True))
+        plain = dict(zip(names, lines_of("script", self.target, "plain", *names), strict=True))
         for name in names:
             with self.case(name, make(name)) as case:
                 launch = plain[name]["launch"]
                 times, peaks = {"Triton": case.compile_seconds, "launch": launch}, []
                 for against in AGAINST:
                     # Each has a new process, and so starts Triton as `compile` does.
-                    (ours,) = lines_of("script", against, name)
+                    (ours,) = lines_of("script", self.target, against, name)
                     times[against] = ours["first"] - case.compile_seconds
                     times[f"{against} again"] = ours["again"]
                     peaks.append(ours["peak"])
