@@ -48,6 +48,27 @@ for suspect, words, *how in (
     assert result["signature"] == "wrong result" and result["below_ttgir"], result
     assert "pass" not in result and "has not been held" in result["detail"], result
 
+# This one is real. The product and its rounding become one `v_fma_mixlo_f16`, which adds +0 to -0.
+scale = saved(
+    "scale.ttir",
+    """
+tt.func public @scale(%p: !tt.ptr<f16>, %factor: f32) {
+  %lanes = tt.make_range {end = 16 : i32, start = 0 : i32} : tensor<16xi32>
+  %ps = tt.splat %p : !tt.ptr<f16> -> tensor<16x!tt.ptr<f16>>
+  %at = tt.addptr %ps, %lanes : tensor<16x!tt.ptr<f16>>, tensor<16xi32>
+  %x = tt.load %at : tensor<16x!tt.ptr<f16>>
+  %wide = arith.extf %x : tensor<16xf16> to tensor<16xf32>
+  %factors = tt.splat %factor : f32 -> tensor<16xf32>
+  %product = arith.mulf %wide, %factors : tensor<16xf32>
+  %y = arith.truncf %product : tensor<16xf32> to tensor<16xf16>
+  tt.store %at, %y : tensor<16x!tt.ptr<f16>>
+  tt.return
+}""",
+)
+values = "--arg", "p=full(16,-1)", "--arg", "factor=0"
+result = expect("mismatch", "is 0, but must be -0", "diff", scale, *values, *emulated)
+assert result["llvm"] == {"suspect": "llvm-codegen"}, result
+
 # A fault is split too, and keeps its line.
 racing = planted(
     "racing",

@@ -115,7 +115,9 @@ class Benchmark:
 
     def script(self) -> None:
         heading("A launch from a script and `tilecheck.run`, beside PyTorch in memory (ms)")
-        for name, ours in zip(self.names, lines_of("script", self.target, "plain", *self.names), strict=True):
+        for name, ours in zip(
+            self.names, lines_of("script", self.target, "plain", *self.names), strict=True
+        ):
             workload = make(name)
             tensors = SimpleNamespace(**workload.tensors)
             in_pytorch = seconds(
