@@ -56,16 +56,11 @@ Transfer Transfer::operator+(uint32_t bytes) const {
   return moved;
 }
 
-RowStep Transfer::begin(unsigned row, uint64_t active, Access access) const {
-  RowStep part = step.inRow(row, active);
+[[gnu::always_inline]] inline void Transfer::begin(RowStep &part, Access access) const {
   access.scope = ordering.scope;
-  if (traffic == Traffic::Vector)
-    part.beginAccess(access, step.endOf(*traffic));
-  else
-    part.beginAccess(access);
+  part.beginAccess(access, traffic == Traffic::Vector ? std::optional(step.endOf(Traffic::Vector)) : std::nullopt);
   if (traffic == Traffic::Lds)
-    part.endAccessAt(step.endOf(*traffic));
-  return part;
+    part.endAccessAt(step.endOf(Traffic::Lds));
 }
 
 Status Transfer::load(Width width, Vector *targets) const {
@@ -75,12 +70,12 @@ Status Transfer::load(Width width, Vector *targets) const {
   }
   bool isGuess = step.block.program.instructions[step.index].isGuess;
   bool isPoll = ordering.isStrong || isGuess;
+  RowStep part = step.whole();
+  begin(part, {.kind = isPoll ? Access::Kind::Poll : Access::Kind::Read, .mayBeWidened = isPoll && width.bytes == 4});
   for (unsigned row = 0; row < rowsPerWave; ++row) {
     if (lanesOfRow(lanes, row) == 0)
       continue;
-    RowStep part = begin(row, lanes,
-                         {.kind = isPoll ? Access::Kind::Poll : Access::Kind::Read,
-                          .mayBeWidened = isPoll && width.bytes == 4});
+    part.moveTo(lanesOfRow(lanes, row), row * rowLanes);
     Request request{rows[row], part.active, width.bytes, "reads", alignment, isPoll ? allLanes : 0};
     TILECHECK_TRY(part.locateEach(request, [&](const Places &places) -> Status {
       TILECHECK_TRY(ordering.isStrong
@@ -103,8 +98,8 @@ Status Transfer::storeRow(unsigned row, uint64_t active, Width width, const Vect
     return {};
   LaneBytes values;
   readRow(sources, row, width, values);
-  RowStep part =
-      begin(row, active, {.kind = ordering.isStrong ? Access::Kind::Update : Access::Kind::Write});
+  RowStep part = step.inRow(row, active);
+  begin(part, {.kind = ordering.isStrong ? Access::Kind::Update : Access::Kind::Write});
   Request request{rows[row], part.active, width.bytes, "writes", alignment};
   TILECHECK_TRY(part.locateEach(request, [&](Places &places) -> Status {
     TILECHECK_TRY(part.storeUpwards(places, values.data()));
@@ -149,8 +144,8 @@ Status Transfer::update(const Atomic &atomic, const Vector *values, const Vector
       continue;
     LaneBytes operands, wanted, olds;
     readRow(values, row, width, operands);
-    RowStep part = begin(
-        row, lanes, {.kind = Access::Kind::Update, .mayBeWidened = expected && width.bytes == 4});
+    RowStep part = step.inRow(row, lanes);
+    begin(part, {.kind = Access::Kind::Update, .mayBeWidened = expected && width.bytes == 4});
     Request request{rows[row], part.active, width.bytes, "updates"};
     if (expected) {
       readRow(expected, row, width, wanted);

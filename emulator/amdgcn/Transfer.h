@@ -61,7 +61,7 @@ public:
   uint32_t alignment = 1;
 
 private:
-  RowStep begin(unsigned row, uint64_t active, Access access) const;
+  void begin(RowStep &part, Access access) const;
   Status storeRow(unsigned row, uint64_t active, Width width, const Vector *sources) const;
   uint64_t withoutOverwritten() const;
 

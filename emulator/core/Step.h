@@ -35,6 +35,11 @@ public:
         firstLane(firstLane) {}
 
   Lanes lanes() const { return Lanes(active); }
+  /// Goes on with another row. An access that has begun takes that in too.
+  void moveTo(uint32_t lanes, unsigned first) {
+    active = lanes;
+    firstLane = first;
+  }
   /// For an instruction that reads other lanes: those that take no part give garbage.
   template <typename Values>
   Values fromAllLanes(Values values) const {
@@ -139,7 +144,7 @@ public:
   Cluster &cluster;
   const uint32_t instructionIndex;
   /// The lanes that have come here and pass the guard. There may be none.
-  const uint32_t active;
+  uint32_t active;
 
 private:
   /// The allocation or variable that an address lies in or has strayed from, at its first byte.
@@ -173,7 +178,7 @@ private:
   Block &block;
   Warp &warp;
   /// Of the row within the warp.
-  const unsigned firstLane;
+  unsigned firstLane;
   /// The number of the release that its lanes share, or 0.
   uint32_t ownRelease = 0;
 };

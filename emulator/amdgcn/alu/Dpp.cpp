@@ -1,5 +1,9 @@
 #include "emulator/amdgcn/alu/Dpp.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 namespace tilecheck::emulator::amdgcn {
 namespace {
 
@@ -25,6 +29,20 @@ constexpr auto controls = std::to_array<Control>({
     {"row_newbcast",    [](int n, int which) { return (n & ~15) | which; }},
 });
 // clang-format on
+
+#ifdef __x86_64__
+[[TILECHECK_AVX512]] void gatherInRegisters(const Vector &from, const Vector &origins, Vector &to) {
+  __m512i a = _mm512_load_epi32(from.data()), b = _mm512_load_epi32(&from[16]),
+          c = _mm512_load_epi32(&from[32]), d = _mm512_load_epi32(&from[48]);
+  for (unsigned lane = 0; lane < waveSize; lane += 16) {
+    __m512i places = _mm512_load_epi32(&origins[lane]);
+    _mm512_store_epi32(&to[lane],
+                       _mm512_mask_blend_epi32(_mm512_test_epi32_mask(places, _mm512_set1_epi32(32)),
+                                               _mm512_permutex2var_epi32(a, places, b),
+                                               _mm512_permutex2var_epi32(c, places, d)));
+  }
+}
+#endif
 
 } // namespace
 
@@ -60,11 +78,13 @@ void Dpp::permute(const Vector &from, uint64_t exec, Vector &to) const {
 }
 
 void gather(const Vector &from, const Vector &origins, Vector &to) {
-  inVectors([&] {
-    Vector gathered;
-    forWave([&](unsigned lane) { gathered[lane] = from[origins[lane]]; });
-    to = gathered;
-  });
+#ifdef __x86_64__
+  if (hostVectors == Vectors::Avx512)
+    return gatherInRegisters(from, origins, to);
+#endif
+  Vector gathered;
+  forWave([&](unsigned lane) { gathered[lane] = from[origins[lane]]; });
+  to = gathered;
 }
 
 } // namespace tilecheck::emulator::amdgcn

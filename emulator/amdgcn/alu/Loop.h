@@ -20,7 +20,7 @@ struct Flagged {
 namespace loop {
 
 template <typename T>
-T read(const Vector *const *vectors, unsigned lane) {
+T read(const Vector *const *vectors, size_t lane) {
   if constexpr (sizeof(T) == 8)
     return std::bit_cast<T>(uint64_t{(*vectors[1])[lane]} << 32 | (*vectors[0])[lane]);
   else
@@ -28,7 +28,7 @@ T read(const Vector *const *vectors, unsigned lane) {
 }
 
 template <typename T>
-void write(Vector *const *vectors, unsigned lane, T value) {
+void write(Vector *const *vectors, size_t lane, T value) {
   if constexpr (requires { value.flag; }) {
     write(vectors, lane, value.value);
     write(vectors + sizeof value.value / 4, lane, value.flag);

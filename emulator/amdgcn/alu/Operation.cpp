@@ -195,7 +195,8 @@ Source::Source(const Operand &operand, Scalar type, Field field, bool isSigned)
 
 Action actionOf(Operation operation) {
   return [operation = std::move(operation)](Wave &wave) {
-    inVectors([&] { Execution(operation, wave).run(); });
+    Execution execution(operation, wave);
+    inVectors([&execution] { execution.run(); });
   };
 }
 
