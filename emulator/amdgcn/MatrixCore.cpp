@@ -61,7 +61,8 @@ Vector itemOf(const Factor &factor, unsigned item) {
 /// Calls `copy(index, line, lane)` for one item of each lane.
 template <typename Copy>
 void spread(const MatrixProduct &product, const Factor &factor, unsigned item, Copy copy) {
-  // A lane has neighbours in the sum, but of 32 bytes the second half is from the sum's second half.
+  // A lane has neighbours in the sum, but of 32 bytes the second half is from the sum's second
+  // half.
   unsigned items = product.itemsPerLane(), lines = product.side * product.blocks;
   unsigned run = factor.bits() == 8 ? std::min(items, 16U) : items;
   size_t index = item < run ? item : item - run + product.depth / 2;
@@ -83,7 +84,8 @@ void readPlain(const MatrixProduct &product, const Factor &factor, Elements<T> &
       if constexpr (std::is_same_v<T, double>)
         value = std::bit_cast<T>(U64{factor.words[1][lane]} << 32 | bits[lane]);
       else
-        value = std::is_integral_v<T> ? static_cast<int8_t>(bits[lane]) : std::bit_cast<T>(bits[lane]);
+        value =
+            std::is_integral_v<T> ? static_cast<int8_t>(bits[lane]) : std::bit_cast<T>(bits[lane]);
     });
   }
 }
@@ -91,20 +93,24 @@ void readPlain(const MatrixProduct &product, const Factor &factor, Elements<T> &
 /// Says whether all are finite, and so near to 1 that an f32 holds each product and its scale.
 template <typename T>
 bool readFloats(const MatrixProduct &product, const Factor &factor, Elements<T> &elements) {
-  float smallest = factor.fp6Fraction == 0 ? smallestNormal(factor.type) : factor.fp6Fraction == 3 ? 1 : 0.25;
+  float smallest = factor.fp6Fraction == 0   ? smallestNormal(factor.type)
+                   : factor.fp6Fraction == 3 ? 1
+                                             : 0.25;
   // A scale takes half of the range.
   I32 reach = factor.scales ? 25 : 50;
   U32 extremes = 0;
   for (unsigned item = 0; item < product.itemsPerLane(); ++item) {
     Vector bits = itemOf(factor, item);
     if (factor.fp6Fraction != 0)
-      forWave([&](unsigned lane) { bits[lane] = bitsOf(decodeFp6(bits[lane], factor.fp6Fraction)); });
+      forWave(
+          [&](unsigned lane) { bits[lane] = bitsOf(decodeFp6(bits[lane], factor.fp6Fraction)); });
     else if (factor.type == Scalar::F32)
       forWave([&](unsigned lane) { bits[lane] &= ~uint32_t{0x1fff}; });
     else
       widen(bits, factor.type);
     forWave([&](unsigned lane) {
-      extremes |= (bits[lane] << 1 != 0) & (std::abs(exponentOf(std::bit_cast<float>(bits[lane])) - 127) > reach);
+      extremes |= (bits[lane] << 1 != 0) &
+                  (std::abs(exponentOf(std::bit_cast<float>(bits[lane])) - 127) > reach);
     });
     spread(product, factor, item, [&](size_t index, size_t line, size_t lane) {
       auto value = std::bit_cast<float>(bits[lane]);
@@ -148,7 +154,8 @@ llvm::SmallVector<Strip, 128> stripsOf(const MatrixProduct &product) {
     unsigned group = ((item >> heightBits) * waveSize + lane) >> sideBits;
     unsigned row = isWide && side == 4 ? lane % columns + lane / columns
                                        : group << heightBits | (item & ((1U << heightBits) - 1));
-    made[index] = std::bit_cast<Strip>(first | row << 16 | ((row & -side) | (lane & (side - 1))) << 24);
+    made[index] =
+        std::bit_cast<Strip>(first | row << 16 | ((row & -side) | (lane & (side - 1))) << 24);
   }
   return strips;
 }
@@ -273,7 +280,8 @@ void multiplyPlain(const MatrixProduct &product, Vector *registers) {
         body(offset, first + offset);
     };
     Columns<T> sums{};
-    forLanes([&](size_t offset, size_t lane) { sums[offset] = loop::read<T>(places.data(), lane); });
+    forLanes(
+        [&](size_t offset, size_t lane) { sums[offset] = loop::read<T>(places.data(), lane); });
     for (size_t index = 0; index < product.depth; ++index)
       forColumns([&](size_t offset) {
         T left = a.values[index][strip.row], right = b.values[index][strip.column + offset];

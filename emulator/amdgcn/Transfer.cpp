@@ -58,7 +58,8 @@ Transfer Transfer::operator+(uint32_t bytes) const {
 
 [[gnu::always_inline]] inline void Transfer::begin(RowStep &part, Access access) const {
   access.scope = ordering.scope;
-  part.beginAccess(access, traffic == Traffic::Vector ? std::optional(step.endOf(Traffic::Vector)) : std::nullopt);
+  part.beginAccess(access, traffic == Traffic::Vector ? std::optional(step.endOf(Traffic::Vector))
+                                                      : std::nullopt);
   if (traffic == Traffic::Lds)
     part.endAccessAt(step.endOf(Traffic::Lds));
 }
@@ -71,7 +72,8 @@ Status Transfer::load(Width width, Vector *targets) const {
   bool isGuess = step.block.program.instructions[step.index].isGuess;
   bool isPoll = ordering.isStrong || isGuess;
   RowStep part = step.whole();
-  begin(part, {.kind = isPoll ? Access::Kind::Poll : Access::Kind::Read, .mayBeWidened = isPoll && width.bytes == 4});
+  begin(part, {.kind = isPoll ? Access::Kind::Poll : Access::Kind::Read,
+               .mayBeWidened = isPoll && width.bytes == 4});
   for (unsigned row = 0; row < rowsPerWave; ++row) {
     if (lanesOfRow(lanes, row) == 0)
       continue;

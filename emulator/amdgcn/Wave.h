@@ -68,7 +68,7 @@ struct Wave : Warp {
   uint32_t ldsAgent = 0;
   uint32_t directAgent = 0;
   /// A `buffer_wbl2` releases once it has ended, and a `buffer_inv` acquires only after the last
-  /// strong read has. These are serials of vector accesses.
+  /// strong access with a result has. These are serials of vector accesses.
   uint32_t writeBack = 0;
   Scope writeBackScope = Scope::None;
   uint32_t lastStrongRead = 0;

@@ -36,10 +36,10 @@ constexpr auto controls = std::to_array<Control>({
           c = _mm512_load_epi32(&from[32]), d = _mm512_load_epi32(&from[48]);
   for (unsigned lane = 0; lane < waveSize; lane += 16) {
     __m512i places = _mm512_load_epi32(&origins[lane]);
-    _mm512_store_epi32(&to[lane],
-                       _mm512_mask_blend_epi32(_mm512_test_epi32_mask(places, _mm512_set1_epi32(32)),
-                                               _mm512_permutex2var_epi32(a, places, b),
-                                               _mm512_permutex2var_epi32(c, places, d)));
+    _mm512_store_epi32(
+        &to[lane], _mm512_mask_blend_epi32(_mm512_test_epi32_mask(places, _mm512_set1_epi32(32)),
+                                           _mm512_permutex2var_epi32(a, places, b),
+                                           _mm512_permutex2var_epi32(c, places, d)));
   }
 }
 #endif

@@ -96,7 +96,7 @@ private:
                       : result.isVector() ? &wave.vectors[result.index]
                                           : nullptr;
     TILECHECK_TRY(isBuffer ? runInBuffer(step, targets) : runAtAddresses(step, targets));
-    if (ordering.isStrong && (isLoad || atomic))
+    if (ordering.isStrong && result.isVector())
       wave.lastStrongRead = wave.counters.issued(Traffic::Vector);
     if (isDirect)
       TILECHECK_TRY(storeInLds(step, staged.data()));
