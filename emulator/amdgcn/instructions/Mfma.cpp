@@ -62,14 +62,14 @@ private:
     return true;
   }
 
+  /// In each group of 2^cbsz blocks, one gives A to all. That is as AMD's matrix calculator has it.
+  /// The manual's formula says the same only if there is one group.
   void takeBroadcasts(Syntax &syntax) {
     unsigned size = syntax.takeNumber("cbsz"), block = syntax.takeNumber("abid");
-    unsigned pattern = syntax.takeNumber("blgp"), lanes = waveSize >> size;
+    unsigned pattern = syntax.takeNumber("blgp"), group = product.side << size;
     syntax.require(1U << size <= product.blocks && block < 1U << size);
-    if (lanes == 0)
-      return;
     for (unsigned lane = 0; lane < waveSize; ++lane) {
-      origins[0][lane] = (lane % lanes + lanes * block) % waveSize;
+      origins[0][lane] = lane / group * group + block * product.side + lane % product.side;
       origins[1][lane] = pattern < 3    ? lane % 32 + 32 * (pattern == 2)
                          : pattern == 3 ? (lane + 16) % waveSize
                                         : lane % 16 + 16 * (pattern - 4);
