@@ -45,6 +45,10 @@ void disassemble(std::span<const std::byte> code, const std::string &arch,
     if (decoder->getInstruction(instruction, size, bytes.drop_front(offset), offset,
                                 llvm::nulls()) == llvm::MCDisassembler::Success) {
       printer->printInst(&instruction, offset, "", *subtarget, stream);
+      // LLVM 22 takes no constant for the scale of an MFMA, though the manual does.
+      constexpr llvm::StringRef remark = "/*Invalid immediate*/";
+      for (size_t at = 0; (at = text.find(remark)) != llvm::StringRef::npos;)
+        text.erase(text.begin() + at, text.begin() + at + remark.size());
     } else {
       size = 4;
       stream << ".long " << llvm::format_hex(llvm::support::endian::read32le(&bytes[offset]), 10);
