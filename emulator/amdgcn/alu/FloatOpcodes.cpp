@@ -106,7 +106,7 @@ Opcodes floatOpcodes() {
     {"v_cos_f32",       {"f:f",   loopOf<estimateCosine>()}}, {"v_cos_f16", {"h:h", loopOf<estimateCosine>()}},
     {"v_sqrt_f32",      {"f:f",   loopOf<estimateRoot>()}},
     {"v_sqrt_f16",      {"h:h",   loopOf([](float a) { return std::sqrt(a); })}},
-    {"v_rcp_f64",       {"d:d",   loopOf([](double a) { return coarsened(1 / a); })}},
+    {"v_rcp_f64",       {"d:d",   loopOf<estimateInverse>()}},
     {"v_rsq_f64",       {"d:d",   loopOf([](double a) { return coarsened(1 / std::sqrt(a)); })}},
     {"v_sqrt_f64",      {"d:d",   loopOf([](double a) { return coarsened(std::sqrt(a)); })}},
 

@@ -44,7 +44,10 @@ double finishWideDivision(double a, double b, double quotient, U32 isScaled) {
     return wide;
   };
   double factor = std::abs(quotient) >= 2 ? divisionScale<double> : 1 / divisionScale<double>;
-  APFloat result = (widened(a) * widened(b) + widened(quotient)) * widened(factor);
+  APFloat result = widened(a) * widened(b);
+  if (result.add(widened(quotient), APFloat::rmTowardZero) == APFloat::opInexact)
+    result = APFloat(APFloat::IEEEquad(), result.bitcastToAPInt() | 1);
+  result = result * widened(factor);
   result.convert(APFloat::IEEEdouble(), APFloat::rmNearestTiesToEven, &isInexact);
   return result.convertToDouble();
 }

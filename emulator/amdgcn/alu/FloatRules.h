@@ -117,10 +117,14 @@ Flagged<Float> scaleForDivision(Float value, Float denominator, Float numerator)
           static_cast<U32>(isHuge | isSmall)};
 }
 
-/// The last step, which takes the scale out before it rounds.
+/// The last step, which takes the scale out before it rounds. Its sum can come closer to a tie than
+/// an f64 shows, so that is rounded to odd.
 inline float finishDivision(float a, float b, float quotient, U32 isScaled) {
   double factor = std::abs(quotient) >= 2 ? divisionScale<float> : 1 / divisionScale<float>;
-  float unscaled = (double{a} * b + quotient) * factor;
+  double product = double{a} * b, sum = product + quotient, part = sum - product;
+  double error = (product - (sum - part)) + (quotient - part);
+  U64 odd = (bitsOf(sum) - (error * sum < 0)) | (std::abs(error) > 0);
+  float unscaled = std::bit_cast<double>(odd) * factor;
   return isScaled != 0 ? unscaled : std::fma(a, b, quotient);
 }
 double finishWideDivision(double a, double b, double quotient, U32 isScaled);
@@ -173,6 +177,13 @@ inline double coarsened(double value) {
   return std::abs(value) >= Limits<double>::min()
              ? std::bit_cast<double>((bitsOf(value) + (1 << 27)) >> 28 << 28)
              : value;
+}
+
+/// Newton's steps approach a reciprocal from below, so they cannot round up to the one of a number
+/// whose digits are all ones. That one is given in full, since a division must be right for it too.
+inline double estimateInverse(double value) {
+  double inverse = 1 / value;
+  return bitsOf(inverse) << 12 == 1 << 12 ? inverse : coarsened(inverse);
 }
 
 /// Of an angle in turns.
