@@ -49,13 +49,12 @@ U32 lookUpBits(U32 a, U32 b, U32 c, U32 table) {
   return bits;
 }
 
-/// Of the `Part`s of two words.
-template <typename Part>
-I64 dot(U32 a, U32 b) {
-  I64 sum = 0;
-#pragma GCC unroll 4
-  for (unsigned shift = 0; shift < 32; shift += 8 * sizeof(Part))
-    sum += I64{static_cast<Part>(a >> shift)} * static_cast<Part>(b >> shift);
+/// Of the parts of two words. `Word` says whether they have a sign.
+template <typename Word, unsigned width>
+U32 dot(Word a, Word b, U32 sum) {
+#pragma GCC unroll 8
+  for (unsigned shift = 0; shift < 32; shift += width)
+    sum += static_cast<U32>(a << shift >> (32 - width)) * (b << shift >> (32 - width));
   return sum;
 }
 
@@ -89,8 +88,6 @@ constexpr Loop max3Signed = loopOf([](I32 a, I32 b, I32 c) { return std::max(std
 constexpr Loop med3Signed = loopOf<median<I32>>();
 constexpr Loop left16     = loopOf([](U32 by, U32 a) { return a << by % 16; });
 constexpr Loop right16    = loopOf([](U32 by, I32 a) { return a >> by % 16; });
-constexpr Loop dot2Signed = loopOf([](U32 a, U32 b, U32 c) -> U32 { return dot<int16_t>(a, b) + c; });
-constexpr Loop dot4Signed = loopOf([](U32 a, U32 b, U32 c) -> U32 { return dot<int8_t>(a, b) + c; });
 
 /// `Source` has the sign of `T`, and 32 bits.
 template <typename T, typename Source>
@@ -160,12 +157,15 @@ Opcodes integerOpcodes() {
     {"v_mad_i32_i16",       {"w:ssw",  mad}},
     {"v_mad_u64_u32",       {"qm:wwq", loopOf<multiplyAdd>()}},
     {"v_mad_i64_i32",       {"qm:wwl", loopOf<multiplyAddSigned>()}},
-    {"v_dot2_i32_i16",      {"w:www",  dot2Signed}},
-    {"v_dot2c_i32_i16",     {"w:ww=",  dot2Signed}},
-    {"v_dot2_u32_u16",      {"w:www",  loopOf([](U32 a, U32 b, U32 c) -> U32 { return dot<uint16_t>(a, b) + c; })}},
-    {"v_dot4_i32_i8",       {"w:www",  dot4Signed}},
-    {"v_dot4c_i32_i8",      {"w:ww=",  dot4Signed}},
-    {"v_dot4_u32_u8",       {"w:www",  loopOf([](U32 a, U32 b, U32 c) -> U32 { return dot<uint8_t>(a, b) + c; })}},
+    {"v_dot2_i32_i16",      {"w:www",  loopOf<dot<I32, 16>>()}},
+    {"v_dot2c_i32_i16",     {"w:ww=",  loopOf<dot<I32, 16>>()}},
+    {"v_dot2_u32_u16",      {"w:www",  loopOf<dot<U32, 16>>()}},
+    {"v_dot4_i32_i8",       {"w:www",  loopOf<dot<I32, 8>>()}},
+    {"v_dot4c_i32_i8",      {"w:ww=",  loopOf<dot<I32, 8>>()}},
+    {"v_dot4_u32_u8",       {"w:www",  loopOf<dot<U32, 8>>()}},
+    {"v_dot8_i32_i4",       {"w:www",  loopOf<dot<I32, 4>>()}},
+    {"v_dot8c_i32_i4",      {"w:ww=",  loopOf<dot<I32, 4>>()}},
+    {"v_dot8_u32_u4",       {"w:www",  loopOf<dot<U32, 4>>()}},
 
     // Numbers of 16 bits without a sign compare alike as signed words.
     {"v_min_u32",           {"w:ww",   loopOf([](U32 a, U32 b) { return std::min(a, b); })}},
@@ -219,6 +219,7 @@ Opcodes integerOpcodes() {
 
     {"v_cvt_pk_u16_u32",    {"w:ww",   loopOf([](U32 a, U32 b) { return saturated<uint16_t>(a) | saturated<uint16_t>(b) << 16; })}},
     {"v_cvt_pk_i16_i32",    {"w:ww",   loopOf([](I32 a, I32 b) { return (saturated<int16_t>(a) & 0xffff) | saturated<int16_t>(b) << 16; })}},
+    {"v_sat_pk_u8_i16",     {"u:w",    loopOf([](I32 a) { return shiftAndPack<uint8_t>(a << 16, a, 16); })}},
     {"v_ashr_pk_i8_i32",    {"U:www",  loopOf<shiftAndPack<int8_t>>()}},
     {"v_ashr_pk_u8_i32",    {"U:www",  loopOf<shiftAndPack<uint8_t>>()}},
   };

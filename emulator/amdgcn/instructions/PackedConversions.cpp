@@ -88,6 +88,7 @@ Action decodePackedConversion(Syntax &syntax) {
   }
 
   Operation operation{.loop = !isScaled ? same : toWidth < fromWidth ? scaleDown : scaleUp};
+  operation.clamps = !isScaled && toWidth == 16 && syntax.take("clamp");
   for (unsigned index = 0; index < count; ++index) {
     Operation::Part &part = operation.parts.emplace_back();
     unsigned element =

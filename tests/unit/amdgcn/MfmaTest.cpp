@@ -252,7 +252,7 @@ TEST(Mfma, SumsEachPairOfSmallFormatsWithAndWithoutScales) {
     }
 }
 
-TEST(Mfma, DISABLED_TakesTheExponentOfAConstantScale) {
+TEST(Mfma, TakesTheExponentOfAConstantScale) {
   ExactProduct product("v_mfma_f32_16x16x128_f8f6f4", {smallFormats[0], smallFormats[0]});
   product.multiplyFirstBy(4.0 * 0.5);
   // LLVM's assembler refuses these scales.
