@@ -80,6 +80,12 @@ Interval subnormalPart(const Application &application) {
   return {std::max(x.lo, -normal), std::min(x.hi, normal)};
 }
 
+/// The largest operand that exp2 may see in place of `x`. For a subnormal result, LLVM adds 64 to
+/// the operand on AMD targets, and may fuse that with the product that `x` was rounded from.
+double beforeRounding(double x) {
+  return x < -126 && std::isfinite(x) ? x + ulpOf(-x, Scalar::F32) / 2 : x;
+}
+
 } // namespace
 
 Interval cubeRoot(const Application &application) {
@@ -100,13 +106,28 @@ Interval exponential(const Application &application) {
   if (application.vendor != Vendor::Either || application.type != Scalar::F32)
     return result;
   // Both backends lower `math.exp` to exp2 of a rounded product, whose error grows with |x|.
-  static constexpr Meaning viaExp2{.signature = "f", .inDouble = [](const double *x) {
-                                     return std::exp2(static_cast<double>(
-                                         static_cast<float>(*x) * std::numbers::log2e_v<float>));
-                                   }};
+  static constexpr Meaning viaExp2{
+      .signature = "f", .inDouble = [](const double *x) {
+        return std::exp2(beforeRounding(static_cast<float>(*x) * std::numbers::log2e_v<float>));
+      }};
   Application lowered = application;
   lowered.meaning = &viaExp2;
   return hull(result, lowered.atCorners());
+}
+
+Interval binaryExponential(const Application &application) {
+  Application fused = application;
+  if (application.vendor != Vendor::Nvidia && application.type == Scalar::F32)
+    fused.operands[0].hi = beforeRounding(fused.operands[0].hi);
+  return fused.atCorners();
+}
+
+Interval logarithmOfSum(const Application &application) {
+  // OCML halves the operand on its way, which turns minus the smallest number into plus zero.
+  Interval result = losingSign<monotone<-1>>(application);
+  if (application.vendor != Vendor::Nvidia && application.operands[0].lo < 0 && result.mayBeZero())
+    result.include(0.0);
+  return result;
 }
 
 Interval sine(const Application &application) { return wave(application, 2 * pi, 0.25); }

@@ -23,6 +23,8 @@ Interval losingSign(const Application &application) {
 Interval cubeRoot(const Application &application);
 Interval scaling(const Application &application);
 Interval exponential(const Application &application);
+Interval binaryExponential(const Application &application);
+Interval logarithmOfSum(const Application &application);
 Interval sine(const Application &application);
 Interval cosine(const Application &application);
 Interval sinePi(const Application &application);

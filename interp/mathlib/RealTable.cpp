@@ -1,6 +1,6 @@
 // Every function from floats to a float. The ulps, as {f32, f64}, are those of the CUDA C++
-// Programming Guide and of HIP's math API reference, raised where a GPU was seen to exceed them.
-// HIP gives none for erfinv, the Bessel functions and fast_tanhf, so those are estimates.
+// Programming Guide and of HIP's math API reference, raised where a library was seen to exceed
+// them. HIP gives none for erfinv, the Bessel functions and fast_tanhf, so those are estimates.
 #include "interp/mathlib/RealRules.h"
 #include "interp/mathlib/SpecialFunctions.h"
 
@@ -110,13 +110,13 @@ const auto table = std::to_array<RealFunction>({
     {"rnorm4d",          define("ffff", INVERSE(norm)),                     {2, 1},   none,   monotone},
 
     {"exp",              define("f", CALL(std::exp), kernels::exp),         {2, 1},   {1, 1}, exponential},
-    {"exp2",             define("f", CALL(std::exp2), kernels::exp2),       {2, 1},   {1, 1}, monotone},
+    {"exp2",             define("f", CALL(std::exp2), kernels::exp2),       {2, 1},   {1, 1}, binaryExponential},
     {"exp10",            define("f", CALL(special::exp10)),                 {2, 1},   {1, 1}, monotone},
     {"expm1",            define("f", CALL(std::expm1)),                     {1, 1},   {1, 1}, losingSign<monotone>},
     {"log",              define("f", CALL(std::log), kernels::log),         {1, 1},   {2, 1}, monotone},
     {"log2",             define("f", CALL(std::log2), kernels::log2),       {1, 1},   {1, 1}, monotone},
     {"log10",            define("f", CALL(std::log10)),                     {2, 1},   {2, 1}, monotone},
-    {"log1p",            define("f", CALL(std::log1p)),                     {1, 1},   {1, 1}, losingSign<monotone<-1>>},
+    {"log1p",            define("f", CALL(std::log1p)),                     {1, 1},   {1, 1}, logarithmOfSum},
     {"pow powf",         define("ff", CALL(raised)),                        {4, 2},   {1, 1}, power},
     {"powi pown fpowi",  define("fi", CALL(raised)),                        {4, 4},   {1, 1}, integerPower},
 
@@ -139,7 +139,7 @@ const auto table = std::to_array<RealFunction>({
 
     {"erf",              define("f", CALL(std::erf), kernels::erf),         {2, 2},   {4, 4}, monotone},
     {"erfc",             define("f", CALL(std::erfc)),                      {4, 5},   {2, 2}, monotone},
-    {"erfcx",            define("f", CALL(special::erfcScaled)),            {4, 4},   {5, 5}, monotone},
+    {"erfcx",            define("f", CALL(special::erfcScaled)),            {4, 4},   {5, 7}, monotone},
     {"erfinv",           define("f", CALL(special::erfInverse)),            {2, 5},   {4, 4}, monotone<-1, 1>},
     {"erfcinv",          define("f", CALL(special::erfcInverse)),           {4, 6},   none,   monotone<2>},
     {"normcdf",          define("f", CALL(special::normalCdf)),             {5, 5},   none,   losingSign<monotone>},
@@ -147,7 +147,7 @@ const auto table = std::to_array<RealFunction>({
     {"lgamma",           define("f", CALL(special::logGamma)),              {6, 4},   {4, 2}, logGamma},
     {"tgamma",           define("f", CALL(std::tgamma)),                    {11, 10}, {6, 6}, rules::gamma},
     {"j0",               define("f", ORDER(special::besselJ, 0)),           {9, 7},   {9, 7}, besselJ},
-    {"j1",               define("f", ORDER(special::besselJ, 1)),           {9, 7},   {9, 7}, besselJ},
+    {"j1",               define("f", ORDER(special::besselJ, 1)),           {9, 7},   {9, 7}, losingSign<besselJ>},
     {"jn",               define("if", CALL(special::besselJ)),              {9, 7},   none,   besselJn},
     {"y0",               define("f", ORDER(special::besselY, 0)),           {9, 7},   {9, 7}, besselY},
     {"y1",               define("f", ORDER(special::besselY, 1)),           {9, 7},   {9, 7}, besselY},

@@ -118,6 +118,15 @@ TEST(Bounds, MathExpAllowsForItsRoundedProductAndLibdevicesDoesNot) {
   EXPECT_EQ(hull(op, symbol), op);
 }
 
+TEST(Bounds, SubnormalPowersAllowForAnOperandThatWasNotRounded) {
+  EXPECT_TRUE(at("math.exp2", F32, -126.5).contains(roundTo(std::exp2(-126.5 + 0x1p-18), F32)));
+  EXPECT_FALSE(at("math.exp2", F32, -126.5).contains(roundTo(std::exp2(-126.5 + 0x1p-17), F32)));
+  EXPECT_FALSE(at("__nv_exp2f", F32, -126.5).contains(roundTo(std::exp2(-126.5 + 0x1p-18), F32)));
+  EXPECT_RANGE(at("math.exp2", F32, -100), around(0x1p-100, 0x1p-100, F32, 2));
+  // What the code of Triton 3.6 for gfx942 gives.
+  EXPECT_TRUE(at("math.exp", F32, -87.33784484863281).contains(1.1739692e-38F));
+}
+
 TEST(Bounds, PowfGetsMoreRoomAsItsResultGrows) {
   EXPECT_RANGE(over("__nv_powf", F32, {{2, 2}, {3, 3}}), around(8, 8, F32, 4));
   EXPECT_RANGE(over("__nv_powf", F32, {{2, 2}, {120, 120}}), around(0x1p120, 0x1p120, F32, 12));
