@@ -15,6 +15,22 @@
 #include "llvm/Support/TargetSelect.h"
 
 namespace tilecheck::emulator::amdgcn {
+namespace {
+
+/// LLVM 22 crashes on an `f8f6f4` MFMA whose `cbsz` or `blgp` names no format.
+bool namesNoFormat(llvm::ArrayRef<uint8_t> bytes) {
+  constexpr uint16_t scales = 0xd3ac, first = 0xd3ad, second = 0xd3ae, lastFormat = 4;
+  if (bytes.size() < 8)
+    return false;
+  uint64_t words = llvm::support::endian::read64le(bytes.data());
+  uint16_t opcode = words >> 16;
+  if (opcode == scales)
+    return namesNoFormat(bytes.drop_front(8).take_front(8));
+  return (opcode == first || opcode == second) &&
+         std::max(words >> 8 & 7, words >> 61) > lastFormat;
+}
+
+} // namespace
 
 void disassemble(std::span<const std::byte> code, const std::string &arch,
                  llvm::function_ref<bool(uint32_t, uint32_t, std::string_view)> visit) {
@@ -42,7 +58,8 @@ void disassemble(std::span<const std::byte> code, const std::string &arch,
   for (uint64_t offset = 0, size = 0; offset + 4 <= bytes.size(); offset += size) {
     llvm::MCInst instruction;
     text.clear();
-    if (decoder->getInstruction(instruction, size, bytes.drop_front(offset), offset,
+    if (!namesNoFormat(bytes.drop_front(offset)) &&
+        decoder->getInstruction(instruction, size, bytes.drop_front(offset), offset,
                                 llvm::nulls()) == llvm::MCDisassembler::Success) {
       printer->printInst(&instruction, offset, "", *subtarget, stream);
       // LLVM 22 takes no constant for the scale of an MFMA, though the manual does.

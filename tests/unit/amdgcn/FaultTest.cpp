@@ -33,8 +33,8 @@ TEST(Waits, VectorLoadsEndInOrderAndStoresCountToo) {
 }
 
 TEST(Waits, TheFaultNamesTheRegisterAndBothInstructions) {
-  Result<Outcome> outcome =
-      runBody(offsets + "ds_read_b64 a[2:3], v1\ns_waitcnt vmcnt(0)\nv_accvgpr_read_b32 v4, a3", {});
+  Result<Outcome> outcome = runBody(
+      offsets + "ds_read_b64 a[2:3], v1\ns_waitcnt vmcnt(0)\nv_accvgpr_read_b32 v4, a3", {});
   ASSERT_FALSE(outcome);
   EXPECT_THAT(outcome.failure().message, HasSubstr("uses a3 before an `s_waitcnt` of lgkmcnt"));
   ASSERT_EQ(outcome.failure().quotes.size(), 2);
@@ -158,12 +158,12 @@ TEST(Races, TheFirstGuessOfACompareAndSwapIsNone) {
 
 TEST(Bounds, EachMemoryHasItsEnd) {
   Shape small{.sharedBytes = 256, .scratchBytes = 8};
-  for (auto [instruction, last] : {std::pair("global_load_dword v2, v1, s[4:5] offset:", 768),
-                                   std::pair("global_store_dword v1, v0, s[4:5] offset:", 768),
-                                   std::pair("s_load_dword s20, s[4:5], ", 1020),
-                                   std::pair("ds_read_b32 v2, v1 offset:", 0),
-                                   std::pair("ds_write_b32 v1, v0 offset:", 0),
-                                   std::pair("scratch_store_dword off, v0, off offset:", 4)}) {
+  for (auto [instruction, last] :
+       {std::pair("global_load_dword v2, v1, s[4:5] offset:", 768),
+        std::pair("global_store_dword v1, v0, s[4:5] offset:", 768),
+        std::pair("s_load_dword s20, s[4:5], ", 1020), std::pair("ds_read_b32 v2, v1 offset:", 0),
+        std::pair("ds_write_b32 v1, v0 offset:", 0),
+        std::pair("scratch_store_dword off, v0, off offset:", 4)}) {
     EXPECT_EQ(faultIn(concat(instruction, last), small), "none") << instruction;
     EXPECT_EQ(faultIn(concat(instruction, last + 4), small), kindOf(Fault::OutOfBounds))
         << instruction;

@@ -34,6 +34,12 @@ TEST(Loader, SaysWhatIsWrong) {
   EXPECT_THAT(problemOf(bytes), HasSubstr("hip:gfx90a is not emulated"));
 }
 
+TEST(Loader, AProductOfNoFormatIsNoInstruction) {
+  for (std::string scales : {"", "0xd3ac0000, 0x00020301, "})
+    EXPECT_THAT(faultOf(runBody(".long " + scales + "0xd3ad0b00, 0xfc19e502", {}, cdna4)),
+                HasSubstr("cannot run `.long`"));
+}
+
 TEST(Loader, NoDamagedByteStopsIt) {
   const std::string bytes = *codeObjectOf(body, 1);
   size_t refused = 0;

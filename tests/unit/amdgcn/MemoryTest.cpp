@@ -55,8 +55,9 @@ TEST(Global, NarrowLoadsExtendAndThreeWordsAreLoaded) {
   Words input(256, 0x7f80fe01);
   EXPECT_EQ(resultOf("global_load_sbyte v2, v1, s[4:5] offset:1", {}, input), Words(64, -2));
   EXPECT_EQ(resultOf("global_load_ushort v2, v1, s[4:5] offset:1", {}, input), Words(64, 0x80fe));
-  EXPECT_EQ(resultOf("global_load_dwordx3 v[4:6], v1, s[4:5]\ns_waitcnt vmcnt(0)\nv_mov_b32 v2, v6"),
-            wordsOf(64, [](uint32_t lane) { return lane + 1002; }));
+  EXPECT_EQ(
+      resultOf("global_load_dwordx3 v[4:6], v1, s[4:5]\ns_waitcnt vmcnt(0)\nv_mov_b32 v2, v6"),
+      wordsOf(64, [](uint32_t lane) { return lane + 1002; }));
 }
 
 TEST(Global, AnInactiveLaneKeepsItsRegister) {
@@ -73,8 +74,9 @@ TEST(Global, AtomicsTellSignsAndSwapOnlyWhatTheyExpect) {
   EXPECT_EQ(resultOf("v_mov_b32 v3, -1\nglobal_atomic_smax v1, v3" + readBack),
             Words(counting.begin(), counting.begin() + 64));
   EXPECT_EQ(resultOf("v_mov_b32 v3, -1\nglobal_atomic_umax v1, v3" + readBack), Words(64, -1));
-  EXPECT_EQ(resultOf("v_mov_b32 v4, 9\nv_mov_b32 v5, 1040\nglobal_atomic_cmpswap v1, v[4:5]" + readBack),
-            wordsOf(64, [](uint32_t lane) { return lane == 40 ? 9 : lane + 1000; }));
+  EXPECT_EQ(
+      resultOf("v_mov_b32 v4, 9\nv_mov_b32 v5, 1040\nglobal_atomic_cmpswap v1, v[4:5]" + readBack),
+      wordsOf(64, [](uint32_t lane) { return lane == 40 ? 9 : lane + 1000; }));
 }
 
 TEST(Global, DeferredAtomicsOfManyBlocksAllArrive) {
@@ -112,11 +114,12 @@ TEST(Lds, AFlatAddressReachesIt) {
 TEST(Lds, ATransposedReadGivesEachLaneAColumn) {
   // Each half is its own number. 16 lanes read four rows of 16.
   Words halves = wordsOf(256, [](uint32_t word) { return 2 * word | (2 * word + 1) << 16; });
-  EXPECT_EQ(resultOf(fillLds + "v_lshlrev_b32 v3, 3, v0\nds_read_b64_tr_b16 v[2:3], v3", cdna4, halves),
-            wordsOf(64, [](uint32_t lane) {
-              uint32_t top = lane / 16 * 64 + lane % 16;
-              return top | (top + 16) << 16;
-            }));
+  EXPECT_EQ(
+      resultOf(fillLds + "v_lshlrev_b32 v3, 3, v0\nds_read_b64_tr_b16 v[2:3], v3", cdna4, halves),
+      wordsOf(64, [](uint32_t lane) {
+        uint32_t top = lane / 16 * 64 + lane % 16;
+        return top | (top + 16) << 16;
+      }));
 }
 
 TEST(Lds, ADirectLoadAddsItsOffsetOnBothSides) {
