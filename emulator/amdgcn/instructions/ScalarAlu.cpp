@@ -125,7 +125,7 @@ llvm::StringMap<Opcode> makeTable() {
   };
 
   // `e` is EXEC, which gets the result while the destination gets what EXEC was.
-  for (auto [name, rule] : std::initializer_list<std::pair<std::string, Rule>>{
+  for (const auto &[name, rule] : std::initializer_list<std::pair<std::string, Rule>>{
            {"and", RULE(a & b)},    {"or", RULE(a | b)},     {"xor", RULE(a ^ b)},
            {"nand", RULE(~(a & b))}, {"nor", RULE(~(a | b))}, {"xnor", RULE(~(a ^ b))},
            {"andn2", RULE(a & ~b)}, {"orn2", RULE(a | ~b)},
@@ -134,7 +134,7 @@ llvm::StringMap<Opcode> makeTable() {
     table["s_" + name + "_b64"] = {"q:qq", rule, true};
     table["s_" + name + "_saveexec_b64"] = {"q:qe", rule, true};
   }
-  for (auto [name, withSign, without] : std::initializer_list<std::tuple<std::string, Rule, Rule>>{
+  for (const auto &[name, withSign, without] : std::initializer_list<std::tuple<std::string, Rule, Rule>>{
            {"eq", RULE(a == b), RULE(a == b)},
            {"lg", RULE(a != b), RULE(a != b)},
            {"lt", RULE(signedOf(a) < signedOf(b)), RULE(a < b)},

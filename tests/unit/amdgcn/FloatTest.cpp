@@ -33,7 +33,7 @@ APFloat flushed(const APFloat &value) {
   return value.isDenormal() ? APFloat::getZero(value.getSemantics(), value.isNegative()) : value;
 }
 
-using Rule = std::function<APFloat(APFloat, APFloat, APFloat)>;
+using Rule = std::function<APFloat(const APFloat &, const APFloat &, const APFloat &)>;
 
 /// An f16 instruction with three sources keeps the high half of its result's register.
 void expectFloats(const std::string &code, Scalar type, const Rule &rule, size_t waves = 16,
@@ -126,20 +126,20 @@ TEST(Floats, ChooseExtremes) {
       std::string stem = isMax ? "max" : "min";
       expectFloats(
           instruction(stem, type, 2), type,
-          [&](auto a, auto b, auto) { return extreme(a, b, isMax); }, 64);
+          [&](auto &a, auto &b, auto &) { return extreme(a, b, isMax); }, 64);
       if (type != F64)
-        expectFloats(instruction(stem + "3", type, 3), type, [&](auto a, auto b, auto c) {
+        expectFloats(instruction(stem + "3", type, 3), type, [&](auto &a, auto &b, auto &c) {
           return extreme(extreme(a, b, isMax), c, isMax);
         });
     }
   expectFloats(
       "v_minimum3_f32 v0, v2, v4, v6", F32,
-      [](auto a, auto b, auto c) { return minimum(minimum(a, b), c); }, 64, cdna4);
+      [](auto &a, auto &b, auto &c) { return minimum(minimum(a, b), c); }, 64, cdna4);
   expectFloats(
       "v_maximum3_f32 v0, v2, v4, v6", F32,
-      [](auto a, auto b, auto c) { return maximum(maximum(a, b), c); }, 64, cdna4);
+      [](auto &a, auto &b, auto &c) { return maximum(maximum(a, b), c); }, 64, cdna4);
   for (Scalar type : {F16, F32})
-    expectFloats(instruction("med3", type, 3), type, [](auto a, auto b, auto c) {
+    expectFloats(instruction("med3", type, 3), type, [](auto &a, auto &b, auto &c) {
       if (a.isNaN() || b.isNaN() || c.isNaN())
         return extreme(extreme(a, b, false), c, false);
       APFloat top = maximum(maximum(a, b), c);
@@ -150,11 +150,11 @@ TEST(Floats, ChooseExtremes) {
 TEST(Floats, RoundToIntegersAndSplit) {
   for (Scalar type : types) {
     for (auto [stem, mode] : llvm::zip(std::array{"rndne", "ceil", "floor", "trunc"}, roundings))
-      expectFloats(instruction(stem, type, 1), type, [mode = mode](APFloat a, auto, auto) {
+      expectFloats(instruction(stem, type, 1), type, [mode = mode](APFloat a, auto &, auto &) {
         a.roundToIntegral(mode);
         return a;
       });
-    expectFloats(instruction("fract", type, 1), type, [&](const APFloat &a, auto, auto) {
+    expectFloats(instruction("fract", type, 1), type, [&](const APFloat &a, auto &, auto &) {
       APFloat whole = a, belowOne = converted(APFloat(1.0), type);
       whole.roundToIntegral(RoundingMode::TowardNegative);
       belowOne.next(/*nextDown=*/true);
@@ -164,16 +164,16 @@ TEST(Floats, RoundToIntegersAndSplit) {
     std::string exponent = concat("v_frexp_exp_", type == F16 ? "i16_" : "i32_", nameOf(type),
                                   " v8, ", vectorsFrom(2, type == F64 ? 2 : 1), "\n");
     std::string mantissa = instruction("frexp_mant", type, 1) + "\n";
-    expectFloats(mantissa, type, [](const APFloat &a, auto, auto) {
+    expectFloats(mantissa, type, [](const APFloat &a, auto &, auto &) {
       int ignored = 0;
       return frexp(a, ignored, nearest);
     });
     expectFloats(concat(exponent, mantissa, instruction("ldexp", type, 0), ", ",
                         vectorsFrom(0, type == F64 ? 2 : 1), ", v8"),
-                 type, [](auto a, auto, auto) { return a; });
+                 type, [](auto &a, auto &, auto &) { return a; });
     for (int by : {-16, 64})
       expectFloats(concat(instruction("ldexp", type, 1), ", ", by), type,
-                   [&](auto a, auto, auto) { return scalbn(a, by, nearest); });
+                   [&](auto &a, auto &, auto &) { return scalbn(a, by, nearest); });
   }
 }
 
@@ -184,22 +184,22 @@ TEST(Floats, CompareAndClassify) {
     std::string keep = "\n v_cndmask_b32 v0, 0, 1, vcc";
     Registers registers = variedRegisters(type);
     // What holds: less, equal, greater or unordered.
-    for (auto [name, holds] : std::map<std::string, std::string>{{"f", ""},
-                                                                 {"lt", "<"},
-                                                                 {"eq", "="},
-                                                                 {"le", "<="},
-                                                                 {"gt", ">"},
-                                                                 {"lg", "<>"},
-                                                                 {"ge", ">="},
-                                                                 {"o", "<=>"},
-                                                                 {"u", "?"},
-                                                                 {"nge", "<?"},
-                                                                 {"nlg", "=?"},
-                                                                 {"ngt", "<=?"},
-                                                                 {"nle", ">?"},
-                                                                 {"neq", "<>?"},
-                                                                 {"nlt", ">=?"},
-                                                                 {"tru", "<=>?"}})
+    for (const auto &[name, holds] : std::map<std::string, std::string>{{"f", ""},
+                                                                        {"lt", "<"},
+                                                                        {"eq", "="},
+                                                                        {"le", "<="},
+                                                                        {"gt", ">"},
+                                                                        {"lg", "<>"},
+                                                                        {"ge", ">="},
+                                                                        {"o", "<=>"},
+                                                                        {"u", "?"},
+                                                                        {"nge", "<?"},
+                                                                        {"nlg", "=?"},
+                                                                        {"ngt", "<=?"},
+                                                                        {"nle", ">?"},
+                                                                        {"neq", "<>?"},
+                                                                        {"nlt", ">=?"},
+                                                                        {"tru", "<=>?"}})
       expectInLanes(concat("v_cmp_", name, operands, vectorsFrom(4, type == F64 ? 2 : 1), keep),
                     registers, I32, [&, holds = holds](Lane &v) {
                       auto order = floatOf(v.pair(2), type).compare(floatOf(v.pair(4), type));
@@ -249,7 +249,7 @@ TEST(Floats, ConvertToAndFromIntegers) {
 }
 
 TEST(Floats, KeepAnOverflowOfF16FiniteIfTheModeSaysSo) {
-  expectFloats(setMode(23, 1, 1) + "v_mul_f16 v0, v2, v4", F16, [](auto a, auto b, auto) {
+  expectFloats(setMode(23, 1, 1) + "v_mul_f16 v0, v2, v4", F16, [](auto &a, auto &b, auto &) {
     APFloat product = a * b;
     bool overflows = product.isInfinity() && a.isFinite() && b.isFinite();
     return overflows ? APFloat::getLargest(a.getSemantics(), product.isNegative()) : product;
@@ -329,7 +329,7 @@ TEST(Floats, TakeRootsWithCorrectRounding) {
       v_mov_b32 v10, 0x260
       v_cmp_class_f32 vcc, v8, v10
       v_cndmask_b32 v0, v9, v8, vcc)",
-      F32, [](auto a, auto, auto) { return APFloat(std::sqrt(a.convertToFloat())); }, 1024);
+      F32, [](auto &a, auto &, auto &) { return APFloat(std::sqrt(a.convertToFloat())); }, 1024);
   expectFloats(
       R"(
       v_mov_b32 v8, 256
@@ -353,7 +353,7 @@ TEST(Floats, TakeRootsWithCorrectRounding) {
       v_cmp_class_f64 vcc, v[8:9], v10
       v_cndmask_b32 v0, v12, v8, vcc
       v_cndmask_b32 v1, v13, v9, vcc)",
-      F64, [](auto a, auto, auto) { return APFloat(std::sqrt(a.convertToDouble())); }, 1024);
+      F64, [](auto &a, auto &, auto &) { return APFloat(std::sqrt(a.convertToDouble())); }, 1024);
 }
 
 /// Expects a result within so many of its last places of what the host's `long double` gives.

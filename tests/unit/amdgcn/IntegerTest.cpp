@@ -168,7 +168,7 @@ TEST(VectorIntegers, AddProductsOfParts) {
 
 TEST(VectorIntegers, CarryAndBorrow) {
   // The carry that comes in is the lowest bit of v6, and the one that goes out lands in v1.
-  for (auto [name, rule] :
+  for (const auto &[name, rule] :
        std::initializer_list<std::pair<std::string, decltype(Definition::rule)>>{
            {"add", RULE(a + b)},
            {"sub", RULE(a - b)},

@@ -133,7 +133,8 @@ constexpr auto smallFormats = std::to_array<Format>({{4, 3}, {5, 2}, {2, 3}, {3,
 class ExactProduct {
 public:
   ExactProduct(const std::string &name, std::array<Format, 2> formats)
-      : form(name), formats(formats), height(form.side * form.side / 64) {
+      : form(name), formats(formats), height(form.side * form.side / 64),
+        random(llvm::crc32(llvm::arrayRefFromStringRef(name))) {
     for (Words &words : registers)
       std::ranges::generate(words, std::ref(random));
     for (unsigned factor = 0; factor < 2; ++factor)
@@ -239,7 +240,7 @@ TEST(Mfma, SumsEachPairOfSmallFormatsWithAndWithoutScales) {
       std::string name = "v_mfma_" + shape;
       std::string formats = concat(" cbsz:", pair / 5, " blgp:", pair % 5);
       ExactProduct product(name, {smallFormats[pair / 5], smallFormats[pair % 5]});
-      product.check(name + product.operands + formats);
+      product.check(concat(name, product.operands, formats));
 
       // The scales cancel, but alone they would take a factor out of the range of an f32.
       unsigned first = pair % 4, second = pair / 4 % 4;

@@ -81,7 +81,7 @@ def kernel_of(functions, inputs):
 
 
 def floats(dtype, position, lanes, random):
-    """All pairs of edges, and then numbers from all over the range and from where functions turn."""
+    """All pairs of edges, then numbers from all over the range and from where functions turn."""
     info = np.finfo(dtype)
     edges = [0, info.smallest_subnormal, info.tiny / 2, info.tiny, 0.5, 1, 2, 3, info.max, np.inf]
     edges = np.array([*edges, *(-each for each in edges), np.nan], dtype)
