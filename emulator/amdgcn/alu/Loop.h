@@ -31,7 +31,7 @@ template <typename T>
 void write(Vector *const *vectors, size_t lane, T value) {
   if constexpr (requires { value.flag; }) {
     write(vectors, lane, value.value);
-    write(vectors + sizeof value.value / 4, lane, value.flag);
+    write(vectors + (sizeof value.value == 8 ? 2 : 1), lane, value.flag);
   } else if constexpr (sizeof(T) == 8) {
     (*vectors[0])[lane] = std::bit_cast<uint64_t>(value);
     (*vectors[1])[lane] = std::bit_cast<uint64_t>(value) >> 32;
