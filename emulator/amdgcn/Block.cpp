@@ -18,8 +18,9 @@ void Block::reset() {
   for (Wave &wave : waves) {
     startWave(program, device, cluster.number, wave);
     wave.counters.reset();
-    wave.ldsAgent = cluster.addAgent();
-    wave.directAgent = cluster.addAgent();
+    wave.firstAgent = cluster.addAgent();
+    for (size_t more = 1; more < trafficCount; ++more)
+      cluster.addAgent();
     wave.writeBack = wave.lastStrongRead = 0;
   }
 }

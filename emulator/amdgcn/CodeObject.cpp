@@ -51,6 +51,30 @@ std::vector<DocNode> itemsOf(DocNode node, StringRef key) {
   return {field.getArray().begin(), field.getArray().end()};
 }
 
+/// LLVM's document crashes on a key that is a map or an array.
+bool hasOnlyTextKeys(StringRef blob) {
+  using llvm::msgpack::Type;
+  struct Open {
+    bool isMap;
+    uint64_t left;
+  };
+  llvm::msgpack::Reader reader(blob);
+  for (std::vector<Open> open{{false, 1}}; !open.empty();) {
+    if (open.back().left == 0) {
+      open.pop_back();
+      continue;
+    }
+    bool isKey = open.back().left-- % 2 == 0 && open.back().isMap;
+    llvm::msgpack::Object next;
+    if (!llvm::expectedToOptional(reader.read(next)).value_or(false) ||
+        (isKey && next.Kind != Type::String))
+      return false;
+    if (next.Kind == Type::Map || next.Kind == Type::Array)
+      open.push_back({next.Kind == Type::Map, next.Length * (next.Kind == Type::Map ? 2 : 1)});
+  }
+  return true;
+}
+
 class Reader {
 public:
   Reader(const File &file, File::Elf_Shdr_Range sections) : file(file), sections(sections) {}
@@ -59,7 +83,8 @@ public:
     TILECHECK_TRY(loadSegments());
     TILECHECK_TRY(relocate(base));
     llvm::msgpack::Document metadata;
-    if (!metadata.readFromBlob(TILECHECK_GET(findMetadata()), /*Multi=*/false))
+    if (StringRef blob = TILECHECK_GET(findMetadata());
+        !hasOnlyTextKeys(blob) || !metadata.readFromBlob(blob, /*Multi=*/false))
       return damage("its metadata cannot be read");
     std::string target = textOf(metadata.getRoot(), "amdhsa.target");
     object.arch = StringRef(target).split(':').first.rsplit('-').second;
@@ -176,7 +201,7 @@ private:
   }
 
   Status readParameters(DocNode kernel) {
-    object.threads = numberOf(kernel, ".max_flat_workgroup_size");
+    object.threads = std::min<uint64_t>(numberOf(kernel, ".max_flat_workgroup_size"), UINT32_MAX);
     uint64_t size = object.descriptor.kernarg_size;
     if (size > maxArgumentBytes)
       return damage("its arguments take more than 64 KiB");

@@ -4,14 +4,14 @@ namespace tilecheck::emulator::amdgcn {
 
 void Counters::reset() {
   for (Queue &queue : queues)
-    queue.issued = queue.finished = 0;
+    queue.issued = queue.finished = queue.lastUnordered = 0;
   pending = {};
 }
 
 std::optional<unsigned> Counters::issue(Traffic traffic, uint32_t instruction,
                                         RegisterSpan targets) {
   if (traffic != Traffic::Scalar)
-    wait(traffic, (traffic == Traffic::Vector ? maxVector : maxLds) - 1);
+    finish(traffic, (traffic == Traffic::Vector ? maxVector : maxLds) - 1);
   Queue &queue = queueOf(traffic);
   queue.targets[++queue.issued % queue.targets.size()] = targets;
   for (unsigned number = targets.first; number < targets.first + targets.count; ++number) {
@@ -26,11 +26,16 @@ std::optional<unsigned> Counters::issue(Traffic traffic, uint32_t instruction,
 }
 
 void Counters::wait(Traffic traffic, uint32_t left) {
-  if (traffic == Traffic::Scalar) {
-    if (left == 0)
-      std::fill_n(pending.begin(), scalarRegisters / 64, 0);
-    return;
+  Queue &queue = queueOf(traffic);
+  if (left == 0 && traffic == Traffic::Scalar) {
+    std::fill_n(pending.begin(), scalarRegisters / 64, 0);
+    queue.finished = queue.issued;
+  } else if (traffic != Traffic::Scalar && (left == 0 || queue.lastUnordered <= queue.finished)) {
+    finish(traffic, left);
   }
+}
+
+void Counters::finish(Traffic traffic, uint32_t left) {
   for (Queue &queue = queueOf(traffic); queue.issued - queue.finished > left;) {
     RegisterSpan targets = queue.targets[++queue.finished % queue.targets.size()];
     for (unsigned number = targets.first; number < targets.first + targets.count; ++number)

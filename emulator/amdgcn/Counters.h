@@ -14,6 +14,7 @@ namespace tilecheck::emulator::amdgcn {
 /// `vmcnt` counts the first, and `lgkmcnt` the other two. Scalar loads end in any order, and the
 /// others in the order of their kind.
 enum class Traffic : uint8_t { Vector, Lds, Scalar };
+inline constexpr size_t trafficCount = 3;
 
 /// Part of a set of registers: those among 64 neighbours.
 struct RegisterBits {
@@ -42,6 +43,8 @@ public:
   /// Counts an access that loads `targets`, which may be none. Gives one of them that an earlier
   /// load could still overwrite.
   std::optional<unsigned> issue(Traffic traffic, uint32_t instruction, RegisterSpan targets);
+  /// The last access is a flat one. While that is unfinished, only a wait for all says anything.
+  void loseOrder(Traffic traffic) { queueOf(traffic).lastUnordered = issued(traffic); }
   /// Until at most `left` are unfinished.
   void wait(Traffic traffic, uint32_t left);
 
@@ -60,14 +63,16 @@ private:
   struct Queue {
     uint32_t issued = 0;
     uint32_t finished = 0;
+    uint32_t lastUnordered = 0;
     /// A ring, by serial.
     std::array<RegisterSpan, maxVector + 1> targets;
   };
 
+  void finish(Traffic traffic, uint32_t left);
   const Queue &queueOf(Traffic traffic) const { return queues[static_cast<size_t>(traffic)]; }
   Queue &queueOf(Traffic traffic) { return queues[static_cast<size_t>(traffic)]; }
 
-  std::array<Queue, 3> queues;
+  std::array<Queue, trafficCount> queues;
   std::array<uint64_t, registerCount / 64> pending{};
   std::array<Load, registerCount> loads;
 };

@@ -14,14 +14,12 @@ constexpr uint32_t packetBytes = 64, blockSizeField = 4, gridSizeField = 12;
 constexpr uint32_t lineBytes = 64;
 /// For a stack whose size is not known when compiling.
 constexpr uint32_t dynamicStackBytes = 16 << 10;
-/// What a GPU could hold is below these, and no sum with them overflows.
-constexpr uint32_t maxMemoryBytes = 1 << 24;
+/// For a lane.
+constexpr uint32_t maxScratchBytes = 128 << 10;
 
 uint32_t preloadedWords(const kernel_descriptor_t &descriptor) {
   return AMDHSA_BITS_GET(descriptor.kernarg_preload, KERNARG_PRELOAD_SPEC_LENGTH);
 }
-
-} // namespace
 
 Mode firstModeOf(const CodeObject &object) {
   uint32_t fields = object.descriptor.compute_pgm_rsrc1;
@@ -32,6 +30,21 @@ Mode firstModeOf(const CodeObject &object) {
           AMDHSA_BITS_GET(fields, COMPUTE_PGM_RSRC1_GFX9_PLUS_FP16_OVFL) << 23};
 }
 
+} // namespace
+
+Status checkDescriptor(const CodeObject &object, const Target &target, const std::string &path) {
+  const kernel_descriptor_t &descriptor = object.descriptor;
+  if (!firstModeOf(object).isEmulated())
+    return inconclusive(path, "a kernel without the IEEE and DX10_CLAMP modes is not emulated");
+  if ((descriptor.compute_pgm_rsrc3 & COMPUTE_PGM_RSRC3_GFX90A_TG_SPLIT) != 0)
+    return inconclusive(path, "a kernel whose blocks are split (tgsplit) is not emulated");
+  if (descriptor.group_segment_fixed_size > target.info().sharedBytes() ||
+      descriptor.private_segment_fixed_size > maxScratchBytes)
+    return inconclusive(
+        path, concat("the kernel needs more LDS or scratch than ", target.name(), " has"));
+  return {};
+}
+
 void layOutDispatch(Program &program) {
   const CodeObject &object = program.object;
   const kernel_descriptor_t &descriptor = object.descriptor;
@@ -40,11 +53,17 @@ void layOutDispatch(Program &program) {
                                COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT));
   program.firstAccumulator = 4 * (1 + AMDHSA_BITS_GET(descriptor.compute_pgm_rsrc3,
                                                       COMPUTE_PGM_RSRC3_GFX90A_ACCUM_OFFSET));
-  program.staticSharedBytes = std::min(descriptor.group_segment_fixed_size, maxMemoryBytes);
-  program.localBytes =
-      llvm::alignTo(std::min(descriptor.private_segment_fixed_size, maxMemoryBytes), 4);
+  // They are allocated 16 at a time.
+  program.scalarRegisters =
+      llvm::alignTo(8 * (1 + AMDHSA_BITS_GET(descriptor.compute_pgm_rsrc1,
+                                             COMPUTE_PGM_RSRC1_GRANULATED_WAVEFRONT_SGPR_COUNT)),
+                    16);
+  program.staticSharedBytes = descriptor.group_segment_fixed_size;
+  program.localBytes = llvm::alignTo(descriptor.private_segment_fixed_size, 4);
   if ((descriptor.kernel_code_properties & KERNEL_CODE_PROPERTY_USES_DYNAMIC_STACK) != 0)
     program.localBytes += dynamicStackBytes;
+  if ((descriptor.compute_pgm_rsrc2 & COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT) == 0)
+    program.localBytes = 0;
 
   program.statics = object.image;
   auto append = [&](const char *name, uint32_t bytes) {

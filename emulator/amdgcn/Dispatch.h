@@ -3,12 +3,14 @@
 
 #include "emulator/amdgcn/Program.h"
 #include "emulator/core/Device.h"
+#include "support/Target.h"
 
 namespace tilecheck::emulator::amdgcn {
 
+/// Whether the emulator and the target can run what the kernel's descriptor asks for.
+Status checkDescriptor(const CodeObject &object, const Target &target, const std::string &path);
 /// From the kernel's descriptor: its registers, its memories and the places of its arguments.
 void layOutDispatch(Program &program);
-Mode firstModeOf(const CodeObject &object);
 /// The address of the first instruction.
 uint64_t entryAddressOf(const CodeObject &object);
 

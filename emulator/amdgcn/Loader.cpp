@@ -62,15 +62,14 @@ void decodeAll(Program &program) {
 
 Result<Disassembly> load(std::string_view bytes, const std::string &path,
                          const std::string &entry) {
-  auto program = std::make_shared<Program>(
-      TILECHECK_GET(readCodeObject(bytes, path, entry, window::statics)), path);
-  Result<Target> target = parseTarget(program->interface.target);
+  CodeObject object = TILECHECK_GET(readCodeObject(bytes, path, entry, window::statics));
+  Result<Target> target = parseTarget("hip:" + object.arch);
   if (!target)
     return badInput(path, "this code object names no target");
   if (!target->isEmulated())
     return inconclusive(path, concat(target->name(), " is not emulated"));
-  if (!firstModeOf(program->object).isEmulated())
-    return inconclusive(path, "a kernel without the IEEE and DX10_CLAMP modes is not emulated");
+  TILECHECK_TRY(checkDescriptor(object, *target, path));
+  auto program = std::make_shared<Program>(std::move(object), path);
   decodeAll(*program);
   if (program->instructions.size() > maxInstructions + 1)
     return inconclusive(path,

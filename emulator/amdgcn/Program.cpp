@@ -47,9 +47,9 @@ std::optional<uint32_t> Program::indexAt(uint64_t address) const {
 }
 
 std::string Program::nameOfRegister(unsigned number) const {
-  if (number < scalarRegisters)
+  if (number < amdgcn::scalarRegisters)
     return number / 2 == vccRegister / 2 ? "vcc" : concat("s", number);
-  number -= scalarRegisters;
+  number -= amdgcn::scalarRegisters;
   return number < firstAccumulator ? concat("v", number) : concat("a", number - firstAccumulator);
 }
 

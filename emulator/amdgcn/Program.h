@@ -67,6 +67,7 @@ struct Program final : emulator::Program {
   std::string listing;
   uint32_t entry = 0;
   /// Of a wave, and where its accumulators start among them.
+  uint32_t scalarRegisters = 0;
   uint32_t vectorRegisters = 0;
   uint32_t firstAccumulator = 0;
   /// In `statics`, which start with the image.

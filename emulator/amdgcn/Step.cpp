@@ -10,7 +10,7 @@ Status Step::issue(Traffic traffic, const Operand &loaded) {
     return describeEarlyUse(*early);
   // LDS takes a wave's own accesses in order. A barrier passes on only those that have ended.
   if (traffic == Traffic::Lds)
-    wave.clock.see(endOf(traffic));
+    wave.clock.see(wave.endOf(traffic));
   else
     noteFinished();
   return {};
@@ -26,16 +26,20 @@ void Step::wait(Traffic traffic, uint32_t left) {
 void Step::startWriteBack(Scope scope) {
   wave.writeBack = wave.counters.issued(Traffic::Vector);
   wave.writeBackScope = scope;
+  wave.writtenBack.clear();
+  wave.release(wave.writtenBack);
   wave.fenced.scope =
       std::max(wave.fenced.scope, block.hasStored ? std::min(scope, Scope::Device) : scope);
 }
 
 void Step::noteFinished() {
-  uint32_t finished = wave.counters.finished(Traffic::Vector);
-  wave.clock.see({wave.directAgent, finished});
-  if (wave.writeBack != 0 && wave.writeBack <= finished) {
+  wave.seeFinished(Traffic::Vector);
+  if (wave.writeBack != 0 && wave.writeBack <= wave.counters.finished(Traffic::Vector)) {
     wave.writeBack = 0;
+    // It releases what the wave knew when it began.
+    std::swap(wave.clock, wave.writtenBack);
     whole().fence({.isStrong = true, .releases = true, .scope = wave.writeBackScope});
+    std::swap(wave.clock, wave.writtenBack);
   }
 }
 

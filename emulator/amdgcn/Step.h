@@ -23,12 +23,6 @@ public:
   Status issue(Traffic traffic, const Operand &loaded = {});
   /// Until at most `left` are unfinished.
   void wait(Traffic traffic, uint32_t left);
-  /// The end of the access that was issued last, for the races in LDS.
-  Moment endOf(Traffic traffic) const {
-    return {traffic == Traffic::Lds ? wave.ldsAgent : wave.directAgent,
-            wave.counters.issued(traffic)};
-  }
-
   /// For the `buffer_wbl2` that was issued last.
   void startWriteBack(Scope scope);
 

@@ -58,10 +58,11 @@ Transfer Transfer::operator+(uint32_t bytes) const {
 
 [[gnu::always_inline]] inline void Transfer::begin(RowStep &part, Access access) const {
   access.scope = ordering.scope;
-  part.beginAccess(access, traffic == Traffic::Vector ? std::optional(step.endOf(Traffic::Vector))
-                                                      : std::nullopt);
+  part.beginAccess(access, traffic == Traffic::Vector
+                               ? std::optional(step.wave.endOf(Traffic::Vector))
+                               : std::nullopt);
   if (traffic == Traffic::Lds)
-    part.endAccessAt(step.endOf(Traffic::Lds));
+    part.endAccessAt(step.wave.endOf(Traffic::Lds));
 }
 
 Status Transfer::load(Width width, Vector *targets) const {
@@ -110,7 +111,7 @@ Status Transfer::storeRow(unsigned row, uint64_t active, Width width, const Vect
     return {};
   }));
   if (ordering.isStrong)
-    part.noteStrongAccess(rows[row], ordering, {.overwrites = overwrites});
+    part.noteStrongAccess(rows[row], ordering, {.overwrites = true, .mayBePlain = mayBePlain});
   return {};
 }
 

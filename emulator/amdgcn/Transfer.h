@@ -53,8 +53,8 @@ public:
 
   uint64_t lanes;
   Ordering ordering;
-  /// Whether a strong store is sure to be an atomic one.
-  bool overwrites = false;
+  /// Whether a strong store may stand for a plain one too.
+  bool mayBePlain = false;
   /// For LDS: what counts it.
   std::optional<Traffic> traffic;
   /// Global memory and LDS take most accesses at any address.

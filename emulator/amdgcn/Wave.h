@@ -56,6 +56,18 @@ struct Wave : Warp {
       setPair(operand.index, value);
   }
 
+  Moment momentOf(Traffic traffic, uint32_t serial) const {
+    return {firstAgent + static_cast<uint32_t>(traffic), serial};
+  }
+  /// The end of the access that was issued last.
+  Moment endOf(Traffic traffic) const { return momentOf(traffic, counters.issued(traffic)); }
+  /// Lets it know of those accesses that have ended, and of no others.
+  void seeFinished(Traffic traffic) {
+    Moment finished = momentOf(traffic, counters.finished(traffic));
+    clock.forget(finished.agent);
+    clock.see(finished);
+  }
+
   /// The index of its next instruction.
   uint32_t next = 0;
   bool scc = false;
@@ -64,13 +76,14 @@ struct Wave : Warp {
   std::vector<Vector> vectors;
 
   Counters counters;
-  /// For its accesses to LDS, and for its loads from memory into LDS.
-  uint32_t ldsAgent = 0;
-  uint32_t directAgent = 0;
+  /// The agents of the clocks for each `Traffic` follow this one. That of vector accesses is only
+  /// for what they write to LDS.
+  uint32_t firstAgent = 0;
   /// A `buffer_wbl2` releases once it has ended, and a `buffer_inv` acquires only after the last
   /// strong access with a result has. These are serials of vector accesses.
   uint32_t writeBack = 0;
   Scope writeBackScope = Scope::None;
+  Clock writtenBack;
   uint32_t lastStrongRead = 0;
 };
 

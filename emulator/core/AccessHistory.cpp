@@ -161,7 +161,7 @@ std::optional<Conflict> AccessHistory::findMissingFence(Accessor &accessor, Acce
   const Access &current = accessor.access;
   for (const Access &earlier : current.proxy == Proxy::Scalar ? past : Accesses())
     if (!Access::reads(earlier.kind) && earlier.end.time != 0 &&
-        accessor.hasSeen(earlier.cluster, earlier.end))
+        knows(accessor, earlier.cluster, earlier.end, Search::Full))
       return Conflict{earlier, address, Lack::Coherence};
   bool isAsync = current.proxy == Proxy::Async && memory == Memory::Shared;
   bool usesMap = current.proxy == Proxy::TensorMap && current.kind == Read;

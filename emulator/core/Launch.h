@@ -50,6 +50,8 @@ struct StrongAccess {
   bool writes = false;
   /// Whether what it writes does not depend on what was there.
   bool overwrites = false;
+  /// Whether the instruction may stand for a plain store too.
+  bool mayBePlain = false;
   Scope scope = Scope::None;
   /// How far it acquires and releases, by itself or with a fence.
   Scope acquires = Scope::None;

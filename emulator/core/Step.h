@@ -123,6 +123,7 @@ public:
   struct Effect {
     bool hasResult = false;
     bool overwrites = false;
+    bool mayBePlain = false;
   };
   /// After a strong access by all lanes: notes its strength, and whom it may contend with.
   void noteStrongAccess(const Addresses &addresses, Ordering ordering, Effect effect);

@@ -272,6 +272,7 @@ void Step::noteStrongAccess(const Addresses &addresses, Ordering ordering, Effec
   noted.allocation = allocation;
   noted.writes = writes;
   noted.overwrites = effect.overwrites;
+  noted.mayBePlain = effect.mayBePlain;
   noted.scope = ordering.scope;
   if (writes)
     noted.releases = ordering.releases

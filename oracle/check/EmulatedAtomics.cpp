@@ -74,6 +74,8 @@ std::optional<Failure> findWeakenedAtomic(const Reference &reference,
   };
   // Loads are left out, since a loop around a `cas` starts with a weak one.
   for (const StrongAccess &access : accesses) {
+    if (access.mayBePlain)
+      continue;
     auto alike = llvm::make_filter_range(
         uses, [&](const AtomicUse &use) { return use.buffer == access.allocation && use.writes; });
     if (access.writes && !alike.empty() &&

@@ -145,6 +145,7 @@ Result<CompiledKernel> readGivenCode(const CodeFile &file, const Subject &subjec
   kernel.options.insert_or_assign("num_warps",
                                   llvm::divideCeil(kernel.threads, target->info().warpSize));
   kernel.sharedBytes = target->info().sharedBytes();
+  kernel.sharedBytes -= std::min(kernel.sharedBytes, program->staticSharedBytes);
 
   bool hasDescriptors = llvm::is_contained(
       llvm::map_range(subject.plan.signature.parameters, std::mem_fn(&Parameter::kind)),

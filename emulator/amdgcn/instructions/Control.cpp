@@ -55,6 +55,7 @@ Action decodeWait(Syntax &syntax) {
     step.wait(Traffic::Vector, vector);
     step.wave.counters.wait(Traffic::Lds, other);
     step.wave.counters.wait(Traffic::Scalar, other);
+    step.wave.seeFinished(Traffic::Scalar);
     return Flow::Next;
   };
 }
@@ -62,10 +63,9 @@ Action decodeWait(Syntax &syntax) {
 /// It waits for no access, so the others learn only of those in LDS that have ended.
 Result<Flow> arriveAtBarrier(Step &step) {
   Wave &wave = step.wave;
-  wave.clock.forget(wave.ldsAgent);
-  wave.clock.see({wave.ldsAgent, wave.counters.finished(Traffic::Lds)});
+  wave.seeFinished(Traffic::Lds);
   step.block.arrive(wave, 0, std::nullopt, /*waits=*/true);
-  wave.clock.see(step.endOf(Traffic::Lds));
+  wave.clock.see(wave.endOf(Traffic::Lds));
   return Flow::Yield;
 }
 

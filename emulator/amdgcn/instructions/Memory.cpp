@@ -128,7 +128,10 @@ private:
       if (inLds != 0)
         transfer.traffic = Traffic::Lds;
     }
-    TILECHECK_TRY(step.issue(transfer.traffic.value_or(Traffic::Vector), result));
+    Traffic traffic = transfer.traffic.value_or(Traffic::Vector);
+    TILECHECK_TRY(step.issue(traffic, result));
+    if (isFlat)
+      wave.counters.loseOrder(traffic);
     if (!hostcall::contains(first))
       return move(step, transfer, width, 0, targets);
     for (unsigned word = 0; targets && word < width.words(); ++word)
@@ -140,15 +143,18 @@ private:
 
   // A lane past the buffer's end reads zeros and writes nothing. That is how Triton masks it.
   Status runInBuffer(Step &step, Vector *targets) const {
-    constexpr uint32_t swizzles = 1U << 31, addsLane = 1U << 23;
+    constexpr uint32_t swizzles = 1U << 31, addsLane = 1U << 23, type = 3U << 30,
+                       format = 15U << 15;
     Wave &wave = step.wave;
     const uint32_t *resource = &wave.scalars[base.index];
-    if ((resource[1] & swizzles) != 0 || (resource[3] & addsLane) != 0)
-      return step.whole().unsupported("an access to a swizzled buffer");
+    if (wave.exec() != 0 &&
+        ((resource[1] & swizzles) != 0 || (resource[3] & (addsLane | type)) != 0))
+      return step.whole().unsupported("an access to anything but a raw buffer");
     TILECHECK_TRY(step.issue(Traffic::Vector, result));
     Vector offsets;
     uint64_t whole = 0, begun = 0;
-    uint32_t end = resource[2];
+    // A resource with no format is not bound.
+    uint32_t end = (resource[3] & format) == 0 ? 0 : resource[2];
     inVectors([&] {
       offsets = address.isVector() ? wave.vectors[address.index] : Vector();
       forWave([&, more = static_cast<uint32_t>(offset)](unsigned lane) { offsets[lane] += more; });
@@ -186,8 +192,8 @@ private:
       return transfer.update(*atomic, sources, compares ? sources + moved.words() : nullptr,
                              targets);
     // A store that writes through looks like an atomic one of the system's scope.
-    transfer.overwrites = ordering.scope != Scope::System;
-    transfer.ordering.isStrong &= transfer.overwrites || step.block.program.synchronizes;
+    transfer.mayBePlain = ordering.scope == Scope::System;
+    transfer.ordering.isStrong &= !transfer.mayBePlain || step.block.program.synchronizes;
     step.wave.hasStoredSinceBarrier |=
         !transfer.ordering.isStrong && std::popcount(transfer.lanes) > 1;
     step.block.hasStored |= transfer.lanes != 0;
@@ -203,10 +209,9 @@ private:
     });
     transfer.traffic = Traffic::Vector;
     // It comes after the wave's earlier ones, though the wave has not waited for those.
-    wave.clock.see(step.endOf(Traffic::Vector));
+    wave.clock.see(wave.endOf(Traffic::Vector));
     Status status = transfer.store({4 * width.words()}, words);
-    wave.clock.forget(wave.directAgent);
-    wave.clock.see({wave.directAgent, wave.counters.finished(Traffic::Vector)});
+    wave.seeFinished(Traffic::Vector);
     return status;
   }
 

@@ -19,6 +19,7 @@ Result<Flow> load(Step &step, uint64_t address, std::span<std::byte> target) {
     whole.beginAccess({.kind = isGuess ? Access::Kind::Poll : Access::Kind::Read,
                        .proxy = isGuess ? Proxy::Generic : Proxy::Scalar,
                        .mayBeWidened = target.size() == 4});
+    whole.endAccessAt(step.wave.endOf(Traffic::Scalar));
     TILECHECK_TRY(whole.touch(place, size));
   }
   std::memcpy(target.data(), place.bytes, size);

@@ -66,6 +66,13 @@ TEST(Waits, APermuteAndAnAtomicsResultAreAwaitedToo) {
             unfinished);
 }
 
+TEST(Waits, AFlatAccessEndsInAnyOrder) {
+  std::string loads =
+      "v_mov_b64 v[4:5], s[4:5]\nflat_load_dword v2, v[4:5]\nflat_load_dword v3, v[4:5]\n";
+  EXPECT_EQ(faultIn(loads + "s_waitcnt vmcnt(0)\nv_mov_b32 v6, v2"), "none");
+  EXPECT_EQ(faultIn(loads + "s_waitcnt vmcnt(1)\nv_mov_b32 v6, v2"), unfinished);
+}
+
 TEST(Races, ABarrierOrdersOnlyTheAccessesToLdsThatHaveEnded) {
   auto between = [](const char *first, const char *order, const char *second) {
     return faultIn(concat("v_xor_b32 v2, 256, v1\n", first, "\n", order, "\n", second), twoWaves);
@@ -108,6 +115,7 @@ TEST(Races, AScalarLoadDoesNotSeeTheBlocksStores) {
   std::string load = "s_load_dword s20, s[4:5], 4\ns_waitcnt lgkmcnt(0)\n";
   EXPECT_EQ(faultIn(load + store), "none");
   EXPECT_EQ(faultIn(store + load), kindOf(Fault::GlobalRace));
+  EXPECT_EQ(faultIn("s_load_dword s20, s[4:5], 4\n" + store), kindOf(Fault::GlobalRace));
 }
 
 /// Block 0 stores and sets a flag. Block 1 waits for that, and loads.
@@ -139,6 +147,18 @@ TEST(Races, BlocksNeedAWriteBackThatHasEndedAndAnInvalidation) {
   EXPECT_EQ(handOver(release, "buffer_inv sc0"), kindOf(Fault::GlobalRace));
   EXPECT_EQ(handOver("s_waitcnt vmcnt(0)", "buffer_inv sc1"), kindOf(Fault::GlobalRace));
   EXPECT_EQ(handOver("s_waitcnt vmcnt(0)\nbuffer_wbl2 sc1", "buffer_inv sc1"),
+            kindOf(Fault::GlobalRace));
+}
+
+TEST(Races, AWriteBackCoversOnlyTheStoresBeforeIt) {
+  EXPECT_EQ(handOver("buffer_wbl2 sc1\nglobal_store_dword v1, v1, s[4:5]\ns_waitcnt vmcnt(0)",
+                     "buffer_inv sc1"),
+            kindOf(Fault::GlobalRace));
+}
+
+TEST(Races, AnAcquireDoesNotReachTheScalarCache) {
+  EXPECT_EQ(handOver("buffer_wbl2 sc1\ns_waitcnt vmcnt(0)",
+                     "buffer_inv sc1\ns_load_dword s20, s[4:5], 4"),
             kindOf(Fault::GlobalRace));
 }
 

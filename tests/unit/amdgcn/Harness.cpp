@@ -23,6 +23,7 @@ s_endpgm
 .amdhsa_kernarg_size {3}
 .amdhsa_user_sgpr_kernarg_segment_ptr 1
 .amdhsa_private_segment_fixed_size {5}
+.amdhsa_enable_private_segment 1
 .amdhsa_next_free_sgpr 102
 .amdhsa_accum_offset {6}
 .amdhsa_next_free_vgpr {7}

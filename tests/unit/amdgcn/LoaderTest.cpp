@@ -40,6 +40,30 @@ TEST(Loader, AProductOfNoFormatIsNoInstruction) {
                 HasSubstr("cannot run `.long`"));
 }
 
+TEST(Loader, ALastWordThatLacksItsLiteralIsNoInstruction) {
+  std::string bytes = *codeObjectOf("s_nop 0", 0);
+  bytes.replace(bytes.rfind(std::string("\0\0\x81\xbf", 4)), 4, std::string("\xff\0\x80\xbe", 4));
+  EXPECT_THAT(faultOf(runCodeObject(bytes, {})), HasSubstr("cannot run `.long`"));
+}
+
+TEST(Loader, AKeyOfTheMetadataIsText) {
+  std::string bytes = *codeObjectOf(body, 1);
+  // As long as the key and its length: an array that holds a shorter text.
+  for (const char *key : {"\xad"
+                          "amdhsa.target",
+                          "\xae"
+                          "amdhsa.kernels"})
+    bytes.replace(bytes.find(key), 2, {'\x91', static_cast<char>(key[0] - 1)});
+  EXPECT_THAT(problemOf(bytes), HasSubstr("its metadata cannot be read"));
+}
+
+TEST(Loader, RefusesADescriptorThatItCannotFollow) {
+  EXPECT_THAT(problemOf(*codeObjectOf(body, 1, {.directives = ".amdhsa_tg_split 1"})),
+              HasSubstr("tgsplit"));
+  EXPECT_THAT(problemOf(*codeObjectOf(body, 1, {.scratchBytes = 1 << 20})),
+              HasSubstr("more LDS or scratch"));
+}
+
 TEST(Loader, NoDamagedByteStopsIt) {
   const std::string bytes = *codeObjectOf(body, 1);
   size_t refused = 0;

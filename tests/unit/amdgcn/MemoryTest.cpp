@@ -43,6 +43,12 @@ TEST(Buffers, TheRangeIsCheckedWordByWord) {
             wordsOf(64, [](uint32_t lane) { return lane < 12 ? lane + 1000 : 0; }));
 }
 
+TEST(Buffers, AResourceWithNoFormatIsNotBound) {
+  EXPECT_EQ(
+      resultOf(resourceOf(256) + "s_mov_b32 s23, 0\nbuffer_load_dword v2, v1, s[20:23], 0 offen"),
+      Words(64, 0));
+}
+
 TEST(Buffers, AStoreOrAnAtomicPastTheEndIsDropped) {
   std::string readBack = " v0, v1, s[20:23], 0 offen\nglobal_load_dword v2, v1, s[4:5]";
   EXPECT_EQ(resultOf(resourceOf(16) + "buffer_store_dword" + readBack),
