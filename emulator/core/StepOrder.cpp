@@ -332,7 +332,9 @@ Failure Step::describe(const Conflict &conflict, Space space) const {
   case Conflict::Lack::TensorMapAcquire: cure = device.program.nameOf(conflict.lack); break;
   case Conflict::Lack::Order:
     cure = cureFor(earlier, access,
-                   space == Space::Shared ? device.program.nameOf(conflict.lack) : "a barrier");
+                   space == Space::Shared || earlier.proxy == Proxy::Scalar
+                       ? device.program.nameOf(conflict.lack)
+                       : "a barrier");
     kind = space == Space::Global ? Fault::GlobalRace : Fault::Race;
     if (earlier.isAsynchronous)
       kind = Fault::UnfinishedAsyncWork;

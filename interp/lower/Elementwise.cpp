@@ -108,8 +108,32 @@ Status lowerIndexCast(Lowering &lowering, Op op) {
   return {};
 }
 
+/// For the bits of a float of type `type` whose sign is flipped, or nothing is: that float, and
+/// whether it is negated. LLVM sees that too, so a product stays fusable.
+std::optional<std::pair<Value, bool>> findFlippedFloat(Value bits, Type type) {
+  auto flip = bits.getDefiningOp<arith::XOrIOp>();
+  for (unsigned side = 0; flip && side < 2; ++side) {
+    Operation *cast = flip->getOperand(side).getDefiningOp();
+    APInt mask;
+    if (isa_and_present<arith::BitcastOp, tt::BitcastOp>(cast) &&
+        cast->getOperand(0).getType() == type &&
+        matchPattern(flip->getOperand(1 - side), m_ConstantInt(&mask)) &&
+        mask.getBitWidth() >= 16 && (mask.isZero() || mask.isSignMask()))
+      return std::pair(cast->getOperand(0), mask.isSignMask());
+  }
+  return std::nullopt;
+}
+
 template <typename Op>
 Status lowerBitcast(Lowering &lowering, Op op) {
+  if (auto flipped = findFlippedFloat(op.getOperand(), op.getType());
+      flipped && isFloat(scalarOf(op.getType()))) {
+    Register value = lowering[flipped->first];
+    lowering.bind(op.getResult(),
+                  flipped->second ? lowering.compute(Opcode::NegF, value, lowering.typeOf(value))
+                                  : value);
+    return {};
+  }
   if (scalarOf(op.getOperand().getType()) != scalarOf(op.getType()))
     return lowering.direct(op, Opcode::Bitcast);
   lowering.bind(op.getResult(), lowering[op.getOperand()]);

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Endian.h"
 
 namespace tilecheck {
@@ -53,6 +54,18 @@ Status checkCodeObject(StringRef bytes, const std::string &name) {
     return badInput(name, "this is PTX, not a code object for AMD; give it with --ptx");
   return badInput(name, "this is not a code object for AMD; give the binary kernel.hsaco from "
                         "`tilecheck compile` or from Triton's cache");
+}
+
+/// LLVM's disassembler crashes on some words that no assembler makes.
+Result<emulator::SharedProgram> decodeWarily(const CompiledKernel &kernel,
+                                             const std::string &name) {
+  Result<emulator::SharedProgram> program =
+      badInput(name, "this code object is damaged: LLVM's disassembler cannot read its code");
+  if (!kernel.target.isCuda())
+    llvm::CrashRecoveryContext::Enable();
+  llvm::CrashRecoveryContext().RunSafely([&] { program = decode(kernel, name).program; });
+  llvm::CrashRecoveryContext::Disable();
+  return program;
 }
 
 /// How much a block needs is not stated, so it gets plenty. A parameter that PTX names only where
@@ -123,7 +136,7 @@ Result<CompiledKernel> readGivenCode(const CodeFile &file, const Subject &subjec
     TILECHECK_TRY(checkCodeObject(bytes, name));
     kernel.binary = std::move(bytes);
   }
-  emulator::SharedProgram program = TILECHECK_GET(decode(kernel, name).program);
+  emulator::SharedProgram program = TILECHECK_GET(decodeWarily(kernel, name));
   const emulator::Interface &interface = program->interface;
 
   Result<Target> target = parseTarget(interface.target);

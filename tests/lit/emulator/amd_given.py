@@ -45,6 +45,11 @@ expect("error", "give it with --hsaco", "diff", var_mean, "--ptx", hsaco)
 for size in (64, 1000, hsaco.stat().st_size - 1):
     (folder / "short.hsaco").write_bytes(hsaco.read_bytes()[:size])
     given("error", "short.hsaco", folder / "short.hsaco")
+# In place of two `s_nop`, an SDWA selection that is reserved.
+reserved = bytes.fromhex("f9000002 00070707")
+assert (nops := bytes.fromhex("000080bf") * 2) in hsaco.read_bytes()
+(folder / "odd.hsaco").write_bytes(hsaco.read_bytes().replace(nops, reserved, 1))
+given("error", "disassembler cannot read", folder / "odd.hsaco")
 
 given("error", "is for hip:gfx942, not hip:gfx950", hsaco, "--target", "hip:gfx950")
 given("error", "is for hip:gfx942, not cuda:90", hsaco, "--target", "cuda:90")

@@ -34,18 +34,6 @@ TEST(Loader, SaysWhatIsWrong) {
   EXPECT_THAT(problemOf(bytes), HasSubstr("hip:gfx90a is not emulated"));
 }
 
-TEST(Loader, AProductOfNoFormatIsNoInstruction) {
-  for (std::string scales : {"", "0xd3ac0000, 0x00020301, "})
-    EXPECT_THAT(faultOf(runBody(".long " + scales + "0xd3ad0b00, 0xfc19e502", {}, cdna4)),
-                HasSubstr("cannot run `.long`"));
-}
-
-TEST(Loader, ALastWordThatLacksItsLiteralIsNoInstruction) {
-  std::string bytes = *codeObjectOf("s_nop 0", 0);
-  bytes.replace(bytes.rfind(std::string("\0\0\x81\xbf", 4)), 4, std::string("\xff\0\x80\xbe", 4));
-  EXPECT_THAT(faultOf(runCodeObject(bytes, {})), HasSubstr("cannot run `.long`"));
-}
-
 TEST(Loader, AKeyOfTheMetadataIsText) {
   std::string bytes = *codeObjectOf(body, 1);
   // As long as the key and its length: an array that holds a shorter text.

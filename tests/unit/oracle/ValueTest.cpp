@@ -118,6 +118,20 @@ TEST(Values, AProductIsFusableThroughOpsThatFoldAway) {
   }
 }
 
+TEST(Values, AProductIsFusableThroughAFlipOfItsSignBit) {
+  Kernel kernel{.body = elementwise(R"(%p = arith.mulf %a, %a : !t
+                                       %bits = tt.bitcast %p : !t -> !i
+                                       %sign = arith.constant dense<0x80000000> : !i
+                                       %flipped = arith.xori %sign, %bits : !i
+                                       %q = tt.bitcast %flipped : !i -> !t
+                                       %r = arith.addf %q, %b : !t)"),
+                .x = "full(4, 1.000244140625)",
+                .y = "full(4, 1)"};
+  EXPECT_EQ(kernel.verdict("full(4, -0.00048828125)"), "agree");
+  EXPECT_EQ(kernel.verdict("full(4, -0.000488340854644775390625)"), "agree");
+  EXPECT_EQ(kernel.verdict("full(4, 0.00048828125)"), "mismatch");
+}
+
 // The sum is 2049 + 2^-15. In f32 that rounds to 2049, a tie in f16, and then down.
 TEST(Values, AWidenedSumMayBeFusedInTheNarrowType) {
   Kernel kernel{.type = "f16",
