@@ -23,7 +23,8 @@ U64 addPairs(U64 old, U64 value) {
 
 template <typename Signed>
 void addIntegers(llvm::StringMap<Atomic> &table) {
-  auto add = [&](std::string global, std::string lds, Atomic::Rule rule, bool commutes = true) {
+  auto add = [&](const std::string &global, const std::string &lds, Atomic::Rule rule,
+                 bool commutes = true) {
     Atomic atomic(sizeof(Signed), rule, commutes, global == "swap");
     table.try_emplace(global + (sizeof(Signed) == 8 ? "_x2" : ""), atomic);
     table.try_emplace(lds + (sizeof(Signed) == 8 ? "64" : "32"), atomic);
@@ -50,8 +51,8 @@ llvm::StringMap<Atomic> makeTable() {
   // clang-format off
   llvm::StringMap<Atomic> table{
     {"add_f32",     {4, onFloats<float, [](float a, float b) { return flushed(flushed(a) + flushed(b)); }>, false}},
-    {"lds_add_f32", {4, onFloats<float, std::plus()>, false}},
-    {"add_f64",     {8, onFloats<double, std::plus()>, false}},
+    {"lds_add_f32", {4, onFloats<float, std::plus<>{}>, false}},
+    {"add_f64",     {8, onFloats<double, std::plus<>{}>, false}},
     {"pk_add_f16",  {4, addPairs<Scalar::F16>, false}},
     {"pk_add_bf16", {4, addPairs<Scalar::BF16>, false}},
     {"min_f32",     {4, onFloats<float, extreme<float, false>>}},

@@ -61,7 +61,8 @@ private:
 void markGuesses(Program &program) {
   for (auto [swap, expected] : program.swaps) {
     Trace trace(expected);
-    for (uint32_t index = swap; index-- > 0 && swap - index < reach && !trace.isOver();) {
+    for (uint32_t index = swap; index > 0 && swap - index < reach && !trace.isOver();) {
+      --index;
       Syntax syntax(program.textOf(index), 0, 0, program);
       program.instructions[index].isGuess |= trace.undo(syntax);
     }

@@ -21,8 +21,8 @@ void Step::wait(Traffic traffic, uint32_t left) {
   noteFinished();
 }
 
-// Some releases of LLVM leave out the wait for it. Where that loses a store of the launch, a race shows.
-// The host can miss one only if the block has stored something.
+// Some releases of LLVM leave out the wait for it. Where that loses a store of the launch, a race
+// shows. The host can miss one only if the block has stored something.
 void Step::startWriteBack(Scope scope) {
   wave.writeBack = wave.counters.issued(Traffic::Vector);
   wave.writeBackScope = scope;

@@ -96,13 +96,13 @@ Status Transfer::load(Width width, Vector *targets) const {
   return {};
 }
 
-Status Transfer::storeRow(unsigned row, uint64_t active, Width width, const Vector *sources) const {
+Status Transfer::storeRow(RowStep &part, unsigned row, uint64_t active, Width width,
+                          const Vector *sources) const {
   if (lanesOfRow(active, row) == 0)
     return {};
   LaneBytes values;
   readRow(sources, row, width, values);
-  RowStep part = step.inRow(row, active);
-  begin(part, {.kind = ordering.isStrong ? Access::Kind::Update : Access::Kind::Write});
+  part.moveTo(lanesOfRow(active, row), row * rowLanes);
   Request request{rows[row], part.active, width.bytes, "writes", alignment};
   TILECHECK_TRY(part.locateEach(request, [&](Places &places) -> Status {
     TILECHECK_TRY(part.storeUpwards(places, values.data()));
@@ -130,11 +130,13 @@ Status Transfer::store(Width width, const Vector *sources) const {
     TILECHECK_TRY(store({8}, sources));
     return (*this + 8).store({4}, sources + 2);
   }
-  if (Status first = storeRow(0, lanes, width, sources); !first) {
+  RowStep part = step.whole();
+  begin(part, {.kind = ordering.isStrong ? Access::Kind::Update : Access::Kind::Write});
+  if (Status first = storeRow(part, 0, lanes, width, sources); !first) {
     uint64_t kept = withoutOverwritten();
-    TILECHECK_TRY(kept == lanes ? first : storeRow(0, kept, width, sources));
+    TILECHECK_TRY(kept == lanes ? first : storeRow(part, 0, kept, width, sources));
   }
-  return storeRow(1, lanes, width, sources);
+  return storeRow(part, 1, lanes, width, sources);
 }
 
 Status Transfer::update(const Atomic &atomic, const Vector *values, const Vector *expected,

@@ -62,7 +62,8 @@ public:
 
 private:
   void begin(RowStep &part, Access access) const;
-  Status storeRow(unsigned row, uint64_t active, Width width, const Vector *sources) const;
+  Status storeRow(RowStep &part, unsigned row, uint64_t active, Width width,
+                  const Vector *sources) const;
   uint64_t withoutOverwritten() const;
 
   Step &step;

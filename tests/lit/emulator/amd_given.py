@@ -47,7 +47,8 @@ for size in (64, 1000, hsaco.stat().st_size - 1):
     given("error", "short.hsaco", folder / "short.hsaco")
 # In place of two `s_nop`, an SDWA selection that is reserved.
 reserved = bytes.fromhex("f9000002 00070707")
-assert (nops := bytes.fromhex("000080bf") * 2) in hsaco.read_bytes()
+nops = bytes.fromhex("000080bf") * 2
+assert nops in hsaco.read_bytes()
 (folder / "odd.hsaco").write_bytes(hsaco.read_bytes().replace(nops, reserved, 1))
 given("error", "disassembler cannot read", folder / "odd.hsaco")
 
