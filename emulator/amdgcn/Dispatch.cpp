@@ -54,7 +54,7 @@ void layOutDispatch(Program &program) {
   program.firstAccumulator = 4 * (1 + AMDHSA_BITS_GET(descriptor.compute_pgm_rsrc3,
                                                       COMPUTE_PGM_RSRC3_GFX90A_ACCUM_OFFSET));
   // They are allocated 16 at a time.
-  program.scalarRegisters =
+  program.scalarCount =
       llvm::alignTo(8 * (1 + AMDHSA_BITS_GET(descriptor.compute_pgm_rsrc1,
                                              COMPUTE_PGM_RSRC1_GRANULATED_WAVEFRONT_SGPR_COUNT)),
                     16);

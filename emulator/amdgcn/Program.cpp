@@ -47,9 +47,9 @@ std::optional<uint32_t> Program::indexAt(uint64_t address) const {
 }
 
 std::string Program::nameOfRegister(unsigned number) const {
-  if (number < amdgcn::scalarRegisters)
+  if (number < scalarRegisters)
     return number / 2 == vccRegister / 2 ? "vcc" : concat("s", number);
-  number -= amdgcn::scalarRegisters;
+  number -= scalarRegisters;
   return number < firstAccumulator ? concat("v", number) : concat("a", number - firstAccumulator);
 }
 

@@ -66,8 +66,8 @@ struct Program final : emulator::Program {
   std::vector<Instruction> instructions;
   std::string listing;
   uint32_t entry = 0;
-  /// Of a wave, and where its accumulators start among them.
-  uint32_t scalarRegisters = 0;
+  /// A wave's registers, and where its accumulators start among the vector ones.
+  uint32_t scalarCount = 0;
   uint32_t vectorRegisters = 0;
   uint32_t firstAccumulator = 0;
   /// In `statics`, which start with the image.

@@ -16,9 +16,12 @@ Status Step::issue(Traffic traffic, const Operand &loaded) {
   return {};
 }
 
-void Step::wait(Traffic traffic, uint32_t left) {
-  wave.counters.wait(traffic, left);
+void Step::wait(uint32_t vmcnt, uint32_t lgkmcnt) {
+  wave.counters.wait(Traffic::Vector, vmcnt);
   noteFinished();
+  wave.counters.wait(Traffic::Lds, lgkmcnt);
+  wave.counters.wait(Traffic::Scalar, lgkmcnt);
+  wave.seeFinished(Traffic::Scalar);
 }
 
 // Some releases of LLVM leave out the wait for it. Where that loses a store of the launch, a race

@@ -21,8 +21,8 @@ public:
 
   /// Counts its access for `s_waitcnt`. `loaded` are the registers that get its result.
   Status issue(Traffic traffic, const Operand &loaded = {});
-  /// Until at most `left` are unfinished.
-  void wait(Traffic traffic, uint32_t left);
+  /// Until each counter is at most so high.
+  void wait(uint32_t vmcnt, uint32_t lgkmcnt);
   /// For the `buffer_wbl2` that was issued last.
   void startWriteBack(Scope scope);
 

@@ -71,7 +71,7 @@ bool Syntax::parseRegisters(StringRef word, Operand &operand) {
   operand.kind = file == 's' ? Kind::Scalar : Kind::Vector;
   operand.index = first + (file == 'a' ? program.firstAccumulator : 0);
   operand.count = last - first + 1;
-  unsigned end = file == 's'   ? program.scalarRegisters
+  unsigned end = file == 's'   ? program.scalarCount
                  : file == 'v' ? std::min(program.firstAccumulator, program.vectorRegisters)
                                : program.vectorRegisters;
   exceedsRegisters |= operand.index + operand.count > end;

@@ -111,7 +111,7 @@ Status Transfer::storeRow(RowStep &part, unsigned row, uint64_t active, Width wi
     return {};
   }));
   if (ordering.isStrong)
-    part.noteStrongAccess(rows[row], ordering, {.overwrites = true, .mayBePlain = mayBePlain});
+    part.noteStrongAccess(rows[row], ordering, {.overwrites = true, .mayBePlain = mayBePlain()});
   return {};
 }
 

@@ -45,6 +45,9 @@ public:
   /// The same, so many bytes further.
   Transfer operator+(uint32_t bytes) const;
 
+  /// A store that writes through looks like an atomic one of the system's scope.
+  bool mayBePlain() const { return ordering.scope == Scope::System; }
+
   Status load(Width width, Vector *targets) const;
   Status store(Width width, const Vector *sources) const;
   /// `expected` is for a compare-and-swap, and `results` may be null.
@@ -53,8 +56,6 @@ public:
 
   uint64_t lanes;
   Ordering ordering;
-  /// Whether a strong store may stand for a plain one too.
-  bool mayBePlain = false;
   /// For LDS: what counts it.
   std::optional<Traffic> traffic;
   /// Global memory and LDS take most accesses at any address.

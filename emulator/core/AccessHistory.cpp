@@ -80,7 +80,7 @@ void AccessHistory::collectGarbage() {
 /// If so, none of the functions below finds anything. It never asks for the races of the source.
 bool AccessHistory::isInOrder(Accessor &accessor, Accesses past) const {
   const Access &current = accessor.access;
-  if (current.isNonCoherent)
+  if (current.isNonCoherent || current.proxy == Proxy::Scalar)
     return false;
   for (const Access &earlier : past)
     if (clash(earlier, current) &&
@@ -118,7 +118,7 @@ std::optional<Conflict> AccessHistory::findRace(Accessor &accessor, Past &past,
 }
 
 /// No barrier and no acquire orders a non-coherent load. Only its own warp may write the bytes, and
-/// only after it.
+/// only after it. A scalar load is stale only after a write that comes before it.
 std::optional<Conflict> AccessHistory::findStaleRead(Accessor &accessor, Past &past,
                                                      uint64_t address) const {
   const Access &current = accessor.access;
@@ -127,6 +127,11 @@ std::optional<Conflict> AccessHistory::findStaleRead(Accessor &accessor, Past &p
     bool isOriginal = accessesOf(past).front().end.time == 0;
     for (const Access &earlier : accessesOf(past))
       if (earlier.kind == Update || (earlier.kind == Write && !isOriginal))
+        return Conflict{earlier, address, Lack::Coherence};
+  } else if (current.proxy == Proxy::Scalar) {
+    for (const Access &earlier : accessesOf(past))
+      if (!Access::reads(earlier.kind) && earlier.end.time != 0 &&
+          knows(accessor, earlier.cluster, earlier.end, Search::Full))
         return Conflict{earlier, address, Lack::Coherence};
   } else if (!Access::reads(current.kind)) {
     for (const Access &earlier : accessesOf(past)) {
@@ -159,10 +164,6 @@ std::optional<Conflict> AccessHistory::findSecondUpdate(Accessor &accessor, Past
 std::optional<Conflict> AccessHistory::findMissingFence(Accessor &accessor, Accesses past,
                                                         uint64_t address) const {
   const Access &current = accessor.access;
-  for (const Access &earlier : current.proxy == Proxy::Scalar ? past : Accesses())
-    if (!Access::reads(earlier.kind) && earlier.end.time != 0 &&
-        knows(accessor, earlier.cluster, earlier.end, Search::Full))
-      return Conflict{earlier, address, Lack::Coherence};
   bool isAsync = current.proxy == Proxy::Async && memory == Memory::Shared;
   bool usesMap = current.proxy == Proxy::TensorMap && current.kind == Read;
   if ((!isAsync && !usesMap) ||

@@ -52,10 +52,7 @@ Action decodeCall(Syntax &syntax) {
 Action decodeWait(Syntax &syntax) {
   uint32_t counts = syntax.takeImmediate();
   return [vector = (counts & 0xf) | counts >> 14 << 4, other = counts >> 8 & 0xf](Step &step) {
-    step.wait(Traffic::Vector, vector);
-    step.wave.counters.wait(Traffic::Lds, other);
-    step.wave.counters.wait(Traffic::Scalar, other);
-    step.wave.seeFinished(Traffic::Scalar);
+    step.wait(vector, other);
     return Flow::Next;
   };
 }
@@ -71,8 +68,7 @@ Result<Flow> arriveAtBarrier(Step &step) {
 
 /// Without `sc1` they concern only the block, which needs neither.
 Action decodeFence(Syntax &syntax) {
-  bool sc0 = syntax.take("sc0"), sc1 = syntax.take("sc1");
-  Scope scope = !sc1 ? Scope::Block : sc0 ? Scope::System : Scope::Device;
+  Scope scope = scopeOf(syntax.take("sc0"), syntax.take("sc1"));
   bool acquires = syntax.mnemonic() == "buffer_inv";
   Program &program = syntax.program;
   program.synchronizes = true;

@@ -33,6 +33,11 @@ std::optional<Scalar> findFormat(StringRef name, const Program &program);
 /// A selection of SDWA, such as `src0_sel:BYTE_1`.
 Field takeField(Syntax &syntax, StringRef modifier);
 
+/// What the bits of a load, a store or a fence say.
+constexpr Scope scopeOf(bool sc0, bool sc1) {
+  return !sc1 ? Scope::Block : sc0 ? Scope::System : Scope::Device;
+}
+
 /// The entry of a table for a name, or null.
 template <typename Entry>
 const Entry *lookUp(const llvm::StringMap<Entry> &table, StringRef name) {

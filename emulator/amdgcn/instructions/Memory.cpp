@@ -44,10 +44,7 @@ private:
     }
     // The same bits stand for cache modifiers, which mostly come with `nt`.
     if (isLoad ? sc1 || (sc0 && !isStreaming) : (sc0 || sc1) && !isStreaming)
-      ordering = {.isStrong = true,
-                  .scope = !sc1  ? Scope::Block
-                           : sc0 ? Scope::System
-                                 : Scope::Device};
+      ordering = {.isStrong = true, .scope = scopeOf(sc0, sc1)};
     return isLoad && !isDirect;
   }
 
@@ -191,9 +188,7 @@ private:
     if (atomic)
       return transfer.update(*atomic, sources, compares ? sources + moved.words() : nullptr,
                              targets);
-    // A store that writes through looks like an atomic one of the system's scope.
-    transfer.mayBePlain = ordering.scope == Scope::System;
-    transfer.ordering.isStrong &= !transfer.mayBePlain || step.block.program.synchronizes;
+    transfer.ordering.isStrong &= !transfer.mayBePlain() || step.block.program.synchronizes;
     step.wave.hasStoredSinceBarrier |=
         !transfer.ordering.isStrong && std::popcount(transfer.lanes) > 1;
     step.block.hasStored |= transfer.lanes != 0;
